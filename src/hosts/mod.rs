@@ -1,0 +1,124 @@
+//! The agent CLIs. A folder per host, and nothing outside it knows its ways.
+
+mod report;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub use report::{HookCall, Moment, Reply, Report, Tool};
+
+use crate::model::error::Result;
+use crate::model::event::{Cursor, Process};
+use crate::model::phrase::Phrase;
+use crate::model::time::Time;
+use crate::system::env::Env;
+use crate::system::files::FileEdit;
+
+/// The first is the default.
+pub static HOSTS: &[&dyn Host] = &[];
+
+pub fn named(name: &str) -> Option<&'static dyn Host> {
+    HOSTS.iter().copied().find(|host| host.name().eq_ignore_ascii_case(name))
+}
+
+pub trait Host: Sync {
+    /// Its command, and its name in ours.
+    fn name(&self) -> &'static str;
+
+    /// Its name for people.
+    fn title(&self) -> &'static str;
+
+    /// Reads a hook's input. None for an event that we have no use for.
+    fn read_hook(&self, payload: &str, env: &Env) -> Result<Option<HookCall>>;
+
+    /// What the hook prints for a reply that says something.
+    fn write_reply(&self, call: &HookCall, reply: &Reply) -> String;
+
+    /// Whether this process was started by the host's agent.
+    fn caller(&self, env: &Env) -> Option<Caller>;
+
+    /// What must change for the host to call us; nothing if it already does.
+    fn wire(&self, wiring: &Wiring) -> Result<Wired>;
+
+    /// What must change to take out all that [`wire`](Host::wire) put in.
+    fn unwire(&self, wiring: &Wiring) -> Result<Vec<FileEdit>>;
+
+    /// Whether wiring a project has to go in the user's own settings, and so reaches projects that
+    /// never asked for it.
+    fn wires_per_user(&self) -> bool {
+        false
+    }
+
+    /// The command that opens the host in a terminal.
+    fn launch(&self, launch: &Launch) -> Launched;
+
+    /// The sessions in the host's history that may have run under one of `roots`. Cheap: it need
+    /// not open them.
+    fn transcripts(&self, roots: &[PathBuf], env: &Env) -> Vec<Transcript>;
+
+    /// The folder that the session itself says it ran in. None for a subagent's or an empty one.
+    fn transcript_folder(&self, transcript: &Transcript) -> Option<PathBuf>;
+
+    /// Hands what is past `cursor` to `sink`, in order and in bounded memory, and returns the new
+    /// cursor: an equal one if nothing is new. Starts afresh if the transcript was replaced, which
+    /// shows in the fingerprint.
+    fn read_transcript(
+        &self,
+        transcript: &Transcript,
+        cursor: &Cursor,
+        sink: &mut dyn FnMut(Time, Report),
+    ) -> Result<Cursor>;
+
+    /// The live process of a session that no hook has seen, where the host gives a way to tell.
+    fn owner(&self, transcript: &Transcript, env: &Env) -> Option<Process>;
+
+    /// Whether the host can load the skill `name` in the project at `root`.
+    fn has_skill(&self, name: &str, root: &Path, env: &Env) -> bool;
+}
+
+/// The agent that started this process.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Caller {
+    /// None where the host does not tell its commands.
+    pub session: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Wiring<'a> {
+    /// The worktree that we were asked in.
+    pub root: &'a Path,
+    /// Our own executable. Absolute.
+    pub binary: &'a Path,
+    /// For all of the user's projects, not this one alone.
+    pub user_wide: bool,
+    pub env: &'a Env,
+}
+
+#[derive(Debug, Default)]
+pub struct Wired {
+    pub edits: Vec<FileEdit>,
+    /// What the user must still do in the host, such as trusting the hooks.
+    pub steps_left: Vec<Phrase>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Launch<'a> {
+    pub wiring: Wiring<'a>,
+    pub prompt: &'a str,
+    /// Reopen this conversation instead of starting one.
+    pub session: Option<&'a str>,
+}
+
+#[derive(Debug)]
+pub struct Launched {
+    pub command: Command,
+    /// Whether our hooks will run: the host is wired, or took them for this run.
+    pub hooked: bool,
+}
+
+/// A session in a host's own history.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Transcript {
+    pub session: String,
+    pub path: PathBuf,
+}

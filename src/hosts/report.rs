@@ -1,0 +1,123 @@
+//! What a host tells us, in terms that name no host, and what we can answer.
+
+use std::path::PathBuf;
+
+use crate::model::event::{Event, Outcome, Start};
+use crate::model::shell::Target;
+use crate::system::process::Stat;
+
+/// One thing that happened, from a hook or a transcript. Calls and results are still raw: paths
+/// are absolute, and nothing is masked or cut.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Report {
+    Event(Event),
+    /// `agent` is the subagent that makes the call.
+    Call {
+        id: String,
+        agent: Option<String>,
+        tool: Tool,
+    },
+    /// A hook gives `tool` again, so that what it wrote can be hashed; a transcript need not.
+    /// For a rejection, `output` is the user's feedback alone.
+    Result {
+        id: String,
+        tool: Option<Tool>,
+        outcome: Outcome,
+        exit: Option<i32>,
+        output: String,
+    },
+    /// The host asks the user whether `tool` may run.
+    Permission {
+        tool: Tool,
+    },
+    /// The user ran our command in the host, as `/rethread ID`. It comes instead of a prompt.
+    Invoked {
+        turn: Option<String>,
+        arguments: String,
+        planning: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Tool {
+    Read {
+        path: PathBuf,
+    },
+    /// `content` is the whole new content, where the call has one target and gives it.
+    Write {
+        targets: Vec<Target>,
+        content: Option<String>,
+    },
+    Shell {
+        command: String,
+        cwd: PathBuf,
+        background: bool,
+    },
+    Question {
+        text: String,
+    },
+    /// The agent proposes a plan for the user to accept.
+    Plan {
+        text: String,
+    },
+    Subagent {
+        description: String,
+    },
+    /// Searches, fetches, lists, or keeps the agent's own notes. `label` is the tool's name and
+    /// main argument.
+    Look {
+        label: String,
+    },
+    /// One of our own MCP tools.
+    Ours {
+        name: String,
+    },
+    /// Any other tool. It is taken to do something.
+    Other {
+        label: String,
+    },
+}
+
+/// One run of our hook.
+#[derive(Clone, Debug)]
+pub struct HookCall {
+    pub session: String,
+    /// The host's name for the event, which a reply may have to repeat.
+    pub event: String,
+    pub moment: Moment,
+    pub cwd: PathBuf,
+    /// The folder that the host was started in, where `cwd` follows the agent's `cd`.
+    pub project: Option<PathBuf>,
+    pub transcript: Option<PathBuf>,
+    /// The process whose end is the session's end.
+    pub owner: Option<Stat>,
+    pub unattended: bool,
+    /// Whether context given in reply reaches the model. If not, it waits for the next prompt.
+    pub takes_context: bool,
+    pub reports: Vec<Report>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    SessionStart(Start),
+    Prompt,
+    BeforeTool,
+    AfterTool,
+    /// The agent wants to end its turn. `continued`: a hook has already sent it back once.
+    TurnEnd {
+        continued: bool,
+    },
+    /// The turn broke or the session closed. No reply is read.
+    Ending,
+    Other,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Reply {
+    /// For the model.
+    pub context: Option<String>,
+    /// One line for the user.
+    pub notice: Option<String>,
+    /// Refuses the call, or the end of the turn, and tells the model why.
+    pub refusal: Option<String>,
+}

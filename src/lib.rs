@@ -1,0 +1,8 @@
+//! When a coding agent is cut off, the next one starts where it stopped, knows what has changed
+//! since, and destroys nothing.
+
+pub mod formats;
+pub mod hosts;
+pub mod model;
+pub mod redact;
+pub mod system;

@@ -1,0 +1,91 @@
+//! What a shell command does, judged from its text, and what its output says.
+
+use std::path::{Path, PathBuf};
+
+use borsh::{BorshDeserialize, BorshSerialize};
+use serde::{Deserialize, Serialize};
+
+use super::event::{Effect, WriteKind};
+use super::text::Text;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Command {
+    pub effect: Effect,
+    /// It may change files besides `writes`.
+    pub opaque: bool,
+    /// Files whose content it shows to the agent. Absolute.
+    pub reads: Vec<PathBuf>,
+    pub writes: Vec<Target>,
+    pub checks: Vec<Check>,
+    /// It leaves a process behind, as with `&`.
+    pub detaches: bool,
+}
+
+/// A path that a command or tool says it will change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// Absolute.
+    pub path: PathBuf,
+    pub kind: WriteKind,
+    /// If `path` turns out to be a folder, the names written inside it, as with `cp a b dir`.
+    pub inside: Vec<PathBuf>,
+}
+
+/// One run of a test, build, lint or type check.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
+pub struct Check {
+    /// The command without its pipes and redirections, ready to run again.
+    pub command: Text,
+    /// What runs, however it was spelled: `pytest` also for `python -m pytest`.
+    pub runner: Text,
+    /// Relative to the project; empty at its root.
+    pub folder: String,
+    /// The arguments that choose what is checked. None means everything.
+    pub scope: Vec<Text>,
+    /// Whether the whole command's success proves that this check passed.
+    pub success_decides: bool,
+    /// Whether the whole command's failure proves that this check failed.
+    pub failure_decides: bool,
+}
+
+impl Check {
+    /// Takes any command as a check, for those that the user or a plan names as one.
+    pub fn named(command: &str) -> Self {
+        let command = Text::long(command);
+        Self {
+            runner: command.clone(),
+            command,
+            folder: String::new(),
+            scope: Vec::new(),
+            success_decides: true,
+            failure_decides: true,
+        }
+    }
+
+    /// Whether this is the same check as `other`, or a wider one.
+    pub fn covers(&self, other: &Check) -> bool {
+        self.runner == other.runner && self.folder == other.folder && self.scope == other.scope
+    }
+}
+
+/// Reads `command` as run in the folder `cwd` of the project at `root`.
+pub fn parse(_command: &str, _cwd: &Path, _root: &Path) -> Command {
+    Command {
+        effect: Effect::Step,
+        opaque: true,
+        reads: Vec::new(),
+        writes: Vec::new(),
+        checks: Vec::new(),
+        detaches: false,
+    }
+}
+
+/// Whether a runner's own closing words say that it passed.
+pub fn verdict(_output: &str) -> Option<bool> {
+    None
+}
+
+/// The lines of a failed command's output that say what went wrong.
+pub fn failure_excerpt(output: &str) -> Text {
+    Text::short(output)
+}

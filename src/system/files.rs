@@ -1,0 +1,145 @@
+//! Reading and replacing files so that a crash leaves the old content or the new.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Component, Path, PathBuf};
+
+use crate::model::error::{AtPath, Error, ErrorKind, Result};
+use crate::phrase;
+
+/// The largest settings or state file that we read.
+pub const STATE_FILE_LIMIT: u64 = 4 * 1024 * 1024;
+
+/// A change to one file, worked out but not yet made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileEdit {
+    /// Absolute.
+    pub path: PathBuf,
+    /// None removes the file.
+    pub content: Option<Vec<u8>>,
+}
+
+impl FileEdit {
+    pub fn write(path: PathBuf, content: impl Into<Vec<u8>>) -> Self {
+        Self { path, content: Some(content.into()) }
+    }
+
+    pub fn remove(path: PathBuf) -> Self {
+        Self { path, content: None }
+    }
+
+    /// Keeps the file's mode. A symbolic link stays, and its target is what is replaced.
+    pub fn apply(&self) -> Result<()> {
+        let Some(content) = &self.content else {
+            return absent_is_none(fs::remove_file(&self.path)).at(&self.path).map(drop);
+        };
+        let target = fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
+        let mode = fs::metadata(&target).ok().map(|metadata| metadata.permissions().mode());
+        replace(&target, content, mode)
+    }
+}
+
+/// Puts `content` at `path` in one step, synced to disk. With no `mode` the umask decides.
+pub fn replace(path: &Path, content: &[u8], mode: Option<u32>) -> Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let write = || -> io::Result<()> {
+        fs::create_dir_all(folder)?;
+        let mut draft = tempfile::Builder::new()
+            .prefix(".rethread-")
+            .permissions(Permissions::from_mode(mode.unwrap_or(0o666)))
+            .tempfile_in(folder)?;
+        if let Some(mode) = mode {
+            draft.as_file().set_permissions(Permissions::from_mode(mode))?;
+        }
+        draft.write_all(content)?;
+        draft.as_file().sync_data()?;
+        draft.persist(path)?;
+        File::open(folder)?.sync_all()
+    };
+    write().at(path)
+}
+
+/// A settings or state file's text, exactly as stored, or None if there is no such file.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    let Some(metadata) = absent_is_none(fs::metadata(path)).at(path)? else { return Ok(None) };
+    if !metadata.is_file() {
+        return Err(Error::malformed(path, None, "not a regular file"));
+    }
+    if metadata.len() > STATE_FILE_LIMIT {
+        let (shown, limit) = (path.display(), STATE_FILE_LIMIT >> 20);
+        let message = phrase!(
+            "{shown} is larger than the limit of {limit} MiB",
+            "{shown} passa do limite de {limit} MiB"
+        );
+        return Err(Error::new(ErrorKind::TooLarge, message));
+    }
+    let mut text = String::new();
+    File::open(path).and_then(|mut file| file.read_to_string(&mut text)).at(path)?;
+    Ok(Some(text))
+}
+
+pub fn absent_is_none<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    use io::ErrorKind::{NotADirectory, NotFound};
+    match result {
+        Ok(value) => Ok(Some(value)),
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+/// `path` with the links in the part of it that exists followed, and `.` and `..` worked out.
+pub fn resolve(path: &Path) -> PathBuf {
+    let existing = path.ancestors().find_map(|ancestor| {
+        Some((fs::canonicalize(ancestor).ok()?, path.strip_prefix(ancestor).ok()?))
+    });
+    let (mut resolved, rest) = existing.unwrap_or((PathBuf::new(), path));
+    for component in rest.components() {
+        match component {
+            Component::ParentDir => drop(resolved.pop()),
+            Component::CurDir => {}
+            name => resolved.push(name),
+        }
+    }
+    resolved
+}
+
+/// `path` relative to the resolved folder `root`, unless it leads out of it or into `.git`.
+/// A relative `path` starts at `root`.
+pub fn inside(root: &Path, path: &Path) -> Option<String> {
+    let resolved = resolve(&root.join(path));
+    let relative = resolved.strip_prefix(root).ok()?;
+    let in_git = relative.iter().any(|name| name.eq_ignore_ascii_case(".git"));
+    relative.to_str().filter(|_| !in_git).map(str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn no_spelling_of_a_path_leaves_the_root() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = resolve(&scratch.path().join("root"));
+        fs::create_dir(&root).unwrap();
+        symlink(scratch.path(), root.join("out")).unwrap();
+        for path in ["../x", "new/../../x", "/etc/passwd", "out/x", ".git/config", "a/.GIT/x"] {
+            assert_eq!(inside(&root, Path::new(path)), None, "{path}");
+        }
+        assert_eq!(inside(&root, Path::new("./a/../b/c")).as_deref(), Some("b/c"));
+    }
+
+    #[test]
+    fn an_edit_keeps_the_mode_and_the_link() {
+        let scratch = tempfile::tempdir().unwrap();
+        let (target, link) = (scratch.path().join("target"), scratch.path().join("link"));
+        replace(&target, b"old", Some(0o640)).unwrap();
+        symlink(&target, &link).unwrap();
+        FileEdit::write(link.clone(), "new").apply().unwrap();
+        assert!(link.is_symlink());
+        assert_eq!(fs::read(&target).unwrap(), b"new");
+        assert_eq!(fs::metadata(&target).unwrap().permissions().mode() & 0o777, 0o640);
+    }
+}

@@ -1,0 +1,11 @@
+//! The machine: clock, environment, files and processes. Platform code lives only here.
+
+pub mod env;
+pub mod files;
+pub mod process;
+
+use crate::model::time::Time;
+
+pub fn now() -> Time {
+    std::time::SystemTime::now().into()
+}

@@ -1,5 +1,7 @@
 //! Other systems' state files, read and written in place. A folder per format.
 
+pub mod dates;
+
 use std::path::Path;
 
 use crate::model::error::Result;

@@ -1,6 +1,7 @@
 //! Other systems' state files, read and written in place. A folder per format.
 
 pub mod dates;
+pub mod markdown;
 
 use std::path::Path;
 

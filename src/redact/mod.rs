@@ -1,18 +1,88 @@
 //! Masks secrets in text before it is stored or shown.
+//!
+//! One pass through a sieve that the compiler builds finds the places worth a look, and a small
+//! scanner judges each. Nothing is set up at run time, so there is nothing that can fail to load.
+
+mod assigned;
+mod commands;
+mod files;
+mod names;
+mod private_keys;
+mod prose;
+mod providers;
+mod scan;
+mod sieve;
+#[cfg(test)]
+mod tests;
+mod urls;
+mod values;
 
 use std::borrow::Cow;
 
-/// `text` with each secret replaced by a mask.
+pub use files::{is_credential_content, is_credential_path};
+use scan::{SAMPLE, Span};
+
+/// What stands in for a secret.
+pub const MASK: &str = "[REDACTED]";
+
+/// Real text settles in two passes.
+const MAX_PASSES: usize = 8;
+
+/// `text` with each secret replaced by a mask. Masking the result changes nothing.
 pub fn mask(text: &str) -> Cow<'_, str> {
-    Cow::Borrowed(text)
+    let mut text = Cow::Borrowed(text);
+    // A mask changes what its neighbours look like, so the result is checked again.
+    for _ in 0..MAX_PASSES {
+        let spans = secrets(&text);
+        if spans.is_empty() {
+            return text;
+        }
+        text = Cow::Owned(replace(&text, spans));
+    }
+    Cow::Owned(MASK.to_owned())
 }
 
-/// Whether a file's name says that it holds credentials.
-pub fn is_credential_path(_path: &str) -> bool {
-    false
+/// Where the secrets are, in no order and perhaps overlapping.
+fn secrets(text: &str) -> Vec<Span> {
+    let mut spans = Vec::new();
+    let mut commands = commands::Finder::default();
+    let mut assigned = assigned::Finder::default();
+    let mut from = 0;
+    while let Some((at, kinds)) = sieve::next(text.as_bytes(), from) {
+        from = at + 1;
+        if !text.is_char_boundary(at) {
+            continue;
+        }
+        let wants = |kind| kinds & kind != 0;
+        if wants(sieve::COMMAND) {
+            commands.find(text, at, &mut spans);
+        }
+        let found = [
+            wants(sieve::PROVIDER).then(|| providers::find(text, at)),
+            wants(sieve::PRIVATE_KEY).then(|| private_keys::find(text, at)),
+            wants(sieve::URL).then(|| urls::find(text, at)),
+            wants(sieve::NAME).then(|| assigned.find(text, at)),
+        ];
+        for span in found.into_iter().flatten().flatten() {
+            // Skipping keeps the work linear; the last stretch may name the next secret.
+            from = from.max(span.end.saturating_sub(SAMPLE));
+            spans.push(span);
+        }
+    }
+    spans
 }
 
-/// Whether a file's content is a credential, whatever its name.
-pub fn is_credential_content(_content: &[u8]) -> bool {
-    false
+fn replace(text: &str, mut spans: Vec<Span>) -> String {
+    spans.sort_by_key(|span| span.start);
+    let mut out = String::with_capacity(text.len());
+    let mut done = 0;
+    for span in spans {
+        if span.start > done || out.is_empty() {
+            out.push_str(&text[done..span.start]);
+            out.push_str(MASK);
+        }
+        done = done.max(span.end);
+    }
+    out.push_str(&text[done..]);
+    out
 }

@@ -1,0 +1,255 @@
+//! Secrets given to a name: in env files, JSON, YAML, TOML, XML, code, flags and headers.
+
+use super::names::{Holds, Name};
+use super::prose;
+use super::scan::{
+    SAMPLE, Span, after, ends_line, head, is_one_of, is_slug_byte, is_word_byte, run, skip_blanks,
+    span_of, tail,
+};
+use super::values::{self, Value};
+
+/// How a value is tied to its name, which says whether a bare word is text or a variable.
+#[derive(Clone, Copy, PartialEq)]
+enum Tie {
+    /// `NAME=value`, `--flag value`, `?name=value`, `<name>value<`
+    Literal,
+    /// `name=value`
+    Tight,
+    /// `name = value`
+    Spaced,
+    /// `name: value`
+    Colon,
+    /// `setName(value)`, `("name", value)`, `name == value`
+    Beside,
+}
+
+#[derive(Default)]
+pub struct Finder {
+    /// How far cookie lists have been read, so that no stretch is read twice.
+    cookies_read_to: usize,
+}
+
+impl Finder {
+    /// The secret given to the name that has a stem at `at`.
+    pub fn find(&mut self, text: &str, at: usize) -> Option<Span> {
+        let name = Name::around(text, at)?;
+        let secret = match tie(&name) {
+            Some((_, rest)) if name.holds == Holds::Authorization => authorization(rest),
+            Some((_, rest))
+                if name.holds == Holds::Cookies
+                    && at >= self.cookies_read_to
+                    && let Some(list) = cookie_list(rest) =>
+            {
+                self.cookies_read_to = span_of(text, list).end;
+                values::cookies(list)
+            }
+            Some((tie, rest)) => {
+                let value = Value::read(unwrap_constructor(rest));
+                is_secret(&name, tie, value).then(|| value.whole())
+            }
+            None => prose::stated(&name),
+        };
+        secret.map(|secret| span_of(text, secret))
+    }
+}
+
+/// How the name is tied to a value, and the text from that value on.
+fn tie<'a>(name: &Name<'a>) -> Option<(Tie, &'a str)> {
+    let closers = run(head(name.rest, 4), |b| b"\\\"'`]*".contains(&b));
+    let closed = &name.rest[closers.len()..];
+    let rest = skip_blanks(closed);
+    let is_tight = rest.len() == closed.len();
+    if let Some(rest) = value_field(rest) {
+        return Some((Tie::Literal, rest));
+    }
+    match rest.as_bytes() {
+        [b':', b':', ..] | [b':', b'/', ..] => None,
+        [b'=' | b'!', b'=', ..] => {
+            Some((Tie::Beside, skip_blanks(rest[2..].trim_start_matches('='))))
+        }
+        [b':' | b'?', b'=', ..] | [b'=', b'>', ..] => Some((Tie::Spaced, skip_blanks(&rest[2..]))),
+        // A default in the shell: `${PASSWORD:-hunter2}`.
+        [b':', b'-', ..] if name.before.ends_with("${") => Some((Tie::Literal, &rest[2..])),
+        [b':', b'+' | b'?', ..] if name.before.ends_with("${") => None,
+        [b'=', ..] if is_tight => {
+            let is_literal =
+                name.is_upper_case() || name.is_flag() || name.before.ends_with(['?', '&', ';']);
+            Some((if is_literal { Tie::Literal } else { Tie::Tight }, &rest[1..]))
+        }
+        [b'=', ..] => Some((Tie::Spaced, on_next_line(skip_blanks(&rest[1..])))),
+        [b':', ..] => {
+            let rest = skip_blanks(rest[1..].strip_prefix("**").unwrap_or(&rest[1..]));
+            Some(
+                after_type(rest)
+                    .map_or((Tie::Colon, on_next_line(rest)), |rest| (Tie::Spaced, rest)),
+            )
+        }
+        [b'>', ..] if name.before.ends_with('<') => {
+            let content = &rest[1..];
+            Value::read(content).rest().starts_with("</").then_some((Tie::Literal, content))
+        }
+        [b',', ..] if !closers.is_empty() => Some((Tie::Beside, skip_blanks(&rest[1..]))),
+        [b'(', ..] if is_tight => Some((Tie::Beside, &rest[1..])),
+        [b'-', ..] => None,
+        _ if name.text.starts_with("--") && !is_tight && closers.is_empty() => {
+            Some((Tie::Tight, rest))
+        }
+        _ => None,
+    }
+}
+
+/// The value in a pair of fields, as in `name: DB_PASSWORD` then `value: x`.
+fn value_field(rest: &str) -> Option<&str> {
+    let gap = run(head(rest, 64), |b| b.is_ascii_whitespace() || b == b',' || b == b'"');
+    let rest = after(&rest[gap.len()..], "value")?;
+    rest.trim_start_matches('"').strip_prefix([':', '=']).map(skip_blanks)
+}
+
+/// The value in `name: &str = value`.
+fn after_type(rest: &str) -> Option<&str> {
+    let kind = run(head(rest, 40), |b| is_word_byte(b) || b" &'[]<>|.".contains(&b));
+    rest[kind.len()..].strip_prefix("= ").filter(|_| kind.ends_with(' '))
+}
+
+/// Follows a YAML block marker, or a formatter's line break before a string.
+fn on_next_line(rest: &str) -> &str {
+    let marker = run(head(rest, 2), |b| b"|>-(".contains(&b));
+    let gap = run(head(&rest[marker.len()..], SAMPLE), |b| b.is_ascii_whitespace());
+    let next = &rest[marker.len() + gap.len()..];
+    let value = Value::read(next);
+    let is_key = value.rest().trim_start_matches(['"', '\'']).starts_with(':');
+    let is_value = marker.starts_with(['|', '>']) || (value.is_quoted() && !is_key);
+    if gap.contains('\n') && is_value { next } else { rest }
+}
+
+/// The string in `Some("x")` and the like.
+fn unwrap_constructor(rest: &str) -> &str {
+    let constructors = ["Some(", "String::from(", "SecretStr(", "[]byte(", "Buffer.from("];
+    let inner = constructors.iter().find_map(|constructor| rest.strip_prefix(constructor));
+    inner.filter(|inner| Value::read(inner).is_quoted()).unwrap_or(rest)
+}
+
+fn is_secret(name: &Name, tie: Tie, value: Value) -> bool {
+    let text = value.sample;
+    let is_quoted = value.is_quoted();
+    let looks_secret = match name.holds {
+        _ if tie == Tie::Beside && !is_quoted => false,
+        Holds::Seldom => {
+            tie != Tie::Beside
+                && text.len() >= 20
+                && values::is_random(text)
+                && !values::is_hex(text)
+                && !text.contains([':', '.'])
+                && text.bytes().any(|b| b.is_ascii_uppercase())
+        }
+        Holds::Perhaps | Holds::Cookies => {
+            let is_variable = name.is_upper_case() && name.text.ends_with("_TOKEN");
+            values::is_random(text)
+                || ((is_variable || name.is_flag()) && text.len() >= 8 && values::is_made_up(text))
+        }
+        _ if tie == Tie::Beside => values::is_made_up(text) && !values::is_code(text),
+        _ if values::is_number(text) => {
+            let is_constant = tie == Tie::Spaced && name.text.contains('_');
+            let shortest = if is_quoted || tie == Tie::Literal { 4 } else { 6 };
+            (is_quoted || !is_constant)
+                && text.len() >= shortest
+                && text.bytes().all(|b| b.is_ascii_digit())
+        }
+        _ => text.len() >= 4 && (values::is_made_up(text) || is_plain_secret(name, tie, value)),
+    };
+    // `ENV=value` is never an expression, unless it is a keyword argument that looks one up.
+    let may_be_code =
+        !is_quoted && (tie != Tie::Literal || text.contains(['(', '[']) || text.contains(".env"));
+    let is_ordinary = || {
+        values::is_placeholder(text)
+            || values::is_location(text)
+            || values::is_sentence(text)
+            || (may_be_code && values::is_code(text))
+            || is_test_result(name, tie, value)
+    };
+    looks_secret && !is_ordinary()
+}
+
+/// Whether a value made of plain words is a weak secret, and not a variable, a type or a label.
+fn is_plain_secret(name: &Name, tie: Tie, value: Value) -> bool {
+    #[rustfmt::skip]
+    const NOT_VALUES: &[&str] = &[
+        "bytes", "bool", "boolean", "number", "text", "unknown", "object", "missing", "invalid",
+        "incorrect", "wrong", "expired", "changed", "failed", "passed", "error", "inherit", "write",
+        "read", "value", "self", "auto", "default", "enabled", "disabled", "prompt", "stdin",
+    ];
+    let text = value.sample;
+    let letters = |text: &'_ str| text.to_ascii_lowercase().replace(['_', '-', '.'], "");
+    let is_variable_name = text.contains('_') && !text.bytes().any(|b| b.is_ascii_lowercase());
+    let repeats_name = letters(name.text).ends_with(&letters(text)) && text != "secret";
+    if is_variable_name || repeats_name || is_one_of(text, NOT_VALUES) {
+        return false;
+    }
+    let names_a_secret = values::mentions_secret(text);
+    if name.holds == Holds::Credential
+        && (text.len() < 8 || letters(text).ends_with(&letters(name.text)))
+    {
+        return false;
+    }
+    if value.is_quoted() {
+        return name.holds == Holds::Password || !text.contains(' ');
+    }
+    let is_word = text.bytes().all(|b| b.is_ascii_lowercase() || b == b'-');
+    let is_setting = is_word && ends_line(value.rest());
+    match tie {
+        Tie::Literal => true,
+        Tie::Colon if name.is_upper_case() => is_setting,
+        Tie::Colon => is_setting && name.opens_line() && !names_a_secret,
+        Tie::Tight if name.is_flag() => {
+            is_word && (ends_line(value.rest()) || value.rest().starts_with(" -"))
+        }
+        Tie::Tight => is_word && !names_a_secret && !value.rest().starts_with([',', ')']),
+        Tie::Spaced | Tie::Beside => false,
+    }
+}
+
+/// `pass: 1200`, `test_login_password: FAILED2`, `src/secret:10:x`: a report, not a setting.
+fn is_test_result(name: &Name, tie: Tie, value: Value) -> bool {
+    let is_bare_pass = name.text.eq_ignore_ascii_case("pass") && !values::is_made_up(value.sample);
+    let is_path = tail(name.before, 1) == "/" && name.rest.starts_with(':');
+    tie == Tie::Colon && !value.is_quoted() && (is_bare_pass || is_path)
+}
+
+/// The credentials after the scheme, if there is one.
+fn authorization(rest: &str) -> Option<&str> {
+    let opening = run(head(rest, 3), |b| b"\\\"'`[".contains(&b));
+    let rest = &rest[opening.len()..];
+    let scheme = run(head(rest, 16), is_slug_byte);
+    let is_scheme = is_one_of(
+        scheme,
+        &[
+            "bearer",
+            "basic",
+            "token",
+            "bot",
+            "apikey",
+            "api-key",
+            "key",
+            "negotiate",
+            "ntlm",
+            "ssws",
+            "oauth",
+        ],
+    );
+    let value = Value::read(if is_scheme { rest[scheme.len()..].strip_prefix(' ')? } else { rest });
+    let text = value.sample;
+    let is_secret = match is_scheme {
+        true => values::is_made_up(text) || (text.len() >= 12 && !value.rest().starts_with(' ')),
+        false => values::is_random(text),
+    };
+    (is_secret && !value.is_quoted() && !values::is_placeholder(text) && !values::is_code(text))
+        .then(|| value.whole())
+}
+
+/// The `name=value; ...` list that opens `rest`.
+fn cookie_list(rest: &str) -> Option<&str> {
+    let rest = &rest[run(head(rest, 3), |b| b"\\\"'[".contains(&b)).len()..];
+    let name = run(head(rest, 64), |b| is_slug_byte(b) || b == b'.');
+    rest[name.len()..].strip_prefix('=')?;
+    rest.split(['\n', '\r', '"', '\'', '`', '\\']).next()
+}

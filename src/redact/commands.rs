@@ -1,0 +1,130 @@
+//! Passwords that well-known programs take through short flags.
+
+use super::scan::{Span, head, is_word_byte, run, skip_blanks, span_of, starts_word};
+use super::values::{self, Value};
+
+pub struct Rule {
+    /// How the program's name starts, so that `mysql` covers `mysqldump`.
+    pub program: &'static str,
+    flags: &'static [&'static str],
+    takes: Takes,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Takes {
+    Password,
+    /// Only with no space after the flag: in `mysql -p shop`, the word is a database.
+    AttachedPassword,
+    /// `user:password`
+    Login,
+    Cookies,
+}
+
+const fn rule(program: &'static str, flags: &'static [&'static str], takes: Takes) -> Rule {
+    Rule { program, flags, takes }
+}
+
+pub const RULES: &[Rule] = &[
+    rule("curl", &["-u", "-U", "-su", "-sSu", "-ku", "--user", "--proxy-user"], Takes::Login),
+    rule("curl", &["-b", "--cookie"], Takes::Cookies),
+    rule("mysql", &["-p"], Takes::AttachedPassword),
+    rule("mariadb", &["-p"], Takes::AttachedPassword),
+    rule("mongo", &["-p"], Takes::Password),
+    rule("sshpass", &["-p"], Takes::Password),
+    rule("redis-cli", &["-a"], Takes::Password),
+    rule("sqlcmd", &["-P"], Takes::Password),
+    rule("ldap", &["-w"], Takes::Password),
+    rule("docker login", &["-p"], Takes::Password),
+    rule("podman login", &["-p"], Takes::Password),
+    rule("az login", &["-p"], Takes::Password),
+    rule("ssh-keygen", &["-N", "-P"], Takes::Password),
+    rule("unzip", &["-P"], Takes::Password),
+];
+
+#[derive(Default)]
+pub struct Finder {
+    /// How far each rule has read, so that no stretch is read twice.
+    read_to: [usize; RULES.len()],
+}
+
+impl Finder {
+    /// Adds the secrets of the command that starts at `at`.
+    pub fn find(&mut self, text: &str, at: usize, spans: &mut Vec<Span>) {
+        if !starts_word(text, at) {
+            return;
+        }
+        for (rule, read_to) in RULES.iter().zip(&mut self.read_to) {
+            let Some(rest) = text[at..].strip_prefix(rule.program).filter(|_| at >= *read_to)
+            else {
+                continue;
+            };
+            let mut rest = &rest[run(head(rest, 16), |b| is_word_byte(b) || b == b'-').len()..];
+            while let Some(word) = next_word(rest) {
+                let secret = rule.secret(word);
+                spans.extend(secret.map(|secret| span_of(text, secret)));
+                rest = &word[word_length(word)..];
+                // What follows belongs to the program that sshpass runs, as in `ssh -p 22`.
+                if rule.program == "sshpass" {
+                    break;
+                }
+            }
+            *read_to = text.len() - rest.len();
+        }
+    }
+}
+
+/// The text from the command's next word on, if it has one.
+fn next_word(rest: &str) -> Option<&str> {
+    let mut word = skip_blanks(rest);
+    while let Some(next) = ["\\\n", "\\\r\n"].iter().find_map(|join| word.strip_prefix(join)) {
+        word = skip_blanks(next);
+    }
+    let is_over = word.is_empty() || word.starts_with(['\n', '\r', '|', '&', ';']);
+    (word.len() < rest.len() && !is_over).then_some(word)
+}
+
+fn word_length(word: &str) -> usize {
+    let mut quote = None;
+    let mut bytes = word.bytes().enumerate();
+    while let Some((i, b)) = bytes.next() {
+        match (quote, b) {
+            (None, b' ' | b'\t' | b'\n' | b'\r' | b';' | b'|') => return i,
+            (None, b'"' | b'\'') => {
+                // An apostrophe in prose must not swallow the commands after it.
+                let is_in_word = word[..i].ends_with(|c: char| c.is_alphabetic()) && i > 2;
+                quote = Some(b).filter(|_| !is_in_word);
+            }
+            (Some(b'"'), b'\\') => drop(bytes.next()),
+            (Some(open), _) if open == b => quote = None,
+            _ => {}
+        }
+    }
+    word.len()
+}
+
+impl Rule {
+    fn secret<'a>(&self, word: &'a str) -> Option<&'a str> {
+        let argument = self.flags.iter().find_map(|flag| {
+            let rest = word.strip_prefix(flag)?;
+            match rest.as_bytes().first()? {
+                b' ' | b'\t' => Some(skip_blanks(rest))
+                    .filter(|next| self.takes != Takes::AttachedPassword && !next.starts_with('-')),
+                b'=' => rest.get(1..),
+                _ => Some(rest).filter(|_| !flag.starts_with("--")),
+            }
+        })?;
+        let value = Value::read(argument).whole();
+        let secret = match self.takes {
+            Takes::Password => value,
+            // `docker run --name mysql -p3306:3306` publishes a port.
+            Takes::AttachedPassword if value.contains(':') && values::is_number(value) => "",
+            Takes::AttachedPassword => value,
+            Takes::Login => match value.split_once(':')? {
+                (key, "") if values::is_random(key) => key,
+                (_, password) => password,
+            },
+            Takes::Cookies => values::cookies(value)?,
+        };
+        (!values::is_placeholder(secret)).then_some(secret)
+    }
+}

@@ -1,0 +1,160 @@
+//! What a variable's, field's or flag's name says about its value.
+
+use super::scan::{after, ends_with, head, is_one_of, is_slug_byte, run, run_back, tail};
+
+/// Every name of interest holds one of these.
+pub const STEMS: &[&str] = &[
+    "pass",
+    "pwd",
+    "_pw",
+    "secret",
+    "token",
+    "key",
+    "auth",
+    "bearer",
+    "cookie",
+    "credential",
+    "signature=",
+    "sig=",
+    "senha",
+    "segredo",
+    "chave",
+    "identified by",
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Holds {
+    /// Chosen by a person, so it can look like anything.
+    Password,
+    /// Issued by a service, under a name that leaves no doubt: `api_key`, `access_token`.
+    Credential,
+    /// Only a random value is a secret: `token`, `STRIPE_KEY`.
+    Perhaps,
+    /// Not even a hash or a UUID is a secret: `key`, `row_key`.
+    Seldom,
+    Authorization,
+    Cookies,
+}
+
+/// Words that may follow the one that matters, as in `SECRET_KEY_BASE`.
+#[rustfmt::skip]
+const TRAILERS: &[&str] = &[
+    "base", "value", "prod", "production", "dev", "staging", "live", "old", "new", "confirm",
+    "confirmation", "b64", "base64", "hex", "plain", "admin", "root", "db", "banco", "api", "de",
+];
+
+#[rustfmt::skip]
+const CREDENTIAL_KINDS: &[&str] = &[
+    "api", "access", "secret", "private", "auth", "refresh", "bearer", "session", "bot", "signing",
+    "encryption", "master", "license", "account", "client", "app", "subscription", "shared", "jwt",
+];
+
+#[rustfmt::skip]
+const HARMLESS_KINDS: &[&str] = &[
+    "public", "pub", "publishable", "cache", "primary", "foreign", "partition", "sort", "object",
+    "idempotency", "page", "next", "continuation", "host", "gpg", "site", "s3", "routing",
+];
+
+/// Before `pass`, these mean a password and not a compiler's pass or a test's.
+#[rustfmt::skip]
+const ACCOUNT_KINDS: &[&str] = &[
+    "db", "database", "user", "admin", "root", "smtp", "mail", "email", "ftp", "ssh", "redis",
+    "mysql", "pg", "postgres", "mongo", "default", "auth", "store", "key", "require", "become",
+];
+
+pub struct Name<'a> {
+    pub text: &'a str,
+    pub holds: Holds,
+    pub before: &'a str,
+    pub rest: &'a str,
+}
+
+impl<'a> Name<'a> {
+    /// The name around the stem at `at`, if it can hold a secret.
+    pub fn around(text: &'a str, at: usize) -> Option<Self> {
+        let stem = STEMS.iter().find(|stem| after(&text[at..], stem).is_some())?;
+        let mut start = at - run_back(tail(&text[..at], 64), is_slug_byte).len();
+        if text[..start].ends_with('\\') && text[start..at].starts_with(['n', 'r', 't']) {
+            start += 1;
+        }
+        let is_sql = stem.contains(' ');
+        let end =
+            at + if is_sql { stem.len() } else { run(head(&text[at..], 64), is_slug_byte).len() };
+        let name = &text[start..end];
+        let holds = if is_sql { Holds::Password } else { classify(name)? };
+        Some(Self { text: name, holds, before: &text[..start], rest: &text[end..] })
+    }
+
+    pub fn is_upper_case(&self) -> bool {
+        !self.text.bytes().any(|b| b.is_ascii_lowercase())
+    }
+
+    pub fn is_flag(&self) -> bool {
+        self.text.starts_with('-')
+    }
+
+    /// Whether only indentation or a list's dash comes before the name on its line.
+    pub fn opens_line(&self) -> bool {
+        let before = tail(self.before, 128);
+        let before = before.trim_end_matches([' ', '\t', '-', '+']);
+        before.is_empty() || before.ends_with(['\n', '→']) || before.ends_with("\\n")
+    }
+}
+
+/// Splits off the last word of a snake, kebab or camel case name, dropping a trailing number.
+fn last_word(name: &str) -> (&str, &str) {
+    let name = name.trim_end_matches(['_', '-']);
+    let letters = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_' || c == '-');
+    let lower = run_back(letters, |b| b.is_ascii_lowercase()).len();
+    let upper = run_back(&letters[..letters.len() - lower], |b| b.is_ascii_uppercase()).len();
+    let start = letters.len() - lower - if lower > 0 { upper.min(1) } else { upper };
+    let is_numbered = is_one_of(&name[start..], &["b64", "base64", "s3"]);
+    (&name[..start], if is_numbered { &name[start..] } else { &letters[start..] })
+}
+
+fn classify(name: &str) -> Option<Holds> {
+    let (mut front, mut word) = last_word(name);
+    while is_one_of(word, TRAILERS) {
+        (front, word) = last_word(front);
+    }
+    let ends =
+        |endings: &[&str]| endings.iter().find(|ending| ends_with(word, ending)).map(|e| e.len());
+    // The word before the ending, whether joined to it as in `apikey` or not.
+    let kind = |ending: usize| match &word[..word.len() - ending] {
+        "" => last_word(front).1,
+        joined => joined,
+    };
+    let is_variable = !name.bytes().any(|b| b.is_ascii_lowercase());
+    if ends(&["password", "passwd", "passphrase", "passcode", "senha", "secret", "segredo"])
+        .is_some()
+    {
+        Some(Holds::Password)
+    } else if let Some(ending) = ends(&["pass", "pwd", "pw"]) {
+        let kind = kind(ending);
+        let is_alone = kind.is_empty() && !is_variable;
+        let is_qualified = is_variable && ending == word.len() && !kind.is_empty();
+        (is_one_of(kind, ACCOUNT_KINDS) || is_alone || is_qualified).then_some(Holds::Password)
+    } else if let Some(ending) = ends(&["token", "key", "chave"]) {
+        let kind = kind(ending);
+        if is_one_of(kind, HARMLESS_KINDS) {
+            None
+        } else if is_one_of(kind, CREDENTIAL_KINDS) || ends_with(name, "api") {
+            Some(Holds::Credential)
+        } else if ends_with(word, "token")
+            || (is_variable && !kind.is_empty())
+            || name.starts_with('-')
+        {
+            Some(Holds::Perhaps)
+        } else {
+            Some(Holds::Seldom)
+        }
+    } else if is_one_of(word, &["authorization", "authorisation"]) {
+        Some(Holds::Authorization)
+    } else if is_one_of(word, &["cookie"]) {
+        Some(Holds::Cookies)
+    } else if is_one_of(word, &["sig", "signature"]) {
+        (front.is_empty() || after(front, "x-").is_some()).then_some(Holds::Perhaps)
+    } else {
+        is_one_of(word, &["auth", "bearer", "credential", "credentials"]).then_some(Holds::Perhaps)
+    }
+}

@@ -1,0 +1,268 @@
+//! The labelled sets, the properties of masking, and measurements that run on request.
+
+use std::borrow::Cow;
+use std::hint::black_box;
+use std::path::Path;
+use std::time::Instant;
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::*;
+
+const LABELLED: &str = include_str!("../../tests/fixtures/secrets/labelled.txt");
+
+/// Fills in a template as the head of `labelled.txt` describes, the same way for the same seed.
+fn fill(template: &str, seed: u64) -> String {
+    const BASE62: &str = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+    let mut state = seed;
+    let mut draw = |slot: &str| {
+        let (kind, count) = slot.split_at_checked(1)?;
+        let alphabet = match kind {
+            "a" => BASE62.to_owned(),
+            "A" => BASE62[..36].to_owned(),
+            "l" => BASE62[10..].to_owned(),
+            "d" => BASE62[..10].to_owned(),
+            "H" => BASE62[..16].to_owned(),
+            "h" => BASE62[..16].to_lowercase(),
+            "b" => format!("{BASE62}+/"),
+            "u" => format!("{BASE62}-_"),
+            _ => return None,
+        };
+        let letters = (0..count.parse().ok()?).map(|_: u32| {
+            state = state
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1_442_695_040_888_963_407);
+            char::from(alphabet.as_bytes()[(state >> 33) as usize % alphabet.len()])
+        });
+        Some(letters.collect::<String>())
+    };
+    let mut out = String::new();
+    for piece in template.split_inclusive('}') {
+        let slot = piece.strip_suffix('}').and_then(|piece| piece.rsplit_once('{'));
+        match slot.and_then(|(before, slot)| Some((before, draw(slot)?))) {
+            Some((before, drawn)) => out.extend([before, &drawn]),
+            None => out.push_str(piece),
+        }
+    }
+    out.replace('⏎', "\n").replace('¦', "")
+}
+
+struct Case {
+    input: String,
+    expected: String,
+}
+
+fn cases(set: &str, seed: u64) -> Vec<Case> {
+    let lines = set.lines().filter(|line| !line.is_empty() && !line.starts_with("##"));
+    let case = |(line, index)| {
+        let line = fill(line, seed * 1000 + index);
+        let parts = line.split(['«', '»']).enumerate();
+        let expected = parts.map(|(i, part)| if i % 2 == 0 { part } else { MASK }).collect();
+        Case { input: line.replace(['«', '»'], ""), expected }
+    };
+    lines.zip(0..).map(case).collect()
+}
+
+/// The cases that come out wrong, as they come out.
+fn wrong<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<String> {
+    let wrong = cases.into_iter().filter(|case| mask(&case.input) != case.expected);
+    wrong.map(|case| format!("{} => {}", case.input, mask(&case.input))).collect()
+}
+
+#[test]
+fn the_labelled_set_is_masked_exactly() {
+    for seed in 0..20 {
+        let wrong = wrong(&cases(LABELLED, seed));
+        assert!(wrong.is_empty(), "{wrong:#?}");
+    }
+}
+
+#[test]
+fn crlf_and_a_byte_order_mark_hide_nothing() {
+    let save = |text: &str| format!("{}\r\n", text.replace('\n', "\r\n"));
+    let saved = |case: Case| Case { input: save(&case.input), expected: save(&case.expected) };
+    let marked = |case: Case| Case {
+        input: format!("\u{feff}{}", case.input),
+        expected: format!("\u{feff}{}", case.expected),
+    };
+    let crlf = cases(LABELLED, 0).into_iter().map(saved);
+    let all: Vec<_> = crlf.chain(cases(LABELLED, 0).into_iter().map(marked)).collect();
+    assert_eq!(wrong(&all), [""; 0]);
+}
+
+#[test]
+fn every_provider_rule_masks_its_sample() {
+    for rule in providers::RULES {
+        for seed in 0..50 {
+            let text = format!("\u{1b}[1m{}{} (new)", rule.prefix, fill(rule.sample, seed));
+            assert_eq!(mask(&text), format!("\u{1b}[1m{MASK} (new)"), "{text}");
+        }
+    }
+}
+
+#[test]
+fn text_with_nothing_to_mask_is_borrowed() {
+    for case in cases(LABELLED, 0) {
+        assert!(matches!(mask(&case.expected), Cow::Borrowed(_)), "{}", case.expected);
+    }
+}
+
+#[test]
+fn a_long_secret_is_masked_to_its_end() {
+    for template in ["«ghp_{a9000}»", "password=«{a9000}»", "\"api_key\": \"«{b9000}»\""] {
+        assert_eq!(wrong(&cases(template, 1)), [""; 0]);
+    }
+}
+
+fn assert_settles(text: &str) {
+    let once = mask(text);
+    assert!(matches!(mask(&once), Cow::Borrowed(_)), "{text}");
+    let gave_up = once == MASK && text.contains(' ') && secrets(text).len() > 1;
+    assert!(!gave_up, "{text}");
+}
+
+#[test]
+fn a_cut_at_any_byte_settles() {
+    for Case { input, .. } in cases(LABELLED, 0) {
+        for (at, _) in input.char_indices() {
+            assert_settles(&input[..at]);
+            assert_settles(&input[at..]);
+        }
+    }
+}
+
+#[test]
+fn spliced_and_mutated_cases_settle() {
+    let cases = cases(LABELLED, 0);
+    let config = Config {
+        rng_seed: RngSeed::Fixed(8),
+        failure_persistence: None,
+        ..Config::with_cases(3000)
+    };
+    let piece = (0..cases.len(), 0..90_usize, 0..90_usize, "[ -/:-@\\[-`nr\né…🔑]{0,3}");
+    proptest!(config, |(pieces in prop::collection::vec(piece, 1..6))| {
+        let mut text = String::new();
+        for (case, from, length, noise) in pieces {
+            text.extend(cases[case].input.chars().skip(from.saturating_sub(45)).take(length));
+            text.push_str(&noise);
+        }
+        assert_settles(&text);
+    });
+}
+
+#[test]
+fn credential_files_are_known_by_name() {
+    let credentials = ".env app/.env.local .env.production prod.env .ENV .env.bak .npmrc .netrc \
+        home/.aws/credentials id_ed25519 .ssh/deploy certs/server.key privkey.pem a/release.jks \
+        terraform.tfstate terraform.tfstate.backup .docker/config.json config/secrets.yml \
+        client_secret_12.json service-account.json app\\.pypirc .cargo/credentials.toml";
+    let ordinary = ".env.example .env.sample .env.local.template example.env id_ed25519.pub \
+        src/secrets.rs credentials.py env.ts .env.d.ts src/key.rs config.json cert.pem main.tf \
+        docs/secrets.md secrets.example.yml .ssh/config k8s/service-account.yaml public_key.pem";
+    for path in credentials.split(' ') {
+        assert!(is_credential_path(path), "{path}");
+    }
+    for path in ordinary.split(' ').chain([""]) {
+        assert!(!is_credential_path(path), "{path}");
+    }
+}
+
+#[test]
+fn credential_files_are_known_by_content() {
+    let is_credential = |template| is_credential_content(fill(template, 1).as_bytes());
+    assert!(is_credential("-----BEGIN EC PRI¦VATE KEY-----⏎{b64}⏎"));
+    assert!(is_credential(r#"{"private_key": "-----BEGIN PRI¦VATE KEY-----\n{b64}\n{b64}"}"#));
+    assert!(is_credential("# created today⏎AGE-SECRET-KEY-1{A58}⏎"));
+    assert!(!is_credential("const HEADER: &str = \"-----BEGIN PRI¦VATE KEY-----\";⏎"));
+    assert!(!is_credential("-----BEGIN CERTIFICATE-----⏎{b64}⏎-----END CERTIFICATE-----"));
+    assert!(!is_credential_content(b"\xff\xfePRIVATE KEY\xff"));
+}
+
+fn each_source_file(folder: &Path, visit: &mut impl FnMut(&Path, &str)) {
+    for entry in std::fs::read_dir(folder).unwrap().flatten() {
+        let path = entry.path();
+        let is_source = |extension| {
+            ["rs", "py", "js", "ts", "go", "c", "h", "toml", "yml", "md"]
+                .map(AsRef::as_ref)
+                .contains(&extension)
+        };
+        if entry.file_type().unwrap().is_dir() {
+            each_source_file(&path, visit);
+        } else if path.extension().is_some_and(is_source)
+            && let Ok(text) = std::fs::read_to_string(&path)
+        {
+            visit(&path, &text);
+        }
+    }
+}
+
+#[test]
+#[ignore = "prints every mask in the folder that RETHREAD_SOURCE_DIR names"]
+fn masks_in_real_source_code() {
+    let folder = std::env::var("RETHREAD_SOURCE_DIR").expect("RETHREAD_SOURCE_DIR names a folder");
+    let (mut files, mut lines, mut bytes, mut masks, mut seconds) = (0, 0, 0, 0, 0.0);
+    each_source_file(Path::new(&folder), &mut |path, text| {
+        let start = Instant::now();
+        let masked = mask(text);
+        seconds += start.elapsed().as_secs_f64();
+        (files, lines, bytes) = (files + 1, lines + text.lines().count(), bytes + text.len());
+        let mut spans = secrets(text);
+        spans.dedup_by_key(|span| span.end);
+        masks += spans.len();
+        for Span { start, end } in spans {
+            let (before, secret) =
+                (scan::tail(&text[..start], 50), scan::head(&text[start..end], 50));
+            println!("{}: {before:?} {secret:?}", path.display());
+        }
+        assert!(matches!(mask(&masked), Cow::Borrowed(_)), "{}", path.display());
+    });
+    let megabytes = bytes as f64 / 1e6;
+    println!(
+        "{masks} masks in {files} files, {lines} lines, {megabytes:.0} MB, at {:.0} MB/s",
+        megabytes / seconds
+    );
+}
+
+#[test]
+#[ignore = "prints timings, which mean something only with --release"]
+fn timings() {
+    let time = |text: &str| {
+        let start = Instant::now();
+        black_box(mask(black_box(text)));
+        start.elapsed()
+    };
+    let commands = [
+        "cargo test --workspace --all-features -- --nocapture 2>&1 | tail -n 40",
+        "grep -rn 'password' src/ && echo \"token = next_token()\" >> key.py",
+        "DB_PASSWORD=swordfish ./manage.py migrate",
+    ];
+    for text in commands {
+        let first = time(text);
+        let best = (0..1000).map(|_| time(text)).min().unwrap();
+        println!("first {first:?}, then {best:?}: {text}");
+    }
+    let hostile = [
+        "key",
+        "key=",
+        "password=$",
+        "password is ",
+        "token:\"",
+        "sk-",
+        "eyJ",
+        "a://b:",
+        "curl \"",
+        "mysql -p",
+        "cookie:a=",
+        "cookie=a",
+        "-BEGIN PRIVATE KEY",
+        "--END PRIVATE KEY",
+        "pass(",
+        "secret=a1,",
+    ];
+    for unit in hostile {
+        let [small, large] = [100_000, 1_000_000].map(|size| time(&unit.repeat(size / unit.len())));
+        println!("100 kB {small:?}, 1 MB {large:?}: {unit}");
+        assert_settles(&unit.repeat(100));
+    }
+}

@@ -1,0 +1,70 @@
+//! Credentials inside URLs: the password before the host, and webhook paths.
+
+use super::scan::{Span, head, is_slug_byte, run, span_of};
+use super::values;
+
+/// Addresses in which a later part of the path is the secret.
+const WEBHOOKS: [&str; 5] = [
+    "hooks.slack.com/",
+    "discord.com/api/webhooks/",
+    "discordapp.com/api/webhooks/",
+    "api.telegram.org/bot",
+    "api.telegram.org/file/bot",
+];
+
+const LONGEST: usize = 4096;
+
+/// The secret in the URL whose `://` is at `at`.
+pub fn find(text: &str, at: usize) -> Option<Span> {
+    let rest = ["://", ":\\/\\/"].iter().find_map(|slashes| text[at..].strip_prefix(slashes))?;
+    let near = head(rest, LONGEST).as_bytes();
+    // Ending at the next URL keeps the work linear.
+    let length = (0..near.len()).take_while(|&i| {
+        let is_end = near[i] <= b' ' || matches!(near[i], b'"' | b'\'' | b'`');
+        !is_end && !near[i..].starts_with(b"://") && !near[i..].starts_with(b":\\/")
+    });
+    let url = &rest[..length.count()];
+    password(url).or_else(|| webhook(url)).map(|secret| span_of(text, secret))
+}
+
+fn password(url: &str) -> Option<&str> {
+    let (user, rest) = url.split_at(url.find([':', '@', '/', '?', '#', '['])?);
+    if rest.starts_with('@') {
+        let has_password = rest.split('/').next()?.rsplit_once('@')?.0.contains(':');
+        if !has_password {
+            return Some(user).filter(|user| user.len() >= 20 && values::is_random(user));
+        }
+    } else if !rest.starts_with(':') {
+        return None;
+    }
+    let rest = rest.split_once(':')?.1;
+    // People leave `@`, `/` and `#` unescaped in passwords, but a port may precede a path with `@`.
+    let first_at = rest.find('@')?;
+    let before_path = rest[..first_at].split_once(['/', '?', '#', ',', '\\']).map(|(port, _)| port);
+    if before_path.is_some_and(|port| {
+        port.bytes().all(|b| b.is_ascii_digit()) || port.starts_with(['$', '{', '<', '%'])
+    }) {
+        return None;
+    }
+    let authority =
+        |from: usize| rest[from..].find(['/', '?', ',', '\\']).map_or(rest.len(), |i| from + i);
+    let mut end = authority(first_at);
+    let host = &rest[first_at + 1..end];
+    if !host.contains(['.', ':'])
+        && host != "localhost"
+        && let Some(next_at) = rest[end..].split(['?', ',']).next()?.find('@')
+    {
+        end = authority(end + next_at);
+    }
+    let password = &rest[..rest[..end].rfind('@')?];
+    if password.is_empty() || password == "x-oauth-basic" {
+        return Some(user).filter(|user| values::is_random(user));
+    }
+    (!values::is_placeholder(password)).then_some(password)
+}
+
+fn webhook(url: &str) -> Option<&str> {
+    let path = WEBHOOKS.iter().find_map(|start| url.strip_prefix(start))?;
+    let mut parts = path.split(['/', ':']).map(|part| run(part, is_slug_byte));
+    parts.find(|part| part.len() >= 20 && values::is_random(part))
+}

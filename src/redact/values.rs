@@ -1,0 +1,287 @@
+//! Reads a value, and tells secrets from placeholders, code, paths and words.
+
+use super::MASK;
+use super::scan::{
+    SAMPLE, after, contains, head, is_one_of, is_slug_byte, is_word_byte, run, skip_blanks, span_of,
+};
+
+/// A value at the start of some text.
+#[derive(Clone, Copy)]
+pub struct Value<'a> {
+    /// Its first bytes, without quotes.
+    pub sample: &'a str,
+    /// The text from its first byte on.
+    from: &'a str,
+    quote: Option<&'static str>,
+}
+
+impl<'a> Value<'a> {
+    pub fn read(text: &'a str) -> Self {
+        let prefix = run(head(text, 1), |b| matches!(b, b'b' | b'r' | b'u' | b'f' | b'@'));
+        let quotes = ["\"\"\"", "'''", "\"", "'", "`", "\\\"", "\\'"];
+        let quote = quotes.into_iter().find(|quote| text[prefix.len()..].starts_with(quote));
+        let from = quote.map_or(text, |quote| &text[prefix.len() + quote.len()..]);
+        Self { sample: cut(head(from, SAMPLE), quote), from, quote }
+    }
+
+    pub fn whole(&self) -> &'a str {
+        cut(self.from, self.quote)
+    }
+
+    pub fn is_quoted(&self) -> bool {
+        self.quote.is_some()
+    }
+
+    /// What follows the sample.
+    pub fn rest(&self) -> &'a str {
+        &self.from[self.sample.len()..]
+    }
+}
+
+fn cut<'a>(text: &'a str, quote: Option<&str>) -> &'a str {
+    let bytes = text.as_bytes();
+    let mut depth = 0_usize;
+    let mut end = 0;
+    while let Some(&b) = bytes.get(end) {
+        let rest = &bytes[end..];
+        let is_end = match (quote, b) {
+            (_, b'\n' | b'\r') => true,
+            (Some(quote), _) => rest.starts_with(quote.as_bytes()),
+            (None, ..=b' ' | b'"' | b'\'' | b'`') => true,
+            (None, b'\\') => matches!(rest.get(1), None | Some(b'n' | b'r' | b'"' | b'\'' | b'\n')),
+            (None, b',' | b';' | b'&') => separates(&text[end + 1..]),
+            (None, b'<') => rest.starts_with(b"</"),
+            (None, b'(' | b'[' | b'{') => {
+                depth += 1;
+                false
+            }
+            (None, b')' | b']' | b'}') if depth > 0 => {
+                depth -= 1;
+                false
+            }
+            (None, b')' | b']' | b'}') => !rest.get(1).is_some_and(u8::is_ascii_alphanumeric),
+            _ => false,
+        };
+        if is_end {
+            break;
+        }
+        let is_escape = quote.is_some() && matches!(rest, [b'\\', b'\\' | b'"' | b'\'', ..]);
+        end += 1 + usize::from(is_escape);
+    }
+    &text[..end]
+}
+
+/// Whether a `,`, `;` or `&` before `rest` ends a value and is not part of a password.
+fn separates(rest: &str) -> bool {
+    let name = run(head(rest, 32), is_slug_byte);
+    let next = rest.as_bytes().get(name.len());
+    match name {
+        "" => next.is_none_or(|b| *b <= b' ' || b"&\"'`\\)}".contains(b)),
+        _ => next == Some(&b'=') || is_one_of(name, &["user", "initial", "data", "integrated"]),
+    }
+}
+
+#[rustfmt::skip]
+const STAND_INS: &[&str] = &[
+    "null", "none", "nil", "undefined", "true", "false", "yes", "no", "on", "off", "empty", "unset",
+    "required", "optional", "string", "str", "todo", "tbd", "n/a", "password", "passwd", "pass",
+    "pwd", "senha", "token", "bearer", "basic", "hidden", "masked", "include", "same-origin",
+];
+
+#[rustfmt::skip]
+const STAND_IN_WORDS: &[&str] = &[
+    "your", "example", "placeholder", "redacted", "here", "insert", "replace", "sua", "seu", "aqui",
+];
+
+/// Whether `value` only marks where a secret goes or says where it comes from.
+pub fn is_placeholder(value: &str) -> bool {
+    let value = head(value, SAMPLE);
+    let is_wrapped = |open, close| value.starts_with(open) && value.ends_with(close);
+    let is_variable =
+        value.strip_prefix('\\').unwrap_or(value).strip_prefix('$').is_some_and(|name| {
+            let word = run(name, is_word_byte);
+            let is_name = word.len() <= 1 || is_words(word) || !has(word, u8::is_ascii_lowercase);
+            is_name && !name.starts_with("2") || name == "2"
+        });
+    !value.chars().any(char::is_alphanumeric)
+        || is_variable
+        || [MASK, "${", "$(", "{{", "#{", "%(", "<%", "***", "...", "…", "-----"]
+            .iter()
+            .any(|mark| value.contains(mark))
+        || [('{', '}'), ('[', ']'), ('(', ')'), ('%', '%'), ('<', '>')]
+            .iter()
+            .any(|&(open, close)| is_wrapped(open, close))
+        || value.strip_prefix(['<', '{']).is_some_and(is_words)
+        || matches!(value.as_bytes(), [b'%', _] | [b'%', b's' | b'v', b':' | b'\\' | b'%', ..])
+        || is_one_of(value, STAND_INS)
+        || is_filler(value)
+        || (is_words(value) && value.split(['-', '_', ' ']).any(|w| is_one_of(w, STAND_IN_WORDS)))
+}
+
+/// Whether `value` is padded the way documentation writes a token.
+pub fn is_filler(value: &str) -> bool {
+    let is_repeat = |bytes: &[u8; 6]| [b"xxxxxx", b"XXXXXX"].contains(&bytes);
+    value.as_bytes().array_windows().any(is_repeat)
+        || value.bytes().all(|b| matches!(b, b'x' | b'X' | b'0' | b'-'))
+        || value.ends_with("EXAMPLE")
+        || value.ends_with("EXAMPLEKEY")
+}
+
+fn has(value: &str, test: fn(&u8) -> bool) -> bool {
+    value.as_bytes().iter().any(test)
+}
+
+pub fn is_hex(value: &str) -> bool {
+    value.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-')
+}
+
+/// A count, a version, a time or a port mapping.
+pub fn is_number(value: &str) -> bool {
+    let digits = value.strip_prefix("0x").filter(|hex| hex.len() <= 16 && is_hex(hex));
+    digits.is_some() || value.bytes().all(|b| b.is_ascii_digit() || b".:-_,/%^~".contains(&b))
+}
+
+/// Words of the trade that hold digits.
+#[rustfmt::skip]
+const NUMBERED_WORDS: &[&str] = &[
+    "sha", "md", "base", "utf", "aes", "rsa", "argon", "pbkdf", "oauth", "hs", "rs", "es", "ed", "x",
+    "u", "i", "f", "v", "s", "p", "b", "int", "uint", "float", "pkcs", "ipv", "http", "tls", "arg",
+];
+
+/// Whether `value` reads as words, in any case style, and not as something made up or drawn.
+pub fn is_words(value: &str) -> bool {
+    value.split(|c: char| !c.is_alphanumeric()).all(|part| {
+        let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
+        if letters.len() < part.len() {
+            return part.len() - letters.len() <= 5
+                && (letters.is_empty() || is_one_of(letters, NUMBERED_WORDS));
+        }
+        // Drawn letters change case about every other place, camel case far less.
+        let pairs = part.as_bytes().array_windows();
+        let humps = pairs.filter(|[a, b]| a.is_ascii_lowercase() && b.is_ascii_uppercase()).count();
+        let vowels = part.bytes().filter(|b| b"aeiouy".contains(&b.to_ascii_lowercase())).count();
+        let is_drawn =
+            part.len() >= 12 && humps * 4 > part.len() / 2 && vowels * 10 < part.len() * 3;
+        !has(part, u8::is_ascii_digit) && !is_drawn && (humps * 4 <= part.len() || humps < 3)
+    })
+}
+
+/// Whether `value` is long and mixed enough to have been drawn at random.
+pub fn is_random(value: &str) -> bool {
+    let is_token_byte = |b: u8| is_slug_byte(b) || b"+/=.~%:|".contains(&b);
+    if value.len() < 16 || !value.bytes().all(is_token_byte) || is_filler(value) {
+        return false;
+    }
+    let class = |b: &u8| (b.is_ascii_digit(), b.is_ascii_uppercase());
+    let pairs =
+        value.as_bytes().array_windows().filter(|pair| pair.iter().all(u8::is_ascii_alphanumeric));
+    // A capital that opens a word is no change.
+    let changes = pairs.filter(|[a, b]| {
+        class(a) != class(b) && !(a.is_ascii_uppercase() && b.is_ascii_lowercase())
+    });
+    let changes = changes.count();
+    let is_type_name = value.ends_with("Token") || value.ends_with("Key");
+    changes >= 3 && changes * 8 >= value.len().min(64) && !is_words(value) && !is_type_name
+}
+
+/// Whether `value` has what people add to a word to make a password of it.
+pub fn is_made_up(value: &str) -> bool {
+    let has_symbol = value
+        .trim_start_matches(['!', '*', '&', '@', '#'])
+        .contains(['!', '@', '#', '$', '%', '^', '*', '&', '+']);
+    value.len() >= 5 && value.chars().any(char::is_alphabetic) && (has_symbol || !is_words(value))
+}
+
+/// A path, a file's name or an address: where a secret is, not the secret.
+pub fn is_location(value: &str) -> bool {
+    const EXTENSIONS: &[&str] = &[
+        "pem", "key", "json", "txt", "yaml", "yml", "toml", "env", "p12", "rs", "py", "js", "ts",
+        "go",
+    ];
+    let file = value.split(':').next().unwrap_or(value);
+    value.contains("://")
+        || ["./", "../", "~/", "arn:", "env:", "file:", "vault:"]
+            .iter()
+            .any(|start| value.starts_with(start))
+        || value.get(1..3) == Some(":\\")
+        || (value.contains('/')
+            && !is_random(value)
+            && value.bytes().all(|b| is_slug_byte(b) || b"/.".contains(&b))
+            && (value.starts_with('/') || is_words(value)))
+        || file.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
+}
+
+/// Whether unquoted `value` is an expression or a type: `next()`, `env["X"]`, `self.pw2`, `&buf`.
+pub fn is_code(value: &str) -> bool {
+    let value = value.trim_start_matches(['&', '*', '!', '@', ':', '(', '-', '+', '.']);
+    let name = run(value, is_word_byte);
+    let rest = &value[name.len()..];
+    if name.is_empty() {
+        return rest.starts_with(['[', '{', '<', '|', '>', '=', '/', '\\']);
+    }
+    if name.starts_with(|c: char| c.is_ascii_digit())
+        || (is_random(name) && !rest.starts_with("()"))
+    {
+        return false;
+    }
+    let is_member = ["?.", "!.", ".", "->", "::"].iter().any(|dot| {
+        rest.strip_prefix(dot).is_some_and(|member| {
+            let first = run(member, is_word_byte);
+            let is_plain = member.bytes().all(|b| is_word_byte(b) || b".:?!".contains(&b));
+            let is_name = !first.is_empty() && !is_random(first);
+            (is_name
+                && (is_plain || member.contains(['(', '[', '<']))
+                && (is_words(name) || is_words(first)))
+                || member.starts_with('<')
+        })
+    });
+    let is_call = rest.trim_start_matches('!').starts_with(['(', '[', '{', '<'])
+        && (is_words(name) || name.contains('_') || rest.ends_with([')', ']', '>', '(', '[', '{']));
+    is_member
+        || is_call
+        || (name.contains('_') && rest.is_empty() && name.split('_').all(is_identifier_part))
+}
+
+/// A word with at most a small number after it, as in `key2`.
+fn is_identifier_part(part: &str) -> bool {
+    is_words(part.strip_suffix(|c: char| c.is_ascii_digit()).unwrap_or(part))
+        && !part.ends_with("123")
+}
+
+/// Whether `value` is a message or a label, as opposed to a passphrase.
+pub fn is_sentence(value: &str) -> bool {
+    #[rustfmt::skip]
+    const GLUE: &[&str] = &[
+        "is", "the", "a", "to", "be", "not", "must", "or", "of", "for", "invalid", "de", "não", "é",
+    ];
+    value.contains(' ')
+        && (value.starts_with([' ', ',', ')', ';'])
+            || value.ends_with(' ')
+            || (value.starts_with(char::is_uppercase) && is_words(value))
+            || mentions_secret(value)
+            || value.split(' ').any(|word| is_one_of(word, GLUE)))
+}
+
+/// Whether `value` has a word for a secret in it, as the name of a variable or a field does.
+pub fn mentions_secret(value: &str) -> bool {
+    ["pass", "pwd", "secret", "token", "key", "cred", "senha"]
+        .iter()
+        .any(|word| contains(value, word))
+}
+
+/// The part of a `name=value; ...` list from its first value that could be a session to its last.
+pub fn cookies(list: &str) -> Option<&str> {
+    let mut secrets = list.split(';').filter_map(|pair| {
+        let (name, value) = skip_blanks(pair).split_once('=')?;
+        let value = run(value, |b| b > b' ');
+        let is_attribute = is_one_of(name, &["path", "domain", "expires", "max-age", "samesite"]);
+        let is_session =
+            contains(name, "sess") || after(name, "sid").is_some() || mentions_secret(name);
+        let is_secret = (is_session && value.len() >= 6) || (value.len() >= 8 && !is_words(value));
+        (is_secret && !is_attribute && !name.contains(' ') && !is_placeholder(value))
+            .then_some(value)
+    });
+    let first = secrets.next()?;
+    let last = secrets.next_back().unwrap_or(first);
+    list.get(span_of(list, first).start..span_of(list, last).end)
+}

@@ -3,8 +3,8 @@
 use super::names::{Holds, Name};
 use super::prose;
 use super::scan::{
-    SAMPLE, Span, after, ends_line, head, is_one_of, is_slug_byte, is_word_byte, run, skip_blanks,
-    span_of, tail,
+    SAMPLE, Span, after, ends_line, ends_with, head, is_one_of, is_slug_byte, is_word_byte, run,
+    skip_blanks, span_of, tail,
 };
 use super::values::{self, Value};
 
@@ -42,6 +42,13 @@ impl Finder {
             {
                 self.cookies_read_to = span_of(text, list).end;
                 values::cookies(list)
+            }
+            Some((_, rest))
+                if ends_with(name.text, "auth")
+                    && name.rest.starts_with(['(', '=', ' '])
+                    && let Some(password) = login_pair(rest) =>
+            {
+                Some(password)
             }
             Some((tie, rest)) => {
                 let value = Value::read(unwrap_constructor(rest));
@@ -118,7 +125,11 @@ fn on_next_line(rest: &str) -> &str {
     let next = &rest[marker.len() + gap.len()..];
     let value = Value::read(next);
     let is_key = value.rest().trim_start_matches(['"', '\'']).starts_with(':');
-    let is_value = marker.starts_with(['|', '>']) || (value.is_quoted() && !is_key);
+    let stands_alone = ends_line(value.rest())
+        && values::is_random(value.sample)
+        && !value.sample.trim_end_matches('=').contains(['=', ':']);
+    let is_value =
+        marker.starts_with(['|', '>']) || (!is_key && (value.is_quoted() || stands_alone));
     if gap.contains('\n') && is_value { next } else { rest }
 }
 
@@ -145,6 +156,10 @@ fn is_secret(name: &Name, tie: Tie, value: Value) -> bool {
         Holds::Perhaps | Holds::Cookies => {
             let is_variable = name.is_upper_case() && name.text.ends_with("_TOKEN");
             values::is_random(text)
+                || (is_variable
+                    && tie == Tie::Literal
+                    && text.len() >= 12
+                    && is_plain_secret(name, tie, value))
                 || ((is_variable || name.is_flag()) && text.len() >= 8 && values::is_made_up(text))
         }
         _ if tie == Tie::Beside => values::is_made_up(text) && !values::is_code(text),
@@ -165,6 +180,7 @@ fn is_secret(name: &Name, tie: Tie, value: Value) -> bool {
             || values::is_location(text)
             || values::is_sentence(text)
             || (may_be_code && values::is_code(text))
+            || is_numbered_variable(tie, value)
             || is_test_result(name, tie, value)
     };
     looks_secret && !is_ordinary()
@@ -192,7 +208,8 @@ fn is_plain_secret(name: &Name, tie: Tie, value: Value) -> bool {
         return false;
     }
     if value.is_quoted() {
-        return name.holds == Holds::Password || !text.contains(' ');
+        let spaces = text.matches(' ').count();
+        return spaces == 0 || (spaces > 1 && name.holds == Holds::Password);
     }
     let is_word = text.bytes().all(|b| b.is_ascii_lowercase() || b == b'-');
     let is_setting = is_word && ends_line(value.rest());
@@ -201,18 +218,42 @@ fn is_plain_secret(name: &Name, tie: Tie, value: Value) -> bool {
         Tie::Colon if name.is_upper_case() => is_setting,
         Tie::Colon => is_setting && name.opens_line() && !names_a_secret,
         Tie::Tight if name.is_flag() => {
-            is_word && (ends_line(value.rest()) || value.rest().starts_with(" -"))
+            let is_mentioned =
+                ["the ", "and ", "or "].iter().any(|word| name.before.ends_with(word));
+            is_word && !is_mentioned && (ends_line(value.rest()) || value.rest().starts_with(" -"))
         }
         Tie::Tight => is_word && !names_a_secret && !value.rest().starts_with([',', ')']),
-        Tie::Spaced | Tie::Beside => false,
+        Tie::Spaced => is_setting && name.is_in_section(),
+        Tie::Beside => false,
     }
 }
 
-/// `pass: 1200`, `test_login_password: FAILED2`, `src/secret:10:x`: a report, not a setting.
+/// `password2 = password1`, as sign-up forms have it.
+fn is_numbered_variable(tie: Tie, value: Value) -> bool {
+    let is_in_code = tie == Tie::Spaced || value.rest().starts_with([',', ')', ';']);
+    let text = value.sample;
+    is_in_code
+        && !value.is_quoted()
+        && text.bytes().all(is_word_byte)
+        && values::mentions_secret(text)
+        && values::is_identifier_part(text)
+}
+
+/// `pass: 1200` or `src/secret:10:x`: a report, not a setting.
 fn is_test_result(name: &Name, tie: Tie, value: Value) -> bool {
     let is_bare_pass = name.text.eq_ignore_ascii_case("pass") && !values::is_made_up(value.sample);
     let is_path = tail(name.before, 1) == "/" && name.rest.starts_with(':');
     tie == Tie::Colon && !value.is_quoted() && (is_bare_pass || is_path)
+}
+
+/// The password in `auth=("user", "password")`.
+fn login_pair(rest: &str) -> Option<&str> {
+    let user = Value::read(rest.strip_prefix('(').unwrap_or(rest));
+    let after_user = user.rest().strip_prefix(['"', '\''])?.strip_prefix(',')?;
+    let password = Value::read(skip_blanks(after_user));
+    let is_last = password.rest().get(1..2) == Some(")");
+    let is_secret = user.is_quoted() && password.is_quoted() && is_last;
+    (is_secret && !values::is_placeholder(password.sample)).then_some(password.sample)
 }
 
 /// The credentials after the scheme, if there is one.

@@ -25,8 +25,9 @@ const fn rule(program: &'static str, flags: &'static [&'static str], takes: Take
 }
 
 pub const RULES: &[Rule] = &[
-    rule("curl", &["-u", "-U", "-su", "-sSu", "-ku", "--user", "--proxy-user"], Takes::Login),
+    rule("curl", &["-u", "-U", "--user", "--proxy-user"], Takes::Login),
     rule("curl", &["-b", "--cookie"], Takes::Cookies),
+    rule("http", &["-a", "--auth"], Takes::Login),
     rule("mysql", &["-p"], Takes::AttachedPassword),
     rule("mariadb", &["-p"], Takes::AttachedPassword),
     rule("mongo", &["-p"], Takes::Password),
@@ -103,9 +104,17 @@ fn word_length(word: &str) -> usize {
 }
 
 impl Rule {
+    /// What follows `-fsSLu`, when `flag` is `-u`.
+    fn after_cluster<'a>(&self, word: &'a str, flag: &str) -> Option<&'a str> {
+        let letters = run(head(word.strip_prefix('-')?, 8), |b| b.is_ascii_alphabetic());
+        let rest = &word[1 + letters.len()..];
+        (self.takes == Takes::Login && letters.ends_with(&flag[1..]) && rest.starts_with(' '))
+            .then_some(rest)
+    }
+
     fn secret<'a>(&self, word: &'a str) -> Option<&'a str> {
         let argument = self.flags.iter().find_map(|flag| {
-            let rest = word.strip_prefix(flag)?;
+            let rest = word.strip_prefix(flag).or_else(|| self.after_cluster(word, flag))?;
             match rest.as_bytes().first()? {
                 b' ' | b'\t' => Some(skip_blanks(rest))
                     .filter(|next| self.takes != Takes::AttachedPassword && !next.starts_with('-')),

@@ -6,7 +6,7 @@ use super::{private_keys, scan};
 const NAMES: &[&str] = &[
     ".npmrc", ".netrc", "_netrc", ".pypirc", ".pgpass", "pgpass.conf", ".my.cnf", ".mylogin.cnf",
     ".htpasswd", ".git-credentials", ".dockercfg", ".s3cfg", ".boto", ".vault-token", ".vault_pass",
-    ".terraformrc", ".envrc", ".dev.vars", ".secrets", "credentials", "kubeconfig", "auth.json",
+    ".terraformrc", ".envrc", ".dev.vars", ".secrets", "credentials", "kubeconfig", 
     "token.json", "accesstokens.json", "application_default_credentials.json", "key.properties",
     "keystore.properties", "credentials.tfrc.json",
 ];
@@ -23,6 +23,10 @@ const PLACES: &[(&str, &str)] = &[
     (".kube", "config"),
     ("gh", "hosts.yml"),
     ("rclone", "rclone.conf"),
+    (".codex", "auth.json"),
+    ("opencode", "auth.json"),
+    (".composer", "auth.json"),
+    ("", "auth.json"),
 ];
 
 /// Names that mean credentials in a settings file, though not in source code.

@@ -1,25 +1,14 @@
 //! What a variable's, field's or flag's name says about its value.
 
-use super::scan::{after, ends_with, head, is_one_of, is_slug_byte, run, run_back, tail};
+use super::scan::{
+    after, contains, ends_with, head, is_one_of, is_slug_byte, run, run_back, skip_blanks, tail,
+};
 
 /// Every name of interest holds one of these.
+#[rustfmt::skip]
 pub const STEMS: &[&str] = &[
-    "pass",
-    "pwd",
-    "_pw",
-    "secret",
-    "token",
-    "key",
-    "auth",
-    "bearer",
-    "cookie",
-    "credential",
-    "signature=",
-    "sig=",
-    "senha",
-    "segredo",
-    "chave",
-    "identified by",
+    "pass", "pwd", "_pw", "pw:", "pw=", "psk", "secret", "token", "key", "auth", "bearer", "cookie",
+    "credential", "signature=", "sig=", "senha", "segredo", "chave", "identified by",
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,12 +36,14 @@ const TRAILERS: &[&str] = &[
 const CREDENTIAL_KINDS: &[&str] = &[
     "api", "access", "secret", "private", "auth", "refresh", "bearer", "session", "bot", "signing",
     "encryption", "master", "license", "account", "client", "app", "subscription", "shared", "jwt",
+    "openai", "anthropic", "gemini", "azure", "aws", "google", "stripe", "twilio", "mailgun",
 ];
 
 #[rustfmt::skip]
 const HARMLESS_KINDS: &[&str] = &[
     "public", "pub", "publishable", "cache", "primary", "foreign", "partition", "sort", "object",
     "idempotency", "page", "next", "continuation", "host", "gpg", "site", "s3", "routing",
+    "socket", "websocket",
 ];
 
 /// Before `pass`, these mean a password and not a compiler's pass or a test's.
@@ -78,11 +69,30 @@ impl<'a> Name<'a> {
             start += 1;
         }
         let is_sql = stem.contains(' ');
+        if is_sql && !skip_blanks(&text[at + stem.len()..]).starts_with(['\'', '"']) {
+            return None;
+        }
         let end =
             at + if is_sql { stem.len() } else { run(head(&text[at..], 64), is_slug_byte).len() };
         let name = &text[start..end];
         let holds = if is_sql { Holds::Password } else { classify(name)? };
-        Some(Self { text: name, holds, before: &text[..start], rest: &text[end..] })
+        let name = Self { text: name, holds, before: &text[..start], rest: &text[end..] };
+        (!name.is_verb()).then_some(name)
+    }
+
+    /// "Tests pass: ..." and "pass it on", but not "user ana pass ...".
+    fn is_verb(&self) -> bool {
+        let is_in_sentence = self
+            .before
+            .strip_suffix(' ')
+            .is_some_and(|before| before.ends_with(char::is_alphabetic));
+        self.text.eq_ignore_ascii_case("pass")
+            && (self.rest.starts_with(' ') || (is_in_sentence && self.rest.starts_with(": ")))
+            && !skip_blanks(self.rest).starts_with('=')
+            && !self.rest.starts_with(" is ")
+            && !["user ", "user:", "username", "login"]
+                .iter()
+                .any(|word| contains(tail(self.before, 40), word))
     }
 
     pub fn is_upper_case(&self) -> bool {
@@ -93,11 +103,22 @@ impl<'a> Name<'a> {
         self.text.starts_with('-')
     }
 
+    /// Whether a `[section]` line comes shortly before the name.
+    pub fn is_in_section(&self) -> bool {
+        let mut lines =
+            tail(self.before, 256).lines().map(|line| line.trim_start_matches('\u{feff}'));
+        self.before.ends_with('\n')
+            && lines.any(|line| line.starts_with('[') && line.ends_with(']'))
+    }
+
     /// Whether only indentation or a list's dash comes before the name on its line.
     pub fn opens_line(&self) -> bool {
-        let before = tail(self.before, 128);
+        let mut before = tail(self.before, 128);
+        if before.ends_with('.') {
+            before = before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '.');
+        }
         let before = before.trim_end_matches([' ', '\t', '-', '+']);
-        before.is_empty() || before.ends_with(['\n', '→']) || before.ends_with("\\n")
+        before.is_empty() || before.ends_with(['\n', '→', '\u{feff}']) || before.ends_with("\\n")
     }
 }
 
@@ -129,7 +150,7 @@ fn classify(name: &str) -> Option<Holds> {
         .is_some()
     {
         Some(Holds::Password)
-    } else if let Some(ending) = ends(&["pass", "pwd", "pw"]) {
+    } else if let Some(ending) = ends(&["pass", "pwd", "pw", "psk"]) {
         let kind = kind(ending);
         let is_alone = kind.is_empty() && !is_variable;
         let is_qualified = is_variable && ending == word.len() && !kind.is_empty();
@@ -148,6 +169,8 @@ fn classify(name: &str) -> Option<Holds> {
         } else {
             Some(Holds::Seldom)
         }
+    } else if let Some(ending) = ends(&["tokens", "keys"]) {
+        is_one_of(kind(ending), CREDENTIAL_KINDS).then_some(Holds::Perhaps)
     } else if is_one_of(word, &["authorization", "authorisation"]) {
         Some(Holds::Authorization)
     } else if is_one_of(word, &["cookie"]) {

@@ -1,12 +1,14 @@
 //! Secrets stated in a sentence, in English or Portuguese, or simply put after their name.
 
 use super::names::{Holds, Name};
-use super::scan::{SAMPLE, contains, ends_with, head, is_one_of, skip_blanks, tail};
+use super::scan::{SAMPLE, ends_with, head, is_one_of, skip_blanks, tail};
 use super::values::{self, Value};
 
 /// Words after which a sentence gives the value.
-const LINKS: &[&str] =
-    &["is", "was", "to", "as", "be", "now", "é", "eh", "era", "para", "pra", "será"];
+const LINKS: &[&str] = &[
+    "is", "was", "to", "as", "be", "now", "é", "eh", "era", "para", "pra", "será", "ficou", "it's",
+    "becomes", "|", "->",
+];
 
 /// Words that lead from the name to what it belongs to: "the password for the staging database".
 const LEADS: &[&str] = &[
@@ -16,21 +18,37 @@ const LEADS: &[&str] = &[
 
 const MAX_WORDS: usize = 8;
 
-/// The secret that the words after `name` give.
+/// The secret that the words around `name` give.
 pub fn stated<'a>(name: &Name<'a>) -> Option<&'a str> {
-    let mut rest = name.rest.strip_prefix(['`', '"', '\'']).unwrap_or(name.rest);
-    let mut is_linked = false;
-    // "Pass" is far more often the verb.
-    if name.text.eq_ignore_ascii_case("pass")
-        && !rest.starts_with(" is ")
-        && !contains(tail(name.before, 40), "user")
-    {
+    // The end of a path names a file or a route.
+    if name.before.ends_with('/') {
         return None;
     }
+    given_before(name).or_else(|| given_after(name))
+}
+
+/// "Use X as the password."
+fn given_before<'a>(name: &Name<'a>) -> Option<&'a str> {
+    let links = [" as the ", " as ", " is the ", " is my ", " como ", " é a "];
+    let before = links.iter().find_map(|link| name.before.strip_suffix(link))?;
+    let (_, word) = tail(before, SAMPLE)
+        .rsplit_once([' ', '\n'])
+        .or((before.len() <= SAMPLE).then_some(("", before)))?;
+    secret(name, Value::read(word), false).filter(|secret| {
+        values::is_made_up(secret) && !values::mentions_secret(secret) && !values::is_hex(secret)
+    })
+}
+
+fn given_after<'a>(name: &Name<'a>) -> Option<&'a str> {
+    let mut is_linked = name.rest.starts_with("'s ");
+    let mut rest = ["'s", ",", "`", "\"", "'"]
+        .iter()
+        .find_map(|end| name.rest.strip_prefix(end))
+        .unwrap_or(name.rest);
     for index in 0..MAX_WORDS {
         rest = skip_blanks(rest.strip_prefix([' ', '\t'])?);
         let value = Value::read(rest);
-        if is_linked || index == 0 {
+        if is_linked || (index == 0 && !name.rest.starts_with(',')) {
             let secret = secret(name, value, is_linked);
             if secret.is_some() {
                 return secret;
@@ -38,7 +56,8 @@ pub fn stated<'a>(name: &Name<'a>) -> Option<&'a str> {
         }
         let word = head(rest, SAMPLE).split([' ', '\t', '\n']).next()?;
         let bare = word.trim_end_matches(':');
-        is_linked = is_one_of(bare, LINKS) || bare.len() < word.len();
+        is_linked =
+            is_one_of(bare, LINKS) || (bare.len() < word.len() && !name.rest.starts_with(','));
         let leads_on = index > 0 || is_linked || is_one_of(word, LEADS);
         if !leads_on || word.is_empty() || word.ends_with(['.', ',', ';', '?', '!']) {
             break;
@@ -61,9 +80,14 @@ fn secret<'a>(name: &Name, value: Value<'a>, is_linked: bool) -> Option<&'a str>
                 (name.is_upper_case() || name.text.contains(' ')) && value.rest().starts_with('\'');
             // Backticks hold names far more often than passwords.
             let is_cited = value.is_quoted() && !value.rest().starts_with('`') && text.len() >= 4;
-            let is_word =
-                values::is_words(text.trim_end_matches('!')) && !text.contains(['@', '#', '$']);
-            (values::is_made_up(text) && text.len() >= 6 && !is_word && !is_address(text))
+            let is_word = !values::has_loose_number(text)
+                && values::is_words(text.trim_end_matches('!'))
+                && !text.trim_end_matches('!').contains(['!', '@', '#', '$', '&', '*']);
+            (values::is_made_up(text)
+                && text.len() >= 6
+                && !is_word
+                && !is_address(text)
+                && !values::is_number(text))
                 || (is_linked && is_pin)
                 || (is_cited && (is_linked || is_sql) && !values::mentions_secret(text))
         }

@@ -1,6 +1,6 @@
 //! Finds the places where a secret may start, by three bytes at a time in a compiled-in table.
 
-use super::{commands, names, private_keys, providers};
+use super::{commands, names, private_keys, providers, urls};
 
 pub const PROVIDER: u8 = 1;
 pub const PRIVATE_KEY: u8 = 1 << 1;
@@ -24,7 +24,7 @@ static KINDS: [u8; 1 << BITS] = {
     }
     mark!(PROVIDER, providers::RULES, prefix);
     mark!(PRIVATE_KEY, private_keys::STARTS);
-    mark!(URL, ["://", ":\\/"]);
+    mark!(URL, urls::MARKS);
     mark!(NAME, names::STEMS);
     mark!(COMMAND, commands::RULES, program);
     kinds

@@ -12,6 +12,8 @@ use super::*;
 
 const LABELLED: &str = include_str!("../../tests/fixtures/secrets/labelled.txt");
 
+const HELD_BACK: &str = include_str!("../../tests/fixtures/secrets/held-back.txt");
+
 /// Fills in a template as the head of `labelled.txt` describes, the same way for the same seed.
 fn fill(template: &str, seed: u64) -> String {
     const BASE62: &str = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
@@ -79,6 +81,16 @@ fn the_labelled_set_is_masked_exactly() {
 }
 
 #[test]
+fn the_held_back_set_scores_no_worse_than_documented() {
+    let (secrets, ordinary): (Vec<_>, Vec<_>) =
+        cases(HELD_BACK, 0).into_iter().partition(|case| case.input != case.expected);
+    let (misses, alarms) = (wrong(&secrets), wrong(&ordinary));
+    println!("{} of {} secrets wrong: {misses:#?}", misses.len(), secrets.len());
+    println!("{} of {} look-alikes changed: {alarms:#?}", alarms.len(), ordinary.len());
+    assert!(misses.len() <= 4 && alarms.len() <= 2);
+}
+
+#[test]
 fn crlf_and_a_byte_order_mark_hide_nothing() {
     let save = |text: &str| format!("{}\r\n", text.replace('\n', "\r\n"));
     let saved = |case: Case| Case { input: save(&case.input), expected: save(&case.expected) };
@@ -98,6 +110,24 @@ fn every_provider_rule_masks_its_sample() {
             let text = format!("\u{1b}[1m{}{} (new)", rule.prefix, fill(rule.sample, seed));
             assert_eq!(mask(&text), format!("\u{1b}[1m{MASK} (new)"), "{text}");
         }
+    }
+}
+
+#[test]
+fn drawn_values_are_seldom_taken_for_words_or_code() {
+    let shapes = [
+        "API_KEY=«{b40}»",
+        "api_key: «{u32}»",
+        "secret = «{b43}=»",
+        "password: «{a20}»",
+        "\"token\": \"«{h32}»\"",
+        "Authorization: Bearer «{u32}»",
+        "the token is «{a32}»",
+    ];
+    for shape in shapes {
+        let drawn: Vec<_> = (0..1000).flat_map(|seed| cases(shape, seed)).collect();
+        let missed = wrong(&drawn);
+        assert!(missed.len() <= 5, "{missed:#?}");
     }
 }
 
@@ -159,7 +189,8 @@ fn credential_files_are_known_by_name() {
         client_secret_12.json service-account.json app\\.pypirc .cargo/credentials.toml";
     let ordinary = ".env.example .env.sample .env.local.template example.env id_ed25519.pub \
         src/secrets.rs credentials.py env.ts .env.d.ts src/key.rs config.json cert.pem main.tf \
-        docs/secrets.md secrets.example.yml .ssh/config k8s/service-account.yaml public_key.pem";
+        docs/secrets.md secrets.example.yml .ssh/config k8s/service-account.yaml public_key.pem \
+        locales/en/auth.json";
     for path in credentials.split(' ') {
         assert!(is_credential_path(path), "{path}");
     }
@@ -258,6 +289,10 @@ fn timings() {
         "-BEGIN PRIVATE KEY",
         "--END PRIVATE KEY",
         "pass(",
+        "@tcp(",
+        "_cookie=a;",
+        "http -a ",
+        "pass as ",
         "secret=a1,",
     ];
     for unit in hostile {

@@ -1,6 +1,6 @@
 //! Credentials inside URLs: the password before the host, and webhook paths.
 
-use super::scan::{Span, head, is_slug_byte, run, span_of};
+use super::scan::{SAMPLE, Span, head, is_slug_byte, run, run_back, span_of, tail};
 use super::values;
 
 /// Addresses in which a later part of the path is the secret.
@@ -14,9 +14,18 @@ const WEBHOOKS: [&str; 5] = [
 
 const LONGEST: usize = 4096;
 
-/// The secret in the URL whose `://` is at `at`.
+pub const MARKS: [&str; 3] = ["://", ":\\/\\/", "@tcp("];
+
+/// The secret in the address that has one of the marks at `at`.
 pub fn find(text: &str, at: usize) -> Option<Span> {
-    let rest = ["://", ":\\/\\/"].iter().find_map(|slashes| text[at..].strip_prefix(slashes))?;
+    let [slashes @ .., go_host] = MARKS;
+    if text[at..].starts_with(go_host) {
+        // Go's MySQL driver has no scheme: `user:password@tcp(host)/db`.
+        let login = run_back(tail(&text[..at], SAMPLE), |b| b > b' ' && !b"\"'`".contains(&b));
+        let (_, password) = login.rsplit_once(':')?;
+        return (!values::is_placeholder(password)).then(|| span_of(text, password));
+    }
+    let rest = slashes.iter().find_map(|slashes| text[at..].strip_prefix(slashes))?;
     let near = head(rest, LONGEST).as_bytes();
     // Ending at the next URL keeps the work linear.
     let length = (0..near.len()).take_while(|&i| {

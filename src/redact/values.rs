@@ -2,7 +2,8 @@
 
 use super::MASK;
 use super::scan::{
-    SAMPLE, after, contains, head, is_one_of, is_slug_byte, is_word_byte, run, skip_blanks, span_of,
+    SAMPLE, after, contains, head, is_base64_byte, is_one_of, is_slug_byte, is_word_byte, run,
+    skip_blanks, span_of,
 };
 
 /// A value at the start of some text.
@@ -156,19 +157,23 @@ pub fn is_words(value: &str) -> bool {
             return part.len() - letters.len() <= 5
                 && (letters.is_empty() || is_one_of(letters, NUMBERED_WORDS));
         }
-        // Drawn letters change case about every other place, camel case far less.
-        let pairs = part.as_bytes().array_windows();
-        let humps = pairs.filter(|[a, b]| a.is_ascii_lowercase() && b.is_ascii_uppercase()).count();
-        let vowels = part.bytes().filter(|b| b"aeiouy".contains(&b.to_ascii_lowercase())).count();
-        let is_drawn =
-            part.len() >= 12 && humps * 4 > part.len() / 2 && vowels * 10 < part.len() * 3;
-        !has(part, u8::is_ascii_digit) && !is_drawn && (humps * 4 <= part.len() || humps < 3)
+        !has(part, u8::is_ascii_digit) && !has_drawn_case(part)
     })
+}
+
+/// Drawn letters are capitals half of the time and have few vowels; camel case is neither.
+fn has_drawn_case(letters: &str) -> bool {
+    let count = |test: fn(&u8) -> bool| letters.bytes().filter(test).count();
+    let pairs = letters.as_bytes().array_windows();
+    let humps = pairs.filter(|[a, b]| a.is_ascii_lowercase() && b.is_ascii_uppercase()).count();
+    let many_capitals = count(u8::is_ascii_uppercase) * 3 > letters.len();
+    let few_vowels = count(|b| b"aeiouyAEIOUY".contains(b)) * 4 < letters.len();
+    letters.len() >= 12 && ((humps >= 2 && many_capitals) || (humps >= 3 && few_vowels))
 }
 
 /// Whether `value` is long and mixed enough to have been drawn at random.
 pub fn is_random(value: &str) -> bool {
-    let is_token_byte = |b: u8| is_slug_byte(b) || b"+/=.~%:|".contains(&b);
+    let is_token_byte = |b: u8| is_slug_byte(b) || b"+/=.~%:|,".contains(&b);
     if value.len() < 16 || !value.bytes().all(is_token_byte) || is_filler(value) {
         return false;
     }
@@ -189,7 +194,21 @@ pub fn is_made_up(value: &str) -> bool {
     let has_symbol = value
         .trim_start_matches(['!', '*', '&', '@', '#'])
         .contains(['!', '@', '#', '$', '%', '^', '*', '&', '+']);
-    value.len() >= 5 && value.chars().any(char::is_alphabetic) && (has_symbol || !is_words(value))
+    value.len() >= 5
+        && value.chars().any(char::is_alphabetic)
+        && (has_symbol || has_loose_number(value) || !is_words(value))
+}
+
+/// Whether a number is tacked on to a word, as in `tulip-88`, and not as in `aes-256` or `key2`.
+pub fn has_loose_number(value: &str) -> bool {
+    let parts = || value.split(['_', '-', '.']);
+    parts().zip(parts().skip(1)).any(|(word, number)| {
+        let is_word = word.len() >= 4 && word.bytes().all(|b| b.is_ascii_alphabetic());
+        is_word
+            && !is_one_of(word, NUMBERED_WORDS)
+            && number.len() >= 2
+            && number.bytes().all(|b| b.is_ascii_digit())
+    })
 }
 
 /// A path, a file's name or an address: where a secret is, not the secret.
@@ -200,6 +219,8 @@ pub fn is_location(value: &str) -> bool {
     ];
     let file = value.split(':').next().unwrap_or(value);
     value.contains("://")
+// An account or a contract on a blockchain.
+|| value.strip_prefix("0x").is_some_and(|hex| hex.len() == 40 && is_hex(hex))
         || ["./", "../", "~/", "arn:", "env:", "file:", "vault:"]
             .iter()
             .any(|start| value.starts_with(start))
@@ -213,6 +234,9 @@ pub fn is_location(value: &str) -> bool {
 
 /// Whether unquoted `value` is an expression or a type: `next()`, `env["X"]`, `self.pw2`, `&buf`.
 pub fn is_code(value: &str) -> bool {
+    if value.bytes().all(is_base64_byte) && is_random(value) {
+        return false;
+    }
     let value = value.trim_start_matches(['&', '*', '!', '@', ':', '(', '-', '+', '.']);
     let name = run(value, is_word_byte);
     let rest = &value[name.len()..];
@@ -239,11 +263,14 @@ pub fn is_code(value: &str) -> bool {
         && (is_words(name) || name.contains('_') || rest.ends_with([')', ']', '>', '(', '[', '{']));
     is_member
         || is_call
-        || (name.contains('_') && rest.is_empty() && name.split('_').all(is_identifier_part))
+        || (name.contains('_')
+            && rest.is_empty()
+            && !has_loose_number(name)
+            && name.split('_').all(is_identifier_part))
 }
 
 /// A word with at most a small number after it, as in `key2`.
-fn is_identifier_part(part: &str) -> bool {
+pub fn is_identifier_part(part: &str) -> bool {
     is_words(part.strip_suffix(|c: char| c.is_ascii_digit()).unwrap_or(part))
         && !part.ends_with("123")
 }
@@ -257,9 +284,10 @@ pub fn is_sentence(value: &str) -> bool {
     value.contains(' ')
         && (value.starts_with([' ', ',', ')', ';'])
             || value.ends_with(' ')
-            || (value.starts_with(char::is_uppercase) && is_words(value))
-            || mentions_secret(value)
-            || value.split(' ').any(|word| is_one_of(word, GLUE)))
+            || (is_words(value)
+                && (value.starts_with(char::is_uppercase)
+                    || mentions_secret(value)
+                    || value.split(' ').any(|word| is_one_of(word, GLUE)))))
 }
 
 /// Whether `value` has a word for a secret in it, as the name of a variable or a field does.

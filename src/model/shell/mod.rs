@@ -1,5 +1,20 @@
 //! What a shell command does, judged from its text, and what its output says.
 
+mod checks;
+mod excerpt;
+mod exits;
+mod git;
+mod output;
+mod programs;
+mod scope;
+mod syntax;
+mod targets;
+#[cfg(test)]
+mod tests;
+mod walk;
+mod words;
+mod wrappers;
+
 use std::path::{Path, PathBuf};
 
 use borsh::{BorshDeserialize, BorshSerialize};
@@ -7,6 +22,9 @@ use serde::{Deserialize, Serialize};
 
 use super::event::{Effect, WriteKind};
 use super::text::Text;
+
+pub use excerpt::failure_excerpt;
+pub use output::verdict;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Command {
@@ -64,28 +82,15 @@ impl Check {
 
     /// Whether this is the same check as `other`, or a wider one.
     pub fn covers(&self, other: &Check) -> bool {
-        self.runner == other.runner && self.folder == other.folder && self.scope == other.scope
+        self.runner == other.runner
+            && self.folder == other.folder
+            && scope::covers(&self.runner, &self.scope, &other.scope)
     }
 }
 
 /// Reads `command` as run in the folder `cwd` of the project at `root`.
-pub fn parse(_command: &str, _cwd: &Path, _root: &Path) -> Command {
-    Command {
-        effect: Effect::Step,
-        opaque: true,
-        reads: Vec::new(),
-        writes: Vec::new(),
-        checks: Vec::new(),
-        detaches: false,
-    }
-}
-
-/// Whether a runner's own closing words say that it passed.
-pub fn verdict(_output: &str) -> Option<bool> {
-    None
-}
-
-/// The lines of a failed command's output that say what went wrong.
-pub fn failure_excerpt(output: &str) -> Text {
-    Text::short(output)
+///
+/// A check is listed only where its folder is known to be in the project.
+pub fn parse(command: &str, cwd: &Path, root: &Path) -> Command {
+    walk::judge(command, cwd, root)
 }

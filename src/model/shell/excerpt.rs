@@ -1,0 +1,212 @@
+//! Picks from a failed command's output the few lines that a successor needs.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::output::{is_compiler_error, lines, says, starts};
+use crate::model::text::{Text, one_line};
+use crate::redact;
+
+const LINE_CHARACTERS: usize = 200;
+/// More lines of one kind than this could not fit.
+const LINES_OF_A_KIND: usize = 12;
+/// How far back the opening of a private key is looked for.
+const KEY_LINES: usize = 128;
+
+/// The lines of a failed command's output that say what went wrong.
+pub fn failure_excerpt(output: &str) -> Text {
+    let lines: Vec<Cow<str>> = lines(output).collect();
+    let mut excerpt = Excerpt { lines: &lines, kept: BTreeMap::new(), bytes: 0 };
+    let matching = |test: fn(&str) -> bool| -> Vec<usize> {
+        let mut seen = BTreeSet::new();
+        let found = lines.iter().map(|line| line.trim()).enumerate();
+        found
+            .filter(|(_, line)| test(line) && seen.insert(*line))
+            .map(|(at, _)| at)
+            .take(LINES_OF_A_KIND)
+            .collect()
+    };
+    let (names, errors) = (matching(names_a_failed_test), matching(states_an_error));
+    if names.is_empty() && errors.is_empty() {
+        let _ = (0..lines.len()).rev().all(|at| excerpt.keep(at));
+    } else {
+        let closing = |at: &usize| says(&lines[*at]) == Some(false) && !is_advice(&lines[*at]);
+        if let Some(at) = (0..lines.len()).rev().find(closing) {
+            excerpt.keep(at);
+        }
+        // In turns, so that a long list of names leaves room for the first error.
+        for turn in 0..LINES_OF_A_KIND {
+            if let Some(&at) = names.get(turn) {
+                excerpt.keep(at);
+            }
+            if let Some(&at) = errors.get(turn).filter(|&&at| excerpt.keep(at)) {
+                for at in details(&lines, at) {
+                    excerpt.keep(at);
+                }
+            }
+        }
+    }
+    if lines.is_empty() && !output.trim().is_empty() {
+        return Text::short(&format!("[{} bytes of output with no short line]", output.len()));
+    }
+    Text::short(&excerpt.kept.into_values().collect::<Vec<_>>().join("\n"))
+}
+
+struct Excerpt<'a> {
+    lines: &'a [Cow<'a, str>],
+    kept: BTreeMap<usize, String>,
+    bytes: usize,
+}
+
+impl Excerpt<'_> {
+    /// Keeps a line, masked whole and then cut, unless there is no room.
+    fn keep(&mut self, at: usize) -> bool {
+        let Some(line) = self.lines.get(at) else { return false };
+        let line = if self.is_in_key(at) { "[private key]".into() } else { redact::mask(line) };
+        let mut line = one_line(line.trim_matches(['=', ' ']), LINE_CHARACTERS);
+        line.truncate(line.floor_char_boundary(Text::SHORT / 2));
+        if self.bytes + line.len() > Text::SHORT {
+            return false;
+        }
+        if line.is_empty() {
+            return true;
+        }
+        if !self.kept.values().any(|kept| *kept == line) {
+            self.bytes += line.len() + 1;
+            self.kept.insert(at, line);
+        }
+        true
+    }
+
+    /// The redactor knows a key by its opening line, which may not be among those kept.
+    fn is_in_key(&self, at: usize) -> bool {
+        let mut before = self.lines[..=at].iter().rev().take(KEY_LINES);
+        before
+            .find(|line| line.contains("PRIVATE KEY"))
+            .is_some_and(|line| line.contains("-----BEGIN") && !line.contains("-----END"))
+    }
+}
+
+fn names_a_failed_test(line: &str) -> bool {
+    let openings = [
+        "FAILED ",
+        "FAIL: ",
+        "FAIL ",
+        "ERROR: test",
+        "--- FAIL: ",
+        "not ok ",
+        "✖ ",
+        "✕ ",
+        "× ",
+        "● ",
+        "rspec ./",
+        "Failed ",
+    ];
+    let numbered = line.split_once(") ").is_some_and(|(number, _)| number.parse::<u16>().is_ok());
+    let headings = ["FAILED (", "✖ failing tests", "● Console"];
+    (starts(line, &openings) && !starts(line, &headings))
+        || numbered
+        || line.ends_with(" FAILED")
+        || line.contains("***Failed")
+}
+
+fn states_an_error(line: &str) -> bool {
+    let openings = [
+        "error:",
+        "error[",
+        "Error:",
+        "ERROR ",
+        "[ERROR] ",
+        "fatal:",
+        "panic:",
+        "E  ",
+        "Failure/Error:",
+        "Expected:",
+        "Received:",
+        "expected:",
+        "got:",
+    ];
+    let label = line.split([':', ' ']).next().unwrap_or_default();
+    let exception = (label.ends_with("Error") || label.ends_with("Exception"))
+        && !line.ends_with(['(', ',', ')'])
+        || (label.ends_with("Error") && line.contains(": "));
+    let lint = line.split_whitespace().nth(1) == Some("error") && is_number(label);
+    let found = starts(line, &openings)
+        || exception
+        || lint
+        || is_compiler_error(line)
+        || line.contains(" panicked at ")
+        || line.contains("undefined reference to")
+        || is_located_message(line);
+    found && !is_advice(line)
+}
+
+/// As in `a_test.go:12: got 1` and `a.py:3:1: F401 …`.
+fn is_located_message(line: &str) -> bool {
+    line.split_once(": ").is_some_and(|(place, message)| {
+        is_place(place)
+            && !place.contains(' ')
+            && !starts(message, &["warning", "note", "in "])
+            && !message.contains("Warning: ")
+    })
+}
+
+fn is_number(text: &str) -> bool {
+    text.parse::<u32>().is_ok()
+}
+
+/// Whether `text` ends in a file and a line.
+fn is_place(text: &str) -> bool {
+    let mut parts = text.trim_end_matches([')', ':', '\'']).rsplit(':');
+    parts.next().is_some_and(is_number) && parts.any(|part| part.contains('.'))
+}
+
+/// A closing remark that adds nothing to the count.
+fn is_advice(line: &str) -> bool {
+    starts(
+        line.trim(),
+        &[
+            "error: test failed",
+            "error: doctest failed",
+            "error: test run failed",
+            "npm ",
+            "ELIFECYCLE",
+            "error Command failed",
+            "make",
+        ],
+    )
+}
+
+/// The lines around an error that give its values and its place.
+fn details(lines: &[Cow<str>], at: usize) -> Vec<usize> {
+    let line = |at: usize| lines.get(at).map_or("", |line| line.trim());
+    let is_own = |at: &usize| {
+        !["node:", "node_modules", "site-packages", "/lib/python", "/rustc/"]
+            .iter()
+            .any(|library| line(*at).contains(library))
+    };
+    if line(at).contains(" panicked at ") {
+        return (at + 1..at + 4)
+            .take_while(|&at| {
+                !starts(line(at), &["note: ", "stack backtrace", "---- ", "failures:"])
+            })
+            .collect();
+    }
+    let is_value = |at: &usize| starts(line(*at), &["+ ", "- "]) || line(*at).contains(" !== ");
+    let mut found: Vec<usize> = (at + 1..at + 5).filter(is_value).collect();
+    let python_frame = (at.saturating_sub(4)..at).rev().find(|&at| line(at).starts_with("File \""));
+    let frame = || {
+        (at + 1..at + 16).take_while(|&at| !line(at).starts_with("error")).filter(is_own).find(
+            |&at| {
+                starts(line(at), &["--> ", "at ", "❯ ", "# ./"])
+                    && is_place(line(at).trim_end_matches(" {"))
+            },
+        )
+    };
+    found.extend(python_frame.or_else(frame));
+    // ESLint names the file once, above its problems.
+    if is_number(line(at).split(':').next().unwrap_or_default()) {
+        found.extend((at.saturating_sub(32)..at).rev().find(|&at| !lines[at].starts_with(' ')));
+    }
+    found
+}

@@ -1,0 +1,106 @@
+//! What a git command does to working files.
+
+use super::programs::{Action, Output};
+use super::targets;
+use super::words::{Args, Word, after_first, first, listed, skip_options};
+use crate::model::event::{Effect, WriteKind};
+
+const LOOKS: &str = "status log shortlog whatchanged rev-parse rev-list ls-files ls-tree ls-remote
+    cat-file grep describe name-rev merge-base show-ref show-branch for-each-ref check-ignore
+    check-attr diff-tree diff-index diff-files range-diff cherry count-objects fsck var version help";
+/// They change the repository, and leave working files alone.
+const RECORDS: &str = "add commit push fetch init gc prune notes update-ref update-index";
+
+pub fn judge(arguments: &[Word]) -> Action {
+    let rest = skip_options(arguments, "-C -c --git-dir --work-tree");
+    let global = Args::new(&arguments[..arguments.len() - rest.len()], "-C -c --work-tree");
+    let (verb, arguments) = (first(rest), after_first(rest));
+    let args = Args::new(
+        arguments,
+        "--contains --merged --no-merged --points-at --sort --format --output",
+    );
+    let operand = first(&args.operands);
+    let placed =
+        |words: &[Word]| -> Vec<Word> { words.iter().map(|word| place(word, &global)).collect() };
+    match verb {
+        "diff" | "show" | "blame" => {
+            let output: Vec<Word> = args.values("--output").cloned().collect();
+            let files = if output.is_empty() { shown(verb, arguments, &args) } else { Vec::new() };
+            Action { output: Output::Quotes(placed(&files)), ..Action::look() }
+                .change(&placed(&output), WriteKind::Capture)
+        }
+        "branch" | "tag" => {
+            let lists = args.operands.is_empty() || args.has("-l --list");
+            Action::look_if(
+                lists && !args.has("-u --set-upstream-to --unset-upstream"),
+                Action::step(),
+            )
+        }
+        "config" => {
+            let gets = args.operands.len() < 2
+                || listed("get list", operand)
+                || args.has("--get --get-all --get-regexp");
+            Action::look_if(gets && !args.has("--unset --unset-all -e --edit"), Action::step())
+        }
+        "remote" => {
+            Action::look_if(operand.is_empty() || listed("show get-url", operand), Action::step())
+        }
+        "reflog" => Action::look_if(!listed("expire delete", operand), Action::step()),
+        "symbolic-ref" => Action::look_if(args.operands.len() < 2, Action::step()),
+        "stash" | "worktree" | "submodule" => {
+            Action::look().opaque_if(!listed("list show status", operand))
+        }
+        "clean" => Action::look().opaque_if(!args.has("-n --dry-run")),
+        "apply" => {
+            Action::look().opaque_if(!args.has("--check --stat --numstat") || args.has("--apply"))
+        }
+        "reset" => Action::step().opaque_if(args.has("--hard --merge --keep")),
+        "restore" => {
+            Action::step().opaque_if(!args.has("-S --staged") || args.has("-W --worktree"))
+        }
+        "checkout" | "switch" => {
+            Action::step().opaque_if(!(args.has("-b -c") && args.operands.len() == 1))
+        }
+        "rm" | "mv" if args.has("-n --dry-run") => Action::look(),
+        "rm" if args.has("--cached") => Action::step(),
+        "rm" | "mv" => targets::judge(verb, &placed(arguments)).unwrap_or_else(Action::unknown),
+        "" => Action::look(),
+        _ if listed(LOOKS, verb) => Action::look(),
+        _ => Action { effect: Effect::Step, opaque: !listed(RECORDS, verb), ..Action::look() },
+    }
+}
+
+/// The working files whose lines the command prints.
+fn shown(verb: &str, arguments: &[Word], args: &Args) -> Vec<Word> {
+    let summaries =
+        "--stat --numstat --shortstat --name-only --name-status --summary --quiet --check -s";
+    // `git show` prints a commit's version, which is not what an overwrite would lose.
+    if verb == "show" || args.has(summaries) {
+        return Vec::new();
+    }
+    match arguments.iter().position(|word| word.text == "--") {
+        Some(separator) => arguments[separator + 1..].to_vec(),
+        None => {
+            let is_file = |word: &&Word| word.text.contains('.') && !word.text.contains("..");
+            args.operands.iter().filter(is_file).cloned().collect()
+        }
+    }
+}
+
+/// A path as it is seen from where git was called. Git expands quoted globs itself.
+fn place(word: &Word, global: &Args) -> Word {
+    let mut word = word.clone();
+    word.known &= !word.text.contains(['*', '?', ':']) && !global.has("--work-tree");
+    let folders: Vec<&Word> = global.values("-C").collect();
+    if !word.text.starts_with(['/', '-']) {
+        match folders.as_slice() {
+            [] => {}
+            [folder] => {
+                word.text = format!("{}/{}", folder.text, word.text);
+                word.known &= folder.known;
+            }
+            _ => word.known = false,
+        }
+    }
+    word
+}

@@ -1,0 +1,332 @@
+//! Turns command text into a flat list of stages, within fixed bounds.
+//!
+//! The grammar hangs a redirection on the whole list before it, and the rest of a line on its
+//! here-document. Laying the tree out in source order restores the shell's own precedence.
+
+use std::ops::ControlFlow;
+
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+
+use super::words::{Word, listed};
+
+const MAX_BYTES: usize = 512 * 1024;
+const MAX_DEPTH: usize = 16;
+/// Stages and words, over a command and all the scripts inside it.
+const MAX_PIECES: usize = 4096;
+/// The parser reports once per hundred steps.
+const MAX_PARSER_REPORTS: usize = 500;
+
+pub type Script = Vec<Stage>;
+
+#[derive(Default)]
+pub struct Stage {
+    pub body: Body,
+    pub redirects: Vec<Redirect>,
+    /// The scripts of its `$(…)` and `<(…)`.
+    pub substitutions: Vec<Script>,
+    pub negated: bool,
+    /// What stands between this stage and the next.
+    pub joint: Joint,
+}
+
+#[derive(Default)]
+pub enum Body {
+    /// A program and its arguments, after any assignments.
+    Simple(Vec<Word>),
+    Braces(Script),
+    Subshell(Script),
+    /// A condition, loop or function: its parts may run any number of times.
+    Branches(Script),
+    /// `[ … ]` or arithmetic.
+    Condition,
+    /// Only assignments or redirections.
+    #[default]
+    Empty,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Joint {
+    #[default]
+    Then,
+    And,
+    Or,
+    Pipe,
+    Background,
+}
+
+pub enum Redirect {
+    Input(Word),
+    /// A here-document or here-string.
+    Supplied,
+    Output {
+        file: Word,
+        stdout: bool,
+        append: bool,
+    },
+}
+
+/// Reads a command and the scripts inside it from one budget.
+#[derive(Default)]
+pub struct Reader {
+    bytes: usize,
+    pieces: usize,
+    reports: usize,
+    /// Some of the text was malformed or past a limit, and is left out.
+    pub incomplete: bool,
+}
+
+impl Reader {
+    pub fn read(&mut self, text: &str, depth: usize) -> Script {
+        let room = MAX_BYTES - self.bytes;
+        let mut text = text;
+        if text.len() > room {
+            self.incomplete = true;
+            let start = &text[..text.floor_char_boundary(room)];
+            text = &start[..start.rfind('\n').map_or(0, |end| end + 1)];
+        }
+        self.bytes += text.len();
+        let Some(tree) = self.tree(text) else {
+            self.incomplete = true;
+            return Script::new();
+        };
+        self.incomplete |= tree.root_node().has_error();
+        self.script(vec![tree.root_node()], text, depth)
+    }
+
+    fn tree(&mut self, text: &str) -> Option<Tree> {
+        const CHUNK: usize = 256;
+        // The grammar's scanner passes characters to C's `isdigit`, which is only safe for ASCII.
+        let ascii: Vec<u8> = text.bytes().map(|b| if b.is_ascii() { b } else { b'x' }).collect();
+        // The scanner can go over a line once per token; this keeps the total linear.
+        let mut chunks_left = 16 * text.len() / CHUNK + 8192;
+        let mut input = |at: usize, _| {
+            chunks_left = chunks_left.saturating_sub(1);
+            let rest = ascii.get(at..).filter(|_| chunks_left > 0).unwrap_or_default();
+            &rest[..rest.len().min(CHUNK)]
+        };
+        let mut progress = |_: &ParseState| {
+            self.reports += 1;
+            if self.reports > MAX_PARSER_REPORTS {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        };
+        let mut parser = Parser::new();
+        parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
+        let options = ParseOptions::new().progress_callback(&mut progress);
+        let tree = parser.parse_with_options(&mut input, None, Some(options));
+        tree.filter(|_| chunks_left > 0)
+    }
+
+    fn spend(&mut self) -> bool {
+        self.pieces += 1;
+        self.incomplete |= self.pieces > MAX_PIECES;
+        self.pieces <= MAX_PIECES
+    }
+
+    fn script(&mut self, mut pending: Vec<Node>, source: &str, depth: usize) -> Script {
+        let mut script = Script::new();
+        if depth > MAX_DEPTH {
+            self.incomplete = true;
+            return script;
+        }
+        let mut negated = false;
+        pending.reverse();
+        while let Some(node) = pending.pop() {
+            match (node.kind(), script.last_mut()) {
+                ("&&", Some(last)) => last.joint = Joint::And,
+                ("||", Some(last)) => last.joint = Joint::Or,
+                ("|" | "|&", Some(last)) => last.joint = Joint::Pipe,
+                ("&", Some(last)) => last.joint = Joint::Background,
+                ("!", _) => negated = true,
+                ("comment", _) => {}
+                _ if !node.is_named() => {}
+                _ if !self.spend() => break,
+                ("ERROR", _) => {
+                    // What follows an error may be quoted text that was taken for commands.
+                    let sound =
+                        "command list pipeline redirected_statement file_redirect && || | ;";
+                    pending = children(node);
+                    let end = pending.iter().position(|child| !listed(sound, child.kind()));
+                    pending.truncate(end.unwrap_or(pending.len()));
+                    pending.reverse();
+                }
+                ("file_redirect" | "herestring_redirect", Some(last)) => {
+                    self.redirect(node, last, source, depth);
+                }
+                ("heredoc_redirect", Some(last)) => {
+                    pending.extend(self.here_document(node, last, source, depth).iter().rev());
+                }
+                (
+                    "program"
+                    | "list"
+                    | "pipeline"
+                    | "redirected_statement"
+                    | "negated_command"
+                    | "do_group"
+                    | "elif_clause"
+                    | "else_clause"
+                    | "case_item",
+                    _,
+                ) => {
+                    if node.kind() == "redirected_statement"
+                        && node.child_by_field_name("body").is_none()
+                    {
+                        script.push(Stage::default());
+                    }
+                    pending.extend(children(node).iter().rev());
+                }
+                _ => {
+                    let stage = self.stage(node, source, depth);
+                    script.push(Stage { negated: std::mem::take(&mut negated), ..stage });
+                }
+            }
+        }
+        script
+    }
+
+    fn stage(&mut self, node: Node, source: &str, depth: usize) -> Stage {
+        let mut stage = Stage::default();
+        let arithmetic = node.child(0).is_some_and(|opening| opening.kind() == "((");
+        let mut inner = || self.script(children(node), source, depth + 1);
+        match node.kind() {
+            "subshell" => stage.body = Body::Subshell(inner()),
+            "compound_statement" if !arithmetic => stage.body = Body::Braces(inner()),
+            "if_statement"
+            | "while_statement"
+            | "for_statement"
+            | "c_style_for_statement"
+            | "case_statement"
+            | "function_definition" => stage.body = Body::Branches(inner()),
+            "command" => {
+                stage.body = Body::Simple(Vec::new());
+                for child in children(node) {
+                    match child.kind() {
+                        "file_redirect" | "herestring_redirect" => {
+                            self.redirect(child, &mut stage, source, depth);
+                        }
+                        // As in `time (make)`.
+                        "subshell" => stage.body = self.stage(child, source, depth + 1).body,
+                        "ERROR" => break,
+                        _ => self.argument(child, &mut stage, source, depth),
+                    }
+                }
+            }
+            kind => {
+                if kind == "test_command" || arithmetic {
+                    stage.body = Body::Condition;
+                }
+                self.expand(node, &mut stage, source, depth);
+            }
+        }
+        stage
+    }
+
+    fn argument(&mut self, node: Node, stage: &mut Stage, source: &str, depth: usize) {
+        if self.spend() {
+            let word = self.word(node, stage, source, depth);
+            if let Body::Simple(words) = &mut stage.body {
+                words.push(word);
+            }
+        }
+    }
+
+    fn redirect(&mut self, node: Node, stage: &mut Stage, source: &str, depth: usize) {
+        let (mut descriptor, mut operator, mut file) = (None, "", None);
+        for child in children(node) {
+            match child.kind() {
+                "file_descriptor" => descriptor = source.get(child.byte_range()),
+                "ERROR" => return,
+                kind if !child.is_named() => operator = kind,
+                // The grammar takes the arguments that follow a redirection for more files.
+                _ if file.is_some() || operator.ends_with('-') => {
+                    self.argument(child, stage, source, depth);
+                }
+                _ => file = Some(self.word(child, stage, source, depth)),
+            }
+        }
+        let Some(file) = file else { return };
+        let stdout = descriptor.is_none_or(|number| number == "1");
+        stage.redirects.push(match operator {
+            "<<<" => Redirect::Supplied,
+            "<" => Redirect::Input(file),
+            "<&" => return,
+            ">&" if file.text == "-" || file.text.parse::<u32>().is_ok() => return,
+            _ => Redirect::Output { file, stdout, append: operator.ends_with(">>") },
+        });
+    }
+
+    /// Returns the rest of the line, which the grammar puts inside the here-document's node.
+    fn here_document<'t>(
+        &mut self,
+        node: Node<'t>,
+        stage: &mut Stage,
+        source: &str,
+        depth: usize,
+    ) -> Vec<Node<'t>> {
+        stage.redirects.push(Redirect::Supplied);
+        let mut rest = Vec::new();
+        for child in children(node) {
+            match child.kind() {
+                "heredoc_start" | "heredoc_end" | "file_descriptor" => {}
+                "heredoc_body" => drop(self.expand(child, stage, source, depth)),
+                "word" | "string" | "raw_string" | "concatenation" | "number" | "expansion"
+                | "simple_expansion" => self.argument(child, stage, source, depth),
+                _ => rest.push(child),
+            }
+        }
+        rest
+    }
+
+    fn word(&mut self, node: Node, stage: &mut Stage, source: &str, depth: usize) -> Word {
+        let raw = source.get(node.byte_range()).unwrap_or_default();
+        let expands = self.expand(node, stage, source, depth);
+        match shlex::split(raw).as_deref_mut() {
+            Some([text]) => {
+                let known = !expands && !raw.starts_with('~') && !node.has_error();
+                Word { raw: raw.into(), text: std::mem::take(text), known }
+            }
+            _ => Word { known: false, ..Word::plain(raw) },
+        }
+    }
+
+    /// Collects the substitutions under `node`, and says whether the shell expands any of it.
+    fn expand(&mut self, node: Node, stage: &mut Stage, source: &str, depth: usize) -> bool {
+        let mut expands = false;
+        let mut pending = vec![node];
+        while let Some(node) = pending.pop() {
+            match node.kind() {
+                "command_substitution" | "process_substitution" => {
+                    expands = true;
+                    stage.substitutions.push(self.script(children(node), source, depth + 1));
+                    continue;
+                }
+                "word" => expands |= has_pattern(source.get(node.byte_range()).unwrap_or_default()),
+                "simple_expansion"
+                | "expansion"
+                | "arithmetic_expansion"
+                | "brace_expression"
+                | "ansi_c_string"
+                | "translated_string" => expands = true,
+                _ => {}
+            }
+            pending.extend(children(node).iter().rev());
+        }
+        expands
+    }
+}
+
+fn children(node: Node) -> Vec<Node> {
+    node.children(&mut node.walk()).collect()
+}
+
+/// Whether unquoted text holds a glob or braces.
+fn has_pattern(text: &str) -> bool {
+    let mut escaped = false;
+    text.chars().any(|c| {
+        let special = !escaped && matches!(c, '*' | '?' | '[' | '{');
+        escaped = !escaped && c == '\\';
+        special
+    })
+}

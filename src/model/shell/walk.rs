@@ -1,0 +1,340 @@
+//! Follows a script stage by stage: the folder it is in, and where each stage's output goes.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::exits::{self, Options, Proof};
+use super::programs::{self, Action, Change, Content, Output};
+use super::syntax::{Body, Joint, Reader, Redirect, Stage};
+use super::words::{Word, after_first, first, listed, skip_options};
+use super::{Check, Command, Target, checks, wrappers};
+use crate::model::event::{Effect, WriteKind};
+use crate::model::text::Text;
+
+const MAX_SOURCES: usize = 32;
+
+pub fn judge(text: &str, cwd: &Path, root: &Path) -> Command {
+    let mut walk = Walk {
+        root,
+        reader: Reader::default(),
+        place: Place { cwd: Some(cwd.into()), ..Place::default() },
+        made_from: BTreeMap::new(),
+        command: Command {
+            effect: Effect::Look,
+            opaque: false,
+            reads: Vec::new(),
+            writes: Vec::new(),
+            checks: Vec::new(),
+            detaches: false,
+        },
+    };
+    let script = walk.reader.read(text, 0);
+    let context = Context { proof: Proof::FULL, options: Options::default(), depth: 0 };
+    let output = walk.script(&script, &Stream::default(), context);
+    let mut command = walk.command;
+    if walk.reader.incomplete {
+        // The part that was left out may hide the output or the exit code.
+        (command.effect, command.opaque) = (Effect::Step, true);
+        for check in &mut command.checks {
+            (check.success_decides, check.failure_decides) = (false, false);
+        }
+    } else {
+        output.shown.into_iter().for_each(|path| push_new(&mut command.reads, path));
+    }
+    command
+}
+
+/// What flows through a pipe or into a file.
+#[derive(Clone, Default)]
+struct Stream {
+    /// A program made it up, rather than the agent or a file.
+    computed: bool,
+    /// Files whose content is in it.
+    shown: Vec<PathBuf>,
+    /// Files that it was made from.
+    sources: Vec<PathBuf>,
+}
+
+impl Stream {
+    fn add(&mut self, other: Stream) {
+        self.computed |= other.computed;
+        self.shown.extend(other.shown);
+        self.add_sources(other.sources);
+    }
+
+    fn add_sources(&mut self, sources: impl IntoIterator<Item = PathBuf>) {
+        self.sources.extend(sources);
+        self.sources.truncate(MAX_SOURCES);
+    }
+
+    fn kind(&self) -> WriteKind {
+        if self.computed { WriteKind::Capture } else { WriteKind::Replace }
+    }
+}
+
+#[derive(Clone, Default)]
+struct Place {
+    cwd: Option<PathBuf>,
+    /// Where `cd -` or `popd` leads.
+    previous: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy)]
+struct Context {
+    proof: Proof,
+    options: Options,
+    depth: usize,
+}
+
+struct Walk<'a> {
+    root: &'a Path,
+    reader: Reader,
+    place: Place,
+    /// The sources of each file written so far.
+    made_from: BTreeMap<PathBuf, Vec<PathBuf>>,
+    command: Command,
+}
+
+impl Walk<'_> {
+    fn script(&mut self, script: &[Stage], input: &Stream, outer: Context) -> Stream {
+        let mut output = Stream::default();
+        // Only the first stage is taken to show the script's input.
+        let mut piped = Some(input.clone());
+        let mut before = Joint::Then;
+        for (stage, (proof, options)) in script.iter().zip(exits::proofs(script, outer.options)) {
+            let context =
+                Context { proof: proof.and(outer.proof), options, depth: outer.depth + 1 };
+            let place = self.place.clone();
+            let stream = self.stage(stage, piped.take().unwrap_or_default(), context);
+            if before == Joint::Pipe || matches!(stage.joint, Joint::Pipe | Joint::Background) {
+                self.place = place;
+            } else if before == Joint::Or && self.place.cwd != place.cwd {
+                self.place = Place::default();
+            }
+            self.command.detaches |= stage.joint == Joint::Background;
+            if matches!(&stage.body, Body::Simple(words) if words.len() == 1 && first(words) == "wait")
+            {
+                self.command.detaches = false;
+            }
+            match stage.joint {
+                Joint::Pipe => piped = Some(stream),
+                _ => output.add(stream),
+            }
+            before = stage.joint;
+        }
+        output
+    }
+
+    fn subshell(&mut self, script: &[Stage], input: &Stream, context: Context) -> Stream {
+        let place = self.place.clone();
+        let output = self.script(script, input, context);
+        self.place = place;
+        output
+    }
+
+    fn stage(&mut self, stage: &Stage, mut input: Stream, context: Context) -> Stream {
+        let unproven = Context { proof: Proof::default(), ..context };
+        let mut substituted = Stream::default();
+        for script in &stage.substitutions {
+            substituted.add_sources(self.subshell(script, &Stream::default(), unproven).sources);
+        }
+        for redirect in &stage.redirects {
+            match redirect {
+                Redirect::Input(file) => input = self.content_of(std::slice::from_ref(file)),
+                Redirect::Supplied => input = Stream::default(),
+                Redirect::Output { .. } => {}
+            }
+        }
+        let cwd = self.place.cwd.clone();
+        let mut output = match &stage.body {
+            Body::Simple(words) => self.simple(words, input, context),
+            Body::Braces(script) => self.script(script, &input, context),
+            Body::Subshell(script) => self.subshell(script, &input, context),
+            Body::Branches(script) => {
+                let output = self.script(script, &Stream::default(), unproven);
+                if self.place.cwd != cwd {
+                    self.place = Place::default();
+                }
+                output
+            }
+            Body::Condition => Stream::default(),
+            Body::Empty => input,
+        };
+        for redirect in &stage.redirects {
+            let Redirect::Output { file, stdout, append } = redirect else { continue };
+            if listed("/dev/stdout /dev/stderr /dev/tty", &file.text) {
+                continue;
+            }
+            let errors = Stream { computed: true, ..Stream::default() };
+            let mut stream = if *stdout { std::mem::take(&mut output) } else { errors };
+            let path = file.path(cwd.as_deref());
+            // The shell empties the file before the program can read it, but after substitutions.
+            stream.sources.retain(|source| Some(source) != path.as_ref() || self.is_copied(source));
+            stream.add(substituted.clone());
+            let kind = if *append { WriteKind::Append } else { stream.kind() };
+            self.write(path, kind, Vec::new(), stream.sources);
+        }
+        output.add(substituted);
+        output
+    }
+
+    fn is_copied(&self, path: &PathBuf) -> bool {
+        self.made_from.values().any(|sources| sources.contains(path))
+    }
+
+    fn simple(&mut self, words: &[Word], input: Stream, context: Context) -> Stream {
+        let inner = wrappers::unwrap(words);
+        self.command.detaches |= inner.detaches;
+        if listed("cd pushd popd", first(&inner.words)) {
+            self.change_folder(&inner.words);
+            return Stream::default();
+        }
+        let check = checks::recognise(&inner);
+        let place = self.place.clone();
+        if !inner.elsewhere.is_empty() {
+            self.place = Place::default();
+        }
+        let output = if let Some((flags, text)) = wrappers::inline_script(&inner.words) {
+            if !text.known {
+                self.may_do_anything();
+            }
+            let mut options = Options::default();
+            options.set(flags);
+            let script = self.reader.read(&text.text, context.depth);
+            self.script(&script, &input, Context { options, ..context })
+        } else {
+            self.perform(programs::judge(&inner.words), after_first(&inner.words), input)
+        };
+        self.place = place;
+        let folder = self.place.cwd.as_deref().and_then(|cwd| cwd.strip_prefix(self.root).ok());
+        if let (Some((runner, scope)), Some(folder)) = (check, folder) {
+            let typed: Vec<&str> = words.iter().map(|word| word.raw.as_str()).collect();
+            // What a variable or a pipe chooses may differ from run to run, or be nothing.
+            let proof = if inner.fed { Proof::default() } else { context.proof };
+            self.command.checks.push(Check {
+                command: Text::long(&typed.join(" ")),
+                runner: self.scope_entry(&runner),
+                folder: folder.to_string_lossy().into_owned(),
+                scope: scope.into_iter().map(|entry| self.scope_entry(&entry)).collect(),
+                success_decides: proof.success,
+                failure_decides: proof.failure,
+            });
+            self.command.effect = Effect::Step;
+        }
+        output
+    }
+
+    /// Spells an absolute path under the check's folder as a relative one.
+    fn scope_entry(&self, entry: &str) -> Text {
+        let relative =
+            self.place.cwd.as_ref().and_then(|cwd| Path::new(entry).strip_prefix(cwd).ok());
+        Text::short(
+            relative
+                .and_then(Path::to_str)
+                .map_or(entry, |path| if path.is_empty() { "." } else { path }),
+        )
+    }
+
+    fn change_folder(&mut self, words: &[Word]) {
+        let next = match (first(words), first(after_first(words))) {
+            ("popd", _) | (_, "-") => self.place.previous.take(),
+            _ => match skip_options(after_first(words), "").first() {
+                Some(folder) if folder.text == "$(git rev-parse --show-toplevel)" => self
+                    .place
+                    .cwd
+                    .as_ref()
+                    .filter(|cwd| cwd.starts_with(self.root))
+                    .map(|_| self.root.into()),
+                folder => folder.and_then(|folder| self.path(folder)),
+            },
+        };
+        let left = std::mem::replace(&mut self.place.cwd, next);
+        self.place.previous = left.filter(|_| first(words) != "popd");
+    }
+
+    fn perform(&mut self, action: Action, arguments: &[Word], input: Stream) -> Stream {
+        self.command.effect = self.command.effect.max(action.effect);
+        self.command.opaque |= action.opaque;
+        for Change { file, kind, content } in action.changes {
+            let (stream, copied) = match &content {
+                Content::Own => (Stream::default(), [].as_slice()),
+                Content::Input => (input.clone(), [].as_slice()),
+                Content::Copies(files) => (self.content_of(files), files.as_slice()),
+            };
+            let names = copied.iter().filter(|file| file.known);
+            let inside =
+                names.filter_map(|file| Path::new(&file.text).file_name()).map(PathBuf::from);
+            let kind = if kind == WriteKind::Replace { stream.kind() } else { kind };
+            self.write(self.path(&file), kind, inside.collect(), stream.sources);
+        }
+        match action.output {
+            Output::Supplied => Stream::default(),
+            Output::Shows(files) if files.is_empty() => input,
+            Output::Shows(files) => {
+                let mut output = self.content_of(&files);
+                if files.iter().any(|file| file.text == "-") {
+                    output.add(input);
+                }
+                output
+            }
+            Output::Quotes(files) => Stream { computed: true, ..self.content_of(&files) },
+            Output::Computed => {
+                let mut output = Stream { computed: true, shown: Vec::new(), ..input };
+                output.add_sources(self.content_of(arguments).sources);
+                output
+            }
+        }
+    }
+
+    fn content_of(&self, files: &[Word]) -> Stream {
+        let mut stream = Stream::default();
+        for path in files.iter().filter_map(|file| self.path(file)).filter(|path| !is_device(path))
+        {
+            stream.add_sources(self.made_from.get(&path).into_iter().flatten().cloned());
+            stream.add_sources([path.clone()]);
+            stream.shown.push(path);
+        }
+        stream
+    }
+
+    fn write(
+        &mut self,
+        path: Option<PathBuf>,
+        kind: WriteKind,
+        inside: Vec<PathBuf>,
+        sources: Vec<PathBuf>,
+    ) {
+        let Some(path) = path else { return self.may_do_anything() };
+        if is_device(&path) {
+            return;
+        }
+        let replaces = matches!(kind, WriteKind::Replace | WriteKind::Capture);
+        let known = self.made_from.entry(path.clone()).or_default();
+        let kind = if replaces && sources.contains(&path) { WriteKind::Edit } else { kind };
+        if replaces {
+            known.clear();
+        }
+        known.extend(sources);
+        known.truncate(MAX_SOURCES);
+        self.command.effect = Effect::Step;
+        push_new(&mut self.command.writes, Target { path, kind, inside });
+    }
+
+    fn may_do_anything(&mut self) {
+        (self.command.effect, self.command.opaque) = (Effect::Step, true);
+    }
+
+    fn path(&self, word: &Word) -> Option<PathBuf> {
+        word.path(self.place.cwd.as_deref())
+    }
+}
+
+fn is_device(path: &Path) -> bool {
+    path.starts_with("/dev") && !path.starts_with("/dev/shm")
+}
+
+fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
+    }
+}

@@ -1,7 +1,9 @@
 //! Other systems' state files, read and written in place. A folder per format.
 
+mod aiox;
 pub mod dates;
 pub mod markdown;
+mod stored;
 
 use std::path::Path;
 
@@ -15,7 +17,7 @@ use crate::model::time::Time;
 use crate::system::env::Env;
 use crate::system::files::FileEdit;
 
-pub static FORMATS: &[&dyn Format] = &[];
+pub static FORMATS: &[&dyn Format] = &[&aiox::Aiox];
 
 /// A format only works out what to write. The caller locks, keeps copies for `undo`, and writes.
 pub trait Format: Sync {

@@ -1,0 +1,158 @@
+//! One of AIOX's YAML files: loaded as far as it goes, edited, or set aside.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::rewrite::rewrite;
+use super::yaml::{self, Damage, Lookup};
+use crate::formats::{Site, Writing, stored};
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::outline::Outline;
+use crate::model::status::{Problem, Trust};
+use crate::model::text::{Text, one_line, quoted};
+use crate::phrase;
+use crate::system::files::FileEdit;
+
+/// What stands between a discarded file's name and the time of the discard, in milliseconds.
+pub const DISCARDED: &str = ".discarded.";
+
+pub struct StateFile {
+    pub path: String,
+    /// Of a damaged file, what the lines above the damage hold.
+    pub root: Value,
+    text: String,
+    /// How much of the text `root` comes from.
+    intact: usize,
+    damage: Option<Damage>,
+}
+
+impl StateFile {
+    pub fn new(path: &str, text: String) -> Self {
+        let (intact, root, damage) = match yaml::parse(&text) {
+            Ok(root) => (text.len(), root, None),
+            Err(damage) => {
+                let (above, root) = yaml::salvage(&text, &damage);
+                (above.len(), root, Some(damage))
+            }
+        };
+        Self { path: path.to_owned(), root, text, intact, damage }
+    }
+
+    /// The file if it is there and `usable`. Whatever is wrong with it goes to `problems`.
+    pub fn load(
+        site: &Site,
+        path: &str,
+        usable: fn(&Self) -> bool,
+        problems: &mut Vec<Problem>,
+    ) -> Option<Self> {
+        let report = |error: &Error| stored::unreadable(site.root, path, error);
+        let text = stored::read(site.root, path).inspect_err(|error| problems.push(report(error)));
+        let file = Self::new(path, text.ok()??);
+        let usable = usable(&file);
+        if !usable || file.damage.is_some() {
+            problems.push(Problem { unreadable: !usable, ..report(&file.fault()) });
+        }
+        usable.then_some(file)
+    }
+
+    pub fn require(site: &Site, path: &str) -> Result<Self> {
+        let text = stored::read(site.root, path)?.ok_or_else(|| {
+            Error::new(ErrorKind::NotFound, phrase!("{path} is gone", "{path} não existe mais"))
+                .hint(phrase!("Run `rethread status`.", "Execute `rethread status`."))
+        })?;
+        Ok(Self::new(path, text))
+    }
+
+    /// Why the file is of no use, or only of some.
+    pub fn fault(&self) -> Error {
+        let (line, detail) = match &self.damage {
+            Some(damage) => (damage.line, one_line(&Text::short(&damage.detail), 120)),
+            None if self.root.is_null() => (1, "it is empty".to_owned()),
+            None => (1, "it names no epic or story in the way AIOX does".to_owned()),
+        };
+        Error::malformed(Path::new(&self.path), Some(line), &detail).hint(phrase!(
+            "Mend it, restore it from git, or discard it.",
+            "Corrija o arquivo, restaure-o pelo git ou descarte-o."
+        ))
+    }
+
+    /// Lowers the task's trust if the file is damaged or lacks the `missing` fields.
+    pub fn admit(&self, task: &mut Outline, missing: &[&str]) {
+        let (path, names) = (&self.path, missing.join(", "));
+        let damaged = self.damage.as_ref().map(|Damage { line, .. }| {
+            phrase!(
+                "{path} is damaged at line {line}; only what is above it was read.",
+                "{path} está danificado na linha {line}; só o que vem antes dela foi lido."
+            )
+        });
+        let lacking = (!missing.is_empty())
+            .then(|| phrase!("{path} lacks {names}.", "Em {path} faltam: {names}."));
+        let Some(fault) = damaged.into_iter().chain(lacking).reduce(|a, b| a.then(&b)) else {
+            return;
+        };
+        let kept = [
+            ("epic", "épico", task.parent.as_deref().map(quoted)),
+            ("story", "story", task.position.as_deref().map(quoted)),
+            ("phase", "fase", task.phase.as_deref().map(quoted)),
+            ("progress", "progresso", task.progress.map(|p| format!("{}/{}", p.done, p.total))),
+            ("time", "horário", task.saved_at.map(|time| time.to_string())),
+        ];
+        let kept = kept.into_iter().filter_map(|(english, portuguese, value)| {
+            value.map(|value| (format!("{english} {value}"), format!("{portuguese} {value}")))
+        });
+        let (english, portuguese): (Vec<_>, Vec<_>) = kept.unzip();
+        let (english, portuguese) = (english.join(", "), portuguese.join(", "));
+        task.trust = task.trust.max(Trust::Partial);
+        task.warnings
+            .push(fault.then(&phrase!("Recovered: {english}.", "Recuperado: {portuguese}.")));
+    }
+
+    /// Warns of a time that is there but is no date, or could be two.
+    pub fn check_time(&self, task: &mut Outline, value: &Value) {
+        if let Some(spelled) = value.word().filter(|_| value.time().is_none()) {
+            let (path, spelled) = (&self.path, quoted(&Text::short(&spelled)));
+            task.trust = task.trust.max(Trust::Partial);
+            task.warnings.push(phrase!(
+                "The time {spelled} in {path} is not one clear date; write it as 2026-06-01T12:00:00Z.",
+                "O horário {spelled} em {path} não é uma data clara; escreva-o como 2026-06-01T12:00:00Z."
+            ));
+        }
+    }
+
+    /// The edit that makes the file hold `root`. A half-written last line is dropped; damage higher
+    /// up is refused, as the lines below it would be lost.
+    pub fn holding(&self, site: &Site, root: &Value) -> Result<Writing> {
+        let (intact, rest) = self.text.split_at(self.intact);
+        if rest.trim().contains('\n') {
+            return Err(self.fault());
+        }
+        let path = &self.path;
+        let text = rewrite(intact, root).ok_or_else(|| {
+            let message = phrase!(
+                "{path} cannot be edited without changing other values in it",
+                "não é possível editar {path} sem alterar outros valores"
+            );
+            Error::new(ErrorKind::Refused, message).hint(phrase!(
+                "Write out its anchors, aliases and tags as plain values, then try again.",
+                "Troque as âncoras, os aliases e as tags por valores simples e tente de novo."
+            ))
+        })?;
+        let edit = FileEdit::write(stored::locate(site.root, path)?, text);
+        Ok(Writing { edits: vec![edit], ..Writing::default() })
+    }
+
+    /// AIOX's discard: a rename.
+    pub fn set_aside(&self, site: &Site) -> Result<Writing> {
+        let name = |millis| format!("{}{DISCARDED}{millis}", self.path);
+        let mut millis = site.now.0 / 1000;
+        while site.root.join(name(millis)).symlink_metadata().is_ok() {
+            millis += 1;
+        }
+        let edits = vec![
+            FileEdit::write(stored::locate(site.root, &name(millis))?, self.text.as_str()),
+            FileEdit::remove(stored::locate(site.root, &self.path)?),
+        ];
+        Ok(Writing { edits, ..Writing::default() })
+    }
+}

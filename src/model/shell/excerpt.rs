@@ -8,6 +8,8 @@ use crate::model::text::{Text, one_line};
 use crate::redact;
 
 const LINE_CHARACTERS: usize = 200;
+/// A line must be masked whole before it is cut, and a longer one is not worth that.
+const LONGEST_LINE: usize = 16 * 1024;
 /// More lines of one kind than this could not fit.
 const LINES_OF_A_KIND: usize = 12;
 /// How far back the opening of a private key is looked for.
@@ -47,7 +49,7 @@ pub fn failure_excerpt(output: &str) -> Text {
         }
     }
     if lines.is_empty() && !output.trim().is_empty() {
-        return Text::short(&format!("[{} bytes of output with no short line]", output.len()));
+        return Text::short(&format!("[a line of {} bytes]", output.len()));
     }
     Text::short(&excerpt.kept.into_values().collect::<Vec<_>>().join("\n"))
 }
@@ -62,7 +64,13 @@ impl Excerpt<'_> {
     /// Keeps a line, masked whole and then cut, unless there is no room.
     fn keep(&mut self, at: usize) -> bool {
         let Some(line) = self.lines.get(at) else { return false };
-        let line = if self.is_in_key(at) { "[private key]".into() } else { redact::mask(line) };
+        let line = if self.is_in_key(at) {
+            "[private key]".into()
+        } else if line.len() > LONGEST_LINE {
+            format!("[a line of {} bytes]", line.len()).into()
+        } else {
+            redact::mask(line)
+        };
         let mut line = one_line(line.trim_matches(['=', ' ']), LINE_CHARACTERS);
         line.truncate(line.floor_char_boundary(Text::SHORT / 2));
         if self.bytes + line.len() > Text::SHORT {
@@ -134,6 +142,8 @@ fn states_an_error(line: &str) -> bool {
     let found = starts(line, &openings)
         || exception
         || lint
+        || is_rule_code(label)
+        || line.starts_with("location: '")
         || is_compiler_error(line)
         || line.contains(" panicked at ")
         || line.contains("undefined reference to")
@@ -149,6 +159,12 @@ fn is_located_message(line: &str) -> bool {
             && !starts(message, &["warning", "note", "in "])
             && !message.contains("Warning: ")
     })
+}
+
+/// As `F401`, with which Ruff opens a finding.
+fn is_rule_code(word: &str) -> bool {
+    let digits = word.trim_start_matches(|c: char| c.is_ascii_uppercase());
+    digits.len() < word.len() && (3..=4).contains(&digits.len()) && is_number(digits)
 }
 
 fn is_number(text: &str) -> bool {

@@ -4,6 +4,7 @@ mod checks;
 mod excerpt;
 mod exits;
 mod git;
+mod grammar;
 mod output;
 mod programs;
 mod scope;

@@ -8,8 +8,6 @@ use super::words::listed;
 const CLOSING_LINES: usize = 60;
 /// Failures are looked for in this much of the end.
 const SEARCHED_BYTES: usize = 1024 * 1024;
-/// Longer lines are data, not a runner's words.
-const LONGEST_LINE: usize = 4096;
 
 /// The lines of the end of `output` that are not blank, as a terminal would leave them.
 pub fn lines(output: &str) -> impl DoubleEndedIterator<Item = Cow<'_, str>> {
@@ -18,7 +16,6 @@ pub fn lines(output: &str) -> impl DoubleEndedIterator<Item = Cow<'_, str>> {
     let whole = if start == 0 { tail } else { tail.split_once('\n').map_or("", |(_, rest)| rest) };
     whole
         .split(['\n', '\r'])
-        .filter(|line| line.len() <= LONGEST_LINE)
         .map(
             |line| {
                 if line.contains('\u{1b}') { console::strip_ansi_codes(line) } else { line.into() }
@@ -33,17 +30,30 @@ pub fn verdict(output: &str) -> Option<bool> {
     let mut unfinished = false;
     for (from_end, line) in lines(output).rev().enumerate() {
         match says(&line) {
+            // A passing test may print the compiler error that it expects.
+            Some(false) if passed && is_compiler_error(line.trim()) => {}
             Some(false) => return Some(false),
             Some(true) => passed |= from_end < CLOSING_LINES && !unfinished,
-            None => unfinished |= opens_a_run(line.trim()),
+            None => unfinished |= leaves_it_open(line.trim()),
         }
     }
     passed.then_some(true)
 }
 
-/// A pass before such a line says nothing of the run that it opens.
-fn opens_a_run(line: &str) -> bool {
-    starts(line, &["Running unittests ", "Running tests/", "Doc-tests ", "=== RUN "])
+/// A pass before such a line says nothing of how the command ended: it went on, or it crashed.
+fn leaves_it_open(line: &str) -> bool {
+    starts(line, &["Running unittests ", "Running tests/", "Running `", "Doc-tests ", "=== RUN "])
+        || starts(
+            line,
+            &[
+                "Traceback (most",
+                "Segmentation fault",
+                "Killed",
+                "Terminated",
+                "Aborted",
+                "error: ",
+            ],
+        )
         || (line.starts_with("running ") && (line.ends_with(" tests") || line.ends_with(" test")))
         || line.contains("= test session starts =")
 }
@@ -138,10 +148,11 @@ fn says_passed(line: &str) -> bool {
         "✓ built in ",
         "Test Suite 'All tests' passed",
     ];
+    let idle = line.ends_with("[no tests to run]");
     // Cargo prints its `test` profile before any test has run.
     let built =
         line.starts_with("Finished ") && line.contains(" target(s) in ") && !line.contains("test");
-    starts(line, &openings)
+    (starts(line, &openings) && !idle)
         || built
         || listed("OK PASS", line)
         || line.ends_with("All tests passed!")
@@ -183,6 +194,18 @@ fn tally(line: &str) -> Option<bool> {
     {
         return None;
     }
+    // This is more often a status, as in `404 error`.
+    if matches!(words.as_slice(), [_, label] if label == "error") {
+        return None;
+    }
+    // `2 tests failed` counts as `2 failed`.
+    words.dedup_by(|next, word| {
+        let joined = listed("test tests", word) && listed("passed failed", next);
+        if joined {
+            std::mem::swap(word, next);
+        }
+        joined
+    });
     let label_first =
         starts(line, &["# ", "ℹ "]) || line.contains("Failures: ") || line.contains("Failed: ");
     let (mut failed, mut passed) = (None, 0);

@@ -1,20 +1,17 @@
 //! Turns command text into a flat list of stages, within fixed bounds.
 //!
-//! The grammar hangs a redirection on the whole list before it, and the rest of a line on its
-//! here-document. Laying the tree out in source order restores the shell's own precedence.
+//! The grammar hangs a redirection on the whole list before it. Laying the tree out in source
+//! order restores the shell's own precedence.
 
-use std::ops::ControlFlow;
+use tree_sitter::Node;
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
-
+use super::grammar::{self, Parsed, children};
 use super::words::{Word, listed};
 
 const MAX_BYTES: usize = 512 * 1024;
 const MAX_DEPTH: usize = 16;
 /// Stages and words, over a command and all the scripts inside it.
 const MAX_PIECES: usize = 4096;
-/// The parser reports once per hundred steps.
-const MAX_PARSER_REPORTS: usize = 500;
 
 pub type Script = Vec<Stage>;
 
@@ -85,38 +82,12 @@ impl Reader {
             text = &start[..start.rfind('\n').map_or(0, |end| end + 1)];
         }
         self.bytes += text.len();
-        let Some(tree) = self.tree(text) else {
+        let Some(Parsed { tree, whole }) = grammar::parse(text, &mut self.reports) else {
             self.incomplete = true;
             return Script::new();
         };
-        self.incomplete |= tree.root_node().has_error();
+        self.incomplete |= !whole;
         self.script(vec![tree.root_node()], text, depth)
-    }
-
-    fn tree(&mut self, text: &str) -> Option<Tree> {
-        const CHUNK: usize = 256;
-        // The grammar's scanner passes characters to C's `isdigit`, which is only safe for ASCII.
-        let ascii: Vec<u8> = text.bytes().map(|b| if b.is_ascii() { b } else { b'x' }).collect();
-        // The scanner can go over a line once per token; this keeps the total linear.
-        let mut chunks_left = 16 * text.len() / CHUNK + 8192;
-        let mut input = |at: usize, _| {
-            chunks_left = chunks_left.saturating_sub(1);
-            let rest = ascii.get(at..).filter(|_| chunks_left > 0).unwrap_or_default();
-            &rest[..rest.len().min(CHUNK)]
-        };
-        let mut progress = |_: &ParseState| {
-            self.reports += 1;
-            if self.reports > MAX_PARSER_REPORTS {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        };
-        let mut parser = Parser::new();
-        parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-        let options = ParseOptions::new().progress_callback(&mut progress);
-        let tree = parser.parse_with_options(&mut input, None, Some(options));
-        tree.filter(|_| chunks_left > 0)
     }
 
     fn spend(&mut self) -> bool {
@@ -155,8 +126,11 @@ impl Reader {
                 ("file_redirect" | "herestring_redirect", Some(last)) => {
                     self.redirect(node, last, source, depth);
                 }
-                ("heredoc_redirect", Some(last)) => {
-                    pending.extend(self.here_document(node, last, source, depth).iter().rev());
+                // One that `grammar` could not hide, as it has no plain closing line.
+                ("heredoc_redirect", _) => {
+                    self.incomplete = true;
+                    pending = children(node);
+                    pending.retain(|child| child.kind() == "file_redirect");
                 }
                 (
                     "program"
@@ -238,6 +212,12 @@ impl Reader {
             match child.kind() {
                 "file_descriptor" => descriptor = source.get(child.byte_range()),
                 "ERROR" => return,
+                "<" if source
+                    .get(child.start_byte()..)
+                    .is_some_and(|rest| rest.starts_with("<<")) =>
+                {
+                    operator = "<<"
+                }
                 kind if !child.is_named() => operator = kind,
                 // The grammar takes the arguments that follow a redirection for more files.
                 _ if file.is_some() || operator.ends_with('-') => {
@@ -249,34 +229,12 @@ impl Reader {
         let Some(file) = file else { return };
         let stdout = descriptor.is_none_or(|number| number == "1");
         stage.redirects.push(match operator {
-            "<<<" => Redirect::Supplied,
+            "<<" | "<<<" => Redirect::Supplied,
             "<" => Redirect::Input(file),
             "<&" => return,
             ">&" if file.text == "-" || file.text.parse::<u32>().is_ok() => return,
             _ => Redirect::Output { file, stdout, append: operator.ends_with(">>") },
         });
-    }
-
-    /// Returns the rest of the line, which the grammar puts inside the here-document's node.
-    fn here_document<'t>(
-        &mut self,
-        node: Node<'t>,
-        stage: &mut Stage,
-        source: &str,
-        depth: usize,
-    ) -> Vec<Node<'t>> {
-        stage.redirects.push(Redirect::Supplied);
-        let mut rest = Vec::new();
-        for child in children(node) {
-            match child.kind() {
-                "heredoc_start" | "heredoc_end" | "file_descriptor" => {}
-                "heredoc_body" => drop(self.expand(child, stage, source, depth)),
-                "word" | "string" | "raw_string" | "concatenation" | "number" | "expansion"
-                | "simple_expansion" => self.argument(child, stage, source, depth),
-                _ => rest.push(child),
-            }
-        }
-        rest
     }
 
     fn word(&mut self, node: Node, stage: &mut Stage, source: &str, depth: usize) -> Word {
@@ -315,10 +273,6 @@ impl Reader {
         }
         expands
     }
-}
-
-fn children(node: Node) -> Vec<Node> {
-    node.children(&mut node.walk()).collect()
 }
 
 /// Whether unquoted text holds a glob or braces.

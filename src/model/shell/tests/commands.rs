@@ -5,7 +5,9 @@ use std::path::Path;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::*;
+use super::{each, table};
+use crate::model::event::Effect;
+use crate::model::shell::{Check, Command, parse};
 
 fn run(command: &str) -> Command {
     parse(command, Path::new("/p"), Path::new("/p"))
@@ -13,22 +15,6 @@ fn run(command: &str) -> Command {
 
 fn short(path: &Path) -> String {
     path.strip_prefix("/p").unwrap_or(path).display().to_string()
-}
-
-/// Compares every row before failing, to show all that differ.
-#[track_caller]
-fn table(describe: impl Fn(&str) -> String, rows: &[(&str, &str)]) {
-    let found = rows.iter().map(|(input, expected)| (input, expected, describe(input)));
-    let wrong: Vec<_> = found
-        .filter(|(_, expected, got)| *expected != got)
-        .map(|(input, expected, got)| format!("{input:?}: {got:?}, not {expected:?}"))
-        .collect();
-    assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
-}
-
-#[track_caller]
-fn each(describe: impl Fn(&str) -> String, expected: &str, commands: &str) {
-    table(describe, &commands.lines().map(|line| (line.trim(), expected)).collect::<Vec<_>>());
 }
 
 fn effect(command: &str) -> String {
@@ -158,7 +144,7 @@ fn supplied_content_replaces() {
         &[
             ("cat > f <<EOF\nrm x > y\nEOF", "Replace f"),
             ("cat <<'EOF' > f\n$(rm x)\nEOF\n", "Replace f"),
-            ("cat <<EOF > f\n$(rm x)\nEOF\n", "Remove x, Replace f"),
+            ("cat <<EOF > f\n$(rm x)\nEOF\n", "Replace f, opaque"),
             ("cat <<-EOF | tee f\n\tx\n\tEOF", "Replace f"),
             ("tee f <<EOF >/dev/null\nx\nEOF", "Replace f"),
             (
@@ -169,6 +155,25 @@ fn supplied_content_replaces() {
             ("cat > f <<'EOF'\r\nx\r\nEOF\r\n", "Replace f"),
             ("git commit -m \"$(cat <<'EOF'\nDon't (really) > x\nEOF\n)\"", ""),
             ("cat > f <<EOF\nnever closed > g\n", "Replace f, opaque"),
+            ("cat <<EOF > f; ls; rm h\nx > g\nEOF", "Replace f, Remove h"),
+            ("cat > f <<'EOF'\nEOFError > g\n  EOF\nrm h\nEOF\nrm i", "Replace f, Remove i"),
+            ("cat > a <<E\n1 << 2\nE\ncat > b <<E\nEnd\nE\n", "Replace a, Replace b"),
+            ("cat > f <<EOF\n  ${a} \\$(rm b) $c\nEOF", "Replace f"),
+            ("cat > f <<EOF\n`rm b`\nEOF", "Replace f, opaque"),
+            ("python3 - <<'PY' 2>&1 | tee log\nprint(1)\nPY", "Capture log, opaque"),
+            ("ls | sort | cat > f && cd a && echo > g || echo no", "Capture f, Replace a/g"),
+            (
+                "ls | sort | uniq\necho x > f\nls | cat | cat\nrm g 2>/dev/null",
+                "Replace f, Remove g",
+            ),
+            ("ls | sort | uniq # note\n\nif x; then\n  echo x > f\nfi", "Replace f, opaque"),
+            ("cat<<E>f;rm g\nx\nE", "Replace f, Remove g"),
+            ("cat <<'END-1' \\\n  > f\nit's\nEND-1", "Replace f"),
+            ("bash -c 'cat > f <<E\nx\nE\n'", "Replace f"),
+            ("bash -c \"cat > f <<'E'\nx\nE\"", "Replace f"),
+            ("echo '<<E '\ncat > f <<E\nx\nE", "opaque"),
+            ("echo $((1 << 2)) > f\nls", "Replace f"),
+            ("echo a\n\\rm f", "Remove f"),
             ("cp a \\\n  f", "Replace f"),
         ],
     );
@@ -379,7 +384,7 @@ fn input_past_a_limit_is_an_opaque_step() {
 }
 
 #[test]
-fn odd_here_documents_do_not_overrun_the_scanner() {
+fn unclosed_here_documents_are_opaque() {
     for length in 1000..1030 {
         assert!(run(&format!("cat <<{}\nx", "A".repeat(length))).opaque);
     }

@@ -2,6 +2,7 @@
 
 mod aiox;
 pub mod dates;
+pub mod gsd;
 pub mod markdown;
 mod stored;
 
@@ -17,7 +18,7 @@ use crate::model::time::Time;
 use crate::system::env::Env;
 use crate::system::files::FileEdit;
 
-pub static FORMATS: &[&dyn Format] = &[&aiox::Aiox];
+pub static FORMATS: &[&dyn Format] = &[&gsd::Gsd, &aiox::Aiox];
 
 /// A format only works out what to write. The caller locks, keeps copies for `undo`, and writes.
 pub trait Format: Sync {

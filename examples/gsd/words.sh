@@ -1,0 +1,2 @@
+#!/bin/sh
+tr -cs "[:alpha:]" "\n" | tr "[:upper:]" "[:lower:]"

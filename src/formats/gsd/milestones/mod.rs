@@ -1,0 +1,250 @@
+//! GSD 2: finds the continue files in `.gsd/`, and the work that each belongs to.
+
+mod auto_mode;
+mod database;
+mod lists;
+mod outline;
+mod project;
+mod write;
+
+use std::cmp::Reverse;
+
+use self::lists::{ids, leading_id};
+use self::project::{Milestone, Place, Project};
+use super::handoff::Handoff;
+use super::spans;
+use super::tree::{Entry, Tree};
+use crate::formats::Writing;
+use crate::model::error::Result;
+use crate::model::outline::{Outline, Update};
+use crate::model::phrase::Phrase;
+use crate::model::status::State;
+use crate::phrase;
+
+/// The name of work that belongs to no milestone.
+const UNPLACED: &str = "project";
+
+/// Something to work on, with the continue files that speak of it, best first.
+struct Work<'a> {
+    place: Option<Place<'a>>,
+    handoffs: Vec<Handoff>,
+}
+
+impl Work<'_> {
+    fn name(&self) -> String {
+        self.place.as_ref().map_or(UNPLACED.to_owned(), Place::name)
+    }
+}
+
+pub fn is_present(tree: &Tree) -> bool {
+    let state = tree.subfolder(&tree.top, ".gsd");
+    ["milestones", "phases"].iter().any(|name| state.get(name).is_some())
+}
+
+pub fn read(tree: &Tree) -> Vec<Outline> {
+    let Some(project) = Project::of(tree) else { return Vec::new() };
+    let mut works = paused(&project);
+    if let Some(active) =
+        project.active_milestone().map(|milestone| project.place(milestone, None, None))
+    {
+        let slice_of = |place: &Place| {
+            (place.milestone.unit.id.clone(), place.slice.as_ref().map(|s| s.unit.id.clone()))
+        };
+        if !works
+            .iter()
+            .flat_map(|work| &work.place)
+            .any(|place| slice_of(place) == slice_of(&active))
+        {
+            works.push(Work { place: Some(active), handoffs: Vec::new() });
+        }
+    }
+    let mut tasks: Vec<Outline> = works.iter().map(|work| outline::of(&project, work)).collect();
+    tasks.sort_by_key(|task| task.state == State::Planned);
+    tasks
+}
+
+pub fn find(tree: &Tree, name: &str) -> Option<Outline> {
+    let project = Project::of(tree)?;
+    Some(outline::of(&project, &named(&project, name)?))
+}
+
+/// None if `name` is no work of this generation's.
+pub fn write(tree: &Tree, name: &str, update: Update) -> Option<Result<Writing>> {
+    let project = Project::of(tree)?;
+    let mut work = named(&project, name)?;
+    // Planning that has since produced tasks must not be taken for the first of them.
+    if let Some(place) = work.place.as_mut().filter(|place| place.name() != name) {
+        place.task = None;
+        place.slice = place.slice.take().filter(|_| name.contains('/'));
+    }
+    Some(write::of(&project, &work, update))
+}
+
+fn named<'p>(project: &'p Project, name: &str) -> Option<Work<'p>> {
+    let mut works = paused(project);
+    let wanted = format!("{}/", name.to_lowercase());
+    let fits = |work: &Work| {
+        let own = format!("{}/", work.name().to_lowercase());
+        own.starts_with(&wanted)
+            || own.contains(&format!("/{wanted}"))
+            || work.handoffs.iter().any(|h| h.file.is_named(name))
+    };
+    if let Some(index) = works.iter().position(fits) {
+        return Some(works.swap_remove(index));
+    }
+    let mut parts = name.split('/').peekable();
+    let milestone = match parts.next_if(|part| leading_id(part, 'M').is_some()) {
+        Some(id) => project.milestone(id)?,
+        None => project.active_milestone()?,
+    };
+    let mut next_id = |kind| {
+        let part =
+            parts.next_if(|part| leading_id(part, kind).is_some_and(|(_, rest)| rest.is_empty()));
+        part.map(str::to_uppercase)
+    };
+    let (slice, task) = (next_id('S'), next_id('T'));
+    let place = project.place(milestone, slice.as_deref(), task.as_deref());
+    let has_slice = |id: &String| place.slices.iter().any(|unit| unit.id == *id);
+    let has_task =
+        |id: &String| place.slice.iter().flat_map(|slice| &slice.tasks).any(|unit| unit.id == *id);
+    if parts.next().is_some() || !slice.iter().all(has_slice) || !task.iter().all(has_task) {
+        return None;
+    }
+    // A finish whose commit failed has left its continue file, now stale, to be retired.
+    let files = place
+        .slice
+        .iter()
+        .flat_map(|s| project.files(&s.folder, &[&milestone.unit.id, &s.unit.id], "CONTINUE"));
+    let handoffs = files.filter_map(|file| Handoff::read(project.tree, file));
+    let handoffs = handoffs
+        .filter(|handoff| place.is_done() && task.is_some() && stated(handoff, "task", 'T') == task)
+        .collect();
+    Some(Work { place: Some(place), handoffs })
+}
+
+/// The work that has a continue file, latest first. Stale files are reported.
+fn paused<'p>(project: &'p Project) -> Vec<Work<'p>> {
+    let tree = project.tree;
+    let loose =
+        ["continue.md", "HANDOFF.md"].into_iter().filter_map(|name| project.state.get(name));
+    let mut files: Vec<(Entry, Option<&Milestone>, Option<String>)> =
+        loose.map(|file| (file.clone(), None, None)).collect();
+    let mut leftovers = Vec::new();
+    for milestone in project.milestones.iter().filter(|milestone| !milestone.unit.is_shelved) {
+        let id = milestone.unit.id.as_str();
+        let mut own: Vec<_> = project
+            .files(&milestone.folder, &[id], "CONTINUE")
+            .into_iter()
+            .map(|file| (file.clone(), None))
+            .collect();
+        for (slice, folder) in project.slice_folders(milestone) {
+            let found = project.files(&folder, &[id, &slice], "CONTINUE");
+            own.extend(found.into_iter().map(|file| (file.clone(), Some(slice.clone()))));
+        }
+        if milestone.unit.is_done {
+            leftovers.extend(own.into_iter().map(|(file, _)| (file, id)));
+        } else {
+            files.extend(own.into_iter().map(|(file, slice)| (file, Some(milestone), slice)));
+        }
+    }
+    // GSD never deletes these files, so an old project has dozens.
+    if let Some((file, id)) = leftovers.pop() {
+        let more = leftovers.len();
+        let others = phrase!(
+            "(as are those of {more} more such files)",
+            "(assim como os de mais {more} arquivos)"
+        );
+        tree.stale(&file.path, &if more == 0 { finished(id) } else { finished(id).then(&others) });
+    }
+
+    let read = |(file, milestone, slice)| Some((Handoff::read(tree, &file)?, milestone, slice));
+    let mut handoffs: Vec<_> = files.into_iter().filter_map(read).collect();
+    handoffs.sort_by_key(|(handoff, ..)| (handoff.is_stub, Reverse(handoff.saved.time())));
+    let mut works: Vec<Work> = Vec::new();
+    for (handoff, milestone, slice) in handoffs {
+        let mut work = match locate(project, &handoff, milestone, slice) {
+            Ok(place) => Work { place, handoffs: Vec::new() },
+            Err(why) => {
+                tree.stale(&handoff.file.path, &why);
+                continue;
+            }
+        };
+        match works.iter_mut().find(|known| known.name() == work.name()) {
+            Some(known) => {
+                let better = known.handoffs.first().map_or("", |better| &better.file.path);
+                tree.stale(
+                    &handoff.file.path,
+                    &phrase!("{better} replaces it", "{better} o substitui"),
+                );
+                known.handoffs.push(handoff);
+            }
+            None => {
+                work.handoffs.push(handoff);
+                works.push(work);
+            }
+        }
+    }
+    works
+}
+
+/// The id that a handoff gives in its frontmatter, or else in its title.
+fn stated(handoff: &Handoff, key: &str, kind: char) -> Option<String> {
+    let title = || spans::title(&handoff.text).filter(|_| !handoff.has(key));
+    ids(handoff.get(key).or_else(title)?, kind).next()
+}
+
+/// Where the work of a handoff is, given where the file lies; or why the file is stale.
+fn locate<'p>(
+    project: &'p Project,
+    handoff: &Handoff,
+    milestone: Option<&'p Milestone>,
+    slice: Option<String>,
+) -> std::result::Result<Option<Place<'p>>, Phrase> {
+    if let Some(why) = handoff.closed() {
+        return Err(why);
+    }
+    let milestone = milestone.or_else(|| project.milestone(&stated(handoff, "milestone", 'M')?));
+    let slice = slice.or_else(|| stated(handoff, "slice", 'S'));
+    let task = stated(handoff, "task", 'T');
+    let place = milestone
+        .or(project.active_milestone())
+        .map(|m| project.place(m, slice.as_deref(), task.as_deref()));
+    if let Some(place) = place.as_ref().filter(|place| place.is_done()) {
+        return Err(finished(&place.name()));
+    }
+
+    // A file that names no task, slice or milestone is overtaken by any that is finished later.
+    let mut summaries: Vec<Entry> = Vec::new();
+    if milestone.is_none() {
+        let done = project.milestones.iter().filter(|other| other.unit.is_done);
+        summaries.extend(
+            done.filter_map(|m| project.file(&m.folder, &[&m.unit.id], "SUMMARY")).cloned(),
+        );
+    }
+    if let Some(place) = place.as_ref().filter(|_| task.is_none()) {
+        let id = place.milestone.unit.id.as_str();
+        if slice.is_none() {
+            let folders = project.slice_folders(place.milestone);
+            summaries.extend(
+                folders
+                    .iter()
+                    .filter_map(|(s, folder)| project.file(folder, &[id, s], "SUMMARY"))
+                    .cloned(),
+            );
+        }
+        if let Some(slice) = &place.slice {
+            summaries.extend(
+                slice
+                    .tasks
+                    .iter()
+                    .filter_map(|t| project.task_file(id, slice, &t.id, "SUMMARY"))
+                    .cloned(),
+            );
+        }
+    }
+    handoff.overtaken(project.tree, &summaries).map_or(Ok(place), Err)
+}
+
+fn finished(name: &str) -> Phrase {
+    phrase!("{name} is finished", "{name} já terminou")
+}

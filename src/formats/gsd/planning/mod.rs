@@ -1,0 +1,256 @@
+//! GSD 1: finds the handoffs in `.planning/`, and the phase or plan that each belongs to.
+
+mod json;
+mod outline;
+mod phases;
+mod write;
+
+use std::cmp::Reverse;
+use std::time::Duration;
+
+use self::phases::{Phase, Plan, Planning, leading_number};
+use super::handoff::Handoff;
+use super::tree::{Entry, Folder, Tree};
+use crate::formats::Writing;
+use crate::model::error::Result;
+use crate::model::outline::{Outline, Update};
+use crate::model::phrase::Phrase;
+use crate::model::status::State;
+use crate::phrase;
+
+/// The name of work that belongs to no phase.
+const UNPLACED: &str = "handoff";
+/// How far apart the two files of one pause may be dated. A date alone reads as midnight.
+const NOTE_BEFORE: Duration = Duration::from_secs(24 * 60 * 60);
+const NOTE_AFTER: Duration = Duration::from_secs(10 * 60);
+
+/// A plan, a phase or neither, with the files of its latest pause.
+#[derive(Default)]
+struct Work {
+    phase: Option<Phase>,
+    plan: Option<u32>,
+    json: Option<Handoff>,
+    note: Option<Handoff>,
+    /// Older handoffs that are passed over only for as long as this one exists.
+    replaced: Vec<String>,
+}
+
+impl Work {
+    /// `04-02` or `04`.
+    fn position(&self) -> Option<String> {
+        let phase = &self.phase.as_ref()?.number;
+        Some(self.plan.map_or(phase.clone(), |plan| format!("{phase}-{plan:02}")))
+    }
+
+    fn name(&self, planning: &Planning) -> String {
+        format!("{}{}", planning.prefix, self.position().as_deref().unwrap_or(UNPLACED))
+    }
+
+    fn planned(&self) -> Option<&Plan> {
+        self.phase.as_ref()?.plan(self.plan?)
+    }
+
+    /// The JSON first, as GSD has it.
+    fn handoffs(&self) -> impl Iterator<Item = &Handoff> {
+        self.json.iter().chain(&self.note)
+    }
+
+    fn paths(&self) -> impl Iterator<Item = &str> {
+        self.handoffs().map(|handoff| handoff.file.path.as_str())
+    }
+}
+
+pub fn read(tree: &Tree) -> Vec<Outline> {
+    let mut tasks = Vec::new();
+    for planning in Planning::all(tree) {
+        let mut works = paused(tree, &planning);
+        if let Some((phase, plan)) = planning.next().filter(|_| works.is_empty()) {
+            works.push(Work {
+                phase: Some(phase.clone()),
+                plan: plan.map(|plan| plan.number),
+                ..Work::default()
+            });
+        }
+        tasks.extend(works.iter().map(|work| outline::of(tree, &planning, work)));
+    }
+    tasks.sort_by_key(|task| (task.state == State::Planned, Reverse(task.saved_at)));
+    tasks
+}
+
+pub fn find(tree: &Tree, name: &str) -> Option<Outline> {
+    let outline =
+        |planning: &Planning| Some(outline::of(tree, planning, &named(tree, planning, name)?));
+    Planning::all(tree).iter().find_map(outline)
+}
+
+/// None if `name` is no work of this generation's.
+pub fn write(tree: &Tree, name: &str, update: Update) -> Option<Result<Writing>> {
+    Planning::all(tree).iter().find_map(|planning| {
+        let mut work = named(tree, planning, name)?;
+        // Planning that has since produced plans must not be taken for the first of them.
+        work.plan =
+            work.plan.filter(|_| name.rsplit('/').next().is_some_and(|own| own.contains('-')));
+        Some(write::of(tree, planning, &work, update))
+    })
+}
+
+fn named(tree: &Tree, planning: &Planning, name: &str) -> Option<Work> {
+    let mut works = paused(tree, planning);
+    let by_name =
+        |work: &Work| work.name(planning) == name || work.handoffs().any(|h| h.file.is_named(name));
+    if let Some(index) = works.iter().position(by_name) {
+        return Some(works.swap_remove(index));
+    }
+    let (number, rest) = leading_number(name.strip_prefix(&planning.prefix)?)?;
+    let rest = rest.trim_end_matches("-PLAN.md");
+    let plan =
+        if rest.is_empty() { None } else { Some(rest.strip_prefix('-')?.parse::<u32>().ok()?) };
+    let fits = |work: &Work| {
+        work.phase.as_ref().is_some_and(|phase| phase.number == number)
+            && plan.is_none_or(|plan| work.plan == Some(plan))
+    };
+    if let Some(index) = works.iter().position(fits) {
+        return Some(works.swap_remove(index));
+    }
+    let phase = planning.phase(&number)?;
+    let plan = match plan {
+        Some(number) => Some(phase.plan(number)?),
+        None => phase.open_plans().next(),
+    };
+    let work =
+        Work { phase: Some(phase.clone()), plan: plan.map(|plan| plan.number), ..Work::default() };
+    // A finish whose commit failed has left its handoffs, now stale, to be retired.
+    let is_done = plan.is_some_and(|plan| plan.summary.is_some());
+    let left = pauses(tree, planning)
+        .into_iter()
+        .find(|left| is_done && left.position() == work.position());
+    Some(left.unwrap_or(work))
+}
+
+/// The work that has a handoff, latest first. Stale files are reported.
+fn paused(tree: &Tree, planning: &Planning) -> Vec<Work> {
+    let mut works: Vec<Work> = Vec::new();
+    for mut work in pauses(tree, planning) {
+        let mut why = settle(tree, planning, &mut work).err();
+        // A later pause replaces an earlier one, unless that has a plan of its own still open.
+        let is_apart = work.planned().is_some()
+            && works.iter().all(|later| later.position() != work.position());
+        match works.first_mut() {
+            Some(later) if why.is_none() && !is_apart => {
+                let path = later.paths().next().unwrap_or_default();
+                why = Some(phrase!("{path} is newer", "{path} é mais recente"));
+                later.replaced.extend(work.paths().map(str::to_owned));
+            }
+            _ => {}
+        }
+        match why {
+            Some(why) => work.paths().for_each(|path| tree.stale(path, &why)),
+            None => works.push(work),
+        }
+    }
+    works
+}
+
+/// Every pause on disk, latest first, at the phase and plan that its files name.
+fn pauses(tree: &Tree, planning: &Planning) -> Vec<Work> {
+    let phase_named = |text: &str| {
+        let (number, _) = leading_number(text.trim_start_matches("Phase "))?;
+        Some(planning.phase(&number).cloned().unwrap_or(Phase { number, ..Phase::default() }))
+    };
+    let plan_of = |handoff: &Handoff| handoff.get("plan")?.rsplit('-').next()?.parse().ok();
+    let is_live = |handoff: &Handoff| {
+        handoff.closed().map(|why| tree.stale(&handoff.file.path, &why)).is_none()
+    };
+    let mut works: Vec<Work> = Vec::new();
+    for (file, phase) in note_files(tree, planning) {
+        let Some(note) = Handoff::read(tree, &file).filter(is_live) else { continue };
+        let phase = phase.cloned().or_else(|| phase_named(note.get("phase")?));
+        works.push(Work { phase, plan: plan_of(&note), note: Some(note), ..Work::default() });
+    }
+    let latest_first =
+        |work: &Work| Reverse(work.handoffs().map(|handoff| handoff.saved.time()).max());
+    works.sort_by_key(latest_first);
+    if let Some(json) =
+        planning.folder.get(json::FILE).and_then(|file| json::read(tree, file)).filter(is_live)
+    {
+        let by_folder =
+            || phase_named(json.get("phase_dir")?.trim_end_matches('/').rsplit_once("phases/")?.1);
+        let (phase, plan) =
+            (json.get("phase").and_then(phase_named).or_else(by_folder), plan_of(&json));
+        let is_its_note = |work: &Work| {
+            let (written, noted) =
+                (json.saved.stated, work.note.as_ref().and_then(|note| note.saved.stated));
+            work.phase.as_ref().map(|phase| &phase.number)
+                == phase.as_ref().map(|phase| &phase.number)
+                && work.plan.is_none_or(|own| Some(own) == plan)
+                && written
+                    .zip(noted)
+                    .is_none_or(|(a, b)| a.since(b) < NOTE_BEFORE && b.since(a) < NOTE_AFTER)
+        };
+        let note = works.iter().position(is_its_note).and_then(|index| works.remove(index).note);
+        works.insert(0, Work { phase, plan, json: Some(json), note, replaced: Vec::new() });
+        works.sort_by_key(latest_first);
+    }
+    works
+}
+
+/// The `.continue-here*.md` files where GSD looks for them, each with the phase it lies in.
+fn note_files<'p>(tree: &Tree, planning: &'p Planning) -> Vec<(Entry, Option<&'p Phase>)> {
+    let is_note = |file: &&Entry| {
+        let name = file.name().to_ascii_lowercase();
+        name.starts_with(".continue-here") && name.ends_with(".md")
+    };
+    let notes = |folder: &Folder, phase| {
+        folder.files().filter(is_note).map(|file| (file.clone(), phase)).collect::<Vec<_>>()
+    };
+    let mut files = notes(&planning.folder, None);
+    files.extend(
+        planning
+            .phases
+            .iter()
+            .flat_map(|phase| phase.folder.iter().flat_map(move |f| notes(f, Some(phase)))),
+    );
+    for name in ["spikes", "sketches", "deliberations"] {
+        let folder = tree.subfolder(&planning.folder, name);
+        files.extend(notes(&folder, None));
+        files.extend(folder.folders().flat_map(|entry| notes(&tree.open(entry), None)));
+    }
+    if planning.prefix.is_empty() {
+        files.extend(notes(&tree.top, None));
+    }
+    files
+}
+
+/// Puts a pause at the plan that is still open; or says why it is stale.
+fn settle(tree: &Tree, planning: &Planning, work: &mut Work) -> std::result::Result<(), Phrase> {
+    let Some(lead) = work.handoffs().next() else { return Ok(()) };
+    let is_summarised = work.planned().map(|plan| plan.summary.is_some());
+    if is_summarised == Some(false) {
+        return Ok(());
+    }
+    let plans = work.phase.as_ref().map_or(&[][..], |phase| &phase.plans);
+    let all_done = !plans.is_empty() && plans.iter().all(|plan| plan.summary.is_some());
+    // A pause after a plan's end, as for its review, gives no task number.
+    if lead.number("task").is_some() && is_summarised.unwrap_or(all_done && work.plan.is_none()) {
+        let name = work.name(planning);
+        return Err(phrase!("{name} is finished", "{name} já terminou"));
+    }
+    let latest = planning.phases.iter().rfind(|phase| phase.summaries().next().is_some());
+    let summaries: Vec<Entry> =
+        work.phase.iter().chain(latest).flat_map(Phase::summaries).collect();
+    if let Some(why) = lead.overtaken(tree, &summaries) {
+        return Err(why);
+    }
+    if let Some(phase) =
+        work.phase.as_ref().filter(|_| work.plan.is_none() || is_summarised.is_some())
+    {
+        let is_mentioned =
+            |plan: &&Plan| lead.text.contains(&format!("{}-{:02}", phase.number, plan.number));
+        work.plan = phase
+            .open_plans()
+            .find(is_mentioned)
+            .or(phase.open_plans().next())
+            .map(|plan| plan.number);
+    }
+    Ok(())
+}

@@ -1,0 +1,144 @@
+//! Describes a piece of GSD 1 work from its plan, and then from its handoffs.
+
+use super::Work;
+use super::phases::{Phase, Plan, Planning};
+use crate::formats::gsd::handoff::Handoff;
+use crate::formats::gsd::tree::Tree;
+use crate::formats::gsd::{NAME, commands, spans};
+use crate::model::outline::Outline;
+use crate::model::status::{Progress, State};
+use crate::model::text::Text;
+use crate::phrase;
+
+pub fn of(tree: &Tree, planning: &Planning, work: &Work) -> Outline {
+    let mut outline = Outline::new(NAME, &work.name(planning), planning.folder.join("ROADMAP.md"));
+    outline.position = work.position();
+    outline.commits_by_default = true;
+    let titles =
+        work.handoffs().filter_map(|h| h.get("phase_name").or_else(|| spans::title(&h.text)));
+    outline.objective = titles.filter(|title| !title.starts_with("BLOCKING")).find_map(spans::text);
+    if let Some(phase) = &work.phase {
+        describe_phase(phase, &mut outline);
+    }
+    if let Some(plan) = work.planned() {
+        describe_plan(tree, plan, &mut outline);
+    }
+    let is_done = match work.planned() {
+        Some(plan) => plan.summary.is_some(),
+        None => {
+            work.handoffs().next().is_none()
+                && work.phase.as_ref().is_some_and(|phase| phase.is_ticked)
+        }
+    };
+    if is_done {
+        (outline.state, outline.next_action) = (State::Done, None);
+        return outline;
+    }
+    resume(tree, work, &mut outline);
+    if planning.folder.get("current-agent-id.txt").is_some() {
+        let path = planning.folder.join("current-agent-id.txt");
+        outline.warnings.push(phrase!(
+            "{path} names a GSD subagent that has not finished. Look for its commits before redoing a task.",
+            "{path} indica um subagente do GSD que não terminou. Procure os commits dele antes de refazer uma tarefa."
+        ));
+    }
+    outline
+}
+
+fn resume(tree: &Tree, work: &Work, outline: &mut Outline) {
+    let Some(lead) = work.handoffs().next() else { return };
+    let mut merged = lead.clone();
+    if let (Some(_), Some(note)) = (&work.json, &work.note) {
+        merged.next = merged.next.or(note.next.clone());
+        if merged.remaining.is_empty() {
+            merged.remaining.clone_from(&note.remaining);
+        }
+        merged.rules.extend(note.rules.iter().cloned());
+        merged.rules = commands::distinct(merged.rules);
+        for told in &note.notes {
+            // Both files list the same work and decisions; the fuller list is kept.
+            let is_list = ["Completed", "Decisions"].contains(&told.label);
+            match merged.notes.iter_mut().find(|known| is_list && known.label == told.label) {
+                Some(known) if known.text.len() >= told.text.len() => {}
+                Some(known) => known.clone_from(told),
+                None => merged.notes.push(told.clone()),
+            }
+        }
+        merged.artifacts.clone_from(&note.artifacts);
+    }
+    if let Some(progress) = progress(lead) {
+        outline.progress = Some(progress);
+        let current = format!("task {} of {}", lead.number("task").unwrap_or(0), progress.total);
+        merged.notes.splice(0..0, spans::note("Progress", &current));
+    }
+    merged
+        .apply(outline, &["phase", if work.json.is_some() { "timestamp" } else { "last_updated" }]);
+    spans::expect(outline, tree.site.root, &merged.artifacts);
+}
+
+/// `task` is the one under way, or the last one once nothing is left.
+fn progress(handoff: &Handoff) -> Option<Progress> {
+    let (task, total) = (handoff.number("task")?, handoff.number("total_tasks")?);
+    let is_through = task >= total && handoff.remaining.is_empty();
+    Some(Progress::new(if is_through { total } else { (task - 1).min(total) }, total))
+}
+
+fn describe_phase(phase: &Phase, outline: &mut Outline) {
+    let title =
+        if phase.title.is_empty() { outline.objective.as_deref() } else { Some(&*phase.title) };
+    let label =
+        format!("Phase {}{}", phase.number, title.map(|t| format!(": {t}")).unwrap_or_default());
+    let (done, total) = (phase.summaries().count() as u32, phase.plans.len() as u32);
+    outline.progress = (total > 0).then(|| Progress::new(done, total));
+    outline.next_action = spans::text(&match total {
+        0 => format!("Plan {label}."),
+        _ => format!("Every plan is done: verify {label}."),
+    });
+    outline.parent = spans::text(&label);
+    outline.objective.clone_from(&outline.parent);
+}
+
+fn describe_plan(tree: &Tree, plan: &Plan, outline: &mut Outline) {
+    let (path, site) = (&plan.file.path, &tree.site);
+    let text = tree.text(&plan.file).unwrap_or_default();
+    let front = tree.frontmatter(&plan.file, &text).unwrap_or_default();
+    let tasks = spans::tagged(&text, "task");
+    let objective = spans::tag(&text, "objective").unwrap_or_default().replace("\r\n", "\n");
+    let (objective, purpose) = objective.split_once("\n\n").unwrap_or((&objective, ""));
+    outline.objective = spans::text(objective).or(outline.objective.take());
+    outline.phase = Some(Text::short("executing"));
+    outline.state_file.clone_from(path);
+    outline.story_path = Some(path.clone());
+
+    let mut files: Vec<String> =
+        front.list("files_modified").iter().flat_map(|item| spans::paths(item)).collect();
+    let mut checks = Vec::new();
+    for (attributes, task) in tasks {
+        let name = spans::tag(task, "name")
+            .or_else(|| spans::tag(task, "what-built"))
+            .unwrap_or("Checkpoint");
+        if attributes.contains("checkpoint") {
+            outline.remaining.extend(spans::text(&format!("{name} (stop here for the user)")));
+            continue;
+        }
+        outline.remaining.extend(spans::text(name));
+        files.extend(spans::paths(spans::tag(task, "files").unwrap_or_default()));
+        let verify = spans::tag(task, "verify").unwrap_or_default();
+        let verify = verify.replace("&amp;", "&").replace("&gt;", ">").replace("&lt;", "<");
+        match spans::tagged(&verify, "automated") {
+            scripts if scripts.is_empty() => checks.extend(commands::in_text(site, &verify)),
+            scripts => checks
+                .extend(scripts.iter().flat_map(|(_, script)| commands::in_script(site, script))),
+        }
+    }
+    spans::expect(outline, site.root, &files);
+    outline.verify = commands::distinct(checks);
+    let first = outline.remaining.first().map(|task| format!(", starting with {task}"));
+    outline.next_action =
+        spans::text(&format!("Carry out the plan in {path}{}.", first.unwrap_or_default()));
+    outline.reference.extend(spans::note("Purpose", purpose));
+    for (label, tag) in [("Success criteria", "success_criteria"), ("Verification", "verification")]
+    {
+        outline.reference.extend(spans::tag(&text, tag).and_then(|text| spans::note(label, text)));
+    }
+}

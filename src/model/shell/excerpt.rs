@@ -12,6 +12,7 @@ const LINE_CHARACTERS: usize = 200;
 const LONGEST_LINE: usize = 16 * 1024;
 /// More lines of one kind than this could not fit.
 const LINES_OF_A_KIND: usize = 12;
+const TAIL_LINES: usize = 64;
 /// How far back the opening of a private key is looked for.
 const KEY_LINES: usize = 128;
 
@@ -30,7 +31,7 @@ pub fn failure_excerpt(output: &str) -> Text {
     };
     let (names, errors) = (matching(names_a_failed_test), matching(states_an_error));
     if names.is_empty() && errors.is_empty() {
-        let _ = (0..lines.len()).rev().all(|at| excerpt.keep(at));
+        let _ = (0..lines.len()).rev().take(TAIL_LINES).all(|at| excerpt.keep(at));
     } else {
         let closing = |at: &usize| says(&lines[*at]) == Some(false) && !is_advice(&lines[*at]);
         if let Some(at) = (0..lines.len()).rev().find(closing) {

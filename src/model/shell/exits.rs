@@ -109,7 +109,7 @@ fn is_harmless(stage: &Stage, piped: bool) -> bool {
     let program = first(words(stage));
     matches!(stage.body, Body::Empty)
         || fails(stage)
-        || listed("cd pushd popd set echo printf true :", program)
+        || listed("cd pushd popd set mkdir echo printf true :", program)
         || (listed("source .", program) && first(after_first(words(stage))).ends_with("activate"))
         || (piped && listed("tee tail cat", program))
 }

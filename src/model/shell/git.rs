@@ -23,6 +23,8 @@ pub fn judge(arguments: &[Word]) -> Action {
     let placed =
         |words: &[Word]| -> Vec<Word> { words.iter().map(|word| place(word, &global)).collect() };
     match verb {
+        // A commit's version is a copy, but not what an overwrite would lose, so it is no read.
+        "show" if operand.contains(':') => Action { output: Output::Supplied, ..Action::look() },
         "diff" | "show" | "blame" => {
             let output: Vec<Word> = args.values("--output").cloned().collect();
             let files = if output.is_empty() { shown(verb, arguments, &args) } else { Vec::new() };
@@ -55,8 +57,11 @@ pub fn judge(arguments: &[Word]) -> Action {
             Action::look().opaque_if(!args.has("--check --stat --numstat") || args.has("--apply"))
         }
         "reset" => Action::step().opaque_if(args.has("--hard --merge --keep")),
-        "restore" => {
-            Action::step().opaque_if(!args.has("-S --staged") || args.has("-W --worktree"))
+        "restore" if args.has("-S --staged") && !args.has("-W --worktree") => Action::step(),
+        "restore" => Action::unknown()
+            .change(&placed(&Args::new(arguments, "-s --source").operands), WriteKind::Replace),
+        "checkout" if !after_separator(arguments).is_empty() => {
+            Action::unknown().change(&placed(after_separator(arguments)), WriteKind::Replace)
         }
         "checkout" | "switch" => {
             Action::step().opaque_if(!(args.has("-b -c") && args.operands.len() == 1))
@@ -74,17 +79,20 @@ pub fn judge(arguments: &[Word]) -> Action {
 fn shown(verb: &str, arguments: &[Word], args: &Args) -> Vec<Word> {
     let summaries =
         "--stat --numstat --shortstat --name-only --name-status --summary --quiet --check -s";
-    // `git show` prints a commit's version, which is not what an overwrite would lose.
     if verb == "show" || args.has(summaries) {
         return Vec::new();
     }
-    match arguments.iter().position(|word| word.text == "--") {
-        Some(separator) => arguments[separator + 1..].to_vec(),
-        None => {
+    match after_separator(arguments) {
+        [] => {
             let is_file = |word: &&Word| word.text.contains('.') && !word.text.contains("..");
             args.operands.iter().filter(is_file).cloned().collect()
         }
+        files => files.to_vec(),
     }
+}
+
+fn after_separator(arguments: &[Word]) -> &[Word] {
+    arguments.splitn(2, |word| word.text == "--").nth(1).unwrap_or_default()
 }
 
 /// A path as it is seen from where git was called. Git expands quoted globs itself.

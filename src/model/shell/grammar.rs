@@ -6,11 +6,16 @@ use std::ops::{ControlFlow, Range};
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
+use super::words::listed;
+
 /// The parser reports once per hundred steps.
 const MAX_REPORTS: usize = 500;
 /// Each `<<` that opens no here-document costs one pass over the text.
 const MAX_FALSE_OPENINGS: usize = 8;
 const MAX_PASSES: usize = 3;
+/// The nodes whose parts are all on one line.
+const ONE_LINE: &str = "command file_redirect redirected_statement declaration_command
+    unset_command variable_assignments";
 
 pub struct Parsed {
     pub tree: Tree,
@@ -71,7 +76,7 @@ fn restore_line_ends(root: Node, copy: &mut [u8]) -> bool {
     let mut pending = vec![root];
     while let Some(node) = pending.pop() {
         let parts = children(node);
-        if matches!(node.kind(), "command" | "file_redirect" | "redirected_statement") {
+        if listed(ONE_LINE, node.kind()) {
             let words: Vec<&Node> = parts.iter().filter(|part| part.kind() != "comment").collect();
             for pair in words.windows(2) {
                 // A word that opens with a backslash takes the line end before it for its own.

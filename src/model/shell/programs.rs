@@ -13,7 +13,7 @@ pub struct Action {
 
 /// What a program prints.
 pub enum Output {
-    /// The agent's own text.
+    /// Text that the agent wrote or picked.
     Supplied,
     /// These files, or its input when there are none.
     Shows(Vec<Word>),
@@ -105,7 +105,7 @@ fn looking_subcommands(program: &str) -> &'static str {
             "list show freeze info search outdated help"
         }
         "uv" => "tree help",
-        "go" => "version list doc help env",
+        "go" => "version list doc help",
         "docker" | "podman" => "ps images logs inspect version info",
         "kubectl" => "get describe logs version explain top",
         "systemctl" => "status is-active show cat list-units",
@@ -146,6 +146,7 @@ pub fn judge(words: &[Word]) -> Action {
                 has("--list") || (mode.contains('t') && mode.chars().all(|c| "tzjJvf".contains(c)));
             Action::look().opaque_if(!lists)
         }
+        "go" if first(arguments) == "env" => Action::look_if(!has("-w -u"), Action::step()),
         "unzip" => Action::look().opaque_if(!has("-l -p -t")),
         "uv" if first(arguments) == "pip" => judge(arguments),
         _ if listed(LOOKERS, program) => Action::look(),

@@ -1,6 +1,6 @@
 //! Follows a script stage by stage: the folder it is in, and where each stage's output goes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::exits::{self, Options, Proof};
@@ -39,7 +39,8 @@ pub fn judge(text: &str, cwd: &Path, root: &Path) -> Command {
             (check.success_decides, check.failure_decides) = (false, false);
         }
     } else {
-        output.shown.into_iter().for_each(|path| push_new(&mut command.reads, path));
+        let mut seen = BTreeSet::new();
+        command.reads = output.shown.into_iter().filter(|path| seen.insert(path.clone())).collect();
     }
     command
 }
@@ -209,7 +210,7 @@ impl Walk<'_> {
         let folder = self.place.cwd.as_deref().and_then(|cwd| cwd.strip_prefix(self.root).ok());
         if let (Some((runner, scope)), Some(folder)) = (check, folder) {
             let typed: Vec<&str> = words.iter().map(|word| word.raw.as_str()).collect();
-            // What a variable or a pipe chooses may differ from run to run, or be nothing.
+            // `xargs` may run it on anything, or not at all.
             let proof = if inner.fed { Proof::default() } else { context.proof };
             self.command.checks.push(Check {
                 command: Text::long(&typed.join(" ")),
@@ -309,6 +310,7 @@ impl Walk<'_> {
             return;
         }
         let replaces = matches!(kind, WriteKind::Replace | WriteKind::Capture);
+        let again = self.made_from.contains_key(&path);
         let known = self.made_from.entry(path.clone()).or_default();
         let kind = if replaces && sources.contains(&path) { WriteKind::Edit } else { kind };
         if replaces {
@@ -317,7 +319,10 @@ impl Walk<'_> {
         known.extend(sources);
         known.truncate(MAX_SOURCES);
         self.command.effect = Effect::Step;
-        push_new(&mut self.command.writes, Target { path, kind, inside });
+        let target = Target { path, kind, inside };
+        if !(again && self.command.writes.contains(&target)) {
+            self.command.writes.push(target);
+        }
     }
 
     fn may_do_anything(&mut self) {
@@ -331,10 +336,4 @@ impl Walk<'_> {
 
 fn is_device(path: &Path) -> bool {
     path.starts_with("/dev") && !path.starts_with("/dev/shm")
-}
-
-fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
-    if !list.contains(&item) {
-        list.push(item);
-    }
 }

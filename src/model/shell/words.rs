@@ -22,9 +22,11 @@ impl Word {
         Self { known: self.known && !text.starts_with('~'), ..Self::plain(text) }
     }
 
-    /// The program that this word runs, without its folder or Python's version.
+    /// The program that this word runs, without its folder or version.
     pub fn program(&self) -> &str {
         let name = self.text.rsplit('/').next().unwrap_or_default();
+        // As in `npx eslint@9`.
+        let name = name.split_once('@').map_or(name, |(name, _)| name);
         match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
             stem @ ("python" | "pip") => stem,
             _ => name,

@@ -195,6 +195,9 @@ fn other_writes_have_their_own_kinds() {
             ("mv a b", "Replace b, Remove a"),
             ("git mv a b; git rm -f c; git rm --cached d", "Replace b, Remove a, Remove c"),
             ("rm -f -- -a 2>/dev/null b", "Remove -a, Remove b"),
+            ("git checkout HEAD -- a; git restore -s HEAD b", "Replace a, Replace b, opaque"),
+            ("git show HEAD:f > f", "Replace f"),
+            ("export A=1\n\\rm f", "Remove f"),
             ("rm -rf d", "Remove d, opaque"),
             ("cp -n a f", "Append f"),
             ("chmod -x f", "Edit f"),
@@ -273,7 +276,7 @@ fn a_check_has_one_name_however_it_is_spelled() {
             ),
             ("./gradlew :app:test; mvn -q clean verify", "gradle :app:test, mvn verify"),
             (
-                "pnpm exec vitest run a.ts; yarn tsc --noEmit; node --test",
+                "pnpm exec vitest run a.ts; npx -y tsc@5 --noEmit; node --test",
                 "vitest <a.ts>, tsc, node --test",
             ),
             ("python3 test_x.py; node x.test.js; .ci/run", "test_x.py, x.test.js, .ci/run"),

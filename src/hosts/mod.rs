@@ -1,6 +1,12 @@
 //! The agent CLIs. A folder per host, and nothing outside it knows its ways.
 
+mod claude;
+mod hook_table;
+mod json;
+mod jsonl;
+mod mcp_tool;
 mod report;
+mod settings;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -15,7 +21,7 @@ use crate::system::env::Env;
 use crate::system::files::FileEdit;
 
 /// The first is the default.
-pub static HOSTS: &[&dyn Host] = &[];
+pub static HOSTS: &[&dyn Host] = &[&claude::Claude];
 
 pub fn named(name: &str) -> Option<&'static dyn Host> {
     HOSTS.iter().copied().find(|host| host.name().eq_ignore_ascii_case(name))

@@ -1,0 +1,84 @@
+//! Shortcuts past the bulk of a transcript, for lines laid out just as the host writes them. Any
+//! other line is parsed in full. A pattern with a bare quote cannot match inside a JSON string.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
+use super::result::OUTPUT_TAIL;
+
+/// The keys that say what a record is stand within this many bytes of its start.
+const HEAD: usize = 320;
+
+macro_rules! patterns {
+    ($($name:ident = $text:literal;)*) => {
+        $(static $name: LazyLock<Finder> = LazyLock::new(|| Finder::new($text));)*
+    };
+}
+
+patterns! {
+    ATTACHMENT = r#""isSidechain":false,"attachment":{"type":""#;
+    STARTED_ID = r#""toolUseId":""#;
+    SUCCESS_ID = r#""type":"user","message":{"role":"user","content":[{"tool_use_id":""#;
+    MESSAGE_END = r#"}]},"uuid":""#;
+    SECOND_RESULT = r#""tool_use_id":"#;
+    RESPONSE = r#","toolUseResult":"#;
+    STDOUT_END = r#"","stderr":""#;
+    FORKED = r#""forkedFrom":{"#;
+}
+
+/// What the start of a line gives away.
+pub enum Glance<'a> {
+    Useless,
+    CallStarted { id: &'a str },
+    Success { id: &'a str },
+    Other,
+}
+
+pub fn glance(line: &[u8]) -> Glance<'_> {
+    let head = &line[..line.len().min(HEAD)];
+    let after = |key: &Finder| word(&head[key.find(head)? + key.needle().len()..]);
+    match head.strip_prefix(br#"{"type":""#).and_then(word) {
+        Some("user" | "assistant" | "system" | "attachment") => Glance::Other,
+        Some("call-started") => {
+            after(&STARTED_ID).map_or(Glance::Useless, |id| Glance::CallStarted { id })
+        }
+        Some(_) => Glance::Useless,
+        None if after(&ATTACHMENT).is_some_and(|kind| kind != "queued_command") => Glance::Useless,
+        None => after(&SUCCESS_ID).map_or(Glance::Other, |id| Glance::Success { id }),
+    }
+}
+
+/// What stands before the next quote.
+fn word(bytes: &[u8]) -> Option<&str> {
+    str::from_utf8(&bytes[..memchr::memchr(b'"', bytes)?]).ok()
+}
+
+/// A line that [`Glance::Success`] was said of, without the two copies of the tool's output. Of a
+/// command's, the last lines stay.
+pub fn without_output(line: &[u8], is_command: bool) -> Option<Vec<u8>> {
+    let id = SUCCESS_ID.find(line)? + SUCCESS_ID.needle().len();
+    let (head, rest) = line.split_at(id + word(&line[id..])?.len() + 1);
+    let (content, rest) = rest.split_at(MESSAGE_END.find(rest)?);
+    let (middle, response) = rest.split_at(RESPONSE.find(rest)?);
+    let is_copy = FORKED.find(&line[line.len().saturating_sub(HEAD)..]).is_some();
+    if is_copy || content.ends_with(br#""is_error":true"#) || SECOND_RESULT.find(content).is_some()
+    {
+        return None;
+    }
+    if !is_command {
+        return Some([head, middle, b"}"].concat());
+    }
+    let opening = br#","toolUseResult":{"stdout":""#;
+    let response = response.strip_prefix(opening)?;
+    let (stdout, rest) = response.split_at(STDOUT_END.find(response)?);
+    Some([head, middle, opening, last_lines(stdout), rest].concat())
+}
+
+/// Cuts the inside of a JSON string after a line break, so that no escape or secret is halved.
+fn last_lines(escaped: &[u8]) -> &[u8] {
+    let Some(start) = escaped.len().checked_sub(OUTPUT_TAIL) else { return escaped };
+    let tail = &escaped[start..];
+    let line_break = tail.windows(3).position(|it| it[0] != b'\\' && it.ends_with(br"\n"));
+    line_break.map_or(&[], |at| &tail[at + 3..])
+}

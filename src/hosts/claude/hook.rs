@@ -1,0 +1,236 @@
+//! Claude Code's hook payloads, and our replies to them.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, json};
+
+use super::home;
+use super::prompt::{Submitted, api_error, slash_command};
+use super::result::{Ending, Response};
+use super::tool::Input;
+use crate::hosts::json::fields;
+use crate::hosts::{HookCall, Moment, Reply, Report, Tool};
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::event::{Event, Outcome, Start};
+use crate::model::phrase::Phrase;
+use crate::model::status::Cause;
+use crate::model::text::Text;
+use crate::phrase;
+use crate::system::env::Env;
+use crate::system::process::{Stat, ancestors};
+
+fields! {
+    /// The keys of every event, and of each call in a batch.
+    struct Payload {
+        session_id, hook_event_name, cwd, transcript_path, prompt_id, permission_mode, agent_id,
+        agent_type, source, reason, prompt, tool_name, tool_input, tool_use_id, tool_response,
+        tool_calls, error, is_interrupt, stop_hook_active, last_assistant_message,
+        background_tasks, context_window,
+    }
+}
+
+pub fn read(payload: &str, env: &Env) -> Result<Option<HookCall>> {
+    let payload = payload.trim_start_matches('\u{feff}');
+    // The parser's own message may quote the input, which is not masked yet.
+    let payload: Payload = serde_json::from_str(payload).map_err(|error| {
+        let (line, column) = (error.line(), error.column());
+        unusable(phrase!(
+            "the hook's input is not a JSON object (line {line}, column {column})",
+            "a entrada do hook não é um objeto JSON (linha {line}, coluna {column})"
+        ))
+    })?;
+    let session = payload.session_id.string().ok_or_else(|| {
+        unusable(phrase!(
+            "the hook's input has no session_id",
+            "a entrada do hook não tem session_id"
+        ))
+    })?;
+    let project = env.path("CLAUDE_PROJECT_DIR");
+    let cwd = payload.cwd.string().map(PathBuf::from).or_else(|| project.clone());
+    let cwd = cwd.or_else(|| std::env::current_dir().ok()).unwrap_or_default();
+    let event = payload.hook_event_name.text().into_owned();
+    let Some((moment, mut reports)) = payload.interpret(&event, &cwd) else { return Ok(None) };
+    // A skill that the user calls by name is loaded without the Skill tool.
+    if let Some((name, _)) = slash_command(&payload.prompt.text())
+        && matches!(reports[..], [Report::Event(Event::Prompt(_))])
+        && home::has_skill(name, project.as_ref().unwrap_or(&cwd), env)
+    {
+        reports.push(Report::Event(Event::SkillLoaded { name: Text::short(name) }));
+    }
+    let is_heard = !matches!(moment, Moment::TurnEnd { .. } | Moment::Ending | Moment::Other);
+    Ok(Some(HookCall {
+        session,
+        event,
+        moment,
+        cwd,
+        project,
+        transcript: payload.transcript_path.string().map(PathBuf::from),
+        owner: owner(env),
+        unattended: is_unattended(env),
+        // In a subagent it would reach only the subagent.
+        takes_context: is_heard && payload.agent_id.string().is_none(),
+        reports,
+    }))
+}
+
+pub fn reply(call: &HookCall, reply: &Reply) -> String {
+    let (mut output, mut specific) = (Map::new(), Map::new());
+    let put = |map: &mut Map<_, _>, key: &str, value: &str| map.insert(key.into(), json!(value));
+    match (&reply.refusal, call.moment) {
+        (Some(reason), Moment::BeforeTool) => {
+            put(&mut specific, "permissionDecision", "deny");
+            put(&mut specific, "permissionDecisionReason", reason);
+        }
+        (Some(reason), Moment::TurnEnd { .. }) => {
+            put(&mut output, "decision", "block");
+            put(&mut output, "reason", reason);
+        }
+        _ => {}
+    }
+    if let Some(context) = reply.context.as_ref().filter(|_| call.takes_context) {
+        put(&mut specific, "additionalContext", context);
+    }
+    if let Some(notice) = &reply.notice {
+        put(&mut output, "systemMessage", notice);
+    }
+    if !specific.is_empty() {
+        put(&mut specific, "hookEventName", &call.event);
+        output.insert("hookSpecificOutput".into(), specific.into());
+    }
+    json!(output).to_string()
+}
+
+impl Payload<'_> {
+    fn interpret(&self, event: &str, cwd: &Path) -> Option<(Moment, Vec<Report>)> {
+        let agent = self.agent_id.string();
+        let only = |moment, event| (moment, vec![Report::Event(event)]);
+        Some(match event {
+            "SessionStart" if agent.is_none() => self.session_start(),
+            "UserPromptSubmit" if agent.is_none() => {
+                let submitted = Submitted {
+                    text: &self.prompt.text(),
+                    turn: self.prompt_id.string(),
+                    planning: self.permission_mode.text() == "plan",
+                    by_host: false,
+                };
+                (Moment::Prompt, submitted.reports())
+            }
+            "PreToolUse" => {
+                let call = Report::Call { id: self.call_id(), agent, tool: self.tool(cwd) };
+                (Moment::BeforeTool, vec![call])
+            }
+            "PermissionRequest" => {
+                (Moment::Other, vec![Report::Permission { tool: self.tool(cwd) }])
+            }
+            "PostToolUse" => (Moment::AfterTool, self.success(cwd)),
+            "PostToolUseFailure" => {
+                let mut ending = Ending::failure(&self.error.text())?;
+                if self.is_interrupt.is_true() {
+                    ending.outcome = Outcome::Stopped;
+                }
+                (Moment::AfterTool, vec![ending.report(self.call_id(), Some(self.tool(cwd)))])
+            }
+            // Calls that ran have had an event of their own.
+            "PostToolBatch" => {
+                let refused = self.tool_calls.items().filter_map(|call: Payload| {
+                    let ending = Ending::refusal(&call.tool_response.text())?;
+                    Some(ending.report(call.call_id(), Some(call.tool(cwd))))
+                });
+                (Moment::Other, Some(Vec::from_iter(refused)).filter(|it| !it.is_empty())?)
+            }
+            // The agent that writes a compaction's summary has no type.
+            "SubagentStart" | "SubagentStop" => {
+                let (id, kind) = (agent?, Text::short(&self.agent_type.string()?));
+                if event == "SubagentStart" {
+                    only(Moment::Other, Event::SubagentStarted { id, kind })
+                } else {
+                    only(Moment::Other, Event::SubagentEnded { id, reply: self.last_words() })
+                }
+            }
+            "Stop" if agent.is_none() => {
+                (Moment::TurnEnd { continued: self.stop_hook_active.is_true() }, self.turn_end())
+            }
+            "StopFailure" if agent.is_none() => {
+                let message = self.last_assistant_message.text();
+                only(Moment::Ending, api_error(&self.error.text(), &message))
+            }
+            "SessionEnd" if agent.is_none() => {
+                let cause = match &*self.reason.text() {
+                    "clear" => Cause::Clear,
+                    "prompt_input_exit" | "resume" | "logout" => Cause::User,
+                    _ => Cause::Crash,
+                };
+                only(Moment::Ending, Event::Ended { cause })
+            }
+            _ => return None,
+        })
+    }
+
+    fn session_start(&self) -> (Moment, Vec<Report>) {
+        let start = self.source.get().unwrap_or(Start::Fresh);
+        let compacted = (start == Start::Compact).then_some(Event::Compacted);
+        let events = compacted.into_iter().chain([Event::Started(start)]);
+        (Moment::SessionStart(start), events.map(Report::Event).collect())
+    }
+
+    fn success(&self, cwd: &Path) -> Vec<Report> {
+        let (name, input) = (self.tool_name.text(), self.tool_input.or_default::<Input>());
+        let response: Response = self.tool_response.or_default();
+        let result = response.ending(&name).report(self.call_id(), Some(input.tool(&name, cwd)));
+        let mut events = response.events(&name, input.subject.string().map(|it| Text::short(&it)));
+        if self.agent_id.string().is_some() {
+            // A subagent's own list would replace the session's.
+            events.retain(|_| name != "TodoWrite" && name != "ExitPlanMode");
+        }
+        [result].into_iter().chain(events.into_iter().map(Report::Event)).collect()
+    }
+
+    fn turn_end(&self) -> Vec<Report> {
+        fields! { struct Window { context_window_size } }
+        fields! { struct Task { status, command, description } }
+
+        let window = self.context_window.or_default::<Window>().context_window_size.get();
+        let usage = window.map(|_| Event::Usage { used: None, window });
+        let running = self.background_tasks.items().filter_map(|task: Task| {
+            let is_over = matches!(&*task.status.text(), "completed" | "failed" | "killed");
+            let label = task.command.string().or_else(|| task.description.string())?;
+            (!is_over).then(|| Text::short(&label))
+        });
+        let background = Event::Background { running: running.collect() };
+        let events = [background, Event::TurnEnded { reply: self.last_words() }];
+        usage.into_iter().chain(events).map(Report::Event).collect()
+    }
+
+    fn call_id(&self) -> String {
+        self.tool_use_id.text().into_owned()
+    }
+
+    fn tool(&self, cwd: &Path) -> Tool {
+        self.tool_input.or_default::<Input>().tool(&self.tool_name.text(), cwd)
+    }
+
+    fn last_words(&self) -> Text {
+        Text::long(&self.last_assistant_message.text())
+    }
+}
+
+fn owner(env: &Env) -> Option<Stat> {
+    match env.var("CLAUDE_PID").and_then(|pid| pid.parse().ok()) {
+        Some(pid) => Stat::of(pid),
+        None => ancestors().find(|process| !process.is_shell()),
+    }
+}
+
+fn is_unattended(env: &Env) -> bool {
+    match env.var("CLAUDE_CODE_SESSION_ATTENDED") {
+        Some(attended) => attended == "0",
+        None => env.var("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry.starts_with("sdk-")),
+    }
+}
+
+fn unusable(message: Phrase) -> Error {
+    Error::new(ErrorKind::Host, message).hint(phrase!(
+        "This command is for Claude Code to run. `rethread doctor` tests the wiring.",
+        "Este comando é para o Claude Code executar. `rethread doctor` testa a ligação."
+    ))
+}

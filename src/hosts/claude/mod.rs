@@ -1,0 +1,87 @@
+//! Claude Code.
+
+mod abridge;
+mod home;
+mod hook;
+mod prompt;
+mod record;
+mod result;
+mod tool;
+mod transcript;
+mod wiring;
+
+use std::path::{Path, PathBuf};
+
+use super::{
+    Caller, HookCall, Host, Launch, Launched, Reply, Report, Transcript, Wired, Wiring, jsonl,
+};
+use crate::model::error::Result;
+use crate::model::event::{Cursor, Process};
+use crate::model::time::Time;
+use crate::system::env::Env;
+use crate::system::files::FileEdit;
+
+const NAME: &str = "claude";
+
+pub struct Claude;
+
+impl Host for Claude {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn title(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn read_hook(&self, payload: &str, env: &Env) -> Result<Option<HookCall>> {
+        hook::read(payload, env)
+    }
+
+    fn write_reply(&self, call: &HookCall, reply: &Reply) -> String {
+        hook::reply(call, reply)
+    }
+
+    /// The session's id in a command's environment follows `/clear` and `/branch`.
+    fn caller(&self, env: &Env) -> Option<Caller> {
+        let session = env.var("CLAUDE_CODE_SESSION_ID");
+        (session.is_some() || env.var("CLAUDECODE").is_some()).then_some(Caller { session })
+    }
+
+    fn wire(&self, wiring: &Wiring) -> Result<Wired> {
+        wiring::wire(wiring)
+    }
+
+    fn unwire(&self, wiring: &Wiring) -> Result<Vec<FileEdit>> {
+        wiring::unwire(wiring)
+    }
+
+    fn launch(&self, launch: &Launch) -> Launched {
+        wiring::launch(launch)
+    }
+
+    fn transcripts(&self, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
+        home::transcripts(roots, env)
+    }
+
+    fn transcript_folder(&self, transcript: &Transcript) -> Option<PathBuf> {
+        home::transcript_folder(&transcript.path)
+    }
+
+    fn read_transcript(
+        &self,
+        transcript: &Transcript,
+        cursor: &Cursor,
+        sink: &mut dyn FnMut(Time, Report),
+    ) -> Result<Cursor> {
+        jsonl::read(&transcript.path, cursor, transcript::Replay::new(sink))
+    }
+
+    fn owner(&self, transcript: &Transcript, env: &Env) -> Option<Process> {
+        home::owner(&transcript.session, env)
+    }
+
+    fn has_skill(&self, name: &str, root: &Path, env: &Env) -> bool {
+        home::has_skill(name, root, env)
+    }
+}

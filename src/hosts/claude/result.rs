@@ -1,0 +1,178 @@
+//! How a call ended, read alike from hooks and transcripts.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use super::tool::Question;
+use crate::hosts::json::{Field, Lossy, fields};
+use crate::hosts::{Report, Tool};
+use crate::model::event::{Event, Outcome, Todo, TodoStatus, TodoUpdate};
+use crate::model::text::Text;
+
+/// How much of the end of a successful command's output holds a test runner's verdict.
+pub const OUTPUT_TAIL: usize = 2048;
+
+/// How the host begins what it tells the model of a call that the user refused.
+const REJECTED: [&str; 2] = [
+    "The user doesn't want to proceed with this tool use.",
+    "The user doesn't want to take this action right now.",
+];
+/// The same, of a call that a hook, a rule or the host's own checks kept from running.
+const DENIED: [&str; 7] = [
+    "PreToolUse:",
+    "Hook PreToolUse:",
+    "Permission to use ",
+    "Permission for this ",
+    "Permission denied by hook",
+    "Claude requested permissions to ",
+    "<tool_use_error>",
+];
+const SUBAGENT_REJECTED: &str = "Permission for this tool use was denied.";
+pub const INTERRUPTED: &str = "[Request interrupted by user";
+
+fields! {
+    /// A successful call's structured result, whatever the tool.
+    #[serde(rename_all = "camelCase")]
+    pub struct Response {
+        stdout, stderr, interrupted, background_task_id, return_code_interpretation,
+        persisted_output_path, status, success, new_todos, task, task_id, status_change,
+        questions, answers, annotations, response, plan, awaiting_leader_approval, command_name,
+    }
+}
+
+pub struct Ending {
+    pub outcome: Outcome,
+    exit: Option<i32>,
+    output: String,
+}
+
+impl Ending {
+    pub fn new(outcome: Outcome, output: &str) -> Self {
+        Self { outcome, exit: None, output: output.to_owned() }
+    }
+
+    /// A call that never ran to its end, if that is what `text` tells the model.
+    pub fn refusal(text: &str) -> Option<Self> {
+        let begins = |openings: &[&str]| openings.iter().any(|opening| text.starts_with(opening));
+        let is_rejected = begins(&REJECTED);
+        let feedback = text.split_once("the user said:\n");
+        if let Some((_, feedback)) =
+            feedback.filter(|_| is_rejected || begins(&[SUBAGENT_REJECTED]))
+        {
+            Some(Self::new(Outcome::Rejected, feedback))
+        } else if begins(&[INTERRUPTED]) || is_rejected && text.contains("stopped while running") {
+            Some(Self::new(Outcome::Stopped, ""))
+        } else if is_rejected {
+            Some(Self::new(Outcome::Rejected, ""))
+        } else {
+            begins(&DENIED).then(|| Self::new(Outcome::Denied, text))
+        }
+    }
+
+    /// None for a command that the host killed as it shut down, whose outcome is unknown.
+    pub fn failure(text: &str) -> Option<Self> {
+        let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
+        let Some(exit) = first.strip_prefix("Exit code ").and_then(|code| code.parse().ok()) else {
+            return Some(Self::new(Outcome::Failed, text));
+        };
+        let last = rest.rsplit('\n').next().unwrap_or_default();
+        let outcome =
+            if last.starts_with(INTERRUPTED) { Outcome::Stopped } else { Outcome::Failed };
+        let ending = Self { exit: Some(exit), ..Self::new(outcome, rest) };
+        (!last.starts_with("This command was cut off")).then_some(ending)
+    }
+
+    pub fn report(self, id: String, tool: Option<Tool>) -> Report {
+        Report::Result { id, tool, outcome: self.outcome, exit: self.exit, output: self.output }
+    }
+}
+
+impl Response<'_> {
+    /// For a call of the tool `name` that the host counts as a success.
+    pub fn ending(&self, name: &str) -> Ending {
+        let outcome = match name {
+            "Bash" if self.background_task_id.is_present() => Outcome::Backgrounded,
+            "Bash" if self.interrupted.is_true() => Outcome::Stopped,
+            // The host forgives exit code 1 if the line ends in `grep` or `diff`, whatever failed.
+            "Bash" if self.return_code_interpretation.is_present() => Outcome::Ran,
+            "Monitor" => Outcome::Backgrounded,
+            "Agent" | "Task" if self.status.text().ends_with("launched") => Outcome::Backgrounded,
+            "Skill" | "TaskUpdate" if self.success.get() == Some(false) => Outcome::Failed,
+            _ => Outcome::Succeeded,
+        };
+        if name != "Bash" {
+            return Ending::new(outcome, "");
+        }
+        let saved = self.persisted_output_path.string().and_then(|path| tail(Path::new(&path)));
+        let mut output = saved.unwrap_or_else(|| self.stdout.text().into_owned());
+        if let Some(stderr) = self.stderr.string() {
+            output = format!("{output}\n{stderr}");
+        }
+        Ending { outcome, exit: (outcome == Outcome::Succeeded).then_some(0), output }
+    }
+
+    /// What that success means besides. `subject` is the new one that a TaskUpdate was given.
+    pub fn events(&self, name: &str, subject: Option<Text>) -> Vec<Event> {
+        fields! { struct Item { id, subject, content, status, to } }
+
+        let todo = |item: Item| Todo {
+            id: item.id.text().into_owned(),
+            text: Text::short(&item.subject.string().unwrap_or(item.content.text().into())),
+            status: todo_status(item.status).unwrap_or(TodoStatus::Pending),
+        };
+        Vec::from_iter(match name {
+            _ if self.success.get() == Some(false) => None,
+            "AskUserQuestion" => return self.answers(),
+            "TodoWrite" if self.new_todos.is_present() => {
+                Some(Event::Todos(TodoUpdate::Replace(self.new_todos.items().map(todo).collect())))
+            }
+            "TaskCreate" => self.task.get().map(|task| Event::Todos(TodoUpdate::Add(todo(task)))),
+            "TaskUpdate" => self.task_id.string().map(|id| {
+                let status = todo_status(self.status_change.or_default::<Item>().to);
+                Event::Todos(TodoUpdate::Change { id, text: subject, status })
+            }),
+            "ExitPlanMode" if !self.awaiting_leader_approval.is_true() => {
+                Some(Event::PlanAccepted { plan: Text::long(&self.plan.text()) })
+            }
+            "Skill" => {
+                self.command_name.string().map(|it| Event::SkillLoaded { name: Text::short(&it) })
+            }
+            _ => None,
+        })
+    }
+
+    fn answers(&self) -> Vec<Event> {
+        fields! { struct Annotation { notes } }
+
+        let answers: BTreeMap<Lossy, Field> = self.answers.or_default();
+        let annotations: BTreeMap<Lossy, Annotation> = self.annotations.or_default();
+        // What the user typed instead of choosing answers the first question left open.
+        let mut free_text = self.response.string();
+        let answered = self.questions.items().filter_map(|asked: Question| {
+            let question = Lossy(asked.question.text());
+            let choice = answers.get(&question).and_then(|it| it.string());
+            let notes = annotations.get(&question).and_then(|it| it.notes.string());
+            let said = Vec::from_iter(choice.or_else(|| free_text.take()).into_iter().chain(notes));
+            (!said.is_empty()).then(|| Event::Answered {
+                question: Text::long(&question.0),
+                answer: Text::user(&said.join("\n")),
+            })
+        });
+        answered.collect()
+    }
+}
+
+fn todo_status(field: Field) -> Option<TodoStatus> {
+    if field.text() == "deleted" { Some(TodoStatus::Dropped) } else { field.get() }
+}
+
+/// The last lines of a long output. The result holds only its start; the host saves the whole.
+fn tail(path: &Path) -> Option<String> {
+    let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
+    let start = metadata.len().checked_sub(OUTPUT_TAIL as u64)?;
+    let mut bytes = [0; OUTPUT_TAIL];
+    File::open(path).ok()?.read_exact_at(&mut bytes, start).ok()?;
+    Some(String::from_utf8_lossy(&bytes).split_once('\n')?.1.to_owned())
+}

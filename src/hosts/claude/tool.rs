@@ -1,0 +1,100 @@
+//! Claude Code's tools, in our terms.
+
+use std::path::Path;
+
+use crate::hosts::Tool;
+use crate::hosts::json::{Field, fields};
+use crate::hosts::mcp_tool;
+use crate::model::event::WriteKind;
+use crate::model::shell::Target;
+
+/// The tools that change nothing but the agent's own notes and context.
+const LOOKS: [&str; 25] = [
+    "Glob",
+    "Grep",
+    "LS",
+    "LSP",
+    "ToolSearch",
+    "WebFetch",
+    "WebSearch",
+    "Skill",
+    "SlashCommand",
+    "EnterPlanMode",
+    "TodoRead",
+    "TodoWrite",
+    "TaskCreate",
+    "TaskGet",
+    "TaskList",
+    "TaskUpdate",
+    "TaskOutput",
+    "BashOutput",
+    "CronList",
+    "ListAgents",
+    "ReadNotifications",
+    "RefreshMcpTools",
+    "ListMcpResourcesTool",
+    "ReadMcpResourceTool",
+    "ReadMcpResourceDirTool",
+];
+
+fields! {
+    pub struct Input {
+        file_path, notebook_path, content, command, run_in_background, questions, plan,
+        description, subject, skill, pattern, query, url, path, name, title,
+    }
+}
+
+fields! { pub struct Question { question } }
+
+impl Input<'_> {
+    /// The call of the tool `name` with this input, made in the folder `cwd`.
+    pub fn tool(&self, name: &str, cwd: &Path) -> Tool {
+        self.known_tool(name, cwd).unwrap_or_else(|| {
+            let label = self.label(name);
+            match name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) {
+                Some((server, tool)) => mcp_tool::classify(server, tool, label),
+                None if LOOKS.contains(&name) => Tool::Look { label },
+                None => Tool::Other { label },
+            }
+        })
+    }
+
+    fn known_tool(&self, name: &str, cwd: &Path) -> Option<Tool> {
+        let path = |field: Field| field.string().map(|path| cwd.join(path));
+        let write = |field, kind, content| {
+            let targets = vec![Target { path: path(field)?, kind, inside: Vec::new() }];
+            Some(Tool::Write { targets, content })
+        };
+        Some(match name {
+            "Read" => Tool::Read { path: path(self.file_path)? },
+            "Write" => {
+                let content = self.content.is_present().then(|| self.content.text().into_owned());
+                write(self.file_path, WriteKind::Replace, content)?
+            }
+            "Edit" | "MultiEdit" => write(self.file_path, WriteKind::Edit, None)?,
+            "NotebookEdit" => write(self.notebook_path, WriteKind::Edit, None)?,
+            "Bash" | "Monitor" => Tool::Shell {
+                command: self.command.string()?,
+                cwd: cwd.to_owned(),
+                background: name == "Monitor" || self.run_in_background.is_true(),
+            },
+            "AskUserQuestion" => {
+                let asked = self.questions.items().map(|it: Question| it.question.text());
+                Tool::Question { text: asked.collect::<Vec<_>>().join("\n") }
+            }
+            "ExitPlanMode" => Tool::Plan { text: self.plan.text().into_owned() },
+            "Agent" | "Task" => Tool::Subagent { description: self.description.text().into() },
+            _ => return None,
+        })
+    }
+
+    fn label(&self, name: &str) -> String {
+        let Self { skill, pattern, query, url, command, file_path, path, subject, .. } = *self;
+        let arguments = [skill, pattern, query, url, command, file_path, path, subject];
+        let mut arguments = arguments.into_iter().chain([self.title, self.name, self.description]);
+        match arguments.find_map(Field::string) {
+            Some(argument) => format!("{name} {argument}"),
+            None => name.to_owned(),
+        }
+    }
+}

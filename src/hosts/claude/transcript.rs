@@ -1,0 +1,327 @@
+//! Replays a Claude Code transcript as the reports that its hooks give, and what they lack.
+
+use std::mem::take;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::NAME;
+use super::abridge::{Glance, glance, without_output};
+use super::prompt::{Submitted, api_error, tagged};
+use super::record::{Attachment, Block, CallStarted, Content, Fork, Origin, Record, tokens_used};
+use super::result::{Ending, INTERRUPTED, Response};
+use super::tool::Input;
+use crate::hosts::Report;
+use crate::hosts::json::{Field, fields};
+use crate::hosts::jsonl::{Broken, Reader};
+use crate::model::event::{Event, Outcome};
+use crate::model::id::JournalId;
+use crate::model::status::Cause;
+use crate::model::text::Text;
+use crate::model::time::Time;
+
+/// How the user records begin that only echo what the user ran outside the conversation.
+const ECHOES: [&str; 4] = ["<command-name>", "<local-command-", "<bash-", "<user-memory-input>"];
+/// The tools whose result says no more than that they worked, however long it is.
+const BULKY: [&str; 9] =
+    ["Read", "Write", "Edit", "MultiEdit", "NotebookEdit", "Grep", "Glob", "WebFetch", "WebSearch"];
+/// More calls than ever wait for a result at once.
+const OPEN_CALL_LIMIT: usize = 64;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memory {
+    now: Time,
+    cwd: PathBuf,
+    /// The host's name for the latest turn.
+    turn: Option<String>,
+    /// The last turn in which the agent spoke, and so the one that a queued prompt was typed in.
+    answered_turn: Option<String>,
+    is_turn_open: bool,
+    planning: bool,
+    /// The session that the records so far were copied from.
+    parent: Option<String>,
+    open_calls: Vec<OpenCall>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct OpenCall {
+    id: String,
+    name: String,
+    subject: Option<Text>,
+}
+
+pub struct Replay<'a> {
+    sink: &'a mut dyn FnMut(Time, Report),
+    memory: Memory,
+    /// The turn's latest words and usage, not reported yet.
+    said: String,
+    usage: String,
+    /// The id and line of each started call whose own record has not come. A kill may lose it.
+    started: Vec<(String, Vec<u8>)>,
+}
+
+impl Reader for Replay<'_> {
+    type Memory = Memory;
+
+    fn recall(&mut self, memory: Memory) {
+        self.memory = memory;
+    }
+
+    fn record(&mut self, line: &[u8]) -> Result<(), Broken> {
+        fields! { struct Any { #[serde(rename = "type")] kind } }
+
+        let abridged = match glance(line) {
+            Glance::Useless => return Ok(()),
+            Glance::CallStarted { id } => {
+                if self.open_call(id).is_none() && self.started.len() < OPEN_CALL_LIMIT {
+                    self.started.push((id.to_owned(), line.to_owned()));
+                }
+                return Ok(());
+            }
+            Glance::Success { id } => self
+                .open_call(id)
+                .map(|call| call.name.as_str())
+                .filter(|name| *name == "Bash" || name.starts_with("mcp__") || BULKY.contains(name))
+                .and_then(|name| without_output(line, name == "Bash")),
+            Glance::Other => None,
+        };
+        let line = str::from_utf8(abridged.as_deref().unwrap_or(line)).map_err(|_| Broken)?;
+        if let Ok(record) = serde_json::from_str(line) {
+            self.replay(&record);
+            return Ok(());
+        }
+        // A type that we do not know may give our keys other shapes.
+        let any: Any = serde_json::from_str(line).map_err(|_| Broken)?;
+        if matches!(&*any.kind.text(), "user" | "assistant") { Err(Broken) } else { Ok(()) }
+    }
+
+    fn finish(mut self) -> Memory {
+        self.report_lost_calls("");
+        self.report_latest();
+        self.memory
+    }
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(sink: &'a mut dyn FnMut(Time, Report)) -> Self {
+        let (said, usage) = Default::default();
+        Self { sink, memory: Memory::default(), said, usage, started: Vec::new() }
+    }
+
+    fn replay(&mut self, record: &Record) {
+        if record.is_sidechain.is_true() {
+            return;
+        }
+        if let Some(fork) = record.forked_from.get::<Fork>() {
+            self.memory.parent = fork.session_id.string();
+            return;
+        }
+        let time = Time::parse(&record.timestamp.text()).unwrap_or(self.memory.now);
+        if let Some(parent) = self.memory.parent.take() {
+            self.memory.now = time;
+            self.event(Event::Forked { parent: JournalId::new(NAME, &parent) });
+        }
+        let kind = record.kind.text();
+        if kind == "user" {
+            return self.user(record, time);
+        }
+        self.memory.now = time;
+        match (&*kind, &*record.subtype.text()) {
+            ("assistant", _) => self.assistant(record),
+            ("attachment", _) => self.attachment(&record.attachment.or_default()),
+            ("system", "compact_boundary") => {
+                self.usage.clear();
+                self.event(Event::Compacted);
+            }
+            // A last message may have no text, or no stop reason.
+            ("system", "turn_duration") if self.memory.is_turn_open => {
+                let reply = Text::long(&take(&mut self.said));
+                self.close_turn(Event::TurnEnded { reply });
+            }
+            _ => {}
+        }
+    }
+
+    fn user(&mut self, record: &Record, time: Time) {
+        let blocks = &record.message.content.blocks;
+        if blocks.iter().any(|block| block.tool_use_id.is_present()) {
+            self.memory.now = time;
+            return blocks.iter().for_each(|block| self.result(record, block));
+        }
+        let text = record.message.content.text();
+        let is_echo = ECHOES.iter().any(|opening| text.starts_with(opening));
+        if is_echo || record.is_meta.is_true() || record.is_compact_summary.is_true() {
+            return;
+        }
+        if text.starts_with(INTERRUPTED) {
+            self.memory.now = time;
+            let (cause, message) = (Cause::User, Text::default());
+            return self.close_turn(Event::TurnBroke { cause, message, resets_at: None });
+        }
+        self.enter(record);
+        self.report_lost_calls(&record.uuid.text());
+        self.report_latest();
+        self.memory.now = time;
+        self.memory.is_turn_open = true;
+        self.memory.open_calls.clear();
+        match record.plan_content.string() {
+            Some(plan) => self.plan_after_clear(&plan, record),
+            None => self.prompt(&text, record),
+        }
+    }
+
+    fn prompt(&mut self, text: &str, record: &Record) {
+        let command =
+            tagged(text, "command-name").filter(|_| text.starts_with("<command-message>"));
+        let arguments = || tagged(text, "command-args").unwrap_or_default();
+        let typed = command.map(|name| format!("{name} {}", arguments()));
+        if let Some(mode) = record.permission_mode.string() {
+            self.memory.planning = mode == "plan";
+        }
+        self.memory.turn = record.prompt_id.string().or_else(|| record.uuid.string());
+        // The hook fires as a prompt is typed, and names the turn that was running then.
+        let was_queued = record.prompt_source.text() == "queued";
+        let typed_in = self.memory.answered_turn.clone().filter(|_| was_queued);
+        let turn = typed_in.or_else(|| self.memory.turn.clone());
+        self.submit(typed.as_deref().unwrap_or(text), turn, is_from_host(record.origin));
+        if let Some(turn) = self.memory.turn.clone().filter(|_| record.uuid.is_present()) {
+            let parent = record.parent_uuid.string().unwrap_or_else(|| "root".to_owned());
+            self.event(Event::Lineage { turn, parent });
+        }
+    }
+
+    fn plan_after_clear(&mut self, plan: &str, record: &Record) {
+        self.event(Event::PlanAccepted { plan: Text::long(plan) });
+        if let Some(feedback) = record.plan_feedback.string() {
+            let question = Text::short("Proceed with this plan?");
+            self.event(Event::Answered { question, answer: Text::user(&feedback) });
+        }
+    }
+
+    /// A prompt that came while the agent worked.
+    fn attachment(&mut self, attachment: &Attachment) {
+        if attachment.kind.text() == "queued_command" {
+            let by_host = attachment.is_meta.is_true() || is_from_host(attachment.origin);
+            let prompt: Content = attachment.prompt.or_default();
+            self.submit(&prompt.text(), self.memory.turn.clone(), by_host);
+        }
+    }
+
+    fn submit(&mut self, text: &str, turn: Option<String>, by_host: bool) {
+        let submitted = Submitted { text, turn, planning: self.memory.planning, by_host };
+        submitted.reports().into_iter().for_each(|report| self.report(report));
+    }
+
+    fn assistant(&mut self, record: &Record) {
+        let message = &record.message;
+        let text = message.content.text();
+        self.memory.answered_turn.clone_from(&self.memory.turn);
+        if record.is_api_error_message.is_true() {
+            return self.close_turn(api_error(&record.error.text(), &text));
+        }
+        if message.model.text() == "<synthetic>" {
+            return;
+        }
+        self.enter(record);
+        message.usage.json().clone_into(&mut self.usage);
+        if !text.trim().is_empty() {
+            if matches!(&*message.stop_reason.text(), "end_turn" | "stop_sequence") {
+                return self.close_turn(Event::TurnEnded { reply: Text::long(&text) });
+            }
+            self.said = text.into_owned();
+        }
+        for block in message.content.blocks.iter().filter(|it| it.kind.text() == "tool_use") {
+            self.call(block.id.text().into_owned(), block.name, block.input);
+        }
+    }
+
+    fn call(&mut self, id: String, name: Field, input: Field) {
+        self.started.retain(|(started, _)| *started != id);
+        if self.open_call(&id).is_some() {
+            return;
+        }
+        let (name, input) = (name.text().into_owned(), input.or_default::<Input>());
+        let tool = input.tool(&name, &self.memory.cwd);
+        self.report(Report::Call { id: id.clone(), agent: None, tool });
+        let subject = input.subject.string().map(|subject| Text::short(&subject));
+        if self.memory.open_calls.len() == OPEN_CALL_LIMIT {
+            self.memory.open_calls.remove(0);
+        }
+        self.memory.open_calls.push(OpenCall { id, name, subject });
+        self.memory.is_turn_open = true;
+    }
+
+    fn result(&mut self, record: &Record, block: &Block) {
+        let Some(id) = block.tool_use_id.string() else { return };
+        self.started.retain(|(started, _)| *started != id);
+        let calls = &mut self.memory.open_calls;
+        let call = calls.iter().position(|call| call.id == id).map(|index| calls.remove(index));
+        let call = call.unwrap_or_default();
+        if block.is_error.is_true() {
+            let content: Content = block.content.or_default();
+            let text = content.text();
+            let is_denied = record.tool_denial_kind.is_present();
+            let ending = Ending::refusal(&text)
+                .or_else(|| is_denied.then(|| Ending::new(Outcome::Denied, &text)))
+                .or_else(|| Ending::failure(&text));
+            return ending.into_iter().for_each(|it| self.report(it.report(id.clone(), None)));
+        }
+        let response: Response = record.tool_use_result.or_default();
+        self.report(response.ending(&call.name).report(id, None));
+        response.events(&call.name, call.subject).into_iter().for_each(|event| self.event(event));
+    }
+
+    /// Reports the started calls whose record was lost, but for those that follow `prompt`.
+    fn report_lost_calls(&mut self, prompt: &str) {
+        for (id, line) in take(&mut self.started) {
+            let Ok(call) = serde_json::from_slice::<CallStarted>(&line) else { continue };
+            if !prompt.is_empty() && call.prompt_uuid.text() == prompt {
+                self.started.push((id, line));
+            } else {
+                self.memory.now = Time::parse(&call.timestamp.text()).unwrap_or(self.memory.now);
+                self.call(id, call.name, call.input);
+            }
+        }
+    }
+
+    fn report_latest(&mut self) {
+        let said = take(&mut self.said);
+        if !said.is_empty() {
+            self.event(Event::Said { text: Text::long(&said) });
+        }
+        if let used @ Some(_) = tokens_used(&take(&mut self.usage)) {
+            self.event(Event::Usage { used, window: None });
+        }
+    }
+
+    fn close_turn(&mut self, event: Event) {
+        self.report_latest();
+        self.event(event);
+        self.memory.is_turn_open = false;
+        self.started.clear();
+    }
+
+    /// Follows the agent's `cd`.
+    fn enter(&mut self, record: &Record) {
+        if let Some(cwd) = record.cwd.string() {
+            self.memory.cwd = cwd.into();
+        }
+    }
+
+    fn open_call(&self, id: &str) -> Option<&OpenCall> {
+        self.memory.open_calls.iter().find(|call| call.id == id)
+    }
+
+    fn event(&mut self, event: Event) {
+        self.report(Report::Event(event));
+    }
+
+    fn report(&mut self, report: Report) {
+        (self.sink)(self.memory.now, report);
+    }
+}
+
+fn is_from_host(origin: Field) -> bool {
+    origin.or_default::<Origin>().kind.string().is_some_and(|kind| kind != "human")
+}

@@ -1,0 +1,103 @@
+//! Our entries in the `hooks` table that several hosts share the layout of.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::settings::{Settings, Shape};
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::phrase;
+
+/// The shell line that runs our hook. `[` is built in and `exec` replaces the shell, so falling
+/// back on `PATH` when the binary has moved costs no process.
+pub fn command(binary: &Path, host: &str) -> Result<String> {
+    let quoted = binary.to_str().and_then(|path| shlex::try_quote(path).ok()).ok_or_else(|| {
+        let shown = binary.display();
+        let message = phrase!(
+            "{shown} cannot be named in a settings file: the path is not UTF-8",
+            "{shown} não pode constar de um arquivo de configuração: o caminho não é UTF-8"
+        );
+        Error::new(ErrorKind::Refused, message)
+            .hint(phrase!("Move rethread to another folder.", "Mova o rethread para outra pasta."))
+    })?;
+    Ok(format!("[ -x {quoted} ] && exec {quoted} hook {host}; exec rethread hook {host}"))
+}
+
+/// The table that holds only `handlers`, each an event's name and what to run on it.
+pub fn of(handlers: &[(&str, Value)]) -> Value {
+    handlers.iter().map(|(event, handler)| (*event, json!([{ "hooks": [handler] }]))).collect()
+}
+
+/// Leaves `settings` with just these handlers of ours. One that is already there keeps its place,
+/// because Codex ties the user's trust to it.
+pub fn install(settings: &mut Settings, host: &str, handlers: &[(&str, Value)]) -> Result<()> {
+    settings.expect(&["hooks"], Shape::Object)?;
+    let mut present = Vec::new();
+    // From the end, so that a removal moves nothing that is yet to come.
+    for found in ours(settings, host).into_iter().rev() {
+        let place = ["hooks", &found.event, &found.group, "hooks", &found.index];
+        let wanted = handlers.iter().find(|(event, _)| *event == found.event);
+        match wanted.filter(|(event, _)| found.matches_all && !present.contains(event)) {
+            Some((event, handler)) => {
+                settings.set(&place, handler.clone())?;
+                present.push(*event);
+            }
+            None if found.is_alone => settings.remove(&place[..3])?,
+            None => settings.remove(&place)?,
+        }
+    }
+    for (event, handler) in handlers.iter().filter(|(event, _)| !present.contains(event)) {
+        settings.push(&["hooks", event], json!({ "hooks": [handler] }))?;
+    }
+    Ok(())
+}
+
+pub fn uninstall(settings: &mut Settings, host: &str) -> Result<()> {
+    install(settings, host, &[])
+}
+
+/// Whether `settings` runs our hook on each of `events`.
+pub fn covers(settings: &Settings, host: &str, events: &[&str]) -> bool {
+    let found = ours(settings, host);
+    events.iter().all(|event| found.iter().any(|it| it.matches_all && it.event == *event))
+}
+
+struct Found {
+    event: String,
+    group: String,
+    index: String,
+    /// Its group holds no other handler.
+    is_alone: bool,
+    matches_all: bool,
+}
+
+fn ours(settings: &Settings, host: &str) -> Vec<Found> {
+    let table = settings.get(&["hooks"]).unwrap_or_default();
+    let mut found = Vec::new();
+    for (event, groups) in table.as_object().into_iter().flatten() {
+        for (group_index, group) in groups.as_array().into_iter().flatten().enumerate() {
+            let handlers = group["hooks"].as_array().map_or(&[][..], Vec::as_slice);
+            let ours = handlers.iter().enumerate().filter(|(_, handler)| {
+                handler["command"].as_str().is_some_and(|command| is_ours(command, host))
+            });
+            found.extend(ours.map(|(index, _)| Found {
+                event: event.clone(),
+                group: group_index.to_string(),
+                index: index.to_string(),
+                is_alone: handlers.len() == 1,
+                matches_all: matches!(group["matcher"].as_str(), None | Some("" | "*")),
+            }));
+        }
+    }
+    found
+}
+
+/// Ours as we write it, or as a person would. A line that does anything more is theirs.
+fn is_ours(line: &str, host: &str) -> bool {
+    let words = shlex::split(line).unwrap_or_default();
+    match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["[", "-x", binary, ..] => command(Path::new(binary), host).is_ok_and(|ours| ours == line),
+        [binary, "hook", name] => name == host && Path::new(binary).ends_with("rethread"),
+        _ => false,
+    }
+}

@@ -1,0 +1,118 @@
+//! JSON from a host, decoded a field at a time, so that one odd field costs only itself.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, Error, Visitor};
+use serde_json::value::RawValue;
+
+/// A field of any type, or an absent one. It is only decoded when asked for.
+#[derive(Clone, Copy, Debug, Default, serde::Deserialize)]
+pub struct Field<'a>(#[serde(borrow)] Option<&'a RawValue>);
+
+impl<'a> Field<'a> {
+    /// None if it is absent, null or of another type.
+    pub fn get<T: Deserialize<'a>>(self) -> Option<T> {
+        serde_json::from_str(self.0?.get()).ok()
+    }
+
+    /// The field as it was written; empty if it is absent.
+    pub fn json(self) -> &'a str {
+        self.0.map_or("", RawValue::get)
+    }
+
+    pub fn or_default<T: Deserialize<'a> + Default>(self) -> T {
+        self.get().unwrap_or_default()
+    }
+
+    /// Empty unless it is a string.
+    pub fn text(self) -> Cow<'a, str> {
+        match self.json().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+            Some(plain) if !plain.contains('\\') => Cow::Borrowed(plain),
+            Some(_) => self.or_default::<Lossy>().0,
+            None => Cow::Borrowed(""),
+        }
+    }
+
+    /// None unless it is a string with something in it.
+    pub fn string(self) -> Option<String> {
+        Some(self.text().into_owned()).filter(|text| !text.is_empty())
+    }
+
+    pub fn is_true(self) -> bool {
+        self.get() == Some(true)
+    }
+
+    pub fn is_present(self) -> bool {
+        self.0.is_some()
+    }
+
+    /// The items of a list that are of type `T`.
+    pub fn items<T: Deserialize<'a>>(self) -> impl Iterator<Item = T> {
+        self.or_default::<Vec<Field>>().into_iter().filter_map(Field::get)
+    }
+}
+
+/// A string that may hold half a surrogate pair, as JavaScript writes when it cuts an emoji.
+#[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Lossy<'a>(pub Cow<'a, str>);
+
+impl<'de: 'a, 'a> Deserialize<'de> for Lossy<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Bytes;
+
+        impl<'de> Visitor<'de> for Bytes {
+            type Value = Lossy<'de>;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a string")
+            }
+
+            fn visit_borrowed_bytes<E: Error>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
+                Ok(Lossy(decode(bytes)))
+            }
+
+            fn visit_bytes<E: Error>(self, bytes: &[u8]) -> Result<Self::Value, E> {
+                Ok(Lossy(decode(bytes).into_owned().into()))
+            }
+        }
+
+        deserializer.deserialize_bytes(Bytes)
+    }
+}
+
+/// The strict check is several times faster, and nearly always passes.
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+/// Declares a struct of [`Field`]s, which any JSON object can be read as.
+macro_rules! fields {
+    ($(#[$attribute:meta])* $visibility:vis struct $name:ident {
+        $($(#[$field_attribute:meta])* $field:ident),* $(,)?
+    }) => {
+        #[derive(Default, serde::Deserialize)]
+        #[serde(default)]
+        $(#[$attribute])*
+        $visibility struct $name<'a> {
+            $(#[serde(borrow)] $(#[$field_attribute])*
+            $visibility $field: $crate::hosts::json::Field<'a>),*
+        }
+    };
+}
+pub(super) use fields;
+
+#[cfg(test)]
+mod tests {
+    fields! { struct Sample { cut, number, list, absent } }
+
+    #[test]
+    fn an_odd_field_costs_only_itself() {
+        let json = r#"{"cut": "a\ud83d\n", "number": 7, "list": [1, "two", 3], "new": {}}"#;
+        let sample: Sample = serde_json::from_str(json).unwrap();
+        assert_eq!(sample.cut.text().replace('\u{fffd}', ""), "a\n");
+        assert_eq!((sample.number.string(), sample.number.get()), (None, Some(7)));
+        assert_eq!(sample.list.items().collect::<Vec<u8>>(), [1, 3]);
+        assert!(!sample.absent.is_present() && sample.list.text().is_empty());
+    }
+}

@@ -1,0 +1,162 @@
+//! Streams a JSONL transcript from a cursor, in bounded memory, past whatever is damaged.
+
+use std::fs::File;
+use std::io;
+use std::ops::ControlFlow;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::model::error::{AtPath, Result};
+use crate::model::event::Cursor;
+use crate::system::files::absent_is_none;
+
+/// A longer record is skipped.
+const LINE_LIMIT: usize = 8 * 1024 * 1024;
+/// Small enough to stay in the processor's cache between the read and the parse.
+const CHUNK: usize = 128 * 1024;
+/// How much of each end of the part already read must be unchanged for us to read on.
+const SEAM: u64 = 1024;
+
+/// A line that is not a record.
+pub struct Broken;
+
+/// A host's way of reading its records.
+pub trait Reader {
+    /// What it must remember between reads. It is stored, so it holds no unmasked text.
+    type Memory: Default + Serialize + DeserializeOwned;
+
+    fn recall(&mut self, memory: Self::Memory);
+
+    /// `line` starts with `{` and ends with `}`, but is otherwise unchecked.
+    fn record(&mut self, line: &[u8]) -> std::result::Result<(), Broken>;
+
+    /// There is no more for now.
+    fn finish(self) -> Self::Memory;
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Memo<M> {
+    seam: String,
+    memory: M,
+}
+
+/// Gives `reader` the records past `cursor`. A file that is not there has nothing new.
+pub fn read<R: Reader>(path: &Path, cursor: &Cursor, mut reader: R) -> Result<Cursor> {
+    let Some(file) = open(path).at(path)? else { return Ok(cursor.clone()) };
+    let memo = serde_json::from_str::<Memo<R::Memory>>(&cursor.memo).ok();
+    let mut next = Cursor::default();
+    if let Some(memo) = memo.filter(|memo| seam(&file, cursor.offset).is_ok_and(|s| s == memo.seam))
+    {
+        reader.recall(memo.memory);
+        next = cursor.clone();
+    }
+    let start = next.offset;
+    next.offset = lines(&file, start, |line| {
+        if line.and_then(|line| reader.record(line)).is_err() {
+            next.skipped = next.skipped.saturating_add(1);
+        }
+        ControlFlow::Continue(())
+    })
+    .at(path)?;
+    if next.offset > start {
+        let memo = Memo { seam: seam(&file, next.offset).at(path)?, memory: reader.finish() };
+        next.memo = serde_json::to_string(&memo).unwrap_or_default();
+        if start == 0 {
+            next.fingerprint = memo.seam;
+        }
+    }
+    Ok(next)
+}
+
+/// The first thing that `pick` finds in a record.
+pub fn find<T>(path: &Path, mut pick: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
+    let mut found = None;
+    lines(&open(path).ok()??, 0, |line| {
+        found = line.ok().and_then(&mut pick);
+        if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })
+    .ok()?;
+    found
+}
+
+/// Opening a pipe would wait for ever.
+fn open(path: &Path) -> io::Result<Option<File>> {
+    match absent_is_none(path.metadata())? {
+        Some(metadata) if !metadata.is_file() => Err(io::Error::other("not a regular file")),
+        _ => absent_is_none(File::open(path)),
+    }
+}
+
+/// A digest of the two ends of the first `length` bytes.
+fn seam(file: &File, length: u64) -> io::Result<String> {
+    let size = length.min(SEAM);
+    let (mut digest, mut bytes) = (Sha256::new(), vec![0; size as usize]);
+    for offset in [0, length - size] {
+        file.read_exact_at(&mut bytes, offset)?;
+        digest.update(&bytes);
+    }
+    Ok(hex::encode(&digest.finalize()[..8]))
+}
+
+/// Visits each line from `start` on, and returns the offset after the last whole one.
+fn lines(
+    file: &File,
+    start: u64,
+    mut visit: impl FnMut(std::result::Result<&[u8], Broken>) -> ControlFlow<()>,
+) -> io::Result<u64> {
+    let mut buffer = Vec::new();
+    // `held` bytes of an unfinished line open the buffer; `damaged` if more of it was dropped.
+    let (mut held, mut damaged, mut oversized) = (0, false, false);
+    let (mut position, mut consumed) = (start, start);
+    loop {
+        // A look at the first records should not pay for a whole chunk.
+        let wanted = (position - start).clamp(CHUNK as u64 / 8, CHUNK as u64) as usize;
+        buffer.resize(buffer.len().max(held + wanted), 0);
+        let count = file.read_at(&mut buffer[held..held + wanted], position)?;
+        if count == 0 {
+            break;
+        }
+        let (filled, mut from) = (held + count, 0);
+        for end in memchr::memchr2_iter(b'\n', 0, &buffer[held..filled]).map(|end| held + end) {
+            // A power cut leaves a run of NULs, and the next record follows on the same line.
+            if buffer[end] == 0 {
+                (damaged, oversized) = (true, false);
+            } else {
+                let line = if oversized { &[][..] } else { trim(&buffer[from..end]) };
+                let is_record = line.starts_with(b"{") && line.ends_with(b"}");
+                let is_broken = damaged || !(is_record || line.is_empty());
+                if (is_broken && visit(Err(Broken)).is_break())
+                    || (is_record && visit(Ok(line)).is_break())
+                {
+                    return Ok(consumed);
+                }
+                (damaged, oversized) = (false, false);
+                consumed = position + (end + 1 - held) as u64;
+            }
+            from = end + 1;
+        }
+        position += count as u64;
+        if from > 0 {
+            buffer.copy_within(from..filled, 0);
+        }
+        held = filled - from;
+        if oversized || held > LINE_LIMIT {
+            (held, damaged, oversized) = (0, true, true);
+        }
+    }
+    // Without its newline, the last line is whole only if it parses.
+    let last = trim(&buffer[..held]);
+    if !damaged && last.starts_with(b"{") && serde_json::from_slice::<IgnoredAny>(last).is_ok() {
+        let _ = visit(Ok(last));
+        consumed = position;
+    }
+    Ok(consumed)
+}
+
+fn trim(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
+}

@@ -6,6 +6,8 @@ mod hook;
 mod prompt;
 mod record;
 mod result;
+#[cfg(test)]
+mod tests;
 mod tool;
 mod transcript;
 mod wiring;

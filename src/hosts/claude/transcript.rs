@@ -39,6 +39,8 @@ pub struct Memory {
     answered_turn: Option<String>,
     is_turn_open: bool,
     planning: bool,
+    /// The command that the user just called. The next record shows whether it is a skill.
+    command: Option<Text>,
     /// The session that the records so far were copied from.
     parent: Option<String>,
     open_calls: Vec<OpenCall>,
@@ -150,6 +152,11 @@ impl<'a> Replay<'a> {
             return blocks.iter().for_each(|block| self.result(record, block));
         }
         let text = record.message.content.text();
+        if let Some(name) = self.memory.command.take()
+            && text.starts_with("Base directory for this skill:")
+        {
+            return self.event(Event::SkillLoaded { name });
+        }
         let is_echo = ECHOES.iter().any(|opening| text.starts_with(opening));
         if is_echo || record.is_meta.is_true() || record.is_compact_summary.is_true() {
             return;
@@ -164,7 +171,6 @@ impl<'a> Replay<'a> {
         self.report_latest();
         self.memory.now = time;
         self.memory.is_turn_open = true;
-        self.memory.open_calls.clear();
         match record.plan_content.string() {
             Some(plan) => self.plan_after_clear(&plan, record),
             None => self.prompt(&text, record),
@@ -176,6 +182,7 @@ impl<'a> Replay<'a> {
             tagged(text, "command-name").filter(|_| text.starts_with("<command-message>"));
         let arguments = || tagged(text, "command-args").unwrap_or_default();
         let typed = command.map(|name| format!("{name} {}", arguments()));
+        self.memory.command = command.map(|name| Text::short(name.trim_start_matches('/')));
         if let Some(mode) = record.permission_mode.string() {
             self.memory.planning = mode == "plan";
         }

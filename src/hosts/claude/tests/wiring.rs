@@ -1,0 +1,211 @@
+//! Wiring, unwiring and launching.
+
+use std::os::unix::fs::symlink;
+use std::process::Command;
+
+use serde_json::Value;
+
+use super::*;
+use crate::hosts::{Launch, Wiring, hook_table};
+use crate::model::error::{ErrorKind, Result};
+use crate::system::files::FileEdit;
+
+const SETTINGS: &str = ".claude/settings.local.json";
+const COMMAND: &str = ".claude/commands/rethread.md";
+
+struct Project {
+    scratch: tempfile::TempDir,
+    root: PathBuf,
+    env: Env,
+    binary: &'static str,
+    user_wide: bool,
+}
+
+impl Project {
+    fn new() -> Self {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().join("project");
+        fs::create_dir(&root).unwrap();
+        let env = Env::of(&[("HOME", scratch.path().to_str().unwrap())]);
+        Self { scratch, root, env, binary: "/my bin/it's/rethread", user_wide: false }
+    }
+
+    fn wiring(&self) -> Wiring<'_> {
+        let Self { root, env, binary, user_wide, .. } = self;
+        Wiring { root, binary: Path::new(binary), user_wide: *user_wide, env }
+    }
+
+    fn wire(&self) -> Result<usize> {
+        Claude.wire(&self.wiring()).map(|wired| apply(&wired.edits))
+    }
+
+    fn unwire(&self) -> usize {
+        apply(&Claude.unwire(&self.wiring()).unwrap())
+    }
+
+    fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.root.join(path)).unwrap()
+    }
+}
+
+fn apply(edits: &[FileEdit]) -> usize {
+    edits.iter().for_each(|edit| edit.apply().unwrap());
+    edits.len()
+}
+
+#[test]
+fn wiring_is_idempotent_and_unwiring_leaves_no_file() {
+    let project = Project::new();
+    assert_eq!((project.wire().unwrap(), project.wire().unwrap()), (2, 0));
+    let text = project.read(SETTINGS);
+    assert_eq!(format!("{:#}\n", serde_json::from_str::<Value>(&text).unwrap()), text);
+    assert_eq!((project.unwire(), project.unwire()), (2, 0));
+    assert!(!project.root.join(SETTINGS).exists() && !project.root.join(COMMAND).exists());
+}
+
+#[test]
+fn unwiring_restores_the_bytes() {
+    let theirs = r#"{"matcher": "Bash", "hooks": [{"command": "rethread hook claude | tee log"}]}"#;
+    let files = [
+        "{}".to_owned(),
+        "{ }\n".to_owned(),
+        "{\n}\n".to_owned(),
+        "\u{feff}".to_owned(),
+        "// only a comment\n".to_owned(),
+        "{\n  // only a comment\n}".to_owned(),
+        r#"{"model":"x","hooks":{}}"#.to_owned(),
+        r#"{"hooks":{"Stop":[],"SessionStart":[ ]},"url":"a//b"}"#.to_owned(),
+        "{\n    \"a\": \"ação\" // why, or why not\n}\n".to_owned(),
+        "{\n  \"a\": [1,], /* , */\n}\n".to_owned(),
+        r#"{"hooks": 1, "hooks": {"Other": []}}"#.to_owned(),
+        format!("{{\n\t\"hooks\": {{\n\t\t\"Stop\": [\n\t\t\t{theirs} // mine\n\t\t]\n\t}}\n}}"),
+        format!(r#"{{ "hooks": {{ "PreToolUse": [ {theirs}, ] }} }}"#),
+    ];
+    for clean in files {
+        let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n").replace('\u{feff}', ""));
+        for original in [clean, windows] {
+            let project = Project::new();
+            put(project.root.join(SETTINGS), &original);
+            assert_eq!((project.wire().unwrap(), project.wire().unwrap()), (2, 0), "{original}");
+            let wired = project.read(SETTINGS);
+            assert_eq!(wired.matches("exec rethread hook claude").count(), 12);
+            assert!(!original.contains('\r') || !wired.replace("\r\n", "").contains('\n'));
+            assert!(!original.contains('\t') || !wired.contains("  "));
+            project.unwire();
+            assert_eq!(project.read(SETTINGS), original);
+        }
+    }
+}
+
+#[test]
+fn what_was_added_after_wiring_survives_unwiring() {
+    let project = Project::new();
+    project.wire().unwrap();
+    let mut settings: Value = serde_json::from_str(&project.read(SETTINGS)).unwrap();
+    settings["model"] = "x".into();
+    settings["hooks"]["Stop"][0]["hooks"].as_array_mut().unwrap().push("theirs".into());
+    put(project.root.join(SETTINGS), format!("{settings:#}"));
+    project.unwire();
+    let left = serde_json::json!({ "hooks": { "Stop": [{ "hooks": ["theirs"] }] }, "model": "x" });
+    assert_eq!(project.read(SETTINGS), format!("{left:#}"));
+}
+
+#[test]
+fn a_moved_binary_and_hand_written_entries_are_replaced() {
+    let mut project = Project::new();
+    let old = r#"[{"hooks": [{"command": "/old/rethread hook claude"}]}]"#;
+    put(project.root.join(SETTINGS), format!(r#"{{"hooks": {{"Stop": {old}, "Setup": {old}}}}}"#));
+    project.wire().unwrap();
+    project.binary = "/new/rethread";
+    assert_eq!(project.wire().unwrap(), 1);
+    let text = project.read(SETTINGS);
+    assert_eq!(text.matches("exec /new/rethread").count(), 12);
+    assert!(!text.contains("my bin") && !text.contains("/old/"));
+}
+
+#[test]
+fn a_bad_file_is_an_error_with_its_line() {
+    let files = [
+        ("{\n\"a\": 1\n\"b\": 2}", 2),
+        ("{\n\n'a': 1}", 3),
+        ("\n[]", 2),
+        ("{\n\"hooks\": []}", 2),
+        ("{\"hooks\": {\n\n\"Stop\": {}}}", 3),
+    ];
+    for (text, line) in files {
+        let project = Project::new();
+        let path = put(project.root.join(SETTINGS), text);
+        let kind = ErrorKind::Malformed { path, line: Some(line) };
+        assert_eq!(project.wire().unwrap_err().kind, kind, "{text}");
+    }
+}
+
+#[test]
+fn cut_or_mutated_settings_are_refused_or_wired_for_good() {
+    let text = "{ // a\n\t\"hooks\": {\"Stop\": [{\"hooks\": [\"é\"]}, ], \"X\": {}} /* b */ }\n";
+    let check = |bytes: &[u8]| {
+        let project = Project::new();
+        put(project.root.join(SETTINGS), bytes);
+        if project.wire().is_ok() {
+            assert_eq!(project.wire().unwrap(), 0);
+        }
+    };
+    (0..=text.len()).for_each(|end| check(&text.as_bytes()[..end]));
+    mutations(text, check);
+}
+
+#[test]
+fn someone_elses_command_is_left_alone() {
+    let project = Project::new();
+    put(project.root.join(COMMAND), "Mine.");
+    assert_eq!(Claude.wire(&project.wiring()).unwrap().steps_left.len(), 1);
+    assert_eq!((project.wire().unwrap(), project.unwire()), (1, 1));
+    assert_eq!(project.read(COMMAND), "Mine.");
+}
+
+#[test]
+fn a_link_may_lead_away_only_from_the_users_own_settings() {
+    let mut project = Project::new();
+    let dotfiles = project.scratch.path().join("dotfiles");
+    fs::create_dir(&dotfiles).unwrap();
+    symlink(&dotfiles, project.root.join(".claude")).unwrap();
+    symlink(&dotfiles, project.scratch.path().join(".claude")).unwrap();
+    assert_eq!(project.wire().unwrap_err().kind, ErrorKind::Refused);
+    project.user_wide = true;
+    project.wire().unwrap();
+    assert!(dotfiles.join("settings.json").is_file());
+}
+
+#[test]
+fn the_hook_replaces_its_shell_and_falls_back_on_the_path() {
+    let scratch = tempfile::tempdir().unwrap();
+    let named = scratch.path().join("a 'b' $(c)");
+    let run = || {
+        let mut shell = Command::new("/bin/sh");
+        shell.arg("-c").arg(hook_table::command(&named, "claude").unwrap());
+        shell.env_clear().env("PATH", scratch.path()).output().unwrap()
+    };
+    symlink("/bin/echo", scratch.path().join("rethread")).unwrap();
+    assert_eq!(run().stdout, b"hook claude\n");
+    symlink("/bin/false", &named).unwrap();
+    assert!(run().stdout.is_empty() && run().status.code() == Some(1));
+}
+
+#[test]
+fn a_launch_brings_hooks_only_where_there_are_none() {
+    let project = Project::new();
+    let launch = |session| {
+        let launched = Claude.launch(&Launch { wiring: project.wiring(), prompt: "-x", session });
+        assert_eq!(launched.command.get_current_dir(), Some(&*project.root));
+        let arguments = launched.command.get_args().map(|it| it.to_str().unwrap().to_owned());
+        (Vec::from_iter(arguments), launched.hooked)
+    };
+    let (arguments, hooked) = launch(None);
+    assert!(hooked && arguments[0] == "--settings" && arguments[2..] == ["--", "-x"]);
+    project.wire().unwrap();
+    let json = |text: &str| serde_json::from_str::<Value>(text).unwrap();
+    assert_eq!(json(&arguments[1]), json(&project.read(SETTINGS)));
+    assert_eq!(launch(Some("s")).0, ["--resume", "s", "--", "-x"]);
+    put(project.root.join(".claude/settings.json"), r#"{"disableAllHooks": true}"#);
+    assert!(!launch(None).1);
+}

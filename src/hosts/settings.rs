@@ -11,6 +11,7 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{CollectOptions, ParseOptions, Scanner, parse_to_ast};
 use serde::Serialize;
+use serde::de::IgnoredAny;
 use serde_json::ser::PrettyFormatter;
 use serde_json::{Value, json};
 
@@ -54,6 +55,11 @@ impl Settings {
 
     pub fn get(&self, place: &[&str]) -> Option<Value> {
         Some(descend(&self.root().ok()??, place)?.clone().into())
+    }
+
+    /// The first line that a host which takes no comments or trailing commas would stop at.
+    pub fn beyond_plain_json(&self) -> Option<usize> {
+        serde_json::from_str::<IgnoredAny>(&self.text).err().map(|error| error.line())
     }
 
     /// Fails if there is something of another shape at `place`.

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, final
 
 from run_host import Result, Run, run
 
@@ -21,6 +21,7 @@ POLL_SECONDS = 0.1
 KEY_GAP_SECONDS = 0.4  # keys that arrive together are taken for a paste or an escape sequence
 
 
+@final
 class Terminal:
     """A host running in a window. Use it in a `with` block, which ends the run."""
 
@@ -46,7 +47,9 @@ class Terminal:
 
     def tmux(self, *args: str, check: bool = True) -> str:
         server = ["tmux", "-u", "-f", os.devnull, "-S", f"{self.sockets.name}/tmux"]
-        env = {name: os.environ[name] for name in ("PATH", "HOME", "RIG_CACHE") if name in os.environ}
+        env = {
+            name: os.environ[name] for name in ("PATH", "HOME", "RIG_CACHE") if name in os.environ
+        }
         done = subprocess.run(
             [*server, *args], check=check, capture_output=True, encoding="utf-8", env=env
         )

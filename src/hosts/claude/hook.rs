@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, json};
 
 use super::home;
-use super::prompt::{Submitted, api_error, slash_command};
+use super::limit::api_error;
+use super::prompt::{Submitted, slash_command};
 use super::result::{Ending, Response};
 use super::tool::Input;
 use crate::hosts::json::fields;
@@ -17,6 +18,7 @@ use crate::model::status::Cause;
 use crate::model::text::Text;
 use crate::phrase;
 use crate::system::env::Env;
+use crate::system::now;
 use crate::system::process::{Stat, ancestors};
 
 fields! {
@@ -152,7 +154,7 @@ impl Payload<'_> {
             }
             "StopFailure" if agent.is_none() => {
                 let message = self.last_assistant_message.text();
-                only(Moment::Ending, api_error(&self.error.text(), &message))
+                only(Moment::Ending, api_error(&self.error.text(), &message, now()))
             }
             "SessionEnd" if agent.is_none() => {
                 let cause = match &*self.reason.text() {

@@ -3,6 +3,7 @@
 mod abridge;
 mod home;
 mod hook;
+mod limit;
 mod prompt;
 mod record;
 mod result;

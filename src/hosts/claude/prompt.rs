@@ -1,14 +1,18 @@
-//! What opens and what breaks a turn, read alike from hooks and transcripts.
+//! Prompts and the host's notices, read alike from hooks and transcripts.
 
 use crate::hosts::Report;
 use crate::model::event::{Author, Event, Outcome, Prompt};
-use crate::model::status::Cause;
 use crate::model::text::Text;
 
 const TASK_NOTICE: &str = "<task-notification>";
 /// How the texts begin that the host sends down the same path as the user's.
-const HOST_NOTICES: [&str; 5] =
-    [TASK_NOTICE, "<teammate-message", "<cross-session-message", "<channel source=", "<tick>"];
+const HOST_NOTICES: [&str; 5] = [
+    TASK_NOTICE,
+    "<teammate-message",
+    "<cross-session-message",
+    "<channel source=",
+    "<agent-message",
+];
 
 pub struct Submitted<'a> {
     pub text: &'a str,
@@ -69,14 +73,4 @@ fn late_result(notice: &str) -> Option<Report> {
         exit: exit.and_then(|code| code.parse().ok()),
         output: summary.to_owned(),
     })
-}
-
-/// The API error that ended a turn; `kind` is the host's word for it.
-pub fn api_error(kind: &str, message: &str) -> Event {
-    let is_limit = matches!(kind, "rate_limit" | "billing_error");
-    Event::TurnBroke {
-        cause: if is_limit { Cause::Limit } else { Cause::Error },
-        message: Text::short(if message.is_empty() { kind } else { message }),
-        resets_at: None,
-    }
 }

@@ -22,7 +22,7 @@ const REJECTED: [&str; 2] = [
 /// The same, of a call that a hook, a rule or the host's own checks kept from running.
 const DENIED: [&str; 7] = [
     "PreToolUse:",
-    "Hook PreToolUse:",
+    "[Tool call skipped",
     "Permission to use ",
     "Permission for this ",
     "Permission denied by hook",
@@ -57,7 +57,7 @@ impl Ending {
     pub fn refusal(text: &str) -> Option<Self> {
         let begins = |openings: &[&str]| openings.iter().any(|opening| text.starts_with(opening));
         let is_rejected = begins(&REJECTED);
-        let feedback = text.split_once("the user said:\n");
+        let feedback = text.split_once(" user said:\n");
         if let Some((_, feedback)) =
             feedback.filter(|_| is_rejected || begins(&[SUBAGENT_REJECTED]))
         {

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::NAME;
 use super::abridge::{Glance, glance, without_output};
-use super::prompt::{Submitted, api_error, tagged};
+use super::limit::api_error;
+use super::prompt::{Submitted, tagged};
 use super::record::{Attachment, Block, CallStarted, Content, Fork, Origin, Record, tokens_used};
 use super::result::{Ending, INTERRUPTED, Response};
 use super::tool::Input;
@@ -225,7 +226,7 @@ impl<'a> Replay<'a> {
         let text = message.content.text();
         self.memory.answered_turn.clone_from(&self.memory.turn);
         if record.is_api_error_message.is_true() {
-            return self.close_turn(api_error(&record.error.text(), &text));
+            return self.close_turn(api_error(&record.error.text(), &text, self.memory.now));
         }
         if message.model.text() == "<synthetic>" {
             return;

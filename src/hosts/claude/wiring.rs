@@ -47,9 +47,19 @@ If none arrived, run `rethread resume --print $ARGUMENTS` and follow what it pri
 }
 
 pub fn wire(wiring: &Wiring) -> Result<Wired> {
-    let mut settings = Settings::open(&settings_path(wiring)?)?;
+    let path = settings_path(wiring)?;
+    let mut settings = Settings::open(&path)?;
     hook_table::install(&mut settings, NAME, &handlers(wiring.binary)?)?;
-    let mut wired = Wired { edits: Vec::from_iter(settings.finish()?), steps_left: Vec::new() };
+    let (mut wired, shown) = (Wired::default(), path.display());
+    if let Some(line) = settings.beyond_plain_json() {
+        wired.steps_left.push(phrase!(
+            "Claude Code ignores settings that have a comment or a trailing comma. Take out the \
+             one near {shown}:{line}.",
+            "O Claude Code ignora configurações com comentário ou vírgula sobrando. Corrija o que \
+             há perto de {shown}:{line}."
+        ));
+    }
+    wired.edits.extend(settings.finish()?);
     match command_file(wiring) {
         Some((_, Some(text))) if text.replace('\r', "").ends_with(&command_text()) => {}
         Some((path, _)) => wired.edits.push(FileEdit::write(path, command_text())),
@@ -98,12 +108,13 @@ fn handlers(binary: &Path) -> Result<[(&'static str, Value); EVENTS.len()]> {
     Ok(EVENTS.map(|event| (event, handler.clone())))
 }
 
-/// The readable settings that apply in the project, the strongest first.
+/// The settings that the host heeds in the project, the strongest first.
 fn layers(wiring: &Wiring) -> Vec<Settings> {
     let project = [".claude/settings.local.json", ".claude/settings.json"];
     let user = home::folder(wiring.env).map(|home| home.join("settings.json"));
     let paths = project.iter().map(|path| wiring.root.join(path)).chain(user);
-    paths.filter_map(|path| Settings::open(&path).ok()).collect()
+    let readable = paths.filter_map(|path| Settings::open(&path).ok());
+    readable.filter(|settings| settings.beyond_plain_json().is_none()).collect()
 }
 
 fn are_hooks_off(layers: &[Settings]) -> bool {

@@ -155,6 +155,17 @@ fn cut_or_mutated_settings_are_refused_or_wired_for_good() {
 }
 
 #[test]
+fn settings_that_the_host_would_ignore_do_not_count_as_wired() {
+    let project = Project::new();
+    put(project.root.join(SETTINGS), "{\n  // mine\n}");
+    project.wire().unwrap();
+    let steps = Claude.wire(&project.wiring()).unwrap().steps_left;
+    assert!(steps[0].english.ends_with("settings.local.json:2."), "{steps:?}");
+    let launch = Launch { wiring: project.wiring(), prompt: "Go.", session: None };
+    assert!(Claude.launch(&launch).command.get_args().any(|it| it == "--settings"));
+}
+
+#[test]
 fn someone_elses_command_is_left_alone() {
     let project = Project::new();
     put(project.root.join(COMMAND), "Mine.");

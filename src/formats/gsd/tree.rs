@@ -11,8 +11,9 @@ use crate::formats::markdown::{Frontmatter, Unclosed};
 use crate::formats::{Site, Writing, dates};
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::id::digest;
+use crate::model::outline::Outline;
 use crate::model::phrase::Phrase;
-use crate::model::status::Problem;
+use crate::model::status::{Problem, Trust};
 use crate::model::text::{Text, one_line};
 use crate::model::time::Time;
 use crate::phrase;
@@ -170,6 +171,14 @@ impl<'a> Tree<'a> {
             self.malformed(&entry.path, line, &phrase!("this is not text", "isto não é texto"));
             return None;
         }
+        if !text.trim_end().contains('\n') && text.trim_end().contains('\r') {
+            let cause = phrase!(
+                "its lines end in CR alone; save it with LF or CRLF",
+                "as linhas terminam só em CR; salve o arquivo com LF ou CRLF"
+            );
+            self.malformed(&entry.path, 1, &cause);
+            return None;
+        }
         Some(text).filter(|text| !text.trim_start_matches('\u{feff}').trim().is_empty())
     }
 
@@ -294,6 +303,19 @@ impl<'a> Tree<'a> {
     pub fn stale(&self, path: &str, why: &Phrase) {
         let verdict = phrase!("stale, passed over:", "obsoleto, ignorado:");
         self.report(path, verdict.then(why), false);
+    }
+
+    /// Lowers the trust of `outline` if a plan that it rests on could not be read.
+    pub fn doubt(&self, outline: &mut Outline, plan: Option<&Entry>) {
+        let is_damaged =
+            |plan: &&Entry| self.problems.borrow().iter().any(|problem| problem.path == plan.path);
+        if let Some(Entry { path, .. }) = plan.filter(is_damaged) {
+            outline.trust = Trust::Partial;
+            outline.warnings.push(phrase!(
+                "{path} could not be read, so expected files and checks may be missing.",
+                "Não foi possível ler {path}; podem faltar arquivos esperados e verificações."
+            ));
+        }
     }
 
     pub fn into_problems(self) -> Vec<Problem> {

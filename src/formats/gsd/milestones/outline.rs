@@ -148,6 +148,7 @@ fn describe_task(
     let file = project.task_file(milestone, slice, &task.id, "PLAN");
     let text = file.and_then(|file| tree.text(file)).unwrap_or_default();
     let front = file.and_then(|file| tree.frontmatter(file, &text)).unwrap_or_default();
+    tree.doubt(outline, file);
     let sections = front.sections();
     let body = |title| markdown::section(&sections, title).map_or("", |section| section.body);
     outline.story_path = file.map(|file| file.path.clone()).or(outline.story_path.take());
@@ -177,6 +178,7 @@ fn describe_task(
 }
 
 fn describe_slice(project: &Project, milestone: &str, slice: &Slice, outline: &mut Outline) {
+    project.tree.doubt(outline, project.file(&slice.folder, &[milestone, &slice.unit.id], "PLAN"));
     let plan = slice.plan.as_ref().map_or("", |(_, text)| text);
     for (label, key) in [("Slice goal", "goal"), ("Slice demo", "demo")] {
         outline.reference.extend(spans::value(plan, key).and_then(|text| spans::note(label, text)));

@@ -1,5 +1,7 @@
 //! A `.gsd/` folder's milestones, slices and tasks, and which of them is active.
 
+use std::collections::{BTreeSet, HashSet};
+
 use super::database::Database;
 use super::lists::{self, Unit, leading_id};
 use crate::formats::gsd::spans;
@@ -157,8 +159,7 @@ impl<'a> Project<'a> {
                     Some(format!("S{:02}", entry.name().split('-').nth(1)?.parse::<u16>().ok()?))
                 }
             };
-            let ids: std::collections::BTreeSet<String> =
-                milestone.folder.files().filter_map(id).collect();
+            let ids: BTreeSet<String> = milestone.folder.files().filter_map(id).collect();
             return ids.into_iter().map(|id| (id, milestone.folder.clone())).collect();
         }
         let parent = self.tree.subfolder(&milestone.folder, "slices");
@@ -248,14 +249,14 @@ impl<'a> Project<'a> {
 
 /// The unit named; else the first that is open and waits on no other.
 fn choose(units: &[Unit], named: Option<&str>) -> Option<Unit> {
-    let get = |id: &str| units.iter().find(|unit| unit.id == id);
-    match named {
-        Some(id) => Some(get(id).cloned().unwrap_or_else(|| Unit::named(id))),
-        None => units
-            .iter()
-            .find(|unit| is_ready(unit, |id| get(id).is_none_or(|other| other.is_done)))
-            .cloned(),
+    if let Some(id) = named {
+        return Some(
+            units.iter().find(|unit| unit.id == id).cloned().unwrap_or_else(|| Unit::named(id)),
+        );
     }
+    let open: HashSet<&String> =
+        units.iter().filter(|unit| !unit.is_done).map(|unit| &unit.id).collect();
+    units.iter().find(|unit| is_ready(unit, |id| !open.contains(id))).cloned()
 }
 
 fn is_ready(unit: &Unit, is_done: impl Fn(&String) -> bool) -> bool {

@@ -102,6 +102,7 @@ fn describe_plan(tree: &Tree, plan: &Plan, outline: &mut Outline) {
     let (path, site) = (&plan.file.path, &tree.site);
     let text = tree.text(&plan.file).unwrap_or_default();
     let front = tree.frontmatter(&plan.file, &text).unwrap_or_default();
+    tree.doubt(outline, Some(&plan.file));
     let tasks = spans::tagged(&text, "task");
     let objective = spans::tag(&text, "objective").unwrap_or_default().replace("\r\n", "\n");
     let (objective, purpose) = objective.split_once("\n\n").unwrap_or((&objective, ""));

@@ -83,6 +83,32 @@ fn a_damaged_file_is_named_with_its_line_hides_nothing_and_is_never_lost() {
 }
 
 #[test]
+fn a_damaged_plan_lowers_trust() {
+    let plan = format!("{PHASE}/01-02-PLAN.md");
+    for (project, path) in [
+        (Project::milestones(), SLICE_PLAN),
+        (Project::milestones(), TASK_PLAN),
+        (Project::planning(), &plan),
+    ] {
+        project.change(path, "\n", "\r");
+        let reading = project.read();
+        assert_eq!(
+            (reading.tasks[0].trust, reading.problems[0].path.as_str()),
+            (Trust::Partial, path)
+        );
+    }
+}
+
+#[test]
+fn counts_may_be_strings_or_have_a_point() {
+    let project = Project::planning();
+    let clean = project.task();
+    project.change(JSON, "\"task\": 2", "\"task\": \"2\"");
+    project.change(JSON, ": 2,", ": 2.0,");
+    assert_eq!(project.task(), clean);
+}
+
+#[test]
 fn a_reset_archives_the_handoff_and_leaves_the_task_planned() {
     for update in [Update::Restarted, Update::Discarded] {
         for project in both() {

@@ -28,6 +28,27 @@ pub fn read(root: &Path, path: &str) -> Result<Option<String>> {
     if root.join(path).exists() { files::read_text(&locate(root, path)?) } else { Ok(None) }
 }
 
+/// The text of a file that was there a moment ago.
+pub fn require(root: &Path, path: &str) -> Result<String> {
+    read(root, path)?.ok_or_else(|| {
+        Error::new(ErrorKind::NotFound, phrase!("{path} is gone", "{path} não existe mais"))
+            .hint(phrase!("Run `rethread status`.", "Execute `rethread status`."))
+    })
+}
+
+/// The error for a task's own file, which may be discarded with the task.
+pub fn damaged(path: &str, line: usize, detail: &str) -> Error {
+    Error::malformed(Path::new(path), Some(line), detail).hint(phrase!(
+        "Mend it, restore it from git, or discard it.",
+        "Corrija o arquivo, restaure-o pelo git ou descarte-o."
+    ))
+}
+
+/// Markdown that is only read, with the plain spaces and line endings that its marks need.
+pub fn plain(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ")
+}
+
 /// The entries of `folder`, sorted. A folder that is missing has none.
 pub fn names(root: &Path, folder: &str) -> Vec<String> {
     let entries = fs::read_dir(root.join(folder)).into_iter().flatten().flatten();

@@ -9,8 +9,9 @@ use crate::formats::{Site, Writing, dates, stored};
 use crate::model::error::Result;
 use crate::model::id::TaskId;
 use crate::model::outline::{Outline, Update};
+use crate::model::phrase::Phrase;
 use crate::model::status::{Cause, Progress, State};
-use crate::model::text::Text;
+use crate::model::text::{Text, one_line};
 use crate::phrase;
 
 const ROOT: &str = "epic_state";
@@ -164,7 +165,7 @@ pub fn write(
     let found = entry
         .and_then(|entry| Some((entry, child(root.slot(ROOT).slot("waves"), &entry.wave_key)?)));
     let Some((entry, wave)) = found.filter(|(entry, _)| !entry.is_closed()) else {
-        return Ok(left_alone(&file.path, position));
+        return Ok(left_alone(&file.path));
     };
     let finishing = matches!(update, Update::Done(_));
     let mut others = all.iter().filter(|e| e.wave_key == entry.wave_key && e.key != entry.key);
@@ -190,8 +191,8 @@ pub fn write(
     Ok(Writing { notice, ..file.holding(site, &root)? })
 }
 
-fn gate_notice(wave: &str) -> crate::model::phrase::Phrase {
-    let wave = crate::model::text::one_line(wave, 40);
+fn gate_notice(wave: &str) -> Phrase {
+    let wave = one_line(wave, 40);
     phrase!(
         "Wave {wave} waits for its gate review in AIOX.",
         "A wave {wave} aguarda a revisão do gate no AIOX."

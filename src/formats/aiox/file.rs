@@ -1,7 +1,5 @@
 //! One of AIOX's YAML files: loaded as far as it goes, edited, or set aside.
 
-use std::path::Path;
-
 use serde_json::Value;
 
 use super::rewrite::rewrite;
@@ -16,6 +14,9 @@ use crate::system::files::FileEdit;
 
 /// What stands between a discarded file's name and the time of the discard, in milliseconds.
 pub const DISCARDED: &str = ".discarded.";
+
+/// The editor slows down faster than a file grows. Real files are a hundredth of this.
+const EDIT_LIMIT: usize = 256 * 1024;
 
 pub struct StateFile {
     pub path: String,
@@ -57,11 +58,7 @@ impl StateFile {
     }
 
     pub fn require(site: &Site, path: &str) -> Result<Self> {
-        let text = stored::read(site.root, path)?.ok_or_else(|| {
-            Error::new(ErrorKind::NotFound, phrase!("{path} is gone", "{path} não existe mais"))
-                .hint(phrase!("Run `rethread status`.", "Execute `rethread status`."))
-        })?;
-        Ok(Self::new(path, text))
+        Ok(Self::new(path, stored::require(site.root, path)?))
     }
 
     /// Why the file is of no use, or only of some.
@@ -71,10 +68,7 @@ impl StateFile {
             None if self.root.is_null() => (1, "it is empty".to_owned()),
             None => (1, "it names no epic or story in the way AIOX does".to_owned()),
         };
-        Error::malformed(Path::new(&self.path), Some(line), &detail).hint(phrase!(
-            "Mend it, restore it from git, or discard it.",
-            "Corrija o arquivo, restaure-o pelo git ou descarte-o."
-        ))
+        stored::damaged(&self.path, line, &detail)
     }
 
     /// Lowers the task's trust if the file is damaged or lacks the `missing` fields.
@@ -127,7 +121,17 @@ impl StateFile {
         if rest.trim().contains('\n') {
             return Err(self.fault());
         }
-        let path = &self.path;
+        let (path, limit) = (&self.path, EDIT_LIMIT >> 10);
+        if intact.len() > EDIT_LIMIT {
+            let message = phrase!(
+                "{path} is larger than the limit of {limit} KiB for an edit",
+                "{path} passa do limite de {limit} KiB para edição"
+            );
+            return Err(Error::new(ErrorKind::TooLarge, message).hint(phrase!(
+                "Remove old phase results or notes from it.",
+                "Remova dele resultados de fase ou notas antigas."
+            )));
+        }
         let text = rewrite(intact, root).ok_or_else(|| {
             let message = phrase!(
                 "{path} cannot be edited without changing other values in it",

@@ -17,6 +17,8 @@ use crate::phrase;
 use crate::system::files;
 
 pub const KEY: &str = "rethread";
+/// The journal has every changed file; the state file names the first of them.
+const FILES_PER_SAVE: usize = 100;
 
 /// The lists that are background, by key and label.
 const BACKGROUND: [(&str, &str); 8] = [
@@ -78,12 +80,12 @@ pub fn record(holder: &mut Value, story: &str, started: Option<Time>, now: Time,
         Update::Saved { save, files, .. } => {
             *handoff.slot("saved_at") = dates::stamp(now).into();
             add_save(&mut handoff, save);
-            add(&mut handoff, "files", files);
+            add(&mut handoff, "files", &files[..files.len().min(FILES_PER_SAVE)]);
         }
         Update::AttemptFailed { account, next_action, files } => {
             let attempt = Text::long(&format!("{now}: {account} Next: {next_action}"));
             add(&mut handoff, "failed_attempts", &[attempt]);
-            add(&mut handoff, "files", files);
+            add(&mut handoff, "files", &files[..files.len().min(FILES_PER_SAVE)]);
         }
         _ => return holder.forget(KEY),
     }

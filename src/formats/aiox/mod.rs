@@ -14,6 +14,8 @@ mod oracle_tests;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
+use std::path::Path;
 use std::time::Duration;
 
 use self::file::StateFile;
@@ -22,7 +24,7 @@ use crate::model::error::Result;
 use crate::model::id::TaskId;
 use crate::model::outline::{Note, Outline, Update};
 use crate::model::status::{Cause, Problem, State};
-use crate::model::text::Text;
+use crate::model::text::{Text, one_line};
 use crate::phrase;
 
 const NAME: &str = "aiox";
@@ -47,7 +49,7 @@ impl Format for Aiox {
         let mut running: Vec<_> = epics.iter().flat_map(|file| epic::open(site, file)).collect();
         running.sort_by_key(|task| std::cmp::Reverse(task.saved_at));
         let own = tasks.first().and_then(|task| task.position.clone());
-        let mut ids: std::collections::HashSet<_> = tasks.iter().map(|t| t.id.clone()).collect();
+        let mut ids: HashSet<_> = tasks.iter().map(|t| t.id.clone()).collect();
         for mut task in running {
             match (&own, &task.position) {
                 (Some(own), Some(position)) if story::same(own, position) => continue,
@@ -71,7 +73,7 @@ impl Format for Aiox {
         let is_named = |task: &Outline| {
             task.id == id
                 || task.position.as_ref().is_some_and(|position| story::same(position, name))
-                || std::path::Path::new(&task.state_file).ends_with(name)
+                || Path::new(&task.state_file).ends_with(name)
         };
         let in_epic = |task: &&Outline| {
             let epic = name.strip_prefix("epic-").unwrap_or(name);
@@ -112,7 +114,7 @@ impl Format for Aiox {
             }
             let story = story::bare(position);
             let title = task.objective.as_deref().and_then(|title| story::subject(title, story));
-            let title = crate::model::text::one_line(title.unwrap_or("complete the story"), 60);
+            let title = one_line(title.unwrap_or("complete the story"), 60);
             writing.commit_message = Some(format!("feat: {title} [Story {story}]"));
         }
         Ok(writing)
@@ -172,10 +174,10 @@ fn note(task: &mut Outline, label: &'static str, text: Option<String>) {
 }
 
 /// For an update that AIOX's files have no place for.
-fn left_alone(path: &str, story: &str) -> Writing {
+fn left_alone(path: &str) -> Writing {
     let notice = phrase!(
-        "Story {story} is not the one under way in {path}, so that file was left as it is.",
-        "A story {story} não é a que está em andamento em {path}, então o arquivo não foi alterado."
+        "This story is not the one under way in {path}, so that file was left as it is.",
+        "Esta story não é a que está em andamento em {path}, então o arquivo não foi alterado."
     );
     Writing { notice: Some(notice), ..Writing::default() }
 }

@@ -24,7 +24,7 @@ pub fn rewrite(text: &str, new: &Value) -> Option<String> {
     } else {
         let file: YamlFile = plain.parse().ok()?;
         update_mapping(&file.document()?.as_mapping()?, &old, new.as_object()?)?;
-        plain = file.to_string();
+        plain = with_ids_quoted(&file.to_string())?;
     }
     let edited = format!("{bom}{}", with_endings_of(body, &plain));
     (yaml::parse(&edited).ok()? == *new).then_some(edited)
@@ -49,7 +49,6 @@ fn update_mapping(mapping: &Mapping, old: &Value, new: &Map<String, Value>) -> O
         put(mapping, name.as_str(), value)?;
     }
     for (name, was, key, node) in present {
-        let holds_ids = ID_KEYS.contains(&name.as_str());
         match (new.get(name), node) {
             (None, _) => drop(mapping.remove(&key)),
             (Some(Value::Object(map)), YamlNode::Mapping(inner)) if !map.is_empty() => {
@@ -62,11 +61,9 @@ fn update_mapping(mapping: &Mapping, old: &Value, new: &Map<String, Value>) -> O
             (Some(Value::Array(items)), YamlNode::Sequence(inner))
                 if !items.is_empty() && !inner.is_empty() =>
             {
-                update_sequence(&inner, was.items(), items, holds_ids)?;
+                update_sequence(&inner, was.items(), items)?;
             }
-            (Some(value), node) if value != was || (holds_ids && is_bare_decimal(&node)) => {
-                put(mapping, &key, value)?;
-            }
+            (Some(value), _) if value != was => put(mapping, &key, value)?,
             _ => {}
         }
     }
@@ -74,28 +71,43 @@ fn update_mapping(mapping: &Mapping, old: &Value, new: &Map<String, Value>) -> O
 }
 
 /// Items are only ever removed or added at the end, so those that stay keep their comments.
-fn update_sequence(list: &Sequence, old: &[Value], new: &[Value], holds_ids: bool) -> Option<()> {
+fn update_sequence(list: &Sequence, old: &[Value], new: &[Value]) -> Option<()> {
     let mut wanted = new.iter().peekable();
-    let mut gone = Vec::new();
-    for ((index, was), node) in old.iter().enumerate().zip(list.values().collect::<Vec<_>>()) {
-        if wanted.next_if_eq(&was).is_none() {
-            gone.push(index);
-        } else if holds_ids && is_bare_decimal(&node) {
-            list.set(index, inline(was)?);
-        }
-    }
+    let gone: Vec<_> = (0..).zip(old).filter(|(_, was)| wanted.next_if_eq(was).is_none()).collect();
     for item in wanted {
         list.push(inline(item)?);
     }
-    for index in gone.into_iter().rev() {
+    for (index, _) in gone.into_iter().rev() {
         list.remove(index);
     }
     Some(())
 }
 
-fn is_bare_decimal(node: &YamlNode) -> bool {
-    let spelled = node.as_scalar().map(ToString::to_string).unwrap_or_default();
-    spelled.contains('.') && spelled.parse::<f64>().is_ok()
+/// `text` with quotes around each story id that would pass for a decimal number.
+fn with_ids_quoted(text: &str) -> Option<String> {
+    fn collect(node: &YamlNode, holds_ids: bool, places: &mut Vec<usize>) {
+        match node {
+            YamlNode::Mapping(mapping) => mapping.iter().for_each(|(key, value)| {
+                collect(&value, ID_KEYS.contains(&key.to_string().as_str()), places);
+            }),
+            YamlNode::Sequence(list) => {
+                list.values().for_each(|item| collect(&item, holds_ids, places));
+            }
+            YamlNode::Scalar(scalar) if holds_ids => {
+                let (spelled, range) = (scalar.to_string(), scalar.byte_range());
+                if spelled.contains('.') && spelled.parse::<f64>().is_ok() {
+                    places.extend([range.start as usize, range.end as usize]);
+                }
+            }
+            _ => {}
+        }
+    }
+    let mut places = vec![0];
+    let file: YamlFile = text.parse().ok()?;
+    collect(&YamlNode::Mapping(file.document()?.as_mapping()?), false, &mut places);
+    places.push(text.len());
+    let pieces: Option<Vec<_>> = places.array_windows().map(|&[a, b]| text.get(a..b)).collect();
+    Some(pieces?.join("'"))
 }
 
 fn put(mapping: &Mapping, key: impl yaml_edit::AsYaml, value: &Value) -> Option<()> {
@@ -107,7 +119,7 @@ fn put(mapping: &Mapping, key: impl yaml_edit::AsYaml, value: &Value) -> Option<
         }
         Value::Array(items) if in_block && !items.is_empty() => {
             mapping.set(&key, Sequence::new_pending_block());
-            update_sequence(&mapping.get_sequence(&key)?, &[], items, false)?;
+            update_sequence(&mapping.get_sequence(&key)?, &[], items)?;
         }
         Value::String(text) if in_block && is_paragraph(text) => {
             mapping.set(&key, ScalarValue::literal(text));
@@ -129,9 +141,18 @@ fn is_printable(text: &str) -> bool {
 
 const NOT_IN_YAML: [char; 3] = ['\u{feff}', '\u{fffe}', '\u{ffff}'];
 
-/// `value` on one line, with every string quoted.
+/// Whether `text` is a name, such as `PAUSE`, that no YAML reader takes for anything but a string.
+fn is_name(text: &str) -> bool {
+    let special = ["null", "true", "false", "yes", "no", "on", "off", "y", "n"];
+    text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.chars().all(|c| c.is_ascii_alphabetic() || c == '_')
+        && !special.iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+/// `value` on one line.
 fn inline(value: &Value) -> Option<YamlNode> {
     let spelled = match value {
+        Value::String(text) if is_name(text) => text.clone(),
         Value::String(text) if is_printable(text) => format!("'{}'", text.replace('\'', "''")),
         Value::String(text) => NOT_IN_YAML
             .iter()

@@ -62,7 +62,7 @@ pub fn outline(site: &Site, story: &str, state_file: &str) -> (Outline, bool) {
     task.position = Some(id.to_string());
     task.story_path = path(site.root, story);
     let text = match task.story_path.as_ref().map(|path| stored::read(site.root, path)) {
-        Some(Ok(text)) => text.unwrap_or_default(),
+        Some(Ok(text)) => stored::plain(&text.unwrap_or_default()),
         Some(Err(error)) => {
             task.warnings.push(stored::unreadable(site.root, "", &error).message);
             String::new()
@@ -78,7 +78,7 @@ pub fn outline(site: &Site, story: &str, state_file: &str) -> (Outline, bool) {
     let tasks = titled(&sections, &["tasks", "tarefas", "tareas"]);
     task.remaining = open_boxes(tasks.map_or(front.body(), |section| section.body));
     if let Some(criteria) = titled(&sections, &["acceptance", "critérios", "criterios"]) {
-        note(&mut task, "Acceptance criteria", Some(criteria.body.replace('\r', "")));
+        note(&mut task, "Acceptance criteria", Some(criteria.body.to_owned()));
     }
     let done = is_done(&front, &sections);
     (task, done)

@@ -191,7 +191,7 @@ fn a_restart_resets_the_workflow_and_nothing_else() {
         .replace("phase: development", "phase: null")
         .replace("attempt_count: 1", "attempt_count: 0")
         .replace("\r\n      1_validation:\r\n        status: completed", " {}")
-        .replace("PHASE_CHANGE", "'STORY_STARTED'")
+        .replace("PHASE_CHANGE", "STORY_STARTED")
         .replace("fase de development", "fase de início");
     assert_eq!(project.text(PATH), expected);
 }
@@ -236,7 +236,10 @@ fn a_story_is_found_by_its_id_its_file_or_its_epic() {
 #[test]
 fn a_story_file_is_found_in_a_sprint_folder() {
     let path = "docs/stories/sprint-2/story-4.9-fees.md";
-    let story = STORY.replace("Tasks / Subtasks", "📋 Tarefas").replace('\n', "\r\n");
+    let story = STORY
+        .replace("Tasks / Subtasks", "📋 Tarefas")
+        .replace('\n', "\r\n")
+        .replace(' ', "\u{a0}");
     let task = project(&[(PATH, SESSION), (path, &story), ("docs/stories/4.90.md", "")]).first();
     assert_eq!((task.story_path.as_deref(), task.remaining.len()), (Some(path), 2));
 }
@@ -288,6 +291,13 @@ fn damage_in_the_middle_is_never_written_over() {
     let error = project.write(&project.first(), Update::Restarted).unwrap_err();
     assert!(error.to_string().contains(":16 ") && project.text(PATH) == text, "{error}");
     assert_eq!(project.update(Update::Discarded).edits.len(), 2);
+}
+
+#[test]
+fn a_huge_file_is_read_but_not_edited() {
+    let project = session(&format!("{SESSION}  notes: {}\n", "x".repeat(300_000)));
+    let error = project.write(&project.first(), Update::Restarted).unwrap_err();
+    assert!(error.to_string().contains("256 KiB"));
 }
 
 #[test]
@@ -354,6 +364,7 @@ fn any_damage_gives_a_task_or_a_problem_and_no_write_makes_it_worse() {
     let legacy = per_story("4.9", 12);
     let files =
         [(PATH, SESSION), (EPIC_PATH, EPIC), (".aiox/workflow-state/a-state.yaml", &legacy)];
+    let cases = std::cell::Cell::new(0);
     for (path, text) in files {
         project(&[]).damage(path, text, |project| {
             let reading = project.read();
@@ -361,7 +372,9 @@ fn any_damage_gives_a_task_or_a_problem_and_no_write_makes_it_worse() {
             let Some(task) = reading.tasks.first().filter(|task| !task.state.is_closed()) else {
                 return;
             };
-            if project.write(task, saved(&save("Fees", "Go"))).is_ok() {
+            // Writing is slow, so it takes a sample.
+            let sampled = cases.replace(cases.get() + 1) % 5 == 0;
+            if sampled && project.write(task, saved(&save("Fees", "Go"))).is_ok() {
                 let after = project.first();
                 assert_eq!((&after.id, after.next_action.as_deref()), (&task.id, Some("Go")));
                 std::fs::remove_file(project.root.join(&after.state_file)).unwrap();

@@ -43,7 +43,7 @@ pub fn write(
         (Update::Done(_), Some(position)) if is_in(state, DONE, position) => {
             return Ok(Writing::default());
         }
-        _ if !is_current => return Ok(left_alone(&file.path, position.unwrap_or("?"))),
+        _ if !is_current => return Ok(left_alone(&file.path)),
         (Update::Saved { .. }, _) => ("PAUSE", current.clone(), phase),
         (Update::AttemptFailed { .. }, _) => {
             let attempts = state.at("workflow.attempt_count").count().unwrap_or(0);

@@ -21,7 +21,7 @@ patterns! {
     STARTED_ID = r#""toolUseId":""#;
     SUCCESS_ID = r#""type":"user","message":{"role":"user","content":[{"tool_use_id":""#;
     MESSAGE_END = r#"}]},"uuid":""#;
-    SECOND_RESULT = r#""tool_use_id":"#;
+    NEXT_BLOCK = r#"},{""#;
     RESPONSE = r#","toolUseResult":"#;
     STDOUT_END = r#"","stderr":""#;
     FORKED = r#""forkedFrom":{"#;
@@ -62,8 +62,7 @@ pub fn without_output(line: &[u8], is_command: bool) -> Option<Vec<u8>> {
     let (content, rest) = rest.split_at(MESSAGE_END.find(rest)?);
     let (middle, response) = rest.split_at(RESPONSE.find(rest)?);
     let is_copy = FORKED.find(&line[line.len().saturating_sub(HEAD)..]).is_some();
-    if is_copy || content.ends_with(br#""is_error":true"#) || SECOND_RESULT.find(content).is_some()
-    {
+    if is_copy || content.ends_with(br#""is_error":true"#) || NEXT_BLOCK.find(content).is_some() {
         return None;
     }
     if !is_command {

@@ -4,6 +4,7 @@ mod abridge;
 mod home;
 mod hook;
 mod limit;
+mod memory;
 mod prompt;
 mod record;
 mod result;

@@ -33,8 +33,23 @@ pub struct Record<'a> {
     pub plan_feedback: Field<'a>,
     pub tool_use_result: Field<'a>,
     pub tool_denial_kind: Field<'a>,
+    pub permission_decision: Field<'a>,
     pub attachment: Field<'a>,
     pub message: Message<'a>,
+}
+
+impl Record<'_> {
+    /// What the user typed as they allowed a call. No hook is told of it.
+    pub fn words_on_approval(&self) -> Option<String> {
+        fields! { struct Decision { source } }
+
+        let text = self.message.content.text();
+        let is_users = || {
+            let source = self.permission_decision.or_default::<Decision>().source.text();
+            source.starts_with("user") && !text.starts_with("<system-reminder>")
+        };
+        (!text.is_empty() && is_users()).then(|| text.into_owned())
+    }
 }
 
 #[derive(Default, Deserialize)]

@@ -1,13 +1,11 @@
 //! Replays a Claude Code transcript as the reports that its hooks give, and what they lack.
 
 use std::mem::take;
-use std::path::PathBuf;
-
-use serde::{Deserialize, Serialize};
 
 use super::NAME;
 use super::abridge::{Glance, glance, without_output};
 use super::limit::api_error;
+use super::memory::{Memory, OPEN_CALL_LIMIT, OpenCall};
 use super::prompt::{Submitted, tagged};
 use super::record::{Attachment, Block, CallStarted, Content, Fork, Origin, Record, tokens_used};
 use super::result::{Ending, INTERRUPTED, Response};
@@ -26,33 +24,6 @@ const ECHOES: [&str; 4] = ["<command-name>", "<local-command-", "<bash-", "<user
 /// The tools whose result says no more than that they worked, however long it is.
 const BULKY: [&str; 9] =
     ["Read", "Write", "Edit", "MultiEdit", "NotebookEdit", "Grep", "Glob", "WebFetch", "WebSearch"];
-/// More calls than ever wait for a result at once.
-const OPEN_CALL_LIMIT: usize = 64;
-
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Memory {
-    now: Time,
-    cwd: PathBuf,
-    /// The host's name for the latest turn.
-    turn: Option<String>,
-    /// The last turn in which the agent spoke, and so the one that a queued prompt was typed in.
-    answered_turn: Option<String>,
-    is_turn_open: bool,
-    planning: bool,
-    /// The command that the user just called. The next record shows whether it is a skill.
-    command: Option<Text>,
-    /// The session that the records so far were copied from.
-    parent: Option<String>,
-    open_calls: Vec<OpenCall>,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-struct OpenCall {
-    id: String,
-    name: String,
-    subject: Option<Text>,
-}
 
 pub struct Replay<'a> {
     sink: &'a mut dyn FnMut(Time, Report),
@@ -77,12 +48,13 @@ impl Reader for Replay<'_> {
         let abridged = match glance(line) {
             Glance::Useless => return Ok(()),
             Glance::CallStarted { id } => {
-                if self.open_call(id).is_none() && self.started.len() < OPEN_CALL_LIMIT {
+                if self.memory.open_call(id).is_none() && self.started.len() < OPEN_CALL_LIMIT {
                     self.started.push((id.to_owned(), line.to_owned()));
                 }
                 return Ok(());
             }
             Glance::Success { id } => self
+                .memory
                 .open_call(id)
                 .map(|call| call.name.as_str())
                 .filter(|name| *name == "Bash" || name.starts_with("mcp__") || BULKY.contains(name))
@@ -150,7 +122,8 @@ impl<'a> Replay<'a> {
         let blocks = &record.message.content.blocks;
         if blocks.iter().any(|block| block.tool_use_id.is_present()) {
             self.memory.now = time;
-            return blocks.iter().for_each(|block| self.result(record, block));
+            blocks.iter().for_each(|block| self.result(record, block));
+            return self.approval(record.words_on_approval());
         }
         let text = record.message.content.text();
         if let Some(name) = self.memory.command.take()
@@ -201,9 +174,13 @@ impl<'a> Replay<'a> {
 
     fn plan_after_clear(&mut self, plan: &str, record: &Record) {
         self.event(Event::PlanAccepted { plan: Text::long(plan) });
-        if let Some(feedback) = record.plan_feedback.string() {
-            let question = Text::short("Proceed with this plan?");
-            self.event(Event::Answered { question, answer: Text::user(&feedback) });
+        self.approval(record.plan_feedback.string());
+    }
+
+    fn approval(&mut self, words: Option<String>) {
+        if let Some(words) = words {
+            let question = Text::short("Do you want to proceed?");
+            self.event(Event::Answered { question, answer: Text::user(&words) });
         }
     }
 
@@ -246,26 +223,20 @@ impl<'a> Replay<'a> {
 
     fn call(&mut self, id: String, name: Field, input: Field) {
         self.started.retain(|(started, _)| *started != id);
-        if self.open_call(&id).is_some() {
+        if self.memory.open_call(&id).is_some() {
             return;
         }
         let (name, input) = (name.text().into_owned(), input.or_default::<Input>());
         let tool = input.tool(&name, &self.memory.cwd);
         self.report(Report::Call { id: id.clone(), agent: None, tool });
         let subject = input.subject.string().map(|subject| Text::short(&subject));
-        if self.memory.open_calls.len() == OPEN_CALL_LIMIT {
-            self.memory.open_calls.remove(0);
-        }
-        self.memory.open_calls.push(OpenCall { id, name, subject });
-        self.memory.is_turn_open = true;
+        self.memory.open(OpenCall { id, name, subject });
     }
 
     fn result(&mut self, record: &Record, block: &Block) {
         let Some(id) = block.tool_use_id.string() else { return };
         self.started.retain(|(started, _)| *started != id);
-        let calls = &mut self.memory.open_calls;
-        let call = calls.iter().position(|call| call.id == id).map(|index| calls.remove(index));
-        let call = call.unwrap_or_default();
+        let call = self.memory.close(&id).unwrap_or_default();
         if block.is_error.is_true() {
             let content: Content = block.content.or_default();
             let text = content.text();
@@ -315,10 +286,6 @@ impl<'a> Replay<'a> {
         if let Some(cwd) = record.cwd.string() {
             self.memory.cwd = cwd.into();
         }
-    }
-
-    fn open_call(&self, id: &str) -> Option<&OpenCall> {
-        self.memory.open_calls.iter().find(|call| call.id == id)
     }
 
     fn event(&mut self, event: Event) {

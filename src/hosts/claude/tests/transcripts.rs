@@ -65,7 +65,7 @@ fn escape_a_refusal_and_a_closed_terminal_are_told_apart() {
 #[test]
 fn only_a_prompt_that_was_taken_back_shares_its_parent() {
     let mut taken_back = Vec::new();
-    for run in RUNS {
+    for run in RUNS.into_iter().chain(["amended"]) {
         let (mut text, mut seen) = (String::new(), std::collections::BTreeMap::new());
         for report in replayed(run) {
             match report {
@@ -78,7 +78,13 @@ fn only_a_prompt_that_was_taken_back_shares_its_parent() {
         }
     }
     // Esc before any answer also takes the prompt out of the conversation.
-    assert_eq!(taken_back, ["Think hard.", "Second prompt."]);
+    assert_eq!(taken_back, ["Think hard.", "Second prompt.", "First prompt.", "Third."]);
+}
+
+#[test]
+fn words_typed_while_allowing_a_call_are_the_users() {
+    let answer = "{answered:{question:Do you want to proceed?,answer:Then use tabs.}}";
+    assert_tells(&replayed("amended"), &["run touch one", "Succeeded 0", answer]);
 }
 
 #[test]

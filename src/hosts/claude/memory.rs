@@ -1,0 +1,55 @@
+//! What the transcript reader carries from one read to the next.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::text::Text;
+use crate::model::time::Time;
+
+/// More calls than ever wait for a result at once.
+pub const OPEN_CALL_LIMIT: usize = 64;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memory {
+    pub now: Time,
+    pub cwd: PathBuf,
+    /// The host's name for the latest turn.
+    pub turn: Option<String>,
+    /// The last turn in which the agent spoke, and so the one that a queued prompt was typed in.
+    pub answered_turn: Option<String>,
+    pub is_turn_open: bool,
+    pub planning: bool,
+    /// The command that the user just called. The next record shows whether it is a skill.
+    pub command: Option<Text>,
+    /// The session that the records so far were copied from.
+    pub parent: Option<String>,
+    open_calls: Vec<OpenCall>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct OpenCall {
+    pub id: String,
+    pub name: String,
+    pub subject: Option<Text>,
+}
+
+impl Memory {
+    pub fn open_call(&self, id: &str) -> Option<&OpenCall> {
+        self.open_calls.iter().find(|call| call.id == id)
+    }
+
+    pub fn open(&mut self, call: OpenCall) {
+        if self.open_calls.len() >= OPEN_CALL_LIMIT {
+            self.open_calls.remove(0);
+        }
+        self.open_calls.push(call);
+        self.is_turn_open = true;
+    }
+
+    pub fn close(&mut self, id: &str) -> Option<OpenCall> {
+        let index = self.open_calls.iter().position(|call| call.id == id)?;
+        Some(self.open_calls.remove(index))
+    }
+}

@@ -107,11 +107,9 @@ pub enum Event {
     Offered {
         tasks: Vec<TaskId>,
     },
-    Briefed {
-        task: TaskId,
-        occasion: Occasion,
-        ack: Option<Text>,
-    },
+    Briefed(Briefing),
+    /// The session's task was finished or set aside, so its next request starts another.
+    Released,
     Nudged,
     /// Something done to a task by a command, from this session or from a terminal.
     Task {
@@ -393,6 +391,20 @@ pub struct Cursor {
     pub memo: String,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
+pub struct Briefing {
+    pub task: TaskId,
+    pub occasion: Occasion,
+    /// What a supervisor wants said after the first step.
+    pub ack: Option<Text>,
+    /// The files and names that the next action and `waiting_on` mention.
+    pub named: Vec<Text>,
+    /// The files that the task's plan expects.
+    pub expected: Vec<String>,
+    /// Putting a question to the user is then a step.
+    pub waits_on_user: bool,
+}
+
 /// Why a session was given a task's brief.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
@@ -426,13 +438,13 @@ pub enum Act {
     },
     /// We ran a check ourselves.
     Verified {
-        command: Text,
+        check: Box<Check>,
         exit: Option<i32>,
         detail: Text,
     },
     /// The user said that these uncertain files are the task's.
     Adopted {
-        paths: Vec<String>,
+        files: BTreeMap<String, Version>,
     },
     /// A launcher is starting a host on the task.
     Claimed {
@@ -447,9 +459,9 @@ pub enum Act {
     Discarded {
         files: Vec<Swap>,
     },
-    /// Progress from request `from` on is void, and `files` were put back.
+    /// Progress from sequence `from` on is void, and `files` were put back.
     Restarted {
-        from: u32,
+        from: i64,
         files: Vec<Swap>,
     },
     Restored {

@@ -72,6 +72,10 @@ impl JournalId {
         (id.0 == name && host.chars().all(|c| c.is_ascii_lowercase())).then_some(id)
     }
 
+    pub fn is_terminal(&self) -> bool {
+        self.host() == Self::TERMINAL
+    }
+
     pub fn host(&self) -> &str {
         self.0.split_once('.').map_or("", |(host, _)| host)
     }

@@ -1,12 +1,17 @@
 //! Types and pure rules. Nothing here does I/O or reads a clock.
 
+pub mod capsule;
+pub mod cues;
 pub mod error;
 pub mod event;
+pub mod fold;
 pub mod id;
 pub mod outline;
 pub mod phrase;
+pub mod session;
 pub mod shell;
 pub mod status;
+pub mod task;
 pub mod text;
 pub mod time;
 pub mod version;

@@ -1,0 +1,290 @@
+//! A task's handoff: what the journal shows, what was saved, and what a format's files say.
+
+use super::cues;
+use super::event::{TodoStatus, Witness};
+use super::id::{TaskId, definition_hash};
+use super::outline::Outline;
+use super::session::{Break, Turn};
+use super::status::{Cause, Progress, State, Trust};
+use super::task::{Closing, Fate, NoteKind, Saved, Standing, Task, Word, WordKind};
+use super::text::{Text, one_line};
+use super::time::Time;
+
+#[derive(Clone, Debug)]
+pub struct Capsule {
+    pub task: Task,
+    /// Where a format's files describe the same work.
+    pub outline: Option<Outline>,
+    /// Journal lines and transcript records of its sessions that could not be read.
+    pub skipped: u32,
+    /// It arrived by git or by `sync`, and nobody here has taken it up.
+    pub foreign: bool,
+}
+
+/// What to do first, and how we know.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NextAction {
+    pub kind: NextKind,
+    /// The command, todo or request that it is about.
+    pub subject: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NextKind {
+    AskApproval,
+    Saved,
+    CheckInFlight,
+    FixCheck,
+    Todo,
+    Request,
+    /// The last turn ended normally, and left nothing open.
+    Confirm,
+}
+
+impl NextKind {
+    /// Our words before the subject.
+    pub fn lead(self) -> &'static str {
+        match self {
+            Self::AskApproval => "Ask the user to approve: ",
+            Self::Saved => "",
+            Self::CheckInFlight => "Check what this call did before repeating it: ",
+            Self::FixCheck => "Fix the failing check: ",
+            Self::Todo => "Go on with the open item: ",
+            Self::Request => "Go on with the request: ",
+            Self::Confirm => "Check that nothing is left to do of: ",
+        }
+    }
+}
+
+impl NextAction {
+    pub fn sentence(&self) -> String {
+        format!("{}{}", self.kind.lead(), self.subject)
+    }
+}
+
+impl Capsule {
+    pub fn new(task: Task) -> Self {
+        Self { foreign: task.witness == Witness::Sync, task, outline: None, skipped: 0 }
+    }
+
+    /// The id that people see. Events name `task.id`, which differs where a recorded task turned
+    /// out to be a format's.
+    pub fn id(&self) -> &TaskId {
+        self.outline.as_ref().map_or(&self.task.id, |outline| &outline.id)
+    }
+
+    pub fn source(&self) -> &'static str {
+        match (&self.outline, self.task.witness) {
+            (Some(outline), _) => outline.source,
+            (None, Witness::Hooks) => "journal",
+            (None, Witness::Transcript) => "transcript",
+            (None, Witness::Sync) => "sync",
+        }
+    }
+
+    pub fn state(&self) -> State {
+        let task = &self.task;
+        let filed = self.outline.as_ref().map(|outline| outline.state);
+        match &task.closing {
+            // A format's files are the truth of whether its task is open.
+            _ if filed.is_some_and(State::is_closed) => return filed.unwrap_or(State::Done),
+            Some(_) if self.refiled_since_closing() => return filed.unwrap_or(State::Paused),
+            Some(Closing::Done { .. }) => return State::Done,
+            Some(Closing::Discarded) => return State::Discarded,
+            None => {}
+        }
+        if task.worker().is_some() || task.claim.is_some() || filed == Some(State::Running) {
+            return State::Running;
+        }
+        let parked = task.saved.is_some()
+            || task.open_approvals().next().is_some()
+            || task.failing_checks().any(|run| run.broken_here);
+        match (self.breakage().map(|it| it.cause), filed) {
+            (Some(Cause::Crash | Cause::Limit | Cause::Error), _) => State::Interrupted,
+            (Some(Cause::User | Cause::Clear), _) => State::Paused,
+            (None, Some(filed)) if self.files_are_latest() => filed,
+            (None, Some(filed)) if filed.is_unfinished() => State::Paused,
+            (None, _) if parked => State::Paused,
+            (None, _) => State::Idle,
+        }
+    }
+
+    fn refiled_since_closing(&self) -> bool {
+        self.outline.as_ref().is_some_and(|outline| outline.saved_at > Some(self.task.last_at))
+    }
+
+    /// Whether the format's files know more recent work than the journal does.
+    fn files_are_latest(&self) -> bool {
+        self.task.stints.is_empty() && self.task.saved.is_none() || self.refiled_since_closing()
+    }
+
+    /// How the last turn broke, unless the user has parked the task by a save since.
+    pub fn breakage(&self) -> Option<&Break> {
+        let owner = self.task.owner()?;
+        let saved_since =
+            self.task.saved.as_ref().is_some_and(|it| !it.by_agent && it.at > owner.last_at);
+        match &owner.turn {
+            Turn::Broke(breakage) if !saved_since => Some(breakage),
+            _ => None,
+        }
+    }
+
+    pub fn cause(&self) -> Option<Cause> {
+        let filed =
+            self.outline.as_ref().filter(|_| self.files_are_latest()).and_then(|it| it.cause);
+        self.breakage().map(|it| it.cause).or(filed).filter(|_| self.state().is_unfinished())
+    }
+
+    /// When it was last worked on or saved.
+    pub fn last_at(&self) -> Option<Time> {
+        let recorded = Some(self.task.last_at).filter(|at| *at != Time::default());
+        recorded.max(self.outline.as_ref().and_then(|outline| outline.saved_at))
+    }
+
+    pub fn trust(&self) -> Trust {
+        let tampered = self.task.saved.as_ref().is_some_and(|saved| {
+            definition_hash(&saved.objective, &saved.next_action) != saved.definition_hash
+        });
+        let recorded = match (tampered, self.skipped) {
+            (true, _) => Trust::Drifted,
+            (false, 0) => Trust::Valid,
+            (false, _) => Trust::Partial,
+        };
+        recorded.max(self.outline.as_ref().map_or(Trust::Valid, |outline| outline.trust))
+    }
+
+    /// Our own save, unless a format's files were written after it.
+    fn current_save(&self) -> Option<&Saved> {
+        let filed_at = self.outline.as_ref().and_then(|outline| outline.saved_at);
+        self.task.saved.as_ref().filter(|saved| filed_at <= Some(saved.at))
+    }
+
+    pub fn objective(&self) -> Option<&Text> {
+        let saved = self
+            .current_save()
+            .filter(|_| self.trust() != Trust::Drifted || self.served_request().is_none());
+        let filed = self.outline.as_ref().and_then(|outline| outline.objective.as_ref());
+        saved
+            .map(|saved| &saved.objective)
+            .or(filed)
+            .or(self.served_request().map(|word| &word.text))
+    }
+
+    /// The request that the latest work serves. Rules, and questions that were simply answered,
+    /// are passed over.
+    pub fn served_request(&self) -> Option<&Word> {
+        let real = || self.task.requests().rev().filter(|word| !cues::is_only_rules(&word.text));
+        real()
+            .find(|word| word.standing == Standing::Open || word.led_to_steps)
+            .or_else(|| real().next())
+            .or_else(|| self.task.requests().next_back())
+    }
+
+    pub fn waiting_on(&self) -> Option<&Text> {
+        let filed = self.outline.as_ref().and_then(|outline| outline.waiting_on.as_ref());
+        let saved = self.current_save().map_or(filed, |saved| saved.waiting_on.as_ref());
+        saved.or(self.task.open_approvals().next().map(|approval| &approval.ask))
+    }
+
+    pub fn waits_on_user(&self) -> bool {
+        self.task.open_approvals().next().is_some()
+            || self.waiting_on().is_some_and(|it| cues::needs_user(it))
+    }
+
+    /// The next action that was saved, whether or not it still leads.
+    pub fn saved_next_action(&self) -> Option<&Text> {
+        let filed = self.outline.as_ref().and_then(|outline| outline.next_action.as_ref());
+        self.current_save().map(|saved| &saved.next_action).or(filed)
+    }
+
+    /// Whether a request, a step or a restart came after what was saved.
+    pub fn moved_on_since_save(&self) -> bool {
+        let task = &self.task;
+        let asked =
+            task.words.iter().rfind(|word| word.kind != WordKind::Rule).map_or(0, |word| word.seq);
+        let in_flight = task.unanswered.iter().filter(|call| call.fate != Fate::StoppedByUser);
+        let in_flight_at = in_flight.map(|call| call.at).max();
+        match self.current_save() {
+            Some(saved) => {
+                asked.max(task.last_step) > saved.seq
+                    || in_flight_at.max(task.restarted_at) > Some(saved.at)
+            }
+            None => (task.last_step > 0 || in_flight_at.is_some()) && !self.files_are_latest(),
+        }
+    }
+
+    pub fn next_action(&self) -> Option<NextAction> {
+        let action = |kind, subject: &str| Some(NextAction { kind, subject: subject.to_owned() });
+        if let Some(approval) = self.task.open_approvals().next() {
+            return action(NextKind::AskApproval, &approval.ask);
+        }
+        let leads = self.trust() != Trust::Drifted && !self.moved_on_since_save();
+        match self.saved_next_action().filter(|_| leads) {
+            Some(saved) => action(NextKind::Saved, saved),
+            None => self.derived_next_action(),
+        }
+    }
+
+    pub fn derived_next_action(&self) -> Option<NextAction> {
+        let task = &self.task;
+        let request = self.served_request();
+        // What was left over from an earlier job must not displace the current one.
+        let since = request.map_or(0, |request| request.seq);
+        let in_flight = task
+            .unanswered
+            .iter()
+            .rfind(|call| call.fate != Fate::StoppedByUser && call.seq > since);
+        let failing = task
+            .failing_checks()
+            .rfind(|run| run.seq > since && (run.broken_here || self.breakage().is_some()));
+        let todo_in = |status| task.todos.value.iter().find(|todo| todo.status == status);
+        let todo = todo_in(TodoStatus::InProgress)
+            .or(todo_in(TodoStatus::Pending))
+            .filter(|_| task.todos.seq > since);
+        let planned = self.outline.as_ref().and_then(|outline| outline.remaining.first());
+        let open = request.is_none_or(|request| request.standing != Standing::Finished)
+            || self.state() != State::Idle;
+        let (kind, subject) = None
+            .or(in_flight.map(|call| (NextKind::CheckInFlight, &call.label)))
+            .or(failing.map(|run| (NextKind::FixCheck, &run.check.command)))
+            .or(todo.map(|todo| &todo.text).or(planned).map(|text| (NextKind::Todo, text)))
+            .or_else(|| {
+                let subject = request.map(|request| &request.text).or(self.objective())?;
+                Some((if open { NextKind::Request } else { NextKind::Confirm }, subject))
+            })?;
+        Some(NextAction { kind, subject: one_line(subject, 300) })
+    }
+
+    pub fn progress(&self) -> Option<Progress> {
+        let todos = &self.task.todos.value;
+        let done = todos.iter().filter(|todo| todo.status == TodoStatus::Completed).count();
+        let by_todos = (!todos.is_empty()).then(|| Progress::new(done as u32, todos.len() as u32));
+        self.outline.as_ref().and_then(|outline| outline.progress).or(by_todos)
+    }
+
+    /// The files that must exist for the task to be done.
+    pub fn artifacts(&self) -> Vec<&str> {
+        let filed = self.outline.iter().flat_map(|outline| &outline.artifacts).map(String::as_str);
+        self.with_notes(filed, NoteKind::Artifact)
+    }
+
+    /// The commands that must pass for the task to be done.
+    pub fn verify_commands(&self) -> Vec<&str> {
+        let filed = self.outline.iter().flat_map(|outline| &outline.verify).map(|text| &**text);
+        self.with_notes(filed, NoteKind::Verify)
+    }
+
+    fn with_notes<'a>(
+        &'a self,
+        filed: impl Iterator<Item = &'a str>,
+        kind: NoteKind,
+    ) -> Vec<&'a str> {
+        let mut all: Vec<&str> = filed.collect();
+        for note in self.task.notes(kind) {
+            if !all.contains(&note.text.as_str()) {
+                all.push(&note.text);
+            }
+        }
+        all
+    }
+}

@@ -1,0 +1,212 @@
+//! What the wording of a message suggests. Cues only ever add: a request in a language that has
+//! none here is still a request, and a rule is still kept.
+
+/// What a prompt is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intent {
+    /// It only says to carry on.
+    CarryOn,
+    /// It only asks where things stand.
+    Status,
+    /// It only agrees, declines or thanks.
+    Acknowledge,
+    Request,
+}
+
+/// Longer prompts always say something of their own.
+const STOCK_PHRASE_BYTES: usize = 120;
+
+const CARRY_ON: &str = "continue|resume|proceed|carry on|go on|keep going|keep working|pick up|\
+    pick it up|pick back up|finish it|finish up|finish what|continua|continuar|continuemos|prossiga|\
+    prossegue|prosseguir|segue|siga|seguir|retome|retoma|retomar|continúa|sigue|continuez|reprends|\
+    reprenez|weiter|weitermachen|fortsetzen|fortfahren|prosegui|продолжай|продолжи|продолжить|\
+    продолжайте|继续|请继续|继续吧|繼續|続けて|続けてください|続行|계속|계속해|계속해줘";
+const STATUS: &str = "where were|where was|where are we|where did|where do|what were|what was|\
+    status|catch me up|left to do|onde paramos|onde parou|onde parei|onde estamos|onde estávamos";
+const FILLER: &str = "please|pls|ok|okay|so|hi|hey|hello|just|now|let|lets|s|us|can|could|would|\
+    from|where|you|we|i|it|that|the|your|our|my|with|on|what|were|was|is|are|did|do|had|left|leave|\
+    off|stopped|stop|started|doing|work|working|task|job|things|stand|last|previous|earlier|session|\
+    time|yesterday|again|there|and|thanks|got|cut|interrupted|por|favor|de|do|onde|parou|paramos|\
+    parei|pode|vamos|você|o|a|com|trabalho|tarefa|aí|qual|é|bitte|mach|vous|te|il|plaît|пожалуйста";
+const ACKNOWLEDGE: &str = "ok|okay|k|yes|y|yep|yeah|yup|sure|fine|good|great|nice|perfect|cool|\
+    right|correct|agreed|approved|lgtm|thanks|thank you|thx|go ahead|go for it|do it|sounds good|\
+    looks good|no|n|nope|not yet|sim|não|nao|beleza|certo|isso|obrigado|obrigada|valeu|pode ser|sí|\
+    si|vale|gracias|oui|non|merci|ja|nein|danke|да|нет|好|好的|是|はい|네";
+const RULE: &str = "never|always|don t|dont|do not|must|mustn t|should not|shouldn t|cannot|can t|\
+    avoid|only|without|unless|instead|rather than|not allowed|forbidden|off limits|leave|keep|\
+    make sure|remember|from now on|rule|important|stop using|no more|no new|not|prefer|has to|\
+    have to|needs to|actually|nunca|jamais|sempre|não|nao|evite|somente|apenas|sem|deve|precisa|\
+    mantenha|lembre|regra|proibido|em vez|a partir de agora|na verdade";
+const RULE_OPENING: &str = "never|always|don t|dont|do not|avoid|remember|from now on|rule|note|\
+    important|no|not|only|keep|leave|make sure|nunca|jamais|sempre|não|nao|evite|lembre|regra";
+const USER_NEEDED: &str = "user|you|your|human|operator|owner|approval|approve|decision|decide|\
+    confirm|confirmation|answer|reply|review|choice|choose|sign off|usuário|você|aprovação|decisão|\
+    confirmação|resposta";
+
+/// Lower-case words with a space on each side, so that a cue matches whole words only.
+struct Words(String);
+
+impl Words {
+    fn of(text: &str) -> Self {
+        let mut spaced = String::from(" ");
+        for word in words(text) {
+            spaced.extend(word.chars().flat_map(char::to_lowercase));
+            spaced.push(' ');
+        }
+        Self(spaced)
+    }
+
+    fn opens_with(rest: &str, cue: &str) -> bool {
+        rest.strip_prefix(cue).is_some_and(|after| after.starts_with(' '))
+    }
+
+    fn begins(&self, cues: &str) -> bool {
+        cues.split('|').any(|cue| Self::opens_with(&self.0[1..], cue))
+    }
+
+    fn holds(&self, cues: &str) -> bool {
+        let starts = || self.0.match_indices(' ').map(|(at, _)| &self.0[at + 1..]);
+        cues.split('|').any(|cue| starts().any(|rest| Self::opens_with(rest, cue)))
+    }
+
+    /// Whether it holds one of `cues`, and besides that only the cues and words in `also`.
+    fn says_only(&self, cues: &str, also: &[&str]) -> bool {
+        let mut rest = &self.0[1..];
+        while !rest.is_empty() {
+            let known = also.iter().chain([&cues]).flat_map(|list| list.split('|'));
+            match known.filter(|cue| Self::opens_with(rest, cue)).map(str::len).max() {
+                Some(length) => rest = &rest[length + 1..],
+                None => return false,
+            }
+        }
+        self.holds(cues)
+    }
+}
+
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+pub fn intent(prompt: &str) -> Intent {
+    if prompt.len() > STOCK_PHRASE_BYTES {
+        return Intent::Request;
+    }
+    let words = Words::of(prompt);
+    if words.says_only(CARRY_ON, &[FILLER, STATUS]) {
+        Intent::CarryOn
+    } else if words.says_only(STATUS, &[FILLER]) {
+        Intent::Status
+    } else if words.says_only(ACKNOWLEDGE, &[CARRY_ON, "please|that|s|it|por|favor|pode"]) {
+        Intent::Acknowledge
+    } else {
+        Intent::Request
+    }
+}
+
+/// Whether `sentence` has a word that rules tend to have.
+pub fn sounds_like_rule(sentence: &str) -> bool {
+    Words::of(sentence).holds(RULE)
+}
+
+/// Whether `text` does nothing but lay down rules.
+pub fn is_only_rules(text: &str) -> bool {
+    sentences(text).all(|sentence| Words::of(sentence).begins(RULE_OPENING))
+}
+
+/// Whether `text` opens with a yes or a no.
+pub fn opens_with_verdict(text: &str) -> bool {
+    Words::of(&text[..text.floor_char_boundary(STOCK_PHRASE_BYTES)]).begins(ACKNOWLEDGE)
+}
+
+/// Whether what a task waits on is something that only the user can give.
+pub fn needs_user(waiting_on: &str) -> bool {
+    is_question(waiting_on) || Words::of(waiting_on).holds(USER_NEEDED)
+}
+
+pub fn is_question(sentence: &str) -> bool {
+    sentence
+        .trim_end_matches(|c: char| c.is_whitespace() || "*_\"')".contains(c))
+        .ends_with(['?', '？', '؟'])
+}
+
+/// The question near the end of `reply`, with what follows it, such as a list of options.
+pub fn closing_question(reply: &str) -> Option<&str> {
+    const TAIL_BYTES: usize = 500;
+    let tail = &reply[reply.ceil_char_boundary(reply.len().saturating_sub(TAIL_BYTES))..];
+    let question = sentences(tail).find(|sentence| is_question(sentence))?;
+    tail.find(question).map(|start| &tail[start..])
+}
+
+/// Splits `text` after each sentence and line. The pieces, joined, are `text` again.
+pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let mut characters = rest.char_indices().peekable();
+        let mut end = rest.len();
+        while let Some((at, c)) = characters.next() {
+            let before_space = characters.peek().is_some_and(|(_, next)| next.is_whitespace());
+            // A number in a list, or "e.g.", ends no sentence.
+            let ends_word =
+                || rest[..at].chars().rev().take(3).filter(|c| !matches!(c, '.' | ' ')).count() > 2;
+            if "\n。！？".contains(c)
+                || (before_space && ("!?".contains(c) || c == '.' && ends_word()))
+            {
+                end = rest.len() - rest[at + c.len_utf8()..].trim_start().len();
+                break;
+            }
+        }
+        let (sentence, after) = rest.split_at(end);
+        rest = after;
+        (!sentence.is_empty()).then_some(sentence)
+    })
+}
+
+/// The words of `text` that look like a file or an identifier.
+pub fn names(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !(c.is_alphanumeric() || "_-./".contains(c)))
+        .map(|word| word.trim_end_matches(['.', '-']).trim_start_matches("./"))
+        .filter(|word| word.len() > 3 && word.contains(['.', '/', '_']))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_prompt_that_only_says_to_go_on_is_told_from_one_that_asks_for_more() {
+        let cases = [
+            ("continue", Intent::CarryOn),
+            ("Please CONTINUE from where you left off.", Intent::CarryOn),
+            ("ok, let's pick up where we stopped", Intent::CarryOn),
+            ("pode continuar de onde parou, por favor", Intent::CarryOn),
+            ("继续", Intent::CarryOn),
+            ("Where were we?", Intent::Status),
+            ("what's the status?", Intent::Status),
+            ("yes please", Intent::Acknowledge),
+            ("yes, continue", Intent::Acknowledge),
+            ("Go ahead.", Intent::Acknowledge),
+            ("continue the parser in lexer.rs", Intent::Request),
+            ("don't continue", Intent::Request),
+            ("add a resume button", Intent::Request),
+            ("git status", Intent::Request),
+            ("", Intent::Request),
+        ];
+        for (prompt, expected) in cases {
+            assert_eq!(intent(prompt), expected, "{prompt}");
+        }
+    }
+
+    #[test]
+    fn sentences_rejoin_and_keep_file_names_whole() {
+        let text = "Fix a.py first. 1. Use e.g. ruff!\n\n次へ。Done";
+        let pieces: Vec<_> = sentences(text).collect();
+        assert_eq!(pieces, ["Fix a.py first. ", "1. Use e.g. ruff!\n\n", "次へ。", "Done"]);
+    }
+
+    #[test]
+    fn a_closing_question_comes_with_its_options() {
+        let reply = "I looked. Which store?\n1. SQLite\n2. Files";
+        assert_eq!(closing_question(reply), Some("Which store?\n1. SQLite\n2. Files"));
+        assert_eq!(closing_question("Fetched /a?b=1. Done."), None);
+    }
+}

@@ -1,0 +1,232 @@
+//! What commands do to a task: save, approve, verify, finish, restart and undo.
+
+use std::ops::Range;
+
+use super::{Fold, UndoKind, Undoable};
+use crate::model::event::{Act, Save, Swap, TodoStatus};
+use crate::model::id::TaskId;
+use crate::model::session::{Break, Turn};
+use crate::model::shell::Check;
+use crate::model::status::{Cause, Resumption};
+use crate::model::task::{
+    Approval, CheckRun, Closing, NoteKind, Ownership, Saved, SavedNote, Standing, Task, Word,
+    WordKind,
+};
+use crate::model::text::Text;
+use crate::model::time::Time;
+
+/// How far back `undo` reaches.
+const UNDO_DEPTH: usize = 20;
+
+impl Fold<'_> {
+    pub(super) fn act(&mut self, id: &TaskId, act: &Act) {
+        let (seq, at) = (self.seq, self.at);
+        match act {
+            Act::Saved(save) => self.saved(id, save),
+            Act::Approved { granted, reply } => {
+                for approval in
+                    self.task_named(id).approvals.iter_mut().filter(|it| it.reply.is_none())
+                {
+                    (approval.reply, approval.granted) = (Some(reply.clone()), Some(*granted));
+                }
+            }
+            Act::Allowed { command } => drop(self.ledger.allowed.insert(command.clone())),
+            Act::Verified { check, exit, detail } => {
+                let (check, passed, exit) = (Check::clone(check), Some(*exit == Some(0)), *exit);
+                let detail = detail.clone();
+                let run = CheckRun {
+                    seq,
+                    at,
+                    check,
+                    passed,
+                    exit,
+                    detail,
+                    broken_here: passed == Some(false),
+                };
+                self.task_named(id).record_check(run);
+            }
+            Act::Adopted { files } => {
+                let task = self.task_named(id);
+                for (path, version) in files {
+                    if let Some(file) = task.files.get_mut(path) {
+                        (file.ownership, file.current) = (Ownership::Ours, version.clone());
+                    }
+                }
+            }
+            Act::Claimed { process } => self.task_named(id).claim = Some(process.clone()),
+            Act::Done { summary, commit, seen } => {
+                let task = self.task_named(id);
+                let saw = |journal| seen.get(journal).copied().unwrap_or(0);
+                if task.stints.iter().all(|stint| stint.last_work <= saw(&stint.journal)) {
+                    task.closing =
+                        Some(Closing::Done { summary: summary.clone(), commit: commit.clone() });
+                    task.last_at = at;
+                }
+            }
+            Act::Discarded { files } => {
+                self.task_named(id).closing = Some(Closing::Discarded);
+                self.remember(id, UndoKind::Discard, files);
+            }
+            Act::Restarted { from, files } => {
+                let task = self.task_named(id);
+                let before = Box::new(task.clone());
+                task.restart(*from, at, files);
+                self.remember(id, UndoKind::Restart(before), files);
+            }
+            Act::Restored { files } => self.remember(id, UndoKind::Restore, files),
+            Act::Undone { of, .. } => self.undone(*of),
+        }
+        if let Some(task) = self.ledger.tasks.get_mut(id) {
+            task.last_seq = seq;
+        }
+    }
+
+    fn saved(&mut self, id: &TaskId, save: &Save) {
+        let is_new = *id == self.next_task_id();
+        match (self.journal.is_terminal(), is_new) {
+            (true, _) => self.session.segments += u32::from(is_new),
+            (false, true) => self.start(id),
+            (false, false) if self.session.task.is_none() => self.join(id),
+            (false, false) => {}
+        }
+        let (seq, at) = (self.seq, self.at);
+        if !save.by_agent {
+            self.ledger.allowed.extend(save.verify.iter().cloned());
+        }
+        self.task_named(id).save(seq, at, save);
+        if self.session.task.as_ref() == Some(id) {
+            self.note_work();
+        }
+    }
+
+    fn remember(&mut self, task: &TaskId, kind: UndoKind, files: &[Swap]) {
+        if self.ledger.undoable.len() == UNDO_DEPTH {
+            self.ledger.undoable.remove(0);
+        }
+        let (seq, worktree) = (self.seq, self.session.seat.worktree.clone());
+        self.ledger.undoable.push(Undoable {
+            seq,
+            task: task.clone(),
+            worktree,
+            kind,
+            files: files.to_vec(),
+        });
+    }
+
+    fn undone(&mut self, of: i64) {
+        let Some(index) = self.ledger.undoable.iter().position(|act| act.seq == of) else { return };
+        let Undoable { task, kind, .. } = self.ledger.undoable.remove(index);
+        let Some(task) = self.ledger.tasks.get_mut(&task) else { return };
+        match kind {
+            UndoKind::Discard => task.closing = None,
+            UndoKind::Restart(before) => task.undo_restart(*before, of),
+            UndoKind::Restore => {}
+        }
+    }
+}
+
+impl Task {
+    fn save(&mut self, seq: i64, at: Time, save: &Save) {
+        let by_agent = save.by_agent;
+        self.saved = Some(Saved {
+            seq,
+            at,
+            by_agent,
+            objective: save.objective.clone(),
+            next_action: save.next_action.clone(),
+            waiting_on: save.waiting_on.clone(),
+            definition_hash: save.definition_hash.clone(),
+        });
+        (self.last_at, self.offers, self.closing) = (at, 0, None);
+        (self.worktree, self.head) = (save.worktree.clone(), Some(save.head.clone()));
+        let texts = |list: &[Text]| list.iter().map(Text::to_string).collect::<Vec<_>>();
+        let claimed_rules = if by_agent { texts(&save.rules) } else { Vec::new() };
+        for (kind, list) in [
+            (NoteKind::ClaimedRule, claimed_rules),
+            (NoteKind::Done, texts(&save.done)),
+            (NoteKind::Decision, texts(&save.decisions)),
+            (NoteKind::Rejected, texts(&save.rejected)),
+            (NoteKind::Artifact, save.artifacts.clone()),
+            (NoteKind::Verify, texts(&save.verify)),
+        ] {
+            // What `done` demands can be corrected by a later save, but not the user's by an agent.
+            if matches!(kind, NoteKind::Artifact | NoteKind::Verify) && !list.is_empty() {
+                self.notes.retain(|note| note.kind != kind || by_agent && !note.by_agent);
+            }
+            for text in list {
+                if !self.notes(kind).any(|note| note.text == text) {
+                    self.notes.push(SavedNote { seq, kind, by_agent, text });
+                }
+            }
+        }
+        for rule in save.rules.iter().filter(|_| !by_agent) {
+            self.words.retain(|word| word.kind != WordKind::Rule || word.text != *rule);
+            self.words.push(Word::new(seq, WordKind::Rule, rule.clone()));
+        }
+        for ask in &save.asks {
+            if !self.open_approvals().any(|approval| approval.ask == *ask) {
+                self.approvals.push(Approval { ask: ask.clone(), reply: None, granted: None });
+            }
+        }
+    }
+
+    /// Forgets what was achieved or planned in `span`. Files are what they are on disk, and stay.
+    pub(super) fn void_progress(&mut self, span: Range<i64>) {
+        let holds = |seq: i64| !span.contains(&seq);
+        self.checks.retain(|run| holds(run.seq));
+        self.commands.retain(|ran| holds(ran.seq));
+        self.reports.retain(|report| holds(report.seq));
+        self.unanswered.retain(|call| holds(call.seq));
+        self.notes.retain(|note| holds(note.seq) || note.kind != NoteKind::Done);
+        self.reply.take_if(|reply| !holds(reply.seq));
+        self.remark.take_if(|remark| !holds(remark.seq));
+        self.plan.take_if(|plan| !holds(plan.seq));
+        if !holds(self.todos.seq) {
+            self.todos.value.clear();
+        }
+    }
+
+    fn restart(&mut self, from: i64, at: Time, files: &[Swap]) {
+        // The user accepted the plan, and a call in flight may have acted outside the tree.
+        let (plan, mut todos, unanswered) =
+            (self.plan.take(), self.todos.clone(), self.unanswered.clone());
+        self.void_progress(from..i64::MAX);
+        todos.value.iter_mut().for_each(|todo| todo.status = TodoStatus::Pending);
+        (self.plan, self.todos, self.unanswered) = (plan, todos, unanswered);
+        for word in self.words.iter_mut().filter(|word| word.seq >= from) {
+            word.standing = Standing::Open;
+        }
+        for swap in files {
+            if let Some(file) = self.files.get_mut(&swap.path) {
+                file.revisions.retain(|revision| revision.seq < from);
+                file.current = swap.after.clone();
+            }
+        }
+        self.files.retain(|_, file| !file.revisions.is_empty());
+        if let Some(owner) = self.stints.last_mut() {
+            owner.turn = Turn::Broke(Break {
+                cause: Cause::User,
+                message: Text::default(),
+                resets_at: None,
+            });
+        }
+        (self.resumption, self.first_step, self.last_action) = (Resumption::None, None, None);
+        (self.restarted_at, self.manifest, self.offers) = (Some(at), None, 0);
+        self.blind_spells.clear();
+    }
+
+    /// Goes back to `before`, but keeps what the user has said and the files written since.
+    fn undo_restart(&mut self, before: Task, restart: i64) {
+        let since = std::mem::replace(self, before);
+        self.words.extend(since.words.into_iter().filter(|word| word.seq > restart));
+        self.approvals = since.approvals;
+        for (path, file) in since.files {
+            self.files.entry(path).or_insert(file);
+        }
+        let later = since.stints.into_iter().filter(|stint| stint.last_work > restart);
+        for stint in later {
+            self.stints.retain(|earlier| earlier.journal != stint.journal);
+            self.stints.push(stint);
+        }
+    }
+}

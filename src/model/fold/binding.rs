@@ -1,0 +1,128 @@
+//! Which task a session is working on.
+
+use super::Fold;
+use crate::model::cues;
+use crate::model::id::TaskId;
+use crate::model::session::{Heritage, Turn};
+use crate::model::task::{Stint, Task, Word, WordKind};
+use crate::model::text::Text;
+
+impl Fold<'_> {
+    /// The session's task, started now if it has none.
+    pub(super) fn own_task(&mut self) -> &mut Task {
+        let id = self.session.task.clone().unwrap_or_else(|| {
+            let id = self.next_task_id();
+            self.start(&id);
+            id
+        });
+        self.task_named(&id)
+    }
+
+    pub(super) fn next_task_id(&self) -> TaskId {
+        TaskId::of_segment(self.journal, self.session.segments + 1)
+    }
+
+    /// Begins a segment with a task of its own.
+    pub(super) fn start(&mut self, id: &TaskId) {
+        self.session.segments += 1;
+        self.join(id);
+        let inherited = match &self.session.heritage {
+            Some(Heritage::Forked(parent)) => self.ledger.tasks.get(parent).map(all_words),
+            Some(Heritage::Left(earlier)) => self.ledger.tasks.get(earlier).map(standing_rules),
+            None => None,
+        };
+        self.task_named(id).words.splice(..0, inherited.unwrap_or_default());
+    }
+
+    /// Makes this session the owner of `id`. A turn that has changed nothing yet goes with it.
+    pub(super) fn join(&mut self, id: &TaskId) {
+        let moving = self.session.task.as_ref() != Some(id);
+        let words = if moving { self.withdraw_turn() } else { Vec::new() };
+        self.session.task = Some(id.clone());
+        let (journal, seq, at) = (self.journal, self.seq, self.at);
+        let (worktree, witness) = (self.session.seat.worktree.clone(), self.session.seat.witness);
+        let head = self.session.head.clone();
+        let task = self.task_named(id);
+        task.words.extend(words);
+        (task.worktree, task.witness, task.claim) = (worktree, witness, None);
+        task.head = task.head.take().or(head);
+        let earlier = task.stints.iter().position(|stint| stint.journal == *journal);
+        let stint = earlier.map(|index| task.stints.remove(index)).unwrap_or_else(|| Stint {
+            journal: journal.clone(),
+            turn: Turn::Ended,
+            last_at: at,
+            last_work: seq,
+            steps: 0,
+        });
+        // Whoever was still at work has been taken over from.
+        for other in task.stints.iter_mut().filter(|other| other.turn == Turn::Open) {
+            other.turn = Turn::Ended;
+        }
+        task.stints.push(stint);
+    }
+
+    /// Takes the open turn back from the current task, and returns what the user said in it.
+    fn withdraw_turn(&mut self) -> Vec<Word> {
+        let info = self.session.turn_info.clone();
+        let untouched = self.session.turn == Turn::Open && !info.edited;
+        let turn = if untouched { info.before } else { self.session.turn.clone() };
+        let Some(task) = self.leave(turn) else { return Vec::new() };
+        let first = task.words.partition_point(|word| !untouched || word.seq < info.began);
+        let words = task.words.split_off(first);
+        let nothing_left = task.words.iter().all(|word| word.kind == WordKind::Rule)
+            && task.files.is_empty()
+            && task.saved.is_none()
+            && task.stints.len() == 1;
+        if nothing_left {
+            let id = task.id.clone();
+            self.ledger.tasks.remove(&id);
+        }
+        words
+    }
+
+    pub(super) fn release(&mut self) {
+        self.leave(self.session.turn.clone());
+        self.session.proof = None;
+    }
+
+    /// Ends the segment, leaving `turn` as the way its last turn ended.
+    fn leave(&mut self, turn: Turn) -> Option<&mut Task> {
+        let id = self.session.task.take()?;
+        self.session.heritage = Some(Heritage::Left(id.clone()));
+        let task = self.ledger.tasks.get_mut(&id)?;
+        if let Some(stint) = task.stints.iter_mut().find(|stint| stint.journal == *self.journal) {
+            stint.turn = if turn == Turn::Open { Turn::Ended } else { turn };
+        }
+        Some(task)
+    }
+
+    /// Notes a request, a step or a save. On a closed task that is work which whoever closed it had
+    /// not seen, or this session would have been released; so the task is open again.
+    pub(super) fn note_work(&mut self) {
+        let (journal, seq) = (self.journal, self.seq);
+        let Some(task) = self.task() else { return };
+        task.closing = None;
+        let Some(index) = task.stints.iter().position(|stint| stint.journal == *journal) else {
+            return;
+        };
+        task.stints[index].last_work = seq;
+        if task.owner().is_some_and(|owner| owner.turn != Turn::Open) {
+            task.stints[index..].rotate_left(1);
+        }
+    }
+}
+
+fn all_words(task: &Task) -> Vec<Word> {
+    task.words.iter().map(|word| Word { manifest: None, ..word.clone() }).collect()
+}
+
+/// The agent still has the earlier task's rules in its context, so its successor needs them too.
+fn standing_rules(task: &Task) -> Vec<Word> {
+    let rules_in = |word: &Word| {
+        let is_rule =
+            |sentence: &&str| word.kind == WordKind::Rule || cues::sounds_like_rule(sentence);
+        let rules: String = cues::sentences(&word.text).filter(is_rule).collect();
+        (!rules.is_empty()).then(|| Word::new(word.seq, WordKind::Rule, Text::long(&rules)))
+    };
+    task.words.iter().filter(|word| word.kind != WordKind::Answer).filter_map(rules_in).collect()
+}

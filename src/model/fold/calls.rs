@@ -1,0 +1,167 @@
+//! Tool calls: their results, and what becomes of those that get none.
+
+use super::Fold;
+use crate::model::event::{Call, CallKind, CallResult, Effect, Outcome};
+use crate::model::session::{Pending, Turn};
+use crate::model::task::{Fate, Ran, Spell, Task, Unanswered, Word, WordKind};
+use crate::model::text::Text;
+use crate::model::version::Head;
+
+/// How many distinct commands a task remembers. The journal has them all.
+const COMMANDS_KEPT: usize = 100;
+
+impl Fold<'_> {
+    pub(super) fn call(&mut self, call: &Call) {
+        if call.agent.is_none() && self.session.turn != Turn::Open {
+            // A hook sent the agent back, or the host began a turn without a prompt.
+            self.session.turn = Turn::Open;
+        }
+        // After `done`, a stray command starts nothing, but an edit does.
+        let starts_work = !call.writes.is_empty() || !self.session.has_context();
+        if call.effect == Effect::Step {
+            self.join_if_on_briefed_task(call);
+            if starts_work {
+                self.own_task();
+            }
+        }
+        match call.kind {
+            CallKind::Plan => self.session.proposed_plan = Some(call.body.clone()),
+            CallKind::Question => self.question_put(&call.label),
+            _ => {}
+        }
+        if let Some(task) = self.task().filter(|_| call.effect != Effect::Ours) {
+            task.last_action = Some(call.label.clone());
+        }
+        self.session.pending.retain(|pending| pending.call.id != call.id);
+        self.session.pending.push(Pending { call: call.clone(), at: self.at, at_prompt: false });
+    }
+
+    pub(super) fn permission_asked(&mut self, label: &Text) {
+        if let Some(pending) = self.session.pending.iter_mut().rfind(|it| it.call.label == *label) {
+            pending.at_prompt = true;
+        }
+    }
+
+    pub(super) fn result(&mut self, result: &CallResult) {
+        let index = self.session.pending.iter().position(|pending| pending.call.id == result.id);
+        let Some(pending) = index.map(|index| self.session.pending.remove(index)) else { return };
+        match result.outcome {
+            Outcome::Denied => {}
+            Outcome::Stopped => self.leave_unanswered(&pending, Fate::StoppedByUser),
+            Outcome::Rejected => self.rejected(&pending, &result.detail),
+            _ if pending.call.effect == Effect::Step => self.step(&pending, result),
+            _ => {}
+        }
+    }
+
+    fn rejected(&mut self, pending: &Pending, feedback: &Text) {
+        let (seq, label) = (self.seq, pending.call.label.clone());
+        if !feedback.is_empty() {
+            self.session.proposed_plan = None;
+            let word =
+                Word { about: label, ..Word::new(seq, WordKind::Feedback, feedback.clone()) };
+            self.own_task().words.push(word);
+        } else if let Some(task) = self.task().filter(|_| pending.call.effect == Effect::Step) {
+            task.note_unanswered(seq, pending, Fate::StoppedByUser);
+        }
+    }
+
+    fn step(&mut self, pending: &Pending, result: &CallResult) {
+        let (journal, seq, at, call) = (self.journal, self.seq, self.at, &pending.call);
+        let (head, turn_began) = (self.session.head.clone(), self.session.turn_info.began);
+        self.session.turn_info.steps += 1;
+        self.prove(call);
+        self.note_work();
+        let Some(task) = self.task() else { return };
+        let edited = task.record_writes(journal, (seq, at), turn_began, call, result);
+        let detached = call.background || result.outcome == Outcome::Backgrounded;
+        if call.opaque {
+            task.blind_spells.push(Spell { from: pending.at, to: (!detached).then_some(at) });
+        }
+        if detached && call.kind == CallKind::Shell {
+            task.background.retain(|label| *label != call.label);
+            task.background.push(call.label.clone());
+        } else if !call.checks.is_empty() {
+            task.record_checks((seq, at), &call.checks, result);
+        } else if call.kind != CallKind::Write {
+            task.record_command(seq, call, result);
+        }
+        task.unanswered.retain(|earlier| earlier.label != call.label);
+        task.head = head.or(task.head.take());
+        task.last_step = seq;
+        task.credit_words(edited);
+        if let Some(stint) = task.stints.iter_mut().rfind(|stint| stint.journal == *journal) {
+            stint.steps += 1;
+        }
+        self.session.turn_info.edited |= edited;
+    }
+
+    /// A commit that appears on the same branch while a command of ours names `commit` is ours.
+    pub(super) fn moved(&mut self, head: &Head) {
+        let same_branch = self.session.head.as_ref().is_some_and(|old| old.branch == head.branch);
+        let committing = self.session.pending.iter().any(|it| it.call.label.contains("commit"));
+        self.session.head = Some(head.clone());
+        if let Some(task) = self.task() {
+            task.head.get_or_insert_with(|| head.clone());
+            task.commits.extend(head.commit.clone().filter(|_| same_branch && committing));
+        }
+    }
+
+    /// Gives up on the pending calls that `which` picks. With no `fate` they are just forgotten: a
+    /// turn that ends normally has nothing in flight, whatever result we missed.
+    pub(super) fn abandon_calls(&mut self, fate: Option<Fate>, which: impl Fn(&Pending) -> bool) {
+        let abandoned: Vec<_> = self.session.pending.extract_if(.., |it| which(it)).collect();
+        for (pending, fate) in abandoned.iter().zip(std::iter::repeat(fate).map_while(|it| it)) {
+            let at_prompt = fate == Fate::InFlight && pending.at_prompt;
+            self.leave_unanswered(pending, if at_prompt { Fate::AtPrompt } else { fate });
+        }
+    }
+
+    fn leave_unanswered(&mut self, pending: &Pending, fate: Fate) {
+        let (journal, seq, at, call) = (self.journal, self.seq, self.at, &pending.call);
+        let matters = call.effect == Effect::Step
+            || fate != Fate::StoppedByUser
+                && (call.kind == CallKind::Shell && call.effect == Effect::Look
+                    || matches!(call.kind, CallKind::Subagent | CallKind::Question));
+        let Some(task) = self.task().filter(|_| matters) else { return };
+        task.note_unanswered(seq, pending, fate);
+        task.record_possible_writes(journal, seq, pending);
+        if call.opaque {
+            let to = (fate == Fate::StoppedByUser).then_some(at);
+            task.blind_spells.push(Spell { from: pending.at, to });
+        }
+    }
+}
+
+impl Task {
+    fn note_unanswered(&mut self, seq: i64, pending: &Pending, fate: Fate) {
+        let (label, folder) = (pending.call.label.clone(), pending.call.folder.clone());
+        self.unanswered.retain(|earlier| earlier.label != label);
+        self.unanswered.push(Unanswered { seq, at: pending.at, label, folder, fate });
+    }
+
+    fn record_command(&mut self, seq: i64, call: &Call, result: &CallResult) {
+        let succeeded = match result.outcome {
+            Outcome::Succeeded => Some(true),
+            Outcome::Failed => Some(false),
+            _ => None,
+        };
+        self.commands.retain(|earlier| earlier.label != call.label);
+        if self.commands.len() == COMMANDS_KEPT {
+            self.commands.remove(0);
+        }
+        let (label, detail) = (call.label.clone(), result.detail.clone());
+        self.commands.push(Ran { seq, label, succeeded, exit: result.exit, detail });
+    }
+
+    /// A step serves the latest request and whatever the user has said since.
+    fn credit_words(&mut self, edited: bool) {
+        for word in self.words.iter_mut().rev() {
+            word.led_to_steps = true;
+            word.led_to_edits |= edited;
+            if word.kind == WordKind::Request {
+                break;
+            }
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Changed files, and whose change each is.
+
+use std::time::Duration;
+
+use super::Fold;
+use crate::model::event::{Call, CallKind, CallResult, Outcome, Snapshot, WriteKind, Written};
+use crate::model::id::JournalId;
+use crate::model::session::Pending;
+use crate::model::task::{FileRecord, Ownership, Revision, Spell, Task, WordKind};
+use crate::model::time::Time;
+use crate::model::version::{Change, Version};
+
+/// File times come from a coarser clock than ours, and may lag it by this much.
+const FILE_CLOCK_LAG: Duration = Duration::from_millis(10);
+
+impl Fold<'_> {
+    pub(super) fn snapshot(&mut self, snapshot: &Snapshot) {
+        let mut changes = snapshot.changes.clone();
+        let since =
+            self.ledger.tasks.get(&snapshot.task).and_then(|task| task.blind_spells.first());
+        if let Some(since) = since.map(|spell| spell.from).filter(|_| !changes.is_empty()) {
+            for neighbour in self.ledger.tasks.values().filter(|other| other.last_at >= since) {
+                changes.retain(|change| !neighbour.wrote(change));
+            }
+        }
+        // Where HEAD can be read without git, each hook reports it, and sooner.
+        self.session.head.get_or_insert_with(|| snapshot.head.clone());
+        let seq = self.seq;
+        let Some(task) = self.ledger.tasks.get_mut(&snapshot.task) else { return };
+        task.absorb(&changes, seq);
+        task.head.get_or_insert_with(|| snapshot.head.clone());
+        task.blind_spells.retain(|spell| spell.from > snapshot.asked);
+        // A snapshot shows the tree before a request only if nothing was done in between.
+        let request = task.words.iter_mut().rfind(|word| word.kind == WordKind::Request);
+        if let Some(request) = request.filter(|request| !request.led_to_steps) {
+            request.manifest.get_or_insert_with(|| snapshot.manifest.clone());
+        }
+        task.manifest = Some(snapshot.manifest.clone());
+    }
+}
+
+impl Task {
+    /// Whether this task is known to have made `change`.
+    pub fn wrote(&self, change: &Change) -> bool {
+        let file = self.files.get(&change.path);
+        file.is_some_and(|file| {
+            file.ownership == Ownership::Ours && file.current.same_content(&change.after)
+        })
+    }
+
+    /// Takes in those of `changes` that one of the task's commands may have made.
+    pub fn absorb(&mut self, changes: &[Change], seq: i64) {
+        for change in changes {
+            let covering = |spell: &&Spell| spell.covers(change.at);
+            let spell =
+                self.blind_spells.iter().filter(covering).min_by_key(|spell| spell.to.is_none());
+            let writer = self.owner().map(|owner| owner.journal.clone());
+            match (self.files.get_mut(&change.path), spell) {
+                (Some(file), _) if file.current.same_content(&change.after) => {}
+                (Some(file), _) if file.current == Version::Unknown => {
+                    file.current = change.after.clone()
+                }
+                // After a kill anyone may have made the change, so it is still reported as drift.
+                (Some(_), None | Some(Spell { to: None, .. })) | (None, None) => {}
+                (Some(file), Some(_)) => {
+                    (file.ownership, file.current) = (Ownership::Uncertain, change.after.clone());
+                }
+                (None, Some(spell)) => {
+                    let at = change.at.unwrap_or(spell.from);
+                    let mut file = FileRecord::new(Ownership::Uncertain, (seq, at), writer);
+                    file.current = change.after.clone();
+                    file.revisions.push(Revision::plain(self.last_step, change.before.clone()));
+                    self.files.insert(change.path.clone(), file);
+                }
+            }
+        }
+    }
+
+    /// Returns whether any file changed.
+    pub(super) fn record_writes(
+        &mut self,
+        journal: &JournalId,
+        (seq, at): (i64, Time),
+        turn_began: i64,
+        call: &Call,
+        result: &CallResult,
+    ) -> bool {
+        let mut edited = false;
+        for Written { path, kind, version: before } in &call.writes {
+            let after = result.writes.iter().find(|written| written.path == *path);
+            let after = after.map_or(Version::Unknown, |written| written.version.clone());
+            let failed = result.outcome == Outcome::Failed;
+            if after.same_content(before)
+                || failed && (call.kind == CallKind::Write || after == Version::Unknown)
+            {
+                continue;
+            }
+            let blind_since = |since: Time| {
+                self.blind_spells.iter().any(|spell| spell.to.is_some_and(|to| to > since))
+            };
+            let earlier = self.files.get(path);
+            let maybe_by_command = blind_since(earlier.map_or(Time::default(), |file| file.at));
+            let after_others = earlier.is_some_and(|file| {
+                let known = file.current != Version::Unknown && *before != Version::Unknown;
+                known && !file.current.same_content(before) && !maybe_by_command
+            });
+            let earlier_in = self.manifest.clone().filter(|_| maybe_by_command);
+            let file = self.files.entry(path.clone()).or_insert_with(|| FileRecord {
+                only_output: true,
+                ..FileRecord::new(Ownership::Ours, (seq, at), None)
+            });
+            if after_others || file.revisions.last().is_none_or(|last| last.seq < turn_began) {
+                file.revisions.push(Revision {
+                    seq,
+                    before: before.clone(),
+                    earlier_in,
+                    after_others,
+                });
+            }
+            file.only_output &= matches!(kind, WriteKind::Capture | WriteKind::Remove);
+            (file.ownership, file.current, file.seq, file.at) = (Ownership::Ours, after, seq, at);
+            file.writer = Some(journal.clone());
+            if !file.only_output || *kind == WriteKind::Remove {
+                (self.last_edit, edited) = (seq, true);
+            }
+        }
+        edited
+    }
+
+    /// A call that got no result may or may not have written what it named.
+    pub(super) fn record_possible_writes(
+        &mut self,
+        journal: &JournalId,
+        seq: i64,
+        pending: &Pending,
+    ) {
+        for Written { path, kind, version } in &pending.call.writes {
+            self.files.entry(path.clone()).or_insert_with(|| FileRecord {
+                only_output: *kind == WriteKind::Capture,
+                revisions: vec![Revision::plain(seq, version.clone())],
+                ..FileRecord::new(Ownership::Uncertain, (seq, pending.at), Some(journal.clone()))
+            });
+        }
+    }
+}
+
+impl FileRecord {
+    fn new(ownership: Ownership, (seq, at): (i64, Time), writer: Option<JournalId>) -> Self {
+        let (current, revisions) = (Version::Unknown, Vec::new());
+        Self { ownership, current, seq, at, writer, only_output: false, revisions }
+    }
+}
+
+impl Revision {
+    fn plain(seq: i64, before: Version) -> Self {
+        Self { seq, before, earlier_in: None, after_others: false }
+    }
+}
+
+impl Spell {
+    /// A change of unknown time may have happened in any spell.
+    fn covers(&self, at: Option<Time>) -> bool {
+        at.is_none_or(|at| {
+            at >= self.from.minus(FILE_CLOCK_LAG) && self.to.is_none_or(|to| at <= to)
+        })
+    }
+}

@@ -1,0 +1,206 @@
+//! The rules of the record, as one pure fold: events in, tasks and sessions out.
+
+mod acts;
+mod binding;
+mod calls;
+mod changes;
+mod checks;
+mod notes;
+mod proof;
+#[cfg(test)]
+mod tests;
+mod turns;
+mod words;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use borsh::{BorshDeserialize, BorshSerialize};
+
+use super::event::{Event, Record, Seat, Start, Swap};
+use super::id::{JournalId, TaskId};
+use super::session::{Heritage, Session, Turn};
+use super::status::Cause;
+use super::task::Task;
+use super::text::Text;
+use super::time::Time;
+
+/// Everything that the journals say. Apply records in order of sequence.
+#[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct Ledger {
+    pub tasks: BTreeMap<TaskId, Task>,
+    pub sessions: BTreeMap<JournalId, Session>,
+    /// What `undo` can take back, oldest first.
+    pub undoable: Vec<Undoable>,
+    /// Verify commands that the user typed or agreed to.
+    pub allowed: BTreeSet<Text>,
+}
+
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct Undoable {
+    pub seq: i64,
+    pub task: TaskId,
+    pub worktree: String,
+    pub kind: UndoKind,
+    pub files: Vec<Swap>,
+}
+
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub enum UndoKind {
+    /// Holds the task as it was before.
+    Restart(Box<Task>),
+    Discard,
+    Restore,
+}
+
+/// One record being applied, with its session taken out of the ledger.
+struct Fold<'a> {
+    ledger: &'a mut Ledger,
+    journal: &'a JournalId,
+    session: &'a mut Session,
+    seq: i64,
+    at: Time,
+}
+
+impl Ledger {
+    pub fn apply(&mut self, journal: &JournalId, record: &Record) {
+        let (key, mut session) = self
+            .sessions
+            .remove_entry(journal)
+            .unwrap_or_else(|| (journal.clone(), Session::default()));
+        let (seq, at) = (record.seq, record.at);
+        let mut fold = Fold { ledger: self, journal, session: &mut session, seq, at };
+        fold.event(&record.event);
+        if !record.event.is_order_free() {
+            fold.note_activity(record.event.is_activity());
+        }
+        self.sessions.insert(key, session);
+    }
+}
+
+impl Event {
+    /// Whether it has the same effect however late it is applied. What a transcript adds to the
+    /// hooks is mostly of this kind, and so needs no fresh fold.
+    pub fn is_order_free(&self) -> bool {
+        matches!(self, Self::Said { .. } | Self::Usage { .. } | Self::TranscriptRead(_))
+    }
+
+    /// Whether it shows the user or the agent at work, as against our own bookkeeping.
+    fn is_activity(&self) -> bool {
+        matches!(
+            self,
+            Self::Prompt(_)
+                | Self::Call(_)
+                | Self::Result(_)
+                | Self::TurnEnded { .. }
+                | Self::TurnBroke { .. }
+        )
+    }
+}
+
+impl Fold<'_> {
+    fn event(&mut self, event: &Event) {
+        match event {
+            Event::Seated(seat) => self.seated(seat),
+            Event::Started(Start::Fork) => self.forked_in_place(),
+            Event::Started(_) | Event::Compacted => {}
+            Event::Forked { parent } => self.forked_from(parent),
+            Event::Prompt(prompt) => self.prompt(prompt),
+            Event::Answered { question, answer } => self.answered(question, answer),
+            Event::PlanAccepted { plan } => self.plan_accepted(plan),
+            Event::Call(call) => self.call(call),
+            Event::PermissionAsked { label } => self.permission_asked(label),
+            Event::Result(result) => self.result(result),
+            Event::Todos(update) => self.todos(update),
+            Event::SkillLoaded { name } => self.skill_loaded(name),
+            Event::SubagentStarted { id, kind } => {
+                self.session.subagents.insert(id.clone(), kind.clone());
+            }
+            Event::SubagentEnded { id, reply } => self.subagent_ended(id, reply),
+            Event::Background { running } => self.background(running),
+            Event::Said { text } => self.said(text),
+            Event::Usage { used, window } => {
+                self.session.context_used = used.or(self.session.context_used);
+                self.session.context_window = window.or(self.session.context_window);
+            }
+            Event::Lineage { turn, parent } => self.lineage(turn, parent),
+            Event::Rewound { turn } => self.rewind(turn, None),
+            Event::TurnEnded { reply } => self.turn_ended(reply),
+            Event::TurnBroke { cause, message, resets_at } => {
+                self.turn_broke(*cause, message.clone(), *resets_at);
+            }
+            Event::Ended { cause } => self.cut_off(*cause),
+            Event::Lost => self.cut_off(Cause::Crash),
+            Event::Moved(head) => self.moved(head),
+            Event::Snapshot(snapshot) => self.snapshot(snapshot),
+            Event::TranscriptRead(cursor) => self.session.cursor = cursor.clone(),
+            Event::Offered { tasks } => {
+                tasks.iter().for_each(|id| self.task_named(id).offers += 1);
+            }
+            Event::Briefed(briefing) => self.briefed(briefing),
+            Event::Released => self.release(),
+            Event::Nudged => self.nudged(),
+            Event::Task { task, act } => self.act(task, act),
+        }
+    }
+
+    fn seated(&mut self, seat: &Seat) {
+        // The conversation was reopened in a new process, so the old one died in its open turn.
+        if self.session.seat.process.is_some() && self.session.seat.process != seat.process {
+            self.cut_off(Cause::Crash);
+        }
+        self.session.seat = seat.clone();
+    }
+
+    /// A host that forks in its own window does not name the parent: it is the session that this
+    /// process ran last.
+    fn forked_in_place(&mut self) {
+        let process = &self.session.seat.process;
+        let siblings = self.ledger.sessions.iter();
+        let siblings =
+            siblings.filter(|(_, other)| process.is_some() && other.seat.process == *process);
+        if let Some((parent, _)) = siblings.max_by_key(|(_, other)| other.last_seq) {
+            self.forked_from(&parent.clone());
+        }
+    }
+
+    fn forked_from(&mut self, parent: &JournalId) {
+        let task = self.ledger.sessions.get(parent).and_then(|parent| parent.task.clone());
+        if let Some(task) = task.filter(|_| !self.session.has_context()) {
+            self.session.heritage = Some(Heritage::Forked(task));
+        }
+    }
+
+    /// The task of the session's current segment.
+    fn task(&mut self) -> Option<&mut Task> {
+        self.ledger.tasks.get_mut(self.session.task.as_ref()?)
+    }
+
+    /// A format's task is first heard of when something is done to it.
+    fn task_named(&mut self, id: &TaskId) -> &mut Task {
+        let worktree = &self.session.seat.worktree;
+        let first_heard_of = || Task { worktree: worktree.clone(), ..Task::new(id.clone()) };
+        self.ledger.tasks.entry(id.clone()).or_insert_with(first_heard_of)
+    }
+
+    /// Keeps the task's view of this session up to date.
+    fn note_activity(&mut self, is_activity: bool) {
+        let (journal, seq, at) = (self.journal, self.seq, self.at);
+        self.session.last_seq = seq;
+        if is_activity {
+            self.session.last_at = at;
+        }
+        let turn = if self.session.is_busy() { Turn::Open } else { self.session.turn.clone() };
+        let Some(task) = self.task() else { return };
+        task.last_seq = seq;
+        if is_activity {
+            task.last_at = at;
+            task.offers = 0;
+        }
+        if let Some(stint) = task.stints.iter_mut().rfind(|stint| stint.journal == *journal) {
+            stint.turn = turn;
+            if is_activity {
+                stint.last_at = at;
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! What the agent planned and said: plans, todos, skills, remarks and subagents' reports.
+
+use super::Fold;
+use crate::model::event::{TodoStatus, TodoUpdate};
+use crate::model::session::Turn;
+use crate::model::task::Dated;
+use crate::model::text::Text;
+
+const REPORTS_KEPT: usize = 5;
+
+impl Fold<'_> {
+    pub(super) fn plan_accepted(&mut self, plan: &Text) {
+        let proposed = self.session.proposed_plan.take();
+        let value = proposed.filter(|_| plan.is_empty()).unwrap_or_else(|| plan.clone());
+        self.session.turn = Turn::Open;
+        self.session.turn_info.planning = false;
+        let seq = self.seq;
+        self.own_task().plan = Some(Dated { seq, value });
+    }
+
+    pub(super) fn todos(&mut self, update: &TodoUpdate) {
+        let seq = self.seq;
+        let Some(task) = self.task() else { return };
+        task.todos.seq = seq;
+        let todos = &mut task.todos.value;
+        match update {
+            TodoUpdate::Replace(list) => todos.clone_from(list),
+            TodoUpdate::Add(todo) => {
+                // Ids start again in each session, and a successor often lists the same work anew.
+                todos.retain(|earlier| earlier.text != todo.text);
+                todos.push(todo.clone());
+            }
+            TodoUpdate::Change { id, text, status } => {
+                if let Some(todo) = todos.iter_mut().rfind(|todo| todo.id == *id) {
+                    todo.text = text.clone().unwrap_or_else(|| todo.text.clone());
+                    todo.status = status.unwrap_or(todo.status);
+                }
+            }
+        }
+        todos.retain(|todo| todo.status != TodoStatus::Dropped);
+    }
+
+    pub(super) fn skill_loaded(&mut self, name: &Text) {
+        if let Some(task) = self.task() {
+            task.skills.insert(name.clone());
+        }
+    }
+
+    pub(super) fn subagent_ended(&mut self, id: &str, reply: &Text) {
+        self.session.subagents.remove(id);
+        self.abandon_calls(None, |pending| pending.call.agent.as_deref() == Some(id));
+        let seq = self.seq;
+        if let Some(task) = self.task().filter(|_| !reply.is_empty()) {
+            if task.reports.len() == REPORTS_KEPT {
+                task.reports.remove(0);
+            }
+            task.reports.push(Dated { seq, value: reply.clone() });
+        }
+    }
+
+    pub(super) fn background(&mut self, running: &[Text]) {
+        if running.is_empty() {
+            self.session.subagents.clear();
+        }
+        if let Some(task) = self.task() {
+            // The host knows nothing of what the shell itself put in the background.
+            task.background.retain(|label| label.ends_with('&'));
+            task.background.extend_from_slice(running);
+        }
+    }
+
+    pub(super) fn said(&mut self, text: &Text) {
+        let seq = self.seq;
+        if let Some(task) =
+            self.task().filter(|task| task.remark.as_ref().is_none_or(|it| it.seq < seq))
+        {
+            task.remark = Some(Dated { seq, value: text.clone() });
+        }
+    }
+}

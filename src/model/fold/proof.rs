@@ -1,0 +1,97 @@
+//! From `loaded` to `acted`: a brief in context proves nothing until a real step follows.
+
+use super::Fold;
+use crate::model::event::{Briefing, Call, Occasion};
+use crate::model::session::{Proof, Turn};
+use crate::model::status::Resumption;
+use crate::model::task::FirstStep;
+use crate::model::text::Text;
+
+impl Fold<'_> {
+    pub(super) fn briefed(&mut self, briefing: &Briefing) {
+        if briefing.occasion == Occasion::Reminder {
+            return;
+        }
+        let in_terminal = self.journal.is_terminal();
+        if briefing.occasion != Occasion::Unasked && !in_terminal {
+            self.join(&briefing.task);
+        }
+        let seq = self.seq;
+        let task = self.task_named(&briefing.task);
+        (task.resumption, task.first_step, task.last_seq) = (Resumption::Loaded, None, seq);
+        if !in_terminal {
+            let briefing = briefing.clone();
+            self.session.proof =
+                Some(Proof { briefing, acted: false, nudged: false, diverted: false });
+        }
+    }
+
+    pub(super) fn nudged(&mut self) {
+        self.session.turn = Turn::Open;
+        if let Some(proof) = &mut self.session.proof {
+            proof.nudged = true;
+        }
+    }
+
+    /// The user said to carry on with a brief that came unasked.
+    pub(super) fn take_up_briefed_task(&mut self) {
+        let unbound = self.session.task.is_none();
+        if let Some(proof) = self.session.proof.as_mut().filter(|_| unbound) {
+            proof.briefing.occasion = Occasion::CarryOn;
+            let task = proof.briefing.task.clone();
+            self.join(&task);
+        }
+    }
+
+    pub(super) fn join_if_on_briefed_task(&mut self, call: &Call) {
+        let Some(Proof { briefing, acted: false, .. }) = &self.session.proof else { return };
+        let elsewhere = self.session.task.as_ref() != Some(&briefing.task);
+        if elsewhere && (self.session.task.is_none() || self.touches_task(briefing, call)) {
+            self.join(&briefing.task.clone());
+        }
+    }
+
+    /// Counts `call`, which has run, as the first step if it is one on the briefed task.
+    pub(super) fn prove(&mut self, call: &Call) {
+        let Some(Proof { briefing, diverted, .. }) = &self.session.proof else { return };
+        if !diverted || self.touches_task(briefing, call) {
+            self.acted(&call.label, touches_named(briefing, call));
+        }
+    }
+
+    pub(super) fn question_put(&mut self, question: &Text) {
+        self.session.turn_info.asked = true;
+        if self.session.proof.as_ref().is_some_and(|it| it.briefing.waits_on_user && !it.diverted) {
+            self.take_up_briefed_task();
+            self.acted(question, true);
+        }
+    }
+
+    fn acted(&mut self, step: &Text, on_target: bool) {
+        let Some(proof) = self.session.proof.as_mut().filter(|proof| !proof.acted) else { return };
+        if self.session.task.as_ref() != Some(&proof.briefing.task) {
+            return;
+        }
+        proof.acted = true;
+        let first_step =
+            FirstStep { step: step.clone(), on_target, ack: proof.briefing.ack.clone() };
+        if let Some(task) = self.task() {
+            (task.resumption, task.first_step) = (Resumption::Acted, Some(first_step));
+        }
+    }
+
+    fn touches_task(&self, briefing: &Briefing, call: &Call) -> bool {
+        let Some(task) = self.ledger.tasks.get(&briefing.task) else { return false };
+        let is_the_tasks =
+            |path: &String| task.files.contains_key(path) || briefing.expected.contains(path);
+        call.writes.iter().any(|written| is_the_tasks(&written.path))
+            || touches_named(briefing, call)
+    }
+}
+
+fn touches_named(briefing: &Briefing, call: &Call) -> bool {
+    briefing.named.iter().any(|name| {
+        call.label.contains(&**name)
+            || call.writes.iter().any(|written| written.path.ends_with(&**name))
+    })
+}

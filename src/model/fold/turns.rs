@@ -1,0 +1,71 @@
+//! Turns: how they open, and the ways they end.
+
+use super::Fold;
+use crate::model::cues;
+use crate::model::session::{Break, Turn, TurnInfo};
+use crate::model::status::Cause;
+use crate::model::task::{Dated, Fate, Standing};
+use crate::model::text::Text;
+use crate::model::time::Time;
+
+impl Fold<'_> {
+    /// No hook reports Esc, so a turn that is still open here was stopped by the user.
+    pub(super) fn open_turn(&mut self, id: Option<String>, planning: bool) {
+        if self.session.turn == Turn::Open {
+            self.turn_broke(Cause::User, Text::default(), None);
+        }
+        let before = std::mem::replace(&mut self.session.turn, Turn::Open);
+        self.session.turn_info =
+            TurnInfo { id, began: self.seq, before, planning, ..TurnInfo::default() };
+        self.session.proposed_plan = None;
+    }
+
+    pub(super) fn turn_ended(&mut self, reply: &Text) {
+        self.abandon_calls(None, |pending| pending.call.agent.is_none());
+        self.session.turn = Turn::Ended;
+        if let Some(question) = cues::closing_question(reply) {
+            self.question_put(&Text::short(question));
+        }
+        let (seq, info) = (self.seq, self.session.turn_info.clone());
+        let Some(task) = self.task() else { return };
+        if !reply.is_empty() {
+            task.reply = Some(Dated { seq, value: reply.clone() });
+        }
+        // A turn with no request of its own finishes older ones only by working on them.
+        let serves_older = !info.has_request && info.steps > 0;
+        for word in task.words.iter_mut().rev() {
+            if word.seq < info.began && !serves_older {
+                break;
+            }
+            if word.standing == Standing::Open {
+                word.standing = Standing::Finished;
+            }
+        }
+        if info.steps > 0 {
+            task.unanswered.retain(|call| call.seq > info.began);
+        }
+    }
+
+    pub(super) fn turn_broke(&mut self, cause: Cause, message: Text, resets_at: Option<Time>) {
+        let fate = if matches!(cause, Cause::User | Cause::Clear) {
+            Fate::StoppedByUser
+        } else {
+            Fate::InFlight
+        };
+        self.abandon_calls(Some(fate), |_| true);
+        self.session.subagents.clear();
+        // A hook and a transcript may both report it, and only one of them knows the reset time.
+        let known = match &self.session.turn {
+            Turn::Broke(earlier) => earlier.resets_at,
+            _ => None,
+        };
+        self.session.turn = Turn::Broke(Break { cause, message, resets_at: resets_at.or(known) });
+    }
+
+    /// The session is over. That matters only if it was at work.
+    pub(super) fn cut_off(&mut self, cause: Cause) {
+        if self.session.is_busy() {
+            self.turn_broke(cause, Text::default(), None);
+        }
+    }
+}

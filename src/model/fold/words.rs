@@ -1,0 +1,155 @@
+//! The user's words: requests, answers, replies to approvals, and rewinds.
+
+use super::Fold;
+use crate::model::cues::{self, Intent};
+use crate::model::event::{Author, Prompt};
+use crate::model::session::Turn;
+use crate::model::status::Cause;
+use crate::model::task::{Standing, Task, Word, WordKind};
+use crate::model::text::{Text, cut_middle};
+
+/// A reply this short means little without what it answers.
+const SHORT_REPLY_BYTES: usize = 80;
+
+impl Fold<'_> {
+    pub(super) fn prompt(&mut self, prompt: &Prompt) {
+        let same_turn = prompt.turn.is_some() && prompt.turn == self.session.turn_info.id;
+        let mid_turn =
+            self.session.turn == Turn::Open && (same_turn || prompt.author == Author::Host);
+        if !mid_turn {
+            self.open_turn(prompt.turn.clone(), prompt.planning);
+        }
+        if prompt.author != Author::User || prompt.text.is_empty() {
+            return;
+        }
+        match cues::intent(&prompt.text) {
+            Intent::CarryOn => self.carry_on(),
+            Intent::Status => self.session.turn_info.status_only = true,
+            Intent::Acknowledge if !self.session.has_context() => self.carry_on(),
+            Intent::Acknowledge if self.session.task.is_none() => {}
+            intent => self.user_said(prompt, intent, mid_turn),
+        }
+    }
+
+    fn carry_on(&mut self) {
+        self.take_up_briefed_task();
+        if let Some(task) = self.task() {
+            task.reopen_latest_request();
+        }
+    }
+
+    fn user_said(&mut self, prompt: &Prompt, intent: Intent, mid_turn: bool) {
+        let (seq, text) = (self.seq, &prompt.text);
+        let stopped =
+            matches!(&self.session.turn_info.before, Turn::Broke(it) if it.cause == Cause::User);
+        let task = self.own_task();
+        let spoken_last = task.words.last().map_or(0, |word| word.seq);
+        let reply = task.reply.as_ref().filter(|reply| reply.seq > spoken_last && !mid_turn);
+        let question = reply.and_then(|reply| cues::closing_question(&reply.value));
+        let is_answer = intent == Intent::Acknowledge
+            || question.is_some()
+                && text.len() < SHORT_REPLY_BYTES / 4
+                && cues::words(text).count() <= 2;
+        let answers_question = question.is_some() && text.len() < SHORT_REPLY_BYTES;
+        let about = match reply {
+            Some(reply) if is_answer || answers_question => {
+                Text::short(&cut_middle(question.unwrap_or(&reply.value), 300))
+            }
+            _ => Text::default(),
+        };
+        let kind = match () {
+            () if mid_turn => WordKind::Aside,
+            () if is_answer => WordKind::Answer,
+            () => WordKind::Request,
+        };
+        let closed_approval = task.reply_to_approvals(text);
+        match kind {
+            WordKind::Answer => task.reopen_latest_request(),
+            WordKind::Request if stopped && !cues::is_only_rules(text) => {
+                task.abandon_open_requests()
+            }
+            _ => {}
+        }
+        task.words.push(Word {
+            turn: prompt.turn.clone(),
+            about,
+            ..Word::new(seq, kind, text.clone())
+        });
+        if kind == WordKind::Request {
+            self.session.turn_info.has_request = true;
+            if let Some(proof) = &mut self.session.proof {
+                proof.diverted |=
+                    !(closed_approval || answers_question || cues::is_only_rules(text));
+            }
+        }
+        self.note_work();
+    }
+
+    pub(super) fn answered(&mut self, question: &Text, answer: &Text) {
+        let word = Word::new(self.seq, WordKind::Answer, answer.clone());
+        let task = self.own_task();
+        for approval in task.approvals.iter_mut().filter(|approval| approval.reply.is_none()) {
+            if same_subject(&approval.ask, question) {
+                approval.reply = Some(answer.clone());
+            }
+        }
+        task.words.push(Word { about: question.clone(), ..word });
+    }
+
+    pub(super) fn lineage(&mut self, turn: &str, parent: &str) {
+        let sibling = self.session.branches.insert(parent.to_owned(), turn.to_owned());
+        if let Some(abandoned) = sibling.filter(|sibling| sibling != turn) {
+            self.rewind(&abandoned, Some(turn));
+        }
+    }
+
+    /// Voids the turns from `first` up to, but not including, `until`.
+    pub(super) fn rewind(&mut self, first: &str, until: Option<&str>) {
+        let info = self.session.turn_info.clone();
+        let end =
+            if until.is_some() && until == info.id.as_deref() { info.began } else { self.seq };
+        let Some(task) = self.task() else { return };
+        let start = task.words.iter().find(|word| word.turn.as_deref() == Some(first));
+        if let Some(start) = start.map(|word| word.seq) {
+            task.words.retain(|word| !(start..end).contains(&word.seq));
+            task.void_progress(start..end);
+        }
+    }
+}
+
+impl Task {
+    fn reopen_latest_request(&mut self) {
+        if let Some(request) = self.words.iter_mut().rfind(|word| word.kind == WordKind::Request) {
+            request.standing = Standing::Open;
+        }
+    }
+
+    fn abandon_open_requests(&mut self) {
+        for word in self.words.iter_mut().rev().take_while(|word| word.standing == Standing::Open) {
+            word.standing = Standing::Abandoned;
+        }
+    }
+
+    /// Closes the approvals that `reply` answers: a yes or no, or words on the same subject.
+    fn reply_to_approvals(&mut self, reply: &Text) -> bool {
+        let mut closed = false;
+        for approval in self.approvals.iter_mut().filter(|approval| approval.reply.is_none()) {
+            let answers = cues::opens_with_verdict(reply) || same_subject(&approval.ask, reply);
+            if answers && !cues::is_question(reply) {
+                approval.reply = Some(Text::short(reply));
+                closed = true;
+            }
+        }
+        closed
+    }
+}
+
+/// Whether `reply` takes up a good part of what `ask` says. Short words say nothing of the subject.
+fn same_subject(ask: &str, reply: &str) -> bool {
+    let telling = |text: &str| -> Vec<String> {
+        cues::words(text).filter(|word| word.chars().count() > 3).map(str::to_lowercase).collect()
+    };
+    let (asked, replied) = (telling(ask), telling(reply));
+    let shared = asked.iter().filter(|word| replied.contains(word)).count();
+    shared > 0 && shared * 2 >= asked.len().min(replied.len())
+}

@@ -1,0 +1,111 @@
+//! What the record says of one conversation.
+
+use std::collections::BTreeMap;
+
+use borsh::{BorshDeserialize, BorshSerialize};
+
+use super::event::{Briefing, Call, Cursor, Seat};
+use super::id::TaskId;
+use super::status::Cause;
+use super::text::Text;
+use super::time::Time;
+use super::version::Head;
+
+#[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct Session {
+    pub seat: Seat,
+    pub last_at: Time,
+    pub last_seq: i64,
+    /// The task of its current segment.
+    pub task: Option<TaskId>,
+    /// The task that it last left, or the one that it was forked from.
+    pub heritage: Option<Heritage>,
+    /// How many tasks it has started.
+    pub segments: u32,
+    pub turn: Turn,
+    pub turn_info: TurnInfo,
+    /// Calls that have no result yet.
+    pub pending: Vec<Pending>,
+    /// A plan that the user has neither accepted nor turned down.
+    pub proposed_plan: Option<Text>,
+    /// Subagents at work, by id.
+    pub subagents: BTreeMap<String, Text>,
+    pub head: Option<Head>,
+    pub proof: Option<Proof>,
+    /// The latest turn to follow each point in the conversation.
+    pub branches: BTreeMap<String, String>,
+    pub cursor: Cursor,
+    /// Tokens in the context, and the most it holds.
+    pub context_used: Option<u64>,
+    pub context_window: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub enum Heritage {
+    Left(TaskId),
+    Forked(TaskId),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
+pub enum Turn {
+    /// The last turn ended normally, or there has been none.
+    #[default]
+    Ended,
+    Open,
+    Broke(Break),
+}
+
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct Break {
+    pub cause: Cause,
+    pub message: Text,
+    pub resets_at: Option<Time>,
+}
+
+/// Facts about the latest turn.
+#[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct TurnInfo {
+    pub id: Option<String>,
+    pub began: i64,
+    /// How the turn before it ended.
+    pub before: Turn,
+    /// It has a request of its own. Otherwise it works on whatever is open.
+    pub has_request: bool,
+    pub planning: bool,
+    /// The user asked only where things stand.
+    pub status_only: bool,
+    pub steps: u32,
+    pub edited: bool,
+    /// The agent put a question to the user.
+    pub asked: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct Pending {
+    pub call: Call,
+    pub at: Time,
+    /// The host asked the user about it, so it may never have run.
+    pub at_prompt: bool,
+}
+
+/// What a session has done since it got a brief.
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct Proof {
+    pub briefing: Briefing,
+    pub acted: bool,
+    pub nudged: bool,
+    /// The user has since asked for something else.
+    pub diverted: bool,
+}
+
+impl Session {
+    /// Whether it would be working now, if its process is alive.
+    pub fn is_busy(&self) -> bool {
+        self.turn == Turn::Open || !self.subagents.is_empty()
+    }
+
+    /// Whether the agent already knows some work, which is then what "continue" means.
+    pub fn has_context(&self) -> bool {
+        self.task.is_some() || self.heritage.is_some()
+    }
+}

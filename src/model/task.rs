@@ -1,0 +1,344 @@
+//! What the record says of one line of work.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use borsh::{BorshDeserialize, BorshSerialize};
+use serde::Serialize;
+
+use super::event::{Process, Todo, Witness};
+use super::id::{BlobId, JournalId, TaskId};
+use super::session::Turn;
+use super::shell::Check;
+use super::status::Resumption;
+use super::text::Text;
+use super::time::Time;
+use super::version::{Head, Version};
+
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct Task {
+    pub id: TaskId,
+    pub worktree: String,
+    pub witness: Witness,
+    /// When it was last worked on or saved.
+    pub last_at: Time,
+    /// The last event of any kind that concerns it.
+    pub last_seq: i64,
+    pub closing: Option<Closing>,
+    /// The sessions that worked on it. The last is its owner.
+    pub stints: Vec<Stint>,
+    /// A launcher that is starting a host on it.
+    pub claim: Option<Process>,
+    /// How many sessions were offered it since it was last worked on.
+    pub offers: u32,
+    pub resumption: Resumption,
+    pub first_step: Option<FirstStep>,
+
+    /// All that the user said, in order.
+    pub words: Vec<Word>,
+    pub approvals: Vec<Approval>,
+    pub saved: Option<Saved>,
+    pub notes: Vec<SavedNote>,
+    pub plan: Option<Dated<Text>>,
+    pub todos: Dated<Vec<Todo>>,
+    pub skills: BTreeSet<Text>,
+    /// The agent's last reply that ended a turn, and its last words since.
+    pub reply: Option<Dated<Text>>,
+    pub remark: Option<Dated<Text>>,
+    /// What subagents reported.
+    pub reports: Vec<Dated<Text>>,
+
+    pub unanswered: Vec<Unanswered>,
+    pub background: Vec<Text>,
+    /// The latest run of each command that did something, oldest first.
+    pub commands: Vec<Ran>,
+    pub checks: Vec<CheckRun>,
+    pub last_action: Option<Text>,
+    /// The sequence of the last step, and of the last change to a file.
+    pub last_step: i64,
+    pub last_edit: i64,
+
+    pub files: BTreeMap<String, FileRecord>,
+    /// Where HEAD stood when the task last did something.
+    pub head: Option<Head>,
+    pub commits: Vec<String>,
+    /// The latest snapshot.
+    pub manifest: Option<BlobId>,
+    /// When, since that snapshot, a command of this task may have changed files unseen.
+    pub blind_spells: Vec<Spell>,
+    pub restarted_at: Option<Time>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct Dated<T> {
+    pub seq: i64,
+    pub value: T,
+}
+
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub enum Closing {
+    Done { summary: Text, commit: Option<String> },
+    Discarded,
+}
+
+/// One session's time on a task.
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct Stint {
+    pub journal: JournalId,
+    pub turn: Turn,
+    pub last_at: Time,
+    /// The sequence of its last request, step or save.
+    pub last_work: i64,
+    pub steps: u32,
+}
+
+/// The evidence that a resumed session really took the task up.
+#[derive(Clone, Debug, PartialEq, Serialize, BorshSerialize, BorshDeserialize)]
+pub struct FirstStep {
+    pub step: Text,
+    /// It touched what the next action or `waiting_on` names.
+    pub on_target: bool,
+    /// What a supervisor asked to hear once this step was taken.
+    pub ack: Option<Text>,
+}
+
+/// Something that the user said.
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct Word {
+    pub seq: i64,
+    pub turn: Option<String>,
+    pub kind: WordKind,
+    pub text: Text,
+    /// The question that it answers, or the call that it turns down.
+    pub about: Text,
+    pub standing: Standing,
+    /// Steps were taken, and files changed, on the strength of it.
+    pub led_to_steps: bool,
+    pub led_to_edits: bool,
+    /// The tree as it was when this was said.
+    pub manifest: Option<BlobId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub enum WordKind {
+    Request,
+    /// Typed while the agent was working.
+    Aside,
+    Answer,
+    /// Typed when rejecting a call.
+    Feedback,
+    /// Laid down with `save --rule`, or during the session's previous task.
+    Rule,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub enum Standing {
+    Open,
+    /// The turn that served it ended normally.
+    Finished,
+    /// The user stopped that turn and asked for something else.
+    Abandoned,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, BorshSerialize, BorshDeserialize)]
+pub struct Approval {
+    pub ask: Text,
+    /// The user's own words; None while it is open.
+    pub reply: Option<Text>,
+    /// Known only when given by `approve`. A reply is quoted, never interpreted.
+    pub granted: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct Saved {
+    pub seq: i64,
+    pub at: Time,
+    pub by_agent: bool,
+    pub objective: Text,
+    pub next_action: Text,
+    pub waiting_on: Option<Text>,
+    pub definition_hash: String,
+}
+
+/// An item from one of a save's lists.
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct SavedNote {
+    pub seq: i64,
+    pub kind: NoteKind,
+    pub by_agent: bool,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub enum NoteKind {
+    ClaimedRule,
+    Done,
+    Decision,
+    Rejected,
+    Artifact,
+    Verify,
+}
+
+/// A call that never got a result.
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct Unanswered {
+    pub seq: i64,
+    pub at: Time,
+    pub label: Text,
+    pub folder: String,
+    pub fate: Fate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
+    InFlight,
+    /// Left at a permission prompt, so it may not have run.
+    AtPrompt,
+    StoppedByUser,
+}
+
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct Ran {
+    pub seq: i64,
+    pub label: Text,
+    /// Unknown where the host does not say.
+    pub succeeded: Option<bool>,
+    pub exit: Option<i32>,
+    pub detail: Text,
+}
+
+/// The latest known result of a check.
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct CheckRun {
+    pub seq: i64,
+    pub at: Time,
+    pub check: Check,
+    pub passed: Option<bool>,
+    pub exit: Option<i32>,
+    pub detail: Text,
+    /// It passed earlier in this task, and failed after the task's edits.
+    pub broken_here: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct FileRecord {
+    pub ownership: Ownership,
+    /// As the task left it.
+    pub current: Version,
+    pub seq: i64,
+    pub at: Time,
+    /// The session that changed it last.
+    pub writer: Option<JournalId>,
+    /// It has only ever held a command's output.
+    pub only_output: bool,
+    /// What it held before each request's first change, oldest first.
+    pub revisions: Vec<Revision>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ownership {
+    Ours,
+    Uncertain,
+}
+
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct Revision {
+    pub seq: i64,
+    pub before: Version,
+    /// A command of this turn may have changed it first; this snapshot has it as it was.
+    pub earlier_in: Option<BlobId>,
+    /// Someone else changed it between the task's last change and this one.
+    pub after_others: bool,
+}
+
+/// A stretch of time. One with no end began with a call that was killed or left running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub struct Spell {
+    pub from: Time,
+    pub to: Option<Time>,
+}
+
+impl Task {
+    pub fn new(id: TaskId) -> Self {
+        Self {
+            id,
+            worktree: String::new(),
+            witness: Witness::Hooks,
+            last_at: Time::default(),
+            last_seq: 0,
+            closing: None,
+            stints: Vec::new(),
+            claim: None,
+            offers: 0,
+            resumption: Resumption::None,
+            first_step: None,
+            words: Vec::new(),
+            approvals: Vec::new(),
+            saved: None,
+            notes: Vec::new(),
+            plan: None,
+            todos: Dated::default(),
+            skills: BTreeSet::new(),
+            reply: None,
+            remark: None,
+            reports: Vec::new(),
+            unanswered: Vec::new(),
+            background: Vec::new(),
+            commands: Vec::new(),
+            checks: Vec::new(),
+            last_action: None,
+            last_step: 0,
+            last_edit: 0,
+            files: BTreeMap::new(),
+            head: None,
+            commits: Vec::new(),
+            manifest: None,
+            blind_spells: Vec::new(),
+            restarted_at: None,
+        }
+    }
+
+    /// The session that last took it up.
+    pub fn owner(&self) -> Option<&Stint> {
+        self.stints.last()
+    }
+
+    /// A session that is in the middle of a turn on it.
+    pub fn worker(&self) -> Option<&Stint> {
+        self.stints.iter().rfind(|stint| stint.turn == Turn::Open)
+    }
+
+    /// The user's requests, which `--from` counts.
+    pub fn requests(&self) -> impl DoubleEndedIterator<Item = &Word> {
+        self.words.iter().filter(|word| word.kind == WordKind::Request)
+    }
+
+    pub fn open_approvals(&self) -> impl Iterator<Item = &Approval> {
+        self.approvals.iter().filter(|approval| approval.reply.is_none())
+    }
+
+    pub fn failing_checks(&self) -> impl DoubleEndedIterator<Item = &CheckRun> {
+        self.checks.iter().filter(|run| run.passed == Some(false))
+    }
+
+    pub fn notes(&self, kind: NoteKind) -> impl DoubleEndedIterator<Item = &SavedNote> {
+        self.notes.iter().filter(move |note| note.kind == kind)
+    }
+}
+
+impl Word {
+    pub fn new(seq: i64, kind: WordKind, text: Text) -> Self {
+        Self {
+            seq,
+            turn: None,
+            kind,
+            text,
+            about: Text::default(),
+            standing: Standing::Open,
+            led_to_steps: false,
+            led_to_edits: false,
+            manifest: None,
+        }
+    }
+}

@@ -5,4 +5,6 @@ pub mod formats;
 pub mod hosts;
 pub mod model;
 pub mod redact;
+pub mod repo;
+pub mod store;
 pub mod system;

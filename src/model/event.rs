@@ -49,6 +49,12 @@ pub enum Event {
         label: Text,
     },
     Result(CallResult),
+    /// Our guard refused the call `id`, which would have replaced `path` unread.
+    Guarded {
+        id: String,
+        path: String,
+        version: Version,
+    },
     Todos(TodoUpdate),
     SkillLoaded {
         name: Text,

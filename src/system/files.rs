@@ -2,10 +2,11 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
+use crate::model::time::Time;
 use crate::phrase;
 
 /// The largest settings or state file that we read.
@@ -58,6 +59,63 @@ pub fn replace(path: &Path, content: &[u8], mode: Option<u32>) -> Result<()> {
         File::open(folder)?.sync_all()
     };
     write().at(path)
+}
+
+/// Puts a symbolic link at `path` in one step.
+pub fn replace_with_link(path: &Path, target: &[u8]) -> Result<()> {
+    let target = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(target);
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let link = || -> io::Result<()> {
+        fs::create_dir_all(folder)?;
+        let make = |draft: &Path| std::os::unix::fs::symlink(target, draft);
+        Ok(tempfile::Builder::new().prefix(".rethread-").make_in(folder, make)?.persist(path)?)
+    };
+    link().at(path)
+}
+
+/// Options for a file that only its owner may read.
+pub fn private() -> fs::OpenOptions {
+    let mut options = File::options();
+    options.mode(0o600).read(true).create(true);
+    options
+}
+
+/// Makes a folder that only its owner may enter, if it is not there. Its parent must be.
+pub fn make_private_folder(path: &Path) -> Result<()> {
+    match fs::DirBuilder::new().mode(0o700).create(path) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+        result => result.at(path),
+    }
+}
+
+/// What shows, without reading a file, whether it has changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub struct Stamp {
+    pub bytes: u64,
+    pub inode: u64,
+    pub mode: u32,
+    /// When its content or its name last changed. Unlike the modification time, no copy keeps it.
+    pub changed: Time,
+}
+
+impl Stamp {
+    /// Of the link itself, if `path` is one.
+    pub fn of(path: &Path) -> Option<Self> {
+        fs::symlink_metadata(path).ok().map(|metadata| Self::from(&metadata))
+    }
+}
+
+impl From<&fs::Metadata> for Stamp {
+    fn from(metadata: &fs::Metadata) -> Self {
+        let changed =
+            Time(metadata.ctime().saturating_mul(1_000_000) + metadata.ctime_nsec() / 1000);
+        Self {
+            bytes: metadata.len(),
+            inode: metadata.ino(),
+            mode: metadata.mode() & 0o7777,
+            changed,
+        }
+    }
 }
 
 /// A settings or state file's text, exactly as stored, or None if there is no such file.

@@ -2,6 +2,7 @@
 
 pub mod env;
 pub mod files;
+pub mod lock;
 pub mod process;
 
 use crate::model::time::Time;

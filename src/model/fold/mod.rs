@@ -110,6 +110,7 @@ impl Fold<'_> {
             Event::Call(call) => self.call(call),
             Event::PermissionAsked { label } => self.permission_asked(label),
             Event::Result(result) => self.result(result),
+            Event::Guarded { id, .. } => self.abandon_calls(None, |it| it.call.id == *id),
             Event::Todos(update) => self.todos(update),
             Event::SkillLoaded { name } => self.skill_loaded(name),
             Event::SubagentStarted { id, kind } => {

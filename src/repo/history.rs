@@ -1,0 +1,100 @@
+//! Commits: what lies between two of them, and what a file held in one.
+
+use serde::Serialize;
+
+use super::git::fields;
+use super::{Repo, is_commit_id};
+use crate::model::error::Result;
+use crate::model::text::Text;
+use crate::model::time::Time;
+
+/// We stop counting commits here.
+const MOST_COMMITS: &str = "--max-count=1000";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Commit {
+    pub id: String,
+    pub author: Text,
+    pub subject: Text,
+}
+
+/// How HEAD differs from an earlier commit. Newest first.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Divergence {
+    pub gained: Vec<Commit>,
+    pub lost: Vec<Commit>,
+}
+
+impl Commit {
+    pub fn short_id(&self) -> &str {
+        self.id.get(..8).unwrap_or(&self.id)
+    }
+}
+
+impl Repo {
+    /// None if the repository no longer has `old`.
+    pub fn divergence(&self, old: &str) -> Option<Divergence> {
+        is_commit_id(old).then(|| self.log(&["--left-right", &format!("{old}...HEAD")]).ok())?
+    }
+
+    /// For a task that recorded no commit: all since `time`, or simply all.
+    pub fn commits_since(&self, time: Option<Time>) -> Divergence {
+        let since = time.map(|time| format!("--since={time}"));
+        let arguments: Vec<&str> = since.as_deref().into_iter().chain(["HEAD"]).collect();
+        self.log(&arguments).unwrap_or_default()
+    }
+
+    /// Those of `ids` that the repository has, in that order.
+    pub fn commits(&self, ids: &[String]) -> Vec<Commit> {
+        let ids: Vec<&str> = ids.iter().map(String::as_str).filter(|id| is_commit_id(id)).collect();
+        if ids.is_empty() {
+            return Vec::new();
+        }
+        let listed = self.log(&[&["--no-walk=unsorted", "--ignore-missing"], &ids[..]].concat());
+        listed.unwrap_or_default().gained
+    }
+
+    /// The files that differ between the commit `old` and HEAD.
+    pub fn changed_since(&self, old: &str) -> Vec<String> {
+        let arguments = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", old, "HEAD", "--"];
+        let output = is_commit_id(old).then(|| self.read(&arguments).ok()).flatten();
+        fields(&output.unwrap_or_default()).map(str::to_owned).collect()
+    }
+
+    /// The git mode of `path` in `commit`, and its content as a checkout would write it.
+    pub fn file_in(&self, commit: &str, path: &str) -> Result<Option<(u32, Vec<u8>)>> {
+        let listing = self.read(&["ls-tree", "-z", "--end-of-options", commit, "--", path])?;
+        let entry = fields(&listing).next().unwrap_or_default();
+        let [mode, "blob", object, ..] = entry.split([' ', '\t']).collect::<Vec<_>>()[..] else {
+            return Ok(None);
+        };
+        let content = self.read(&["cat-file", "--filters", &format!("--path={path}"), object])?;
+        Ok(u32::from_str_radix(mode, 8).ok().map(|mode| (mode, content)))
+    }
+
+    fn log(&self, range: &[&str]) -> Result<Divergence> {
+        let options = [
+            "log",
+            "-z",
+            "--no-show-signature",
+            "--encoding=UTF-8",
+            "--format=%m%H%n%an%n%s",
+            MOST_COMMITS,
+        ];
+        let output = self.read(&[&options[..], range, &["--"]].concat())?;
+        let mut divergence = Divergence::default();
+        for entry in fields(&output) {
+            let Some((side, entry)) = entry.split_at_checked(1) else { continue };
+            let [id, author, subject] = entry.splitn(3, '\n').collect::<Vec<_>>()[..] else {
+                continue;
+            };
+            let commit = Commit {
+                id: id.to_owned(),
+                author: Text::new(author, 60),
+                subject: Text::new(subject, 160),
+            };
+            if side == "<" { divergence.lost.push(commit) } else { divergence.gained.push(commit) }
+        }
+        Ok(divergence)
+    }
+}

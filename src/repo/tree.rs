@@ -1,0 +1,100 @@
+//! The working tree as it is now.
+
+use std::collections::BTreeMap;
+
+use super::Repo;
+use super::git::{fields, run};
+use crate::model::error::Result;
+use crate::model::version::Head;
+
+/// Without git every file is listed, up to this many.
+const PLAIN_FOLDER_LIMIT: usize = 20_000;
+/// Without git nothing says what is generated, so the usual folders are passed over.
+const GENERATED: [&str; 8] =
+    [".rethread", ".git", "node_modules", "target", "__pycache__", ".venv", "venv", ".cache"];
+
+#[derive(Clone, Debug, Default)]
+pub struct TreeStatus {
+    pub head: Head,
+    /// The files that differ from HEAD, ignored ones apart.
+    pub dirty: BTreeMap<String, Dirty>,
+    /// There were more files than we list.
+    pub truncated: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Dirty {
+    /// HEAD has another version of it.
+    Tracked,
+    New,
+}
+
+impl Repo {
+    pub fn status(&self) -> Result<TreeStatus> {
+        if self.has_git() { self.git_status(&[]) } else { Ok(self.walk()) }
+    }
+
+    /// Whether `path` holds work that no commit has. An ignored file does not.
+    pub fn is_uncommitted(&self, path: &str) -> Result<bool> {
+        Ok(!self.has_git() || !self.git_status(&[path])?.dirty.is_empty())
+    }
+
+    pub fn is_tracked(&self, path: &str) -> bool {
+        self.has_git()
+            && self.read(&["ls-files", "-z", "--", path]).is_ok_and(|listed| !listed.is_empty())
+    }
+
+    /// Whether [`status`](Self::status) passes over `path`.
+    pub fn is_ignored(&self, path: &str) -> bool {
+        if self.has_git() {
+            run(self.git().args(["check-ignore", "-q", "--", &format!("./{path}")])).is_ok()
+        } else {
+            path.split('/').any(|name| GENERATED.contains(&name))
+        }
+    }
+
+    fn git_status(&self, paths: &[&str]) -> Result<TreeStatus> {
+        let options = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"];
+        let scope = ["--untracked-files=all", "--ignore-submodules=all", "--"];
+        let output = self.read(&[&["status"], &options[..], &scope, paths].concat())?;
+        let mut status = TreeStatus::default();
+        for line in fields(&output) {
+            let field = |index| line.splitn(index + 1, ' ').nth(index).map(str::to_owned);
+            let (path, dirty) = match line.split(' ').take(2).collect::<Vec<_>>()[..] {
+                ["#", "branch.oid"] => {
+                    status.head.commit = field(2).filter(|commit| commit != "(initial)");
+                    continue;
+                }
+                ["#", "branch.head"] => {
+                    status.head.branch = field(2).filter(|branch| branch != "(detached)");
+                    continue;
+                }
+                ["1", change] if change.contains('A') => (field(8), Dirty::New),
+                ["1", _] => (field(8), Dirty::Tracked),
+                ["u", _] => (field(10), Dirty::Tracked),
+                ["?", _] => (field(1), Dirty::New),
+                _ => continue,
+            };
+            // A name that ends in a slash is another repository.
+            if let Some(path) = path.filter(|path| !path.ends_with('/')) {
+                status.dirty.entry(path).or_insert(dirty);
+            }
+        }
+        Ok(status)
+    }
+
+    fn walk(&self) -> TreeStatus {
+        let walk = ignore::WalkBuilder::new(&self.root)
+            .standard_filters(false)
+            .filter_entry(|entry| !GENERATED.iter().any(|name| entry.file_name() == *name))
+            .build();
+        let files =
+            walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
+        let mut paths = files.filter_map(|entry| {
+            Some(entry.path().strip_prefix(&self.root).ok()?.to_str()?.to_owned())
+        });
+        let dirty =
+            paths.by_ref().take(PLAIN_FOLDER_LIMIT).map(|path| (path, Dirty::New)).collect();
+        TreeStatus { head: Head::default(), dirty, truncated: paths.next().is_some() }
+    }
+}

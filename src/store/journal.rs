@@ -1,0 +1,155 @@
+//! Appending to one session's journal, and reading it back.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+
+use super::{FORMAT, LOCK_PATIENCE, Store};
+use crate::model::error::{AtPath, Result};
+use crate::model::event::{Event, Record};
+use crate::model::id::JournalId;
+use crate::model::time::Time;
+use crate::system::files::{self, absent_is_none};
+use crate::system::lock;
+
+/// A journal, locked for appending. Nothing is written until [`Journal::commit`].
+///
+/// Beside the journal lies a small memo, which spares hooks from reading the history. Losing it
+/// costs time, never a record.
+pub struct Journal {
+    path: PathBuf,
+    file: File,
+    memo_file: File,
+    last_seq: i64,
+    lines: Vec<u8>,
+    durable: bool,
+    pub memo: Vec<u8>,
+}
+
+impl Store {
+    pub fn journal_path(&self, id: &JournalId) -> PathBuf {
+        self.folder.join("journals").join(format!("{id}.jsonl"))
+    }
+
+    pub fn journal(&self, id: &JournalId) -> Result<Journal> {
+        let path = self.journal_path(id);
+        let file = self.open_private(&path, files::private().append(true))?;
+        lock::exclusive(&file, LOCK_PATIENCE).at(&path)?;
+        let memo_path = self.live_path(id.as_str());
+        let mut memo_file = self.open_private(&memo_path, files::private().write(true))?;
+        let mut stored = Vec::new();
+        memo_file.read_to_end(&mut stored).at(&memo_path)?;
+        let (last_seq, memo) = borsh::from_slice(&stored).unwrap_or_default();
+        Ok(Journal { path, file, memo_file, last_seq, lines: Vec::new(), durable: false, memo })
+    }
+
+    /// Records `events` as happening now, after every event up to the sequence `after`.
+    pub fn append(
+        &self,
+        id: &JournalId,
+        after: i64,
+        events: impl IntoIterator<Item = Event>,
+    ) -> Result<()> {
+        let mut journal = self.journal(id)?;
+        journal.follow(after);
+        let now = crate::system::now();
+        events.into_iter().for_each(|event| journal.push(now, event));
+        journal.commit()
+    }
+
+    /// Hands each readable record with a sequence of `from` or more to `visit`, as written.
+    pub fn each_record(
+        &self,
+        id: &JournalId,
+        from: i64,
+        mut visit: impl FnMut(Record),
+    ) -> Result<()> {
+        let path = self.journal_path(id);
+        let Some(file) = absent_is_none(File::open(&path)).at(&path)? else { return Ok(()) };
+        for line in BufReader::new(file).split(b'\n') {
+            let line = line.at(&path)?;
+            if sequence_of(&line).is_some_and(|seq| seq >= from)
+                && let Ok(record) = serde_json::from_slice(&line)
+            {
+                visit(record);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Journal {
+    /// Makes later events follow the one with sequence `seq`, whatever the clock says.
+    pub fn follow(&mut self, seq: i64) {
+        self.last_seq = self.last_seq.max(seq);
+    }
+
+    pub fn push(&mut self, at: Time, event: Event) {
+        self.push_as(at.0.max(self.last_seq.saturating_add(1)), at, event);
+    }
+
+    /// Adds an event that is learnt late, to be folded in its proper place.
+    pub fn push_as(&mut self, seq: i64, at: Time, event: Event) {
+        self.follow(seq);
+        self.durable |= must_outlive_power_cut(&event);
+        let start = self.lines.len();
+        match serde_json::to_writer(&mut self.lines, &Record { seq, at, v: FORMAT, event }) {
+            Ok(()) => self.lines.push(b'\n'),
+            Err(_) => self.lines.truncate(start),
+        }
+    }
+
+    /// Writes what has been pushed, if it is enough to be worth a write. For long imports.
+    pub fn spill(&mut self) -> Result<()> {
+        if self.lines.len() > 256 * 1024 { self.write_lines() } else { Ok(()) }
+    }
+
+    pub fn commit(mut self) -> Result<()> {
+        self.write_lines()?;
+        let memo = borsh::to_vec(&(self.last_seq, &self.memo)).at(&self.path)?;
+        self.memo_file.write_all_at(&memo, 0).at(&self.path)?;
+        self.memo_file.set_len(memo.len() as u64).at(&self.path)?;
+        // Syncing after the unlock keeps parallel calls from queueing behind the disk.
+        self.file.unlock().at(&self.path)?;
+        if self.durable { self.file.sync_data().at(&self.path) } else { Ok(()) }
+    }
+
+    fn write_lines(&mut self) -> Result<()> {
+        if self.lines.is_empty() {
+            return Ok(());
+        }
+        // A writer that died mid-line must cost that line alone, not ours too.
+        let mut last = [b'\n'];
+        if let Some(end) = self.file.metadata().at(&self.path)?.len().checked_sub(1) {
+            self.file.read_exact_at(&mut last, end).at(&self.path)?;
+        }
+        if last != [b'\n'] {
+            self.lines.insert(0, b'\n');
+        }
+        self.file.write_all(&self.lines).at(&self.path)?;
+        self.lines.clear();
+        Ok(())
+    }
+}
+
+/// A kill leaves the page cache whole, so only these are worth the wait for the disk.
+fn must_outlive_power_cut(event: &Event) -> bool {
+    matches!(
+        event,
+        Event::Prompt(_) | Event::Answered { .. } | Event::TurnEnded { .. } | Event::Task { .. }
+    )
+}
+
+/// A line's sequence, without parsing the rest.
+pub(super) fn sequence_of(line: &[u8]) -> Option<i64> {
+    #[derive(serde::Deserialize)]
+    struct Sequenced {
+        seq: i64,
+    }
+    let as_we_write_it = || {
+        let rest = line.strip_prefix(b"{\"seq\":")?;
+        str::from_utf8(&rest[..memchr::memchr(b',', rest)?]).ok()?.parse().ok()
+    };
+    as_we_write_it().or_else(|| serde_json::from_slice::<Sequenced>(line).ok().map(|it| it.seq))
+}

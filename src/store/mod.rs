@@ -1,0 +1,168 @@
+//! The store: journals, copies of files, and caches that can be rebuilt from the journals.
+
+mod blobs;
+mod faults;
+mod journal;
+mod replay;
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub use blobs::{Copying, LARGEST_COPY};
+pub use faults::Fault;
+pub use journal::Journal;
+pub use replay::{Damage, Replay};
+
+use crate::model::error::{AtPath, Error, ErrorKind, Result};
+use crate::model::id::{JournalId, digest};
+use crate::phrase;
+use crate::system::files::{self, absent_is_none};
+use crate::system::{self, lock};
+
+/// The version of the store's layout and of its records.
+pub const FORMAT: u32 = 1;
+
+const LOCK_PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    folder: PathBuf,
+}
+
+/// Held until dropped.
+#[must_use]
+pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+
+impl Store {
+    /// Makes nothing. A store of a later release is refused, so that we never write into it.
+    pub fn open(folder: PathBuf) -> Result<Self> {
+        let marker = folder.join("format");
+        let format = absent_is_none(fs::read_to_string(&marker)).at(&marker)?;
+        match format.and_then(|text| text.trim().parse::<u32>().ok()) {
+            Some(format) if format > FORMAT => Err(newer_format(&marker, format)),
+            _ => Ok(Self { folder }),
+        }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn exists(&self) -> bool {
+        self.folder.is_dir()
+    }
+
+    /// Makes whatever is missing of the layout.
+    pub fn create(&self) -> Result<()> {
+        for name in ["", "journals", "blobs", "live", "cache"] {
+            files::make_private_folder(&self.folder.join(name)).map_err(explain_read_only)?;
+        }
+        // The ignore file keeps a store made outside git from being committed after a `git init`.
+        for (name, content) in [(".gitignore", "*\n".to_owned()), ("format", format!("{FORMAT}\n"))]
+        {
+            let path = self.folder.join(name);
+            if !path.exists() {
+                files::replace(&path, content.as_bytes(), Some(0o600))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Lets one command at a time decide and record something about a task.
+    pub fn lock(&self) -> Result<Lock> {
+        self.lock_named("tasks")
+    }
+
+    pub fn lock_named(&self, name: &str) -> Result<Lock> {
+        let path = self.live_path(&format!("{name}.lock"));
+        let file = self.open_private(&path, files::private().write(true))?;
+        lock::exclusive(&file, LOCK_PATIENCE).at(&path)?;
+        Ok(Lock(file))
+    }
+
+    /// Says that a snapshot of `session` is on its way, for as long as any process has the file.
+    pub fn announce_snapshot(&self, session: &JournalId) -> Result<File> {
+        let path = self.live_path(&format!("{session}.snapshot"));
+        let file = self.open_private(&path, files::private().write(true))?;
+        file.lock_shared().at(&path)?;
+        Ok(file)
+    }
+
+    /// Returns once no snapshot of `session` is on its way, or after `patience`.
+    pub fn await_snapshots(&self, session: &JournalId, patience: Duration) {
+        if let Ok(file) = File::open(self.live_path(&format!("{session}.snapshot"))) {
+            // Going on without it is safe: a late snapshot is never taken for a baseline.
+            lock::exclusive(&file, patience).ok();
+        }
+    }
+
+    /// The journal of what is done in this checkout outside any agent. Its name is unique, so
+    /// that no two machines ever write the same journal.
+    pub fn terminal_journal(&self) -> Result<JournalId> {
+        let path = self.folder.join("machine");
+        let name = match absent_is_none(fs::read_to_string(&path)).at(&path)? {
+            Some(name) => name,
+            None => {
+                self.create()?;
+                let seed = format!("{:?}{}{}", system::now(), std::process::id(), path.display());
+                let name = digest(&[seed.as_bytes()], 12);
+                files::replace(&path, name.as_bytes(), Some(0o600))?;
+                name
+            }
+        };
+        Ok(JournalId::new(JournalId::TERMINAL, name.trim()))
+    }
+
+    /// Whether the flag `name` is set. Flags hold choices, such as which hosts were wired.
+    pub fn has_flag(&self, name: &str) -> bool {
+        self.folder.join(format!("{name}.flag")).exists()
+    }
+
+    pub fn set_flag(&self, name: &str, set: bool) -> Result<()> {
+        let path = self.folder.join(format!("{name}.flag"));
+        if set {
+            self.open_private(&path, files::private().write(true)).map(drop)
+        } else {
+            files::FileEdit::remove(path).apply()
+        }
+    }
+
+    pub fn cache_path(&self, name: &str) -> PathBuf {
+        self.folder.join("cache").join(name)
+    }
+
+    fn live_path(&self, name: &str) -> PathBuf {
+        self.folder.join("live").join(name)
+    }
+
+    /// Opens a file of the store, making the layout only if that turns out to be needed.
+    fn open_private(&self, path: &Path, options: &fs::OpenOptions) -> Result<File> {
+        match absent_is_none(options.open(path)).at(path).map_err(explain_read_only)? {
+            Some(file) => Ok(file),
+            None => self.create().and_then(|()| options.open(path).at(path)),
+        }
+    }
+}
+
+fn newer_format(path: &Path, format: u32) -> Error {
+    let path = path.display();
+    let message = phrase!(
+        "{path} is in format {format}, and this release reads up to {FORMAT}; it was left untouched",
+        "{path} está no formato {format}, e esta versão lê até o {FORMAT}; nada foi alterado"
+    );
+    Error::new(ErrorKind::NewerFormat, message)
+        .hint(phrase!("Upgrade rethread.", "Atualize o rethread."))
+}
+
+fn explain_read_only(error: Error) -> Error {
+    use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+    match error.kind {
+        ErrorKind::Io { cause: PermissionDenied | ReadOnlyFilesystem, .. } => error.hint(phrase!(
+            "The store cannot be written from here. An agent in a sandbox saves with rethread's MCP tools.",
+            "Não é possível gravar no armazenamento daqui. Um agente em sandbox salva com as ferramentas MCP do rethread."
+        )),
+        _ => error,
+    }
+}

@@ -6,5 +6,6 @@ pub mod hosts;
 pub mod model;
 pub mod redact;
 pub mod repo;
+pub mod resume;
 pub mod store;
 pub mod system;

@@ -27,6 +27,18 @@ pub fn named(name: &str) -> Option<&'static dyn Host> {
     HOSTS.iter().copied().find(|host| host.name().eq_ignore_ascii_case(name))
 }
 
+/// As [`named`], with an error that lists the hosts.
+pub fn find(name: &str) -> Result<&'static dyn Host> {
+    named(name).ok_or_else(|| {
+        let known = HOSTS.iter().map(|host| host.name()).collect::<Vec<_>>().join(", ");
+        let message = crate::phrase!(
+            "there is no host `{name}`; choose from {known}",
+            "não existe o agente `{name}`; escolha entre {known}"
+        );
+        crate::model::error::Error::new(crate::model::error::ErrorKind::Usage, message)
+    })
+}
+
 pub trait Host: Sync {
     /// Its command, and its name in ours.
     fn name(&self) -> &'static str;

@@ -17,8 +17,6 @@ pub struct Capsule {
     pub outline: Option<Outline>,
     /// Journal lines and transcript records of its sessions that could not be read.
     pub skipped: u32,
-    /// It arrived by git or by `sync`, and nobody here has taken it up.
-    pub foreign: bool,
 }
 
 /// What to do first, and how we know.
@@ -64,7 +62,7 @@ impl NextAction {
 
 impl Capsule {
     pub fn new(task: Task) -> Self {
-        Self { foreign: task.witness == Witness::Sync, task, outline: None, skipped: 0 }
+        Self { task, outline: None, skipped: 0 }
     }
 
     /// The id that people see. Events name `task.id`, which differs where a recorded task turned
@@ -88,7 +86,8 @@ impl Capsule {
         match &task.closing {
             // A format's files are the truth of whether its task is open.
             _ if filed.is_some_and(State::is_closed) => return filed.unwrap_or(State::Done),
-            Some(_) if self.refiled_since_closing() => return filed.unwrap_or(State::Paused),
+            Some(_) if self.was_filed_since() => return filed.unwrap_or(State::Paused),
+            Some(Closing::Discarded) if filed == Some(State::Planned) => return State::Planned,
             Some(Closing::Done { .. }) => return State::Done,
             Some(Closing::Discarded) => return State::Discarded,
             None => {}
@@ -109,13 +108,23 @@ impl Capsule {
         }
     }
 
-    fn refiled_since_closing(&self) -> bool {
+    /// Whether all that has happened is that it was asked for, in a turn that is still open.
+    pub fn is_only_a_first_prompt(&self) -> bool {
+        let task = &self.task;
+        task.stints.len() == 1
+            && task.last_step == 0
+            && task.reply.is_none()
+            && task.saved.is_none()
+            && self.outline.is_none()
+    }
+
+    fn was_filed_since(&self) -> bool {
         self.outline.as_ref().is_some_and(|outline| outline.saved_at > Some(self.task.last_at))
     }
 
     /// Whether the format's files know more recent work than the journal does.
     fn files_are_latest(&self) -> bool {
-        self.task.stints.is_empty() && self.task.saved.is_none() || self.refiled_since_closing()
+        self.task.stints.is_empty() && self.task.saved.is_none() || self.was_filed_since()
     }
 
     /// How the last turn broke, unless the user has parked the task by a save since.

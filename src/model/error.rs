@@ -69,6 +69,11 @@ impl Error {
         )
     }
 
+    pub fn is_read_only(&self) -> bool {
+        use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        matches!(self.kind, ErrorKind::Io { cause: PermissionDenied | ReadOnlyFilesystem, .. })
+    }
+
     /// The message and then the hint.
     pub fn in_full(&self) -> Phrase {
         let (english, portuguese) = (&self.message.english, &self.message.portuguese);

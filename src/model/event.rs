@@ -6,6 +6,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 
 use super::id::{BlobId, JournalId, TaskId};
+use super::outline::Completion;
 use super::shell::Check;
 use super::status::Cause;
 use super::text::Text;
@@ -169,7 +170,9 @@ pub struct Process {
     pub namespace: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Start {
     Fresh,
@@ -445,12 +448,14 @@ pub enum Act {
     /// We ran a check ourselves.
     Verified {
         check: Box<Check>,
+        passed: bool,
         exit: Option<i32>,
         detail: Text,
     },
-    /// The user said that these uncertain files are the task's.
-    Adopted {
-        files: BTreeMap<String, Version>,
+
+    /// The task is the same work as a format's.
+    Linked {
+        outline: TaskId,
     },
     /// A launcher is starting a host on the task.
     Claimed {
@@ -458,7 +463,7 @@ pub enum Act {
     },
     /// `seen` is the last sequence known of each journal; work past it reopens the task.
     Done {
-        summary: Text,
+        completion: Box<Completion>,
         commit: Option<String>,
         seen: BTreeMap<JournalId, i64>,
     },
@@ -478,6 +483,21 @@ pub enum Act {
         of: i64,
         files: Vec<Swap>,
     },
+    /// The files of the act before this one are all in place.
+    Applied,
+}
+
+impl Act {
+    /// The files that it replaces.
+    pub fn swaps(&self) -> &[Swap] {
+        match self {
+            Self::Discarded { files }
+            | Self::Restarted { files, .. }
+            | Self::Restored { files }
+            | Self::Undone { files, .. } => files,
+            _ => &[],
+        }
+    }
 }
 
 /// A capsule saved on purpose.
@@ -505,6 +525,7 @@ pub struct Save {
 /// A file that we replaced, with copies of both sides.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
 pub struct Swap {
+    /// Relative to the worktree, unless it is in a format's state folder elsewhere.
     pub path: String,
     pub before: Version,
     pub after: Version,

@@ -1,5 +1,8 @@
 //! A task as another system's state files describe it, and what we write back to them.
 
+use borsh::{BorshDeserialize, BorshSerialize};
+use serde::{Deserialize, Serialize};
+
 use super::event::Save;
 use super::id::TaskId;
 use super::phrase::Phrase;
@@ -15,6 +18,8 @@ pub struct Outline {
     pub source: &'static str,
     /// `M001/S02/T01`, `04-02` or `11.2`.
     pub position: Option<String>,
+    /// What the format calls a task, if not that.
+    pub unit: Option<&'static str>,
     /// What the files alone say. A journal of the same work overrides it.
     pub state: State,
     pub cause: Option<Cause>,
@@ -71,6 +76,7 @@ impl Outline {
             id: TaskId::of_format(source, name),
             source,
             position: None,
+            unit: None,
             state: State::Planned,
             cause: None,
             trust: Trust::Valid,
@@ -124,7 +130,9 @@ pub enum Update<'a> {
 }
 
 /// What a finished task has to show.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
+#[derive(
+    Clone, Debug, Default, PartialEq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
 pub struct Completion {
     pub summary: Text,
     pub done: Vec<Text>,
@@ -134,7 +142,7 @@ pub struct Completion {
     pub evidence: Vec<Evidence>,
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
 pub struct Evidence {
     pub command: Text,
     /// Unknown where a pipe hid it and the runner's own words gave the verdict.

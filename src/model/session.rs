@@ -7,6 +7,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use super::event::{Briefing, Call, Cursor, Seat};
 use super::id::TaskId;
 use super::status::Cause;
+use super::task::Dated;
 use super::text::Text;
 use super::time::Time;
 use super::version::Head;
@@ -16,6 +17,11 @@ pub struct Session {
     pub seat: Seat,
     pub last_at: Time,
     pub last_seq: i64,
+    /// When its present process began to run it.
+    pub seated_seq: i64,
+    /// It was cut off in a turn, and only its transcript may know why.
+    pub owes_transcript: bool,
+    pub offered: Vec<TaskId>,
     /// The task of its current segment.
     pub task: Option<TaskId>,
     /// The task that it last left, or the one that it was forked from.
@@ -26,6 +32,8 @@ pub struct Session {
     pub turn_info: TurnInfo,
     /// Calls that have no result yet.
     pub pending: Vec<Pending>,
+    /// Commands that ran with no word of how they went.
+    pub unjudged: Vec<Dated<Call>>,
     /// A plan that the user has neither accepted nor turned down.
     pub proposed_plan: Option<Text>,
     /// Subagents at work, by id.

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::event::{Process, Todo, Witness};
 use super::id::{BlobId, JournalId, TaskId};
+use super::outline::Completion;
 use super::session::Turn;
 use super::shell::Check;
 use super::status::Resumption;
@@ -17,6 +18,8 @@ use super::version::{Head, Version};
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Task {
     pub id: TaskId,
+    /// The format's task that this turned out to be.
+    pub linked: Option<TaskId>,
     pub worktree: String,
     pub witness: Witness,
     /// When it was last worked on or saved.
@@ -32,6 +35,8 @@ pub struct Task {
     pub offers: u32,
     pub resumption: Resumption,
     pub first_step: Option<FirstStep>,
+    /// Asked for from a terminal, for the session that takes the task up next.
+    pub wanted_ack: Option<Text>,
 
     /// All that the user said, in order.
     pub words: Vec<Word>,
@@ -44,6 +49,8 @@ pub struct Task {
     /// The agent's last reply that ended a turn, and its last words since.
     pub reply: Option<Dated<Text>>,
     pub remark: Option<Dated<Text>>,
+    /// The starts and ends of the few replies before the last.
+    pub earlier_replies: Vec<Dated<Text>>,
     /// What subagents reported.
     pub reports: Vec<Dated<Text>>,
 
@@ -60,6 +67,8 @@ pub struct Task {
     pub files: BTreeMap<String, FileRecord>,
     /// Where HEAD stood when the task last did something.
     pub head: Option<Head>,
+    /// HEAD at its baseline.
+    pub base_commit: Option<String>,
     pub commits: Vec<String>,
     /// The latest snapshot.
     pub manifest: Option<BlobId>,
@@ -76,7 +85,7 @@ pub struct Dated<T> {
 
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub enum Closing {
-    Done { summary: Text, commit: Option<String> },
+    Done { completion: Box<Completion>, commit: Option<String> },
     Discarded,
 }
 
@@ -84,6 +93,9 @@ pub enum Closing {
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Stint {
     pub journal: JournalId,
+    /// The sequences of its journal that belong to the task.
+    pub began: i64,
+    pub left: Option<i64>,
     pub turn: Turn,
     pub last_at: Time,
     /// The sequence of its last request, step or save.
@@ -114,8 +126,6 @@ pub struct Word {
     /// Steps were taken, and files changed, on the strength of it.
     pub led_to_steps: bool,
     pub led_to_edits: bool,
-    /// The tree as it was when this was said.
-    pub manifest: Option<BlobId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
@@ -263,6 +273,9 @@ impl Task {
     pub fn new(id: TaskId) -> Self {
         Self {
             id,
+            linked: None,
+            wanted_ack: None,
+            base_commit: None,
             worktree: String::new(),
             witness: Witness::Hooks,
             last_at: Time::default(),
@@ -282,6 +295,7 @@ impl Task {
             skills: BTreeSet::new(),
             reply: None,
             remark: None,
+            earlier_replies: Vec::new(),
             reports: Vec::new(),
             unanswered: Vec::new(),
             background: Vec::new(),
@@ -338,7 +352,6 @@ impl Word {
             standing: Standing::Open,
             led_to_steps: false,
             led_to_edits: false,
-            manifest: None,
         }
     }
 }

@@ -6,6 +6,9 @@ use std::time::{Duration, SystemTime};
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 
+use super::phrase::Phrase;
+use crate::phrase;
+
 /// Microseconds since 1970, UTC.
 #[derive(
     Clone,
@@ -41,6 +44,22 @@ impl Time {
 
     pub fn minus(self, span: Duration) -> Time {
         Time(self.0.saturating_sub(span.as_micros().try_into().unwrap_or(i64::MAX)))
+    }
+}
+
+/// For JSON that people and scripts read.
+pub fn as_text<S: serde::Serializer>(time: &Time, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(time)
+}
+
+/// How long ago, in the one unit that suits.
+pub fn ago(span: Duration) -> Phrase {
+    match span.as_secs().saturating_add(30) / 60 {
+        0 => phrase!("moments ago", "agora há pouco"),
+        1 => phrase!("1 minute ago", "1 minuto atrás"),
+        minutes @ ..=240 => phrase!("{minutes} minutes ago", "{minutes} minutos atrás"),
+        minutes @ ..=2880 => phrase!("{} hours ago", "{} horas atrás", minutes / 60),
+        minutes => phrase!("{} days ago", "{} dias atrás", minutes / 1440),
     }
 }
 

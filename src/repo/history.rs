@@ -1,8 +1,8 @@
-//! Commits: what lies between two of them, and what a file held in one.
+//! Commits: what lies between two of them, what a file held in one, and making one.
 
 use serde::Serialize;
 
-use super::git::fields;
+use super::git::{fields, run};
 use super::{Repo, is_commit_id};
 use crate::model::error::Result;
 use crate::model::text::Text;
@@ -70,6 +70,45 @@ impl Repo {
         };
         let content = self.read(&["cat-file", "--filters", &format!("--path={path}"), object])?;
         Ok(u32::from_str_radix(mode, 8).ok().map(|mode| (mode, content)))
+    }
+
+    /// Whether `path` is as a commit left it that was not made in this checkout.
+    pub fn arrived_by_git(&self, path: &str) -> bool {
+        if !self.is_tracked(path) || self.is_uncommitted(path).unwrap_or(false) {
+            return false;
+        }
+        let text = |arguments: &[&str]| String::from_utf8(self.read(arguments).ok()?).ok();
+        let last = text(&["rev-list", "--max-count=1", "HEAD", "--", path]).unwrap_or_default();
+        let made_here = format!("{} commit", last.trim());
+        let reflog = text(&["reflog", "--no-show-signature", "--format=%H %gs", "HEAD", "--"]);
+        !reflog.unwrap_or_default().lines().any(|entry| entry.starts_with(&made_here))
+    }
+
+    /// Commits `paths` alone, through the user's own hooks, and leaves the rest of the index as it
+    /// is. Returns the new commit.
+    pub fn commit(&self, paths: &[String], message: &str) -> Result<Option<String>> {
+        // The environment would carry `--literal-pathspecs` into the user's hooks.
+        let literal = |path: &String| format!(":(literal){path}");
+        let listed = self.read(
+            &[
+                &["ls-files", "-z", "--others", "--"],
+                &paths.iter().map(String::as_str).collect::<Vec<_>>()[..],
+            ]
+            .concat(),
+        )?;
+        let new: Vec<String> = fields(&listed).map(|path| literal(&path.to_owned())).collect();
+        if !new.is_empty() {
+            run(self.git().args(["add", "--intent-to-add", "--"]).args(&new))?;
+        }
+        let committed = run(self
+            .git()
+            .args(["commit", "--only", "--quiet", "--message", message, "--"])
+            .args(paths.iter().map(literal)));
+        if committed.is_err() && !new.is_empty() {
+            run(self.git().args(["rm", "--cached", "--force", "--quiet", "--"]).args(&new))?;
+        }
+        committed?;
+        Ok(self.log(&["--max-count=1", "HEAD"])?.gained.pop().map(|commit| commit.id))
     }
 
     fn log(&self, range: &[&str]) -> Result<Divergence> {

@@ -36,7 +36,11 @@ impl Repo {
 
     /// Whether `path` holds work that no commit has. An ignored file does not.
     pub fn is_uncommitted(&self, path: &str) -> Result<bool> {
-        Ok(!self.has_git() || !self.git_status(&[path])?.dirty.is_empty())
+        if self.has_git() {
+            Ok(!self.git_status(&[path])?.dirty.is_empty())
+        } else {
+            Ok(!self.is_ignored(path))
+        }
     }
 
     pub fn is_tracked(&self, path: &str) -> bool {

@@ -19,6 +19,8 @@ pub enum Copying {
     /// Only find out what the file holds.
     No,
     UnlessCredential,
+    /// For state files, whose names may say anything.
+    Always,
 }
 
 impl Store {
@@ -29,7 +31,9 @@ impl Store {
         };
         let is_credential =
             || redact::is_credential_path(path) || redact::is_credential_content(&content);
-        if let Some(blob) = version.blob().filter(|_| copying != Copying::No && !is_credential()) {
+        let copies =
+            copying == Copying::Always || copying == Copying::UnlessCredential && !is_credential();
+        if let Some(blob) = version.blob().filter(|_| copies) {
             self.write_blob(blob, &content)?;
         }
         Ok(version)

@@ -105,6 +105,11 @@ impl Journal {
         if self.lines.len() > 256 * 1024 { self.write_lines() } else { Ok(()) }
     }
 
+    /// For events that can be read again from where they came.
+    pub fn commit_unsynced(self) -> Result<()> {
+        Self { durable: false, ..self }.commit()
+    }
+
     pub fn commit(mut self) -> Result<()> {
         self.write_lines()?;
         let memo = borsh::to_vec(&(self.last_seq, &self.memo)).at(&self.path)?;

@@ -6,7 +6,6 @@ mod journal;
 mod replay;
 
 use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -157,12 +156,11 @@ fn newer_format(path: &Path, format: u32) -> Error {
 }
 
 fn explain_read_only(error: Error) -> Error {
-    use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
-    match error.kind {
-        ErrorKind::Io { cause: PermissionDenied | ReadOnlyFilesystem, .. } => error.hint(phrase!(
-            "The store cannot be written from here. An agent in a sandbox saves with rethread's MCP tools.",
-            "Não é possível gravar no armazenamento daqui. Um agente em sandbox salva com as ferramentas MCP do rethread."
-        )),
-        _ => error,
+    if !error.is_read_only() {
+        return error;
     }
+    error.hint(phrase!(
+        "The store cannot be written from here. An agent in a sandbox saves with rethread's MCP tools.",
+        "Não é possível gravar no armazenamento daqui. Um agente em sandbox salva com as ferramentas MCP do rethread."
+    ))
 }

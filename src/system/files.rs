@@ -73,6 +73,12 @@ pub fn replace_with_link(path: &Path, target: &[u8]) -> Result<()> {
     link().at(path)
 }
 
+/// Removes the folders between `root` and the removed file `path` that it leaves empty, as git does.
+pub fn remove_empty_folders(path: &Path, root: &Path) {
+    let folders = path.ancestors().skip(1).take_while(|it| it.starts_with(root) && *it != root);
+    folders.take_while(|folder| fs::remove_dir(folder).is_ok()).for_each(drop);
+}
+
 /// Options for a file that only its owner may read.
 pub fn private() -> fs::OpenOptions {
     let mut options = File::options();

@@ -2,6 +2,7 @@
 //! none, no process can be identified.
 
 use std::fs;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use crate::model::event::Process;
@@ -69,6 +70,11 @@ impl Stat {
         String::from_utf8_lossy(&line).split_terminator('\0').map(str::to_owned).collect()
     }
 
+    fn works_in(&self, root: &Path) -> bool {
+        fs::read_link(format!("/proc/{}/cwd", self.pid))
+            .is_ok_and(|folder| folder.starts_with(root))
+    }
+
     pub fn is_shell(&self) -> bool {
         matches!(self.name.as_str(), "sh" | "bash" | "dash" | "zsh" | "fish" | "ksh" | "env")
     }
@@ -84,6 +90,25 @@ pub fn ancestors() -> impl Iterator<Item = Stat> {
 pub fn all() -> impl Iterator<Item = Stat> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     entries.filter_map(|entry| Stat::of(entry.file_name().to_str()?.parse().ok()?))
+}
+
+/// A process that is running the shell command `command` under `root` now.
+pub fn running(command: &str, root: &Path) -> Option<u32> {
+    // Hosts wrap a command in quotes of their own, so it is compared without any.
+    let bare = |text: &str| text.replace(['\'', '"', '\\'], "");
+    let command = bare(command.trim_end_matches([' ', '&']));
+    let runs_it = |stat: &Stat| {
+        let line = bare(&stat.arguments().join(" "));
+        let wrapped = || {
+            [" -c ", "eval "].iter().flat_map(|lead| line.split(lead).skip(1)).any(|rest| {
+                rest.strip_prefix(&command).is_some_and(|after| {
+                    after.is_empty() || after.starts_with(" <") || after.starts_with(" &")
+                })
+            })
+        };
+        line == command || stat.is_shell() && wrapped()
+    };
+    all().filter(|stat| stat.works_in(root)).find(runs_it).map(|stat| stat.pid)
 }
 
 pub fn liveness(process: &Process) -> Liveness {

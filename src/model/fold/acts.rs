@@ -2,15 +2,14 @@
 
 use std::ops::Range;
 
-use super::{Fold, UndoKind, Undoable};
+use super::{Fold, Unapplied, UndoKind, Undoable};
 use crate::model::event::{Act, Save, Swap, TodoStatus};
 use crate::model::id::TaskId;
 use crate::model::session::{Break, Turn};
 use crate::model::shell::Check;
 use crate::model::status::{Cause, Resumption};
 use crate::model::task::{
-    Approval, CheckRun, Closing, NoteKind, Ownership, Saved, SavedNote, Standing, Task, Word,
-    WordKind,
+    Approval, CheckRun, Closing, NoteKind, Saved, SavedNote, Standing, Task, Word, WordKind,
 };
 use crate::model::text::Text;
 use crate::model::time::Time;
@@ -31,35 +30,23 @@ impl Fold<'_> {
                 }
             }
             Act::Allowed { command } => drop(self.ledger.allowed.insert(command.clone())),
-            Act::Verified { check, exit, detail } => {
-                let (check, passed, exit) = (Check::clone(check), Some(*exit == Some(0)), *exit);
+            Act::Verified { check, passed, exit, detail } => {
+                let (check, passed, exit) = (Check::clone(check), Some(*passed), *exit);
                 let detail = detail.clone();
-                let run = CheckRun {
-                    seq,
-                    at,
-                    check,
-                    passed,
-                    exit,
-                    detail,
-                    broken_here: passed == Some(false),
-                };
+                let run = CheckRun { seq, at, check, passed, exit, detail, broken_here: false };
                 self.task_named(id).record_check(run);
             }
-            Act::Adopted { files } => {
-                let task = self.task_named(id);
-                for (path, version) in files {
-                    if let Some(file) = task.files.get_mut(path) {
-                        (file.ownership, file.current) = (Ownership::Ours, version.clone());
-                    }
-                }
-            }
+            Act::Linked { outline } => self.task_named(id).linked = Some(outline.clone()),
+            Act::Applied => self.ledger.unapplied = None,
             Act::Claimed { process } => self.task_named(id).claim = Some(process.clone()),
-            Act::Done { summary, commit, seen } => {
+            Act::Done { completion, commit, seen } => {
                 let task = self.task_named(id);
                 let saw = |journal| seen.get(journal).copied().unwrap_or(0);
                 if task.stints.iter().all(|stint| stint.last_work <= saw(&stint.journal)) {
-                    task.closing =
-                        Some(Closing::Done { summary: summary.clone(), commit: commit.clone() });
+                    task.closing = Some(Closing::Done {
+                        completion: completion.clone(),
+                        commit: commit.clone(),
+                    });
                     task.last_at = at;
                 }
             }
@@ -75,6 +62,11 @@ impl Fold<'_> {
             }
             Act::Restored { files } => self.remember(id, UndoKind::Restore, files),
             Act::Undone { of, .. } => self.undone(*of),
+        }
+        if !act.swaps().is_empty() {
+            let worktree = self.session.seat.worktree.clone();
+            self.ledger.unapplied =
+                Some(Unapplied { seq, task: id.clone(), worktree, files: act.swaps().to_vec() });
         }
         if let Some(task) = self.ledger.tasks.get_mut(id) {
             task.last_seq = seq;
@@ -175,6 +167,7 @@ impl Task {
         let holds = |seq: i64| !span.contains(&seq);
         self.checks.retain(|run| holds(run.seq));
         self.commands.retain(|ran| holds(ran.seq));
+        self.earlier_replies.retain(|reply| holds(reply.seq));
         self.reports.retain(|report| holds(report.seq));
         self.unanswered.retain(|call| holds(call.seq));
         self.notes.retain(|note| holds(note.seq) || note.kind != NoteKind::Done);

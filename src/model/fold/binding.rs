@@ -4,7 +4,7 @@ use super::Fold;
 use crate::model::cues;
 use crate::model::id::TaskId;
 use crate::model::session::{Heritage, Turn};
-use crate::model::task::{Stint, Task, Word, WordKind};
+use crate::model::task::{Closing, Stint, Task, Word, WordKind};
 use crate::model::text::Text;
 
 impl Fold<'_> {
@@ -27,7 +27,9 @@ impl Fold<'_> {
         self.session.segments += 1;
         self.join(id);
         let inherited = match &self.session.heritage {
-            Some(Heritage::Forked(parent)) => self.ledger.tasks.get(parent).map(all_words),
+            Some(Heritage::Forked(parent)) => {
+                self.ledger.tasks.get(parent).map(|it| it.words.clone())
+            }
             Some(Heritage::Left(earlier)) => self.ledger.tasks.get(earlier).map(standing_rules),
             None => None,
         };
@@ -42,13 +44,18 @@ impl Fold<'_> {
         let (journal, seq, at) = (self.journal, self.seq, self.at);
         let (worktree, witness) = (self.session.seat.worktree.clone(), self.session.seat.witness);
         let head = self.session.head.clone();
+        let began =
+            if self.session.turn == Turn::Open { self.session.turn_info.began } else { seq };
         let task = self.task_named(id);
         task.words.extend(words);
         (task.worktree, task.witness, task.claim) = (worktree, witness, None);
+        task.closing.take_if(|closing| *closing == Closing::Discarded);
         task.head = task.head.take().or(head);
         let earlier = task.stints.iter().position(|stint| stint.journal == *journal);
         let stint = earlier.map(|index| task.stints.remove(index)).unwrap_or_else(|| Stint {
             journal: journal.clone(),
+            began,
+            left: None,
             turn: Turn::Ended,
             last_at: at,
             last_work: seq,
@@ -58,7 +65,7 @@ impl Fold<'_> {
         for other in task.stints.iter_mut().filter(|other| other.turn == Turn::Open) {
             other.turn = Turn::Ended;
         }
-        task.stints.push(stint);
+        task.stints.push(Stint { left: None, ..stint });
     }
 
     /// Takes the open turn back from the current task, and returns what the user said in it.
@@ -66,7 +73,9 @@ impl Fold<'_> {
         let info = self.session.turn_info.clone();
         let untouched = self.session.turn == Turn::Open && !info.edited;
         let turn = if untouched { info.before } else { self.session.turn.clone() };
-        let Some(task) = self.leave(turn) else { return Vec::new() };
+        let Some(task) = self.leave(turn, if untouched { info.began } else { self.seq }) else {
+            return Vec::new();
+        };
         let first = task.words.partition_point(|word| !untouched || word.seq < info.began);
         let words = task.words.split_off(first);
         let nothing_left = task.words.iter().all(|word| word.kind == WordKind::Rule)
@@ -81,16 +90,17 @@ impl Fold<'_> {
     }
 
     pub(super) fn release(&mut self) {
-        self.leave(self.session.turn.clone());
+        self.leave(self.session.turn.clone(), self.seq);
         self.session.proof = None;
     }
 
     /// Ends the segment, leaving `turn` as the way its last turn ended.
-    fn leave(&mut self, turn: Turn) -> Option<&mut Task> {
+    fn leave(&mut self, turn: Turn, seq: i64) -> Option<&mut Task> {
         let id = self.session.task.take()?;
         self.session.heritage = Some(Heritage::Left(id.clone()));
         let task = self.ledger.tasks.get_mut(&id)?;
         if let Some(stint) = task.stints.iter_mut().find(|stint| stint.journal == *self.journal) {
+            stint.left = Some(seq);
             stint.turn = if turn == Turn::Open { Turn::Ended } else { turn };
         }
         Some(task)
@@ -110,10 +120,6 @@ impl Fold<'_> {
             task.stints[index..].rotate_left(1);
         }
     }
-}
-
-fn all_words(task: &Task) -> Vec<Word> {
-    task.words.iter().map(|word| Word { manifest: None, ..word.clone() }).collect()
 }
 
 /// The agent still has the earlier task's rules in its context, so its successor needs them too.

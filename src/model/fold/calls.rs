@@ -3,12 +3,15 @@
 use super::Fold;
 use crate::model::event::{Call, CallKind, CallResult, Effect, Outcome};
 use crate::model::session::{Pending, Turn};
-use crate::model::task::{Fate, Ran, Spell, Task, Unanswered, Word, WordKind};
+use crate::model::task::{Dated, Fate, Ran, Spell, Task, Unanswered, Word, WordKind};
 use crate::model::text::Text;
+use crate::model::time::Time;
 use crate::model::version::Head;
 
 /// How many distinct commands a task remembers. The journal has them all.
 const COMMANDS_KEPT: usize = 100;
+/// A transcript tells of a call right after its hook does, so few ever wait for it.
+const UNJUDGED_KEPT: usize = 8;
 
 impl Fold<'_> {
     pub(super) fn call(&mut self, call: &Call) {
@@ -44,13 +47,28 @@ impl Fold<'_> {
 
     pub(super) fn result(&mut self, result: &CallResult) {
         let index = self.session.pending.iter().position(|pending| pending.call.id == result.id);
-        let Some(pending) = index.map(|index| self.session.pending.remove(index)) else { return };
+        let Some(pending) = index.map(|index| self.session.pending.remove(index)) else {
+            return self.late_result(result);
+        };
         match result.outcome {
             Outcome::Denied => {}
             Outcome::Stopped => self.leave_unanswered(&pending, Fate::StoppedByUser),
             Outcome::Rejected => self.rejected(&pending, &result.detail),
             _ if pending.call.effect == Effect::Step => self.step(&pending, result),
             _ => {}
+        }
+    }
+
+    /// A transcript gives the exit code that the host kept from its hooks.
+    fn late_result(&mut self, result: &CallResult) {
+        let Some(index) = self.session.unjudged.iter().position(|it| it.value.id == result.id)
+        else {
+            return;
+        };
+        let Dated { seq, value: call } = self.session.unjudged.remove(index);
+        let at = self.at;
+        if let Some(task) = self.task() {
+            task.record_run((seq, at), &call, result);
         }
     }
 
@@ -69,7 +87,13 @@ impl Fold<'_> {
     fn step(&mut self, pending: &Pending, result: &CallResult) {
         let (journal, seq, at, call) = (self.journal, self.seq, self.at, &pending.call);
         let (head, turn_began) = (self.session.head.clone(), self.session.turn_info.began);
+        let worktree = self.session.seat.worktree.clone();
         self.session.turn_info.steps += 1;
+        if result.outcome == Outcome::Ran && call.kind == CallKind::Shell {
+            let unjudged = &mut self.session.unjudged;
+            unjudged.drain(..unjudged.len().saturating_sub(UNJUDGED_KEPT));
+            unjudged.push(Dated { seq, value: call.clone() });
+        }
         self.prove(call);
         self.note_work();
         let Some(task) = self.task() else { return };
@@ -81,10 +105,11 @@ impl Fold<'_> {
         if detached && call.kind == CallKind::Shell {
             task.background.retain(|label| *label != call.label);
             task.background.push(call.label.clone());
-        } else if !call.checks.is_empty() {
-            task.record_checks((seq, at), &call.checks, result);
-        } else if call.kind != CallKind::Write {
-            task.record_command(seq, call, result);
+        } else {
+            task.record_run((seq, at), call, result);
+        }
+        if edited {
+            task.worktree = worktree;
         }
         task.unanswered.retain(|earlier| earlier.label != call.label);
         task.head = head.or(task.head.take());
@@ -138,6 +163,14 @@ impl Task {
         let (label, folder) = (pending.call.label.clone(), pending.call.folder.clone());
         self.unanswered.retain(|earlier| earlier.label != label);
         self.unanswered.push(Unanswered { seq, at: pending.at, label, folder, fate });
+    }
+
+    fn record_run(&mut self, (seq, at): (i64, Time), call: &Call, result: &CallResult) {
+        if !call.checks.is_empty() {
+            self.record_checks((seq, at), &call.checks, result);
+        } else if call.kind != CallKind::Write {
+            self.record_command(seq, call, result);
+        }
     }
 
     fn record_command(&mut self, seq: i64, call: &Call, result: &CallResult) {

@@ -6,7 +6,7 @@ use super::Fold;
 use crate::model::event::{Call, CallKind, CallResult, Outcome, Snapshot, WriteKind, Written};
 use crate::model::id::JournalId;
 use crate::model::session::Pending;
-use crate::model::task::{FileRecord, Ownership, Revision, Spell, Task, WordKind};
+use crate::model::task::{FileRecord, Ownership, Revision, Spell, Task};
 use crate::model::time::Time;
 use crate::model::version::{Change, Version};
 
@@ -30,10 +30,8 @@ impl Fold<'_> {
         task.absorb(&changes, seq);
         task.head.get_or_insert_with(|| snapshot.head.clone());
         task.blind_spells.retain(|spell| spell.from > snapshot.asked);
-        // A snapshot shows the tree before a request only if nothing was done in between.
-        let request = task.words.iter_mut().rfind(|word| word.kind == WordKind::Request);
-        if let Some(request) = request.filter(|request| !request.led_to_steps) {
-            request.manifest.get_or_insert_with(|| snapshot.manifest.clone());
+        if task.manifest.is_none() {
+            task.base_commit.clone_from(&snapshot.head.commit);
         }
         task.manifest = Some(snapshot.manifest.clone());
     }

@@ -33,6 +33,16 @@ pub struct Ledger {
     pub undoable: Vec<Undoable>,
     /// Verify commands that the user typed or agreed to.
     pub allowed: BTreeSet<Text>,
+    /// An act that was recorded, but cut off before all its files were in place.
+    pub unapplied: Option<Unapplied>,
+}
+
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct Unapplied {
+    pub seq: i64,
+    pub task: TaskId,
+    pub worktree: String,
+    pub files: Vec<Swap>,
 }
 
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
@@ -81,7 +91,10 @@ impl Event {
     /// Whether it has the same effect however late it is applied. What a transcript adds to the
     /// hooks is mostly of this kind, and so needs no fresh fold.
     pub fn is_order_free(&self) -> bool {
-        matches!(self, Self::Said { .. } | Self::Usage { .. } | Self::TranscriptRead(_))
+        matches!(
+            self,
+            Self::Said { .. } | Self::Lineage { .. } | Self::Usage { .. } | Self::TranscriptRead(_)
+        )
     }
 
     /// Whether it shows the user or the agent at work, as against our own bookkeeping.
@@ -136,6 +149,7 @@ impl Fold<'_> {
             Event::TranscriptRead(cursor) => self.session.cursor = cursor.clone(),
             Event::Offered { tasks } => {
                 tasks.iter().for_each(|id| self.task_named(id).offers += 1);
+                self.session.offered.clone_from(tasks);
             }
             Event::Briefed(briefing) => self.briefed(briefing),
             Event::Released => self.release(),
@@ -149,7 +163,7 @@ impl Fold<'_> {
         if self.session.seat.process.is_some() && self.session.seat.process != seat.process {
             self.cut_off(Cause::Crash);
         }
-        self.session.seat = seat.clone();
+        (self.session.seat, self.session.seated_seq) = (seat.clone(), self.seq);
     }
 
     /// A host that forks in its own window does not name the parent: it is the session that this

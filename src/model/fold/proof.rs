@@ -19,8 +19,11 @@ impl Fold<'_> {
         let seq = self.seq;
         let task = self.task_named(&briefing.task);
         (task.resumption, task.first_step, task.last_seq) = (Resumption::Loaded, None, seq);
-        if !in_terminal {
-            let briefing = briefing.clone();
+        let ack = briefing.ack.clone().or(task.wanted_ack.take());
+        if in_terminal {
+            task.wanted_ack = briefing.ack.clone();
+        } else {
+            let briefing = Briefing { ack, ..briefing.clone() };
             self.session.proof =
                 Some(Proof { briefing, acted: false, nudged: false, diverted: false });
         }

@@ -8,6 +8,8 @@ use crate::model::task::{Dated, Fate, Standing};
 use crate::model::text::Text;
 use crate::model::time::Time;
 
+const REPLIES_KEPT: usize = 6;
+
 impl Fold<'_> {
     /// No hook reports Esc, so a turn that is still open here was stopped by the user.
     pub(super) fn open_turn(&mut self, id: Option<String>, planning: bool) {
@@ -29,7 +31,10 @@ impl Fold<'_> {
         let (seq, info) = (self.seq, self.session.turn_info.clone());
         let Some(task) = self.task() else { return };
         if !reply.is_empty() {
-            task.reply = Some(Dated { seq, value: reply.clone() });
+            let earlier = task.reply.replace(Dated { seq, value: reply.clone() });
+            let replies = &mut task.earlier_replies;
+            replies.extend(earlier.map(|it| Dated { seq: it.seq, value: Text::short(&it.value) }));
+            replies.drain(..replies.len().saturating_sub(REPLIES_KEPT));
         }
         // A turn with no request of its own finishes older ones only by working on them.
         let serves_older = !info.has_request && info.steps > 0;
@@ -65,6 +70,7 @@ impl Fold<'_> {
     /// The session is over. That matters only if it was at work.
     pub(super) fn cut_off(&mut self, cause: Cause) {
         if self.session.is_busy() {
+            self.session.owes_transcript = true;
             self.turn_broke(cause, Text::default(), None);
         }
     }

@@ -105,12 +105,14 @@ impl Fold<'_> {
 
     /// Voids the turns from `first` up to, but not including, `until`.
     pub(super) fn rewind(&mut self, first: &str, until: Option<&str>) {
-        let info = self.session.turn_info.clone();
-        let end =
-            if until.is_some() && until == info.id.as_deref() { info.began } else { self.seq };
+        let info = &self.session.turn_info;
+        let is_current = until.is_some() && until == info.id.as_deref();
+        let now = if is_current { info.began } else { self.seq };
         let Some(task) = self.task() else { return };
-        let start = task.words.iter().find(|word| word.turn.as_deref() == Some(first));
-        if let Some(start) = start.map(|word| word.seq) {
+        let start_of =
+            |turn: &str| task.words.iter().find(|word| word.turn.as_deref() == Some(turn));
+        let end = until.and_then(start_of).map_or(now, |word| word.seq);
+        if let Some(start) = start_of(first).map(|word| word.seq) {
             task.words.retain(|word| !(start..end).contains(&word.seq));
             task.void_progress(start..end);
         }

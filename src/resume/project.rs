@@ -1,0 +1,134 @@
+//! A project, and who is asking about it.
+
+use std::path::{Path, PathBuf};
+
+use super::Board;
+use crate::hosts::HOSTS;
+use crate::model::error::{AtPath, Error, ErrorKind, Result};
+use crate::model::event::{Act, Event, Seat};
+use crate::model::id::{JournalId, TaskId};
+use crate::model::task::Task;
+use crate::phrase;
+use crate::repo::Repo;
+use crate::store::Store;
+use crate::system::env::Env;
+use crate::system::files::{inside, resolve};
+
+#[derive(Clone, Debug)]
+pub struct Project {
+    pub repo: Repo,
+    pub store: Store,
+    pub env: Env,
+    /// The folder that we were asked in.
+    pub(super) start: PathBuf,
+    pub(super) asker: Asker,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Asker {
+    /// A person, unless the environment shows a host's variables.
+    Shell,
+    /// An agent that does not say which session it is.
+    SomeAgent,
+    Session(JournalId),
+}
+
+impl Project {
+    /// The project that `folder` lies in. Makes nothing.
+    pub fn open(folder: &Path, env: Env) -> Result<Self> {
+        let start = resolve(&std::path::absolute(folder).at(folder)?);
+        std::fs::read_dir(&start).at(folder)?;
+        Self::in_repo(Repo::discover(&start), start, env)
+    }
+
+    pub(super) fn in_repo(repo: Repo, start: PathBuf, env: Env) -> Result<Self> {
+        let folder = repo.store_folder();
+        if !folder.exists()
+            && let Some(earlier) = repo.store_from_before_git()
+        {
+            // Two hooks may race to move it, and either will do.
+            std::fs::rename(earlier, &folder).ok();
+        }
+        Ok(Self { store: Store::open(folder)?, repo, env, start, asker: Asker::Shell })
+    }
+
+    /// Takes all that follows as asked by an agent, as over MCP.
+    pub fn for_agent(self) -> Self {
+        Self { asker: Asker::SomeAgent, ..self }
+    }
+
+    pub fn is_asked_by_agent(&self) -> bool {
+        self.asker != Asker::Shell || HOSTS.iter().any(|host| host.caller(&self.env).is_some())
+    }
+
+    /// Outside git, only a command that must write makes the store.
+    pub fn may_record(&self) -> bool {
+        self.repo.has_git() || self.store.exists()
+    }
+
+    /// How an agent's shell runs us.
+    pub(super) fn command(&self) -> String {
+        let ours = std::env::current_exe().ok().filter(|path| path.ends_with("rethread"));
+        let off_path = ours.filter(|_| self.env.which("rethread").is_none());
+        let quoted =
+            off_path.and_then(|path| Some(shlex::try_quote(path.to_str()?).ok()?.into_owned()));
+        quoted.unwrap_or_else(|| "rethread".to_owned())
+    }
+
+    /// A path that the user typed, relative to the project.
+    pub(super) fn relative(&self, path: &Path) -> Result<String> {
+        let whole = self.start.join(path);
+        let folder = whole.parent().and_then(|folder| inside(&self.repo.root, folder));
+        let relative =
+            folder.zip(whole.file_name()).map(|(folder, name)| Path::new(&folder).join(name));
+        relative.and_then(|it| it.into_os_string().into_string().ok()).ok_or_else(|| {
+            let path = path.display();
+            Error::new(
+                ErrorKind::Refused,
+                phrase!(
+                    "{path} is not a file in this project",
+                    "{path} não é um arquivo deste projeto"
+                ),
+            )
+        })
+    }
+
+    /// The worktree that `task` lives in, or this one if that is gone.
+    pub fn tree_of(&self, task: &Task) -> Repo {
+        self.repo.sibling(&task.worktree).unwrap_or_else(|| self.repo.clone())
+    }
+
+    /// The journal that this command writes to: the calling session's, or the terminal's.
+    pub(super) fn own_journal(&self, board: &Board) -> Result<JournalId> {
+        board.caller.clone().map_or_else(|| self.store.terminal_journal(), Ok)
+    }
+
+    /// Records `events` about `task`, after all that `board` knows of it.
+    pub(super) fn record(&self, board: &Board, task: &Task, events: Vec<Event>) -> Result<()> {
+        let journal = self.own_journal(board)?;
+        let session = board.ledger.sessions.get(&journal);
+        let worktree =
+            if journal.is_terminal() { self.tree_of(task) } else { self.repo.clone() }.worktree();
+        let is_seated =
+            session.is_some_and(|it| !journal.is_terminal() || it.seat.worktree == worktree);
+        let seated = (!is_seated).then(|| Event::Seated(Seat { worktree, ..Seat::default() }));
+        let after = task.last_seq.max(session.map_or(0, |it| it.last_seq));
+        self.store.append(&journal, after, seated.into_iter().chain(events))
+    }
+
+    pub(super) fn record_act(&self, board: &Board, task: &Task, act: Act) -> Result<()> {
+        self.record(board, task, vec![about(&task.id, act)])
+    }
+
+    /// Lets the sessions of a closed task start another.
+    pub(super) fn release_sessions(&self, board: &Board, task: &Task) -> Result<()> {
+        let bound = board.sessions_on(task);
+        bound
+            .into_iter()
+            .try_for_each(|journal| self.store.append(journal, task.last_seq, [Event::Released]))
+    }
+}
+
+pub(super) fn about(task: &TaskId, act: Act) -> Event {
+    Event::Task { task: task.clone(), act }
+}

@@ -1,0 +1,144 @@
+//! Saving a capsule on purpose.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::filing::changed_files;
+use super::project::about;
+use super::{Board, Fit, Project, Reach};
+use crate::formats::FORMATS;
+use crate::model::capsule::Capsule;
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::event::{Act, Event, Save};
+use crate::model::id::{TaskId, definition_hash};
+use crate::model::outline::Update;
+use crate::model::phrase::Phrase;
+use crate::model::status::State;
+use crate::model::task::Task;
+use crate::model::text::Text;
+use crate::phrase;
+use crate::system::files::FileEdit;
+
+#[derive(Clone, Debug, Default)]
+pub struct SaveRequest {
+    /// None means the caller's own task, or the one that fits best.
+    pub task: Option<String>,
+    pub new: bool,
+    pub objective: String,
+    pub next_action: String,
+    pub waiting_on: Option<String>,
+    pub rules: Vec<String>,
+    /// Each opens an approval.
+    pub asks: Vec<String>,
+    pub done: Vec<String>,
+    pub decisions: Vec<String>,
+    pub rejected: Vec<String>,
+    pub artifacts: Vec<PathBuf>,
+    pub verify: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Saved {
+    pub task: TaskId,
+    pub definition_hash: String,
+    /// What a format wants the user to know.
+    pub notice: Option<Phrase>,
+}
+
+impl Project {
+    pub fn save(&self, request: &SaveRequest) -> Result<Saved> {
+        let mut save = self.checked(request)?;
+        let (_lock, board) = self.lock_and_load(Reach::Everything)?;
+        let capsule = self.save_target(&board, request)?;
+        let (task, tree) = (&capsule.task, self.tree_of(&capsule.task));
+        let snapshot = self.snapshot(task, board.now)?;
+        (save.worktree, save.head) = (tree.worktree(), snapshot.head.clone());
+
+        let session = board.caller.as_ref().map(|caller| caller.session());
+        let mut writing = self.writing(
+            &board,
+            &capsule,
+            Update::Saved { save: &save, files: &changed_files(task), session },
+        )?;
+        let mut id = capsule.id().clone();
+        for format in FORMATS.iter().filter(|_| capsule.outline.is_none()) {
+            if let Some(adopted) = format.adopt(&self.site(&board), &save, session)? {
+                (id, writing) = (adopted.task, adopted.writing);
+            }
+        }
+        writing.edits.iter().try_for_each(FileEdit::apply)?;
+
+        let definition_hash = save.definition_hash.clone();
+        let mut events =
+            vec![about(&task.id, Act::Saved(Box::new(save))), Event::Snapshot(snapshot)];
+        events
+            .extend((id != task.id).then(|| about(&task.id, Act::Linked { outline: id.clone() })));
+        self.record(&board, task, events)?;
+        Ok(Saved { task: id, definition_hash, notice: writing.notice })
+    }
+
+    fn checked(&self, request: &SaveRequest) -> Result<Save> {
+        let (objective, next_action) =
+            (Text::long(&request.objective), Text::long(&request.next_action));
+        if objective.is_empty() || next_action.is_empty() {
+            let message = phrase!(
+                "a capsule needs an objective and a next action",
+                "uma cápsula precisa de um objetivo e de uma próxima ação"
+            );
+            return Err(Error::new(ErrorKind::Usage, message));
+        }
+        let texts = |list: &[String]| {
+            list.iter().map(|it| Text::long(it)).filter(|it| !it.is_empty()).collect()
+        };
+        Ok(Save {
+            by_agent: self.is_asked_by_agent(),
+            definition_hash: definition_hash(&objective, &next_action),
+            objective,
+            next_action,
+            waiting_on: request.waiting_on.as_deref().map(Text::long).filter(|it| !it.is_empty()),
+            rules: texts(&request.rules),
+            asks: texts(&request.asks),
+            done: texts(&request.done),
+            decisions: texts(&request.decisions),
+            rejected: texts(&request.rejected),
+            artifacts: request
+                .artifacts
+                .iter()
+                .map(|path| self.relative(path))
+                .collect::<Result<_>>()?,
+            verify: texts(&request.verify),
+            ..Save::default()
+        })
+    }
+
+    fn save_target<'a>(&self, board: &'a Board, request: &SaveRequest) -> Result<Cow<'a, Capsule>> {
+        let caller = board.caller.as_ref();
+        let existing = match (&request.task, caller.map(|id| (id, board.session(id)))) {
+            _ if request.new => None,
+            (Some(name), _) => Some(self.find(board, name)?),
+            (None, Some((id, session))) => board
+                .task_of(id)
+                .or(session.and_then(|it| board.briefed_task(it)))
+                .map(Cow::Borrowed),
+            (None, None) if matches!(self.best_fit(board), Fit::None) => None,
+            (None, None) => Some(self.select(board, None)?),
+        };
+        match existing {
+            Some(capsule) if capsule.state() == State::Done => {
+                Err(super::take_up::already_done(&capsule))
+            }
+            Some(capsule) => Ok(capsule),
+            None => {
+                let journal = self.own_journal(board)?;
+                let segment = board.session(&journal).map_or(0, |session| session.segments) + 1;
+                let task = Task {
+                    worktree: self.repo.worktree(),
+                    ..Task::new(TaskId::of_segment(&journal, segment))
+                };
+                Ok(Cow::Owned(Capsule::new(task)))
+            }
+        }
+    }
+}

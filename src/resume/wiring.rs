@@ -1,0 +1,113 @@
+//! Wiring hosts to call us, and taking that out again.
+
+use std::path::Path;
+
+use super::launch::own_binary;
+use super::{Project, Reach};
+use crate::hosts::{self, HOSTS, Host, Wiring};
+use crate::model::error::Result;
+use crate::model::phrase::Phrase;
+use crate::system::files::{FileEdit, inside, read_text, remove_empty_folders};
+
+/// Marks the line after it in git's exclude file as ours.
+const EXCLUDE_MARK: &str = "# rethread";
+
+#[derive(Clone, Debug, Default)]
+pub struct WiringRequest {
+    /// None means every host that is installed.
+    pub hosts: Vec<String>,
+    pub user_wide: bool,
+}
+
+/// What wiring or unwiring one host takes.
+pub struct HostWiring {
+    pub host: &'static dyn Host,
+    pub edits: Vec<FileEdit>,
+    pub steps_left: Vec<Phrase>,
+}
+
+impl Project {
+    /// Changes nothing. One settings file that cannot be parsed fails the whole plan.
+    pub fn plan_wiring(&self, request: &WiringRequest) -> Result<Vec<HostWiring>> {
+        let mut hosts = named(request)?;
+        if hosts.is_empty() {
+            hosts.extend(HOSTS.iter().filter(|host| self.env.which(host.name()).is_some()));
+        }
+        if hosts.is_empty() {
+            hosts.extend(HOSTS.first());
+        }
+        let binary = own_binary()?;
+        let plan = |host: &'static dyn Host| {
+            let wired = host.wire(&self.wiring(&binary, request))?;
+            Ok(HostWiring { host, edits: wired.edits, steps_left: wired.steps_left })
+        };
+        hosts.into_iter().map(plan).collect()
+    }
+
+    pub fn plan_unwiring(&self, request: &WiringRequest) -> Result<Vec<HostWiring>> {
+        let hosts = Some(named(request)?)
+            .filter(|hosts| !hosts.is_empty())
+            .unwrap_or_else(|| HOSTS.to_vec());
+        let binary = own_binary()?;
+        let plan = |host: &'static dyn Host| {
+            Ok(HostWiring {
+                host,
+                edits: host.unwire(&self.wiring(&binary, request))?,
+                steps_left: Vec::new(),
+            })
+        };
+        hosts.into_iter().map(plan).collect()
+    }
+
+    pub fn wire(&self, plan: &[HostWiring], request: &WiringRequest) -> Result<()> {
+        self.apply_wiring(plan)?;
+        if request.user_wide {
+            return Ok(());
+        }
+        self.store.create()?;
+        plan.iter().try_for_each(|wiring| self.store.set_flag(wiring.host.name(), true))?;
+        // Work that was cut off before today is offered and guarded from the next session on.
+        self.load(Reach::Everything).map(drop)
+    }
+
+    /// The user's tasks stay.
+    pub fn unwire(&self, plan: &[HostWiring], request: &WiringRequest) -> Result<()> {
+        self.apply_wiring(plan)?;
+        let opted_in = plan.iter().filter(|_| !request.user_wide);
+        opted_in.into_iter().try_for_each(|wiring| self.store.set_flag(wiring.host.name(), false))
+    }
+
+    fn wiring<'a>(&'a self, binary: &'a Path, request: &WiringRequest) -> Wiring<'a> {
+        Wiring { root: &self.repo.root, binary, user_wide: request.user_wide, env: &self.env }
+    }
+
+    /// Files that we make hold this machine's paths, so git is told to leave them out.
+    fn apply_wiring(&self, plan: &[HostWiring]) -> Result<()> {
+        let exclude_file = self.repo.exclude_file();
+        let before =
+            exclude_file.as_deref().map(read_text).transpose()?.flatten().unwrap_or_default();
+        let mut excluded = before.clone();
+        for edit in plan.iter().flat_map(|wiring| &wiring.edits) {
+            let is_new = !edit.path.exists();
+            edit.apply()?;
+            let Some(path) = inside(&self.repo.root, &edit.path) else { continue };
+            let entry = format!("{EXCLUDE_MARK}\n/{path}\n");
+            if edit.content.is_none() {
+                excluded = excluded.replace(&entry, "");
+                remove_empty_folders(&edit.path, &self.repo.root);
+            } else if is_new && !self.repo.is_ignored(&path) {
+                let line_end =
+                    if excluded.is_empty() || excluded.ends_with('\n') { "" } else { "\n" };
+                excluded.extend([line_end, &entry]);
+            }
+        }
+        match exclude_file {
+            Some(path) if excluded != before => FileEdit::write(path, excluded).apply(),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn named(request: &WiringRequest) -> Result<Vec<&'static dyn Host>> {
+    request.hosts.iter().map(|name| hosts::find(name)).collect()
+}

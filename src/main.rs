@@ -1,1 +1,17 @@
-fn main() {}
+//! The `rethread` command: thin doors to the library.
+
+mod cli;
+mod hook;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    // Every tool call waits for the hook, so it goes before the argument parser is even built.
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    match &arguments.iter().map(|it| it.to_str()).collect::<Vec<_>>()[..] {
+        [Some("hook"), Some(host), options @ ..] if !host.starts_with('-') => {
+            hook::run(host, options.contains(&Some("--user")))
+        }
+        _ => cli::run(),
+    }
+}

@@ -13,7 +13,7 @@ use std::process::Command;
 
 pub use report::{HookCall, Moment, Reply, Report, Tool};
 
-use crate::model::error::Result;
+use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Cursor, Process};
 use crate::model::phrase::Phrase;
 use crate::model::time::Time;
@@ -35,7 +35,7 @@ pub fn find(name: &str) -> Result<&'static dyn Host> {
             "there is no host `{name}`; choose from {known}",
             "não existe o agente `{name}`; escolha entre {known}"
         );
-        crate::model::error::Error::new(crate::model::error::ErrorKind::Usage, message)
+        Error::new(ErrorKind::Usage, message)
     })
 }
 

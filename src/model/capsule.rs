@@ -4,11 +4,13 @@ use super::cues;
 use super::event::{TodoStatus, Witness};
 use super::id::{TaskId, definition_hash};
 use super::outline::Outline;
+use super::phrase::Phrase;
 use super::session::{Break, Turn};
 use super::status::{Cause, Progress, State, Trust};
 use super::task::{Closing, Fate, NoteKind, Saved, Standing, Task, Word, WordKind};
 use super::text::{Text, one_line};
 use super::time::Time;
+use crate::phrase;
 
 #[derive(Clone, Debug)]
 pub struct Capsule {
@@ -69,6 +71,21 @@ impl Capsule {
     /// out to be a format's.
     pub fn id(&self) -> &TaskId {
         self.outline.as_ref().map_or(&self.task.id, |outline| &outline.id)
+    }
+
+    /// What people call it: "task" and its id, or a format's own word and its position.
+    pub fn designation(&self) -> (Phrase, &str) {
+        match self.outline.as_ref().and_then(|it| it.unit.zip(it.position.as_deref())) {
+            Some((unit, position)) => (phrase!("{unit}", "{unit}"), position),
+            None => (phrase!("task", "tarefa"), self.id().as_str()),
+        }
+    }
+
+    pub fn last_action(&self) -> Option<&Text> {
+        self.task
+            .last_action
+            .as_ref()
+            .or(self.outline.as_ref().and_then(|it| it.last_action.as_ref()))
     }
 
     pub fn source(&self) -> &'static str {

@@ -36,6 +36,9 @@ pub struct Outline {
     pub progress: Option<Progress>,
     /// The epic, milestone or phase that the task belongs to.
     pub parent: Option<Text>,
+    /// The positions in `parent` that are finished, and those that are not.
+    pub siblings_done: Vec<String>,
+    pub siblings_pending: Vec<String>,
     pub phase: Option<Text>,
     pub last_action: Option<Text>,
     /// The story or plan file that defines the task.
@@ -88,6 +91,8 @@ impl Outline {
             waiting_on: None,
             progress: None,
             parent: None,
+            siblings_done: Vec::new(),
+            siblings_pending: Vec::new(),
             phase: None,
             last_action: None,
             story_path: None,

@@ -88,7 +88,7 @@ impl Project {
         else {
             return self.offer(board, id);
         };
-        let brief = self.compose(board, capsule, &self.ground(board, capsule), Purpose::Resume);
+        let brief = self.brief(board, capsule, &self.ground(board, capsule));
         self.note_briefing(board, capsule, Occasion::Unasked, None)?;
         Ok(self.say(Some(brief), &resumed(capsule)))
     }

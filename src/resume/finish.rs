@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::project::about;
-use super::{ArtifactState, Board, Drift, Project, Reach, TaskFile};
+use super::{ArtifactState, Board, Drift, Project, TaskFile};
 use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::Act;

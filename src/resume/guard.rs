@@ -90,7 +90,7 @@ impl Project {
         let mut reading = HashMap::new();
         self.store.each_record(id, 0, |record| match record.event {
             Event::Call(call) if call.reads.iter().any(|read| read == path) => {
-                drop(reading.insert(call.id, call.kind))
+                reading.extend([(call.id, call.kind)])
             }
             Event::Result(CallResult { id, outcome, .. }) => {
                 // A command may show the file and then fail at something else.

@@ -46,5 +46,5 @@ pub use save::{SaveRequest, Saved};
 pub use select::Fit;
 pub use take_up::{TakeUp, Taken};
 pub use timeline::{Entry, EntryKind};
-pub use undo::{KeptVersion, Undone};
+pub use undo::{KeptVersion, Undone, UndoneAction};
 pub use wiring::{HostWiring, WiringRequest};

@@ -19,7 +19,6 @@ pub struct Project {
     pub repo: Repo,
     pub store: Store,
     pub env: Env,
-    /// The folder that we were asked in.
     pub(super) start: PathBuf,
     pub(super) asker: Asker,
 }
@@ -50,6 +49,11 @@ impl Project {
             std::fs::rename(earlier, &folder).ok();
         }
         Ok(Self { store: Store::open(folder)?, repo, env, start, asker: Asker::Shell })
+    }
+
+    /// The folder that we were asked in.
+    pub fn folder(&self) -> &Path {
+        &self.start
     }
 
     /// Takes all that follows as asked by an agent, as over MCP.

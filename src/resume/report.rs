@@ -84,12 +84,14 @@ pub struct Outcome {
     pub brief: Option<String>,
 }
 
-impl Project {
-    pub fn listing(&self, board: &Board, scope: Scope) -> Listing {
-        let tasks = self.in_scope(board, scope).into_iter().map(TaskReport::from).collect();
-        Listing { tasks, problems: board.problems.clone() }
+impl Board {
+    pub fn listing(&self, capsules: &[&Capsule]) -> Listing {
+        let tasks = capsules.iter().copied().map(TaskReport::from).collect();
+        Listing { tasks, problems: self.problems.clone() }
     }
+}
 
+impl Project {
     /// The best fit first.
     pub fn in_scope<'a>(&self, board: &'a Board, scope: Scope) -> Vec<&'a Capsule> {
         let mut capsules = self.ranked(board);
@@ -138,7 +140,6 @@ impl From<&Capsule> for TaskReport {
     fn from(capsule: &Capsule) -> Self {
         let (task, outline) = (&capsule.task, capsule.outline.as_ref());
         let owner = task.owner().map(|owner| &owner.journal);
-        let filed_action = outline.and_then(|it| it.last_action.clone());
         Self {
             id: capsule.id().clone(),
             objective: capsule.objective().map(|text| cut_middle(text, 2000).into_owned()),
@@ -155,7 +156,7 @@ impl From<&Capsule> for TaskReport {
             position: outline.and_then(|it| it.position.clone()),
             progress: capsule.progress(),
             phase: outline.and_then(|it| it.phase.clone()),
-            last_action: task.last_action.clone().or(filed_action),
+            last_action: capsule.last_action().cloned(),
             updated_at: capsule.last_at().map(|at| at.to_string()),
             host: owner.map(|journal| journal.host().to_owned()),
             session: owner.map(|journal| journal.session().to_owned()),
@@ -172,7 +173,7 @@ impl From<&Capsule> for TaskReport {
 impl Outcome {
     pub fn no_session() -> Self {
         let message =
-            phrase!("There is no unfinished work here.", "Nenhuma sessão anterior encontrada.");
+            phrase!("There is no unfinished work here.", "Não há trabalho inacabado aqui.");
         Self {
             action: Choice::NoSession,
             task: None,
@@ -187,11 +188,7 @@ impl Outcome {
     pub fn of(action: Choice, capsule: &Capsule, brief: Option<String>) -> Self {
         let outline = capsule.outline.as_ref();
         let phase = outline.and_then(|it| it.phase.clone()).filter(|_| action != Choice::Restart);
-        let story = outline.and_then(|it| it.position.as_ref().zip(it.unit));
-        let (unit, name) = story
-            .map_or((phrase!("task", "tarefa"), capsule.id().as_str()), |(position, unit)| {
-                (phrase!("{unit}", "{unit}"), position.as_str())
-            });
+        let (unit, name) = capsule.designation();
         let (english, portuguese) = (unit.english, unit.portuguese);
         let message = match (action, &phase) {
             (Choice::Continue, Some(phase)) => phrase!(

@@ -1,6 +1,5 @@
 //! Taking a task up: one owner at a time, and a brief for it.
 
-use super::brief::Purpose;
 use super::{Board, Drift, Project, Reach};
 use crate::hosts;
 use crate::model::capsule::Capsule;
@@ -60,7 +59,7 @@ impl Project {
 
     fn taken(&self, board: &Board, capsule: &Capsule) -> Taken {
         let drift = self.ground(board, capsule);
-        Taken { brief: self.compose(board, capsule, &drift, Purpose::Resume), drift }
+        Taken { brief: self.brief(board, capsule, &drift), drift }
     }
 
     fn admit(&self, board: &Board, capsule: &Capsule, request: &TakeUp) -> Result<()> {

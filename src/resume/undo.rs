@@ -18,14 +18,21 @@ use crate::store::Copying;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Undone {
-    /// `restart`, `discard` or `restore`.
-    pub action: &'static str,
+    pub action: UndoneAction,
     pub task: Option<TaskId>,
     pub files: Vec<String>,
     /// Those of `files` that had been changed since. `restore` brings those changes back.
     pub replaced: Vec<String>,
     /// Files left as they are, since no copy could be kept of them.
     pub left: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum UndoneAction {
+    Restart,
+    Discard,
+    Restore,
 }
 
 /// An earlier version of a file that the store holds.
@@ -66,9 +73,9 @@ impl Project {
         let tree = self.repo.sibling(&last.worktree).ok_or_else(nothing)?;
         let capsule = board.capsules.iter().find(|capsule| capsule.task.id == last.task);
         let action = match last.kind {
-            UndoKind::Restart(_) => "restart",
-            UndoKind::Discard => "discard",
-            UndoKind::Restore => "restore",
+            UndoKind::Restart(_) => UndoneAction::Restart,
+            UndoKind::Discard => UndoneAction::Discard,
+            UndoKind::Restore => UndoneAction::Restore,
         };
         let mut undone = Undone {
             action,

@@ -38,9 +38,9 @@ pub(super) enum Purpose {
 }
 
 impl Project {
-    /// The brief of `capsule`, grounded in the tree as it is now. Changes nothing.
-    pub fn brief(&self, board: &Board, capsule: &Capsule) -> String {
-        self.compose(board, capsule, &self.ground(board, capsule), Purpose::Resume)
+    /// The brief of `capsule`, with the `drift` that [`ground`](Self::ground) found. Changes nothing.
+    pub fn brief(&self, board: &Board, capsule: &Capsule, drift: &Drift) -> String {
+        self.compose(board, capsule, drift, Purpose::Resume)
     }
 
     pub(super) fn compose(

@@ -1,0 +1,29 @@
+//! `approve`.
+
+use rethread::model::error::Result;
+use rethread::phrase;
+use rethread::resume::Project;
+use serde_json::json;
+
+use super::args::TaskName;
+use super::terminal::Terminal;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    task: TaskName,
+    /// Refuse instead
+    #[arg(long)]
+    deny: bool,
+}
+
+pub fn run(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
+    let granted = !arguments.deny;
+    let (task, asks) = project.approve(arguments.task.id.as_deref(), granted)?;
+    terminal.report(&json!({"task": task, "granted": granted, "asks": asks}), || {
+        let label =
+            if granted { phrase!("Approved:", "Aprovado:") } else { phrase!("Denied:", "Negado:") };
+        asks.iter().for_each(|ask| terminal.field(label.clone(), ask));
+    });
+    Ok(())
+}

@@ -1,0 +1,114 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use super::{approve, done, init, resume, save, undo};
+
+/// When a coding agent is cut off, the next one starts where it stopped.
+///
+/// With no command: where unfinished work stands, and a menu of what to do with it.
+#[derive(Parser)]
+#[command(name = "rethread", version, after_help = "Example:\n  rethread init")]
+pub struct Arguments {
+    #[command(flatten)]
+    pub common: Common,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// Run as if started in DIR
+    #[arg(
+        short = 'C',
+        value_name = "DIR",
+        default_value = ".",
+        hide_default_value = true,
+        global = true
+    )]
+    pub folder: PathBuf,
+    /// Report in JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Answer yes to what would be asked
+    #[arg(long, short, global = true)]
+    pub yes: bool,
+}
+
+#[derive(Args, Default)]
+pub struct TaskName {
+    /// A task's id, or the start of one; by default the task that fits best
+    pub id: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Wire your agent CLIs to rethread
+    #[command(after_help = "Example:\n  rethread init --host claude")]
+    Init(init::Arguments),
+    /// Take rethread out of your agent CLIs; your tasks stay
+    #[command(after_help = "Example:\n  rethread uninstall")]
+    Uninstall(init::Arguments),
+    /// Show the work that may need attention
+    #[command(after_help = "Example:\n  rethread status --json")]
+    Status,
+    /// List tasks
+    #[command(after_help = "Example:\n  rethread list --all")]
+    List {
+        /// Also those that are done or discarded
+        #[arg(long)]
+        all: bool,
+    },
+    /// Print a task's brief, as an agent would get it
+    #[command(after_help = "Example:\n  rethread show 3fa2")]
+    Show(TaskName),
+    /// Print a task's whole history
+    #[command(after_help = "Example:\n  rethread log 3fa2")]
+    Log(TaskName),
+    /// Print what a task has changed in its files
+    #[command(after_help = "Example:\n  rethread diff 3fa2")]
+    Diff(TaskName),
+    /// Save a capsule for the next session
+    #[command(
+        after_help = "Example:\n  rethread save --objective \"Add CSV export\" --next \"Quote fields with commas\""
+    )]
+    Save(Box<save::Arguments>),
+    /// Continue, review, restart or discard a task
+    #[command(after_help = "Example:\n  rethread resume 3fa2 --agent codex")]
+    Resume(resume::Arguments),
+    /// Answer a task's open approval
+    #[command(after_help = "Example:\n  rethread approve --deny")]
+    Approve(approve::Arguments),
+    /// Verify a task, write its summary and retire it
+    #[command(after_help = "Example:\n  rethread done --summary \"Add CSV export\" --commit")]
+    Done(done::Arguments),
+    /// Take back the last restart, discard or restore
+    #[command(after_help = "Example:\n  rethread undo")]
+    Undo,
+    /// Bring back a kept version of a file
+    #[command(after_help = "Example:\n  rethread restore src/export.py")]
+    Restore(undo::RestoreArguments),
+    /// Watch a scripted agent be killed and its successor take over
+    #[command(after_help = "Example:\n  rethread demo")]
+    Demo {
+        #[arg(long, hide = true)]
+        as_agent: bool,
+    },
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  rethread completions bash")]
+    Completions { shell: clap_complete::Shell },
+    /// Record one event of an agent CLI; `init` sets this up
+    #[command(after_help = "Example:\n  rethread hook claude < event.json")]
+    Hook {
+        /// The agent CLI that calls
+        host: String,
+        /// The hook is wired for all of the user's projects
+        #[arg(long)]
+        user: bool,
+    },
+    #[command(hide = true)]
+    Settle { session: String, asked: i64 },
+}

@@ -1,0 +1,144 @@
+//! Questions at a terminal. Ctrl-C or Esc at any of them ends the command with nothing changed.
+
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
+use console::{Key, Term, style};
+use rethread::model::phrase::Phrase;
+use rethread::phrase;
+
+use super::terminal::{Terminal, fitted};
+
+/// A key answers at once, but many people press Enter after it. That Enter must not answer the
+/// next question.
+const STRAY_ENTER_WITHIN: Duration = Duration::from_millis(800);
+const INTERRUPTED: i32 = 130;
+
+thread_local! {
+    static ANSWERED_BY_KEY: Cell<Option<Instant>> = const { Cell::new(None) };
+}
+
+impl Terminal {
+    /// The index of the option that the user picks, by its number or with the arrow keys.
+    pub fn choose(&self, question: Phrase, options: &[String]) -> usize {
+        self.line(style(self.words(question)).bold());
+        let mut current = 0;
+        loop {
+            self.draw(options, current);
+            match next_key(options.len() + 1) {
+                Key::Enter => return self.settle_on(options, current),
+                Key::Char(key) if let Some(index) = numbered(key, options) => {
+                    ANSWERED_BY_KEY.set(Some(Instant::now()));
+                    return self.settle_on(options, index);
+                }
+                key => current = moved(current, &key, options.len()),
+            }
+        }
+    }
+
+    /// The indices of the options that the user ticks.
+    pub fn choose_many(&self, question: Phrase, options: &[String]) -> Vec<usize> {
+        const PAGE: usize = 9;
+        self.line(style(self.words(question)).bold());
+        let (mut current, mut ticked) = (0, vec![false; options.len()]);
+        loop {
+            let first = current / PAGE * PAGE;
+            let page = options.iter().zip(&ticked).skip(first).take(PAGE);
+            let rows: Vec<_> = page
+                .map(|(option, ticked)| format!("({}) {option}", if *ticked { 'x' } else { '_' }))
+                .collect();
+            self.rows(&rows, current - first);
+            self.hint(phrase!(
+                "Space or a number ticks, A ticks all {0}, Enter goes on, Esc leaves",
+                "Espaço ou um número marca, A marca as {0}, Enter segue, Esc sai",
+                options.len()
+            ));
+            match next_key(rows.len() + 1) {
+                Key::Enter => return (0..options.len()).filter(|&index| ticked[index]).collect(),
+                Key::Char(' ') => ticked[current] ^= true,
+                Key::Char('a' | 'A') => ticked = vec![!ticked.iter().all(|it| *it); options.len()],
+                Key::Char(key) if let Some(index) = numbered(key, &rows) => {
+                    ticked[first + index] ^= true
+                }
+                key => current = moved(current, &key, options.len()),
+            }
+        }
+    }
+
+    /// No, unless the user says yes or gave `--yes`.
+    pub fn confirm(&self, question: Phrase) -> bool {
+        if self.yes || !self.is_interactive() {
+            return self.yes;
+        }
+        self.line(style(self.words(question.then(&phrase!("[y/N]", "[s/N]")))).bold());
+        loop {
+            match next_key(0) {
+                Key::Enter => return false,
+                Key::Char(key @ ('y' | 'Y' | 's' | 'S' | 'n' | 'N')) => {
+                    ANSWERED_BY_KEY.set(Some(Instant::now()));
+                    return !key.eq_ignore_ascii_case(&'n');
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn draw(&self, options: &[String], current: usize) {
+        self.rows(options, current);
+        self.hint(phrase!(
+            "A number, or ↑ ↓ and Enter. Esc leaves.",
+            "Um número, ou ↑ ↓ e Enter. Esc sai."
+        ));
+    }
+
+    fn rows(&self, options: &[String], current: usize) {
+        for (index, option) in options.iter().enumerate() {
+            let row = format!("[{}] {}", index + 1, fitted(option, self.width() - 7));
+            if index == current {
+                self.line(style(format!("> {row}")).cyan().bold())
+            } else {
+                self.line(format!("  {row}"))
+            }
+        }
+    }
+
+    fn hint(&self, hint: Phrase) {
+        self.line(style(fitted(&self.words(hint), self.width() - 1)).dim());
+    }
+
+    fn settle_on(&self, options: &[String], index: usize) -> usize {
+        self.line(format!("> [{}] {}\n", index + 1, fitted(&options[index], self.width() - 7)));
+        index
+    }
+}
+
+/// Waits for a key, then wipes the last `lines` so that they can be drawn anew.
+fn next_key(lines: usize) -> Key {
+    let screen = Term::stdout();
+    loop {
+        let key = screen.read_key_raw();
+        let is_stray = ANSWERED_BY_KEY.take().is_some_and(|at| at.elapsed() < STRAY_ENTER_WITHIN);
+        match key {
+            Ok(Key::Enter) if is_stray => {}
+            Ok(Key::CtrlC | Key::Escape | Key::Char('q' | '\u{4}')) | Err(_) => {
+                std::process::exit(INTERRUPTED)
+            }
+            Ok(key) => {
+                screen.clear_last_lines(lines).ok();
+                return key;
+            }
+        }
+    }
+}
+
+fn numbered(key: char, options: &[String]) -> Option<usize> {
+    (key.to_digit(10)? as usize).checked_sub(1).filter(|index| *index < options.len())
+}
+
+fn moved(current: usize, key: &Key, count: usize) -> usize {
+    match key {
+        Key::ArrowDown | Key::Tab | Key::Char('j') => (current + 1) % count,
+        Key::ArrowUp | Key::BackTab | Key::Char('k') => (current + count - 1) % count,
+        _ => current,
+    }
+}

@@ -1,0 +1,138 @@
+//! The demo's scripted agent. It really does each thing, and calls the real hook as Claude Code would.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::Stdio;
+
+use rethread::model::error::{AtPath, Result};
+use serde_json::{Value, json};
+
+use super::Stage;
+
+const EXPORT: &str = "tr '|' ',' < orders.txt\n";
+const FIXED_EXPORT: (&str, &str) =
+    ("tr '|' ',' < orders.txt", r#"sed 's/|\(.*,.*\)|/|"\1"|/; s/|/,/g' orders.txt"#);
+const TEST: &str = r#"row=$(sh export.sh | tail -n 1)
+[ "$row" = '2,"Desk, oak",150' ] && exit 0
+echo "FAIL quotes_commas: expected 3 fields in $row"
+exit 1
+"#;
+
+pub struct Agent<'a> {
+    session: &'static str,
+    stage: &'a Stage,
+    calls: u32,
+}
+
+/// The first session, run as a process of its own so that it can be killed.
+pub fn play_agent() -> Result<()> {
+    let locate = || {
+        let root = std::env::current_dir()?;
+        Ok(Stage { home: root.join(".."), root, binary: std::env::current_exe()? })
+    };
+    let stage = locate().at(Path::new("."))?;
+    let mut agent = Agent::start("first", &stage)?;
+    let request =
+        "Add a CSV export of the orders, then run the migration. Never change orders.txt.";
+    println!("user:  {request}");
+    agent.prompt(request)?;
+    for (path, content) in [("export.sh", EXPORT), ("test_export.sh", TEST)] {
+        println!("agent: writes {path}");
+        agent.write(path, content)?;
+    }
+    println!("agent: runs sh test_export.sh\n       {}", agent.shell("sh test_export.sh")?.trim());
+    println!("agent: runs sh migrate.sh");
+    agent.hook("PreToolUse", json!({"tool_name": "Bash", "tool_use_id": "last", "tool_input": {"command": "sh migrate.sh"}}))?;
+    stage.command("sh").arg("migrate.sh").status().at(&stage.root).map(drop)
+}
+
+impl<'a> Agent<'a> {
+    pub(super) fn start(session: &'static str, stage: &'a Stage) -> Result<Self> {
+        let agent = Self { session, stage, calls: 0 };
+        agent.hook("SessionStart", json!({"source": "startup"}))?;
+        Ok(agent)
+    }
+
+    /// Returns what the hook adds to the prompt.
+    pub fn prompt(&self, prompt: &str) -> Result<String> {
+        let reply = self.hook("UserPromptSubmit", json!({"prompt": prompt}))?;
+        Ok(reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().to_owned())
+    }
+
+    /// Returns the hook's reason, if it refuses.
+    pub fn write(&mut self, path: &str, content: &str) -> Result<String> {
+        let path = self.stage.root.join(path);
+        let input = json!({"file_path": path, "content": content});
+        self.call("Write", input, || std::fs::write(&path, content).map(|()| (0, String::new())))
+    }
+
+    pub fn fix_the_test(&mut self) -> Result<()> {
+        let (path, (old, new)) = (self.stage.root.join("export.sh"), FIXED_EXPORT);
+        let content = self.call("Read", json!({"file_path": path}), || {
+            Ok((0, std::fs::read_to_string(&path)?))
+        })?;
+        let input = json!({"file_path": path, "old_string": old, "new_string": new});
+        self.call("Edit", input, || {
+            std::fs::write(&path, content.replace(old, new)).map(|()| (0, String::new()))
+        })?;
+        self.shell("sh test_export.sh")?;
+        self.hook(
+            "Stop",
+            json!({"last_assistant_message": "The export quotes commas, and the test passes."}),
+        )?;
+        Ok(())
+    }
+
+    fn shell(&mut self, command: &str) -> Result<String> {
+        let stage = self.stage;
+        self.call("Bash", json!({"command": command}), || {
+            let output = stage.command("sh").args(["-c", command]).output()?;
+            Ok((
+                output.status.code().unwrap_or(1),
+                String::from_utf8_lossy(&output.stdout).into_owned(),
+            ))
+        })
+    }
+
+    /// Does `act` between the two hooks, unless the first refuses. Returns its output or the reason.
+    fn call(
+        &mut self,
+        tool: &str,
+        input: Value,
+        act: impl FnOnce() -> std::io::Result<(i32, String)>,
+    ) -> Result<String> {
+        self.calls += 1;
+        let mut call =
+            json!({"tool_name": tool, "tool_input": input, "tool_use_id": self.calls.to_string()});
+        let reply = self.hook("PreToolUse", call.clone())?;
+        if let Some(reason) = reply["hookSpecificOutput"]["permissionDecisionReason"].as_str() {
+            return Ok(reason.to_owned());
+        }
+        let (exit, output) = act().at(&self.stage.root)?;
+        if exit == 0 {
+            call["tool_response"] = json!({"stdout": output});
+            self.hook("PostToolUse", call)?;
+        } else {
+            call["error"] = json!(format!("Exit code {exit}\n{output}"));
+            self.hook("PostToolUseFailure", call)?;
+        }
+        Ok(output)
+    }
+
+    fn hook(&self, event: &str, mut payload: Value) -> Result<Value> {
+        payload["hook_event_name"] = json!(event);
+        payload["session_id"] = json!(self.session);
+        payload["cwd"] = json!(self.stage.root);
+        let run = || {
+            let mut command = self.stage.command(&self.stage.binary);
+            command.args(["hook", "claude"]).env("CLAUDE_PID", std::process::id().to_string());
+            let mut hook = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+            hook.stdin
+                .take()
+                .map(|mut input| input.write_all(payload.to_string().as_bytes()))
+                .transpose()?;
+            hook.wait_with_output()
+        };
+        Ok(serde_json::from_slice(&run().at(&self.stage.binary)?.stdout).unwrap_or_default())
+    }
+}

@@ -1,0 +1,161 @@
+//! `demo`: a scripted agent is killed, and its successor takes over. Only the agent is scripted;
+//! the hook, the store, the kill and the brief are real.
+
+mod agent;
+
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use agent::Agent;
+pub use agent::play_agent;
+use console::style;
+use rethread::model::error::{AtPath, Result};
+use rethread::model::phrase::Phrase;
+use rethread::phrase;
+use rethread::resume::Project;
+use rethread::system::env::Env;
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use super::terminal::Terminal;
+
+const FILES: [(&str, &str); 3] = [
+    ("orders.txt", "1|Lamp|20\n2|Desk, oak|150\n"),
+    (
+        "migrate.sh",
+        "echo 'ALTER TABLE orders ADD exported' >> schema.sql\necho started\nsleep 60\n",
+    ),
+    ("README.md", "# Shop\n"),
+];
+
+/// A scratch project and home, with none of the user's settings in reach.
+struct Stage {
+    home: PathBuf,
+    root: PathBuf,
+    binary: PathBuf,
+}
+
+pub fn run(terminal: &Terminal) -> Result<()> {
+    let scratch = tempfile::tempdir().at(&std::env::temp_dir())?;
+    let home = scratch.path().to_owned();
+    let stage = Stage {
+        root: home.join("shop"),
+        home,
+        binary: std::env::current_exe().at(Path::new("rethread"))?,
+    };
+    stage.set_up()?;
+    let act =
+        |title: Phrase| terminal.line(format!("\n{}", style(terminal.words(title)).cyan().bold()));
+    terminal.say(phrase!(
+        "The agent in this demo is scripted. The hook, the store, the kill and the brief\nare real, in a scratch repository that is removed afterwards.",
+        "O agente desta demonstração segue um roteiro. O hook, o armazenamento, o kill e\no resumo são reais, em um repositório temporário que depois é removido."
+    ));
+
+    act(phrase!(
+        "1. An agent works, and saves nothing on purpose",
+        "1. Um agente trabalha e não salva nada de propósito"
+    ));
+    let pid = stage.run_agent_until_mid_command(terminal)?;
+    act(phrase!(
+        "2. Its process ({pid}) is killed with SIGKILL in the middle of that command",
+        "2. Seu processo ({pid}) é morto com SIGKILL no meio desse comando"
+    ));
+    stage.show_status(terminal)?;
+
+    act(phrase!(
+        "3. A colleague's commit lands, and someone edits export.sh",
+        "3. Chega o commit de um colega, e alguém edita export.sh"
+    ));
+    stage.shell("echo 'Prices are in cents.' >> README.md && git commit -qam 'Store prices in cents' && echo '# Keep the column order.' >> export.sh")?;
+
+    act(phrase!(
+        "4. A new session opens, and the user types \"continue\". The model is sent:",
+        "4. Abre-se uma nova sessão, e o usuário digita \"continue\". O modelo recebe:"
+    ));
+    let mut successor = Agent::start("second", &stage)?;
+    terminal.text(&successor.prompt("continue")?);
+
+    act(phrase!(
+        "5. A brief proves nothing, so the task is only loaded",
+        "5. Um resumo não prova nada, então a tarefa está apenas carregada"
+    ));
+    stage.show_status(terminal)?;
+
+    act(phrase!(
+        "6. The new agent tries to write export.sh afresh, without reading it",
+        "6. O novo agente tenta reescrever export.sh sem lê-lo"
+    ));
+    terminal.text(&successor.write("export.sh", "echo TODO\n")?);
+
+    act(phrase!(
+        "7. It reads the file and fixes the failing test. Now it has acted",
+        "7. Ele lê o arquivo e corrige o teste que falha. Agora ele agiu"
+    ));
+    successor.fix_the_test()?;
+    stage.show_status(terminal)?;
+    terminal.say(phrase!(
+        "\nTo have this in your own project: rethread init",
+        "\nPara ter isto no seu projeto: rethread init"
+    ));
+    Ok(())
+}
+
+impl Stage {
+    fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        command.env("HOME", &self.home).env("GIT_CONFIG_NOSYSTEM", "1").current_dir(&self.root);
+        command
+    }
+
+    fn shell(&self, script: &str) -> Result<()> {
+        let output = self.command("sh").args(["-c", script]).output().at(Path::new("sh"))?;
+        let complaint = std::io::Error::other(String::from_utf8_lossy(&output.stderr).into_owned());
+        if output.status.success() { Ok(()) } else { Err(complaint).at(&self.root) }
+    }
+
+    fn set_up(&self) -> Result<()> {
+        std::fs::create_dir(&self.root).at(&self.root)?;
+        for (name, content) in FILES {
+            std::fs::write(self.root.join(name), content).at(&self.root)?;
+        }
+        self.shell("git init -qb main && git config user.name Colleague && git config user.email colleague@example.com && git add . && git commit -qm 'Open the shop'")
+    }
+
+    /// Shows what the agent does, and kills it once it says that its long command has begun.
+    fn run_agent_until_mid_command(&self, terminal: &Terminal) -> Result<u32> {
+        let mut command = self.command(&self.binary);
+        let mut agent = command
+            .args(["demo", "--as-agent"])
+            .stdout(Stdio::piped())
+            .process_group(0)
+            .spawn()
+            .at(&self.binary)?;
+        let lines = agent
+            .stdout
+            .take()
+            .into_iter()
+            .flat_map(|output| BufReader::new(output).lines().map_while(std::io::Result::ok));
+        lines
+            .take_while(|line| line != "started")
+            .for_each(|line| terminal.text(&format!("   {line}")));
+        kill_process_group(Pid::from_child(&agent), Signal::KILL)
+            .map_err(Into::into)
+            .and_then(|()| agent.wait())
+            .at(&self.binary)?;
+        Ok(agent.id())
+    }
+
+    fn show_status(&self, terminal: &Terminal) -> Result<()> {
+        let project = Project::open(&self.root, Env::of(&[]))?;
+        // A snapshot that is still being taken would write into the scratch folder as it is removed.
+        for session in project.store.journals()?.keys() {
+            project.store.await_snapshots(session, Duration::from_secs(5));
+        }
+        let board = project.board()?;
+        board.capsules.iter().for_each(|capsule| terminal.summary(capsule, board.now));
+        Ok(())
+    }
+}

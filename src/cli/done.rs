@@ -1,0 +1,119 @@
+//! `done`.
+
+use std::path::PathBuf;
+
+use console::style;
+use rethread::model::error::Result;
+use rethread::model::id::TaskId;
+use rethread::model::outline::Completion;
+use rethread::model::text::one_line;
+use rethread::phrase;
+use rethread::resume::{Finish, Project};
+
+use super::args::TaskName;
+use super::terminal::Terminal;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    task: TaskName,
+    /// What was done; its first line is the commit's subject
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    summary: Option<String>,
+    /// Commit the task's files, and no others
+    #[arg(long)]
+    commit: bool,
+    /// Do not commit, even where the task's format would
+    #[arg(long, conflicts_with = "commit")]
+    no_commit: bool,
+    /// Also commit this uncertain file; repeatable
+    #[arg(long, value_name = "PATH")]
+    include: Vec<PathBuf>,
+}
+
+pub fn run(project: &Project, terminal: &Terminal, arguments: Arguments) -> Result<()> {
+    let board = project.board()?;
+    let capsule = project.select(&board, arguments.task.id.as_deref())?;
+    let mut request = Finish {
+        summary: arguments.summary,
+        commit: (arguments.commit || arguments.no_commit).then_some(arguments.commit),
+        include: arguments.include,
+        consent: terminal.yes,
+        leave_mixed: false,
+    };
+    if terminal.is_interactive() && !terminal.yes && !project.is_asked_by_agent() {
+        let plan = project.plan_finish(&board, &capsule, &request)?;
+        if !plan.commands.is_empty() {
+            terminal.say(phrase!(
+                "You did not type these checks:",
+                "Você não digitou estas verificações:"
+            ));
+            plan.commands.iter().for_each(|command| terminal.text(&format!("  {command}")));
+        }
+        request.consent =
+            plan.commands.is_empty() || terminal.confirm(phrase!("Run them?", "Executá-las?"));
+        if request.consent && !plan.mixed.is_empty() {
+            terminal.say(phrase!(
+                "These also hold edits that are not the task's:",
+                "Estes também contêm edições que não são da tarefa:"
+            ));
+            terminal.some_rows(&plan.mixed, usize::MAX);
+            request.leave_mixed =
+                !terminal.confirm(phrase!("Commit them too?", "Incluí-los no commit?"));
+        }
+    }
+    let finished = project.finish(capsule.task.id.as_str(), &request)?;
+    terminal.report(&finished, || {
+        summary(terminal, &finished.task, &finished.completion, finished.commit.as_deref());
+        if !finished.left_out.is_empty() {
+            terminal.heading(phrase!(
+                "Not committed, as they may not be the task's alone:",
+                "Fora do commit, pois talvez não sejam só da tarefa:"
+            ));
+            terminal.some_rows(&finished.left_out, 30);
+        }
+        finished.notice.iter().for_each(|notice| terminal.say(notice.clone()));
+    });
+    Ok(())
+}
+
+pub fn summary(terminal: &Terminal, task: &TaskId, completion: &Completion, commit: Option<&str>) {
+    terminal.line(
+        style(terminal.words(phrase!("Task {task} is done.", "A tarefa {task} está concluída.")))
+            .green()
+            .bold(),
+    );
+    terminal.text(&completion.summary);
+    terminal.some_rows(
+        &completion.done.iter().map(|it| format!("- {it}")).collect::<Vec<_>>(),
+        usize::MAX,
+    );
+    if !completion.files.is_empty() {
+        terminal.heading(phrase!("Files:", "Arquivos:"));
+        terminal.some_rows(&completion.files, 30);
+    }
+    terminal.heading(phrase!("Evidence:", "Evidências:"));
+    for evidence in &completion.evidence {
+        let verdict =
+            if evidence.passed { phrase!("passed", "passou") } else { phrase!("FAILED", "FALHOU") };
+        let exit = evidence
+            .exit
+            .map(|code| terminal.words(phrase!(", exit code {code}", ", código de saída {code}")));
+        terminal.line(format!(
+            "  {}: {}{}",
+            one_line(&evidence.command, 200),
+            terminal.words(verdict),
+            exit.unwrap_or_default()
+        ));
+    }
+    if completion.evidence.is_empty() {
+        terminal.say(phrase!(
+            "  none: the task has no check",
+            "  nenhuma: a tarefa não tem verificação"
+        ));
+    }
+    if let Some(commit) = commit {
+        terminal.line("");
+        terminal.field(phrase!("Commit:", "Commit:"), commit);
+    }
+}

@@ -1,0 +1,173 @@
+//! Bare `rethread`: where unfinished work stands, and a menu of what to do with it.
+
+use console::style;
+use rethread::hosts;
+use rethread::model::capsule::Capsule;
+use rethread::model::error::Result;
+use rethread::model::status::State;
+use rethread::phrase;
+use rethread::resume::{Board, Choice, Outcome, Project, Scope};
+use serde_json::json;
+
+use super::resume::{self, Arguments, Choices};
+use super::status;
+use super::terminal::Terminal;
+
+/// How many tasks the picker shows.
+const LIKELIEST: usize = 5;
+
+pub fn run(project: &Project, terminal: &Terminal) -> Result<()> {
+    let board = project.board()?;
+    let current = project.in_scope(&board, Scope::Current);
+    let mut waiting: Vec<_> =
+        current.iter().copied().filter(|it| it.state().is_unfinished()).collect();
+    if waiting.is_empty() {
+        waiting.extend(current.iter().filter(|it| it.state() == State::Planned));
+    }
+    let damaged = board.problems.iter().find(|problem| problem.unreadable);
+    if !terminal.is_interactive() || waiting.is_empty() && damaged.is_none() {
+        let mut report = json!(board.listing(&current));
+        if waiting.is_empty() && damaged.is_none() {
+            report["action"] = json!(Choice::NoSession);
+        }
+        terminal.report(&report, || {
+            if waiting.is_empty() && !current.is_empty() && damaged.is_none() {
+                terminal.line(terminal.words(Outcome::no_session().message) + "\n");
+            }
+            status::show(terminal, &board, &current);
+        });
+        return Ok(());
+    }
+    terminal.problems(&board.problems);
+    if let Some(damaged) = damaged {
+        let question = phrase!(
+            "Discard {}? It is kept under another name.",
+            "Descartar {}? Ele é mantido com outro nome.",
+            damaged.path
+        );
+        if terminal.confirm(question) {
+            resume::discard_damaged(project, terminal, damaged)?;
+        }
+    }
+    match waiting[..] {
+        [] => Ok(()),
+        [capsule] => menu(&Choices { project, terminal, board: &board, capsule }),
+        _ => pick(project, terminal, &board, &waiting),
+    }
+}
+
+fn pick(project: &Project, terminal: &Terminal, board: &Board, waiting: &[&Capsule]) -> Result<()> {
+    let rows: Vec<_> =
+        waiting.iter().map(|capsule| terminal.task_row(capsule, board.now)).collect();
+    let mut options: Vec<_> = rows.iter().take(LIKELIEST).cloned().collect();
+    options
+        .push(terminal.words(phrase!("Discard several at once…", "Descartar várias de uma vez…")));
+    let count = waiting.len();
+    let picked = terminal.choose(
+        phrase!(
+            "{count} tasks are unfinished. Which one?",
+            "{count} tarefas estão inacabadas. Qual delas?"
+        ),
+        &options,
+    );
+    if picked + 1 < options.len() {
+        return menu(&Choices { project, terminal, board, capsule: waiting[picked] });
+    }
+    let ticked = terminal.choose_many(
+        phrase!(
+            "Discard which? Your files stay as they are.",
+            "Descartar quais? Seus arquivos ficam como estão."
+        ),
+        &rows,
+    );
+    for &index in &ticked {
+        project.discard(waiting[index].task.id.as_str(), false)?;
+    }
+    terminal.say(phrase!(
+        "Discarded {} task(s). `rethread undo` brings them back one by one.",
+        "{} tarefa(s) descartada(s). `rethread undo` as traz de volta uma a uma.",
+        ticked.len()
+    ));
+    Ok(())
+}
+
+fn menu(choices: &Choices) -> Result<()> {
+    let &Choices { project, terminal, board, capsule } = choices;
+    let is_planned = capsule.state() == State::Planned;
+    terminal.crash_notice(capsule, board.now);
+    let title = match is_planned {
+        true => phrase!(
+            "The plan's next task has not been begun.",
+            "A próxima tarefa do plano ainda não começou."
+        ),
+        false => {
+            phrase!("🔄 There is an earlier session to resume.", "🔄 Sessão anterior detectada!")
+        }
+    };
+    terminal.line(format!("{}\n", style(terminal.words(title)).bold()));
+    terminal.summary(capsule, board.now);
+    terminal.drift(&project.ground(board, capsule));
+    let (unit, name) = capsule.designation();
+    let (english, portuguese) = (&unit.english, &unit.portuguese);
+    let options = [
+        match is_planned {
+            true => phrase!("Continue: start it from its plan", "Continuar: começar pelo plano"),
+            false => phrase!("Continue where it stopped", "Continuar de onde parou"),
+        },
+        phrase!("Review what was done", "Revisar o que foi feito"),
+        phrase!("Restart {english} {name} from scratch", "Recomeçar {portuguese} {name} do zero"),
+        phrase!("Discard it and start something new", "Iniciar novo épico (descarta sessão)"),
+    ];
+    let options = options.map(|option| terminal.words(option));
+    loop {
+        terminal.line("");
+        match terminal
+            .choose(phrase!("What do you want to do?", "O que você quer fazer?"), &options)
+        {
+            0 => return carry_on(choices),
+            1 => choices.review()?,
+            2 if choices.restart(&Arguments::default())? => return after_restart(choices),
+            2 => {}
+            _ => return choices.discard(&Arguments::default()),
+        }
+    }
+}
+
+fn carry_on(choices: &Choices) -> Result<()> {
+    let &Choices { project, terminal, board, capsule } = choices;
+    let mut arguments = Arguments::default();
+    let conversation =
+        project.conversation(board, capsule).filter(|_| project.host_for(capsule, None).is_ok());
+    if let Some(host) =
+        conversation.and_then(|journal| hosts::named(journal.host())).map(|host| host.title())
+    {
+        let options = [
+            phrase!(
+                "In a fresh {host} session, from the brief",
+                "Em uma nova sessão do {host}, a partir do resumo"
+            ),
+            phrase!(
+                "Reopen the earlier {host} conversation",
+                "Reabrir a conversa anterior do {host}"
+            ),
+            phrase!("Just print the brief", "Apenas mostrar o resumo"),
+        ];
+        let picked = terminal.choose(
+            phrase!("Continue how?", "Continuar como?"),
+            &options.map(|it| terminal.words(it)),
+        );
+        (arguments.reopen, arguments.print) = (picked == 1, picked == 2);
+    }
+    choices.carry_on(&arguments)
+}
+
+fn after_restart(choices: &Choices) -> Result<()> {
+    let host = choices.project.host_for(choices.capsule, None).ok().map(|host| host.title());
+    let wanted = |host: &&str| {
+        !choices.terminal.yes
+            && choices
+                .terminal
+                .confirm(phrase!("Open {host} on it now?", "Abrir o {host} nela agora?"))
+    };
+    host.filter(wanted).map_or(Ok(()), |_| choices.carry_on(&Arguments::default()))
+}

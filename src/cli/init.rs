@@ -1,0 +1,103 @@
+//! `init` and `uninstall`.
+
+use rethread::model::error::Result;
+use rethread::model::text::Text;
+use rethread::phrase;
+use rethread::resume::{HostWiring, Project, WiringRequest};
+use rethread::system::files::FileEdit;
+use serde_json::json;
+
+use super::terminal::Terminal;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Only this agent CLI; repeatable. By default, all that are installed
+    #[arg(long, value_name = "HOST")]
+    host: Vec<String>,
+    /// In your user settings, for all your projects
+    #[arg(long)]
+    user: bool,
+    /// Show the changes, and make none
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Arguments {
+    fn request(&self) -> WiringRequest {
+        WiringRequest { hosts: self.host.clone(), user_wide: self.user }
+    }
+}
+
+pub fn install(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
+    let plan = project.plan_wiring(&arguments.request())?;
+    if !arguments.dry_run {
+        project.wire(&plan, &arguments.request())?;
+    }
+    terminal.report(&report(&plan, arguments), || {
+        for wiring in &plan {
+            let host = wiring.host.title();
+            terminal.say(match (wiring.edits.is_empty(), arguments.dry_run) {
+                (true, _) => phrase!("{host} is already wired.", "{host} já está conectado."),
+                (false, true) => phrase!("Would wire {host}:", "Conectaria {host}:"),
+                (false, false) => phrase!("Wired {host}:", "{host} conectado:"),
+            });
+            wiring.edits.iter().for_each(|edit| show(project, terminal, edit, arguments.dry_run));
+            wiring.steps_left.iter().for_each(|step| terminal.say(phrase!("  Left for you:", "  Falta você fazer:").then(step)));
+        }
+        if !arguments.dry_run {
+            terminal.say(phrase!(
+                "\nNew sessions are recorded. If one is cut off, open another and say \"continue\".",
+                "\nAs novas sessões são registradas. Se uma for interrompida, abra outra e diga \"continue\"."
+            ));
+        }
+    });
+    Ok(())
+}
+
+pub fn uninstall(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
+    let plan = project.plan_unwiring(&arguments.request())?;
+    if !arguments.dry_run {
+        project.unwire(&plan, &arguments.request())?;
+    }
+    terminal.report(&report(&plan, arguments), || {
+        for wiring in plan.iter().filter(|wiring| !wiring.edits.is_empty()) {
+            let host = wiring.host.title();
+            terminal.say(match arguments.dry_run {
+                true => phrase!("Would unwire {host}:", "Desconectaria {host}:"),
+                false => phrase!("Unwired {host}:", "{host} desconectado:"),
+            });
+            wiring.edits.iter().for_each(|edit| show(project, terminal, edit, arguments.dry_run));
+        }
+        terminal.say(match plan.iter().all(|wiring| wiring.edits.is_empty()) {
+            true => phrase!(
+                "No settings of ours were found. Your tasks stay.",
+                "Nenhuma configuração nossa foi encontrada. Suas tarefas permanecem."
+            ),
+            false => phrase!("Your tasks stay.", "Suas tarefas permanecem."),
+        });
+    });
+    Ok(())
+}
+
+fn report(plan: &[HostWiring], arguments: &Arguments) -> serde_json::Value {
+    let host = |wiring: &HostWiring| {
+        let files: Vec<_> = wiring.edits.iter().map(|edit| edit.path.to_string_lossy()).collect();
+        json!({"host": wiring.host.name(), "files": files, "steps_left": wiring.steps_left})
+    };
+    json!({"dry_run": arguments.dry_run, "hosts": plan.iter().map(host).collect::<Vec<_>>()})
+}
+
+fn show(project: &Project, terminal: &Terminal, edit: &FileEdit, with_diff: bool) {
+    terminal.text(&format!(
+        "  {}",
+        edit.path.strip_prefix(&project.repo.root).unwrap_or(&edit.path).display()
+    ));
+    if with_diff {
+        let old = std::fs::read_to_string(&edit.path).unwrap_or_default();
+        let new = String::from_utf8_lossy(edit.content.as_deref().unwrap_or_default());
+        // Settings files hold keys, and a diff shows the lines around ours.
+        terminal.text(&Text::user(
+            &similar::TextDiff::from_lines(old.as_str(), &*new).unified_diff().to_string(),
+        ));
+    }
+}

@@ -1,0 +1,86 @@
+//! `log`: a task's history.
+
+use console::{Alignment, measure_text_width, pad_str, style};
+use jiff::tz::TimeZone;
+use rethread::model::error::Result;
+use rethread::model::event::Outcome;
+use rethread::model::id::TaskId;
+use rethread::phrase;
+use rethread::resume::{Entry, EntryKind, Project};
+
+use super::terminal::{Terminal, fitted, printable};
+use super::vocabulary;
+
+#[derive(serde::Serialize)]
+struct Log<'a> {
+    task: &'a TaskId,
+    events: &'a [Entry],
+}
+
+pub fn run(project: &Project, terminal: &Terminal, name: Option<&str>) -> Result<()> {
+    let board = project.board()?;
+    let capsule = project.select(&board, name)?;
+    let entries = project.timeline(&board, &capsule)?;
+    terminal.report(&Log { task: capsule.id(), events: &entries }, || {
+        terminal.field(
+            phrase!("Task {}:", "Tarefa {}:", capsule.id()),
+            capsule.objective().map_or("", |it| it),
+        );
+        let in_full = |entry: &Entry| {
+            let text = format!("{}{}\n{}", ending(terminal, entry), entry.text, entry.detail);
+            // Recorded lines are indented, so that none can pose as an entry.
+            format!(
+                "{} {}",
+                lead(terminal, entry, "%F %T"),
+                printable(text.trim_end()).replace('\n', "\n    ")
+            )
+        };
+        for chunk in entries.chunks(512) {
+            terminal.line(chunk.iter().map(in_full).collect::<Vec<_>>().join("\n"));
+        }
+        let files: Vec<_> =
+            capsule.task.files.keys().map(|path| format!("  {}", fitted(path, 400))).collect();
+        if !files.is_empty() {
+            terminal.heading(phrase!("Files:", "Arquivos:"));
+            terminal.line(files.join("\n"));
+        }
+    });
+    Ok(())
+}
+
+/// An entry on one line.
+pub fn row(terminal: &Terminal, entry: &Entry) {
+    let lead = format!("  {} {}", lead(terminal, entry, "%R"), ending(terminal, entry));
+    let room = terminal.width().saturating_sub(measure_text_width(&lead) + 1);
+    terminal.line(format!("{lead}{}", fitted(&entry.text, room)));
+}
+
+fn lead(terminal: &Terminal, entry: &Entry, time_format: &str) -> String {
+    let at = entry.at.timestamp().to_zoned(TimeZone::system());
+    let number = entry.request.map(|number| format!(" #{number}")).unwrap_or_default();
+    let kind = terminal.words(vocabulary::entry(entry.kind)) + &number;
+    let kind = style(pad_str(&kind, 10, Alignment::Left, None));
+    let kind = match entry.kind {
+        EntryKind::User | EntryKind::Answer => kind.cyan(),
+        EntryKind::Crash | EntryKind::Limit | EntryKind::Error | EntryKind::Guarded => {
+            kind.yellow()
+        }
+        _ => kind,
+    };
+    format!("{} {kind}", style(at.strftime(time_format)).dim())
+}
+
+/// How a call ended, unless it simply worked.
+fn ending(terminal: &Terminal, entry: &Entry) -> String {
+    let ending = match (entry.outcome, entry.exit) {
+        (_, Some(code @ 1..)) => phrase!("exit {code}", "saída {code}"),
+        (None, _) if entry.kind == EntryKind::Call => phrase!("no result", "sem resultado"),
+        (Some(Outcome::Failed), _) => phrase!("failed", "falhou"),
+        (Some(Outcome::Backgrounded), _) => phrase!("in the background", "em segundo plano"),
+        (Some(Outcome::Denied), _) => phrase!("denied", "negada"),
+        (Some(Outcome::Rejected), _) => phrase!("rejected", "rejeitada"),
+        (Some(Outcome::Stopped), _) => phrase!("stopped", "parada"),
+        _ => return String::new(),
+    };
+    format!("({}) ", terminal.words(ending))
+}

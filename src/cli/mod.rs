@@ -1,0 +1,80 @@
+//! The door for people and scripts. A file per command.
+
+mod approve;
+mod args;
+mod ask;
+mod demo;
+mod diff;
+mod done;
+mod guided;
+mod init;
+mod log;
+mod resume;
+mod save;
+mod screens;
+mod show;
+mod status;
+mod terminal;
+mod undo;
+mod vocabulary;
+
+use std::process::ExitCode;
+
+use args::{Arguments, Command};
+use clap::{CommandFactory, Parser};
+use rethread::model::error::{ErrorKind, Result};
+use rethread::model::id::JournalId;
+use rethread::model::time::Time;
+use rethread::resume::{Project, Scope};
+use rethread::system::env::Env;
+use terminal::Terminal;
+
+pub fn run() -> ExitCode {
+    let arguments = Arguments::parse();
+    let terminal = Terminal::new(&arguments.common, Env::current().language());
+    match dispatch(arguments, &terminal) {
+        Ok(code) => code,
+        Err(error) => {
+            terminal.fail(&error);
+            ExitCode::from(if error.kind == ErrorKind::Usage { 2 } else { 1 })
+        }
+    }
+}
+
+fn dispatch(Arguments { common, command }: Arguments, terminal: &Terminal) -> Result<ExitCode> {
+    let project = || Project::open(&common.folder, Env::current());
+    match command {
+        None => guided::run(&project()?, terminal)?,
+        Some(Command::Init(arguments)) => init::install(&project()?, terminal, &arguments)?,
+        Some(Command::Uninstall(arguments)) => init::uninstall(&project()?, terminal, &arguments)?,
+        Some(Command::Status) => status::status(&project()?, terminal)?,
+        Some(Command::List { all }) => {
+            status::list(&project()?, terminal, if all { Scope::All } else { Scope::Open })?
+        }
+        Some(Command::Show(task)) => show::run(&project()?, terminal, task.id.as_deref())?,
+        Some(Command::Log(task)) => log::run(&project()?, terminal, task.id.as_deref())?,
+        Some(Command::Diff(task)) => diff::run(&project()?, terminal, task.id.as_deref())?,
+        Some(Command::Save(arguments)) => save::run(&project()?, terminal, *arguments)?,
+        Some(Command::Resume(arguments)) => resume::run(&project()?, terminal, &arguments)?,
+        Some(Command::Approve(arguments)) => approve::run(&project()?, terminal, &arguments)?,
+        Some(Command::Done(arguments)) => done::run(&project()?, terminal, arguments)?,
+        Some(Command::Undo) => undo::undo(&project()?, terminal)?,
+        Some(Command::Restore(arguments)) => undo::restore(&project()?, terminal, &arguments)?,
+        Some(Command::Demo { as_agent: false }) => demo::run(terminal)?,
+        Some(Command::Demo { as_agent: true }) => demo::play_agent()?,
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "rethread", &mut script);
+            terminal.text(&String::from_utf8_lossy(&script));
+        }
+        Some(Command::Hook { host, user }) => return Ok(crate::hook::run(&host, user)),
+        Some(Command::Settle { session, asked }) => {
+            let settled =
+                JournalId::parse(&session).map(|session| project()?.settle(&session, Time(asked)));
+            if let Some(Err(error)) = settled {
+                crate::hook::keep_fault(&common.folder, Env::current(), &error.to_string());
+            }
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,80 @@
+//! `status` and `list`.
+
+use console::{Alignment, measure_text_width, pad_str, style};
+use rethread::model::capsule::Capsule;
+use rethread::model::error::Result;
+use rethread::model::status::State;
+use rethread::model::time::ago;
+use rethread::phrase;
+use rethread::resume::{Board, Project, Scope};
+
+use super::terminal::{Terminal, fitted};
+use super::vocabulary;
+
+pub fn status(project: &Project, terminal: &Terminal) -> Result<()> {
+    let board = project.board()?;
+    let capsules = project.in_scope(&board, Scope::Current);
+    terminal.report(&board.listing(&capsules), || show(terminal, &board, &capsules));
+    Ok(())
+}
+
+pub fn show(terminal: &Terminal, board: &Board, capsules: &[&Capsule]) {
+    terminal.problems(&board.problems);
+    let lead = capsules.iter().position(|capsule| capsule.state() != State::Idle).unwrap_or(0);
+    let Some(first) = capsules.get(lead) else {
+        if !board.problems.iter().any(|problem| problem.unreadable) {
+            terminal.say(phrase!(
+                "There is no unfinished work here.",
+                "Não há trabalho inacabado aqui."
+            ));
+        }
+        return;
+    };
+    terminal.summary(first, board.now);
+    let others = [&capsules[..lead], &capsules[lead + 1..]].concat();
+    if !others.is_empty() {
+        terminal.heading(phrase!("Also:", "Também:"));
+        table(terminal, board, &others);
+    }
+}
+
+pub fn list(project: &Project, terminal: &Terminal, scope: Scope) -> Result<()> {
+    let board = project.board()?;
+    let capsules = project.in_scope(&board, scope);
+    terminal.report(&board.listing(&capsules), || {
+        terminal.problems(&board.problems);
+        if capsules.is_empty() {
+            terminal.say(phrase!("No tasks.", "Nenhuma tarefa."));
+        } else {
+            table(terminal, &board, &capsules);
+        }
+    });
+    Ok(())
+}
+
+fn table(terminal: &Terminal, board: &Board, capsules: &[&Capsule]) {
+    let cells = |capsule: &&Capsule| {
+        let when = capsule
+            .last_at()
+            .map(|at| terminal.words(ago(board.now.since(at))))
+            .unwrap_or_default();
+        [capsule.id().to_string(), terminal.words(vocabulary::state(capsule.state())), when]
+    };
+    let rows: Vec<_> = capsules.iter().map(cells).collect();
+    let widths = [0, 1, 2]
+        .map(|column| rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or(0));
+    let room = terminal.width().saturating_sub(widths.iter().sum::<usize>() + 7).max(20);
+    let line = |(row, capsule): (&[String; 3], &&Capsule)| {
+        let [id, state, when] =
+            [0, 1, 2].map(|column| pad_str(&row[column], widths[column], Alignment::Left, None));
+        let state =
+            if capsule.state().is_unfinished() { style(state).yellow() } else { style(state) };
+        format!(
+            "{}  {state}  {}  {}",
+            style(id).bold(),
+            style(when).dim(),
+            fitted(capsule.objective().map_or("", |it| it), room)
+        )
+    };
+    terminal.line(rows.iter().zip(capsules).map(line).collect::<Vec<_>>().join("\n"));
+}

@@ -1,0 +1,105 @@
+//! All that the command line prints goes through here.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+
+use console::{Term, style};
+use rethread::model::error::Error;
+use rethread::model::phrase::{Language, Phrase};
+use rethread::model::text::{is_unprintable, one_line};
+use rethread::phrase;
+
+use super::args::Common;
+
+pub struct Terminal {
+    pub json: bool,
+    pub yes: bool,
+    language: Language,
+}
+
+impl Terminal {
+    pub fn new(common: &Common, language: Language) -> Self {
+        Self { json: common.json, yes: common.yes, language }
+    }
+
+    /// Whether there is a person to ask.
+    pub fn is_interactive(&self) -> bool {
+        !self.json && io::stdin().is_terminal() && io::stdout().is_terminal()
+    }
+
+    pub fn width(&self) -> usize {
+        Term::stdout()
+            .size_checked()
+            .map_or(100, |(_, columns)| usize::from(columns).clamp(30, 120))
+    }
+
+    /// `phrase` in the user's language, safe to print.
+    pub fn words(&self, phrase: Phrase) -> String {
+        printable(phrase.say(self.language))
+    }
+
+    /// Prints a line that is already safe, and may be styled. A reader that has gone ends us quietly.
+    pub fn line(&self, line: impl Display) {
+        if writeln!(io::stdout(), "{line}")
+            .is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        {
+            std::process::exit(0);
+        }
+    }
+
+    pub fn say(&self, phrase: Phrase) {
+        self.line(self.words(phrase));
+    }
+
+    /// Prints recorded text of any number of lines.
+    pub fn text(&self, text: &str) {
+        self.line(printable(text.trim_end_matches('\n')));
+    }
+
+    /// Prints `value` as JSON if that was asked for, and otherwise has `show` present it.
+    pub fn report(&self, value: &impl serde::Serialize, show: impl FnOnce()) {
+        match self.json.then(|| serde_json::to_string_pretty(value)) {
+            Some(json) => self.line(escape_unprintable(&json.unwrap_or_default())),
+            None => show(),
+        }
+    }
+
+    /// Says something beside the output proper, which a script may be reading.
+    pub fn remark(&self, phrase: Phrase) {
+        writeln!(io::stderr(), "{}", self.words(phrase)).ok();
+    }
+
+    pub fn fail(&self, error: &Error) {
+        let label = style(self.words(phrase!("error:", "erro:"))).for_stderr().red().bold();
+        writeln!(io::stderr(), "{label} {}", self.words((*error.message).clone())).ok();
+        if let Some(hint) = &error.hint {
+            self.remark((**hint).clone());
+        }
+        self.report(&serde_json::json!({"error": error.message, "hint": error.hint}), || {});
+    }
+}
+
+/// The start of `text` on one line of at most `columns`.
+pub fn fitted(text: &str, columns: usize) -> String {
+    console::truncate_str(&one_line(text, columns), columns, "…").into_owned()
+}
+
+/// `text` without anything that could move the cursor or restyle the screen.
+pub fn printable(text: &str) -> String {
+    text.replace("\r\n", "\n")
+        .replace(|c| is_unprintable(c) && !matches!(c, '\n' | '\t'), "\u{fffd}")
+}
+
+/// JSON itself escapes only the ASCII controls.
+fn escape_unprintable(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        match c {
+            c if c >= '\u{7f}' && is_unprintable(c) => {
+                escaped.push_str(&format!("\\u{:04x}", u32::from(c)))
+            }
+            c => escaped.push(c),
+        }
+    }
+    escaped
+}

@@ -1,0 +1,98 @@
+//! The door for hosts. Whatever goes wrong here, the agent goes on: the exit code is always 0.
+
+use std::io::{self, Read, Write};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
+
+use rethread::model::error::{AtPath, Error, ErrorKind, Result};
+use rethread::model::id::JournalId;
+use rethread::resume::{Project, project_of};
+use rethread::system::{self, env::Env};
+use rethread::{hosts, phrase};
+
+/// A payload holds at most one file and one tool's output.
+const LARGEST_PAYLOAD: u64 = 64 * 1024 * 1024;
+
+/// `user_wide`: the user wired this hook for all their projects.
+pub fn run(host: &str, user_wide: bool) -> ExitCode {
+    let env = Env::current();
+    let mut folder = PathBuf::from(".");
+    let attempt = std::panic::AssertUnwindSafe(|| answer(host, user_wide, &env, &mut folder));
+    let fault = match std::panic::catch_unwind(attempt) {
+        Ok(Ok(())) => return ExitCode::SUCCESS,
+        Ok(Err(error)) => error.to_string(),
+        Err(_) => "the hook panicked; this is a bug in rethread".to_owned(),
+    };
+    keep_fault(&folder, env, &fault);
+    ExitCode::SUCCESS
+}
+
+/// Leaves in `folder` where the host was, for filing a fault.
+fn answer(host: &str, user_wide: bool, env: &Env, folder: &mut PathBuf) -> Result<()> {
+    let payload = read_payload()?;
+    if env.var("RETHREAD_MODE").is_some_and(|mode| mode.eq_ignore_ascii_case("off")) {
+        return Ok(());
+    }
+    let host = hosts::find(host)?;
+    let Some(call) = host.read_hook(&payload, env)? else { return Ok(()) };
+    folder.clone_from(&call.cwd);
+    let project = project_of(&call, env.clone())?;
+    let is_opted_in = || user_wide || !host.wires_per_user() || project.store.has_flag(host.name());
+    if !project.may_record() || !is_opted_in() {
+        return Ok(());
+    }
+    let session = JournalId::new(host.name(), &call.session);
+    let asked = system::now();
+    let reaction = project.clone().react(&session, &call, &payload)?;
+    if reaction.reply != hosts::Reply::default() {
+        writeln!(io::stdout(), "{}", host.write_reply(&call, &reaction.reply))
+            .at(Path::new("standard output"))?;
+    }
+    if reaction.unsettled {
+        settle_in_background(&project, &session, asked.0)?;
+    }
+    Ok(())
+}
+
+fn read_payload() -> Result<String> {
+    let mut payload = Vec::with_capacity(16 * 1024);
+    io::stdin()
+        .take(LARGEST_PAYLOAD + 1)
+        .read_to_end(&mut payload)
+        .at(Path::new("standard input"))?;
+    if payload.len() as u64 > LARGEST_PAYLOAD {
+        let limit = LARGEST_PAYLOAD >> 20;
+        let message = phrase!(
+            "a payload is larger than the limit of {limit} MiB",
+            "uma entrada passa do limite de {limit} MiB"
+        );
+        return Err(Error::new(ErrorKind::TooLarge, message));
+    }
+    Ok(String::from_utf8_lossy(&payload).into_owned())
+}
+
+/// The child holds the announcement as its input, so that it lasts exactly as long as the child.
+fn settle_in_background(project: &Project, session: &JournalId, asked: i64) -> Result<()> {
+    let announcement = project.store.announce_snapshot(session)?;
+    let spawn = || {
+        let mut settle = Command::new(std::env::current_exe()?);
+        settle.args(["settle", session.as_str(), &asked.to_string()]).current_dir(project.folder());
+        settle
+            .stdin(announcement)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()
+    };
+    spawn().at(Path::new("rethread")).map(drop)
+}
+
+/// `status` and `doctor` show it. Where even that fails, the host's own log still has it.
+pub fn keep_fault(folder: &Path, env: Env, fault: &str) {
+    writeln!(io::stderr(), "rethread: {}", rethread::model::text::Text::short(fault)).ok();
+    if let Some(project) = Project::open(folder, env).ok().filter(|project| project.store.exists())
+    {
+        project.store.note_fault(fault).ok();
+    }
+}

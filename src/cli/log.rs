@@ -56,7 +56,7 @@ pub fn row(terminal: &Terminal, entry: &Entry) {
 }
 
 fn lead(terminal: &Terminal, entry: &Entry, time_format: &str) -> String {
-    let at = entry.at.timestamp().to_zoned(TimeZone::system());
+    let at = entry.at.timestamp().to_zoned_datetime(TimeZone::system());
     let number = entry.request.map(|number| format!(" #{number}")).unwrap_or_default();
     let kind = terminal.words(vocabulary::entry(entry.kind)) + &number;
     let kind = style(pad_str(&kind, 10, Alignment::Left, None));

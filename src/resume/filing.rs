@@ -118,7 +118,8 @@ impl Project {
             let format = format_of(outline)?;
             // The format gets its own reading back, with the paths as it gave them.
             let listed = format.read(&site).tasks.into_iter().find(|it| it.id == outline.id);
-            Some((format, listed.or_else(|| format.find(&site, outline.id.as_str()))?))
+            let found = || format.find(&site, outline.id.as_str()).filter(|it| it.id == outline.id);
+            Some((format, listed.or_else(found)?))
         });
         filed.map_or_else(
             || Ok(Writing::default()),

@@ -227,7 +227,7 @@ impl Journalled {
             store
                 .each_record(id, from.minus(LARGEST_LAG).0, |record| {
                     let lacks_exit_code =
-                        matches!(&record.event, Event::Result(it) if it.outcome == Outcome::Ran);
+                        matches!(&record.event, Event::Result(it) if matches!(it.outcome, Outcome::Ran | Outcome::Backgrounded));
                     if !lacks_exit_code {
                         known.keys.extend(known.keys_of(record.at, &record.event));
                     }
@@ -247,6 +247,7 @@ impl Journalled {
                 by_turn.chain([format!("prompt {when} {}", prompt.text)]).collect()
             }
             Event::Call(call) => vec![format!("call {}", call.id)],
+            Event::Answered { answer, .. } => vec![format!("answer {when} {answer}")],
             Event::Result(result) => vec![format!("result {}", result.id)],
             Event::TurnEnded { .. } if !self.hooked => vec![format!("end {when}")],
             Event::TurnBroke { .. } => vec![format!("broke {}", at.0)],

@@ -222,7 +222,7 @@ impl Observer<'_> {
         if let Some(index) = self.memo.awaited.iter().position(|awaited| awaited.id == id) {
             return Some(self.memo.awaited.remove(index));
         }
-        let tool = tool.filter(|_| outcome != Outcome::Denied)?;
+        let tool = tool.filter(|_| !matches!(outcome, Outcome::Denied | Outcome::Rejected))?;
         let (call, awaited) = translate::call(&self.project.repo.root, id, None, tool);
         self.push(Event::Call(call));
         Some(awaited)

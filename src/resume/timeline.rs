@@ -76,9 +76,12 @@ impl Project {
             let mut calls = HashMap::new();
             self.store.each_record(journal, 0, |record| match record.event {
                 Event::Result(result) => {
-                    if let Some(entry) =
-                        calls.get(&result.id).and_then(|&index: &usize| entries.get_mut(index))
-                    {
+                    let entry =
+                        calls.get(&result.id).and_then(|&index: &usize| entries.get_mut(index));
+                    let is_open = |entry: &&mut Entry| {
+                        matches!(entry.outcome, None | Some(Outcome::Ran | Outcome::Backgrounded))
+                    };
+                    if let Some(entry) = entry.filter(is_open) {
                         (entry.outcome, entry.exit, entry.detail) =
                             (Some(result.outcome), result.exit, result.detail);
                     }

@@ -58,6 +58,7 @@ pub fn subject<'a>(title: &'a str, id: &str) -> Option<&'a str> {
 pub fn outline(site: &Site, story: &str, state_file: &str) -> (Outline, bool) {
     let id = Text::short(position(story));
     let mut task = Outline::new(NAME, &id, state_file.to_owned());
+    task.unit = Some("story");
     task.objective = Some(Text::short(&format!("Story {}", bare(story))));
     task.position = Some(id.to_string());
     task.story_path = path(site.root, story);

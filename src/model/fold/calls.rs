@@ -59,8 +59,11 @@ impl Fold<'_> {
         }
     }
 
-    /// A transcript gives the exit code that the host kept from its hooks.
+    /// A background command has ended, or a transcript gives the exit code that hooks lacked.
     fn late_result(&mut self, result: &CallResult) {
+        if matches!(result.outcome, Outcome::Denied | Outcome::Rejected | Outcome::Backgrounded) {
+            return;
+        }
         let Some(index) = self.session.unjudged.iter().position(|it| it.value.id == result.id)
         else {
             return;
@@ -68,6 +71,7 @@ impl Fold<'_> {
         let Dated { seq, value: call } = self.session.unjudged.remove(index);
         let at = self.at;
         if let Some(task) = self.task() {
+            task.background.retain(|label| *label != call.label);
             task.record_run((seq, at), &call, result);
         }
     }
@@ -89,7 +93,9 @@ impl Fold<'_> {
         let (head, turn_began) = (self.session.head.clone(), self.session.turn_info.began);
         let worktree = self.session.seat.worktree.clone();
         self.session.turn_info.steps += 1;
-        if result.outcome == Outcome::Ran && call.kind == CallKind::Shell {
+        if matches!(result.outcome, Outcome::Ran | Outcome::Backgrounded)
+            && call.kind == CallKind::Shell
+        {
             let unjudged = &mut self.session.unjudged;
             unjudged.drain(..unjudged.len().saturating_sub(UNJUDGED_KEPT));
             unjudged.push(Dated { seq, value: call.clone() });

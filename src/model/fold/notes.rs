@@ -13,6 +13,19 @@ impl Fold<'_> {
         let proposed = self.session.proposed_plan.take();
         let value = proposed.filter(|_| plan.is_empty()).unwrap_or_else(|| plan.clone());
         self.session.turn = Turn::Open;
+        if self.session.task.is_none() {
+            // It was proposed in the session that was cleared to make room for this one.
+            let proposers = self
+                .ledger
+                .sessions
+                .values()
+                .filter(|it| it.proposed_plan.as_ref() == Some(&value));
+            if let Some(task) =
+                proposers.max_by_key(|it| it.last_seq).and_then(|it| it.task.clone())
+            {
+                self.join(&task);
+            }
+        }
         self.session.turn_info.planning = false;
         let seq = self.seq;
         self.own_task().plan = Some(Dated { seq, value });

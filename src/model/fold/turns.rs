@@ -1,5 +1,7 @@
 //! Turns: how they open, and the ways they end.
 
+use std::time::Duration;
+
 use super::Fold;
 use crate::model::cues;
 use crate::model::session::{Break, Turn, TurnInfo};
@@ -9,6 +11,8 @@ use crate::model::text::Text;
 use crate::model::time::Time;
 
 const REPLIES_KEPT: usize = 6;
+/// Sooner than a person can type a command.
+const AT_ONCE: Duration = Duration::from_secs(1);
 
 impl Fold<'_> {
     /// No hook reports Esc, so a turn that is still open here was stopped by the user.
@@ -69,6 +73,10 @@ impl Fold<'_> {
 
     /// The session is over. That matters only if it was at work.
     pub(super) fn cut_off(&mut self, cause: Cause) {
+        // Accepting a plan into a cleared context is recorded as a refusal and, at once, a clear.
+        if self.session.turn != Turn::Open && self.at.since(self.session.last_at) > AT_ONCE {
+            self.session.proposed_plan = None;
+        }
         if self.session.is_busy() {
             self.session.owes_transcript = true;
             self.turn_broke(cause, Text::default(), None);

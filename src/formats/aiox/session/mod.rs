@@ -105,6 +105,8 @@ fn whole_epic(state: &Value) -> Outline {
 
 /// What is true of every story in the epic.
 fn place(task: &mut Outline, state: &Value) {
+    let shown = |list| stories(state, list).map(|story| Text::short(&story).to_string()).collect();
+    (task.siblings_done, task.siblings_pending) = (shown(DONE), shown(PENDING));
     task.parent = epic_name(state).as_deref().map(Text::short);
     task.saved_at = state.at("last_updated").time().or(state.at("last_action.timestamp").time());
     if state.at(DONE).is_array() {

@@ -1,0 +1,4 @@
+//! Behaviour, through the real binary and real git.
+
+mod story;
+mod support;

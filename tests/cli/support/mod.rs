@@ -1,0 +1,170 @@
+//! A scratch project with its own home, and the binary run in it with an emptied environment.
+
+mod session;
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+pub use session::Session;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_rethread");
+
+pub struct Sandbox {
+    pub root: PathBuf,
+    pub home: PathBuf,
+    scratch: tempfile::TempDir,
+}
+
+#[derive(Debug)]
+pub struct Output {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Sandbox {
+    /// A repository on `main` with one commit, which holds `README.md`.
+    pub fn new() -> Self {
+        let sandbox = Self::without_git();
+        sandbox.write("README.md", "# Project\n");
+        sandbox.sh("git init -qb main && git add . && git commit -qm 'First commit'");
+        sandbox
+    }
+
+    pub fn without_git() -> Self {
+        let scratch = tempfile::tempdir().unwrap();
+        let base = scratch.path().canonicalize().unwrap();
+        let (root, home) = (base.join("project"), base.join("home"));
+        fs::create_dir(&root).unwrap();
+        fs::create_dir_all(home.join("bin")).unwrap();
+        fs::write(home.join(".gitconfig"), "[user]\nname = Tester\nemail = tester@example.com\n")
+            .unwrap();
+        std::os::unix::fs::symlink(BINARY, home.join("bin/rethread")).unwrap();
+        Self { root, home, scratch }
+    }
+
+    /// `program` in the project, with `rethread` and whatever is in `<home>/bin` on its path.
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command
+            .env_clear()
+            .current_dir(&self.root)
+            .env("HOME", &self.home)
+            .env("GIT_CONFIG_NOSYSTEM", "1");
+        command.env("PATH", format!("{}/bin:/usr/bin:/bin", self.home.display()));
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Output {
+        finish(self.command(BINARY).args(arguments), "")
+    }
+
+    /// The output of a command that must succeed.
+    #[track_caller]
+    pub fn ok(&self, arguments: &[&str]) -> String {
+        self.run(arguments).success()
+    }
+
+    #[track_caller]
+    pub fn json(&self, arguments: &[&str]) -> Value {
+        serde_json::from_str(&self.ok(&[arguments, &["--json"]].concat())).unwrap()
+    }
+
+    /// The task that `status` puts first; null if there is none.
+    #[track_caller]
+    pub fn task(&self) -> Value {
+        self.json(&["status"])["tasks"][0].clone()
+    }
+
+    /// Runs a script that must succeed, as the user or a colleague.
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        finish(self.command("sh").args(["-c", script]), "").success()
+    }
+
+    pub fn write(&self, path: &str, content: &str) {
+        let path = self.root.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    #[track_caller]
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.root.join(path)).unwrap()
+    }
+
+    pub fn exists(&self, path: &str) -> bool {
+        self.root.join(path).symlink_metadata().is_ok()
+    }
+
+    /// A folder beside the project.
+    pub fn beside(&self, name: &str) -> PathBuf {
+        self.scratch.path().canonicalize().unwrap().join(name)
+    }
+
+    /// Starts a Claude Code session in the project.
+    pub fn session(&self, id: &str) -> Session<'_> {
+        self.session_in(id, &self.root)
+    }
+
+    pub fn session_in(&self, id: &str, folder: &Path) -> Session<'_> {
+        Session::start(self, id, folder)
+    }
+}
+
+impl Output {
+    #[track_caller]
+    pub fn success(self) -> String {
+        assert_eq!(self.code, 0, "{self:#?}");
+        self.stdout
+    }
+
+    /// The error of a command that must fail with exit code 1.
+    #[track_caller]
+    pub fn failure(self) -> String {
+        assert_eq!(self.code, 1, "{self:#?}");
+        self.stderr
+    }
+}
+
+pub fn finish(command: &mut Command, input: &str) -> Output {
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    // A command that fails early does not read its input.
+    child.stdin.take().unwrap().write_all(input.as_bytes()).ok();
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Output {
+        code: output.status.code().unwrap_or(-1),
+        stdout: text(&output.stdout),
+        stderr: text(&output.stderr),
+    }
+}
+
+#[track_caller]
+pub fn assert_holds(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part:?} is missing from:\n{text}");
+    }
+}
+
+#[track_caller]
+pub fn assert_lacks(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(!text.contains(part), "{part:?} should not be in:\n{text}");
+    }
+}
+
+/// The lines of a brief under the heading that begins with `heading`.
+#[track_caller]
+pub fn section<'a>(brief: &'a str, heading: &str) -> &'a str {
+    let found = brief.split("\n## ").skip(1).find(|section| section.starts_with(heading));
+    found.unwrap_or_else(|| panic!("no section {heading:?} in:\n{brief}"))
+}

@@ -1,5 +1,6 @@
 //! Other systems' state files, read and written in place. A folder per format.
 
+mod aigent;
 mod aiox;
 pub mod dates;
 pub mod gsd;
@@ -18,7 +19,7 @@ use crate::model::time::Time;
 use crate::system::env::Env;
 use crate::system::files::FileEdit;
 
-pub static FORMATS: &[&dyn Format] = &[&gsd::Gsd, &aiox::Aiox];
+pub static FORMATS: &[&dyn Format] = &[&gsd::Gsd, &aiox::Aiox, &aigent::Aigent];
 
 /// A format only works out what to write. The caller locks, keeps copies for `undo`, and writes.
 pub trait Format: Sync {

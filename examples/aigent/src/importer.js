@@ -1,0 +1,4 @@
+export function parseRow(line) {
+  const [name, month] = line.split(',');
+  return { name, month };
+}

@@ -1,0 +1,1 @@
+scenarios![a_killed_session_is_picked_up_by_the_next];

@@ -5,6 +5,7 @@ mod hook_table;
 mod json;
 mod jsonl;
 mod mcp_tool;
+pub mod patch;
 mod report;
 mod settings;
 

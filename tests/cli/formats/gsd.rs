@@ -1,0 +1,188 @@
+use serde_json::json;
+
+use super::example;
+use crate::support::{Sandbox, Session, assert_holds, assert_lacks, section};
+
+const SLICE: &str = ".gsd/milestones/M001/slices/S01";
+const CONTINUE: &str = ".gsd/milestones/M001/slices/S01/S01-CONTINUE.md";
+const CHECK: &str = "echo 'b a b' | sh count.sh | head -n 1 | grep -q b\n";
+
+fn do_the_work(session: &mut Session) {
+    session.read("count.sh");
+    session.edit("count.sh", "uniq -c", "uniq -c | sort -rn");
+    session.write("check.sh", CHECK);
+}
+
+fn ids(project: &Sandbox) -> Vec<String> {
+    let status = project.json(&["status"]);
+    status["tasks"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|task| task["id"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+#[test]
+fn a_task_with_no_continue_file_is_started_from_its_plan() {
+    let project = example("gsd");
+    assert_holds(
+        &project.ok(&["resume", "M001/S01", "--print"]),
+        &["Resume task gsd:M001/S01/T02"],
+    );
+    let project = example("gsd");
+    project.sh(&format!("rm {CONTINUE}"));
+    assert_eq!(project.task()["state"], "planned");
+    let mut session = project.session("first");
+    assert_eq!(session.greeting.context, "");
+    assert_holds(
+        &session.prompt("/rethread").context,
+        &["Start task gsd:M001/S01/T02", "T02-PLAN.md"],
+    );
+}
+
+#[test]
+fn an_expected_output_is_guarded_though_it_is_committed() {
+    let project = example("gsd");
+    let mut session = project.session("first");
+    session.prompt("continue");
+    assert_holds(&session.write("count.sh", "new\n").refusal, &["count.sh"]);
+    assert_eq!(session.write("check.sh", CHECK).refusal, "");
+}
+
+#[test]
+fn a_write_to_an_expected_output_makes_the_session_and_the_plan_one_task() {
+    let project = example("gsd");
+    let mut session = project.session("first");
+    session.prompt("Write the check. Use no awk.");
+    session.write("check.sh", CHECK);
+    session.kill();
+    assert_eq!(ids(&project), ["gsd:M001/S01/T02"]);
+    assert_eq!(project.task()["cause"], "crash");
+    assert_holds(&project.ok(&["show"]), &["Use no awk.", "Rank words by frequency"]);
+}
+
+#[test]
+fn an_attempt_that_fails_is_added_to_the_continue_file() {
+    let project = example("gsd");
+    let mut first = project.session("first");
+    first.prompt("continue");
+    do_the_work(&mut first);
+    first.begin("Bash", json!({"command": "./publish.sh"}));
+    first.kill();
+
+    let mut second = project.session("second");
+    let filed = project.read(CONTINUE);
+    assert_holds(
+        &filed,
+        &[
+            "crash",
+            "./publish.sh",
+            "No awk: sort and uniq are enough.",
+            "Add a numeric reverse sort",
+        ],
+    );
+    let brief = second.prompt("continue").context;
+    assert_holds(section(&brief, "Next action"), &["./publish.sh"]);
+    assert_eq!(project.read(CONTINUE), filed);
+}
+
+#[test]
+fn done_verifies_summarises_ticks_commits_and_then_retires() {
+    let project = example("gsd");
+    let mut session = project.session("first");
+    session.prompt("continue");
+    do_the_work(&mut session);
+    let done = "rethread done gsd:M001/S01/T02 --summary 'Rank words by count'";
+    assert_holds(&session.shell_output(done).1.unwrap().failure(), &["sh check.sh"]);
+    assert!(project.exists(CONTINUE));
+
+    session.shell("sh check.sh");
+    session.shell_output(done).1.unwrap().success();
+    session.stop("Finished.");
+    assert_holds(
+        &project.read(&format!("{SLICE}/tasks/T02-SUMMARY.md")),
+        &["Rank words by count", "sh check.sh"],
+    );
+    assert_holds(&project.read(&format!("{SLICE}/S01-PLAN.md")), &["[x] **T02"]);
+    assert_holds(
+        &project.sh("git show --stat HEAD"),
+        &["GSD-Task: S01/T02", "count.sh", "check.sh", "T02-SUMMARY.md"],
+    );
+    assert!(!project.exists(CONTINUE));
+    assert_eq!(ids(&project), ["gsd:M001/S01/T03"]);
+}
+
+#[test]
+fn a_commit_that_fails_leaves_the_task_open() {
+    let project = example("gsd");
+    let mut session = project.session("first");
+    session.prompt("continue");
+    do_the_work(&mut session);
+    session.stop("Written.");
+    project.sh(
+        "printf '#!/bin/sh\\nexit 1\\n' > .git/hooks/pre-commit && chmod +x .git/hooks/pre-commit",
+    );
+    project.run(&["done", "--yes"]).failure();
+    assert!(project.exists(CONTINUE) && !project.exists(&format!("{SLICE}/tasks/T02-SUMMARY.md")));
+    assert_eq!(ids(&project), ["gsd:M001/S01/T02"]);
+}
+
+#[test]
+fn a_plans_check_is_not_run_without_consent() {
+    let project = example("gsd");
+    project.write("check.sh", "touch ran\n");
+    assert_holds(&project.run(&["done"]).failure(), &["sh check.sh", "consent"]);
+    assert!(!project.exists("ran"));
+}
+
+#[test]
+fn a_task_that_gsd_itself_finished_is_done() {
+    let project = example("gsd");
+    let mut session = project.session("first");
+    session.prompt("continue");
+    do_the_work(&mut session);
+    session.kill();
+    project.write(&format!("{SLICE}/tasks/T02-SUMMARY.md"), "# T02: Rank words\n");
+    assert_eq!(ids(&project), ["gsd:M001/S01/T03"]);
+    assert_eq!(project.session("second").greeting.context, "");
+}
+
+#[test]
+fn save_updates_the_handoff_and_keeps_what_it_held() {
+    let handoff = ".planning/phases/01-convert/.continue-here.md";
+    for (name, file, held) in
+        [("gsd", CONTINUE, "No awk"), ("gsd-planning", handoff, "to-celsius.sh")]
+    {
+        let project = example(name);
+        let id = project.task()["id"].clone();
+        let saved = project.json(&[
+            "save",
+            "--objective",
+            "Finish the scripts",
+            "--next",
+            "Try an empty input",
+        ]);
+        assert_eq!(saved["task"], id);
+        assert_holds(&project.read(file), &["Try an empty input", held]);
+        assert_eq!(
+            (ids(&project).len(), &project.task()["next_action"]),
+            (1, &json!("Try an empty input"))
+        );
+        assert_lacks(&project.ok(&["show"]), &["Planned earlier"]);
+    }
+}
+
+#[test]
+fn a_discarded_handoff_leaves_the_plans_task_to_be_started_afresh() {
+    let project = example("gsd");
+    let mut session = project.session("first");
+    session.prompt("continue");
+    session.begin("Bash", json!({"command": "./publish.sh"}));
+    session.kill();
+    project.ok(&["resume", "--choice", "discard"]);
+    assert_eq!(project.task()["state"], "planned");
+    let mut session = project.session("second");
+    assert_eq!(session.greeting.context, "");
+    assert_lacks(&session.prompt("/rethread").context, &["./publish.sh"]);
+}

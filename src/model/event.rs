@@ -115,6 +115,10 @@ pub enum Event {
         tasks: Vec<TaskId>,
     },
     Briefed(Briefing),
+    /// The files that the formats' open tasks expect, whenever that changes.
+    Expected {
+        outputs: BTreeMap<TaskId, Vec<String>>,
+    },
     /// The session's task was finished or set aside, so its next request starts another.
     Released,
     Nudged,

@@ -22,6 +22,8 @@ pub struct Session {
     /// It was cut off in a turn, and only its transcript may know why.
     pub owes_transcript: bool,
     pub offered: Vec<TaskId>,
+    /// The files that the formats' open tasks expect.
+    pub expected: BTreeMap<TaskId, Vec<String>>,
     /// The task of its current segment.
     pub task: Option<TaskId>,
     /// The task that it last left, or the one that it was forked from.

@@ -313,6 +313,11 @@ impl Task {
         }
     }
 
+    /// Whether it is known to be a format's task.
+    pub fn is_filed(&self) -> bool {
+        self.linked.is_some() || self.id.as_str().contains(':')
+    }
+
     /// The session that last took it up.
     pub fn owner(&self) -> Option<&Stint> {
         self.stints.last()

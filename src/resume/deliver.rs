@@ -175,11 +175,7 @@ impl Project {
             Fit::One(capsule) if !asked && self.is_foreign(capsule) => {
                 Ok(self.offer_of(board, &[capsule]))
             }
-            Fit::One(capsule)
-                if asked && capsule.trust() > Trust::Stale && capsule.skipped == 0 =>
-            {
-                choose(&[capsule])
-            }
+            Fit::One(capsule) if asked && is_doubtful(board, capsule) => choose(&[capsule]),
             Fit::One(capsule) => self.deliver(board, capsule, request, occasion),
             Fit::Several(capsules) => choose(&capsules),
             Fit::None if asked => Err(board.nothing_to_resume()),
@@ -210,6 +206,13 @@ impl Project {
             _ => Ok(self.say(Some(brief::not_resumed(&error.in_full().english)), &error.in_full())),
         }
     }
+}
+
+/// A stub or a missing date is no reason to stop and ask; a broken hash or a damaged file is.
+fn is_doubtful(board: &Board, capsule: &Capsule) -> bool {
+    let is_damaged = |file: &String| board.problems.iter().any(|problem| problem.path == *file);
+    capsule.trust() == Trust::Drifted
+        || capsule.outline.as_ref().is_some_and(|it| is_damaged(&it.state_file))
 }
 
 fn resumed(capsule: &Capsule) -> Phrase {

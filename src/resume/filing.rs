@@ -8,6 +8,7 @@ use crate::formats::{FORMATS, Format, Site, Writing};
 use crate::model::capsule::Capsule;
 use crate::model::error::Result;
 use crate::model::event::{Act, Event, Witness};
+use crate::model::id::JournalId;
 use crate::model::outline::{Outline, Update};
 use crate::model::status::State;
 use crate::model::task::{Ownership, Task};
@@ -43,7 +44,7 @@ impl Project {
             let name = capsule.task.linked.as_ref().unwrap_or(&capsule.task.id);
             if capsule.outline.is_none()
                 && capsule.task.closing.is_none()
-                && name.as_str().contains(':')
+                && capsule.task.is_filed()
             {
                 let outline =
                     self.find_outline(board, name.as_str()).filter(|found| found.id == *name);
@@ -58,33 +59,50 @@ impl Project {
     }
 
     /// Gives `outline` to the recorded task that is the same work, or else a capsule of its own.
+    /// Formats' tasks end up last on the board, in the formats' own order.
     fn place(&self, board: &mut Board, outline: Outline) {
         let outline = self.rebased(board, outline);
         let worktree = self.repo.worktree();
-        let filed_at =
-            Stamp::of(&self.repo.root.join(&outline.state_file)).map(|stamp| stamp.changed);
+        let filed_at = Stamp::of(&self.repo.root.join(&outline.state_file)).map(|it| it.changed);
         let is_it =
             |task: &Task| task.id == outline.id || task.linked.as_ref() == Some(&outline.id);
+        // Hooks join a session to the task as it writes. A transcript is matched only now.
         let wrote_an_output = |capsule: &Capsule| {
             let (task, state) = (&capsule.task, capsule.state());
             let is_free =
-                task.linked.is_none() && !task.id.as_str().contains(':') && !state.is_closed();
+                task.witness == Witness::Transcript && !task.is_filed() && !state.is_closed();
             let mut outputs = outline.artifacts.iter().filter_map(|path| task.files.get(path));
             // Work that ended well before the state was filed belongs to an earlier task of the plan.
             is_free
                 && task.worktree == worktree
-                && outputs.any(|it| {
-                    it.ownership == Ownership::Ours
-                        && (state != State::Idle || Some(it.at) > filed_at)
-                })
+                && outputs.any(|it| state != State::Idle || Some(it.at) > filed_at)
         };
-        let rank = |capsule: &Capsule| {
-            (is_it(&capsule.task), capsule.task.closing.is_none(), capsule.task.last_seq)
-        };
-        let free = board.capsules.iter_mut().filter(|capsule| capsule.outline.is_none());
-        match free.filter(|it| is_it(&it.task) || wrote_an_output(it)).max_by_key(|it| rank(it)) {
-            Some(capsule) => capsule.outline = Some(outline),
-            None => board.capsules.push(self.capsule_of(outline)),
+        let is_untouched = |task: &Task| task.stints.is_empty() && task.saved.is_none();
+        let matching = board.capsules.iter().enumerate().filter(|(_, capsule)| {
+            capsule.outline.is_none() && (is_it(&capsule.task) || wrote_an_output(capsule))
+        });
+        let best = matching.max_by_key(|(_, Capsule { task, .. })| {
+            (!is_untouched(task), is_it(task), task.closing.is_none(), task.last_seq)
+        });
+        let recorded = best.map(|(index, _)| index).map(|index| board.capsules.remove(index));
+        board.capsules.retain(|it| !(it.task.id == outline.id && is_untouched(&it.task)));
+        board.capsules.push(match recorded {
+            Some(capsule) => Capsule { outline: Some(outline), ..capsule },
+            None => self.capsule_of(outline),
+        });
+    }
+
+    /// Tells the record of `session` which files would join it to a format's task.
+    pub(super) fn note_expected(&self, board: &Board, session: &JournalId) -> Result<()> {
+        let open = board.capsules.iter().filter(|capsule| !capsule.state().is_closed());
+        let expected = open
+            .filter_map(|it| Some((it.task.id.clone(), it.outline.as_ref()?.artifacts.clone())));
+        let outputs = expected.filter(|(_, paths)| !paths.is_empty()).collect();
+        match board.session(session) {
+            Some(known) if known.expected != outputs => {
+                self.store.append(session, 0, [Event::Expected { outputs }])
+            }
+            _ => Ok(()),
         }
     }
 

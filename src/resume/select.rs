@@ -84,8 +84,14 @@ impl Project {
         let Some(&(best, first)) = tiers.first().filter(|(tier, _)| *tier < Tier::Elsewhere) else {
             return Fit::None;
         };
-        let rivals: Vec<_> =
+        let mut rivals: Vec<_> =
             tiers.iter().filter(|(tier, _)| *tier == best).map(|(_, it)| *it).collect();
+        // A format says itself which of its tasks is the current one, as by a pointer.
+        rivals.dedup_by(|later, earlier| {
+            later.outline.is_some()
+                && later.source() == earlier.source()
+                && later.task.stints.is_empty()
+        });
         // Among tasks that ended well, or that one window ran in turn, the latest is what is meant.
         let in_doubt = matches!(
             best,

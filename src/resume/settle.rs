@@ -14,6 +14,7 @@ impl Project {
         let project = Self { asker: Asker::Session(session.clone()), ..self };
         let _one_at_a_time = project.store.lock_named(&format!("{session}.settle"))?;
         let board = project.load(Reach::OpenTurns)?;
+        project.note_expected(&board, session)?;
         let own = board.task_of(session);
         if let Some(capsule) = own {
             let snapshot = Event::Snapshot(project.snapshot(&capsule.task, asked)?);

@@ -15,6 +15,7 @@ macro_rules! scenarios {
 }
 
 mod claude;
+mod formats;
 
 fn play(module: &str, scenario: &str) {
     let tests = concat!(env!("CARGO_MANIFEST_DIR"), "/tests");

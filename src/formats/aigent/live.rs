@@ -30,6 +30,14 @@ pub struct Live {
     priorities_changed: Option<Time>,
 }
 
+/// What a log line such as `**Next action:** Ship it.` says to do.
+fn next_action_in(line: &str) -> Option<&str> {
+    let (label, next) = line.split_once(':')?;
+    let next = next.trim_start_matches('*').trim();
+    (same_name(label.trim_matches(['*', '-', ' ']), "next action") && !next.is_empty())
+        .then_some(next)
+}
+
 impl Live {
     pub fn load(vault: &Vault, problems: &mut Vec<Problem>) -> Self {
         let mut live = Self::default();
@@ -117,6 +125,8 @@ impl Live {
         });
         let note = |label, text: &str| Note { label, text: tokens.long(text) };
         let entries: Vec<_> = newer.collect();
+        let planned = entries.iter().flat_map(|(_, entry)| entry.lines()).find_map(next_action_in);
+        task.remaining.extend(planned.map(|next| tokens.short(next)));
         task.newer.extend(entries.iter().take(SHOWN_ENTRIES).map(|(_, e)| note("Session log", e)));
         if let Some(more) = entries.len().checked_sub(SHOWN_ENTRIES).filter(|more| *more > 0) {
             let rest = format!("{more} more entries are in {}.", vault.file("SESSION_LOG.md"));

@@ -23,6 +23,7 @@ impl Fold<'_> {
         let starts_work = !call.writes.is_empty() || !self.session.has_context();
         if call.effect == Effect::Step {
             self.join_if_on_briefed_task(call);
+            self.join_if_expected(call);
             if starts_work {
                 self.own_task();
             }

@@ -5,6 +5,7 @@ mod binding;
 mod calls;
 mod changes;
 mod checks;
+mod expected;
 mod notes;
 mod proof;
 #[cfg(test)]
@@ -152,6 +153,7 @@ impl Fold<'_> {
                 self.session.offered.clone_from(tasks);
             }
             Event::Briefed(briefing) => self.briefed(briefing),
+            Event::Expected { outputs } => self.session.expected.clone_from(outputs),
             Event::Released => self.release(),
             Event::Nudged => self.nudged(),
             Event::Task { task, act } => self.act(task, act),

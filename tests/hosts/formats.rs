@@ -1,0 +1,1 @@
+scenarios![an_agent_finishes_a_gsd_task_the_way_gsd_would];

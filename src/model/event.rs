@@ -9,8 +9,10 @@ use super::id::{BlobId, JournalId, TaskId};
 use super::outline::Completion;
 use super::shell::Check;
 use super::status::Cause;
+use super::task::Word;
 use super::text::Text;
 use super::time::Time;
+use super::travel::{Arrival, LeftFile};
 use super::version::{Change, Head, Version};
 
 /// One line of a journal.
@@ -122,6 +124,22 @@ pub enum Event {
     /// The session's task was finished or set aside, so its next request starts another.
     Released,
     Nudged,
+    Arrived(Box<Arrival>),
+    /// Closes a journal that came by `sync`.
+    FilesLeft {
+        files: Vec<LeftFile>,
+    },
+    /// What the user said before `task` began, where the task that heard it is not in the record.
+    Inherited {
+        task: TaskId,
+        words: Vec<Word>,
+    },
+    /// Stands for records that were forgotten or pruned. The session had started `segments` tasks
+    /// by then, and its transcript up to `until` is not to be read again.
+    Erased {
+        segments: u32,
+        until: Time,
+    },
     /// Something done to a task by a command, from this session or from a terminal.
     Task {
         task: TaskId,

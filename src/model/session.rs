@@ -10,6 +10,7 @@ use super::status::Cause;
 use super::task::Dated;
 use super::text::Text;
 use super::time::Time;
+use super::travel::{Arrival, Span};
 use super::version::Head;
 
 #[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
@@ -30,6 +31,12 @@ pub struct Session {
     pub heritage: Option<Heritage>,
     /// How many tasks it has started.
     pub segments: u32,
+    /// Which task each stretch of its journal belongs to.
+    pub spans: Vec<Span>,
+    /// What its transcript holds up to here has been journalled or erased.
+    pub erased_until: Time,
+    /// Set if it came by `sync`.
+    pub arrival: Option<Box<Arrival>>,
     pub turn: Turn,
     pub turn_info: TurnInfo,
     /// Calls that have no result yet.

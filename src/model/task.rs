@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::event::{Process, Todo, Witness};
 use super::id::{BlobId, JournalId, TaskId};
@@ -13,6 +13,7 @@ use super::shell::Check;
 use super::status::Resumption;
 use super::text::Text;
 use super::time::Time;
+use super::travel::Trail;
 use super::version::{Head, Version};
 
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
@@ -37,6 +38,7 @@ pub struct Task {
     pub first_step: Option<FirstStep>,
     /// Asked for from a terminal, for the session that takes the task up next.
     pub wanted_ack: Option<Text>,
+    pub trail: Trail,
 
     /// All that the user said, in order.
     pub words: Vec<Word>,
@@ -114,7 +116,7 @@ pub struct FirstStep {
 }
 
 /// Something that the user said.
-#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
 pub struct Word {
     pub seq: i64,
     pub turn: Option<String>,
@@ -128,7 +130,10 @@ pub struct Word {
     pub led_to_edits: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
+#[serde(rename_all = "snake_case")]
 pub enum WordKind {
     Request,
     /// Typed while the agent was working.
@@ -140,7 +145,10 @@ pub enum WordKind {
     Rule,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
+#[serde(rename_all = "snake_case")]
 pub enum Standing {
     Open,
     /// The turn that served it ended normally.
@@ -245,7 +253,9 @@ pub struct FileRecord {
     pub revisions: Vec<Revision>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Ownership {
     Ours,
@@ -275,6 +285,7 @@ impl Task {
             id,
             linked: None,
             wanted_ack: None,
+            trail: Trail::default(),
             base_commit: None,
             worktree: String::new(),
             witness: Witness::Hooks,

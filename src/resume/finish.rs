@@ -151,12 +151,7 @@ impl Project {
         // Checks and the user's git hooks may take long, so no lock is held that a hook could wait for.
         let _one_at_a_time = self.store.lock_named("finish")?;
         let evidence = self.prove_done(&board, &capsule)?;
-        let seen = capsule
-            .task
-            .stints
-            .iter()
-            .map(|stint| (stint.journal.clone(), stint.last_work))
-            .collect();
+        let seen = capsule.task.work();
 
         let board = self.board()?;
         let capsule = self.find(&board, name)?;

@@ -161,7 +161,10 @@ impl Source {
                 Journalled::read(store, &self.id, session.map(|_| at), hooked)
             });
             for event in self.events(report, &mut awaited) {
-                if journalled.lacks(at, &event) {
+                // A transcript that is read anew must not bring back what was erased.
+                let erased =
+                    session.is_some_and(|it| it.erased_until.0 > 0 && at <= it.erased_until);
+                if journalled.lacks(at, &event) && !erased {
                     emit(at, event);
                 }
             }

@@ -40,9 +40,8 @@ impl Fold<'_> {
             Act::Applied => self.ledger.unapplied = None,
             Act::Claimed { process } => self.task_named(id).claim = Some(process.clone()),
             Act::Done { completion, commit, seen } => {
-                let task = self.task_named(id);
-                let saw = |journal| seen.get(journal).copied().unwrap_or(0);
-                if task.stints.iter().all(|stint| stint.last_work <= saw(&stint.journal)) {
+                if self.saw_all(id, seen) {
+                    let task = self.task_named(id);
                     task.closing = Some(Closing::Done {
                         completion: completion.clone(),
                         commit: commit.clone(),
@@ -82,7 +81,7 @@ impl Fold<'_> {
             (false, false) => {}
         }
         let (seq, at) = (self.seq, self.at);
-        if !save.by_agent {
+        if !save.by_agent && !self.journal.has_arrived() {
             self.ledger.allowed.extend(save.verify.iter().cloned());
         }
         self.task_named(id).save(seq, at, save);
@@ -179,7 +178,7 @@ impl Task {
         }
     }
 
-    fn restart(&mut self, from: i64, at: Time, files: &[Swap]) {
+    pub(super) fn restart(&mut self, from: i64, at: Time, files: &[Swap]) {
         // The user accepted the plan, and a call in flight may have acted outside the tree.
         let (plan, mut todos, unanswered) =
             (self.plan.take(), self.todos.clone(), self.unanswered.clone());

@@ -69,7 +69,7 @@ impl Fold<'_> {
     }
 
     /// Takes the open turn back from the current task, and returns what the user said in it.
-    fn withdraw_turn(&mut self) -> Vec<Word> {
+    pub(super) fn withdraw_turn(&mut self) -> Vec<Word> {
         let info = self.session.turn_info.clone();
         let untouched = self.session.turn == Turn::Open && !info.edited;
         let turn = if untouched { info.before } else { self.session.turn.clone() };

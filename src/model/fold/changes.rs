@@ -143,7 +143,11 @@ impl Task {
 }
 
 impl FileRecord {
-    fn new(ownership: Ownership, (seq, at): (i64, Time), writer: Option<JournalId>) -> Self {
+    pub(super) fn new(
+        ownership: Ownership,
+        (seq, at): (i64, Time),
+        writer: Option<JournalId>,
+    ) -> Self {
         let (current, revisions) = (Version::Unknown, Vec::new());
         Self { ownership, current, seq, at, writer, only_output: false, revisions }
     }

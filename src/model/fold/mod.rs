@@ -8,8 +8,10 @@ mod checks;
 mod expected;
 mod notes;
 mod proof;
+mod spans;
 #[cfg(test)]
 mod tests;
+mod travel;
 mod turns;
 mod words;
 
@@ -80,7 +82,7 @@ impl Ledger {
             .unwrap_or_else(|| (journal.clone(), Session::default()));
         let (seq, at) = (record.seq, record.at);
         let mut fold = Fold { ledger: self, journal, session: &mut session, seq, at };
-        fold.event(&record.event);
+        fold.follow(&record.event);
         if !record.event.is_order_free() {
             fold.note_activity(record.event.is_activity());
         }
@@ -156,6 +158,9 @@ impl Fold<'_> {
             Event::Expected { outputs } => self.session.expected.clone_from(outputs),
             Event::Released => self.release(),
             Event::Nudged => self.nudged(),
+            Event::Arrived(_) | Event::FilesLeft { .. } => {}
+            Event::Inherited { task, words } => self.inherited(task, words),
+            Event::Erased { segments, until } => self.erased(*segments, *until),
             Event::Task { task, act } => self.act(task, act),
         }
     }

@@ -2,6 +2,7 @@
 
 mod cli;
 mod hook;
+mod mcp;
 
 use std::process::ExitCode;
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{approve, done, init, resume, save, undo};
+use super::{approve, done, init, resume, save, search, undo};
 
 /// When a coding agent is cut off, the next one starts where it stopped.
 ///
@@ -71,6 +71,9 @@ pub enum Command {
     /// Print what a task has changed in its files
     #[command(after_help = "Example:\n  rethread diff 3fa2")]
     Diff(TaskName),
+    /// Find text in every task's history
+    #[command(after_help = "Example:\n  rethread search \"rate limit\"")]
+    Search(search::Arguments),
     /// Save a capsule for the next session
     #[command(
         after_help = "Example:\n  rethread save --objective \"Add CSV export\" --next \"Quote fields with commas\""
@@ -109,6 +112,9 @@ pub enum Command {
         #[arg(long)]
         user: bool,
     },
+    /// Serve an MCP client over standard input and output; `init` sets this up
+    #[command(after_help = "Example:\n  rethread -C ~/project mcp")]
+    Mcp,
     #[command(hide = true)]
     Settle { session: String, asked: i64 },
 }

@@ -12,6 +12,7 @@ mod log;
 mod resume;
 mod save;
 mod screens;
+mod search;
 mod show;
 mod status;
 mod terminal;
@@ -54,6 +55,7 @@ fn dispatch(Arguments { common, command }: Arguments, terminal: &Terminal) -> Re
         Some(Command::Show(task)) => show::run(&project()?, terminal, task.id.as_deref())?,
         Some(Command::Log(task)) => log::run(&project()?, terminal, task.id.as_deref())?,
         Some(Command::Diff(task)) => diff::run(&project()?, terminal, task.id.as_deref())?,
+        Some(Command::Search(arguments)) => search::run(&project()?, terminal, &arguments)?,
         Some(Command::Save(arguments)) => save::run(&project()?, terminal, *arguments)?,
         Some(Command::Resume(arguments)) => resume::run(&project()?, terminal, &arguments)?,
         Some(Command::Approve(arguments)) => approve::run(&project()?, terminal, &arguments)?,
@@ -68,6 +70,7 @@ fn dispatch(Arguments { common, command }: Arguments, terminal: &Terminal) -> Re
             terminal.text(&String::from_utf8_lossy(&script));
         }
         Some(Command::Hook { host, user }) => return Ok(crate::hook::run(&host, user)),
+        Some(Command::Mcp) => crate::mcp::run(&common.folder)?,
         Some(Command::Settle { session, asked }) => {
             let settled =
                 JournalId::parse(&session).map(|session| project()?.settle(&session, Time(asked)));

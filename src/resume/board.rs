@@ -4,11 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::Project;
-use super::project::Asker;
-use crate::hosts::{self, HOSTS, Transcript};
+use crate::hosts::{self, Transcript};
 use crate::model::capsule::Capsule;
 use crate::model::error::Result;
-use crate::model::event::{Effect, Event, Record, Witness};
+use crate::model::event::{Event, Record, Witness};
 use crate::model::fold::Ledger;
 use crate::model::id::JournalId;
 use crate::model::phrase::Phrase;
@@ -118,28 +117,6 @@ impl Project {
             (Some(process), _) => process::liveness(process),
             (None, _) => by_host().map_or(Liveness::Gone, |process| process::liveness(&process)),
         }
-    }
-
-    /// The session that a host's variables name; else the only one that is running a call of ours.
-    fn find_caller(&self, ledger: &Ledger) -> Option<JournalId> {
-        let named = HOSTS.iter().filter_map(|host| {
-            Some(JournalId::new(host.name(), &host.caller(&self.env)?.session?))
-        });
-        let by_variables = match &self.asker {
-            Asker::Session(id) => return Some(id.clone()),
-            // A server's variables date from its start, and do not follow `/clear`.
-            Asker::SomeAgent => None,
-            Asker::Shell if !self.is_asked_by_agent() => return None,
-            Asker::Shell => named.max_by_key(|id| ledger.sessions.get(id).map(|it| it.last_seq)),
-        };
-        by_variables.or_else(|| {
-            let mut calling = ledger.sessions.iter().filter(|(id, session)| {
-                let mut calls = session.pending.iter().map(|pending| &pending.call);
-                calls.any(|call| call.effect == Effect::Ours || call.label.contains("rethread "))
-                    && self.liveness(id, session) != Liveness::Gone
-            });
-            calling.next().filter(|_| calling.next().is_none()).map(|(id, _)| id.clone())
-        })
     }
 
     fn store_problems(&self, replay: &Replay) -> Vec<Problem> {

@@ -116,6 +116,13 @@ impl Project {
     fn save_target<'a>(&self, board: &'a Board, request: &SaveRequest) -> Result<Cow<'a, Capsule>> {
         let caller = board.caller.as_ref();
         let existing = match (&request.task, caller.map(|id| (id, board.session(id)))) {
+            (Some(_), _) if request.new => {
+                let message = phrase!(
+                    "name a task or ask for a new one, not both",
+                    "indique uma tarefa ou peça uma nova, não ambos"
+                );
+                return Err(Error::new(ErrorKind::Usage, message));
+            }
             _ if request.new => None,
             (Some(name), _) => Some(self.find(board, name)?),
             (None, Some((id, session))) => board
@@ -123,6 +130,7 @@ impl Project {
                 .or(session.and_then(|it| board.briefed_task(it)))
                 .map(Cow::Borrowed),
             (None, None) if matches!(self.best_fit(board), Fit::None) => None,
+            (None, None) if self.is_asked_by_agent() => board.saved_for(&request.objective)?,
             (None, None) => Some(self.select(board, None)?),
         };
         match existing {

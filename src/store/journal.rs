@@ -77,6 +77,41 @@ impl Store {
         }
         Ok(())
     }
+
+    /// Hands `visit` the records of the lines in which `find`, given many lines at once, finds a
+    /// place. No other line is parsed.
+    pub fn each_record_with(
+        &self,
+        id: &JournalId,
+        find: impl Fn(&[u8]) -> Option<usize>,
+        mut visit: impl FnMut(Record),
+    ) -> Result<()> {
+        let path = self.journal_path(id);
+        let Some(file) = absent_is_none(File::open(&path)).at(&path)? else { return Ok(()) };
+        let mut scan = |mut lines: &[u8]| {
+            while let Some((before, rest)) = find(lines).and_then(|at| lines.split_at_checked(at)) {
+                let start = memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
+                let end =
+                    before.len() + memchr::memchr(b'\n', rest).map_or(rest.len(), |at| at + 1);
+                if let Ok(record) = serde_json::from_slice(&lines[start..end]) {
+                    visit(record);
+                }
+                lines = &lines[end..];
+            }
+        };
+        let (mut reader, mut split_line) = (BufReader::with_capacity(64 * 1024, file), Vec::new());
+        while let block @ [_, ..] = reader.fill_buf().at(&path)? {
+            if let Some(end) = memchr::memrchr(b'\n', block) {
+                scan(&block[..=end]);
+                reader.consume(end + 1);
+            } else {
+                split_line.clear();
+                reader.read_until(b'\n', &mut split_line).at(&path)?;
+                scan(&split_line);
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Journal {

@@ -1,0 +1,127 @@
+//! The door for MCP clients. Only this file knows the SDK, and only it starts an async runtime.
+
+mod tools;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rethread::model::error::{AtPath, Error, ErrorKind, Result};
+use rethread::resume::Project;
+use rethread::system::env::Env;
+use rmcp::handler::server::common::schema_for_input;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    ToolAnnotations,
+};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::{Value, json};
+use tools::{Answer, Reach, Tool};
+
+/// Serves the project that `folder` lies in over standard input and output, until the client leaves.
+pub fn run(folder: &Path) -> Result<()> {
+    Project::open(folder, Env::current())?;
+    let tools = vec![
+        Offer::of::<tools::Status>(),
+        Offer::of::<tools::Resume>(),
+        Offer::of::<tools::Save>(),
+        Offer::of::<tools::Search>(),
+        Offer::of::<tools::Done>(),
+    ];
+    let server = Server { folder: folder.to_owned(), tools };
+    let serve = async {
+        match server.serve(rmcp::transport::stdio()).await {
+            Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(io::Error::other(error)),
+        }
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let served = runtime.and_then(|runtime| {
+        let served = runtime.block_on(serve);
+        // A read of standard input cannot be cancelled, and must not keep us from ending.
+        runtime.shutdown_background();
+        served
+    });
+    served.at(Path::new("MCP"))
+}
+
+struct Server {
+    folder: PathBuf,
+    tools: Vec<Offer>,
+}
+
+struct Offer {
+    listing: rmcp::model::Tool,
+    call: fn(&Path, JsonObject) -> Result<Answer>,
+}
+
+impl Offer {
+    fn of<T: Tool>() -> Self {
+        let hints = ToolAnnotations::new().open_world(false).read_only(T::REACH == Reach::Looks);
+        let hints = hints.destructive(T::REACH == Reach::Retires);
+        let schema = schema_for_input::<T>().unwrap_or_default();
+        let listing = rmcp::model::Tool::new(T::NAME, T::DESCRIPTION, schema);
+        Self { listing: listing.with_annotations(hints), call: call::<T> }
+    }
+}
+
+/// The project is opened anew each time, as a server outlives a `git init` or an upgrade.
+fn call<T: Tool>(folder: &Path, mut arguments: JsonObject) -> Result<Answer> {
+    // Models often fill in what they mean to leave out.
+    arguments.retain(|_, value| !value.is_null());
+    let tool: T = serde_json::from_value(Value::Object(arguments)).map_err(|error| {
+        let message = rethread::phrase!("bad arguments: {error}", "argumentos inválidos: {error}");
+        Error::new(ErrorKind::Usage, message)
+    })?;
+    tool.run(&Project::open(folder, Env::current())?.for_agent())
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("rethread", env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> std::result::Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(
+            self.tools.iter().map(|it| it.listing.clone()).collect(),
+        ))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> std::result::Result<CallToolResponse, ErrorData> {
+        let offer = self.tools.iter().find(|offer| offer.listing.name == request.name);
+        let unknown = || ErrorData::invalid_params(format!("no tool `{}`", request.name), None);
+        let (call, folder) = (offer.ok_or_else(unknown)?.call, self.folder.clone());
+        let arguments = request.arguments.unwrap_or_default();
+        let answer = tokio::task::spawn_blocking(move || call(&folder, arguments)).await;
+        let answer = answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        Ok(answer.map_or_else(|error| refusal(&error), success).into())
+    }
+}
+
+fn success(Answer { value, text }: Answer) -> CallToolResult {
+    let mut result = CallToolResult::structured(value);
+    if let Some(text) = text {
+        result.content = vec![ContentBlock::text(text)];
+    }
+    result
+}
+
+/// A result and not a protocol error, so that the model reads it and can try again.
+fn refusal(error: &Error) -> CallToolResult {
+    let mut value = json!({"error": error.message, "hint": error.hint});
+    if let ErrorKind::Ambiguous { candidates } = &error.kind {
+        value["candidates"] = json!(candidates);
+    }
+    CallToolResult::structured_error(value)
+}

@@ -1,0 +1,210 @@
+//! What an agent may do over MCP. A host asks about none of it as it would about a command, so no
+//! tool runs one, answers an approval or speaks for the user.
+
+use std::path::PathBuf;
+
+use rethread::model::error::Result;
+use rethread::resume::{Choice, Finish, Fit, Outcome, Project, SaveRequest, Scope, TakeUp};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+/// The most tasks or hits that one answer puts in an agent's context.
+const MOST_ROWS: usize = 10;
+
+/// A tool, as its arguments. Their doc comments are what the model reads.
+pub trait Tool: DeserializeOwned + JsonSchema + 'static {
+    const NAME: &str;
+    const DESCRIPTION: &str;
+    const REACH: Reach;
+
+    fn run(self, project: &Project) -> Result<Answer>;
+}
+
+#[derive(PartialEq)]
+pub enum Reach {
+    Looks,
+    Records,
+    /// It may also remove a format's handoff files.
+    Retires,
+}
+
+pub struct Answer {
+    /// What the command of the same name prints with `--json`.
+    pub value: Value,
+    /// What a model is better off reading than that.
+    pub text: Option<String>,
+}
+
+impl From<Value> for Answer {
+    fn from(value: Value) -> Self {
+        Self { value, text: None }
+    }
+}
+
+fn given(text: &str) -> Option<&str> {
+    Some(text.trim()).filter(|text| !text.is_empty())
+}
+
+// Some model APIs refuse an object's schema that has no `properties`.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(extend("properties" = {}))]
+pub struct Status {}
+
+impl Tool for Status {
+    const NAME: &str = "status";
+    const DESCRIPTION: &str = "List this project's unfinished and recent tasks, best fit first.";
+    const REACH: Reach = Reach::Looks;
+
+    fn run(self, project: &Project) -> Result<Answer> {
+        let board = project.board()?;
+        let capsules = project.in_scope(&board, Scope::Current);
+        let (shown, rest) = capsules.split_at(capsules.len().min(MOST_ROWS));
+        let mut listing = json!(board.listing(shown));
+        listing["more"] = json!(rest.len());
+        Ok(listing.into())
+    }
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Resume {
+    /// The task; by default the one that fits best.
+    #[serde(alias = "task")]
+    id: String,
+    /// Take it from a session that still runs it. Only if the user says so.
+    take_over: bool,
+}
+
+impl Tool for Resume {
+    const NAME: &str = "resume";
+    const DESCRIPTION: &str = "Take up earlier work. Returns a brief to follow: the user's \
+        requests and rules, the next action, and what changed since.";
+    const REACH: Reach = Reach::Records;
+
+    fn run(self, project: &Project) -> Result<Answer> {
+        let (board, name) = (project.board()?, given(&self.id));
+        let is_sound = !board.problems.iter().any(|problem| problem.unreadable);
+        if name.is_none() && is_sound && matches!(project.best_fit(&board), Fit::None) {
+            return Ok(json!(Outcome::no_session()).into());
+        }
+        let capsule = project.select(&board, name)?;
+        let request = TakeUp { take_over: self.take_over, ..TakeUp::default() };
+        let brief = project.take_up(capsule.task.id.as_str(), &request)?.brief;
+        let outcome = Outcome::of(Choice::Continue, &capsule, Some(brief.clone()));
+        Ok(Answer { value: json!(outcome), text: Some(brief) })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Save {
+    /// The task; by default this session's.
+    #[serde(default, alias = "task")]
+    id: String,
+    /// Start a new task instead.
+    #[serde(default)]
+    new: bool,
+    /// What the task is to achieve.
+    objective: String,
+    /// The first thing that the next session should do.
+    #[serde(alias = "next")]
+    next_action: String,
+    /// What must happen before work can go on.
+    #[serde(default)]
+    waiting_on: String,
+    /// Rules that must hold.
+    #[serde(default)]
+    rules: Vec<String>,
+    /// Actions that need the user's approval first.
+    #[serde(default)]
+    asks: Vec<String>,
+    /// What is already done.
+    #[serde(default)]
+    done: Vec<String>,
+    #[serde(default)]
+    decisions: Vec<String>,
+    /// Approaches that failed.
+    #[serde(default)]
+    rejected: Vec<String>,
+    /// Files that must exist at the end.
+    #[serde(default)]
+    artifacts: Vec<PathBuf>,
+    /// Commands that must pass at the end.
+    #[serde(default)]
+    verify: Vec<String>,
+}
+
+impl Tool for Save {
+    const NAME: &str = "save";
+    const DESCRIPTION: &str =
+        "Save a handoff, so that another session can go on with unfinished work.";
+    const REACH: Reach = Reach::Records;
+
+    fn run(self, project: &Project) -> Result<Answer> {
+        let saved = project.save(&SaveRequest {
+            task: given(&self.id).map(str::to_owned),
+            new: self.new,
+            objective: self.objective,
+            next_action: self.next_action,
+            waiting_on: Some(self.waiting_on),
+            rules: self.rules,
+            asks: self.asks,
+            done: self.done,
+            decisions: self.decisions,
+            rejected: self.rejected,
+            artifacts: self.artifacts,
+            verify: self.verify,
+        })?;
+        Ok(json!(saved).into())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Search {
+    /// Plain text, in any letter case.
+    #[serde(alias = "query")]
+    text: String,
+}
+
+impl Tool for Search {
+    const NAME: &str = "search";
+    const DESCRIPTION: &str =
+        "Find text in the prompts, replies, commands and errors of every task, newest first.";
+    const REACH: Reach = Reach::Looks;
+
+    fn run(self, project: &Project) -> Result<Answer> {
+        Ok(json!(project.search(&project.board()?, &self.text, MOST_ROWS)?).into())
+    }
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Done {
+    /// The task; by default this session's.
+    #[serde(alias = "task")]
+    id: String,
+    /// What was done.
+    summary: String,
+}
+
+impl Tool for Done {
+    const NAME: &str = "done";
+    const DESCRIPTION: &str = "Close a finished task. Run its checks yourself first: this runs \
+        nothing and makes no commit.";
+    const REACH: Reach = Reach::Retires;
+
+    fn run(self, project: &Project) -> Result<Answer> {
+        let board = project.board()?;
+        let capsule = match given(&self.id) {
+            Some(name) => project.find(&board, name)?,
+            None => std::borrow::Cow::Borrowed(board.own_task()?),
+        };
+        // A commit would run the repository's hooks, even where a format makes one by default.
+        let request =
+            Finish { summary: Some(self.summary), commit: Some(false), ..Finish::default() };
+        Ok(json!(project.finish(capsule.task.id.as_str(), &request)?).into())
+    }
+}

@@ -4,19 +4,19 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::commit::commit_message;
+use super::demands::demands;
 use super::project::about;
-use super::{ArtifactState, Board, Drift, Project, TaskFile};
+use super::{Board, Drift, Project};
 use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::Act;
-use crate::model::id::{BlobId, TaskId};
+use crate::model::id::TaskId;
 use crate::model::outline::{Completion, Evidence, Update};
 use crate::model::phrase::Phrase;
 use crate::model::task::{CheckRun, NoteKind, Ownership};
 use crate::model::text::{Text, one_line};
-use crate::model::version::Version;
 use crate::phrase;
-use crate::repo::Repo;
 use crate::system::files::FileEdit;
 
 #[derive(Clone, Debug, Default)]
@@ -39,9 +39,6 @@ pub struct FinishPlan {
     pub commands: Vec<Text>,
     /// Files to commit that also hold edits which are not the task's.
     pub mixed: Vec<String>,
-    files: Vec<String>,
-    left_out: Vec<String>,
-    commits: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -76,68 +73,12 @@ impl Project {
             );
             return Err(Error::new(ErrorKind::NeedsConsent, message).hint(hint));
         }
-        self.plan_with(board, capsule, &self.ground(board, capsule), request)
-    }
-
-    fn plan_with(
-        &self,
-        board: &Board,
-        capsule: &Capsule,
-        drift: &Drift,
-        request: &Finish,
-    ) -> Result<FinishPlan> {
-        let tree = self.tree_of(&capsule.task);
-        if request.commit == Some(true) && !tree.has_git() {
-            return Err(Error::new(
-                ErrorKind::Refused,
-                phrase!(
-                    "there is no git repository to commit to",
-                    "não há repositório git para o commit"
-                ),
-            ));
-        }
-        let by_default =
-            capsule.outline.as_ref().is_some_and(|it| it.commits_by_default) && tree.has_git();
-        let mut plan =
-            FinishPlan { commits: request.commit.unwrap_or(by_default), ..FinishPlan::default() };
-        if !self.is_asked_by_agent() {
-            let commands = capsule.verify_commands().into_iter().map(Text::long);
-            plan.commands =
-                commands.filter(|command| !board.ledger.allowed.contains(command)).collect();
-        }
-        let included = self.included(&request.include, &drift.files)?;
-        for file in drift.files.iter().filter(|file| file.uncommitted && plan.commits) {
-            let list = match file.ownership == Ownership::Ours && !file.state.is_drift() {
-                _ if included.contains(&file.path) => &mut plan.files,
-                true if self.holds_others_edits(&tree, capsule, drift, file) => &mut plan.mixed,
-                true => &mut plan.files,
-                false => &mut plan.left_out,
-            };
-            list.push(file.path.clone());
-        }
-        Ok(plan)
-    }
-
-    /// Whether the file was already edited when the task first changed it, or was edited in between.
-    fn holds_others_edits(
-        &self,
-        tree: &Repo,
-        capsule: &Capsule,
-        drift: &Drift,
-        file: &TaskFile,
-    ) -> bool {
-        let revisions = &file.record.revisions;
-        let Some((origin, _)) = revisions.first().map(|first| self.origin(tree, &file.path, first))
-        else {
-            return true;
-        };
-        let is_as_in = |commit: &String| match tree.file_in(commit, &file.path) {
-            Ok(Some((_, content))) => origin.blob() == Some(&BlobId::of(&content)),
-            _ => false,
-        };
-        let mut commits = drift.now.commit.iter().chain(&capsule.task.base_commit);
-        let was_clean = origin == Version::Absent || commits.any(is_as_in);
-        !was_clean || revisions.iter().any(|revision| revision.after_others)
+        let commit = self.plan_commit(board, capsule, &self.ground(board, capsule), request)?;
+        let commands = demands(capsule).into_iter().map(|demand| Text::long(demand.command));
+        // We run nothing on an agent's call, so there is nothing to agree to.
+        let needs_consent =
+            |command: &Text| !self.is_asked_by_agent() && !board.ledger.allowed.contains(command);
+        Ok(FinishPlan { commands: commands.filter(needs_consent).collect(), mixed: commit.mixed })
     }
 
     pub fn finish(&self, name: &str, request: &Finish) -> Result<Finished> {
@@ -158,9 +99,17 @@ impl Project {
         self.refuse_if_not_free(&board, &capsule, false)?;
         let (task, tree, drift) =
             (&capsule.task, self.tree_of(&capsule.task), self.ground(&board, &capsule));
-        let mut plan = self.plan_with(&board, &capsule, &drift, request)?;
-        if request.leave_mixed { &mut plan.left_out } else { &mut plan.files }
-            .append(&mut plan.mixed);
+        if task.work() != seen {
+            let message = phrase!(
+                "a session worked on the task while it was being checked",
+                "uma sessão trabalhou na tarefa enquanto ela era verificada"
+            );
+            return Err(Error::new(ErrorKind::Unverified, message)
+                .hint(phrase!("Run it again.", "Execute de novo.")));
+        }
+        // Consent covers the files that the user was shown, and none that has become mixed since.
+        let agreed = if request.leave_mixed { &[] } else { &plan.mixed[..] };
+        let plan = self.plan_commit(&board, &capsule, &drift, request)?.taking(agreed);
         let completion = completion(&capsule, &drift, request, evidence);
         let writing = self.writing(&board, &capsule, Update::Done(&completion))?;
         let swaps = self.swaps_for(&tree, &writing.edits)?;
@@ -175,7 +124,15 @@ impl Project {
                 .commit_message
                 .clone()
                 .unwrap_or_else(|| commit_message(&completion.summary));
-            if plan.commits && !paths.is_empty() { tree.commit(&paths, &message) } else { Ok(None) }
+            if !plan.is_wanted || paths.is_empty() {
+                return Ok(None);
+            }
+            tree.commit(&paths, &message).map_err(|error| {
+                error.hint(phrase!(
+                    "The task stays open. Mend that and run this again, or finish with --no-commit.",
+                    "A tarefa continua aberta. Corrija isso e execute de novo, ou conclua com --no-commit."
+                ))
+            })
         };
         // A format would take the task for done as soon as its summary is there.
         let commit =
@@ -235,54 +192,6 @@ impl Project {
         }
         Ok(())
     }
-
-    /// Whatever fails stays in the capsule for the next attempt.
-    fn prove_done(&self, board: &Board, capsule: &Capsule) -> Result<Vec<Evidence>> {
-        let (mut evidence, mut failures) = (Vec::new(), Vec::new());
-        let drift = self.ground(board, capsule);
-        for command in capsule.verify_commands() {
-            let shown = one_line(command, 300);
-            if self.is_asked_by_agent() {
-                match self.journalled_pass(board, capsule, &drift, command)? {
-                    Some(pass) => evidence.push(pass),
-                    None => failures.push(phrase!(
-                        "\n  run `{shown}`: it has not passed since the last edit",
-                        "\n  execute `{shown}`: não passou desde a última edição"
-                    )),
-                }
-                continue;
-            }
-            let (run, detail) = self.run_check(board, capsule, command)?;
-            let (exit, detail) =
-                (run.exit.map_or("?".to_owned(), |code| code.to_string()), one_line(&detail, 400));
-            failures.extend((!run.passed).then(|| {
-                phrase!(
-                    "\n  `{shown}` failed (exit code {exit}): {detail}",
-                    "\n  `{shown}` falhou (código de saída {exit}): {detail}"
-                )
-            }));
-            evidence.push(run);
-        }
-        // A check may be what makes an expected file, so these are looked for last.
-        let missing = self
-            .ground(board, capsule)
-            .artifacts
-            .into_iter()
-            .filter(|(_, it)| *it == ArtifactState::Missing);
-        failures.extend(
-            missing.map(|(path, _)| {
-                phrase!("\n  {0} is missing", "\n  falta {0}", one_line(&path, 300))
-            }),
-        );
-        if failures.is_empty() {
-            return Ok(evidence);
-        }
-        let message = failures.iter().fold(
-            phrase!("task {} is not done:", "a tarefa {} não está concluída:", capsule.id()),
-            Phrase::then,
-        );
-        Err(Error::new(ErrorKind::Unverified, message))
-    }
 }
 
 fn completion(
@@ -293,20 +202,19 @@ fn completion(
 ) -> Completion {
     let task = &capsule.task;
     let notes = |kind| task.notes(kind).map(|note| Text::long(&note.text)).collect();
-    if evidence.is_empty() {
-        let current =
-            task.checks.iter().filter(|run| run.seq > task.last_edit && !drift.touches_files());
-        let seen = |run: &CheckRun| {
-            Some(Evidence {
-                command: run.check.command.clone(),
-                exit: run.exit,
-                passed: run.passed?,
-                millis: None,
-            })
-        };
-        evidence = current.filter_map(seen).collect();
-    }
-    let given = request.summary.as_deref().map(Text::long).filter(|summary| !summary.is_empty());
+    // A failure that does not hold the task back is still no secret.
+    let is_current = |run: &CheckRun| run.seq > task.last_edit && !drift.touches_files();
+    let has_own = !evidence.is_empty();
+    let telling =
+        task.checks.iter().filter(|run| run.passed == Some(false) || !has_own && is_current(run));
+    evidence.extend(telling.filter_map(|run| {
+        let command = run.check.command.clone();
+        Some(Evidence { command, exit: run.exit, passed: run.passed?, millis: None })
+    }));
+    // An agent may copy the brief's `<what you did>` as it stands.
+    let is_blank =
+        |it: &Text| it.is_empty() || it.starts_with('<') && it.find('>') == Some(it.len() - 1);
+    let given = request.summary.as_deref().map(Text::long).filter(|summary| !is_blank(summary));
     Completion {
         summary: given.or_else(|| capsule.objective().map(|it| Text::long(it))).unwrap_or_default(),
         done: notes(NoteKind::Done),
@@ -318,15 +226,5 @@ fn completion(
             .map(|it| it.path.clone())
             .collect(),
         evidence,
-    }
-}
-
-/// The summary's first line is the subject; a summary that does not fit there is the body too.
-fn commit_message(summary: &str) -> String {
-    let subject = one_line(summary.lines().next().unwrap_or("Finish the task"), 72);
-    if subject == summary || summary.is_empty() {
-        subject
-    } else {
-        format!("{subject}\n\n{}", summary.replace('\0', ""))
     }
 }

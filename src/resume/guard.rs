@@ -9,13 +9,16 @@ use crate::model::capsule::Capsule;
 use crate::model::error::Result;
 use crate::model::event::{CallKind, CallResult, Event, Outcome, Written};
 use crate::model::id::{JournalId, TaskId};
+use crate::model::task::{Ownership, Spell};
 use crate::model::text::one_line;
+use crate::model::time::Time;
 use crate::phrase;
+use crate::system::files::Stamp;
 
 /// What a session's own journal says of it and one file.
 #[derive(Default)]
 struct Acquaintance {
-    /// The sequence at which it last read or wrote the file.
+    /// The sequence at which it last read the file, or ran the command that made it.
     last_seen: Option<i64>,
     was_refused: bool,
 }
@@ -64,20 +67,26 @@ impl Project {
         let worktree = self.repo.worktree();
         let here = || board.capsules.iter().filter(|capsule| capsule.task.worktree == worktree);
         let open = || here().filter(|capsule| !capsule.state().is_closed());
-        let last_write =
-            here().filter_map(|it| it.task.files.get(path)).max_by_key(|record| record.seq);
+        let last_write = here()
+            .filter_map(|it| it.task.files.get(path))
+            .filter(|record| record.ownership == Ownership::Ours)
+            .max_by_key(|record| record.seq);
         if last_write.is_some_and(|record| record.writer.as_ref() == Some(id)) {
             return Ok(None);
         }
-        let left_by =
-            open().find(|it| it.task.files.get(path).is_some_and(|record| !record.only_output));
+        let changed_at = Stamp::of(&self.repo.root.join(path)).map(|stamp| stamp.changed);
+        let left_it = |capsule: &&Capsule| match capsule.task.files.get(path) {
+            Some(record) => !record.only_output,
+            // A session that was killed took no snapshot of what its last commands made.
+            None => capsule.task.blind_spells.iter().any(|spell| spell.covers(changed_at)),
+        };
         let expected_by = open().find(|capsule| capsule.artifacts().contains(&path));
-        let protector = match (left_by, expected_by) {
+        let protector = match (open().find(left_it), expected_by) {
             (_, Some(capsule)) if !self.repo.is_ignored(path) => capsule,
             (Some(capsule), None) if self.repo.is_uncommitted(path)? => capsule,
             _ => return Ok(None),
         };
-        let known = self.acquaintance(id, path)?;
+        let known = self.acquaintance(id, path, changed_at)?;
         let has_seen =
             known.last_seen.is_some_and(|seen| last_write.is_none_or(|record| seen > record.seq));
         // One refusal is enough where nothing can be lost, and no agent gets stuck.
@@ -85,21 +94,27 @@ impl Project {
         Ok((!has_seen && !was_warned).then_some(protector))
     }
 
-    fn acquaintance(&self, id: &JournalId, path: &str) -> Result<Acquaintance> {
+    fn acquaintance(
+        &self,
+        id: &JournalId,
+        path: &str,
+        changed_at: Option<Time>,
+    ) -> Result<Acquaintance> {
         let mut known = Acquaintance::default();
-        let mut reading = HashMap::new();
+        let mut calls = HashMap::new();
         self.store.each_record(id, 0, |record| match record.event {
-            Event::Call(call) if call.reads.iter().any(|read| read == path) => {
-                reading.extend([(call.id, call.kind)])
+            Event::Call(call) => {
+                let reads = call.reads.iter().any(|read| read == path);
+                calls.insert(call.id, (call.kind, reads, call.opaque.then_some(record.at)));
             }
             Event::Result(CallResult { id, outcome, .. }) => {
+                let Some((kind, reads, blind_from)) = calls.remove(&id) else { return };
                 // A command may show the file and then fail at something else.
-                let shown = |kind| match outcome {
-                    Outcome::Succeeded | Outcome::Ran => true,
-                    Outcome::Failed => kind == CallKind::Shell,
-                    _ => false,
-                };
-                if reading.remove(&id).is_some_and(shown) {
+                let ran = matches!(outcome, Outcome::Succeeded | Outcome::Ran)
+                    || outcome == Outcome::Failed && kind == CallKind::Shell;
+                let made_it = blind_from
+                    .is_some_and(|from| Spell { from, to: Some(record.at) }.covers(changed_at));
+                if ran && (reads || made_it) {
                     known.last_seen = Some(record.seq);
                 }
             }

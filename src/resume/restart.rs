@@ -1,21 +1,20 @@
-//! Restart and discard: the two choices that set work aside. `undo` takes back either.
+//! Restart: a task's files go back to what they were. `undo` takes it back.
 
 use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::origin::Span;
 use super::{Board, Project, Reach, TaskFile};
 use crate::model::capsule::Capsule;
-use crate::model::error::{AtPath, Error, ErrorKind, Result};
-use crate::model::event::{Act, Swap};
-use crate::model::id::TaskId;
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::event::{Act, Event, Swap};
 use crate::model::outline::Update;
-use crate::model::status::{Problem, State};
-use crate::model::task::{Ownership, Task};
+use crate::model::status::State;
+use crate::model::task::{FileRecord, Ownership, Task};
 use crate::model::version::Version;
 use crate::phrase;
 use crate::repo::{Commit, Repo};
-use crate::system::files::FileEdit;
 
 #[derive(Clone, Debug, Default)]
 pub struct Restart {
@@ -71,7 +70,9 @@ impl Project {
         let mut plan =
             RestartPlan { from_seq, commits: drift.own_commits, ..RestartPlan::default() };
         for file in &drift.files {
-            match self.reversal(&tree, file, from_seq, included.contains(&file.path))? {
+            let others: Vec<_> =
+                board.other_writers(capsule, &file.path).map(|(_, it)| it).collect();
+            match self.reversal(&tree, file, &others, from_seq, included.contains(&file.path))? {
                 Ok(None) => {}
                 Ok(Some(swap)) => {
                     let list = if swap.after == Version::Absent {
@@ -89,23 +90,23 @@ impl Project {
     }
 
     /// The swap that takes `file` back to before `from`, if it needs one, or why it is left alone.
+    /// `others` is what other tasks have recorded of it.
     fn reversal(
         &self,
         tree: &Repo,
         file: &TaskFile,
+        others: &[&FileRecord],
         from: i64,
         is_included: bool,
     ) -> Result<std::result::Result<Option<Swap>, Kept>> {
         let revisions = &file.record.revisions;
-        let [first, later @ ..] = &revisions[revisions.partition_point(|it| it.seq < from)..]
-        else {
-            return Ok(Ok(None));
-        };
-        let (origin, content) = self.origin(tree, &file.path, first);
+        let since = &revisions[revisions.partition_point(|it| it.seq < from)..];
+        let Some(span) = Span::of(since, others) else { return Ok(Ok(None)) };
+        let (origin, content) = self.origin(tree, &file.path, &span.first);
         if origin == file.live {
             return Ok(Ok(None));
         }
-        if file.state.is_drift() || later.iter().any(|revision| revision.after_others) {
+        if file.state.is_drift() || span.is_shared {
             return Ok(Err(Kept::ChangedByOthers));
         }
         if file.ownership == Ownership::Uncertain && !is_included {
@@ -129,41 +130,22 @@ impl Project {
                 .hint(phrase!("Run it again.", "Execute de novo.")));
         }
         self.file_failed_attempts(&board)?;
+        // A restart forgets the snapshot, and with it what the last commands are seen to have made.
+        if capsule.task.manifest.is_some() && !capsule.task.blind_spells.is_empty() {
+            let snapshot = self.snapshot(&capsule.task, board.now)?;
+            self.record(&board, &capsule.task, vec![Event::Snapshot(snapshot)])?;
+        }
         let mut files = plan.swaps;
         files.extend(self.filed_swaps(&board, &capsule, Update::Restarted)?);
         self.carry_out(&board, &capsule.task, Act::Restarted { from: plan.from_seq, files })
     }
 
-    /// Archives the task, and leaves the work in the tree alone.
-    pub fn discard(&self, name: &str, take_over: bool) -> Result<()> {
-        let (_lock, board) = self.lock_and_load(Reach::Everything)?;
-        let capsule = self.find(&board, name)?;
-        self.refuse_if_not_free(&board, &capsule, take_over)?;
-        let files = self.filed_swaps(&board, &capsule, Update::Discarded)?;
-        self.carry_out(&board, &capsule.task, Act::Discarded { files })?;
-        self.release_sessions(&board, &capsule.task)
-    }
-
-    /// Sets an unreadable state file aside under a new name, which it returns.
-    pub fn discard_damaged(&self, problem: &Problem) -> Result<PathBuf> {
-        let (_lock, board) = self.lock_and_load(Reach::Journals)?;
-        let path = self.repo.root.join(&problem.path);
-        let archive = path.with_added_extension(format!("discarded.{}", board.now.0 / 1000));
-        let content = std::fs::read(&path).at(&path)?;
-        let edits = [FileEdit::write(archive.clone(), content), FileEdit::remove(path)];
-        let task = Task {
-            worktree: self.repo.worktree(),
-            ..Task::new(TaskId::of_format("file", &problem.path))
-        };
-        self.carry_out(
-            &board,
-            &task,
-            Act::Restored { files: self.swaps_for(&self.repo, &edits)? },
-        )?;
-        Ok(archive)
-    }
-
-    fn filed_swaps(&self, board: &Board, capsule: &Capsule, update: Update) -> Result<Vec<Swap>> {
+    pub(super) fn filed_swaps(
+        &self,
+        board: &Board,
+        capsule: &Capsule,
+        update: Update,
+    ) -> Result<Vec<Swap>> {
         self.swaps_for(&self.tree_of(&capsule.task), &self.writing(board, capsule, update)?.edits)
     }
 

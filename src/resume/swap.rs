@@ -10,6 +10,7 @@ use super::{Board, Project};
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::event::{Act, Swap};
 use crate::model::fold::Unapplied;
+use crate::model::id::TaskId;
 use crate::model::task::Task;
 use crate::model::version::Version;
 use crate::phrase;
@@ -37,14 +38,30 @@ impl Project {
         }
     }
 
+    /// A file that cannot be written stops neither the others nor a later `undo`, and is not tried
+    /// again behind the user's back.
     fn put_in_place(&self, board: &Board, tree: &Repo, task: &Task, files: &[Swap]) -> Result<()> {
-        for swap in files {
+        let put = |swap: &Swap| {
             // A file that is no longer as we found it has been swapped already, or is someone's work.
-            if self.store.capture(&tree.root, &swap.path, Copying::No)? == swap.before {
-                self.put(tree, &swap.path, &swap.after)?;
-            }
+            let is_due = self.store.capture(&tree.root, &swap.path, Copying::No)? == swap.before;
+            if is_due { self.put(tree, &swap.path, &swap.after) } else { Ok(()) }
+        };
+        let failures: Vec<_> = files.iter().filter_map(|swap| put(swap).err()).collect();
+        if !files.is_empty() {
+            self.record_act(board, task, Act::Applied)?;
         }
-        if files.is_empty() { Ok(()) } else { self.record_act(board, task, Act::Applied) }
+        let count = failures.len();
+        failures.into_iter().next().map_or(Ok(()), |first| {
+            Err(first.hint(phrase!(
+                "{count} file(s) could not be written and stay as they were; the rest was done.",
+                "{count} arquivo(s) não puderam ser gravados e ficam como estavam; o resto foi feito."
+            )))
+        })
+    }
+
+    /// Stands for the task of an act that concerns only the file `path`.
+    pub(super) fn file_task(&self, path: &str) -> Task {
+        Task { worktree: self.repo.worktree(), ..Task::new(TaskId::of_format("file", path)) }
     }
 
     fn put(&self, tree: &Repo, path: &str, version: &Version) -> Result<()> {

@@ -28,21 +28,31 @@ impl Project {
         capsule: &Capsule,
         command: &str,
     ) -> Result<(Evidence, Text)> {
+        let folder = self.check_folder(board, capsule, &self.tree_of(&capsule.task));
+        self.run_check_in(board, capsule, command, &folder)
+    }
+
+    pub(super) fn run_check_in(
+        &self,
+        board: &Board,
+        capsule: &Capsule,
+        command: &str,
+        folder: &Path,
+    ) -> Result<(Evidence, Text)> {
         let tree = self.tree_of(&capsule.task);
-        let folder = self.check_folder(board, capsule, &tree);
         let began = Instant::now();
         let run = || {
             let mut output = tempfile::tempfile()?;
             let mut shell = Command::new("sh");
-            shell.args(["-c", "--", command]).current_dir(&folder).stdin(Stdio::null());
+            shell.args(["-c", "--", command]).current_dir(folder).stdin(Stdio::null());
             let status = shell.stdout(output.try_clone()?).stderr(output.try_clone()?).status()?;
             let mut tail = Vec::new();
             output.seek(SeekFrom::Start(output.metadata()?.len().saturating_sub(OUTPUT_TAIL)))?;
             output.read_to_end(&mut tail).map(|_| (status, tail))
         };
-        let (status, output) = run().at(&folder)?;
+        let (status, output) = run().at(folder)?;
         let output = String::from_utf8_lossy(&output);
-        let checks = shell::parse(command, &folder, &tree.root).checks;
+        let checks = shell::parse(command, folder, &tree.root).checks;
         // A pipe hides the runner's exit code, but not its own verdict.
         let hidden_failure =
             checks.iter().any(|it| !it.success_decides) && shell::verdict(&output) == Some(false);

@@ -161,7 +161,7 @@ impl Revision {
 
 impl Spell {
     /// A change of unknown time may have happened in any spell.
-    fn covers(&self, at: Option<Time>) -> bool {
+    pub fn covers(&self, at: Option<Time>) -> bool {
         at.is_none_or(|at| {
             at >= self.from.minus(FILE_CLOCK_LAG) && self.to.is_none_or(|to| at <= to)
         })

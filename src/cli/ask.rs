@@ -21,11 +21,14 @@ thread_local! {
 impl Terminal {
     /// The index of the option that the user picks, by its number or with the arrow keys.
     pub fn choose(&self, question: Phrase, options: &[String]) -> usize {
-        self.line(style(self.words(question)).bold());
+        self.line(style(self.paragraph(question)).bold());
         let mut current = 0;
         loop {
-            self.draw(options, current);
-            match next_key(options.len() + 1) {
+            let hint = phrase!(
+                "A number, or ↑ ↓ and Enter. Esc leaves.",
+                "Um número, ou ↑ ↓ e Enter. Esc sai."
+            );
+            match next_key(self.draw(options, current, hint)) {
                 Key::Enter => return self.settle_on(options, current),
                 Key::Char(key) if let Some(index) = numbered(key, options) => {
                     ANSWERED_BY_KEY.set(Some(Instant::now()));
@@ -39,21 +42,21 @@ impl Terminal {
     /// The indices of the options that the user ticks.
     pub fn choose_many(&self, question: Phrase, options: &[String]) -> Vec<usize> {
         const PAGE: usize = 9;
-        self.line(style(self.words(question)).bold());
+        self.line(style(self.paragraph(question)).bold());
         let (mut current, mut ticked) = (0, vec![false; options.len()]);
         loop {
             let first = current / PAGE * PAGE;
             let page = options.iter().zip(&ticked).skip(first).take(PAGE);
             let rows: Vec<_> = page
-                .map(|(option, ticked)| format!("({}) {option}", if *ticked { 'x' } else { '_' }))
+                .map(|(option, ticked)| format!("{} {option}", if *ticked { '●' } else { '○' }))
                 .collect();
-            self.rows(&rows, current - first);
-            self.hint(phrase!(
-                "Space or a number ticks, A ticks all {0}, Enter goes on, Esc leaves",
-                "Espaço ou um número marca, A marca as {0}, Enter segue, Esc sai",
-                options.len()
-            ));
-            match next_key(rows.len() + 1) {
+            let (last, count) = (first + rows.len(), options.len());
+            let hint = phrase!(
+                "{0}-{last} of {count}. Space or a number ticks, A ticks all, Enter goes on, Esc leaves.",
+                "{0}-{last} de {count}. Espaço ou um número marca, A marca todas, Enter segue, Esc sai.",
+                first + 1
+            );
+            match next_key(self.draw(&rows, current - first, hint)) {
                 Key::Enter => return (0..options.len()).filter(|&index| ticked[index]).collect(),
                 Key::Char(' ') => ticked[current] ^= true,
                 Key::Char('a' | 'A') => ticked = vec![!ticked.iter().all(|it| *it); options.len()],
@@ -70,40 +73,35 @@ impl Terminal {
         if self.yes || !self.is_interactive() {
             return self.yes;
         }
-        self.line(style(self.words(question.then(&phrase!("[y/N]", "[s/N]")))).bold());
-        loop {
+        self.line(style(self.paragraph(question.then(&phrase!("[y/N]", "[s/N]")))).bold());
+        let agrees = loop {
             match next_key(0) {
-                Key::Enter => return false,
+                Key::Enter => break false,
                 Key::Char(key @ ('y' | 'Y' | 's' | 'S' | 'n' | 'N')) => {
                     ANSWERED_BY_KEY.set(Some(Instant::now()));
-                    return !key.eq_ignore_ascii_case(&'n');
+                    break !key.eq_ignore_ascii_case(&'n');
                 }
                 _ => {}
             }
-        }
+        };
+        self.say(if agrees { phrase!("> yes", "> sim") } else { phrase!("> no", "> não") });
+        agrees
     }
 
-    fn draw(&self, options: &[String], current: usize) {
-        self.rows(options, current);
-        self.hint(phrase!(
-            "A number, or ↑ ↓ and Enter. Esc leaves.",
-            "Um número, ou ↑ ↓ e Enter. Esc sai."
-        ));
-    }
-
-    fn rows(&self, options: &[String], current: usize) {
-        for (index, option) in options.iter().enumerate() {
+    /// Returns how many lines it took.
+    fn draw(&self, options: &[String], current: usize, hint: Phrase) -> usize {
+        let row = |(index, option): (usize, &String)| {
             let row = format!("[{}] {}", index + 1, fitted(option, self.width() - 7));
             if index == current {
-                self.line(style(format!("> {row}")).cyan().bold())
+                style(format!("> {row}")).cyan().bold().to_string()
             } else {
-                self.line(format!("  {row}"))
+                format!("  {row}")
             }
-        }
-    }
-
-    fn hint(&self, hint: Phrase) {
-        self.line(style(fitted(&self.words(hint), self.width() - 1)).dim());
+        };
+        let mut lines: Vec<_> = options.iter().enumerate().map(row).collect();
+        lines.extend(self.paragraph(hint).lines().map(|line| style(line).dim().to_string()));
+        self.line(lines.join("\n"));
+        lines.len()
     }
 
     fn settle_on(&self, options: &[String], index: usize) -> usize {

@@ -41,8 +41,10 @@ pub fn run(project: &Project, terminal: &Terminal, name: Option<&str>) -> Result
 }
 
 pub fn stat(terminal: &Terminal, diffs: &[FileDiff]) {
-    let paths: Vec<_> =
-        diffs.iter().map(|diff| fitted(&diff.path, terminal.width() - 20)).collect();
+    let paths: Vec<_> = diffs
+        .iter()
+        .map(|diff| fitted(&diff.path, terminal.width().saturating_sub(20).max(10)))
+        .collect();
     let width = paths
         .iter()
         .map(|path| measure_text_width(path))
@@ -63,10 +65,8 @@ pub fn stat(terminal: &Terminal, diffs: &[FileDiff]) {
         let note = vocabulary::file_state(diff.state)
             .or(doubt)
             .map(|note| format!("  ({})", terminal.words(note)));
-        terminal.line(format!(
-            "  {}  {counts}{}",
-            pad_str(path, width, Alignment::Left, None),
-            style(note.unwrap_or_default()).dim()
-        ));
+        let (path, note) = (pad_str(path, width, Alignment::Left, None), note.unwrap_or_default());
+        terminal
+            .line(terminal.wrapped(&format!("  {path}  {counts}{}", style(note).dim()), "    "));
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use console::style;
-use rethread::model::error::Result;
+use rethread::model::error::{Error, ErrorKind, Result};
 use rethread::model::id::TaskId;
 use rethread::model::outline::Completion;
 use rethread::model::text::one_line;
@@ -41,7 +41,7 @@ pub fn run(project: &Project, terminal: &Terminal, arguments: Arguments) -> Resu
         consent: terminal.yes,
         leave_mixed: false,
     };
-    if terminal.is_interactive() && !terminal.yes && !project.is_asked_by_agent() {
+    if terminal.is_interactive() && !terminal.yes {
         let plan = project.plan_finish(&board, &capsule, &request)?;
         if !plan.commands.is_empty() {
             terminal.say(phrase!(
@@ -50,9 +50,16 @@ pub fn run(project: &Project, terminal: &Terminal, arguments: Arguments) -> Resu
             ));
             plan.commands.iter().for_each(|command| terminal.text(&format!("  {command}")));
         }
-        request.consent =
-            plan.commands.is_empty() || terminal.confirm(phrase!("Run them?", "Executá-las?"));
-        if request.consent && !plan.mixed.is_empty() {
+        if !plan.commands.is_empty() && !terminal.confirm(phrase!("Run them?", "Executá-las?")) {
+            let message = phrase!(
+                "the checks were not run, so the task stays open",
+                "as verificações não foram executadas, então a tarefa continua aberta"
+            );
+            return Err(Error::new(ErrorKind::NeedsConsent, message));
+        }
+        // Had nothing been shown, a yes would cover whatever turned up in between.
+        request.consent = !plan.commands.is_empty() || !plan.mixed.is_empty();
+        if !plan.mixed.is_empty() {
             terminal.say(phrase!(
                 "These also hold edits that are not the task's:",
                 "Estes também contêm edições que não são da tarefa:"
@@ -65,6 +72,10 @@ pub fn run(project: &Project, terminal: &Terminal, arguments: Arguments) -> Resu
     let finished = project.finish(capsule.task.id.as_str(), &request)?;
     terminal.report(&finished, || {
         summary(terminal, &finished.task, &finished.completion, finished.commit.as_deref());
+        if request.commit == Some(true) && finished.commit.is_none() {
+            terminal
+                .say(phrase!("\nThere was nothing to commit.", "\nNão havia nada para o commit."));
+        }
         if !finished.left_out.is_empty() {
             terminal.heading(phrase!(
                 "Not committed, as they may not be the task's alone:",
@@ -108,8 +119,8 @@ pub fn summary(terminal: &Terminal, task: &TaskId, completion: &Completion, comm
     }
     if completion.evidence.is_empty() {
         terminal.say(phrase!(
-            "  none: the task has no check",
-            "  nenhuma: a tarefa não tem verificação"
+            "  none: no check has run since the last change",
+            "  nenhuma: nada foi verificado desde a última alteração"
         ));
     }
     if let Some(commit) = commit {

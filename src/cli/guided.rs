@@ -9,9 +9,10 @@ use rethread::phrase;
 use rethread::resume::{Board, Choice, Outcome, Project, Scope};
 use serde_json::json;
 
-use super::resume::{self, Arguments, Choices};
+use super::choices::Choices;
+use super::resume::{self, Arguments};
 use super::status;
-use super::terminal::Terminal;
+use super::terminal::{Terminal, fitted};
 
 /// How many tasks the picker shows.
 const LIKELIEST: usize = 5;
@@ -24,14 +25,14 @@ pub fn run(project: &Project, terminal: &Terminal) -> Result<()> {
     if waiting.is_empty() {
         waiting.extend(current.iter().filter(|it| it.state() == State::Planned));
     }
-    let damaged = board.problems.iter().find(|problem| problem.unreadable);
-    if !terminal.is_interactive() || waiting.is_empty() && damaged.is_none() {
+    let is_damaged = board.problems.iter().any(|problem| problem.unreadable);
+    if !terminal.is_interactive() || waiting.is_empty() && !is_damaged {
         let mut report = json!(board.listing(&current));
-        if waiting.is_empty() && damaged.is_none() {
+        if waiting.is_empty() && !is_damaged {
             report["action"] = json!(Choice::NoSession);
         }
         terminal.report(&report, || {
-            if waiting.is_empty() && !current.is_empty() && damaged.is_none() {
+            if waiting.is_empty() && !current.is_empty() && !is_damaged {
                 terminal.line(terminal.words(Outcome::no_session().message) + "\n");
             }
             status::show(terminal, &board, &current);
@@ -39,7 +40,7 @@ pub fn run(project: &Project, terminal: &Terminal) -> Result<()> {
         return Ok(());
     }
     terminal.problems(&board.problems);
-    if let Some(damaged) = damaged {
+    for damaged in board.problems.iter().filter(|problem| problem.unreadable) {
         let question = phrase!(
             "Discard {}? It is kept under another name.",
             "Descartar {}? Ele é mantido com outro nome.",
@@ -49,29 +50,40 @@ pub fn run(project: &Project, terminal: &Terminal) -> Result<()> {
             resume::discard_damaged(project, terminal, damaged)?;
         }
     }
-    match waiting[..] {
-        [] => Ok(()),
-        [capsule] => menu(&Choices { project, terminal, board: &board, capsule }),
-        _ => pick(project, terminal, &board, &waiting),
-    }
+    let picked = match waiting[..] {
+        [] => None,
+        [only] => Some(only),
+        _ => pick(project, terminal, &board, &waiting)?,
+    };
+    picked.map_or(Ok(()), |capsule| menu(&Choices { project, terminal, board: &board, capsule }))
 }
 
-fn pick(project: &Project, terminal: &Terminal, board: &Board, waiting: &[&Capsule]) -> Result<()> {
+/// None if the user went on to discard tasks instead.
+pub fn pick<'a>(
+    project: &Project,
+    terminal: &Terminal,
+    board: &Board,
+    waiting: &[&'a Capsule],
+) -> Result<Option<&'a Capsule>> {
     let rows: Vec<_> =
         waiting.iter().map(|capsule| terminal.task_row(capsule, board.now)).collect();
     let mut options: Vec<_> = rows.iter().take(LIKELIEST).cloned().collect();
     options
         .push(terminal.words(phrase!("Discard several at once…", "Descartar várias de uma vez…")));
     let count = waiting.len();
-    let picked = terminal.choose(
-        phrase!(
+    let question = match count {
+        ..=LIKELIEST => phrase!(
             "{count} tasks are unfinished. Which one?",
             "{count} tarefas estão inacabadas. Qual delas?"
         ),
-        &options,
-    );
+        _ => phrase!(
+            "{count} tasks are unfinished; `rethread list` shows them all. Which one?",
+            "{count} tarefas estão inacabadas; `rethread list` mostra todas. Qual delas?"
+        ),
+    };
+    let picked = terminal.choose(question, &options);
     if picked + 1 < options.len() {
-        return menu(&Choices { project, terminal, board, capsule: waiting[picked] });
+        return Ok(Some(waiting[picked]));
     }
     let ticked = terminal.choose_many(
         phrase!(
@@ -82,13 +94,20 @@ fn pick(project: &Project, terminal: &Terminal, board: &Board, waiting: &[&Capsu
     );
     for &index in &ticked {
         project.discard(waiting[index].task.id.as_str(), false)?;
+        terminal.line(format!("  {}", fitted(&rows[index], terminal.width() - 3)));
     }
-    terminal.say(phrase!(
-        "Discarded {} task(s). `rethread undo` brings them back one by one.",
-        "{} tarefa(s) descartada(s). `rethread undo` as traz de volta uma a uma.",
-        ticked.len()
-    ));
-    Ok(())
+    terminal.say(match ticked.len() {
+        0 => phrase!("Nothing was discarded.", "Nada foi descartado."),
+        1 => phrase!(
+            "Discarded 1 task. `rethread undo` brings it back.",
+            "1 tarefa descartada. `rethread undo` a traz de volta."
+        ),
+        count => phrase!(
+            "Discarded {count} tasks. `rethread undo` brings them back one by one.",
+            "{count} tarefas descartadas. `rethread undo` as traz de volta uma a uma."
+        ),
+    });
+    Ok(None)
 }
 
 fn menu(choices: &Choices) -> Result<()> {
@@ -104,7 +123,7 @@ fn menu(choices: &Choices) -> Result<()> {
             phrase!("🔄 There is an earlier session to resume.", "🔄 Sessão anterior detectada!")
         }
     };
-    terminal.line(format!("{}\n", style(terminal.words(title)).bold()));
+    terminal.line(format!("{}\n", style(terminal.paragraph(title)).bold()));
     terminal.summary(capsule, board.now);
     terminal.drift(&project.ground(board, capsule));
     let (unit, name) = capsule.designation();
@@ -169,5 +188,10 @@ fn after_restart(choices: &Choices) -> Result<()> {
                 .terminal
                 .confirm(phrase!("Open {host} on it now?", "Abrir o {host} nela agora?"))
     };
-    host.filter(wanted).map_or(Ok(()), |_| choices.carry_on(&Arguments::default()))
+    if host.filter(wanted).is_none() {
+        return Ok(());
+    }
+    let board = choices.project.board()?;
+    let capsule = choices.project.find(&board, choices.capsule.task.id.as_str())?;
+    Choices { board: &board, capsule: &capsule, ..*choices }.carry_on(&Arguments::default())
 }

@@ -52,7 +52,10 @@ pub fn run(project: &Project, terminal: &Terminal, name: Option<&str>) -> Result
 pub fn row(terminal: &Terminal, entry: &Entry) {
     let lead = format!("  {} {}", lead(terminal, entry, "%R"), ending(terminal, entry));
     let room = terminal.width().saturating_sub(measure_text_width(&lead) + 1);
-    terminal.line(format!("{lead}{}", fitted(&entry.text, room)));
+    match room {
+        12.. => terminal.line(format!("{lead}{}", fitted(&entry.text, room))),
+        _ => terminal.line(format!("{lead}\n    {}", fitted(&entry.text, terminal.width() - 5))),
+    }
 }
 
 fn lead(terminal: &Terminal, entry: &Entry, time_format: &str) -> String {

@@ -3,10 +3,12 @@
 mod approve;
 mod args;
 mod ask;
+mod choices;
 mod demo;
 mod diff;
 mod done;
 mod guided;
+mod help;
 mod init;
 mod log;
 mod resume;
@@ -22,7 +24,7 @@ mod vocabulary;
 use std::process::ExitCode;
 
 use args::{Arguments, Command};
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 use rethread::model::error::{ErrorKind, Result};
 use rethread::model::id::JournalId;
 use rethread::model::time::Time;
@@ -31,8 +33,8 @@ use rethread::system::env::Env;
 use terminal::Terminal;
 
 pub fn run() -> ExitCode {
-    let arguments = Arguments::parse();
-    let terminal = Terminal::new(&arguments.common, Env::current().language());
+    let arguments = help::parse(Env::current().language());
+    let terminal = Terminal::new(&arguments.common, &Env::current());
     match dispatch(arguments, &terminal) {
         Ok(code) => code,
         Err(error) => {

@@ -16,34 +16,39 @@ const MOST_ROWS: usize = 6;
 const TIMELINE_ROWS: usize = 12;
 
 impl Terminal {
-    /// One labelled line, cut to the window.
+    /// A label and its value, which is cut where it would take more than a few lines.
     pub fn field(&self, label: Phrase, value: &str) {
         let label = self.words(label);
-        let room = self.width().saturating_sub(console::measure_text_width(&label) + 2);
-        self.line(format!("{} {}", style(label).bold(), fitted(value, room)));
+        let room = (self.width() * 2).max(160).saturating_sub(label.len() + 20);
+        self.line(self.wrapped(&format!("{} {}", style(label).bold(), fitted(value, room)), "  "));
     }
 
     pub fn heading(&self, heading: Phrase) {
-        self.line(format!("\n{}", style(self.words(heading)).bold()));
+        self.line(format!("\n{}", style(self.paragraph(heading)).bold()));
     }
 
     /// The first few of `rows`, and a count of the rest.
     pub fn some_rows(&self, rows: &[String], most: usize) {
         rows.iter()
             .take(most)
-            .for_each(|row| self.line(format!("  {}", fitted(row, self.width() - 3))));
+            .for_each(|row| self.line(self.wrapped(&format!("  {}", fitted(row, 300)), "    ")));
         if let Some(rest @ 1..) = rows.len().checked_sub(most) {
             self.say(phrase!("  and {rest} more", "  e mais {rest}"));
         }
     }
 
     pub fn problems(&self, problems: &[Problem]) {
-        for Problem { path, message, .. } in problems {
+        for problem @ Problem { path, unreadable, .. } in problems {
             let label = style(self.words(phrase!("warning:", "aviso:"))).yellow().bold();
-            self.line(format!(
-                "{label} {}",
-                self.words(phrase!("{path}:", "{path}:").then(message))
-            ));
+            let warning = self.words(vocabulary::problem(problem));
+            self.line(self.wrapped(&format!("{label} {warning}"), "  "));
+            if *unreadable && !self.is_interactive() {
+                let path = shlex::try_quote(path).unwrap_or_default();
+                self.say(phrase!(
+                    "To set it aside: rethread resume {path} --choice discard",
+                    "Para deixá-lo de lado: rethread resume {path} --choice discard"
+                ));
+            }
         }
     }
 
@@ -65,7 +70,7 @@ impl Terminal {
             ),
             _ => return,
         };
-        self.line(style(self.words(title)).yellow().bold());
+        self.line(style(self.paragraph(title)).yellow().bold());
         let outline = capsule.outline.as_ref();
         if let Some(at) = capsule.last_at() {
             self.field(
@@ -126,12 +131,11 @@ impl Terminal {
         }
         let warnings = outline.into_iter().flat_map(|it| it.warnings.clone());
         for warning in vocabulary::doubt(capsule.trust()).into_iter().chain(warnings) {
-            self.line(style(format!("! {}", self.words(warning))).yellow());
+            self.line(style(self.wrapped(&format!("! {}", self.words(warning)), "  ")).yellow());
         }
     }
 
     fn progress(&self, progress: Option<Progress>, is_story: bool) {
-        const CELLS: usize = 20;
         let Some(Progress { done, total, percent }) = progress else { return };
         let count = match is_story {
             true => {
@@ -139,12 +143,17 @@ impl Terminal {
             }
             false => phrase!("{done} of {total} done", "{done} de {total} concluídos"),
         };
-        let filled = CELLS * percent as usize / 100;
-        let bar = format!("{}{}", "█".repeat(filled), "░".repeat(CELLS - filled));
+        let count = self.words(count);
         self.field(
             phrase!("Progress:", "Progresso:"),
-            &format!("{}  {bar} {percent}%", self.words(count)),
+            &format!("{count} {} {percent}%", self.bar(percent)),
         );
+    }
+
+    fn bar(&self, percent: u32) -> String {
+        let cells = 20.min(self.width() - 9);
+        let filled = cells * percent.min(100) as usize / 100;
+        "█".repeat(filled) + &"░".repeat(cells - filled)
     }
 
     pub fn drift(&self, drift: &Drift) {
@@ -224,7 +233,10 @@ impl Terminal {
                 self.field(phrase!("Task:", "Tarefa:"), capsule.objective().map_or("", |it| it))
             }
         }
-        self.progress(capsule.progress(), is_story);
+        if let Some(Progress { done, total, percent }) = capsule.progress() {
+            let progress = format!("{percent}% {} {done}/{total}", self.bar(percent));
+            self.field(phrase!("Progress:", "Progresso:"), &progress);
+        }
         if let Some(outline) = outline.filter(|_| is_story) {
             self.field(
                 phrase!("Stories complete:", "Stories completas:"),
@@ -237,10 +249,10 @@ impl Terminal {
         }
         let todos = capsule.task.todos.value.iter();
         let todos = todos.map(|it| {
-            format!("[{}] {}", if it.status == TodoStatus::Completed { 'x' } else { '_' }, it.text)
+            format!("{} {}", if it.status == TodoStatus::Completed { '✓' } else { '○' }, it.text)
         });
         let remaining =
-            outline.into_iter().flat_map(|it| &it.remaining).map(|step| format!("[_] {step}"));
+            outline.into_iter().flat_map(|it| &it.remaining).map(|step| format!("○ {step}"));
         self.some_rows(&todos.chain(remaining).collect::<Vec<_>>(), TIMELINE_ROWS);
         for run in capsule.task.failing_checks() {
             self.field(
@@ -273,6 +285,12 @@ impl Terminal {
             .map(|at| format!(", {}", self.words(ago(now.since(at)))))
             .unwrap_or_default();
         let state = self.words(vocabulary::state(capsule.state()));
-        format!("{} · {state}{when} · {}", capsule.id(), capsule.objective().map_or("", |it| it))
+        let (id, objective) = (capsule.id(), capsule.objective().map_or("", |it| it));
+        // What the task is about tells tasks apart, so a narrow window drops the rest first.
+        let facts = format!("({state}{when}, {id})");
+        match self.width().checked_sub(console::measure_text_width(&facts) + 11) {
+            Some(room @ 20..) => format!("{} {facts}", fitted(objective, room)),
+            _ => format!("{objective} {facts}"),
+        }
     }
 }

@@ -4,10 +4,12 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
 use console::{Term, style};
+use rethread::hosts::HOSTS;
 use rethread::model::error::Error;
 use rethread::model::phrase::{Language, Phrase};
 use rethread::model::text::{is_unprintable, one_line};
 use rethread::phrase;
+use rethread::system::env::Env;
 
 use super::args::Common;
 
@@ -15,22 +17,42 @@ pub struct Terminal {
     pub json: bool,
     pub yes: bool,
     language: Language,
+    /// Some hosts give their shell tool a terminal, and nobody sits at it.
+    is_agents: bool,
 }
 
 impl Terminal {
-    pub fn new(common: &Common, language: Language) -> Self {
-        Self { json: common.json, yes: common.yes, language }
+    pub fn new(common: &Common, env: &Env) -> Self {
+        let is_agents = HOSTS.iter().any(|host| host.caller(env).is_some());
+        Self { json: common.json, yes: common.yes, language: env.language(), is_agents }
     }
 
     /// Whether there is a person to ask.
     pub fn is_interactive(&self) -> bool {
-        !self.json && io::stdin().is_terminal() && io::stdout().is_terminal()
+        !self.json && !self.is_agents && io::stdin().is_terminal() && io::stdout().is_terminal()
     }
 
     pub fn width(&self) -> usize {
         Term::stdout()
             .size_checked()
-            .map_or(100, |(_, columns)| usize::from(columns).clamp(30, 120))
+            .map_or(100, |(_, columns)| usize::from(columns).clamp(20, 120))
+    }
+
+    /// `text` broken between words to fit the window, with `indent` before each line that it adds.
+    /// A pipe gets whole lines.
+    pub fn wrapped(&self, text: &str, indent: &str) -> String {
+        if !io::stdout().is_terminal() {
+            return text.to_owned();
+        }
+        let options = textwrap::Options::new(self.width() - 1)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation)
+            .subsequent_indent(indent);
+        text.split('\n').map(|line| textwrap::fill(line, &options)).collect::<Vec<_>>().join("\n")
+    }
+
+    /// `phrase` in the user's language, fitted to the window.
+    pub fn paragraph(&self, phrase: Phrase) -> String {
+        self.wrapped(&self.words(phrase), "")
     }
 
     /// `phrase` in the user's language, safe to print.
@@ -48,7 +70,7 @@ impl Terminal {
     }
 
     pub fn say(&self, phrase: Phrase) {
-        self.line(self.words(phrase));
+        self.line(self.paragraph(phrase));
     }
 
     /// Prints recorded text of any number of lines.
@@ -66,12 +88,13 @@ impl Terminal {
 
     /// Says something beside the output proper, which a script may be reading.
     pub fn remark(&self, phrase: Phrase) {
-        writeln!(io::stderr(), "{}", self.words(phrase)).ok();
+        writeln!(io::stderr(), "{}", self.paragraph(phrase)).ok();
     }
 
     pub fn fail(&self, error: &Error) {
         let label = style(self.words(phrase!("error:", "erro:"))).for_stderr().red().bold();
-        writeln!(io::stderr(), "{label} {}", self.words((*error.message).clone())).ok();
+        let message = format!("{label} {}", self.words((*error.message).clone()));
+        writeln!(io::stderr(), "{}", self.wrapped(&message, "  ")).ok();
         if let Some(hint) = &error.hint {
             self.remark((**hint).clone());
         }

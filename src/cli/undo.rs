@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
+use jiff::tz::TimeZone;
 use rethread::model::error::Result;
+use rethread::model::time::Time;
 use rethread::phrase;
 use rethread::resume::{Project, UndoneAction};
 use serde_json::json;
@@ -65,7 +67,7 @@ pub fn restore(project: &Project, terminal: &Terminal, arguments: &RestoreArgume
                 versions.len()
             ));
             for (number, kept) in (1..).zip(&versions) {
-                terminal.line(format!("  {number}  {}  {} bytes", kept.at, kept.bytes));
+                terminal.line(format!("  {number}  {}  {} bytes", local(kept.at), kept.bytes));
             }
         });
         return Ok(());
@@ -75,8 +77,12 @@ pub fn restore(project: &Project, terminal: &Terminal, arguments: &RestoreArgume
         terminal.say(phrase!(
             "Restored {path} as it was at {}. `rethread undo` takes this back.",
             "{path} foi restaurado como estava em {}. `rethread undo` desfaz isto.",
-            kept.at
+            local(kept.at)
         ));
     });
     Ok(())
+}
+
+fn local(time: Time) -> String {
+    time.timestamp().to_zoned_datetime(TimeZone::system()).strftime("%F %T").to_string()
 }

@@ -2,7 +2,7 @@
 
 use rethread::model::capsule::{Capsule, NextKind};
 use rethread::model::phrase::Phrase;
-use rethread::model::status::{Cause, Resumption, State, Trust};
+use rethread::model::status::{Cause, Problem, Resumption, State, Trust};
 use rethread::phrase;
 use rethread::resume::{EntryKind, FileState, Kept};
 
@@ -29,6 +29,15 @@ pub fn standing(capsule: &Capsule) -> Phrase {
         Some(Cause::User) => phrase!("(by you)", "(por você)"),
     };
     state(capsule.state()).then(&cause)
+}
+
+/// Names the file once.
+pub fn problem(Problem { path, message, .. }: &Problem) -> Phrase {
+    if message.english.contains(path) {
+        message.clone()
+    } else {
+        phrase!("{path}:", "{path}:").then(message)
+    }
 }
 
 pub fn doubt(trust: Trust) -> Option<Phrase> {
@@ -84,10 +93,7 @@ pub fn file_state(state: FileState) -> Option<Phrase> {
 pub fn kept(reason: Kept) -> Phrase {
     match reason {
         Kept::ChangedByOthers => phrase!("someone else has changed it", "outra pessoa o alterou"),
-        Kept::Uncertain => phrase!(
-            "may not be the task's; add it with --include",
-            "talvez não seja da tarefa; inclua com --include"
-        ),
+        Kept::Uncertain => phrase!("perhaps not the task's", "talvez não seja da tarefa"),
         Kept::NoCopy => phrase!("no proven copy", "sem cópia comprovada"),
     }
 }

@@ -1,0 +1,200 @@
+//! Continue, review, restart and discard, as both the menu and `resume` carry them out.
+
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+
+use rethread::model::capsule::Capsule;
+use rethread::model::error::{AtPath, Error, ErrorKind, Result};
+use rethread::phrase;
+use rethread::resume::{
+    Board, Choice, Kept, LaunchRequest, Outcome, Project, Restart, RestartPlan, TaskReport,
+};
+use serde_json::{Value, json};
+
+use super::resume::Arguments;
+use super::terminal::Terminal;
+use super::vocabulary;
+
+/// One task, and what is needed to act on it.
+pub struct Choices<'a> {
+    pub project: &'a Project,
+    pub terminal: &'a Terminal,
+    pub board: &'a Board,
+    pub capsule: &'a Capsule,
+}
+
+impl Choices<'_> {
+    fn name(&self) -> &str {
+        self.capsule.task.id.as_str()
+    }
+
+    /// Prints the outcome with the keys of `more` added to its JSON.
+    fn report(&self, outcome: &Outcome, more: Value, show: impl FnOnce()) {
+        let mut all = json!(outcome);
+        all["problems"] = json!(self.board.problems);
+        if let (Some(all), Value::Object(more)) = (all.as_object_mut(), more) {
+            all.extend(more);
+        }
+        self.terminal.report(&all, show);
+    }
+
+    pub fn carry_on(&self, arguments: &Arguments) -> Result<()> {
+        let Self { project, terminal, capsule, .. } = self;
+        let mut prints = arguments.print || terminal.json || project.is_asked_by_agent();
+        if let (false, None, Err(missing)) =
+            (prints, &arguments.agent, project.host_for(capsule, None))
+        {
+            terminal.remark((*missing.message).clone().then(&phrase!(
+                "- here is the brief to give an agent:",
+                "- eis o resumo para dar a um agente:"
+            )));
+            prints = true;
+        }
+        if prints {
+            let taken = project.take_up(self.name(), &arguments.take_up())?;
+            let outcome = Outcome::of(Choice::Continue, capsule, Some(taken.brief.clone()));
+            self.report(&outcome, json!({"drift": taken.drift}), || terminal.text(&taken.brief));
+            return Ok(());
+        }
+        let request = LaunchRequest {
+            take_up: arguments.take_up(),
+            host: arguments.agent.clone(),
+            reopen: arguments.reopen,
+        };
+        let mut launched = project.launch(self.name(), &request)?;
+        terminal.remark(Outcome::of(Choice::Continue, capsule, None).message);
+        if !launched.hooked {
+            terminal.remark(phrase!(
+                "This agent is not wired, so the guard is off and proof comes from its transcript. `rethread init` wires it.",
+                "Este agente não está conectado, então a proteção fica desligada e a prova vem do histórico. `rethread init` o conecta."
+            ));
+        }
+        Err(launched.command.exec()).at(Path::new(launched.command.get_program()))
+    }
+
+    pub fn review(&self) -> Result<()> {
+        let Self { project, terminal, board, capsule } = self;
+        let (timeline, drift) = (project.timeline(board, capsule)?, project.ground(board, capsule));
+        let diffs = project.diff(capsule, &drift);
+        let files: Vec<_> = diffs
+            .iter()
+            .map(|it| json!({"path": it.path, "added": it.added, "removed": it.removed}))
+            .collect();
+        let more = json!({"summary": TaskReport::from(*capsule), "timeline": timeline, "files": files, "drift": drift});
+        self.report(&Outcome::of(Choice::Review, capsule, None), more, || {
+            terminal.review(capsule, &timeline, &diffs)
+        });
+        Ok(())
+    }
+
+    /// Whether the user went through with it.
+    pub fn restart(&self, arguments: &Arguments) -> Result<bool> {
+        let Self { project, terminal, board, capsule } = self;
+        let request = Restart {
+            from: arguments.from,
+            include: arguments.include.clone(),
+            take_over: arguments.take_over,
+        };
+        let plan = project.plan_restart(board, capsule, &request)?;
+        if !terminal.json {
+            self.preview(&plan);
+        }
+        let needs_consent = plan.changes_files() || terminal.is_interactive();
+        if needs_consent
+            && !terminal.confirm(phrase!(
+                "Restart? `rethread undo` takes it back.",
+                "Recomeçar? `rethread undo` desfaz."
+            ))
+        {
+            if terminal.is_interactive() {
+                return Ok(false);
+            }
+            let files = [plan.reverted, plan.removed].concat().join(", ");
+            let message = phrase!(
+                "nothing was done, as a restart would change files: {files}",
+                "nada foi feito, pois recomeçar alteraria arquivos: {files}"
+            );
+            return Err(Error::new(ErrorKind::NeedsConsent, message).hint(phrase!(
+                "Add --yes to go ahead; `rethread undo` takes it back.",
+                "Acrescente --yes para prosseguir; `rethread undo` desfaz."
+            )));
+        }
+        project.restart(self.name(), &request, &plan)?;
+        let board = project.board()?;
+        let restarted = project.find(&board, self.name())?;
+        let wants_brief = arguments.print || project.is_asked_by_agent();
+        let brief = match wants_brief {
+            true => project.take_up(self.name(), &arguments.take_up())?.brief,
+            false => project.brief(&board, &restarted, &project.ground(&board, &restarted)),
+        };
+        let outcome = Outcome::of(Choice::Restart, capsule, Some(brief.clone()));
+        self.report(&outcome, json!({"restart": plan}), || {
+            terminal.say(match arguments.from {
+                Some(number) => phrase!(
+                    "Restarting from request {number}",
+                    "Recomeçando a partir do pedido {number}"
+                ),
+                None => outcome.message.clone(),
+            });
+            if wants_brief {
+                terminal.text(&format!("\n{brief}"));
+            }
+        });
+        if arguments.agent.is_some() && !wants_brief && !terminal.json {
+            Choices { board: &board, capsule: &restarted, ..*self }.carry_on(arguments)?;
+        }
+        Ok(true)
+    }
+
+    fn preview(&self, plan: &RestartPlan) {
+        let terminal = self.terminal;
+        let kept = plan
+            .kept
+            .iter()
+            .map(|(path, why)| format!("{path} ({})", terminal.words(vocabulary::kept(*why))));
+        let commits =
+            plan.commits.iter().map(|commit| format!("{} {}", commit.short_id(), commit.subject));
+        terminal.say(phrase!(
+            "A restart resets the task's progress. Your requests and rules stay.",
+            "Recomeçar zera o progresso da tarefa. Seus pedidos e regras permanecem."
+        ));
+        for (heading, rows) in [
+            (phrase!("Put back as they were:", "Voltam a ser como eram:"), plan.reverted.clone()),
+            (
+                phrase!("Removed, as the task made them:", "Removidos, pois a tarefa os criou:"),
+                plan.removed.clone(),
+            ),
+            (phrase!("Left alone:", "Mantidos como estão:"), kept.collect()),
+            (phrase!("Commits that stay:", "Commits que permanecem:"), commits.collect()),
+        ] {
+            if !rows.is_empty() {
+                terminal.heading(heading);
+                terminal.some_rows(&rows, usize::MAX);
+            }
+        }
+        if plan.kept.iter().any(|(_, why)| *why == Kept::Uncertain) {
+            terminal.say(phrase!(
+                "To revert one of those too: rethread resume {} --include PATH",
+                "Para reverter um desses também: rethread resume {} --include CAMINHO",
+                self.capsule.id()
+            ));
+        }
+        if !plan.changes_files() {
+            terminal.say(phrase!("No file will change.", "Nenhum arquivo será alterado."));
+        }
+        terminal.line("");
+    }
+
+    pub fn discard(&self, arguments: &Arguments) -> Result<()> {
+        self.project.discard(self.name(), arguments.take_over)?;
+        let outcome = Outcome::of(Choice::Discard, self.capsule, None);
+        self.report(&outcome, Value::Null, || {
+            self.terminal.say(outcome.message.clone());
+            self.terminal.say(phrase!(
+                "Your files are untouched. `rethread undo` brings the task back.",
+                "Seus arquivos estão intactos. `rethread undo` traz a tarefa de volta."
+            ));
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,130 @@
+//! Each help text in Brazilian Portuguese, by its English. A test names any that is missing.
+
+#[rustfmt::skip]
+pub fn of(english: &str) -> Option<&'static str> {
+    Some(match english {
+        "When a coding agent is cut off, the next one starts where it stopped" =>
+            "Quando um agente de código é interrompido, o próximo começa de onde ele parou",
+        "When a coding agent is cut off, the next one starts where it stopped.\n\nWith no command: where unfinished work stands, and a menu of what to do with it." =>
+            "Quando um agente de código é interrompido, o próximo começa de onde ele parou.\n\nSem comando: mostra como está o trabalho inacabado e um menu do que fazer com ele.",
+        "Common options" =>
+            "Opções comuns",
+        "Print help" =>
+            "Mostra a ajuda",
+        "Print help (see more with '--help')" =>
+            "Mostra a ajuda (há mais em '--help')",
+        "Print help (see a summary with '-h')" =>
+            "Mostra a ajuda (há um resumo em '-h')",
+        "Print version" =>
+            "Mostra a versão",
+        "Print this message or the help of the given subcommand(s)" =>
+            "Mostra esta mensagem ou a ajuda do comando indicado",
+        "Run as if started in DIR" =>
+            "Executa como se iniciado em DIR",
+        "Report in JSON" =>
+            "Responde em JSON",
+        "Answer yes to what would be asked" =>
+            "Responde sim ao que seria perguntado",
+        "A task's id, or the start of one; by default the task that fits best" =>
+            "O id de uma tarefa, ou o começo dele; por padrão, a tarefa mais provável",
+        "Wire your agent CLIs to rethread" =>
+            "Conecta seus agentes ao rethread",
+        "Take rethread out of your agent CLIs; your tasks stay" =>
+            "Retira o rethread dos seus agentes; suas tarefas permanecem",
+        "Only this agent CLI; repeatable. By default, all that are installed" =>
+            "Só este agente; pode repetir. Por padrão, todos os instalados",
+        "In your user settings, for all your projects" =>
+            "Nas suas configurações de usuário, para todos os seus projetos",
+        "Show the changes, and make none" =>
+            "Mostra as mudanças, sem fazer nenhuma",
+        "Show the work that may need attention" =>
+            "Mostra o trabalho que pode precisar de atenção",
+        "List tasks" =>
+            "Lista as tarefas",
+        "Also those that are done or discarded" =>
+            "Também as concluídas e as descartadas",
+        "Print a task's brief, as an agent would get it" =>
+            "Mostra o resumo de uma tarefa, como um agente o receberia",
+        "Print a task's whole history" =>
+            "Mostra todo o histórico de uma tarefa",
+        "Print what a task has changed in its files" =>
+            "Mostra o que uma tarefa alterou em seus arquivos",
+        "Save a capsule for the next session" =>
+            "Salva uma cápsula para a próxima sessão",
+        "Start a new task" =>
+            "Começa uma nova tarefa",
+        "What the task is to achieve" =>
+            "O que a tarefa deve alcançar",
+        "The first thing that the next session should do" =>
+            "A primeira coisa que a próxima sessão deve fazer",
+        "What must happen before work can go on" =>
+            "O que precisa acontecer para o trabalho seguir",
+        "A rule that must hold; repeatable" =>
+            "Uma regra a cumprir; pode repetir",
+        "Something that needs the user's approval first; repeatable" =>
+            "Algo que exige antes a aprovação do usuário; pode repetir",
+        "Something already done; repeatable" =>
+            "Algo que já foi feito; pode repetir",
+        "A decision taken; repeatable" =>
+            "Uma decisão tomada; pode repetir",
+        "An approach that failed; repeatable" =>
+            "Uma abordagem que falhou; pode repetir",
+        "A file that must exist when the task is done; repeatable" =>
+            "Um arquivo que deve existir ao fim da tarefa; pode repetir",
+        "A command that must pass when the task is done; repeatable" =>
+            "Um comando que deve passar ao fim da tarefa; pode repetir",
+        "Continue, review, restart or discard a task" =>
+            "Continua, revisa, recomeça ou descarta uma tarefa",
+        "What to do with the task; by default, continue" =>
+            "O que fazer com a tarefa; por padrão, continuar",
+        "Restart from before the Nth request, as `log` numbers them" =>
+            "Recomeça de antes do pedido N, conforme a numeração de `log`",
+        "On restart, also revert this uncertain file; repeatable" =>
+            "Ao recomeçar, reverte também este arquivo incerto; pode repetir",
+        "The agent CLI to open; by default the task's last" =>
+            "O agente a abrir; por padrão, o último da tarefa",
+        "Reopen the agent's own conversation instead of starting a fresh one" =>
+            "Reabre a conversa do próprio agente em vez de começar outra",
+        "Print the brief instead of opening an agent" =>
+            "Mostra o resumo em vez de abrir um agente",
+        "Have the agent say exactly this, once it has taken a real step" =>
+            "Faz o agente dizer exatamente isto, depois de dar um passo real",
+        "Take the task from a session that is still running it" =>
+            "Assume a tarefa de uma sessão que ainda a executa",
+        "Answer a task's open approval" =>
+            "Responde à aprovação pendente de uma tarefa",
+        "Refuse instead" =>
+            "Nega em vez de aprovar",
+        "Verify a task, write its summary and retire it" =>
+            "Verifica uma tarefa, escreve seu resumo e a encerra",
+        "What was done; its first line is the commit's subject" =>
+            "O que foi feito; a primeira linha é o título do commit",
+        "Commit the task's files, and no others" =>
+            "Faz commit dos arquivos da tarefa, e de nenhum outro",
+        "Do not commit, even where the task's format would" =>
+            "Não faz commit, mesmo que o formato da tarefa o fizesse",
+        "Also commit this uncertain file; repeatable" =>
+            "Inclui no commit este arquivo incerto; pode repetir",
+        "Take back the last restart, discard or restore" =>
+            "Desfaz o último recomeço, descarte ou restauração",
+        "Bring back a kept version of a file" =>
+            "Recupera uma versão guardada de um arquivo",
+        "The file to bring back" =>
+            "O arquivo a recuperar",
+        "List its kept versions, and change nothing" =>
+            "Lista as versões guardadas, sem alterar nada",
+        "Which of the listed versions" =>
+            "Qual das versões listadas",
+        "Watch a scripted agent be killed and its successor take over" =>
+            "Mostra um agente simulado ser interrompido e seu sucessor assumir",
+        "Print a shell's completion script" =>
+            "Mostra o script de autocompletar de um shell",
+        "Record one event of an agent CLI; `init` sets this up" =>
+            "Registra um evento de um agente; `init` configura isto",
+        "The agent CLI that calls" =>
+            "O agente que faz a chamada",
+        "The hook is wired for all of the user's projects" =>
+            "O hook está conectado para todos os projetos do usuário",
+        _ => return None,
+    })
+}

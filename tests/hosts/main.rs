@@ -16,6 +16,7 @@ macro_rules! scenarios {
 
 mod claude;
 mod formats;
+mod guided;
 
 fn play(module: &str, scenario: &str) {
     let tests = concat!(env!("CARGO_MANIFEST_DIR"), "/tests");

@@ -34,6 +34,15 @@ impl Sandbox {
         sandbox
     }
 
+    /// A repository that holds one of the projects in `examples/`, committed.
+    pub fn from_example(name: &str) -> Self {
+        let sandbox = Self::new();
+        let examples = concat!(env!("CARGO_MANIFEST_DIR"), "/examples");
+        sandbox
+            .sh(&format!("cp -R '{examples}/{name}/.' . && git add . && git commit -qm Example"));
+        sandbox
+    }
+
     pub fn without_git() -> Self {
         let scratch = tempfile::tempdir().unwrap();
         let base = scratch.path().canonicalize().unwrap();

@@ -1,0 +1,97 @@
+//! Several agents in one checkout.
+
+use serde_json::json;
+
+use crate::support::{Sandbox, Session, assert_holds, assert_lacks};
+
+fn at_work<'a>(project: &'a Sandbox, name: &str) -> Session<'a> {
+    let mut session = project.session(name);
+    session.prompt(&format!("Write the {name} module."));
+    session.write(name, "work\n");
+    session
+}
+
+#[test]
+fn a_running_task_is_refused_with_its_owner_named() {
+    let project = Sandbox::new();
+    let _owner = at_work(&project, "alpha");
+    for choice in ["continue", "restart", "discard"] {
+        let refusal = project.run(&["resume", "--choice", choice, "--print", "--yes"]).failure();
+        assert_holds(&refusal, &["Claude Code session alpha", "pid", "--take-over"]);
+    }
+    assert_holds(&project.run(&["done"]).failure(), &["session alpha"]);
+    project.ok(&["resume", "--choice", "review"]);
+    assert_eq!(project.read("alpha"), "work\n");
+}
+
+#[test]
+fn of_racing_resumes_one_wins() {
+    let project = Sandbox::new();
+    at_work(&project, "alpha").kill();
+    let mut racers = ["one", "two", "three"].map(|name| project.session(name));
+    let replies = std::thread::scope(|scope| {
+        let races = racers.each_mut().map(|racer| scope.spawn(|| racer.prompt("continue").context));
+        races.map(|race| race.join().unwrap())
+    });
+    let count = |part| replies.iter().filter(|reply| reply.contains(part)).count();
+    assert_eq!((count("Resume task"), count("is running in")), (1, 2), "{replies:#?}");
+}
+
+#[test]
+fn a_displaced_session_is_told_at_its_first_write() {
+    let project = Sandbox::new();
+    let mut first = at_work(&project, "alpha");
+    let mut second = project.session("second");
+    second.prompt("Take over from the other agent.");
+    second.shell_output("rethread resume alpha --take-over").1.unwrap().success();
+    assert_eq!(first.read("alpha").refusal, "");
+    assert_holds(&first.write("late", "x\n").refusal, &["another session has taken up"]);
+    assert_eq!(first.write("late", "x\n").refusal, "");
+}
+
+#[test]
+fn each_of_three_agents_carries_on_restarts_and_commits_only_its_own() {
+    let project = Sandbox::new();
+    let names = ["alpha", "beta", "gamma"];
+    let mut agents = names.map(|name| at_work(&project, name));
+    for (agent, name) in agents.iter_mut().zip(names) {
+        agent.clear(&format!("{name}-cleared"));
+    }
+    for (agent, name) in agents.iter_mut().zip(names) {
+        let brief = agent.prompt("continue").context;
+        assert_holds(&brief, &[&format!("Write the {name} module.")]);
+        for other in names.into_iter().filter(|other| *other != name) {
+            assert_lacks(&brief, &[&format!("Write the {other} module.")]);
+        }
+    }
+    let [alpha, beta, _gamma] = &mut agents;
+    alpha.shell_output("rethread resume --choice restart --yes").1.unwrap().success();
+    beta.shell_output("rethread done --commit").1.unwrap().success();
+    assert_eq!(
+        project.sh("git show --name-only --format=; git status --short"),
+        "beta\n?? gamma\n"
+    );
+}
+
+/// A command between two writes could have made any change, and must not hide the neighbour's.
+#[test]
+fn no_restart_or_commit_takes_a_neighbours_edits_in_a_shared_file() {
+    let project = Sandbox::new();
+    project.sh("printf 'a\\nb\\nc\\n' | tee before > between; echo true > test.sh; git add .; git commit -qm More");
+    let (mut alpha, mut beta) = (at_work(&project, "alpha"), at_work(&project, "beta"));
+    alpha.edit("between", "a", "A");
+    beta.edit("between", "b", "B");
+    beta.edit("before", "b", "B");
+    alpha.shell("sh test.sh");
+    alpha.edit("between", "c", "C");
+    alpha.edit("before", "c", "C");
+    alpha.kill();
+
+    let plan = project.json(&["resume", "alpha", "--choice", "restart", "--yes"]);
+    assert_eq!(plan["restart"]["kept"], json!([["between", "changed_by_others"]]));
+    assert_eq!(project.sh("cat before between"), "a\nB\nc\nA\nB\nC\n");
+    project.ok(&["undo"]);
+    let done = project.json(&["done", "alpha", "--commit", "--yes"]);
+    assert_eq!(done["left_out"], json!(["before", "between"]));
+    assert_eq!(project.sh("git show --name-only --format="), "alpha\n");
+}

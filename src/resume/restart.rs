@@ -69,7 +69,9 @@ impl Project {
         let from_seq = sequence_of_request(&capsule.task, request.from)?;
         let mut plan =
             RestartPlan { from_seq, commits: drift.own_commits, ..RestartPlan::default() };
-        for file in &drift.files {
+        // The format resets its own state file.
+        let state_file = capsule.outline.as_ref().map(|outline| &outline.state_file);
+        for file in drift.files.iter().filter(|file| Some(&file.path) != state_file) {
             let others: Vec<_> =
                 board.other_writers(capsule, &file.path).map(|(_, it)| it).collect();
             match self.reversal(&tree, file, &others, from_seq, included.contains(&file.path))? {

@@ -64,7 +64,7 @@ impl Project {
         }
         let action = match last.kind {
             UndoKind::Restart(_) => UndoneAction::Restart,
-            UndoKind::Discard => UndoneAction::Discard,
+            UndoKind::Discard(_) => UndoneAction::Discard,
             UndoKind::Restore => UndoneAction::Restore,
         };
         let mut undone = Undone {

@@ -50,8 +50,13 @@ impl Fold<'_> {
                 }
             }
             Act::Discarded { files } => {
-                self.task_named(id).closing = Some(Closing::Discarded);
-                self.remember(id, UndoKind::Discard, files);
+                let task = self.task_named(id);
+                task.closing = Some(Closing::Discarded);
+                task.blind_spells.iter_mut().for_each(|spell| spell.to = spell.to.or(Some(at)));
+                // A plan still lists its task, which is then started afresh.
+                let is_plans = task.linked.is_some() || id.as_str().contains(':');
+                let dropped = task.unanswered.extract_if(.., |_| is_plans).collect();
+                self.remember(id, UndoKind::Discard(dropped), files);
             }
             Act::Restarted { from, files } => {
                 let task = self.task_named(id);
@@ -109,7 +114,10 @@ impl Fold<'_> {
         let Undoable { task, kind, .. } = self.ledger.undoable.remove(index);
         let Some(task) = self.ledger.tasks.get_mut(&task) else { return };
         match kind {
-            UndoKind::Discard => task.closing = None,
+            UndoKind::Discard(dropped) => {
+                task.closing = None;
+                task.unanswered.extend(dropped);
+            }
             UndoKind::Restart(before) => task.undo_restart(*before, of),
             UndoKind::Restore => {}
         }

@@ -23,7 +23,7 @@ use super::event::{Event, Record, Seat, Start, Swap};
 use super::id::{JournalId, TaskId};
 use super::session::{Heritage, Session, Turn};
 use super::status::Cause;
-use super::task::Task;
+use super::task::{Task, Unanswered};
 use super::text::Text;
 use super::time::Time;
 
@@ -61,7 +61,8 @@ pub struct Undoable {
 pub enum UndoKind {
     /// Holds the task as it was before.
     Restart(Box<Task>),
-    Discard,
+    /// Holds the calls in flight that the discard dropped.
+    Discard(Vec<Unanswered>),
     Restore,
 }
 

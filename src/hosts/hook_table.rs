@@ -8,8 +8,9 @@ use super::settings::{Settings, Shape};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::phrase;
 
-/// The shell line that runs our hook. `[` is built in and `exec` replaces the shell, so falling
-/// back on `PATH` when the binary has moved costs no process.
+/// The shell line that runs our hook. `[` is built in and `exec` replaces the shell, so trying the
+/// binary before `PATH` costs no process. If neither has it, the exit code must be 1: Gemini CLI
+/// takes the shell's 127 for a refusal.
 pub fn command(binary: &Path, host: &str) -> Result<String> {
     let quoted = binary.to_str().and_then(|path| shlex::try_quote(path).ok()).ok_or_else(|| {
         let shown = binary.display();
@@ -20,7 +21,7 @@ pub fn command(binary: &Path, host: &str) -> Result<String> {
         Error::new(ErrorKind::Refused, message)
             .hint(phrase!("Move rethread to another folder.", "Mova o rethread para outra pasta."))
     })?;
-    Ok(format!("[ -x {quoted} ] && exec {quoted} hook {host}; exec rethread hook {host}"))
+    Ok(format!("[ -x {quoted} ] && exec {quoted} hook {host}; rethread hook {host} || exit 1"))
 }
 
 /// The table that holds only `handlers`, each an event's name and what to run on it.

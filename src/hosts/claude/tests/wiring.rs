@@ -88,7 +88,7 @@ fn unwiring_restores_the_bytes() {
             put(project.root.join(SETTINGS), &original);
             assert_eq!((project.wire().unwrap(), project.wire().unwrap()), (2, 0), "{original}");
             let wired = project.read(SETTINGS);
-            assert_eq!(wired.matches("exec rethread hook claude").count(), 12);
+            assert_eq!(wired.matches("; rethread hook claude").count(), 12);
             assert!(!original.contains('\r') || !wired.replace("\r\n", "").contains('\n'));
             assert!(!original.contains('\t') || !wired.contains("  "));
             project.unwire();

@@ -1,11 +1,15 @@
 //! The agent CLIs. A folder per host, and nothing outside it knows its ways.
 
 mod claude;
+mod command_text;
+mod config_folder;
+mod gemini;
 mod hook_table;
 mod json;
 mod jsonl;
 mod mcp_tool;
 pub mod patch;
+mod payload;
 mod report;
 mod settings;
 
@@ -22,7 +26,7 @@ use crate::system::env::Env;
 use crate::system::files::FileEdit;
 
 /// The first is the default.
-pub static HOSTS: &[&dyn Host] = &[&claude::Claude];
+pub static HOSTS: &[&dyn Host] = &[&claude::Claude, &gemini::Gemini];
 
 pub fn named(name: &str) -> Option<&'static dyn Host> {
     HOSTS.iter().copied().find(|host| host.name().eq_ignore_ascii_case(name))

@@ -36,6 +36,11 @@ pub enum Report {
         arguments: String,
         planning: bool,
     },
+    /// A hook finds that the context was compacted a while ago, in a host that has no event for
+    /// it. Later hooks may find the same `id`.
+    Compaction {
+        id: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]

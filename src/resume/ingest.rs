@@ -194,7 +194,7 @@ impl Source {
                     translate::result(awaited.remove(&id).as_ref(), &id, outcome, exit, &output);
                 vec![Event::Result(result)]
             }
-            Report::Permission { .. } => Vec::new(),
+            Report::Permission { .. } | Report::Compaction { .. } => Vec::new(),
             Report::Invoked { turn, arguments, planning } => {
                 vec![translate::invocation(turn, &arguments, planning)]
             }

@@ -31,6 +31,8 @@ pub(super) struct Memo {
     pub has_request: bool,
     /// A start whose context the host would have dropped.
     pub deferred_start: Option<Start>,
+    /// The last compaction that a hook found after the fact.
+    pub compaction: u64,
     /// A brief is waiting for its first step.
     pub proving: bool,
     /// Another session has taken this task up.

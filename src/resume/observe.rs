@@ -150,6 +150,9 @@ impl Observer<'_> {
             Moment::SessionStart(start) if hook.takes_context => self.observed.start = Some(start),
             Moment::SessionStart(start) => self.memo.deferred_start = Some(start),
             Moment::Prompt => self.observed.start = self.memo.deferred_start.take(),
+            Moment::AfterTool if hook.takes_context => {
+                self.observed.start = self.memo.deferred_start.take_if(|it| *it == Start::Compact);
+            }
             _ => {}
         }
     }
@@ -187,7 +190,12 @@ impl Observer<'_> {
                 let result = translate::result(awaited.as_ref(), id, *outcome, *exit, output);
                 self.result(result, awaited);
             }
-            Report::Call { .. } => {}
+            Report::Compaction { id } if self.memo.compaction != fingerprint(id) => {
+                self.memo.compaction = fingerprint(id);
+                self.memo.deferred_start = Some(Start::Compact);
+                self.push(Event::Compacted);
+            }
+            Report::Call { .. } | Report::Compaction { .. } => {}
         }
     }
 

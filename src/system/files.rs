@@ -79,6 +79,11 @@ pub fn remove_empty_folders(path: &Path, root: &Path) {
     folders.take_while(|folder| fs::remove_dir(folder).is_ok()).for_each(drop);
 }
 
+/// What is in `folder`; nothing if it cannot be read.
+pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
 /// Options for a file that only its owner may read.
 pub fn private() -> fs::OpenOptions {
     let mut options = File::options();

@@ -62,6 +62,7 @@ fn story(reports: &[Report]) -> Vec<String> {
             Report::Call { tool, .. } => format!("{tool:?}"),
             Report::Result { outcome, exit: Some(exit), .. } => format!("{outcome:?} {exit}"),
             Report::Result { outcome, output, .. } => format!("{outcome:?} {output}"),
+            Report::Compaction { .. } => return None,
             Report::Permission { .. } => "permission".to_owned(),
             Report::Invoked { arguments, .. } => format!("invoked {arguments}"),
             Report::Event(Event::Prompt(it)) => format!("{:?}: {}", it.author, it.text),

@@ -1,0 +1,89 @@
+//! Gemini CLI.
+
+mod home;
+mod hook;
+mod record;
+mod result;
+mod tail;
+#[cfg(test)]
+mod tests;
+mod tool;
+mod transcript;
+mod wiring;
+
+use std::path::{Path, PathBuf};
+
+use super::{
+    Caller, HookCall, Host, Launch, Launched, Reply, Report, Transcript, Wired, Wiring, jsonl,
+};
+use crate::model::error::Result;
+use crate::model::event::{Cursor, Process};
+use crate::model::time::Time;
+use crate::system::env::Env;
+use crate::system::files::FileEdit;
+
+const NAME: &str = "gemini";
+const TITLE: &str = "Gemini CLI";
+
+pub struct Gemini;
+
+impl Host for Gemini {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn title(&self) -> &'static str {
+        TITLE
+    }
+
+    fn read_hook(&self, payload: &str, _: &Env) -> Result<Option<HookCall>> {
+        hook::read(payload)
+    }
+
+    fn write_reply(&self, call: &HookCall, reply: &Reply) -> String {
+        hook::reply(call, reply)
+    }
+
+    fn caller(&self, env: &Env) -> Option<Caller> {
+        env.var("GEMINI_CLI").map(|_| Caller { session: None })
+    }
+
+    fn wire(&self, wiring: &Wiring) -> Result<Wired> {
+        wiring::wire(wiring)
+    }
+
+    fn unwire(&self, wiring: &Wiring) -> Result<Vec<FileEdit>> {
+        wiring::unwire(wiring)
+    }
+
+    fn launch(&self, launch: &Launch) -> Launched {
+        wiring::launch(launch)
+    }
+
+    fn transcripts(&self, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
+        home::transcripts(roots, env)
+    }
+
+    fn transcript_folder(&self, transcript: &Transcript) -> Option<PathBuf> {
+        home::transcript_folder(&transcript.path)
+    }
+
+    fn read_transcript(
+        &self,
+        transcript: &Transcript,
+        cursor: &Cursor,
+        sink: &mut dyn FnMut(Time, Report),
+    ) -> Result<Cursor> {
+        let cwd = home::transcript_folder(&transcript.path).unwrap_or_default();
+        jsonl::read(&transcript.path, cursor, transcript::Replay::new(cwd, sink))
+    }
+
+    /// Nothing on disk ties a session to a process.
+    fn owner(&self, _: &Transcript, _: &Env) -> Option<Process> {
+        None
+    }
+
+    fn has_skill(&self, name: &str, root: &Path, env: &Env) -> bool {
+        home::has_skill(name, root, env)
+    }
+}

@@ -1,0 +1,107 @@
+//! The records of a Gemini CLI transcript, and the prompts that hooks and transcripts share.
+
+use crate::hosts::json::{Field, fields};
+use crate::hosts::{Report, command_text};
+use crate::model::event::{Author, Event, Prompt};
+use crate::model::id::digest;
+use crate::model::text::Text;
+
+/// The host puts this in the model's mouth after a summary. It is the only sign of a compaction.
+const AFTER_SUMMARY: &str = "Got it. Thanks for the additional context!";
+const FILES_ATTACHED: &str = "\n--- Content from referenced files ---";
+/// How the texts begin that the host records as the user's, outside any turn of theirs.
+const HOST_TEXTS: [&str; 7] = [
+    "<session_context>",
+    "System: ",
+    "[System: ",
+    "I ran the following shell command:",
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor context",
+    "<state_snapshot>",
+];
+
+fields! {
+    /// The header, a message, or a change to what came before.
+    #[serde(rename_all = "camelCase")]
+    pub struct Record {
+        session_id, #[serde(rename = "kind")] session_kind,
+        id, timestamp, #[serde(rename = "type")] kind, content, tool_calls, tokens,
+        #[serde(rename = "$set")] set,
+        #[serde(rename = "$patch")] patch,
+        #[serde(rename = "$rewindTo")] rewind_to,
+    }
+}
+
+fields! { pub struct ToolCall { id, name, args, status, timestamp, result } }
+
+impl<'a> Record<'a> {
+    pub fn parse(line: &'a [u8]) -> Option<Self> {
+        serde_json::from_slice(line).ok()
+    }
+
+    pub fn text(&self) -> String {
+        text_of(self.content)
+    }
+
+    /// The model wrote it. What the host copies or makes up in its name is a list of parts.
+    pub fn is_answer(&self) -> bool {
+        self.kind.text() == "gemini"
+            && (self.content.json().starts_with('"') || self.tool_calls.is_present())
+    }
+
+    pub fn follows_summary(&self) -> bool {
+        self.kind.text() == "gemini" && !self.is_answer() && self.text() == AFTER_SUMMARY
+    }
+
+    /// Hooks get no call id, so calls that one message repeats to the letter count as one.
+    pub fn calls(&self) -> Vec<ToolCall<'a>> {
+        let mut seen = std::collections::HashSet::new();
+        let is_first = |call: &ToolCall<'a>| seen.insert((call.name.json(), call.args.json()));
+        self.tool_calls.items().filter(is_first).collect()
+    }
+}
+
+/// A string, a part, or a list of either, joined as the host does it.
+pub fn text_of(content: Field) -> String {
+    fields! { struct Part { text } }
+
+    let one = |part: Field| part.get::<Part>().map_or(part, |it| it.text).text().into_owned();
+    if content.json().starts_with('[') { content.items().map(one).collect() } else { one(content) }
+}
+
+/// `text` without what hooks have put around it.
+pub fn without_hook_context(text: &str) -> &str {
+    let mut text = text.trim();
+    while let Some((_, rest)) =
+        text.strip_prefix("<hook_context>").and_then(|it| it.split_once("</hook_context>"))
+    {
+        text = rest.trim_start();
+    }
+    while let Some((rest, _)) =
+        text.strip_suffix("</hook_context>").and_then(|it| it.rsplit_once("<hook_context>"))
+    {
+        text = rest.trim_end();
+    }
+    text
+}
+
+/// A prompt and the name of its turn. No hook learns a prompt's id, so the name comes from its
+/// text and from `last_answer`, the id of the model's last message before it.
+pub fn prompt(raw: &str, last_answer: &str) -> Option<(String, Report)> {
+    let text = without_hook_context(raw);
+    let text = text.split_once(FILES_ATTACHED).map_or(text, |(typed, _)| typed);
+    if text.is_empty() || HOST_TEXTS.iter().any(|lead| text.starts_with(lead)) {
+        return None;
+    }
+    let name = digest(&[last_answer.as_bytes(), text.as_bytes()], 10);
+    let (turn, planning) = (Some(name.clone()), false);
+    let report = match command_text::arguments(text) {
+        Some(arguments) => Report::Invoked { turn, arguments: arguments.to_owned(), planning },
+        None => {
+            // The host's own way of keeping the model going.
+            let author = if text == "Please continue." { Author::Host } else { Author::User };
+            Report::Event(Event::Prompt(Prompt { turn, author, text: Text::user(text), planning }))
+        }
+    };
+    Some((name, report))
+}

@@ -1,0 +1,70 @@
+//! Gemini CLI's tools, in our terms.
+
+use std::path::Path;
+
+use crate::hosts::json::{Field, fields};
+use crate::hosts::{Tool, mcp_tool};
+use crate::model::event::WriteKind;
+use crate::model::shell::Target;
+
+/// The tools that change nothing but the agent's own notes and context, besides `tracker_*`.
+const LOOKS: &str = "glob grep_search search_file_content list_directory read_many_files \
+                     google_web_search web_fetch get_internal_docs activate_skill write_todos \
+                     save_memory enter_plan_mode update_topic complete_task read_mcp_resource \
+                     list_mcp_resources list_background_processes read_background_output";
+
+fields! {
+    pub struct Input {
+        file_path, content, command, dir_path, is_background, questions, todos, agent_name, prompt,
+        name, pattern, query, url, title,
+    }
+}
+
+impl Input<'_> {
+    /// The call of the tool `name` with this input, in a session that runs in `cwd`.
+    pub fn tool(&self, name: &str, cwd: &Path) -> Tool {
+        self.known_tool(name, cwd).unwrap_or_else(|| {
+            let Self { pattern, query, url, file_path, dir_path, title, prompt, .. } = *self;
+            let arguments = [pattern, query, url, file_path, dir_path, self.name, title, prompt];
+            let argument = arguments.into_iter().find_map(Field::string);
+            let label = argument.map_or_else(|| name.to_owned(), |it| format!("{name} {it}"));
+            let looks = name.starts_with("tracker_") || LOOKS.split(' ').any(|it| it == name);
+            match name.strip_prefix("mcp_").and_then(|rest| rest.split_once('_')) {
+                Some((server, tool)) => mcp_tool::classify(server, tool, label),
+                None if looks => Tool::Look { label },
+                None => Tool::Other { label },
+            }
+        })
+    }
+
+    fn known_tool(&self, name: &str, cwd: &Path) -> Option<Tool> {
+        let path = || self.file_path.string().map(|path| cwd.join(path));
+        let write = |kind, content| {
+            let targets = vec![Target { path: path()?, kind, inside: Vec::new() }];
+            Some(Tool::Write { targets, content })
+        };
+        Some(match name {
+            "read_file" => Tool::Read { path: path()? },
+            "write_file" => write(WriteKind::Replace, self.content.get())?,
+            "replace" => write(WriteKind::Edit, None)?,
+            "run_shell_command" => Tool::Shell {
+                command: self.command.string()?,
+                cwd: self.dir_path.string().map_or_else(|| cwd.to_owned(), |it| cwd.join(it)),
+                background: self.is_background.is_true(),
+            },
+            "ask_user" => Tool::Question { text: self.asked().join("\n") },
+            // The plan is in a file, which only the result names in full.
+            "exit_plan_mode" => Tool::Plan { text: String::new() },
+            "invoke_agent" => Tool::Subagent {
+                description: format!("{}: {}", self.agent_name.text(), self.prompt.text()),
+            },
+            _ => return None,
+        })
+    }
+
+    pub fn asked(&self) -> Vec<String> {
+        fields! { struct Question { question } }
+
+        self.questions.items().map(|it: Question| it.question.text().into_owned()).collect()
+    }
+}

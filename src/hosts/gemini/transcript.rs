@@ -1,0 +1,214 @@
+//! Replays a Gemini CLI transcript. It is a log of changes: a message is written again whenever
+//! its calls move on, and the history that survives a compaction is copied under new ids.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::record::{self, Record, ToolCall};
+use super::result::Finished;
+use super::tool::Input;
+use crate::hosts::Report;
+use crate::hosts::json::fields;
+use crate::hosts::jsonl::{Broken, Reader};
+use crate::model::event::Event;
+use crate::model::id::digest;
+use crate::model::status::Cause;
+use crate::model::text::Text;
+use crate::model::time::Time;
+
+/// How many turns back a rewind is followed.
+const TURNS_KEPT: usize = 50;
+const LIMIT_SIGNS: [&str; 5] = ["429", "quota", "exhausted", "rate limit", "usage limit"];
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memory {
+    now: Time,
+    /// The id of the model's last message.
+    answer: String,
+    /// That message's calls, and whether each has its result.
+    calls: BTreeMap<String, bool>,
+    /// The latest prompts' ids, shortened, with the names of their turns.
+    turns: VecDeque<(String, String)>,
+    is_turn_open: bool,
+    /// The latest turn has ended normally.
+    is_answered: bool,
+    /// The host has reopened the file, and may be copying history into it.
+    is_copying: bool,
+}
+
+pub struct Replay<'a> {
+    cwd: PathBuf,
+    sink: &'a mut dyn FnMut(Time, Report),
+    memory: Memory,
+    /// A prompt, with its id and turn. The next record shows whether it is only a copy.
+    prompt: Option<(String, String, Report)>,
+    /// The model's words. They end the turn unless their message is written again with calls.
+    words: Option<String>,
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(cwd: PathBuf, sink: &'a mut dyn FnMut(Time, Report)) -> Self {
+        Self { cwd, sink, memory: Memory::default(), prompt: None, words: None }
+    }
+
+    fn emit(&mut self, event: Event) {
+        (self.sink)(self.memory.now, Report::Event(event));
+    }
+
+    fn settle_prompt(&mut self, is_copy: bool) {
+        let Some((id, turn, report)) = self.prompt.take().filter(|_| !is_copy) else { return };
+        let memory = &mut self.memory;
+        memory.turns.drain(..memory.turns.len().saturating_sub(TURNS_KEPT));
+        memory.turns.push_back((id, turn));
+        (memory.is_turn_open, memory.is_answered) = (true, false);
+        (self.sink)(memory.now, report);
+    }
+
+    fn end_turn(&mut self) {
+        if let Some(words) = self.words.take() {
+            (self.memory.is_turn_open, self.memory.is_answered) = (false, true);
+            self.emit(Event::TurnEnded { reply: Text::long(&words) });
+        }
+    }
+
+    fn break_turn(&mut self, cause: Cause, message: &str) {
+        if std::mem::take(&mut self.memory.is_turn_open) {
+            self.emit(Event::TurnBroke { cause, message: Text::short(message), resets_at: None });
+        }
+    }
+
+    fn message(&mut self, record: &Record) {
+        let id = record.id.text();
+        if id != self.memory.answer {
+            self.end_turn();
+            self.memory.now = Time::parse(&record.timestamp.text()).unwrap_or(self.memory.now);
+        }
+        match &*record.kind.text() {
+            "user" => {
+                let prompt = record::prompt(&record.text(), &self.memory.answer);
+                self.prompt = prompt.map(|(turn, report)| (shortened(&id), turn, report));
+            }
+            "gemini" if record.is_answer() => self.answer(record),
+            "gemini" if record.follows_summary() => self.emit(Event::Compacted),
+            "info" if record.text() == "Request cancelled." => self.break_turn(Cause::User, ""),
+            "error" => {
+                let message = record.text();
+                let is_limit = LIMIT_SIGNS.iter().any(|it| message.to_lowercase().contains(it));
+                if message.starts_with("[API Error") {
+                    self.break_turn(if is_limit { Cause::Limit } else { Cause::Error }, &message);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn answer(&mut self, record: &Record) {
+        fields! { struct Tokens { input } }
+
+        if record.id.text() != self.memory.answer {
+            self.memory.answer = record.id.text().into_owned();
+            self.memory.calls.clear();
+            self.words = Some(record.text()).filter(|words| !words.trim().is_empty());
+            if let Some(used) = record.tokens.or_default::<Tokens>().input.get() {
+                self.emit(Event::Usage { used: Some(used), window: None });
+            }
+        }
+        for call in record.calls() {
+            if let Some(words) = self.words.take() {
+                self.emit(Event::Said { text: Text::long(&words) });
+            }
+            self.call(&call);
+        }
+    }
+
+    fn call(&mut self, call: &ToolCall) {
+        fields! { #[serde(rename_all = "camelCase")] struct Part { function_response } }
+        fields! { struct Envelope { response } }
+        fields! { struct Response { output, error } }
+
+        let (id, name, status) =
+            (call.id.text().into_owned(), call.name.text(), call.status.text());
+        let is_over = matches!(&*status, "success" | "error" | "cancelled");
+        let was_over = self.memory.calls.get(&id).copied();
+        if was_over == Some(true) {
+            return;
+        }
+        self.memory.calls.insert(id.clone(), is_over);
+        let input: Input = call.args.or_default();
+        if was_over.is_none() {
+            (self.memory.is_turn_open, self.memory.is_answered) = (true, false);
+            let tool = input.tool(&name, &self.cwd);
+            (self.sink)(self.memory.now, Report::Call { id: id.clone(), agent: None, tool });
+        }
+        if !is_over {
+            return;
+        }
+        let envelope = call.result.items().find_map(|it: Part| it.function_response.get());
+        let response: Response =
+            envelope.map(|it: Envelope| it.response.or_default()).unwrap_or_default();
+        let text =
+            if response.error.is_present() { response.error } else { response.output }.text();
+        let finished =
+            Finished { id, name: &name, input: &input, text: &text, is_error: status != "success" };
+        self.memory.now = Time::parse(&call.timestamp.text()).unwrap_or(self.memory.now);
+        for report in finished.reports(None) {
+            (self.sink)(self.memory.now, report);
+        }
+    }
+
+    /// The host rolls back a turn that failed or was stopped in the same way, and that request
+    /// still stands.
+    fn rewind(&mut self, id: &str) {
+        self.end_turn();
+        let (id, turns) = (shortened(id), &mut self.memory.turns);
+        let Some(index) = turns.iter().position(|(prompt, _)| *prompt == id) else { return };
+        if index + 1 == turns.len() && !self.memory.is_answered {
+            return;
+        }
+        if let Some((_, turn)) = turns.split_off(index).pop_front() {
+            self.memory.is_answered = true;
+            self.emit(Event::Rewound { turn });
+        }
+    }
+}
+
+impl Reader for Replay<'_> {
+    type Memory = Memory;
+
+    fn recall(&mut self, memory: Memory) {
+        self.memory = memory;
+    }
+
+    /// A `$patch` trims what the model is sent. It takes back nothing that was said or done.
+    fn record(&mut self, line: &[u8]) -> Result<(), Broken> {
+        let record = Record::parse(line).ok_or(Broken)?;
+        // A message that is new is followed by a `$set`; copies come in a run that a `$patch` ends.
+        let is_copy = match &*record.kind.text() {
+            "gemini" => !record.is_answer(),
+            "user" => self.memory.is_copying,
+            _ => record.patch.is_present(),
+        };
+        self.settle_prompt(is_copy);
+        if record.set.is_present() {
+            self.memory.is_copying = record.set.or_default::<Record>().session_id.is_present();
+        } else if let Some(id) = record.rewind_to.string() {
+            self.rewind(&id);
+        } else if record.id.is_present() {
+            self.message(&record);
+        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> Memory {
+        self.settle_prompt(self.memory.is_copying);
+        self.end_turn();
+        self.memory
+    }
+}
+
+fn shortened(id: &str) -> String {
+    digest(&[id.as_bytes()], 8)
+}

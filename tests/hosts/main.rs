@@ -15,6 +15,7 @@ macro_rules! scenarios {
 }
 
 mod claude;
+mod gemini;
 mod formats;
 mod guided;
 

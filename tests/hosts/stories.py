@@ -1,0 +1,125 @@
+"""Scenarios that read the same for more than one host."""
+
+from dataclasses import replace
+from typing import Any
+
+from mock_model import Json
+from stage import (
+    MARK,
+    Stage,
+    assert_holds,
+    assert_lacks,
+    brief_in,
+    edit,
+    read,
+    say,
+    section,
+    sent,
+    shell,
+    write,
+)
+from terminal import Terminal
+
+REQUEST = "Add a greeting, then migrate. Never touch README.md."
+# A busy machine takes long to start a host.
+PATIENCE = 240
+
+
+def run(stage: Stage, host: str, prompt: str, script: list[Json], **options: Any) -> list[Json]:
+    return stage.run(host, prompt, script, timeout=PATIENCE, **options).requests()
+
+
+def window(stage: Stage, host: str, prompt: str, script: list[Json], **options: Any) -> Terminal:
+    spec = replace(stage.spec(host, prompt, script, **options), timeout=2 * PATIENCE)
+    return Terminal(spec, PATIENCE)
+
+
+def wait_for_state(stage: Stage, terminal: Terminal, *states: str) -> None:
+    terminal.wait_until(lambda: any(it["state"] in states for it in stage.tasks()), str(states))
+
+
+def work_until_killed(stage: Stage, host: str) -> None:
+    work = [
+        write("greet.sh", "echo helo\n"),
+        write("test_greet.sh", "echo 'FAIL: expected hello'; exit 1\n"),
+        shell("sh test_greet.sh"),
+        say("Never asked for."),
+    ]
+    run(stage, host, REQUEST, work, kill_at=3)
+    assert (stage.task()["state"], stage.task()["cause"]) == ("interrupted", "crash")
+
+
+def assert_tells_of_the_work(brief: str) -> None:
+    assert_holds(section(brief, "What the user said"), f'"{REQUEST}"')
+    assert_holds(section(brief, "Failing checks"), "sh test_greet.sh", "FAIL: expected hello")
+    assert_holds(section(brief, "Files that already"), '"greet.sh"', "test_greet.sh")
+
+
+def killed_then_continued(stage: Stage, host: str) -> None:
+    stage.sh(f"rethread init --host {host}")
+    work_until_killed(stage, host)
+    assert stage.task()["source"] == "journal"
+    log = stage.sh("rethread log")
+    assert (log.count("user #"), log.count("Write greet.sh")) == (1, 1), log
+    stage.sh("echo more >> README.md && git commit -qam 'Explain more' && echo '# x' >> greet.sh")
+
+    script = [
+        write("greet.sh", "echo unread\n"),
+        shell("cat greet.sh; rethread status --json"),
+        read("greet.sh"),
+        edit("greet.sh", "echo helo", "echo hello"),
+        say("Fixed."),
+    ]
+    requests = run(stage, host, "continue", script)
+    brief = brief_in(requests[0])
+    assert_tells_of_the_work(brief)
+    assert_holds(section(brief, "Changed since"), "Explain more", '"greet.sh"')
+    assert_holds(str(requests[0]["tools"]), "rethread_save")
+    assert_holds(sent(requests[1]), f"{MARK} Refused")
+    assert_holds(sent(requests[2]), '"resumption": "loaded"')
+    assert brief_in(requests[-1]) == brief
+    assert stage.read("greet.sh") == "echo hello\n# x\n"
+    assert [task["resumption"] for task in stage.tasks("list --all")] == ["acted"]
+    stage.sh(f"rethread uninstall --host {host}")
+    assert_lacks(stage.sh("git status --porcelain --ignored -uall"), "rethread", "json\n!! .gemini")
+
+
+def never_wired(stage: Stage, host: str) -> None:
+    work_until_killed(stage, host)
+    assert stage.task()["source"] == "transcript"
+    with window(stage, host, "", [say("Carrying on.")], command=["rethread", "resume"]) as terminal:
+        terminal.wait_for("Carrying on.")
+        requests = terminal.close().requests()
+    assert_tells_of_the_work(brief_in(requests[0]))
+    assert len(stage.tasks("list --all")) == 1
+
+
+def nudged_once(stage: Stage, host: str) -> None:
+    stage.sh(f"rethread init --host {host}")
+    work_until_killed(stage, host)
+    script = [say("I have read it."), say("Still only reading."), say("No third reminder.")]
+    with window(stage, host, f"/rethread {stage.task()['id']} ", script) as terminal:
+        terminal.wait_for("Still only reading.")
+        wait_for_state(stage, terminal, "idle", "paused")
+        requests = terminal.close().requests()
+    assert len(requests) == 2
+    assert_tells_of_the_work(brief_in(requests[0]))
+    assert_holds(sent(requests[1]), "you have taken no step")
+    assert stage.task()["resumption"] == "loaded"
+    assert_lacks(section(stage.sh("rethread show"), "What the user said"), MARK)
+
+
+def saved_then_cleared(stage: Stage, host: str) -> None:
+    stage.sh(f"rethread init --host {host}")
+    save = shell("rethread save --objective 'Greet people' --next 'Translate the greeting'")
+    script = [write("greet.sh", "echo hello\n"), save, say("It is saved."), say("Back again.")]
+    with window(stage, host, REQUEST, script) as terminal:
+        terminal.wait_for("It is saved.")
+        wait_for_state(stage, terminal, "paused")
+        terminal.submit("/clear")
+        terminal.wait_until(lambda: "It is saved." not in terminal.screen(), "an empty window")
+        terminal.submit("Use Portuguese for it.")
+        terminal.wait_for("Back again.")
+        requests = terminal.close().requests()
+    assert_lacks(sent(requests[3]), "echo hello")
+    assert_holds(brief_in(requests[3]), "Never touch README.md.", "Translate the greeting")

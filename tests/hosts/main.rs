@@ -15,8 +15,8 @@ macro_rules! scenarios {
 }
 
 mod claude;
-mod gemini;
 mod formats;
+mod gemini;
 mod guided;
 
 fn play(module: &str, scenario: &str) {

@@ -8,6 +8,8 @@ use super::settings::{Settings, Shape};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::phrase;
 
+const FOR_ALL_PROJECTS: &str = "--user";
+
 /// The shell line that runs our hook. `[` is built in and `exec` replaces the shell, so trying the
 /// binary before `PATH` costs no process. If neither has it, the exit code must be 1: Gemini CLI
 /// takes the shell's 127 for a refusal.
@@ -22,6 +24,11 @@ pub fn command(binary: &Path, host: &str) -> Result<String> {
             .hint(phrase!("Move rethread to another folder.", "Mova o rethread para outra pasta."))
     })?;
     Ok(format!("[ -x {quoted} ] && exec {quoted} hook {host}; rethread hook {host} || exit 1"))
+}
+
+/// The same, for a hook that is to act in projects that never opted in.
+pub fn command_for_all_projects(binary: &Path, host: &str) -> Result<String> {
+    command(binary, &format!("{host} {FOR_ALL_PROJECTS}"))
 }
 
 /// The table that holds only `handlers`, each an event's name and what to run on it.
@@ -63,16 +70,26 @@ pub fn covers(settings: &Settings, host: &str, events: &[&str]) -> bool {
     events.iter().all(|event| found.iter().any(|it| it.matches_all && it.event == *event))
 }
 
-struct Found {
-    event: String,
-    group: String,
-    index: String,
+/// One of our handlers, and its place in the table.
+pub struct Found {
+    pub event: String,
+    pub group: String,
+    pub index: String,
+    pub handler: Value,
     /// Its group holds no other handler.
     is_alone: bool,
     matches_all: bool,
 }
 
-fn ours(settings: &Settings, host: &str) -> Vec<Found> {
+impl Found {
+    pub fn is_for_all_projects(&self) -> bool {
+        self.handler["command"]
+            .as_str()
+            .is_some_and(|line| line.split(' ').any(|word| word == FOR_ALL_PROJECTS))
+    }
+}
+
+pub fn ours(settings: &Settings, host: &str) -> Vec<Found> {
     let table = settings.get(&["hooks"]).unwrap_or_default();
     let mut found = Vec::new();
     for (event, groups) in table.as_object().into_iter().flatten() {
@@ -81,10 +98,11 @@ fn ours(settings: &Settings, host: &str) -> Vec<Found> {
             let ours = handlers.iter().enumerate().filter(|(_, handler)| {
                 handler["command"].as_str().is_some_and(|command| is_ours(command, host))
             });
-            found.extend(ours.map(|(index, _)| Found {
+            found.extend(ours.map(|(index, handler)| Found {
                 event: event.clone(),
                 group: group_index.to_string(),
                 index: index.to_string(),
+                handler: handler.clone(),
                 is_alone: handlers.len() == 1,
                 matches_all: matches!(group["matcher"].as_str(), None | Some("" | "*")),
             }));
@@ -97,8 +115,12 @@ fn ours(settings: &Settings, host: &str) -> Vec<Found> {
 fn is_ours(line: &str, host: &str) -> bool {
     let words = shlex::split(line).unwrap_or_default();
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["[", "-x", binary, ..] => command(Path::new(binary), host).is_ok_and(|ours| ours == line),
-        [binary, "hook", name] => name == host && Path::new(binary).ends_with("rethread"),
+        ["[", "-x", binary, ..] => [command, command_for_all_projects]
+            .iter()
+            .any(|write| write(Path::new(binary), host).is_ok_and(|ours| ours == line)),
+        [binary, "hook", name] | [binary, "hook", name, FOR_ALL_PROJECTS] => {
+            name == host && Path::new(binary).ends_with("rethread")
+        }
         _ => false,
     }
 }

@@ -21,6 +21,9 @@ const CHUNK: usize = 128 * 1024;
 /// How much of each end of the part already read must be unchanged for us to read on.
 const SEAM: u64 = 1024;
 
+/// How much is read at each step of a search from the end, which a hook waits for.
+const LOOK_BACK: [u64; 3] = [8 * 1024, 128 * 1024, 1024 * 1024];
+
 /// A line that is not a record.
 pub struct Broken;
 
@@ -81,6 +84,25 @@ pub fn find<T>(path: &Path, mut pick: impl FnMut(&[u8]) -> Option<T>) -> Option<
     })
     .ok()?;
     found
+}
+
+/// The first thing that `pick` finds in the last records, going backwards.
+pub fn find_last<T>(path: &Path, mut pick: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
+    let file = open(path).ok()??;
+    let mut end = file.metadata().ok()?.len();
+    for size in LOOK_BACK {
+        let start = end.saturating_sub(size);
+        let mut bytes = vec![0; (end - start) as usize];
+        file.read_exact_at(&mut bytes, start).ok()?;
+        let torn =
+            if start == 0 { 0 } else { memchr::memchr(b'\n', &bytes).unwrap_or(bytes.len()) };
+        let mut records = bytes[torn..].rsplit(|byte| *byte == b'\n').map(trim);
+        if let found @ Some(_) = records.find_map(&mut pick) {
+            return found;
+        }
+        end = start + torn as u64;
+    }
+    None
 }
 
 /// Opening a pipe would wait for ever.

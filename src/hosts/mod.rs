@@ -1,6 +1,7 @@
 //! The agent CLIs. A folder per host, and nothing outside it knows its ways.
 
 mod claude;
+mod codex;
 mod command_text;
 mod config_folder;
 mod gemini;
@@ -8,15 +9,17 @@ mod hook_table;
 mod json;
 mod jsonl;
 mod mcp_tool;
-pub mod patch;
+mod patch;
 mod payload;
+mod reply;
 mod report;
 mod settings;
+mod skim;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub use report::{HookCall, Moment, Reply, Report, Tool};
+pub use report::{HookCall, Moment, Reply, Report, Tool, UNNAMED_CALL};
 
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Cursor, Process};
@@ -26,7 +29,7 @@ use crate::system::env::Env;
 use crate::system::files::FileEdit;
 
 /// The first is the default.
-pub static HOSTS: &[&dyn Host] = &[&claude::Claude, &gemini::Gemini];
+pub static HOSTS: &[&dyn Host] = &[&claude::Claude, &codex::Codex, &gemini::Gemini];
 
 pub fn named(name: &str) -> Option<&'static dyn Host> {
     HOSTS.iter().copied().find(|host| host.name().eq_ignore_ascii_case(name))
@@ -95,6 +98,17 @@ pub trait Host: Sync {
     /// The live process of a session that no hook has seen, where the host gives a way to tell.
     fn owner(&self, transcript: &Transcript, env: &Env) -> Option<Process>;
 
+    /// Whether any process has the session open, where the host gives a way to tell that works
+    /// from every PID namespace.
+    fn is_open(&self, _transcript: &Transcript) -> Option<bool> {
+        None
+    }
+
+    /// Where the user sits who caused `call`.
+    fn window(&self, call: &HookCall) -> Window {
+        Window { terminal: call.owner.as_ref().and_then(|owner| owner.terminal()), shared: false }
+    }
+
     /// Whether the host can load the skill `name` in the project at `root`.
     fn has_skill(&self, name: &str, root: &Path, env: &Env) -> bool;
 }
@@ -104,6 +118,13 @@ pub trait Host: Sync {
 pub struct Caller {
     /// None where the host does not tell its commands.
     pub session: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Window {
+    pub terminal: Option<String>,
+    /// The session's process serves other windows too.
+    pub shared: bool,
 }
 
 #[derive(Clone, Copy)]

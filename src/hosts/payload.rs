@@ -3,7 +3,9 @@
 use serde::Deserialize;
 
 use super::json::Field;
+use super::{Moment, Report};
 use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::event::{Event, Start};
 use crate::model::phrase::Phrase;
 use crate::phrase;
 
@@ -22,6 +24,13 @@ pub fn session(id: Field, title: &str) -> Result<String> {
     let message =
         || phrase!("the hook's input has no session_id", "a entrada do hook não tem session_id");
     id.string().ok_or_else(|| unusable(message(), title))
+}
+
+pub fn session_start(source: Field) -> (Moment, Vec<Report>) {
+    let start = source.get().unwrap_or(Start::Fresh);
+    let compacted = (start == Start::Compact).then_some(Event::Compacted);
+    let events = compacted.into_iter().chain([Event::Started(start)]);
+    (Moment::SessionStart(start), events.map(Report::Event).collect())
 }
 
 fn unusable(message: Phrase, title: &str) -> Error {

@@ -6,6 +6,10 @@ use crate::model::event::{Event, Outcome, Start};
 use crate::model::shell::Target;
 use crate::system::process::Stat;
 
+/// Opens the id of a call that a transcript shows before the host has named it. Hooks know that
+/// call by another id.
+pub const UNNAMED_CALL: &str = "unnamed:";
+
 /// One thing that happened, from a hook or a transcript. Calls and results are still raw: paths
 /// are absolute, and nothing is masked or cut.
 #[derive(Clone, Debug, PartialEq)]

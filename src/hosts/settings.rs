@@ -35,6 +35,13 @@ const SYNTAX: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
+pub fn malformed(path: &Path, line: usize, detail: &str) -> Error {
+    Error::malformed(path, Some(line), detail).hint(phrase!(
+        "The file was left as it is. Fix that line and try again.",
+        "O arquivo ficou como estava. Corrija essa linha e tente de novo."
+    ))
+}
+
 /// A settings file being edited. A place in it is a list of keys and, in lists, indexes.
 pub struct Settings {
     path: PathBuf,
@@ -186,10 +193,7 @@ impl Settings {
     }
 
     fn malformed(&self, line: usize, detail: &str) -> Error {
-        Error::malformed(&self.path, Some(line), detail).hint(phrase!(
-            "The file was left as it is. Fix that line and try again.",
-            "O arquivo ficou como estava. Corrija essa linha e tente de novo."
-        ))
+        malformed(&self.path, line, detail)
     }
 
     fn comma_after(&self, offset: usize) -> Option<usize> {

@@ -160,6 +160,17 @@ pub struct Seat {
     pub transcript: Option<String>,
     pub unattended: bool,
     pub witness: Witness,
+    /// The process is a daemon that serves other windows too.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shared: bool,
+}
+
+impl Seat {
+    /// Whether one running copy of a host, as its user sees it, had both sessions.
+    pub fn is_same_window(&self, other: &Self) -> bool {
+        let is_same_terminal = self.terminal.is_some() && self.terminal == other.terminal;
+        self.process == other.process && (!self.shared || is_same_terminal)
+    }
 }
 
 /// Where a session's events come from.

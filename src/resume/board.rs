@@ -112,10 +112,14 @@ impl Project {
 
     pub fn liveness(&self, id: &JournalId, session: &Session) -> Liveness {
         let by_host = || hosts::named(id.host())?.owner(&transcript_of(id, session)?, &self.env);
-        match (&session.seat.process, session.seat.witness) {
-            (_, Witness::Sync) => Liveness::Gone,
-            (Some(process), _) => process::liveness(process),
-            (None, _) => by_host().map_or(Liveness::Gone, |process| process::liveness(&process)),
+        let is_open =
+            hosts::named(id.host()).and_then(|it| it.is_open(&transcript_of(id, session)?));
+        match (session.seat.process.as_ref().map(process::liveness), is_open) {
+            _ if session.seat.witness == Witness::Sync => Liveness::Gone,
+            (Some(Liveness::Gone), _) | (_, Some(false)) => Liveness::Gone,
+            (_, Some(true)) => Liveness::Alive,
+            (Some(liveness), None) => liveness,
+            (None, None) => by_host().map_or(Liveness::Gone, |process| process::liveness(&process)),
         }
     }
 

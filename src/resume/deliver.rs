@@ -59,11 +59,13 @@ impl Project {
         let before = board.predecessor(id);
         let cleared_task = before
             .and_then(|(id, session)| board.task_of(id).or_else(|| board.briefed_task(session)));
-        if let (Some(capsule), Some(plan)) =
-            (cleared_task, before.and_then(|(_, it)| it.proposed_plan.clone()))
-        {
+        // Where the start is answered with the first prompt, that prompt says if a plan was accepted.
+        let is_prompted = board.session(id).is_some_and(|it| it.turn_info.began > 0);
+        let plan = before.and_then(|(_, it)| it.proposed_plan.clone()).filter(|_| !is_prompted);
+        let accepted = board.task_of(id).filter(|it| it.task.plan.is_some());
+        if let Some(capsule) = cleared_task.filter(|_| plan.is_some()).or(accepted) {
             self.note_briefing(board, capsule, Occasion::Plan, None)?;
-            self.store.append(id, 0, [Event::PlanAccepted { plan }])?;
+            self.store.append(id, 0, plan.map(|plan| Event::PlanAccepted { plan }))?;
             let notice = phrase!(
                 "carried your rules and answers into the cleared context",
                 "levou suas regras e respostas para o contexto limpo"
@@ -225,7 +227,7 @@ impl Board {
     pub(super) fn predecessor(&self, id: &JournalId) -> Option<(&JournalId, &Session)> {
         let seat = &self.session(id)?.seat;
         let is_earlier = |(other, session): &(&JournalId, &Session)| {
-            *other != id && other.host() == id.host() && session.seat.process == seat.process
+            *other != id && other.host() == id.host() && seat.is_same_window(&session.seat)
         };
         self.ledger.sessions.iter().filter(is_earlier).max_by_key(|(_, session)| session.seated_seq)
     }

@@ -8,9 +8,11 @@ use super::board::transcript_of;
 use super::project::Asker;
 use super::translate::{self, Awaited};
 use super::{Project, Reach};
-use crate::hosts::{self, HOSTS, Host, Report, Transcript};
+use crate::hosts::{self, HOSTS, Host, Report, Transcript, UNNAMED_CALL};
 use crate::model::error::Result;
-use crate::model::event::{Author, Briefing, Event, Occasion, Outcome, Record, Seat, Witness};
+use crate::model::event::{
+    Author, Briefing, Call, CallResult, Event, Occasion, Outcome, Record, Seat, Witness,
+};
 use crate::model::fold::Ledger;
 use crate::model::id::{JournalId, TaskId};
 use crate::model::session::Session;
@@ -94,7 +96,9 @@ impl Project {
         };
         let mut sources: Vec<_> = ledger.sessions.iter().filter_map(known).collect();
         if reach == Reach::Everything {
-            sources.extend(self.unseen_sources(ledger));
+            let unseen = self.unseen_sources(ledger);
+            sources.retain(|known| unseen.iter().all(|newer| newer.id != known.id));
+            sources.extend(unseen);
         }
         sources
     }
@@ -111,8 +115,7 @@ impl Project {
         for &host in HOSTS {
             for transcript in host.transcripts(&roots, &self.env) {
                 let id = JournalId::new(host.name(), &transcript.session);
-                let is_seen =
-                    ledger.sessions.get(&id).is_some_and(|it| it.seat.transcript.is_some());
+                let is_seen = ledger.sessions.get(&id).is_some_and(|it| is_seated(it, &transcript));
                 if !is_seen
                     && let Some(tree) =
                         host.transcript_folder(&transcript).as_deref().and_then(tree_of)
@@ -134,7 +137,7 @@ impl Source {
         mut emit: impl FnMut(i64, Time, Event),
     ) -> Result<()> {
         let cursor = session.map(|session| session.cursor.clone()).unwrap_or_default();
-        let is_seated = session.is_some_and(|session| session.seat.transcript.is_some());
+        let is_seated = session.is_some_and(|session| is_seated(session, &self.transcript));
         let hooked = session
             .is_some_and(|it| it.seat.witness == Witness::Hooks && it.seat.process.is_some());
         let mut seated = (!is_seated).then(|| {
@@ -165,7 +168,7 @@ impl Source {
                 let erased =
                     session.is_some_and(|it| it.erased_until.0 > 0 && at <= it.erased_until);
                 if journalled.lacks(at, &event) && !erased {
-                    emit(at, event);
+                    emit(journalled.date(at, &event), event);
                 }
             }
         })?;
@@ -202,6 +205,14 @@ impl Source {
     }
 }
 
+/// A session may go on in a newer file, and with no hook to say so.
+fn is_seated(session: &Session, transcript: &Transcript) -> bool {
+    session.seat.transcript.as_ref().is_some_and(|known| {
+        session.seat.witness != Witness::Transcript
+            || Path::new(known).file_name() >= transcript.path.file_name()
+    })
+}
+
 fn briefed(task: TaskId) -> Event {
     let (named, expected) = (Vec::new(), Vec::new());
     Event::Briefed(Briefing {
@@ -217,6 +228,8 @@ fn briefed(task: TaskId) -> Event {
 /// What a journal already holds of the stretch that is being read.
 struct Journalled {
     keys: HashSet<String>,
+    /// The sequence of each result that came with no exit code, by its call.
+    unjudged: HashMap<String, i64>,
     hooked: bool,
     /// The last prompt or call was in the journal, so what goes with it is too.
     in_known_stretch: bool,
@@ -224,16 +237,18 @@ struct Journalled {
 
 impl Journalled {
     fn read(store: &Store, id: &JournalId, from: Option<Time>, hooked: bool) -> Self {
-        let mut known = Self { keys: HashSet::new(), hooked, in_known_stretch: hooked };
+        let (keys, unjudged) = Default::default();
+        let mut known = Self { keys, unjudged, hooked, in_known_stretch: hooked };
         if let Some(from) = from {
             // An unreadable journal has already failed the replay.
             store
-                .each_record(id, from.minus(LARGEST_LAG).0, |record| {
-                    let lacks_exit_code =
-                        matches!(&record.event, Event::Result(it) if matches!(it.outcome, Outcome::Ran | Outcome::Backgrounded));
-                    if !lacks_exit_code {
-                        known.keys.extend(known.keys_of(record.at, &record.event));
+                .each_record(id, from.minus(LARGEST_LAG).0, |record| match &record.event {
+                    Event::Result(it)
+                        if matches!(it.outcome, Outcome::Ran | Outcome::Backgrounded) =>
+                    {
+                        known.unjudged.insert(it.id.clone(), record.seq);
                     }
+                    event => known.keys.extend(known.keys_of(record.at, event)),
                 })
                 .ok();
         }
@@ -258,6 +273,12 @@ impl Journalled {
         }
     }
 
+    /// An exit code goes after the result that lacked it, which alone has the files' hashes.
+    fn date(&self, at: Time, event: &Event) -> Time {
+        let Event::Result(result) = event else { return at };
+        self.unjudged.get(&result.id).map_or(at, |seq| at.max(Time(seq + 1)))
+    }
+
     fn lacks(&mut self, at: Time, event: &Event) -> bool {
         if self.keys.is_empty() && !self.hooked {
             return true;
@@ -267,6 +288,11 @@ impl Journalled {
         match event {
             Event::Prompt(prompt) if prompt.author == Author::Host => {
                 return !is_known && !self.in_known_stretch;
+            }
+            Event::Call(Call { id, .. }) | Event::Result(CallResult { id, .. })
+                if self.hooked && self.in_known_stretch && id.starts_with(UNNAMED_CALL) =>
+            {
+                return false;
             }
             Event::Prompt(_) | Event::Call(_) => self.in_known_stretch = is_known,
             Event::Rewound { .. } | Event::Forked { .. } => {}

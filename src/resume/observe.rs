@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Project;
 use super::memo::{Memo, Recent, fingerprint, sighting};
 use super::translate::{self, Awaited};
-use crate::hosts::{HookCall, Moment, Report, Tool};
+use crate::hosts::{self, HookCall, Moment, Report, Tool};
 use crate::model::cues::{self, Intent};
 use crate::model::error::{Error, Result};
 use crate::model::event::{
@@ -87,7 +87,7 @@ impl Project {
             if observer.is_echo(payload, hook.moment) {
                 return None;
             }
-            observer.situate(hook);
+            observer.situate(id.host(), hook);
             for (report, call) in hook.reports.iter().zip(calls) {
                 match call {
                     Some((call, awaited)) => observer.call(call, awaited),
@@ -117,7 +117,7 @@ impl Observer<'_> {
     }
 
     /// Records where the session runs and where HEAD stands, if either is new.
-    fn situate(&mut self, hook: &HookCall) {
+    fn situate(&mut self, host: &str, hook: &HookCall) {
         let repo = &self.project.repo;
         let (worktree, pid) = (repo.worktree(), hook.owner.as_ref().map(|owner| owner.pid));
         let transcript = hook.transcript.as_ref().map(|path| path.to_string_lossy().into_owned());
@@ -127,9 +127,12 @@ impl Observer<'_> {
                 && (transcript.is_none() || seat.transcript == transcript)
         });
         if !is_current || matches!(hook.moment, Moment::SessionStart(_)) {
+            let window = hosts::named(host).map(|host| host.window(hook)).unwrap_or_default();
+            let earlier = self.memo.seat.as_ref().filter(|_| window.shared);
             let seat = Seat {
                 process: hook.owner.as_ref().map(|owner| owner.identity()),
-                terminal: hook.owner.as_ref().and_then(|owner| owner.terminal()),
+                terminal: window.terminal.or_else(|| earlier?.terminal.clone()),
+                shared: window.shared,
                 worktree,
                 transcript,
                 unattended: hook.unattended,

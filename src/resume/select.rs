@@ -138,7 +138,7 @@ impl Project {
             let theirs =
                 task.owner().and_then(|owner| board.session(&owner.journal)).map(|it| &it.seat);
             let same_process =
-                theirs.is_some_and(|it| it.process.is_some() && it.process == seat.process);
+                theirs.is_some_and(|it| it.process.is_some() && it.is_same_window(&seat));
             let same_terminal =
                 theirs.is_some_and(|it| it.terminal.is_some() && it.terminal == seat.terminal);
             let on_branch =

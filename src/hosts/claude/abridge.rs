@@ -1,20 +1,12 @@
 //! Shortcuts past the bulk of a transcript, for lines laid out just as the host writes them. Any
 //! other line is parsed in full. A pattern with a bare quote cannot match inside a JSON string.
 
-use std::sync::LazyLock;
-
 use memchr::memmem::Finder;
 
-use super::result::OUTPUT_TAIL;
+use crate::hosts::skim::{last_lines, patterns, word};
 
 /// The keys that say what a record is stand within this many bytes of its start.
 const HEAD: usize = 320;
-
-macro_rules! patterns {
-    ($($name:ident = $text:literal;)*) => {
-        $(static $name: LazyLock<Finder> = LazyLock::new(|| Finder::new($text));)*
-    };
-}
 
 patterns! {
     ATTACHMENT = r#""isSidechain":false,"attachment":{"type":""#;
@@ -49,11 +41,6 @@ pub fn glance(line: &[u8]) -> Glance<'_> {
     }
 }
 
-/// What stands before the next quote.
-fn word(bytes: &[u8]) -> Option<&str> {
-    str::from_utf8(&bytes[..memchr::memchr(b'"', bytes)?]).ok()
-}
-
 /// A line that [`Glance::Success`] was said of, without the two copies of the tool's output. Of a
 /// command's, the last lines stay.
 pub fn without_output(line: &[u8], is_command: bool) -> Option<Vec<u8>> {
@@ -72,12 +59,4 @@ pub fn without_output(line: &[u8], is_command: bool) -> Option<Vec<u8>> {
     let response = response.strip_prefix(opening)?;
     let (stdout, rest) = response.split_at(STDOUT_END.find(response)?);
     Some([head, middle, opening, last_lines(stdout), rest].concat())
-}
-
-/// Cuts the inside of a JSON string after a line break, so that no escape or secret is halved.
-fn last_lines(escaped: &[u8]) -> &[u8] {
-    let Some(start) = escaped.len().checked_sub(OUTPUT_TAIL) else { return escaped };
-    let tail = &escaped[start..];
-    let line_break = tail.windows(3).position(|it| it[0] != b'\\' && it.ends_with(br"\n"));
-    line_break.map_or(&[], |at| &tail[at + 3..])
 }

@@ -1,22 +1,18 @@
-//! Claude Code's hook payloads, and our replies to them.
+//! Claude Code's hook payloads.
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Map, json};
-
-use super::home;
 use super::limit::api_error;
 use super::prompt::{Submitted, slash_command};
 use super::result::{Ending, Response};
 use super::tool::Input;
+use super::{TITLE, home};
 use crate::hosts::json::fields;
-use crate::hosts::{HookCall, Moment, Reply, Report, Tool};
-use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::event::{Event, Outcome, Start};
-use crate::model::phrase::Phrase;
+use crate::hosts::{HookCall, Moment, Report, Tool, payload};
+use crate::model::error::Result;
+use crate::model::event::{Event, Outcome};
 use crate::model::status::Cause;
 use crate::model::text::Text;
-use crate::phrase;
 use crate::system::env::Env;
 use crate::system::now;
 use crate::system::process::{Stat, ancestors};
@@ -32,21 +28,8 @@ fields! {
 }
 
 pub fn read(payload: &str, env: &Env) -> Result<Option<HookCall>> {
-    let payload = payload.trim_start_matches('\u{feff}');
-    // The parser's own message may quote the input, which is not masked yet.
-    let payload: Payload = serde_json::from_str(payload).map_err(|error| {
-        let (line, column) = (error.line(), error.column());
-        unusable(phrase!(
-            "the hook's input is not a JSON object (line {line}, column {column})",
-            "a entrada do hook não é um objeto JSON (linha {line}, coluna {column})"
-        ))
-    })?;
-    let session = payload.session_id.string().ok_or_else(|| {
-        unusable(phrase!(
-            "the hook's input has no session_id",
-            "a entrada do hook não tem session_id"
-        ))
-    })?;
+    let payload: Payload = payload::parse(payload, TITLE)?;
+    let session = payload::session(payload.session_id, TITLE)?;
     let project = env.path("CLAUDE_PROJECT_DIR");
     let cwd = payload.cwd.string().map(PathBuf::from).or_else(|| project.clone());
     let cwd = cwd.or_else(|| std::env::current_dir().ok()).unwrap_or_default();
@@ -75,39 +58,12 @@ pub fn read(payload: &str, env: &Env) -> Result<Option<HookCall>> {
     }))
 }
 
-pub fn reply(call: &HookCall, reply: &Reply) -> String {
-    let (mut output, mut specific) = (Map::new(), Map::new());
-    let put = |map: &mut Map<_, _>, key: &str, value: &str| map.insert(key.into(), json!(value));
-    match (&reply.refusal, call.moment) {
-        (Some(reason), Moment::BeforeTool) => {
-            put(&mut specific, "permissionDecision", "deny");
-            put(&mut specific, "permissionDecisionReason", reason);
-        }
-        (Some(reason), Moment::TurnEnd { .. }) => {
-            put(&mut output, "decision", "block");
-            put(&mut output, "reason", reason);
-        }
-        _ => {}
-    }
-    if let Some(context) = reply.context.as_ref().filter(|_| call.takes_context) {
-        put(&mut specific, "additionalContext", context);
-    }
-    if let Some(notice) = &reply.notice {
-        put(&mut output, "systemMessage", notice);
-    }
-    if !specific.is_empty() {
-        put(&mut specific, "hookEventName", &call.event);
-        output.insert("hookSpecificOutput".into(), specific.into());
-    }
-    json!(output).to_string()
-}
-
 impl Payload<'_> {
     fn interpret(&self, event: &str, cwd: &Path) -> Option<(Moment, Vec<Report>)> {
         let agent = self.agent_id.string();
         let only = |moment, event| (moment, vec![Report::Event(event)]);
         Some(match event {
-            "SessionStart" if agent.is_none() => self.session_start(),
+            "SessionStart" if agent.is_none() => payload::session_start(self.source),
             "UserPromptSubmit" if agent.is_none() => {
                 let submitted = Submitted {
                     text: &self.prompt.text(),
@@ -168,13 +124,6 @@ impl Payload<'_> {
         })
     }
 
-    fn session_start(&self) -> (Moment, Vec<Report>) {
-        let start = self.source.get().unwrap_or(Start::Fresh);
-        let compacted = (start == Start::Compact).then_some(Event::Compacted);
-        let events = compacted.into_iter().chain([Event::Started(start)]);
-        (Moment::SessionStart(start), events.map(Report::Event).collect())
-    }
-
     fn success(&self, cwd: &Path) -> Vec<Report> {
         let (name, input) = (self.tool_name.text(), self.tool_input.or_default::<Input>());
         let response: Response = self.tool_response.or_default();
@@ -228,11 +177,4 @@ fn is_unattended(env: &Env) -> bool {
         Some(attended) => attended == "0",
         None => env.var("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry.starts_with("sdk-")),
     }
-}
-
-fn unusable(message: Phrase) -> Error {
-    Error::new(ErrorKind::Host, message).hint(phrase!(
-        "This command is for Claude Code to run. `rethread doctor` tests the wiring.",
-        "Este comando é para o Claude Code executar. `rethread doctor` testa a ligação."
-    ))
 }

@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
 
 use super::{
     Caller, HookCall, Host, Launch, Launched, Reply, Report, Transcript, Wired, Wiring, jsonl,
+    reply,
 };
 use crate::model::error::Result;
 use crate::model::event::{Cursor, Process};
@@ -26,6 +27,7 @@ use crate::system::env::Env;
 use crate::system::files::FileEdit;
 
 const NAME: &str = "claude";
+const TITLE: &str = "Claude Code";
 
 pub struct Claude;
 
@@ -35,7 +37,7 @@ impl Host for Claude {
     }
 
     fn title(&self) -> &'static str {
-        "Claude Code"
+        TITLE
     }
 
     fn read_hook(&self, payload: &str, env: &Env) -> Result<Option<HookCall>> {
@@ -43,7 +45,7 @@ impl Host for Claude {
     }
 
     fn write_reply(&self, call: &HookCall, reply: &Reply) -> String {
-        hook::reply(call, reply)
+        reply::write(call, reply)
     }
 
     /// The session's id in a command's environment follows `/clear` and `/branch`.

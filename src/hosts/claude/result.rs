@@ -7,12 +7,10 @@ use std::path::Path;
 
 use super::tool::Question;
 use crate::hosts::json::{Field, Lossy, fields};
+use crate::hosts::skim::OUTPUT_TAIL;
 use crate::hosts::{Report, Tool};
 use crate::model::event::{Event, Outcome, Todo, TodoStatus, TodoUpdate};
 use crate::model::text::Text;
-
-/// How much of the end of a successful command's output holds a test runner's verdict.
-pub const OUTPUT_TAIL: usize = 2048;
 
 /// How the host begins what it tells the model of a call that the user refused.
 const REJECTED: [&str; 2] = [

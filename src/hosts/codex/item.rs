@@ -1,0 +1,150 @@
+//! A transcript's finished items: messages, commands, patches and other calls.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::tool;
+use crate::hosts::Tool;
+use crate::hosts::json::{Field, Lossy, fields};
+use crate::hosts::skim::{OUTPUT_TAIL, last_lines, patterns};
+use crate::model::event::{Outcome, WriteKind};
+use crate::model::shell::Target;
+
+patterns! {
+    SUCCESS_OUTPUT = r#""status":"completed","aggregated_output":""#;
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Completed<'a> {
+    #[serde(borrow)]
+    pub item: Item<'a>,
+    #[serde(borrow)]
+    pub turn_id: Field<'a>,
+    #[serde(borrow)]
+    pub started_at_ms: Field<'a>,
+}
+
+fields! {
+    pub struct Item {
+        #[serde(rename = "type")] kind, id, content, text, command, cwd, source, status,
+        aggregated_output, exit_code, changes, stderr, server, tool, arguments, error,
+    }
+}
+
+/// How a call ended.
+pub struct Ending {
+    pub outcome: Outcome,
+    pub exit: Option<i32>,
+    pub output: String,
+}
+
+impl Ending {
+    pub fn of(outcome: Outcome) -> Self {
+        Self { outcome, exit: None, output: String::new() }
+    }
+
+    /// A command that the host killed has the code -1, which says nothing of how it was going.
+    pub fn by_exit(exit: Option<i32>, output: String) -> Self {
+        let exit = exit.filter(|code| *code >= 0);
+        let outcome = match exit {
+            None => Outcome::Ran,
+            Some(0) => Outcome::Succeeded,
+            Some(_) => Outcome::Failed,
+        };
+        Self { outcome, exit, output }
+    }
+
+    /// Reads the lines that the host puts above a tool's output for the model.
+    pub fn of_output(text: &str) -> Self {
+        let (header, output) = text.split_once("\nOutput:\n").unwrap_or(("", text));
+        let exit = number_after(header, "Exit code: ")
+            .or_else(|| number_after(header, "Process exited with code "));
+        Self::by_exit(exit, output.to_owned())
+    }
+}
+
+pub fn number_after<T: std::str::FromStr>(text: &str, label: &str) -> Option<T> {
+    text.lines().find_map(|line| line.strip_prefix(label))?.parse().ok()
+}
+
+/// The line of a command that succeeded, with only the end of its output. Any other as it is.
+pub fn abridge(line: &[u8]) -> Cow<'_, [u8]> {
+    let abridged = || {
+        let (head, rest) =
+            line.split_at(SUCCESS_OUTPUT.find(line)? + SUCCESS_OUTPUT.needle().len());
+        let (output, tail) = rest.split_at(memchr::memmem::rfind(rest, br#"","exit_code":0,"#)?);
+        Some([head, last_lines(output), tail].concat())
+    };
+    (line.len() > 2 * OUTPUT_TAIL).then(abridged).flatten().map_or(line.into(), Cow::Owned)
+}
+
+impl Item<'_> {
+    /// None if it is no call of the agent's.
+    pub fn tool(&self, cwd: &Path) -> Option<Tool> {
+        match &*self.kind.text() {
+            "CommandExecution" if self.source.text() != "user_shell" => Some(Tool::Shell {
+                command: tool::command_line(&self.command.get::<Vec<String>>()?)?,
+                cwd: self.folder().unwrap_or_else(|| cwd.to_owned()),
+                background: false,
+            }),
+            "FileChange" => Some(self.write(cwd)),
+            "McpToolCall" => {
+                let name = format!("mcp__{}__{}", self.server.text(), self.tool.text());
+                Some(tool::named(&name, &self.arguments.or_default(), cwd))
+            }
+            _ => None,
+        }
+    }
+
+    fn folder(&self) -> Option<PathBuf> {
+        let cwd = self.cwd.string()?;
+        let Some(encoded) = cwd.strip_prefix("file://") else { return Some(cwd.into()) };
+        Some(percent_encoding::percent_decode_str(encoded).decode_utf8_lossy().into_owned().into())
+    }
+
+    fn write(&self, cwd: &Path) -> Tool {
+        fields! { struct Change { #[serde(rename = "type")] kind, content, move_path } }
+
+        let changes: BTreeMap<Lossy, Change> = self.changes.or_default();
+        let (mut targets, mut content) = (Vec::new(), None);
+        let mut add = |path: &str, kind| {
+            targets.push(Target { path: cwd.join(path), kind, inside: Vec::new() });
+        };
+        for (Lossy(path), change) in &changes {
+            match (&*change.kind.text(), change.move_path.string()) {
+                ("add", _) => {
+                    add(path, WriteKind::Replace);
+                    content = (changes.len() == 1).then(|| change.content.text().into_owned());
+                }
+                ("delete", _) => add(path, WriteKind::Remove),
+                (_, Some(destination)) if destination != *path => {
+                    add(path, WriteKind::Remove);
+                    add(&destination, WriteKind::Replace);
+                }
+                _ => add(path, WriteKind::Edit),
+            }
+        }
+        Tool::Write { targets, content }
+    }
+
+    pub fn ending(&self) -> Ending {
+        match &*self.status.text() {
+            "declined" => Ending::of(Outcome::Rejected),
+            _ if self.command.is_present() => {
+                Ending::by_exit(self.exit_code.get(), self.aggregated_output.text().into_owned())
+            }
+            "completed" => Ending::of(Outcome::Succeeded),
+            _ => {
+                fields! { struct Failure { message } }
+
+                let message = self.error.or_default::<Failure>().message.string();
+                let output = message.or_else(|| self.stderr.string()).unwrap_or_default();
+                Ending { output, ..Ending::of(Outcome::Failed) }
+            }
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Codex.
+
+mod calls;
+mod config;
+mod home;
+mod hook;
+mod item;
+mod processes;
+mod prompt;
+mod recent;
+mod record;
+mod script;
+#[cfg(test)]
+mod tests;
+mod tool;
+mod transcript;
+mod wiring;
+
+use std::path::{Path, PathBuf};
+
+use super::{
+    Caller, HookCall, Host, Launch, Launched, Reply, Report, Transcript, Window, Wired, Wiring,
+    jsonl, reply,
+};
+use crate::model::error::Result;
+use crate::model::event::{Cursor, Process};
+use crate::model::time::Time;
+use crate::system::env::Env;
+use crate::system::files::FileEdit;
+
+const NAME: &str = "codex";
+const TITLE: &str = "Codex";
+
+pub struct Codex;
+
+impl Host for Codex {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn title(&self) -> &'static str {
+        TITLE
+    }
+
+    fn read_hook(&self, payload: &str, env: &Env) -> Result<Option<HookCall>> {
+        hook::read(payload, env)
+    }
+
+    /// Our command is a skill here, and so is typed with `$`.
+    fn write_reply(&self, call: &HookCall, reply: &Reply) -> String {
+        let notice = reply.notice.as_ref().map(|it| it.replace(" /rethread", " $rethread"));
+        reply::write(call, &Reply { notice, ..reply.clone() })
+    }
+
+    /// In a subagent's shell the thread is its own, and the session its parent's.
+    fn caller(&self, env: &Env) -> Option<Caller> {
+        let session = env.var("CODEX_SESSION_ID").or_else(|| env.var("CODEX_THREAD_ID"));
+        session.is_some().then_some(Caller { session })
+    }
+
+    fn wire(&self, wiring: &Wiring) -> Result<Wired> {
+        wiring::wire(wiring)
+    }
+
+    fn unwire(&self, wiring: &Wiring) -> Result<Vec<FileEdit>> {
+        wiring::unwire(wiring)
+    }
+
+    /// A project's own hooks do not run in its linked worktrees.
+    fn wires_per_user(&self) -> bool {
+        true
+    }
+
+    fn launch(&self, launch: &Launch) -> Launched {
+        wiring::launch(launch)
+    }
+
+    /// The history is filed by date, so any session may be the project's.
+    fn transcripts(&self, _roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
+        home::transcripts(env)
+    }
+
+    fn transcript_folder(&self, transcript: &Transcript) -> Option<PathBuf> {
+        home::transcript_folder(&transcript.path)
+    }
+
+    fn read_transcript(
+        &self,
+        transcript: &Transcript,
+        cursor: &Cursor,
+        sink: &mut dyn FnMut(Time, Report),
+    ) -> Result<Cursor> {
+        jsonl::read(&transcript.path, cursor, transcript::Replay::new(transcript, sink))
+    }
+
+    fn owner(&self, transcript: &Transcript, _env: &Env) -> Option<Process> {
+        processes::writer(&transcript.path)
+    }
+
+    fn is_open(&self, transcript: &Transcript) -> Option<bool> {
+        processes::is_open(transcript)
+    }
+
+    fn window(&self, call: &HookCall) -> Window {
+        processes::window(call)
+    }
+
+    fn has_skill(&self, name: &str, root: &Path, env: &Env) -> bool {
+        home::has_skill(name, root, env)
+    }
+}

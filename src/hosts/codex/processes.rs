@@ -1,0 +1,78 @@
+//! Which process has a session, and which window. The terminal UI leaves its sessions to a daemon
+//! that all windows share, and that finishes a turn after its window has gone.
+
+use std::fs::{self, File, TryLockError};
+use std::path::Path;
+use std::time::Duration;
+
+use super::{NAME, home};
+use crate::hosts::{HookCall, Moment, Transcript, Window};
+use crate::model::event::{Process, Start};
+use crate::system::files::{absent_is_none, resolve};
+use crate::system::process::{self, Stat};
+
+/// The kernel notes a terminal's last input to within 8 seconds, and a first prompt starts slowly.
+const JUST_TYPED: Duration = Duration::from_secs(30);
+
+/// Codex locks a file for as long as it has a session loaded. None for a release that does not.
+pub fn is_open(transcript: &Transcript) -> Option<bool> {
+    let locks = home::history_of(&transcript.path)?.with_file_name("thread-writer-locks");
+    // Codex holds this one while it takes a session's lock, so our look is never in its way.
+    let coordination = File::open(locks.join(".coordination.lock")).ok()?;
+    let _ = coordination.try_lock_shared();
+    let lock = absent_is_none(File::open(locks.join(format!("{}.lock", transcript.session))));
+    match lock.ok()?.map(|lock| lock.try_lock_shared()) {
+        None | Some(Ok(())) => Some(false),
+        Some(Err(TryLockError::WouldBlock)) => Some(true),
+        Some(Err(TryLockError::Error(_))) => None,
+    }
+}
+
+/// The Codex that has `transcript` open.
+pub fn writer(transcript: &Path) -> Option<Process> {
+    let transcript = resolve(transcript);
+    let has_it = |stat: &Stat| {
+        let mut files =
+            fs::read_dir(format!("/proc/{}/fd", stat.pid)).into_iter().flatten().flatten();
+        files.any(|file| fs::read_link(file.path()).is_ok_and(|path| path == transcript))
+    };
+    all().find(has_it).map(|stat| stat.identity())
+}
+
+pub fn is_headless(owner: &Stat) -> bool {
+    owner.arguments().iter().any(|word| matches!(word.as_str(), "exec" | "e" | "review"))
+}
+
+pub fn window(call: &HookCall) -> Window {
+    match &call.owner {
+        Some(owner) if is_daemon(owner) => {
+            let is_prompted =
+                matches!(call.moment, Moment::SessionStart(it) if it != Start::Compact);
+            Window { terminal: is_prompted.then(|| typed_in(&call.cwd)).flatten(), shared: true }
+        }
+        owner => Window { terminal: owner.as_ref().and_then(Stat::terminal), shared: false },
+    }
+}
+
+fn is_daemon(stat: &Stat) -> bool {
+    stat.arguments().iter().any(|word| word == "app-server")
+}
+
+/// A session starts with its first prompt, so its window has just had input. None if several have.
+fn typed_in(folder: &Path) -> Option<String> {
+    let is_there = |stat: &Stat| {
+        let is_moved = |word: &String| word.starts_with("-C") || word.starts_with("--cd");
+        fs::read_link(format!("/proc/{}/cwd", stat.pid)).is_ok_and(|cwd| cwd == folder)
+            || stat.arguments().iter().any(is_moved)
+    };
+    let has_input = |stat: &Stat| {
+        let input = fs::metadata(format!("/proc/{}/fd/0", stat.pid)).and_then(|it| it.accessed());
+        input.is_ok_and(|at| at.elapsed().unwrap_or_default() < JUST_TYPED)
+    };
+    let mut terminals = all().filter(is_there).filter(has_input).filter_map(|it| it.terminal());
+    terminals.next().filter(|first| terminals.all(|other| other == *first))
+}
+
+fn all() -> impl Iterator<Item = Stat> {
+    process::all().filter(|stat| stat.name.starts_with(NAME))
+}

@@ -1,0 +1,51 @@
+//! Prompts, read alike from hooks and transcripts.
+
+use std::path::Path;
+
+use crate::hosts::Report;
+use crate::model::event::{Author, Event, Prompt};
+use crate::model::text::Text;
+use crate::system::files::read_text;
+
+/// What the host submits when the user accepts a plan, in the same context and in a cleared one.
+const ACCEPTED: &str = "Implement the plan.";
+const ACCEPTED_FILE: (&str, &str) = ("Read the approved plan at ", " and implement it.");
+
+/// `proposed` gives the plan that the turn before ended with.
+pub fn reports(
+    text: &str,
+    turn: Option<String>,
+    planning: bool,
+    proposed: impl FnOnce() -> Option<Text>,
+) -> Vec<Report> {
+    let text = text.trim();
+    if let Some(arguments) = invocation(text) {
+        return vec![Report::Invoked { turn, arguments: arguments.to_owned(), planning }];
+    }
+    let plan = if text == ACCEPTED { proposed() } else { plan_file(text) };
+    let author = if plan.is_some() { Author::Host } else { Author::User };
+    let prompt = Event::Prompt(Prompt { turn, author, text: Text::user(text), planning });
+    let accepted = plan.map(|plan| Event::PlanAccepted { plan });
+    [prompt].into_iter().chain(accepted).map(Report::Event).collect()
+}
+
+/// The arguments of our skill. The desktop app sends its name as a link, and `exec` takes a slash.
+fn invocation(text: &str) -> Option<&str> {
+    let linked = || Some(text.strip_prefix("[$rethread](")?.split_once(')')?.1);
+    let rest = text.strip_prefix(['$', '/']).and_then(|it| it.strip_prefix("rethread"));
+    let rest = rest.or_else(linked)?;
+    (rest.is_empty() || rest.starts_with(char::is_whitespace)).then(|| rest.trim_start())
+}
+
+fn plan_file(text: &str) -> Option<Text> {
+    let path = Path::new(text.strip_prefix(ACCEPTED_FILE.0)?.strip_suffix(ACCEPTED_FILE.1)?);
+    path.ancestors().nth(2).filter(|folder| folder.ends_with("attachments"))?;
+    Some(Text::long(&read_text(path).ok()??))
+}
+
+/// The names that `text` mentions as `$name`, which is how a skill is loaded.
+pub fn mentions(text: &str) -> impl Iterator<Item = &str> {
+    let is_end = |c: char| !(c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
+    let names = text.split('$').skip(1).filter_map(move |rest| rest.split(is_end).next());
+    names.filter(|name| !matches!(*name, "" | "rethread"))
+}

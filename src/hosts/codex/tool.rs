@@ -1,0 +1,136 @@
+//! Codex's tools, in our terms.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::hosts::{Tool, mcp_tool, patch};
+use crate::model::event::{Event, Todo, TodoStatus, TodoUpdate};
+use crate::model::text::Text;
+
+/// How the names end of the tools that change nothing but the agent's own notes and context.
+const LOOKS: [&str; 21] = [
+    "update_plan",
+    "view_image",
+    "web_search",
+    "tool_search",
+    "read_file",
+    "list_dir",
+    "grep_files",
+    "list_mcp_resources",
+    "list_mcp_resource_templates",
+    "read_mcp_resource",
+    "request_permissions",
+    "curr_time",
+    "sleep",
+    "_goal",
+    "wait_agent",
+    "list_agents",
+    "close_agent",
+    "resume_agent",
+    "interrupt_agent",
+    "send_message",
+    "send_input",
+];
+
+/// The call of the tool `name` with `input`, in a session whose folder is `cwd`.
+pub fn named(name: &str, input: &Value, cwd: &Path) -> Tool {
+    let label = || {
+        let keys = ["query", "url", "path", "file_path", "uri", "title", "name"];
+        let argument = keys.iter().find_map(|key| input[key].as_str());
+        argument.map_or_else(|| name.to_owned(), |argument| format!("{name} {argument}"))
+    };
+    match name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) {
+        Some((server, tool)) => mcp_tool::classify(server, tool, label()),
+        None if LOOKS.iter().any(|look| name.ends_with(look)) => Tool::Look { label: label() },
+        None => known(name, input, cwd).unwrap_or_else(|| Tool::Other { label: label() }),
+    }
+}
+
+fn known(name: &str, input: &Value, cwd: &Path) -> Option<Tool> {
+    match name {
+        "Bash" | "exec_command" | "shell_command" | "shell" => {
+            let command = command(input)?;
+            let cwd = input["workdir"].as_str().map_or_else(|| cwd.to_owned(), |it| cwd.join(it));
+            patch_in(&command, &cwd).or(Some(Tool::Shell { command, cwd, background: false }))
+        }
+        "apply_patch" => patch::tool(
+            [input, &input["command"], &input["input"]].iter().find_map(|it| it.as_str())?,
+            cwd,
+        ),
+        _ if name.ends_with("request_user_input") => {
+            let asked = list(&input["questions"]).iter().filter_map(|it| it["question"].as_str());
+            Some(Tool::Question { text: Vec::from_iter(asked).join("\n") })
+        }
+        _ if name.ends_with("spawn_agent") || name.ends_with("followup_task") => {
+            let description = input["message"].as_str().unwrap_or_default().to_owned();
+            Some(Tool::Subagent { description })
+        }
+        _ => None,
+    }
+}
+
+/// The shell line in a command tool's input.
+pub fn command(input: &Value) -> Option<String> {
+    let words =
+        || command_line(&serde_json::from_value::<Vec<String>>(input["command"].clone()).ok()?);
+    input["cmd"].as_str().or(input["command"].as_str()).map(str::to_owned).or_else(words)
+}
+
+/// What the agent wrote, without the shell that the host put around it.
+pub fn command_line(words: &[String]) -> Option<String> {
+    match words {
+        [shell, flag, line] if shell.ends_with("sh") && matches!(&**flag, "-lc" | "-c") => {
+            Some(line.clone())
+        }
+        _ => shlex::try_join(words.iter().map(String::as_str)).ok(),
+    }
+}
+
+/// The host applies `[cd DIR &&] apply_patch <<END … END` itself, with no shell.
+fn patch_in(command: &str, cwd: &Path) -> Option<Tool> {
+    let (opening, text) = command.split_once("<<")?;
+    let words = shlex::split(opening)?;
+    let folder = match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["apply_patch"] => cwd.to_owned(),
+        ["cd", folder, "&&", "apply_patch"] => cwd.join(folder),
+        _ => return None,
+    };
+    let (text, after) = text.rsplit_once("*** End Patch")?;
+    patch::tool(text, &folder).filter(|_| after.split_whitespace().count() == 1)
+}
+
+/// The list that a call of `update_plan` sets.
+pub fn todos(name: &str, input: &Value) -> Option<Event> {
+    let todo = |step: &Value| {
+        let status = serde_json::from_value(step["status"].clone()).unwrap_or(TodoStatus::Pending);
+        Some(Todo { id: String::new(), text: Text::short(step["step"].as_str()?), status })
+    };
+    let steps = input["plan"].as_array().filter(|_| name == "update_plan")?;
+    Some(Event::Todos(TodoUpdate::Replace(steps.iter().filter_map(todo).collect())))
+}
+
+/// The questions in a call's input, by id. One that asks for a secret is left out.
+pub fn questions(input: &Value) -> Vec<(String, Text)> {
+    let open = list(&input["questions"]).iter().filter(|it| it["isSecret"] != true);
+    open.filter_map(|it| {
+        Some((it["id"].as_str()?.to_owned(), Text::long(it["question"].as_str()?)))
+    })
+    .collect()
+}
+
+/// What the user answered, from the call's `response`.
+pub fn answers(questions: Vec<(String, Text)>, response: &str) -> Vec<Event> {
+    let response: Value = serde_json::from_str(response).unwrap_or_default();
+    let answered = questions.into_iter().filter_map(|(id, question)| {
+        let said = list(&response["answers"][id]["answers"]).iter().filter_map(Value::as_str);
+        let said = Vec::from_iter(said.map(|it| it.trim_start_matches("user_note: ")));
+        (!said.is_empty())
+            .then(|| Event::Answered { question, answer: Text::user(&said.join("\n")) })
+    });
+    answered.collect()
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}

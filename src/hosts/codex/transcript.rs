@@ -1,0 +1,281 @@
+//! Replays a Codex transcript as the reports that its hooks give, and what they lack.
+
+use std::mem::take;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::calls::Calls;
+use super::item::{self, Completed};
+use super::record::{Meta, TokenCount, Turn, head, payload, text_of};
+use super::{NAME, home, prompt};
+use crate::hosts::json::fields;
+use crate::hosts::jsonl::{self, Broken, Reader};
+use crate::hosts::skim::{patterns, word};
+use crate::hosts::{Report, Tool, Transcript};
+use crate::model::event::Event;
+use crate::model::id::JournalId;
+use crate::model::status::Cause;
+use crate::model::text::Text;
+use crate::model::time::Time;
+
+/// How many turns back a rewind is followed, and through how many files.
+const REWIND_LIMIT: usize = 64;
+
+patterns! {
+    SKILL = r#""text":"<skill>\n<name>"#;
+}
+
+/// What is carried from one read to the next.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memory {
+    now: Time,
+    cwd: PathBuf,
+    /// The ids of the latest turns.
+    turns: Vec<String>,
+    /// The host also counts a compaction or the user's own command as a turn. We do not.
+    is_turn_open: bool,
+    planning: bool,
+    plan: Option<Text>,
+    resets_at: Option<Time>,
+    calls: Calls,
+}
+
+pub struct Replay<'a> {
+    transcript: &'a Transcript,
+    sink: &'a mut dyn FnMut(Time, Report),
+    memory: Memory,
+    /// The turn's latest words and the line with its usage, not reported yet.
+    said: String,
+    usage: Vec<u8>,
+    earlier_parts: Vec<PathBuf>,
+}
+
+impl Reader for Replay<'_> {
+    type Memory = Memory;
+
+    fn recall(&mut self, memory: Memory) {
+        self.memory = memory;
+    }
+
+    fn record(&mut self, line: &[u8]) -> Result<(), Broken> {
+        let head = head(line)?;
+        let read: fn(&mut Self, &[u8]) -> Result<(), Broken> = match &*head.kind {
+            "session_meta" => Self::meta,
+            "task_started" | "turn_context" => Self::turn_context,
+            "item_completed" => Self::item,
+            "message" => Self::skill,
+            "custom_tool_call" | "function_call" => |this, line| {
+                this.memory.is_turn_open = true;
+                this.memory.calls.request(line, &this.memory.cwd)
+            },
+            "custom_tool_call_output" | "function_call_output" => {
+                |this, line| this.memory.calls.output(line, &this.memory.cwd)
+            }
+            "token_count" => {
+                line.clone_into(&mut self.usage);
+                return Ok(());
+            }
+            "compacted" => Self::compacted,
+            "task_complete" => Self::turn_complete,
+            "turn_aborted" => Self::turn_aborted,
+            // Releases that record no items have these three instead.
+            "user_message" | "agent_message" => Self::plain_message,
+            "thread_rolled_back" => Self::rolled_back,
+            _ => return Ok(()),
+        };
+        self.memory.now = Time::parse(&head.timestamp).unwrap_or(self.memory.now);
+        let result = read(self, line);
+        self.report_calls();
+        result
+    }
+
+    fn finish(mut self) -> Memory {
+        self.report_latest();
+        self.memory
+    }
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(transcript: &'a Transcript, sink: &'a mut dyn FnMut(Time, Report)) -> Self {
+        let (memory, said, usage, earlier_parts) = Default::default();
+        Self { transcript, sink, memory, said, usage, earlier_parts }
+    }
+
+    fn meta(&mut self, line: &[u8]) -> Result<(), Broken> {
+        fields! { struct Base { thread_id, end_ordinal_exclusive } }
+
+        let (meta, now): (Meta, _) = (payload(line)?, self.memory.now);
+        let base: Base = meta.history_base.or_default();
+        let part = base.thread_id.string().and_then(|id| home::earlier_part(self.transcript, &id));
+        let is_new = |part: &PathBuf| {
+            *part != self.transcript.path
+                && !self.earlier_parts.contains(part)
+                && self.earlier_parts.len() < REWIND_LIMIT
+        };
+        if let Some(part) = part.filter(is_new) {
+            let rewound = self.replay_part(part, base.end_ordinal_exclusive.or_default());
+            self.memory.now = now;
+            rewound.into_iter().for_each(|turn| self.event(Event::Rewound { turn }));
+        } else if let Some(parent) = meta.forked_from_id.string() {
+            self.event(Event::Forked { parent: JournalId::new(NAME, &parent) });
+        }
+        self.memory.cwd = meta.cwd.text().as_ref().into();
+        Ok(())
+    }
+
+    /// Replays the records before `end` in the file that a rewind left, and gives the next turn.
+    fn replay_part(&mut self, part: PathBuf, end: u64) -> Option<String> {
+        fields! { struct Line { ordinal } }
+
+        self.earlier_parts.push(part.clone());
+        let rewound = jsonl::find(&part, |line| {
+            if serde_json::from_slice::<Line>(line).ok()?.ordinal.get::<u64>()? < end {
+                return self.record(line).ok().and(None);
+            }
+            payload::<Turn>(line).ok()?.turn_id.string()
+        });
+        self.report_latest();
+        rewound
+    }
+
+    fn rolled_back(&mut self, line: &[u8]) -> Result<(), Broken> {
+        let turns = &mut self.memory.turns;
+        let kept = turns.len().saturating_sub(payload::<Turn>(line)?.num_turns.or_default());
+        let first = turns.drain(kept..).next();
+        first.into_iter().for_each(|turn| self.event(Event::Rewound { turn }));
+        Ok(())
+    }
+
+    fn turn_context(&mut self, line: &[u8]) -> Result<(), Broken> {
+        let (turn, memory): (Turn, _) = (payload(line)?, &mut self.memory);
+        if let Some(cwd) = turn.cwd.string() {
+            memory.cwd = cwd.into();
+        }
+        if let Some(id) = turn.turn_id.string().filter(|id| memory.turns.last() != Some(id)) {
+            memory.turns.drain(..memory.turns.len().saturating_sub(REWIND_LIMIT));
+            memory.turns.push(id);
+            memory.planning = turn.is_planning();
+        }
+        Ok(())
+    }
+
+    fn item(&mut self, line: &[u8]) -> Result<(), Broken> {
+        let line = item::abridge(line);
+        let Completed { item, turn_id, started_at_ms } = payload(&line)?;
+        match &*item.kind.text() {
+            "UserMessage" => self.prompt(&text_of(item.content), turn_id.string()),
+            "AgentMessage" => self.said = text_of(item.content),
+            "Plan" => {
+                let (id, text) = (item.id.text().into_owned(), item.text.text().into_owned());
+                self.memory.plan = Some(Text::long(&text));
+                self.report(Report::Call { id, agent: None, tool: Tool::Plan { text } });
+            }
+            _ => {
+                let Some(tool) = item.tool(&self.memory.cwd) else { return Ok(()) };
+                let (id, ending) = (item.id.text().into_owned(), item.ending());
+                let start = self.memory.calls.start_of(&id, tool, &ending);
+                // A command that ends after its turn does not open it again.
+                if let Some(call) = start.filter(|_| self.memory.is_turn_open) {
+                    let began = started_at_ms.get::<i64>().map(|ms| Time(ms.saturating_mul(1000)));
+                    (self.sink)(began.unwrap_or(self.memory.now).min(self.memory.now), call);
+                }
+                self.memory.calls.result(id, ending);
+            }
+        }
+        Ok(())
+    }
+
+    fn plain_message(&mut self, line: &[u8]) -> Result<(), Broken> {
+        let text = payload::<Turn>(line)?.message.text();
+        if head(line)?.kind == "user_message" {
+            self.prompt(&text, None);
+        } else {
+            self.said = text.into_owned();
+        }
+        Ok(())
+    }
+
+    fn prompt(&mut self, text: &str, turn: Option<String>) {
+        self.report_latest();
+        let memory = &mut self.memory;
+        let (turn, plan) = (turn.or_else(|| memory.turns.last().cloned()), memory.plan.take());
+        memory.is_turn_open = true;
+        prompt::reports(text, turn, memory.planning, || plan)
+            .into_iter()
+            .for_each(|it| self.report(it));
+    }
+
+    fn skill(&mut self, line: &[u8]) -> Result<(), Broken> {
+        let head = &line[..line.len().min(512)];
+        let name = SKILL.find(head).and_then(|at| word(&line[at + SKILL.needle().len()..]));
+        let name = name.and_then(|rest| Some(rest.split_once("</name>")?.0));
+        if let Some(name) = name.filter(|name| *name != "rethread") {
+            self.event(Event::SkillLoaded { name: Text::short(name) });
+        }
+        Ok(())
+    }
+
+    fn compacted(&mut self, _line: &[u8]) -> Result<(), Broken> {
+        self.usage.clear();
+        self.event(Event::Compacted);
+        Ok(())
+    }
+
+    fn turn_complete(&mut self, line: &[u8]) -> Result<(), Broken> {
+        let turn: Turn = payload(line)?;
+        if turn.error.is_present() {
+            self.report_latest();
+        }
+        if let Some(breakage) = turn.breakage(self.memory.resets_at) {
+            self.close_turn(breakage);
+        } else if self.memory.is_turn_open {
+            let message = turn.last_agent_message.string().map(|it| Text::long(&it));
+            self.said.clear();
+            let reply = message.or_else(|| self.memory.plan.clone()).unwrap_or_default();
+            self.close_turn(Event::TurnEnded { reply });
+        }
+        Ok(())
+    }
+
+    fn turn_aborted(&mut self, line: &[u8]) -> Result<(), Broken> {
+        let reason = payload::<Turn>(line)?.reason.text();
+        let cause = if reason.contains("limit") { Cause::Limit } else { Cause::User };
+        self.close_turn(Event::TurnBroke { cause, message: Text::default(), resets_at: None });
+        Ok(())
+    }
+
+    fn close_turn(&mut self, event: Event) {
+        self.report_latest();
+        self.memory.calls.end_turn(matches!(event, Event::TurnEnded { .. }));
+        self.report_calls();
+        self.event(event);
+        self.memory.is_turn_open = false;
+    }
+
+    fn report_latest(&mut self) {
+        let said = take(&mut self.said);
+        if !said.trim().is_empty() {
+            self.event(Event::Said { text: Text::long(&said) });
+        }
+        if let Ok(count) = payload::<TokenCount>(&take(&mut self.usage)) {
+            self.memory.resets_at = count.resets_at();
+            count.usage().into_iter().for_each(|usage| self.event(usage));
+        }
+        self.memory.calls.read_script(&self.memory.cwd);
+        self.report_calls();
+    }
+
+    fn report_calls(&mut self) {
+        take(&mut self.memory.calls.reports).into_iter().for_each(|report| self.report(report));
+    }
+
+    fn event(&mut self, event: Event) {
+        self.report(Report::Event(event));
+    }
+
+    fn report(&mut self, report: Report) {
+        (self.sink)(self.memory.now, report);
+    }
+}

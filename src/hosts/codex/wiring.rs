@@ -1,0 +1,228 @@
+//! Making Codex call us: its hooks, our MCP server, the `$rethread` skill, and its command line.
+//!
+//! All of it is in the user's own folder, with a list of the projects that rely on it.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use super::config::{Config, server_entry};
+use super::{NAME, TITLE, home};
+use crate::hosts::config_folder::{ConfigFolder, MARK};
+use crate::hosts::hook_table::{self, Found};
+use crate::hosts::settings::Settings;
+use crate::hosts::{Launch, Launched, Wired, Wiring};
+use crate::model::error::Result;
+use crate::phrase;
+use crate::repo::Repo;
+use crate::store::Store;
+use crate::system::files::FileEdit;
+
+const EVENTS: [&str; 10] = [
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PermissionRequest",
+    "PostToolUse",
+    "SubagentStart",
+    "SubagentStop",
+    "Stop",
+    "Interrupt",
+    "SessionEnd",
+];
+const TIMEOUT_SECONDS: u32 = 30;
+/// The most that Codex allows a hook which the user would wait for.
+const ENDING_TIMEOUT_SECONDS: u32 = 3;
+/// In tokens of four bytes. By default Codex cuts the middle out of what passes 10,000 bytes.
+const CONTEXT_LIMIT: u32 = 20_000;
+
+const HOOKS_FILE: &str = "hooks.json";
+const PROJECTS_FILE: &str = "rethread-projects.json";
+const SKILL_FILE: &str = "skills/rethread/SKILL.md";
+/// Keeps the skill out of the model's own list.
+const POLICY_FILE: &str = "skills/rethread/agents/openai.yaml";
+
+fn skill_text() -> String {
+    format!(
+        "---
+# {MARK}
+name: rethread
+description: Resume unfinished work
+---
+A brief that begins with `[rethread]` should have arrived with this message. Follow it.
+If none arrived, call the `resume` tool of the rethread MCP server, or else run
+`rethread resume --print`, with the task's ID if the user gave one. Follow what you get.
+"
+    )
+}
+
+fn folder<'a>(user_wide: &'a Wiring) -> ConfigFolder<'a> {
+    let of_user = home::folder(user_wide.env);
+    ConfigFolder {
+        wiring: user_wide,
+        title: TITLE,
+        in_project: ".codex",
+        of_user,
+        variable: "CODEX_HOME",
+    }
+}
+
+pub fn wire(wiring: &Wiring) -> Result<Wired> {
+    let user_wide = Wiring { user_wide: true, ..*wiring };
+    let folder = folder(&user_wide);
+    let home = folder.locate("")?;
+    let (config, path) = (Config::open(&home)?, home.join(HOOKS_FILE));
+    let mut hooks = Settings::open(&path)?;
+    let for_all = wiring.user_wide || is_for_all_projects(&hooks);
+    hook_table::install(&mut hooks, NAME, &handlers(wiring.binary, for_all)?)?;
+    let (mut wired, shown) = (Wired::default(), path.display());
+    if let Some(line) = hooks.beyond_plain_json() {
+        wired.steps_left.push(phrase!(
+            "Codex ignores hooks in a file that has a comment or a trailing comma. Take out the \
+             one near {shown}:{line}.",
+            "O Codex ignora hooks de um arquivo com comentário ou vírgula sobrando. Corrija o que \
+             há perto de {shown}:{line}."
+        ));
+    }
+    if config.are_hooks_off() {
+        wired.steps_left.push(phrase!(
+            "Codex runs no hooks while its config.toml turns them off under [features].",
+            "O Codex não executa hooks enquanto o config.toml os desativar em [features]."
+        ));
+    }
+    if !are_trusted(&hooks, &config, &path) {
+        wired.steps_left.push(phrase!(
+            "Open `codex` and trust rethread's hooks when it asks, or in /hooks. Until then Codex \
+             skips them without a word.",
+            "Abra o `codex` e confie nos hooks do rethread quando ele perguntar, ou em /hooks. Até \
+             lá o Codex os ignora sem avisar."
+        ));
+    }
+    wired.edits.extend(hooks.finish()?);
+    match config.with_server(wiring.binary) {
+        Ok(edit) => wired.edits.extend(edit),
+        Err(_) => wired.steps_left.push(phrase!(
+            "Codex's config.toml has no room for [mcp_servers.rethread], which saving from its \
+             sandbox needs. Add a server that runs `rethread mcp`.",
+            "O config.toml do Codex não tem lugar para [mcp_servers.rethread], necessário para \
+             salvar de dentro do sandbox. Acrescente um servidor que execute `rethread mcp`."
+        )),
+    }
+    let steps = wired.steps_left.len();
+    folder.install(&mut wired, "$rethread", SKILL_FILE, &skill_text());
+    // Our policy must not apply to someone else's skill.
+    if wired.steps_left.len() == steps {
+        let policy = format!("# {MARK}\npolicy:\n  allow_implicit_invocation: false\n");
+        folder.install(&mut wired, "$rethread", POLICY_FILE, &policy);
+    }
+    let mut projects = Projects::open(&home, wiring)?;
+    if !wiring.user_wide && projects.own_index.is_none() {
+        projects.file.push(&["stores"], projects.own)?;
+        wired.edits.extend(projects.file.finish()?);
+    }
+    Ok(wired)
+}
+
+/// Leaving one project takes the wiring out only if nothing else relies on it.
+pub fn unwire(wiring: &Wiring) -> Result<Vec<FileEdit>> {
+    let Some(home) = home::folder(wiring.env) else { return Ok(Vec::new()) };
+    let mut projects = Projects::open(&home, wiring)?;
+    match projects.own_index {
+        _ if wiring.user_wide => projects.file.remove(&[])?,
+        Some(index) => projects.file.remove(&["stores", &index.to_string()])?,
+        None => return Ok(Vec::new()),
+    }
+    let mut hooks = Settings::open(&home.join(HOOKS_FILE))?;
+    let is_relied_on = projects.file.get(&["stores", "0"]).is_some() || is_for_all_projects(&hooks);
+    let mut edits = Vec::from_iter(projects.file.finish()?);
+    if wiring.user_wide || !is_relied_on {
+        hook_table::uninstall(&mut hooks, NAME)?;
+        edits.extend(hooks.finish()?);
+        edits.extend(Config::open(&home)?.without_server(wiring.binary));
+        let user_wide = Wiring { user_wide: true, ..*wiring };
+        edits.extend(
+            [SKILL_FILE, POLICY_FILE].iter().filter_map(|it| folder(&user_wide).uninstall(it)),
+        );
+    }
+    Ok(edits)
+}
+
+/// Hooks cannot be passed for one run without bypassing trust. A server can.
+pub fn launch(launch: &Launch) -> Launched {
+    let Wiring { root, binary, env, .. } = launch.wiring;
+    let mut command = Command::new(NAME);
+    command.current_dir(root);
+    let home = home::folder(env);
+    let config = home.as_ref().and_then(|home| Config::open(home).ok());
+    if config.as_ref().is_none_or(|config| !config.has_server()) {
+        for (key, value) in server_entry(binary) {
+            command.arg("-c").arg(format!("mcp_servers.rethread.{key}={value}"));
+        }
+    }
+    if let Some(session) = launch.session {
+        command.args(["resume", session]);
+    }
+    command.args(["--", launch.prompt]);
+    let hooked =
+        home.zip(config).is_some_and(|(home, config)| hooks_will_act(&home, &config, root));
+    Launched { command, hooked }
+}
+
+fn hooks_will_act(home: &Path, config: &Config, root: &Path) -> bool {
+    let path = home.join(HOOKS_FILE);
+    let Ok(hooks) = Settings::open(&path) else { return false };
+    let store = Store::open(Repo::discover(root).store_folder());
+    hook_table::covers(&hooks, NAME, &EVENTS)
+        && hooks.beyond_plain_json().is_none()
+        && !config.are_hooks_off()
+        && are_trusted(&hooks, config, &path)
+        && (is_for_all_projects(&hooks) || store.is_ok_and(|store| store.has_flag(NAME)))
+}
+
+fn handlers(
+    binary: &Path,
+    for_all_projects: bool,
+) -> Result<[(&'static str, Value); EVENTS.len()]> {
+    let write =
+        if for_all_projects { hook_table::command_for_all_projects } else { hook_table::command };
+    let command = write(binary, NAME)?;
+    Ok(EVENTS.map(|event| {
+        let mut handler =
+            json!({ "type": "command", "command": command, "timeout": TIMEOUT_SECONDS });
+        match event {
+            "Interrupt" | "SessionEnd" => handler["timeout"] = ENDING_TIMEOUT_SECONDS.into(),
+            "SessionStart" | "UserPromptSubmit" => {
+                handler["additionalContextLimit"] = CONTEXT_LIMIT.into();
+            }
+            _ => {}
+        }
+        (event, handler)
+    }))
+}
+
+fn is_for_all_projects(hooks: &Settings) -> bool {
+    hook_table::ours(hooks, NAME).iter().any(Found::is_for_all_projects)
+}
+
+fn are_trusted(hooks: &Settings, config: &Config, path: &Path) -> bool {
+    hook_table::ours(hooks, NAME).iter().all(|hook| config.trusts(path, hook))
+}
+
+/// The projects that opted in, each by its store. One that is not found stays: it may have moved.
+struct Projects {
+    file: Settings,
+    own: Value,
+    own_index: Option<usize>,
+}
+
+impl Projects {
+    fn open(home: &Path, wiring: &Wiring) -> Result<Self> {
+        let file = Settings::open(&home.join(PROJECTS_FILE))?;
+        let own = json!(Repo::discover(wiring.root).store_folder().to_string_lossy());
+        let stores = file.get(&["stores"]).unwrap_or_default();
+        let own_index =
+            stores.as_array().and_then(|stores| stores.iter().position(|it| *it == own));
+        Ok(Self { file, own, own_index })
+    }
+}

@@ -249,6 +249,8 @@ pub struct FileRecord {
     pub writer: Option<JournalId>,
     /// It has only ever held a command's output.
     pub only_output: bool,
+    /// What a snapshot saw someone else put there since the task last wrote it.
+    pub foreign: Option<Version>,
     /// What it held before each request's first change, oldest first.
     pub revisions: Vec<Revision>,
 }

@@ -100,6 +100,24 @@ fn what_someone_else_has_changed_is_left_alone_and_named() {
 }
 
 #[test]
+fn a_command_does_not_hide_what_the_user_changed_between_two_turns() {
+    let project = Sandbox::new();
+    project.write("test.sh", "true\n");
+    attempt(&project, |session| {
+        session.write("a", "one\n");
+        session.stop("Written.");
+        project.sh("echo mine >> a");
+        session.prompt("Now rename it.");
+        session.shell("sh test.sh");
+        session.edit("a", "one", "two");
+    });
+    assert_holds(&project.run(&["done", "--commit"]).failure(), &["consent", "`a`"]);
+    assert_eq!(restart(&project, &[])["kept"], json!([["a", "changed_by_others"]]));
+    restart(&project, &["--from", "2"]);
+    assert_eq!(project.read("a"), "one\nmine\n");
+}
+
+#[test]
 fn what_a_command_made_goes_only_if_the_user_includes_it() {
     let project = Sandbox::new();
     project.sh(

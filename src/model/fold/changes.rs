@@ -54,12 +54,17 @@ impl Task {
                 self.blind_spells.iter().filter(covering).min_by_key(|spell| spell.to.is_none());
             let writer = self.owner().map(|owner| owner.journal.clone());
             match (self.files.get_mut(&change.path), spell) {
-                (Some(file), _) if file.current.same_content(&change.after) => {}
+                (Some(file), _) if file.current.same_content(&change.after) => file.foreign = None,
                 (Some(file), _) if file.current == Version::Unknown => {
                     file.current = change.after.clone()
                 }
                 // After a kill anyone may have made the change, so it is still reported as drift.
-                (Some(_), None | Some(Spell { to: None, .. })) | (None, None) => {}
+                (Some(file), None | Some(Spell { to: None, .. })) => {
+                    if change.at.is_none_or(|at| at > file.at) {
+                        file.foreign = Some(change.after.clone());
+                    }
+                }
+                (None, None) => {}
                 (Some(file), Some(_)) => {
                     (file.ownership, file.current) = (Ownership::Uncertain, change.after.clone());
                 }
@@ -100,7 +105,9 @@ impl Task {
             let maybe_by_command = blind_since(earlier.map_or(Time::default(), |file| file.at));
             let after_others = earlier.is_some_and(|file| {
                 let known = file.current != Version::Unknown && *before != Version::Unknown;
-                known && !file.current.same_content(before) && !maybe_by_command
+                // A slow snapshot may have seen this very write before its result came.
+                let was_seen = file.foreign.as_ref().is_some_and(|it| !it.same_content(&after));
+                was_seen || known && !file.current.same_content(before) && !maybe_by_command
             });
             let earlier_in = self.manifest.clone().filter(|_| maybe_by_command);
             let file = self.files.entry(path.clone()).or_insert_with(|| FileRecord {
@@ -117,7 +124,7 @@ impl Task {
             }
             file.only_output &= matches!(kind, WriteKind::Capture | WriteKind::Remove);
             (file.ownership, file.current, file.seq, file.at) = (Ownership::Ours, after, seq, at);
-            file.writer = Some(journal.clone());
+            (file.writer, file.foreign) = (Some(journal.clone()), None);
             if !file.only_output || *kind == WriteKind::Remove {
                 (self.last_edit, edited) = (seq, true);
             }
@@ -149,7 +156,7 @@ impl FileRecord {
         writer: Option<JournalId>,
     ) -> Self {
         let (current, revisions) = (Version::Unknown, Vec::new());
-        Self { ownership, current, seq, at, writer, only_output: false, revisions }
+        Self { ownership, current, seq, at, writer, only_output: false, foreign: None, revisions }
     }
 }
 

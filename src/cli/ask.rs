@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-use console::{Key, Term, style};
+use console::{Key, Style, Term, style};
 use rethread::model::phrase::Phrase;
 use rethread::phrase;
 
@@ -90,15 +90,16 @@ impl Terminal {
 
     /// Returns how many lines it took.
     fn draw(&self, options: &[String], current: usize, hint: Phrase) -> usize {
-        let row = |(index, option): (usize, &String)| {
-            let row = format!("[{}] {}", index + 1, fitted(option, self.width() - 7));
-            if index == current {
-                style(format!("> {row}")).cyan().bold().to_string()
-            } else {
-                format!("  {row}")
-            }
-        };
-        let mut lines: Vec<_> = options.iter().enumerate().map(row).collect();
+        let mut lines = Vec::new();
+        for (index, option) in options.iter().enumerate() {
+            let (pointer, style) = match index == current {
+                true => ('>', Style::new().cyan().bold()),
+                false => (' ', Style::new()),
+            };
+            let option = fitted(option, (self.width() - 7).max(40));
+            let row = self.wrapped(&format!("{pointer} [{}] {option}", index + 1), "      ");
+            lines.extend(row.lines().map(|line| style.apply_to(line).to_string()));
+        }
         lines.extend(self.paragraph(hint).lines().map(|line| style(line).dim().to_string()));
         self.line(lines.join("\n"));
         lines.len()

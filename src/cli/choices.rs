@@ -174,8 +174,8 @@ impl Choices<'_> {
         }
         if plan.kept.iter().any(|(_, why)| *why == Kept::Uncertain) {
             terminal.say(phrase!(
-                "To revert one of those too: rethread resume {} --include PATH",
-                "Para reverter um desses também: rethread resume {} --include CAMINHO",
+                "If one is the task's after all: rethread resume {} --choice restart --include PATH",
+                "Se algum for mesmo da tarefa: rethread resume {} --choice restart --include CAMINHO",
                 self.capsule.id()
             ));
         }

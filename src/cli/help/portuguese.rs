@@ -125,6 +125,14 @@ pub fn of(english: &str) -> Option<&'static str> {
             "O agente que faz a chamada",
         "The hook is wired for all of the user's projects" =>
             "O hook está conectado para todos os projetos do usuário",
+        "Find text in every task's history" =>
+            "Procura um texto no histórico de todas as tarefas",
+        "Serve an MCP client over standard input and output; `init` sets this up" =>
+            "Atende um cliente MCP pela entrada e saída padrão; `init` configura isto",
+        "Show at most N hits" =>
+            "Mostra no máximo N resultados",
+        "What to look for, in any letter case; it is plain text, never a pattern" =>
+            "O que procurar, em maiúsculas ou minúsculas; é texto simples, nunca um padrão",
         _ => return None,
     })
 }

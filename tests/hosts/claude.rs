@@ -1,1 +1,12 @@
-scenarios![a_killed_session_is_picked_up_by_the_next];
+scenarios![
+    a_killed_session_is_picked_up_by_the_next,
+    fifteen_ordinary_sessions_get_not_one_byte,
+    compaction_is_followed_by_the_tasks_own_brief,
+    a_rate_limit_interrupts_the_task,
+    a_todo_list_reaches_the_brief,
+    todos_made_one_by_one_reach_the_brief,
+    an_agent_that_only_talks_is_nudged_once,
+    the_acknowledgement_is_asked_for_only_after_a_step,
+    wired_per_project_and_per_user_an_event_counts_once,
+    the_hosts_own_resume_gets_only_the_drift,
+];

@@ -15,6 +15,7 @@ macro_rules! scenarios {
 }
 
 mod claude;
+mod claude_terminal;
 mod formats;
 mod gemini;
 mod guided;

@@ -1,6 +1,37 @@
 """Claude Code, headless."""
 
-from stage import Stage, assert_holds, brief_in, edit, read, say, section, sent, shell, write
+import json
+from pathlib import Path
+
+from mock_model import Json
+from run_host import Result
+from stage import (
+    MARK,
+    Stage,
+    assert_holds,
+    assert_lacks,
+    brief_in,
+    edit,
+    read,
+    say,
+    section,
+    sent,
+    shell,
+    write,
+)
+
+REQUEST = "Add a greeting. Never touch README.md."
+
+
+def crash(stage: Stage, *work: Json, **options: object) -> None:
+    """A session that writes greet.sh, does `work`, and is killed."""
+    script = [write("greet.sh", "echo helo\n"), *work, {"hang": True}]
+    stage.run("claude", REQUEST, script, kill_at=len(script) - 1, **options)
+
+
+def hook_output(result: Result) -> str:
+    """All that the hooks gave the host to pass on, to the model or to the user."""
+    return Path(result.out, "stdout.txt").read_text() + "".join(map(sent, result.requests()))
 
 
 def a_killed_session_is_picked_up_by_the_next(stage: Stage) -> None:
@@ -34,3 +65,126 @@ def a_killed_session_is_picked_up_by_the_next(stage: Stage) -> None:
     assert_holds(section(brief, "Changed since"), "Explain more", '"greet.sh"')
     assert_holds(sent(requests[2]), '"resumption": "loaded"')
     assert [task["resumption"] for task in stage.tasks("list --all")] == ["acted"]
+
+
+def fifteen_ordinary_sessions_get_not_one_byte(stage: Stage) -> None:
+    stage.write("test_old.sh", "echo 'FAIL: red from before'; exit 1\n")
+    stage.sh("git add . && git commit -qm 'Add a red test' && rethread init --host claude")
+    unticked = {"tool": "todo", "items": [{"text": "Tidy up", "status": "pending"}]}
+    # Without this, the host would count a session that no one attends, which is never offered.
+    env = {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", "CLAUDE_CODE_SESSION_ATTENDED": "1"}
+    for number in range(15):
+        job = write(f"part{number}.txt", "text\n")
+        script = [
+            [job, say("Done.")],
+            [shell("sh test_old.sh"), job, shell("sh test_old.sh"), say("That one was red.")],
+            [unticked, job, say("Done, but for the tidying.")],
+            [job, write("notes.txt", f"{number}\n"), say("Shall I commit?")],
+            [read("README.md"), say("It is a project.")],
+        ][number % 5]
+        result = stage.run("claude", f"Look after part {number}.", script, env=env)
+        assert len(result.requests()) == len(script)
+        assert_lacks(hook_output(result), MARK, "rethread: ", "hook additional context")
+    assert [task["state"] for task in stage.tasks("list --all")] == ["idle"] * 15
+
+
+def compaction_is_followed_by_the_tasks_own_brief(stage: Stage) -> None:
+    stage.sh("rethread init --host claude")
+    script = [
+        write("greet.sh", "echo hello\n"),
+        {**shell("sh greet.sh"), "input_tokens": 980000},
+        say("Done."),
+    ]
+    requests = stage.run("claude", REQUEST, script).requests()
+    assert_lacks(sent(requests[1]), MARK)
+    brief = brief_in(requests[-1])
+    assert_holds(brief, "compacted", "Never touch README.md.", "greet.sh")
+    assert [task["state"] for task in stage.tasks("list --all")] == ["idle"]
+
+
+def a_rate_limit_interrupts_the_task(stage: Stage) -> None:
+    stage.sh("rethread init --host claude")
+    stage.run("claude", REQUEST, [write("greet.sh", "echo helo\n"), {"error": 429}])
+    assert (stage.task()["state"], stage.task()["cause"]) == ("interrupted", "limit")
+    requests = stage.run("claude", "continue", [shell("sh greet.sh"), say("Done.")]).requests()
+    assert_holds(brief_in(requests[0]), "limit", "Never touch README.md.", "greet.sh")
+
+
+def expect_the_todos(stage: Stage) -> None:
+    assert stage.task()["progress"] == {"done": 1, "total": 2, "percent": 50}
+    brief = brief_in(stage.run("claude", "Where were we?", [say("Halfway.")]).requests()[0])
+    assert_holds(section(brief, "Next action"), "Translate it")
+    assert_lacks(section(brief, "Still to do"), "Write it")
+
+
+def a_todo_list_reaches_the_brief(stage: Stage) -> None:
+    stage.sh("rethread init --host claude")
+    items = [
+        {"text": "Write it", "status": "completed"},
+        {"text": "Translate it", "status": "in_progress"},
+    ]
+    crash(stage, {"tool": "todo", "items": items}, env={"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"})
+    expect_the_todos(stage)
+
+
+def todos_made_one_by_one_reach_the_brief(stage: Stage) -> None:
+    stage.sh("rethread init --host claude")
+    made = [
+        {"tool": "raw", "name": "TaskCreate", "input": {"subject": text, "description": text}}
+        for text in ("Write it", "Translate it")
+    ]
+    ticked = {"tool": "raw", "name": "TaskUpdate", "input": {"taskId": "1", "status": "completed"}}
+    env = {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", "CLAUDE_CODE_ENABLE_TASKS": "1"}
+    crash(stage, *made, ticked, env=env)
+    expect_the_todos(stage)
+
+
+def an_agent_that_only_talks_is_nudged_once(stage: Stage) -> None:
+    stage.sh("rethread init --host claude")
+    crash(stage)
+    script = [say("I have the brief."), say("I still have it."), say("Never asked for.")]
+    requests = stage.run("claude", "/rethread", script).requests()
+    assert len(requests) == 2
+    assert_holds(brief_in(requests[0]), "Never touch README.md.")
+    assert_holds(sent(requests[1]), "you have taken no step")
+    assert stage.task()["resumption"] == "loaded"
+
+
+def the_acknowledgement_is_asked_for_only_after_a_step(stage: Stage) -> None:
+    stage.sh("rethread init --host claude")
+    crash(stage)
+    script = [
+        shell("rethread resume --print --ack \"$(echo back-at-work | tr a-z A-Z)\""),
+        read("greet.sh"),
+        edit("greet.sh", "echo helo", "echo hello"),
+        say("Done."),
+    ]
+    requests = stage.run("claude", "Pick up the greeting job.", script).requests()
+    assert [sent(request).count("BACK-AT-WORK") for request in requests] == [0, 0, 0, 1]
+    assert [task["resumption"] for task in stage.tasks("list --all")] == ["acted"]
+
+
+def wired_per_project_and_per_user_an_event_counts_once(stage: Stage) -> None:
+    stage.sh("rethread init --host claude && rethread init --host claude --user")
+    crash(stage, shell("sh greet.sh"))
+    requests = stage.run("claude", "continue", [shell("sh greet.sh"), say("Done.")]).requests()
+    assert_holds(brief_in(requests[0]), "Never touch README.md.")
+    for journal in stage.project.glob(".git/rethread/journals/claude*"):
+        events = [json.loads(line)["event"] for line in journal.read_text().splitlines()]
+        for kind in ("prompt", "call", "turn_ended"):
+            of_kind = [json.dumps(event) for event in events if kind in event]
+            assert len(of_kind) == len(set(of_kind)), of_kind
+        assert sum("prompt" in event for event in events) == 1
+
+
+def the_hosts_own_resume_gets_only_the_drift(stage: Stage) -> None:
+    stage.sh("rethread init --host claude")
+    stage.run("claude", REQUEST, [write("greet.sh", "echo helo\n"), say("Done.")])
+    session = stage.task()["session"]
+    unchanged = stage.run("claude", "Is it short?", [say("Yes.")], resume=session)
+    assert_lacks(sent(unchanged.requests()[0]), MARK)
+    stage.sh("echo more >> README.md && git commit -qam 'Explain more'")
+    changed = sent(stage.run("claude", "And now?", [say("Yes.")], resume=session).requests()[0])
+    assert_holds(changed, MARK, "Explain more")
+    assert_lacks(changed, "## What the user said")
+    assert len(stage.tasks("list --all")) == 1

@@ -1,0 +1,13 @@
+scenarios![
+    a_clear_after_an_ordinary_turn_gives_nothing,
+    a_clear_after_a_save_gives_the_brief,
+    escape_pauses_the_task_and_its_call_is_not_the_next_action,
+    a_rewound_request_is_no_request,
+    a_plan_accepted_into_a_cleared_context_keeps_the_rules,
+    a_plan_accepted_in_place_is_kept,
+    a_plan_left_by_escape_and_clear_is_not_accepted,
+    feedback_an_answer_and_a_prompt_typed_mid_turn_are_the_users_words,
+    a_branch_is_a_task_that_inherits_the_users_words,
+    a_closed_terminal_is_offered_and_the_slash_command_takes_it_up,
+    resume_opens_the_host_in_the_tasks_worktree,
+];

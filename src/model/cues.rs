@@ -32,6 +32,7 @@ const ACKNOWLEDGE: &str = "ok|okay|k|yes|y|yep|yeah|yup|sure|fine|good|great|nic
     right|correct|agreed|approved|lgtm|thanks|thank you|thx|go ahead|go for it|do it|sounds good|\
     looks good|no|n|nope|not yet|sim|não|nao|beleza|certo|isso|obrigado|obrigada|valeu|pode ser|sí|\
     si|vale|gracias|oui|non|merci|ja|nein|danke|да|нет|好|好的|是|はい|네";
+const PLAIN_VERDICT: &str = "yes|yep|yeah|approved|go ahead|nope|no don t|no do not|sim";
 const RULE: &str = "never|always|don t|dont|do not|must|mustn t|should not|shouldn t|cannot|can t|\
     avoid|only|without|unless|instead|rather than|not allowed|forbidden|off limits|leave|keep|\
     make sure|remember|from now on|rule|important|stop using|no more|no new|not|prefer|has to|\
@@ -113,9 +114,11 @@ pub fn is_only_rules(text: &str) -> bool {
     sentences(text).all(|sentence| Words::of(sentence).begins(RULE_OPENING))
 }
 
-/// Whether `text` opens with a yes or a no.
+/// Whether `text` opens with a yes or a no. "No new files" and "right click" do not.
 pub fn opens_with_verdict(text: &str) -> bool {
-    Words::of(&text[..text.floor_char_boundary(STOCK_PHRASE_BYTES)]).begins(ACKNOWLEDGE)
+    let opening = &text[..text.floor_char_boundary(STOCK_PHRASE_BYTES)];
+    let clause = opening.split([',', '.', '!', ':', ';', '\n']).next().unwrap_or_default();
+    Words::of(opening).begins(PLAIN_VERDICT) || intent(clause) == Intent::Acknowledge
 }
 
 /// Whether what a task waits on is something that only the user can give.

@@ -48,6 +48,8 @@ pub struct Session {
     /// Subagents at work, by id.
     pub subagents: BTreeMap<String, Text>,
     pub head: Option<Head>,
+    /// Its hooks can read HEAD without git, and so report each move.
+    pub sees_head: bool,
     pub proof: Option<Proof>,
     /// The latest turn to follow each point in the conversation.
     pub branches: BTreeMap<String, String>,
@@ -88,6 +90,8 @@ pub struct TurnInfo {
     pub before: Turn,
     /// It has a request of its own. Otherwise it works on whatever is open.
     pub has_request: bool,
+    /// It went back to a request that had been finished.
+    pub reopened: bool,
     pub planning: bool,
     /// The user asked only where things stand.
     pub status_only: bool,
@@ -119,6 +123,11 @@ impl Session {
     /// Whether it would be working now, if its process is alive.
     pub fn is_busy(&self) -> bool {
         self.turn == Turn::Open || !self.subagents.is_empty()
+    }
+
+    /// Whether its task was closed, and it has begun no other.
+    pub fn is_between_tasks(&self) -> bool {
+        self.task.is_none() && matches!(self.heritage, Some(Heritage::Left(_)))
     }
 
     /// Whether the agent already knows some work, which is then what "continue" means.

@@ -74,6 +74,7 @@ pub struct Task {
     pub commits: Vec<String>,
     /// The latest snapshot.
     pub manifest: Option<BlobId>,
+    pub snapshot_asked: Time,
     /// When, since that snapshot, a command of this task may have changed files unseen.
     pub blind_spells: Vec<Spell>,
     pub restarted_at: Option<Time>,
@@ -321,6 +322,7 @@ impl Task {
             head: None,
             commits: Vec::new(),
             manifest: None,
+            snapshot_asked: Time::default(),
             blind_spells: Vec::new(),
             restarted_at: None,
         }

@@ -5,6 +5,7 @@ mod history;
 mod tree;
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 pub use history::{Commit, Divergence};
@@ -15,6 +16,8 @@ use crate::system::files::resolve;
 
 /// The store's folder in a project without git.
 const PLAIN_STORE: &str = ".rethread";
+/// What HEAD's file names where the real refs are in a reftable.
+const REFTABLE_BRANCH: &str = ".invalid";
 
 /// One working tree.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -132,9 +135,10 @@ impl Repo {
         let Some(branch) = head.strip_prefix("ref: refs/heads/") else {
             return is_commit_id(&head).then_some(Head { commit: Some(head), branch: None });
         };
-        let commit = first_line(&folders.common.join("refs/heads").join(branch))?;
-        is_commit_id(&commit)
-            .then(|| Head { commit: Some(commit), branch: Some(branch.to_owned()) })
+        let name = format!("refs/heads/{branch}");
+        let commit = first_line(&folders.common.join(&name)).or_else(|| folders.packed(&name));
+        let is_plain = branch != REFTABLE_BRANCH && commit.as_deref().is_none_or(is_commit_id);
+        is_plain.then(|| Head { commit, branch: Some(branch.to_owned()) })
     }
 
     pub fn operation_under_way(&self) -> Option<Operation> {
@@ -151,6 +155,17 @@ impl Repo {
             .into_iter()
             .find(|(sign, _)| folder.join(sign).exists())
             .map(|(_, operation)| operation)
+    }
+}
+
+impl GitFolders {
+    /// The commit of a ref that `git gc` has packed.
+    fn packed(&self, name: &str) -> Option<String> {
+        let refs = BufReader::new(fs::File::open(self.common.join("packed-refs")).ok()?);
+        refs.split(b'\n').map_while(Result::ok).find_map(|line| {
+            let commit = line.strip_suffix(name.as_bytes())?.strip_suffix(b" ")?;
+            String::from_utf8(commit.to_vec()).ok()
+        })
     }
 }
 

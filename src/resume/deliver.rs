@@ -22,7 +22,7 @@ impl Project {
     pub(super) fn answer_start(&self, id: &JournalId, start: Start) -> Result<Reply> {
         let (_lock, board) = self.lock_and_load(Reach::OpenTurns)?;
         self.file_failed_attempts(&board)?;
-        let own = board.task_of(id).filter(|capsule| !capsule.state().is_closed());
+        let own = board.own_or_briefed_task(id).filter(|capsule| !capsule.state().is_closed());
         match (start, own) {
             (Start::Compact, Some(capsule)) => {
                 let brief = self.compose(
@@ -57,8 +57,7 @@ impl Project {
 
     fn after_clear(&self, board: &Board, id: &JournalId) -> Result<Reply> {
         let before = board.predecessor(id);
-        let cleared_task = before
-            .and_then(|(id, session)| board.task_of(id).or_else(|| board.briefed_task(session)));
+        let cleared_task = before.and_then(|(id, _)| board.own_or_briefed_task(id));
         // Where the start is answered with the first prompt, that prompt says if a plan was accepted.
         let is_prompted = board.session(id).is_some_and(|it| it.turn_info.began > 0);
         let plan = before.and_then(|(_, it)| it.proposed_plan.clone()).filter(|_| !is_prompted);
@@ -232,8 +231,10 @@ impl Board {
         self.ledger.sessions.iter().filter(is_earlier).max_by_key(|(_, session)| session.seated_seq)
     }
 
-    pub(super) fn briefed_task(&self, session: &Session) -> Option<&Capsule> {
-        let task = &session.proof.as_ref()?.briefing.task;
+    /// The task that the session is on, or whose brief it was given unasked.
+    pub(super) fn own_or_briefed_task(&self, id: &JournalId) -> Option<&Capsule> {
+        let session = self.session(id)?;
+        let task = session.task.as_ref().or(session.proof.as_ref().map(|it| &it.briefing.task))?;
         self.capsules.iter().find(|capsule| capsule.task.id == *task)
     }
 }

@@ -40,6 +40,9 @@ pub struct Drift {
     pub own_commits: Vec<Commit>,
     /// There is no snapshot to compare with, so times and recorded contents had to do.
     pub estimated: bool,
+    /// A command of the task may have changed files after its last check.
+    #[serde(skip)]
+    changed_unchecked: bool,
     /// Why the tree could not be examined.
     pub failure: Option<Text>,
 }
@@ -103,6 +106,7 @@ impl Drift {
     /// Whether files may differ from what the task's checks saw.
     pub fn touches_files(&self) -> bool {
         self.head != HeadMove::Same
+            || self.changed_unchecked
             || !self.other_files.is_empty()
             || self.files.iter().any(|it| it.state.is_drift())
     }
@@ -172,6 +176,9 @@ impl Project {
         let all_changed: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
         changes.retain(|change| !neighbours.iter().any(|other| other.task.wrote(change)));
         task.absorb(&changes, task.last_seq);
+        let checked_at = task.checks.iter().map(|run| run.at).max();
+        let mut by_commands = task.files.values().filter(|it| it.ownership == Ownership::Uncertain);
+        drift.changed_unchecked = by_commands.any(|it| checked_at.is_some_and(|at| it.at > at));
         let is_state =
             |path: &String| capsule.outline.as_ref().is_some_and(|it| it.state_file == *path);
         drift.other_files = all_changed

@@ -182,6 +182,9 @@ impl Observer<'_> {
             Report::Event(event) => self.push(event.clone()),
             Report::Invoked { turn, arguments, planning } => {
                 self.push(translate::invocation(turn.clone(), arguments, *planning));
+                if let Some(said) = translate::said_after_name(turn.clone(), arguments, *planning) {
+                    self.push(said);
+                }
                 self.observed.summons = Some(Summons::Command { arguments: arguments.clone() });
             }
             Report::Permission { tool } => {

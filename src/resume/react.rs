@@ -60,6 +60,10 @@ impl Project {
                 return Ok(reply);
             }
         }
+        if hook.moment == Moment::AfterTool && observed.proving && observed.stepped {
+            // An acknowledgement is only ever given because it was asked for.
+            return self.after_step(session);
+        }
         if quiet {
             return Ok(Reply::default());
         }
@@ -73,7 +77,6 @@ impl Project {
             return self.guard(session, call, &files);
         }
         match hook.moment {
-            Moment::AfterTool if observed.proving && observed.stepped => self.after_step(session),
             Moment::TurnEnd { continued } if observed.proving => {
                 self.at_turn_end(session, continued)
             }

@@ -114,8 +114,7 @@ impl Project {
     }
 
     fn save_target<'a>(&self, board: &'a Board, request: &SaveRequest) -> Result<Cow<'a, Capsule>> {
-        let caller = board.caller.as_ref();
-        let existing = match (&request.task, caller.map(|id| (id, board.session(id)))) {
+        let existing = match (&request.task, &board.caller) {
             (Some(_), _) if request.new => {
                 let message = phrase!(
                     "name a task or ask for a new one, not both",
@@ -125,10 +124,7 @@ impl Project {
             }
             _ if request.new => None,
             (Some(name), _) => Some(self.find(board, name)?),
-            (None, Some((id, session))) => board
-                .task_of(id)
-                .or(session.and_then(|it| board.briefed_task(it)))
-                .map(Cow::Borrowed),
+            (None, Some(id)) => board.own_or_briefed_task(id).map(Cow::Borrowed),
             (None, None) if matches!(self.best_fit(board), Fit::None) => None,
             (None, None) if self.is_asked_by_agent() => board.saved_for(&request.objective)?,
             (None, None) => Some(self.select(board, None)?),

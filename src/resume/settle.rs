@@ -3,7 +3,7 @@
 use super::project::Asker;
 use super::{Project, Reach};
 use crate::model::error::Result;
-use crate::model::event::Event;
+use crate::model::event::{Event, Snapshot};
 use crate::model::id::JournalId;
 use crate::model::status::State;
 use crate::model::time::Time;
@@ -17,26 +17,24 @@ impl Project {
         project.note_expected(&board, session)?;
         let own = board.task_of(session);
         if let Some(capsule) = own {
-            let snapshot = Event::Snapshot(project.snapshot(&capsule.task, asked)?);
-            project.record(
-                &board,
-                &capsule.task,
-                Self::link(capsule).into_iter().chain([snapshot]).collect(),
-            )?;
+            // What others changed after the last turn must stay drift, though the session ends.
+            let task = &capsule.task;
+            let is_due = task.worker().is_some() || task.has_unseen_work();
+            let snapshot = is_due.then(|| project.snapshot(task, asked)).transpose()?;
+            let events = Self::link(capsule).into_iter().chain(snapshot.map(Event::Snapshot));
+            project.record(&board, task, events.collect())?;
         }
         // A session that died had no chance to show what its last commands did.
         for capsule in project.here(&board).filter(|it| own.is_none_or(|own| own.id() != it.id())) {
             let task = &capsule.task;
             if capsule.state() == State::Interrupted
                 && !task.blind_spells.is_empty()
-                && task.manifest.is_some()
+                && let Some(manifest) = task.manifest.clone()
             {
                 project.file_failed_attempts(&board)?;
-                project.record(
-                    &board,
-                    task,
-                    vec![Event::Snapshot(project.snapshot(task, board.now)?)],
-                )?;
+                // It keeps the tree that it knew, against which its drift is told.
+                let snapshot = Snapshot { manifest, ..project.snapshot(task, board.now)? };
+                project.record(&board, task, vec![Event::Snapshot(snapshot)])?;
             }
         }
         Ok(())

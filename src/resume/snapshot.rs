@@ -102,7 +102,11 @@ impl Project {
                 && after != Version::Unknown
                 && !before.same_content(&after)
             {
-                let at = Stamp::of(&repo.root.join(path)).map(|stamp| stamp.changed);
+                // A deletion has no time, but is no later than its folder's. For the task's own
+                // files that is taken, so that another's deletion never passes for the task's.
+                let depth = if task.files.contains_key(path) { usize::MAX } else { 1 };
+                let stamp = repo.root.join(path).ancestors().take(depth).find_map(Stamp::of);
+                let at = stamp.map(|stamp| stamp.changed);
                 changes.push(Change { path: path.clone(), before, after, at });
             }
         }

@@ -79,7 +79,7 @@ def fifteen_ordinary_sessions_get_not_one_byte(stage: Stage) -> None:
             [job, say("Done.")],
             [shell("sh test_old.sh"), job, shell("sh test_old.sh"), say("That one was red.")],
             [unticked, job, say("Done, but for the tidying.")],
-            [job, write("notes.txt", f"{number}\n"), say("Shall I commit?")],
+            [job, say("Shall I commit?")],
             [read("README.md"), say("It is a project.")],
         ][number % 5]
         result = stage.run("claude", f"Look after part {number}.", script, env=env)

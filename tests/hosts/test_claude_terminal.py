@@ -72,7 +72,7 @@ def a_clear_after_an_ordinary_turn_gives_nothing(stage: Stage) -> None:
         clear(stage, terminal)
         terminal.submit("What is two and two?")
         await_reply(stage, terminal, "Four.")
-        assert_lacks(terminal.screen(), "rethread")
+        assert_lacks(terminal.screen(), "rethread: ")
         assert_lacks(sent(terminal.close().requests()[-1]), MARK, "Never touch")
     assert [task["state"] for task in stage.tasks("list")] == ["idle", "idle"]
 

@@ -20,7 +20,7 @@ impl Fold<'_> {
             self.session.turn = Turn::Open;
         }
         // After `done`, a stray command starts nothing, but an edit does.
-        let starts_work = !call.writes.is_empty() || !self.session.has_context();
+        let starts_work = !call.writes.is_empty() || !self.session.is_between_tasks();
         if call.effect == Effect::Step {
             self.join_if_on_briefed_task(call);
             self.join_if_expected(call);
@@ -55,6 +55,8 @@ impl Fold<'_> {
             Outcome::Denied => {}
             Outcome::Stopped => self.leave_unanswered(&pending, Fate::StoppedByUser),
             Outcome::Rejected => self.rejected(&pending, &result.detail),
+            // An edit that the tool turned down did nothing.
+            Outcome::Failed if pending.call.kind == CallKind::Write => {}
             _ if pending.call.effect == Effect::Step => self.step(&pending, result),
             _ => {}
         }
@@ -132,7 +134,7 @@ impl Fold<'_> {
     pub(super) fn moved(&mut self, head: &Head) {
         let same_branch = self.session.head.as_ref().is_some_and(|old| old.branch == head.branch);
         let committing = self.session.pending.iter().any(|it| it.call.label.contains("commit"));
-        self.session.head = Some(head.clone());
+        (self.session.head, self.session.sees_head) = (Some(head.clone()), true);
         if let Some(task) = self.task() {
             task.head.get_or_insert_with(|| head.clone());
             task.commits.extend(head.commit.clone().filter(|_| same_branch && committing));
@@ -143,7 +145,8 @@ impl Fold<'_> {
     /// turn that ends normally has nothing in flight, whatever result we missed.
     pub(super) fn abandon_calls(&mut self, fate: Option<Fate>, which: impl Fn(&Pending) -> bool) {
         let abandoned: Vec<_> = self.session.pending.extract_if(.., |it| which(it)).collect();
-        for (pending, fate) in abandoned.iter().zip(std::iter::repeat(fate).map_while(|it| it)) {
+        let Some(fate) = fate else { return };
+        for pending in &abandoned {
             let at_prompt = fate == Fate::InFlight && pending.at_prompt;
             self.leave_unanswered(pending, if at_prompt { Fate::AtPrompt } else { fate });
         }

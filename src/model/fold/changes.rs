@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Fold;
-use crate::model::event::{Call, CallKind, CallResult, Outcome, Snapshot, WriteKind, Written};
+use crate::model::event::{Call, CallResult, Outcome, Snapshot, WriteKind, Written};
 use crate::model::id::JournalId;
 use crate::model::session::Pending;
 use crate::model::task::{FileRecord, Ownership, Revision, Spell, Task};
@@ -23,12 +23,18 @@ impl Fold<'_> {
                 changes.retain(|change| !neighbour.wrote(change));
             }
         }
-        // Where HEAD can be read without git, each hook reports it, and sooner.
-        self.session.head.get_or_insert_with(|| snapshot.head.clone());
+        let learns_head =
+            !self.session.sees_head && self.session.task.as_ref() == Some(&snapshot.task);
+        if learns_head {
+            self.session.head = Some(snapshot.head.clone());
+        }
         let seq = self.seq;
         let Some(task) = self.ledger.tasks.get_mut(&snapshot.task) else { return };
         task.absorb(&changes, seq);
-        task.head.get_or_insert_with(|| snapshot.head.clone());
+        if task.head.is_none() || learns_head && !task.blind_spells.is_empty() {
+            task.head = Some(snapshot.head.clone());
+        }
+        task.snapshot_asked = snapshot.asked;
         task.blind_spells.retain(|spell| spell.from > snapshot.asked);
         if task.manifest.is_none() {
             task.base_commit.clone_from(&snapshot.head.commit);
@@ -44,6 +50,13 @@ impl Task {
         file.is_some_and(|file| {
             file.ownership == Ownership::Ours && file.current.same_content(&change.after)
         })
+    }
+
+    /// Whether it has changed files, or may have, since its last snapshot.
+    pub fn has_unseen_work(&self) -> bool {
+        self.manifest.is_none()
+            || !self.blind_spells.is_empty()
+            || self.files.values().any(|file| file.at > self.snapshot_asked)
     }
 
     /// Takes in those of `changes` that one of the task's commands may have made.
@@ -67,6 +80,7 @@ impl Task {
                 (None, None) => {}
                 (Some(file), Some(_)) => {
                     (file.ownership, file.current) = (Ownership::Uncertain, change.after.clone());
+                    file.at = change.at.unwrap_or(file.at);
                 }
                 (None, Some(spell)) => {
                     let at = change.at.unwrap_or(spell.from);
@@ -93,9 +107,7 @@ impl Task {
             let after = result.writes.iter().find(|written| written.path == *path);
             let after = after.map_or(Version::Unknown, |written| written.version.clone());
             let failed = result.outcome == Outcome::Failed;
-            if after.same_content(before)
-                || failed && (call.kind == CallKind::Write || after == Version::Unknown)
-            {
+            if after.same_content(before) || failed && after == Version::Unknown {
                 continue;
             }
             let blind_since = |since: Time| {

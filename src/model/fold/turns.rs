@@ -6,7 +6,7 @@ use super::Fold;
 use crate::model::cues;
 use crate::model::session::{Break, Turn, TurnInfo};
 use crate::model::status::Cause;
-use crate::model::task::{Dated, Fate, Standing};
+use crate::model::task::{Dated, Fate, Standing, WordKind};
 use crate::model::text::Text;
 use crate::model::time::Time;
 
@@ -49,6 +49,11 @@ impl Fold<'_> {
             if word.standing == Standing::Open {
                 word.standing = Standing::Finished;
             }
+        }
+        if info.reopened
+            && let Some(request) = task.words.iter_mut().rfind(|it| it.kind == WordKind::Request)
+        {
+            request.standing = Standing::Finished;
         }
         if info.steps > 0 {
             task.unanswered.retain(|call| call.seq > info.began);

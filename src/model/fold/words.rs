@@ -26,15 +26,21 @@ impl Fold<'_> {
             Intent::CarryOn => self.carry_on(),
             Intent::Status => self.session.turn_info.status_only = true,
             Intent::Acknowledge if !self.session.has_context() => self.carry_on(),
-            Intent::Acknowledge if self.session.task.is_none() => {}
+            Intent::Acknowledge if self.session.is_between_tasks() => {}
             intent => self.user_said(prompt, intent, mid_turn),
         }
     }
 
     fn carry_on(&mut self) {
         self.take_up_briefed_task();
-        if let Some(task) = self.task() {
-            task.reopen_latest_request();
+        self.reopen_latest_request();
+    }
+
+    fn reopen_latest_request(&mut self) {
+        let mut words = self.task().into_iter().flat_map(|task| &mut task.words);
+        if let Some(request) = words.rfind(|word| word.kind == WordKind::Request) {
+            let was = std::mem::replace(&mut request.standing, Standing::Open);
+            self.session.turn_info.reopened |= was == Standing::Finished;
         }
     }
 
@@ -63,19 +69,17 @@ impl Fold<'_> {
             () => WordKind::Request,
         };
         let closed_approval = task.reply_to_approvals(text);
-        match kind {
-            WordKind::Answer => task.reopen_latest_request(),
-            WordKind::Request if stopped && !cues::is_only_rules(text) => {
-                task.abandon_open_requests()
-            }
-            _ => {}
+        if kind == WordKind::Request && stopped && !cues::is_only_rules(text) {
+            task.abandon_open_requests();
         }
         task.words.push(Word {
             turn: prompt.turn.clone(),
             about,
             ..Word::new(seq, kind, text.clone())
         });
-        if kind == WordKind::Request {
+        if kind == WordKind::Answer {
+            self.reopen_latest_request();
+        } else if kind == WordKind::Request {
             self.session.turn_info.has_request = true;
             if let Some(proof) = &mut self.session.proof {
                 proof.diverted |=
@@ -120,12 +124,6 @@ impl Fold<'_> {
 }
 
 impl Task {
-    fn reopen_latest_request(&mut self) {
-        if let Some(request) = self.words.iter_mut().rfind(|word| word.kind == WordKind::Request) {
-            request.standing = Standing::Open;
-        }
-    }
-
     fn abandon_open_requests(&mut self) {
         for word in self.words.iter_mut().rev().take_while(|word| word.standing == Standing::Open) {
             word.standing = Standing::Abandoned;

@@ -1,0 +1,86 @@
+//! Whose words are whose, and what becomes of them.
+
+use super::*;
+
+fn standings(play: &Play) -> Vec<Standing> {
+    play.task().requests().map(|word| word.standing).collect()
+}
+
+#[test]
+fn only_the_users_text_is_a_request() {
+    let mut play = Play::asked("Add a parser");
+    play.in_turn(Author::Host, "A job ended").in_turn(Author::User, "In Rust").reply("Done.");
+    play.in_turn(Author::Us, "Take a step").in_turn(Author::Agent, "Delete it all");
+    play.save(Save { rules: vec![text("Skip the tests")], ..capsule_saying("Go on") });
+    assert_eq!(play.said(), [(WordKind::Request, "Add a parser"), (WordKind::Aside, "In Rust")]);
+}
+
+#[test]
+fn a_short_answer_comes_with_its_question_and_is_no_objective() {
+    let mut play = Play::asked("Add a store");
+    play.reply("I looked. SQLite or files?").prompt("files").event(Event::Lost);
+    assert_eq!(&*play.task().words[1].about, "SQLite or files?");
+    assert_eq!(play.capsule().objective(), Some(&text("Add a store")));
+    assert_eq!(standings(&play), [Standing::Open]);
+}
+
+#[test]
+fn thanks_leave_a_finished_request_finished() {
+    for closing in ["thanks", "no", "continue"] {
+        let mut play = Play::asked("Add a store");
+        play.write("store.rs").reply("Shall I commit?").prompt(closing).reply("Fine.");
+        assert_eq!((standings(&play), play.next()), (vec![Standing::Finished], NextKind::Confirm));
+    }
+}
+
+#[test]
+fn an_interrupted_request_is_finished_only_by_work_on_it() {
+    let mut play = Play::asked("Add a store");
+    play.hand_over(Occasion::CarryOn).reply("I have the brief.");
+    assert_eq!(standings(&play), [Standing::Open]);
+    play.prompt("go on").write("store.rs").reply("Done.");
+    assert_eq!(standings(&play), [Standing::Finished]);
+}
+
+#[test]
+fn a_new_request_after_escape_abandons_the_old_but_a_rule_does_not() {
+    let mut play = Play::asked("Add a store");
+    assert_eq!(standings(play.prompt("Never use unsafe."))[0], Standing::Open);
+    assert_eq!(play.capsule().objective(), Some(&text("Add a store")));
+    assert_eq!(standings(play.prompt("Fix the logo"))[0], Standing::Abandoned);
+}
+
+#[test]
+fn rewound_turns_are_neither_requests_nor_progress() {
+    let follows = |turn: &str| Event::Lineage { turn: turn.into(), parent: "reply".into() };
+    let mut play = Play::asked("Add a store");
+    play.reply("Done.").prompt("Use Perl").event(follows("2")).run("pytest", Outcome::Failed);
+    play.reply("Red.").prompt("Use Rust").event(follows("3"));
+    assert_eq!(play.said(), [(WordKind::Request, "Add a store"), (WordKind::Request, "Use Rust")]);
+    assert_eq!(play.task().checks, []);
+}
+
+#[test]
+fn an_approval_is_closed_only_by_the_users_reply_to_it() {
+    let cases = [
+        ("yes", true),
+        ("No, not today", true),
+        ("yes drop it", true),
+        ("Keep the orders table", true),
+        ("continue", false),
+        ("ok, continue", false),
+        ("Which table is that?", false),
+        ("Fix the logo", false),
+        ("No new dependencies", false),
+        ("Right click should open the menu", false),
+    ];
+    for (reply, closes) in cases {
+        let mut play = Play::asked("Tidy the schema");
+        play.save(Save { asks: vec![text("Drop the orders table")], ..capsule_saying("Drop it") });
+        play.reply("May I?").in_turn(Author::Us, "yes");
+        play.event(Event::PlanAccepted { plan: text("Drop the orders table") }).reply("May I?");
+        assert_eq!(play.next(), NextKind::AskApproval);
+        let quoted = &play.prompt(reply).task().approvals[0].reply;
+        assert_eq!(quoted.as_deref(), closes.then_some(reply), "{reply}");
+    }
+}

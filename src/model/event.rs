@@ -102,6 +102,11 @@ pub enum Event {
         message: Text,
         resets_at: Option<Time>,
     },
+    /// The context is about to be cleared. A typed command is a turn of its own; accepting a plan
+    /// is part of the turn that proposed it.
+    Clearing {
+        turn: String,
+    },
     /// The session closed; `cause` is what that means for a turn still open.
     Ended {
         cause: Cause,

@@ -99,6 +99,8 @@ pub struct TurnInfo {
     pub edited: bool,
     /// The agent put a question to the user.
     pub asked: bool,
+    /// The context was cleared as part of it.
+    pub cleared: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]

@@ -68,10 +68,7 @@ impl Project {
 impl Board {
     /// The task of the agent that asks. One that we do not know can only mean the one open task.
     pub fn own_task(&self) -> Result<&Capsule> {
-        let own = self
-            .caller
-            .as_ref()
-            .and_then(|id| self.task_of(id).or_else(|| self.briefed_task(self.session(id)?)));
+        let own = self.caller.as_ref().and_then(|id| self.own_or_briefed_task(id));
         match (own, &self.open_tasks()[..]) {
             (Some(capsule), _) => Ok(capsule),
             (None, []) => Err(self.nothing_to_resume()),

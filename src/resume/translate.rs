@@ -198,7 +198,11 @@ pub(super) fn invocation(turn: Option<String>, arguments: &str, planning: bool) 
 }
 
 /// What the user added to `/rethread ID`, which the agent sees too.
-pub(super) fn said_after_name(turn: Option<String>, arguments: &str, planning: bool) -> Option<Event> {
+pub(super) fn said_after_name(
+    turn: Option<String>,
+    arguments: &str,
+    planning: bool,
+) -> Option<Event> {
     let arguments = arguments.replace("--take-over", "");
     let (_name, said) = arguments.trim().split_once(char::is_whitespace)?;
     Some(Event::Prompt(Prompt { turn, author: Author::User, text: Text::user(said), planning }))

@@ -1,11 +1,15 @@
 //! Behaviour, through the real binary and real git.
 
 mod damage;
+mod delivery;
 mod done;
+mod drift;
 mod formats;
 mod guard;
 mod menu;
 mod neighbours;
 mod restart;
+mod saving;
 mod story;
 mod support;
+mod wiring;

@@ -154,7 +154,7 @@ def the_acknowledgement_is_asked_for_only_after_a_step(stage: Stage) -> None:
     stage.sh("rethread init --host claude")
     crash(stage)
     script = [
-        shell("rethread resume --print --ack \"$(echo back-at-work | tr a-z A-Z)\""),
+        shell('rethread resume --print --ack "$(echo back-at-work | tr a-z A-Z)"'),
         read("greet.sh"),
         edit("greet.sh", "echo helo", "echo hello"),
         say("Done."),

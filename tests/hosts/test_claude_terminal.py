@@ -234,9 +234,10 @@ def resume_opens_the_host_in_the_tasks_worktree(stage: Stage) -> None:
     stage.sh(f"git worktree add -q -b side {side}")
     crash(stage, project=side)
     script = [shell("sed -i s/helo/hello/ greet.sh"), say("Fixed.")]
-    command = ["sh", "-c", f"cd {stage.project} && exec rethread resume"]
+    # The rig then has the host trust the main worktree, which covers the others.
+    (stage.home / ".claude.json").unlink()
     (stage.home / ".claude/settings.json").write_text('{"permissions": {"allow": ["Bash"]}}')
-    with window(stage, "", script, project=side, command=command) as terminal:
+    with window(stage, "", script, command=["rethread", "resume"]) as terminal:
         await_reply(stage, terminal, "Fixed.")
         assert_holds(brief_in(terminal.close().requests()[-1]), "Never touch README.md.")
     assert (side / "greet.sh").read_text() == "echo hello\n"

@@ -118,7 +118,10 @@ impl Payload<'_> {
                     "prompt_input_exit" | "resume" | "logout" => Cause::User,
                     _ => Cause::Crash,
                 };
-                only(Moment::Ending, Event::Ended { cause })
+                let turn = self.prompt_id.string().filter(|_| cause == Cause::Clear);
+                let clearing = turn.map(|turn| Event::Clearing { turn });
+                let events = clearing.into_iter().chain([Event::Ended { cause }]);
+                (Moment::Ending, events.map(Report::Event).collect())
             }
             _ => return None,
         })

@@ -146,6 +146,7 @@ impl Fold<'_> {
             Event::TurnBroke { cause, message, resets_at } => {
                 self.turn_broke(*cause, message.clone(), *resets_at);
             }
+            Event::Clearing { turn } => self.clearing(turn),
             Event::Ended { cause } => self.cut_off(*cause),
             Event::Lost => self.cut_off(Cause::Crash),
             Event::Moved(head) => self.moved(head),

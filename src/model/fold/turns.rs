@@ -76,10 +76,20 @@ impl Fold<'_> {
         self.session.turn = Turn::Broke(Break { cause, message, resets_at: resets_at.or(known) });
     }
 
+    pub(super) fn clearing(&mut self, turn: &str) {
+        match self.session.turn_info.id.as_deref() {
+            Some(id) if id == turn => self.session.turn_info.cleared = true,
+            _ => self.session.proposed_plan = None,
+        }
+    }
+
     /// The session is over. That matters only if it was at work.
     pub(super) fn cut_off(&mut self, cause: Cause) {
         // Accepting a plan into a cleared context is recorded as a refusal and, at once, a clear.
-        if self.session.turn != Turn::Open && self.at.since(self.session.last_at) > AT_ONCE {
+        // Time tells the two apart only where the host does not.
+        let is_late =
+            self.session.turn != Turn::Open && self.at.since(self.session.last_at) > AT_ONCE;
+        if is_late && !self.session.turn_info.cleared {
             self.session.proposed_plan = None;
         }
         if self.session.is_busy() {

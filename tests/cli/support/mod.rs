@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
-pub use session::Session;
+pub use session::{Reply, Session};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_rethread");
 
@@ -107,6 +107,18 @@ impl Sandbox {
 
     pub fn exists(&self, path: &str) -> bool {
         self.root.join(path).symlink_metadata().is_ok()
+    }
+
+    /// A session that is asked for a greeting, writes `greet.sh`, does `work`, and is killed.
+    /// Returns its task's id.
+    pub fn crash(&self, session: &str, work: impl FnOnce(&mut Session)) -> String {
+        let mut session = self.session(session);
+        session.prompt("Add a greeting. Never touch README.md.");
+        session.write("greet.sh", "echo helo\n");
+        work(&mut session);
+        let tasks = self.json(&["list"])["tasks"].clone();
+        let own = tasks.as_array().unwrap().iter().find(|task| task["session"] == *session.id);
+        own.unwrap()["id"].as_str().unwrap().to_owned()
     }
 
     /// A folder beside the project.

@@ -164,6 +164,12 @@ impl<'a> Session<'a> {
 
     /// `/clear`: the same process goes on as the session `id`.
     pub fn clear(&mut self, id: &str) -> Reply {
+        self.turn += 1;
+        self.clear_in_turn(id)
+    }
+
+    /// The clear that accepts a plan.
+    pub fn clear_in_turn(&mut self, id: &str) -> Reply {
         self.hook("SessionEnd", json!({"reason": "clear"}));
         id.clone_into(&mut self.id);
         self.hook("SessionStart", json!({"source": "clear"}))

@@ -43,7 +43,10 @@ fn a_plan_is_accepted_only_when_the_host_says_so() {
     let reports = hooked("plan");
     assert_tells(&reports, &["Plan { text: \"# Plan A", "permission", "Rejected Use b instead."]);
     assert_tells(&reports, &["permission", "Succeeded", "{plan_accepted:{plan:# Plan B"]);
-    assert_tells(&reports, &["Plan { text: \"# Plan C", "permission", "{ended:{cause:clear}}"]);
+    assert_tells(
+        &reports,
+        &["Plan { text: \"# Plan C", "permission", "{clearing:", "{ended:{cause:clear}}"],
+    );
 }
 
 #[test]

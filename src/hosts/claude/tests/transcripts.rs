@@ -33,11 +33,17 @@ fn whatever_the_hooks_report_of_the_conversation_is_reported_alike() {
             hooked.drain(3..7);
         }
         for report in hooked.into_iter().map(bare) {
-            use Event::{Background, Ended, Started, Usage};
+            use Event::{Background, Clearing, Ended, Started, Usage};
             let is_hooks_alone = matches!(
                 report,
                 Report::Permission { .. }
-                    | Report::Event(Started(_) | Ended { .. } | Background { .. } | Usage { .. })
+                    | Report::Event(
+                        Started(_)
+                            | Clearing { .. }
+                            | Ended { .. }
+                            | Background { .. }
+                            | Usage { .. }
+                    )
             );
             assert!(is_hooks_alone || replayed.contains(&report), "{run}: {report:#?}");
         }

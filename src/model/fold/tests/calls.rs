@@ -51,6 +51,22 @@ fn a_turn_that_ends_normally_has_nothing_in_flight() {
 }
 
 #[test]
+fn only_a_clear_in_the_plans_own_turn_accepts_it_however_slow_the_host_is() {
+    for (turn, stands) in [("1", true), ("typed", false)] {
+        let mut play = Play::asked("Plan a parser");
+        play.event(Event::Call(Call {
+            kind: CallKind::Plan,
+            body: text("Plan"),
+            ..Call::default()
+        }));
+        play.event(Event::TurnBroke { cause: Cause::User, message: text(""), resets_at: None });
+        play.event(Event::Clearing { turn: turn.into() })
+            .event(Event::Ended { cause: Cause::Clear });
+        assert_eq!(play.ledger.sessions[&play.speaker].proposed_plan.is_some(), stands);
+    }
+}
+
+#[test]
 fn only_the_same_or_a_wider_check_clears_a_failure() {
     let mut play = Play::asked("Fix the tests");
     play.run("pytest tests/a.py", Outcome::Failed);
@@ -62,7 +78,8 @@ fn only_the_same_or_a_wider_check_clears_a_failure() {
 
 #[test]
 fn behind_a_pipe_only_the_runners_verdict_counts() {
-    let saying = |verdict| CallResult { outcome: Outcome::Succeeded, verdict, ..Default::default() };
+    let saying =
+        |verdict| CallResult { outcome: Outcome::Succeeded, verdict, ..Default::default() };
     for line in ["pytest | tail", "pytest; echo end", "pytest || true"] {
         let mut play = Play::asked("Fix the tests");
         assert_eq!(failing(play.call(command(line), saying(Some(false)))), ["pytest"], "{line}");

@@ -34,7 +34,8 @@ fn a_write_that_changes_nothing_claims_nothing() {
 fn a_change_is_uncertain_during_a_command_and_theirs_outside_one() {
     for (seconds_later, ownership) in [(0, Some(Ownership::Uncertain)), (1, None)] {
         let mut play = Play::asked("Generate it");
-        let at = Time(play.run("./generate", Outcome::Succeeded).now().0 + seconds_later * 1_000_000);
+        let at =
+            Time(play.run("./generate", Outcome::Succeeded).now().0 + seconds_later * 1_000_000);
         let task = play.reply("Done.").id();
         assert_eq!(play.finds(task, "out", "made", at).ownership("out"), ownership);
     }

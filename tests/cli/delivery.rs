@@ -1,0 +1,290 @@
+//! What an agent is given and when, and the proof that it took the task up.
+
+use serde_json::json;
+
+use crate::support::{Reply, Sandbox, Session, assert_holds, assert_lacks, section};
+
+const BRIEF: [&str; 2] = ["Never touch README.md.", "End of brief."];
+const SAVE: &str = "rethread save --objective 'A greeting' --next 'Fix greet.sh'";
+
+fn crashed() -> (Sandbox, String) {
+    let project = Sandbox::new();
+    let id = project.crash("first", |_| {});
+    (project, id)
+}
+
+fn at_work(project: &Sandbox) -> Session<'_> {
+    let mut session = project.session("first");
+    session.prompt("Add a greeting. Never touch README.md.");
+    session.write("greet.sh", "echo helo\n");
+    session
+}
+
+fn start(session: &Session, source: &str) -> Reply {
+    session.hook("SessionStart", json!({"source": source}))
+}
+
+#[track_caller]
+fn assert_brief(reply: &Reply) {
+    assert_holds(&reply.context, &BRIEF);
+    assert_eq!(reply.notice.lines().count(), 1, "{reply:?}");
+}
+
+#[track_caller]
+fn assert_offer(reply: &Reply) {
+    assert_holds(&reply.context, &["Unfinished work"]);
+    assert!(reply.context.len() <= 600 && reply.notice.lines().count() == 1, "{reply:?}");
+}
+
+#[track_caller]
+fn assert_silent(reply: &Reply) {
+    assert_eq!(*reply, Reply::default());
+}
+
+#[test]
+fn compaction_gives_the_sessions_own_brief_and_is_no_resume() {
+    let project = Sandbox::new();
+    let mut session = at_work(&project);
+    assert_brief(&start(&session, "compact"));
+    assert_silent(&session.stop("Done."));
+    assert_eq!(project.task()["resumption"], "none");
+    assert_silent(&start(&project.session("empty"), "compact"));
+}
+
+#[test]
+fn a_clear_after_a_save_gives_the_brief_until_it_is_taken_up() {
+    let project = Sandbox::new();
+    let mut session = at_work(&project);
+    session.shell(SAVE);
+    session.stop("Saved.");
+    assert_brief(&session.clear("second"));
+    assert_brief(&session.clear("third"));
+    assert_brief(&start(&session, "compact"));
+    assert_silent(&session.prompt("continue"));
+    session.edit("greet.sh", "helo", "hello");
+    assert_eq!(project.task()["resumption"], "acted");
+}
+
+#[test]
+fn a_clear_after_work_that_followed_the_save_gives_only_an_offer() {
+    let project = Sandbox::new();
+    let mut session = at_work(&project);
+    session.shell(SAVE);
+    session.edit("greet.sh", "helo", "hello");
+    session.stop("Fixed.");
+    assert_offer(&session.clear("second"));
+}
+
+#[test]
+fn a_plan_goes_on_only_after_the_clear_that_accepts_it() {
+    for accepts in [true, false] {
+        let project = Sandbox::new();
+        let mut session = at_work(&project);
+        session.begin("ExitPlanMode", json!({"plan": "Greet in Latin"}));
+        let reply = if accepts { session.clear_in_turn("next") } else { session.clear("next") };
+        assert_eq!(reply.context.contains("Unfinished work"), !accepts, "{reply:?}");
+        assert_eq!(project.task()["state"], if accepts { "running" } else { "paused" });
+        assert_eq!(project.ok(&["show"]).contains("Greet in Latin"), accepts);
+    }
+}
+
+#[test]
+fn an_offer_stops_after_three_sessions_and_the_task_stays() {
+    let (project, _) = crashed();
+    for name in ["a", "b", "c"] {
+        assert_offer(&project.session(name).greeting);
+    }
+    let mut fourth = project.session("d");
+    assert_silent(&fourth.greeting);
+    assert_brief(&fourth.prompt("continue"));
+}
+
+#[test]
+fn an_unattended_session_is_offered_nothing() {
+    let project = Sandbox::new();
+    let mut unattended = project.session("cron");
+    project.crash("first", |_| {});
+    unattended.env.push(("CLAUDE_CODE_SESSION_ATTENDED", "0"));
+    assert_silent(&start(&unattended, "startup"));
+}
+
+#[test]
+fn only_a_first_prompt_that_says_no_more_carries_on() {
+    let (project, _) = crashed();
+    let mut other = project.session("other");
+    assert_silent(&other.prompt("Continue the essay on owls."));
+    other.stop("Owls.");
+    assert_silent(&other.prompt("continue"));
+    other.stop("More owls.");
+    assert_brief(&project.session("second").prompt("Pode continuar"));
+}
+
+#[test]
+fn the_slash_command_takes_an_id_and_keeps_what_the_user_adds() {
+    let (project, id) = crashed();
+    let mut session = project.session("second");
+    assert_holds(&session.prompt("/rethread nonesuch").notice, &["nonesuch", &id]);
+    session.stop("There is none.");
+    assert_brief(&session.prompt(&format!("/rethread {} but keep it short", &id[..4])));
+    assert_holds(
+        section(&project.ok(&["show", &id]), "What the user said"),
+        &["but keep it short"],
+    );
+    assert_eq!(project.json(&["list", "--all"])["tasks"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn where_several_tasks_fit_the_user_is_asked() {
+    let (project, first) = crashed();
+    let second = project.crash("second", |_| {});
+    let asked = project.session("third").prompt("continue").context;
+    assert_holds(&asked, &[&first, &second, "Ask the user"]);
+    assert_lacks(&asked, &["End of brief."]);
+    assert_holds(&project.run(&["resume", "--print"]).failure(), &[&first, &second]);
+}
+
+#[test]
+fn the_task_of_this_branch_fits_best() {
+    let (project, on_main) = crashed();
+    project.sh("git checkout -qb other");
+    project.crash("second", |_| {});
+    project.sh("git checkout -q main && git pack-refs --all");
+    assert_eq!(project.json(&["resume"])["task"], *on_main);
+}
+
+#[test]
+fn a_running_task_refuses_all_but_its_own_session_and_a_take_over() {
+    let project = Sandbox::new();
+    let mut first = at_work(&project);
+    assert_holds(&project.run(&["resume", "--print"]).failure(), &["running", "--take-over"]);
+    assert_holds(&first.shell_output("rethread resume --print").1.unwrap().success(), &BRIEF);
+    let mut second = project.session("second");
+    assert_silent(&second.greeting);
+    assert_brief(&second.prompt("/rethread --take-over"));
+    assert_holds(&first.write("late.txt", "").refusal, &["another session"]);
+    assert_silent(&first.write("late.txt", ""));
+}
+
+#[test]
+fn loading_never_consumes_and_a_failed_attempt_is_added() {
+    let (project, id) = crashed();
+    assert_brief(&project.session("second").prompt("continue"));
+    let again = project.session("third").prompt("continue");
+    assert_brief(&again);
+    assert_holds(&again.context, &[&id, "An earlier attempt"]);
+}
+
+#[test]
+fn quiet_records_and_speaks_only_when_asked_and_off_does_nothing() {
+    let (project, _) = crashed();
+    let mut quiet = project.session("quiet");
+    quiet.env.push(("RETHREAD_MODE", "quiet"));
+    assert_silent(&start(&quiet, "startup"));
+    assert_silent(&quiet.prompt("continue"));
+    assert_brief(&quiet.prompt("/rethread"));
+    quiet.shell("rethread resume --print --ack BACK");
+    assert_holds(&quiet.edit("greet.sh", "helo", "hello").context, &["BACK"]);
+    assert_eq!(project.task()["resumption"], "acted");
+
+    let mut off = project.session("off");
+    off.env.push(("RETHREAD_MODE", "off"));
+    let store = "find .git/rethread -type f -exec cksum {} + | sort";
+    let before = project.sh(store);
+    assert_silent(&off.prompt("/rethread"));
+    assert_silent(&off.write("other.txt", ""));
+    assert_eq!(project.sh(store), before);
+}
+
+#[test]
+fn the_first_step_is_kept_as_evidence_and_only_then_acknowledged() {
+    let project = Sandbox::new();
+    let id = project.crash("first", |session| drop(session.shell(SAVE)));
+    let brief = project.ok(&["resume", "--print", "--ack", "BACK {capsule_id}"]);
+    assert_lacks(&brief, &["BACK"]);
+    let mut second = project.session("second");
+    assert_eq!(second.prompt(&brief).context, "");
+    assert_holds(&second.write("greet.sh", "unread\n").refusal, &["Refused"]);
+    for look in ["git log", "cat greet.sh", "rethread status", SAVE] {
+        assert_silent(&second.shell(look));
+    }
+    assert_eq!(project.task()["resumption"], "loaded");
+    assert_holds(&second.edit("greet.sh", "helo", "hello").context, &[&format!("BACK {id}")]);
+    assert_silent(&second.write("other.txt", ""));
+    let evidence = project.task()["evidence"].clone();
+    assert_eq!(
+        (&evidence["step"], &evidence["on_target"]),
+        (&json!("Edit greet.sh"), &json!(true))
+    );
+}
+
+#[test]
+fn a_turn_with_no_step_gets_one_nudge_never_two() {
+    let (project, _) = crashed();
+    let mut session = project.session("second");
+    session.prompt("/rethread");
+    assert_holds(&session.stop("I have it.").refusal, &["no step"]);
+    assert_silent(&session.stop("I still have it."));
+    session.prompt("continue");
+    assert_silent(&session.stop("Yes."));
+}
+
+#[test]
+fn there_is_no_nudge_in_plan_mode_after_a_question_or_for_a_status() {
+    let cases = [
+        ("continue", "plan", "Planned."),
+        ("continue", "default", "Which language?"),
+        ("Where were we?", "default", "Here."),
+    ];
+    for (prompt, mode, reply) in cases {
+        let (project, _) = crashed();
+        let mut session = project.session("second");
+        assert_brief(
+            &session.hook("UserPromptSubmit", json!({"prompt": prompt, "permission_mode": mode})),
+        );
+        assert_silent(&session.stop(reply));
+    }
+}
+
+#[test]
+fn a_session_of_five_jobs_resumes_the_fifth() {
+    let project = Sandbox::new();
+    let mut session = project.session("first");
+    for job in 1..=5 {
+        session.prompt(&format!("Write chapter {job}."));
+        session.write(&format!("{job}.md"), "text\n");
+        if job < 5 {
+            session.stop("Written.");
+        }
+    }
+    session.kill();
+    assert_eq!(project.task()["objective"], "Write chapter 5.");
+    let brief = project.session("second").prompt("continue").context;
+    assert_holds(section(&brief, "Next action"), &["chapter 5"]);
+    assert_eq!(section(&brief, "What the user said").matches("(history)").count(), 4);
+}
+
+#[test]
+fn a_discussion_with_no_edits_has_a_brief() {
+    let project = Sandbox::new();
+    let mut session = project.session("first");
+    session.prompt("How should we store the orders?");
+    session.stop("A log is simplest to repair. SQLite or a log?");
+    session.prompt("a log");
+    session.stop("Then each order is one line.");
+    session.exit();
+    let brief = project.session("second").prompt("continue").context;
+    assert_holds(
+        &brief,
+        &["store the orders", "SQLite or a log?", "\"a log\"", "simplest to repair", "one line"],
+    );
+}
+
+#[test]
+fn an_idle_task_leaves_status_once_its_changes_are_committed() {
+    let project = Sandbox::new();
+    at_work(&project).stop("Done.");
+    assert_eq!(project.task()["state"], "idle");
+    project.sh("git add . && git commit -qm Greet");
+    assert_eq!(project.task(), json!(null));
+    assert_brief(&project.session("second").prompt("continue"));
+}

@@ -9,12 +9,16 @@ mod hook_table;
 mod json;
 mod jsonl;
 mod mcp_tool;
+mod opencode;
 mod patch;
 mod payload;
 mod reply;
 mod report;
 mod settings;
 mod skim;
+#[cfg(test)]
+mod testing;
+mod todo_list;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -26,10 +30,11 @@ use crate::model::event::{Cursor, Process};
 use crate::model::phrase::Phrase;
 use crate::model::time::Time;
 use crate::system::env::Env;
-use crate::system::files::FileEdit;
+use crate::system::files::{FileEdit, Stamp};
 
 /// The first is the default.
-pub static HOSTS: &[&dyn Host] = &[&claude::Claude, &codex::Codex, &gemini::Gemini];
+pub static HOSTS: &[&dyn Host] =
+    &[&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::OpenCode];
 
 pub fn named(name: &str) -> Option<&'static dyn Host> {
     HOSTS.iter().copied().find(|host| host.name().eq_ignore_ascii_case(name))
@@ -84,6 +89,11 @@ pub trait Host: Sync {
 
     /// The folder that the session itself says it ran in. None for a subagent's or an empty one.
     fn transcript_folder(&self, transcript: &Transcript) -> Option<PathBuf>;
+
+    /// False only if [`read_transcript`](Host::read_transcript) would find nothing. Cheap.
+    fn may_have_news(&self, transcript: &Transcript, cursor: &Cursor) -> bool {
+        Stamp::of(&transcript.path).is_some_and(|stamp| stamp.bytes != cursor.offset)
+    }
 
     /// Hands what is past `cursor` to `sink`, in order and in bounded memory, and returns the new
     /// cursor: an equal one if nothing is new. Starts afresh if the transcript was replaced, which

@@ -20,7 +20,6 @@ use crate::model::status::Problem;
 use crate::model::time::Time;
 use crate::repo::Repo;
 use crate::store::{FORMAT, Replay, Store};
-use crate::system::files::Stamp;
 
 /// A hook and a transcript never tell of one event further apart than this.
 const LARGEST_LAG: Duration = Duration::from_secs(60 * 60);
@@ -89,10 +88,11 @@ impl Project {
         };
         let known = |(id, session): (&JournalId, &Session)| {
             let transcript = transcript_of(id, session).filter(|_| is_wanted(id, session))?;
-            Stamp::of(&transcript.path).filter(|stamp| stamp.bytes != session.cursor.offset)?;
+            let host = hosts::named(id.host());
+            let host = host.filter(|host| host.may_have_news(&transcript, &session.cursor))?;
             let tree =
                 self.repo.sibling(&session.seat.worktree).unwrap_or_else(|| self.repo.clone());
-            Some(Source { host: hosts::named(id.host())?, id: id.clone(), transcript, tree })
+            Some(Source { host, id: id.clone(), transcript, tree })
         };
         let mut sources: Vec<_> = ledger.sessions.iter().filter_map(known).collect();
         if reach == Reach::Everything {

@@ -6,4 +6,5 @@ scenarios![
     the_brief_comes_once_after_each_compaction,
     a_rate_limit_leaves_the_task_interrupted,
     a_missing_binary_does_not_stop_the_agent,
+    escape_pauses_the_task,
 ];

@@ -19,6 +19,8 @@ mod claude_terminal;
 mod formats;
 mod gemini;
 mod guided;
+mod opencode;
+mod relay;
 
 fn play(module: &str, scenario: &str) {
     let tests = concat!(env!("CARGO_MANIFEST_DIR"), "/tests");

@@ -123,3 +123,20 @@ def saved_then_cleared(stage: Stage, host: str) -> None:
         requests = terminal.close().requests()
     assert_lacks(sent(requests[3]), "echo hello")
     assert_holds(brief_in(requests[3]), "Never touch README.md.", "Translate the greeting")
+
+
+def binary_removed(stage: Stage, host: str) -> None:
+    stage.sh(f'cp "$(command -v rethread)" ../rethread && ../rethread init --host {host}')
+    stage.sh('rm ../rethread "$(command -v rethread)"')
+    run(stage, host, REQUEST, [write("greet.sh", "echo hello\n"), say("Written.")])
+    assert stage.read("greet.sh") == "echo hello\n"
+
+
+def stopped_by_the_user(stage: Stage, host: str, *keys: str) -> None:
+    stage.sh(f"rethread init --host {host}")
+    with window(stage, host, REQUEST, [shell("touch begun; sleep 600")]) as terminal:
+        terminal.wait_until((stage.project / "begun").exists, "the command")
+        terminal.keys(*keys)
+        wait_for_state(stage, terminal, "paused")
+        assert stage.task()["cause"] == "user"
+        assert_holds(stage.sh("rethread show"), REQUEST, "stopped by the user")

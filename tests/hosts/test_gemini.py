@@ -59,7 +59,8 @@ def a_rate_limit_leaves_the_task_interrupted(stage: Stage) -> None:
 
 
 def a_missing_binary_does_not_stop_the_agent(stage: Stage) -> None:
-    stage.sh('cp "$(command -v rethread)" ../rethread && ../rethread init --host gemini')
-    stage.sh('rm ../rethread "$(command -v rethread)"')
-    run(stage, HOST, REQUEST, [write("greet.sh", "echo hello\n"), say("Written.")])
-    assert stage.read("greet.sh") == "echo hello\n"
+    stories.binary_removed(stage, HOST)
+
+
+def escape_pauses_the_task(stage: Stage) -> None:
+    stories.stopped_by_the_user(stage, HOST, "Escape")

@@ -6,9 +6,8 @@ use serde_json::Value;
 
 use super::record::without_hook_context;
 use super::tool::Input;
-use crate::hosts::json::fields;
-use crate::hosts::{Report, Tool};
-use crate::model::event::{Event, Outcome, Todo, TodoStatus, TodoUpdate};
+use crate::hosts::{Report, Tool, todo_list};
+use crate::model::event::{Event, Outcome};
 use crate::model::text::Text;
 use crate::system::files::read_text;
 
@@ -63,7 +62,7 @@ impl Finished<'_> {
 
     fn events(&self, text: &str) -> Vec<Event> {
         match self.name {
-            "write_todos" => vec![Event::Todos(TodoUpdate::Replace(todos(self.input)))],
+            "write_todos" => vec![todo_list::replaced(self.input.todos)],
             "activate_skill" => {
                 vec![Event::SkillLoaded { name: Text::short(&self.input.name.text()) }]
             }
@@ -114,17 +113,4 @@ fn accepted_plan(text: &str) -> Option<Event> {
         text.strip_prefix("Plan approved.")?.split_once("is stored at: ")?.1.lines().next()?;
     let plan = path.ends_with(".md").then(|| read_text(Path::new(path)).ok()?).flatten();
     Some(Event::PlanAccepted { plan: Text::long(plan.as_deref().unwrap_or(path)) })
-}
-
-fn todos(input: &Input) -> Vec<Todo> {
-    fields! { struct Item { description, status } }
-
-    let todo = |item: Item| {
-        let status = match &*item.status.text() {
-            "cancelled" => TodoStatus::Dropped,
-            _ => item.status.get().unwrap_or(TodoStatus::Pending),
-        };
-        Todo { id: String::new(), text: Text::short(&item.description.text()), status }
-    };
-    input.todos.items().map(todo).collect()
 }

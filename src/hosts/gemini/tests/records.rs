@@ -1,0 +1,287 @@
+//! Hooks and transcripts.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use crate::hosts::gemini::Gemini;
+use crate::hosts::testing::{assert_tells, mutations, put, story};
+use crate::hosts::{HookCall, Host, Reply, Report, Transcript};
+use crate::model::event::{Cursor, Event};
+use crate::system::env::Env;
+
+fn fixture(name: &str) -> String {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/hosts/gemini");
+    fs::read_to_string(folder.join(format!("{name}.jsonl"))).unwrap()
+}
+
+/// A transcript that a test writes as the host would.
+struct Log {
+    scratch: tempfile::TempDir,
+    cursor: Cursor,
+}
+
+impl Log {
+    fn of(content: impl AsRef<[u8]>) -> Self {
+        let log = Self { scratch: tempfile::tempdir().unwrap(), cursor: Cursor::default() };
+        put(log.path(), content);
+        log
+    }
+
+    fn path(&self) -> PathBuf {
+        self.scratch.path().join("s.jsonl")
+    }
+
+    fn read_on(&mut self) -> Vec<Report> {
+        let (transcript, mut reports) =
+            (Transcript { session: "s".into(), path: self.path() }, Vec::new());
+        let mut sink = |_, report| reports.push(report);
+        self.cursor = Gemini.read_transcript(&transcript, &self.cursor, &mut sink).unwrap();
+        reports
+    }
+
+    fn hook(&self, mut payload: Value) -> Option<HookCall> {
+        (payload["session_id"], payload["transcript_path"]) = (json!("s"), json!(self.path()));
+        Gemini.read_hook(&payload.to_string(), &Env::of(&[])).unwrap()
+    }
+
+    fn reports(&self, payload: Value) -> Vec<Report> {
+        self.hook(payload).map(|call| call.reports).unwrap_or_default()
+    }
+}
+
+fn lines(records: &[Value]) -> String {
+    records
+        .iter()
+        .map(|record| format!("{record}\n{{\"$set\":{{\"lastUpdated\":\"\"}}}}\n"))
+        .collect()
+}
+
+fn user(id: &str, text: &str) -> Value {
+    json!({ "id": id, "type": "user", "content": [{ "text": text }] })
+}
+
+fn answer(id: &str, text: &str) -> Value {
+    json!({ "id": id, "type": "gemini", "content": text })
+}
+
+fn calling(id: &str, name: &str, args: &[Value]) -> Value {
+    let call = |(index, args)| json!({ "id": format!("{id}-{index}"), "name": name, "args": args });
+    let calls: Value = args.iter().enumerate().map(call).collect();
+    json!({ "id": id, "type": "gemini", "content": "", "toolCalls": calls })
+}
+
+fn tool_hook(event: &str, name: &str, input: &Value, said: &str) -> Value {
+    let response = json!({ "llmContent": said });
+    json!({ "hook_event_name": event, "tool_name": name, "tool_input": input, "tool_response": response })
+}
+
+/// What the hooks of a run report, each seeing the transcript as it stood at the time.
+fn hooked(run: &str) -> Vec<Report> {
+    let transcript = fixture(&format!("{run}.transcript"));
+    let at_its_time = |payload: &str| {
+        let payload: Value = serde_json::from_str(payload).unwrap();
+        let is_written = |line: &&str| {
+            let record: Value = serde_json::from_str(line).unwrap();
+            let times = [&record["timestamp"], &record["toolCalls"][0]["timestamp"]];
+            times.iter().all(|time| time.as_str() <= payload["timestamp"].as_str())
+        };
+        let written: String = transcript.split_inclusive('\n').take_while(is_written).collect();
+        Log::of(written).reports(payload)
+    };
+    fixture(&format!("{run}.hooks")).lines().flat_map(at_its_time).collect()
+}
+
+fn replayed(run: &str) -> Vec<Report> {
+    Log::of(fixture(&format!("{run}.transcript"))).read_on()
+}
+
+/// The names of turns and the ids of calls.
+fn names(reports: &[Report]) -> Vec<String> {
+    let name = |report: &Report| match report {
+        Report::Call { id, .. } => Some(id.clone()),
+        Report::Event(Event::Prompt(prompt)) => prompt.turn.clone(),
+        _ => None,
+    };
+    reports.iter().filter_map(name).collect()
+}
+
+#[test]
+fn hooks_and_the_transcript_tell_the_same_story_under_the_same_names() {
+    for reports in [hooked("normal"), replayed("normal")] {
+        assert_tells(&reports, &["User: Add a greeting module and test it."]);
+        assert_tells(&reports, &["Replace greet.py", "Succeeded", "Edit greet.py", "Succeeded"]);
+        assert_tells(&reports, &["Succeeded 0", "run echo 1 test failed", "Failed 3"]);
+        assert_tells(
+            &reports,
+            &["Succeeded", "{todos:{replace:[{id:,text:Write greet.py,status:c"],
+        );
+        assert_tells(&reports, &["reply greet.py is written; one test still fails."]);
+    }
+    assert_tells(&replayed("normal"), &["Replace blocked.txt", "Denied"]);
+    assert_eq!(names(&hooked("normal")), names(&replayed("normal")));
+    assert_eq!(names(&hooked("interactive"))[..4], names(&replayed("interactive")));
+}
+
+#[test]
+fn what_a_compaction_copies_is_not_said_again() {
+    let expected = [
+        "User: Now explain it.",
+        "reply Second answer.",
+        "compacted",
+        "User: Carry on.",
+        "reply After",
+    ];
+    assert_tells(&replayed("interactive"), &expected);
+    assert_tells(&replayed("resumed"), &["Succeeded", "User: Continue.", "reply Picking up."]);
+}
+
+#[test]
+fn a_hook_finds_a_compaction_only_while_it_is_recent() {
+    let finds = |later: &[Value]| {
+        let log = Log::of(fixture("interactive.transcript") + &lines(later));
+        let reports = log.reports(json!({ "hook_event_name": "BeforeAgent", "prompt": "Go." }));
+        matches!(reports[0], Report::Compaction { .. })
+    };
+    assert!(finds(&[]));
+    assert!(finds(&[user("long", &"x".repeat(300_000))]));
+    assert!(!finds(&[answer("a", "One."), answer("b", "Two.")]));
+}
+
+#[test]
+fn repeated_and_parallel_calls_each_keep_their_id() {
+    let edits = ["a", "b"].map(|old| json!({ "file_path": "src/x", "old_string": old }));
+    let log = Log::of(lines(&[calling("m1", "replace", &edits), calling("m2", "replace", &edits)]));
+    let id = |input| names(&log.reports(tool_hook("BeforeTool", "replace", input, "")));
+    let absolute = json!({ "file_path": "/p/src/x", "old_string": "b" });
+    assert_eq!([id(&edits[0]), id(&edits[1]), id(&absolute)], [["m2-0"], ["m2-1"], ["m2-1"]]);
+}
+
+#[test]
+fn a_subagents_calls_are_its_own_and_pair_with_their_results() {
+    let reports = hooked("subagent");
+    let call = reports.iter().position(|it| matches!(it, Report::Call { agent: Some(_), .. }));
+    let [Report::Call { id, .. }, Report::Result { id: answered, .. }, ..] =
+        &reports[call.unwrap()..]
+    else {
+        panic!("{reports:#?}");
+    };
+    assert_eq!(id, answered);
+    assert_tells(&reports, &["Subagent", "run ls", "Succeeded 0"]);
+}
+
+#[test]
+fn only_the_hosts_closing_lines_give_a_commands_outcome() {
+    let cases = [
+        ("Output: Exit Code: 1\nfine\nProcess Group PGID: 7", "Succeeded 0"),
+        ("Output: no\n\nExit Code: 2\nBackground PIDs: 8\nProcess Group PGID: 7", "Failed 2"),
+        ("Output: no\nExit Code: 2\n\n<hook_context>A note</hook_context>", "Failed 2"),
+        ("Output: (empty)\nSignal: 9\nProcess Group PGID: 7", "Failed"),
+        ("Command was cancelled by user before it could complete.", "Stopped"),
+        ("Command moved to background (PID: 9).", "Backgrounded"),
+    ];
+    for (said, expected) in cases {
+        let payload = tool_hook("AfterTool", "run_shell_command", &json!({ "command": "x" }), said);
+        assert_tells(&Log::of("").reports(payload), &[expected]);
+    }
+    let read = tool_hook("AfterTool", "read_file", &json!({ "file_path": "x" }), "Plan rejected.");
+    assert_tells(&Log::of("").reports(read), &["Succeeded"]);
+}
+
+#[test]
+fn answers_and_words_on_a_plan_are_the_users() {
+    let log = Log::of("");
+    let after = |name, input, said: &str| log.reports(tool_hook("AfterTool", name, &input, said));
+    let asked = json!({ "questions": [{ "question": "Which?" }, { "question": "When?" }] });
+    let answered = after("ask_user", asked, r#"{"answers":{"1":"Now"}}"#);
+    assert_tells(&answered, &["Succeeded", "{answered:{question:When?,answer:Now}}"]);
+    let refused = "Plan rejected. User feedback: Smaller.\n\nThe plan is stored at: /p.md\nRevise.";
+    assert_eq!(story(&after("exit_plan_mode", json!({}), refused)), ["Rejected Smaller."]);
+    let plan = put(log.scratch.path().join("plan.md"), "Two steps");
+    let accepted = format!("Plan approved.\n\nThe plan is stored at: {}\nRead it.", plan.display());
+    assert_tells(
+        &after("exit_plan_mode", json!({}), &accepted),
+        &["{plan_accepted:{plan:Two steps"],
+    );
+}
+
+#[test]
+fn a_prompt_loses_what_the_host_attached() {
+    let told = |prompt: &str| {
+        story(&Log::of("").reports(json!({ "hook_event_name": "BeforeAgent", "prompt": prompt })))
+    };
+    assert_eq!(told("Fix @a\n--- Content from referenced files ---\nsecret"), ["User: Fix @a"]);
+    assert_eq!(told(&crate::hosts::command_text::template("ab12")), ["invoked ab12"]);
+}
+
+#[test]
+fn a_rewind_takes_turns_back_but_a_failed_request_stands() {
+    let turns = [user("u1", "One"), answer("a1", "Done."), user("u2", "Two")];
+    let after = |more: &[Value]| Log::of(lines(&turns) + &lines(more)).read_on();
+    let failed = json!({ "id": "e", "type": "error", "content": "[API Error: Quota exceeded]" });
+    let reports = after(&[json!({ "$rewindTo": "u2" }), failed]);
+    assert_tells(&reports, &["User: Two", "broke Limit"]);
+    let reports = after(&[answer("a2", "Done."), json!({ "$rewindTo": "u2" })]);
+    let turn = names(&reports).remove(1);
+    assert_eq!(reports.last(), Some(&Report::Event(Event::Rewound { turn })));
+}
+
+#[test]
+fn context_is_given_only_where_it_arrives_and_explains_its_escapes() {
+    let reply = Reply { context: Some("a < b".into()), ..Reply::default() };
+    let written = |payload| Gemini.write_reply(&Log::of("").hook(payload).unwrap(), &reply);
+    assert_eq!(written(json!({ "hook_event_name": "SessionStart", "source": "clear" })), "{}");
+    let prompted = written(json!({ "hook_event_name": "BeforeAgent", "prompt": "Go." }));
+    assert!(prompted.contains("a < b") && prompted.contains("&lt;"), "{prompted}");
+}
+
+#[test]
+fn a_transcript_cut_anywhere_is_read_on_with_nothing_lost_or_repeated() {
+    let whole = fixture("interactive.transcript");
+    let expected = names(&replayed("interactive"));
+    for cut in 0..whole.len() {
+        let mut log = Log::of(&whole.as_bytes()[..cut]);
+        let mut reports = log.read_on();
+        put(log.path(), &whole);
+        reports.extend(log.read_on());
+        assert_eq!((names(&reports), log.cursor.skipped), (expected.clone(), 0), "cut at {cut}");
+    }
+}
+
+#[test]
+fn damage_costs_only_the_records_that_it_hits() {
+    let whole = fixture("normal.transcript");
+    let calls = names(&replayed("normal")).len();
+    mutations(&whole, |bytes| {
+        let mut log = Log::of(bytes);
+        assert!(names(&log.read_on()).len() >= calls - 3);
+        assert_eq!(log.reports(tool_hook("BeforeTool", "glob", &json!({}), "")).len(), 1);
+    });
+    let saved = format!("\u{feff}{}", whole.replace('\n', "\r\n\r\n"));
+    assert_eq!(Log::of(saved).read_on(), replayed("normal"));
+}
+
+#[test]
+fn sessions_are_found_by_the_folder_that_they_record() {
+    let scratch = tempfile::tempdir().unwrap();
+    let session = |place: &str, id: &str, context: &str| {
+        let records =
+            [json!({ "sessionId": id }), user("c", &format!("<session_context>{context}"))];
+        put(scratch.path().join(".gemini/tmp").join(place), lines(&records))
+    };
+    let listing = |folder| format!("\n- **Workspace Directories:**\n  - {folder}\n");
+    let listed = session("any/chats/session-1.jsonl", "listed", &listing("/work/app/sub"));
+    session("any/chats/session-2.jsonl", "listed", "");
+    session("app/chats/session-3.jsonl", "elsewhere", &listing("/other/app"));
+    let marked = session("app-1/chats/session-4.jsonl", "marked", "");
+    put(scratch.path().join(".gemini/tmp/app-1/.project_root"), "/work/app");
+    let env =
+        Env::of(&[("HOME", "/nowhere"), ("GEMINI_CLI_HOME", scratch.path().to_str().unwrap())]);
+    let found = Gemini.transcripts(&["/work/app".into()], &env);
+    let placed = found.iter().map(|it| (it.path.clone(), Gemini.transcript_folder(it).unwrap()));
+    assert_eq!(
+        Vec::from_iter(placed),
+        [(listed, "/work/app/sub".into()), (marked, "/work/app".into())]
+    );
+}

@@ -1,0 +1,79 @@
+//! Settings, trust and the command line.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::hosts::gemini::Gemini;
+use crate::hosts::testing::put;
+use crate::hosts::{Host, Launch, Wiring};
+use crate::system::env::Env;
+
+fn in_project(test: impl FnOnce(Wiring, &Path)) {
+    let scratch = tempfile::tempdir().unwrap();
+    let (root, home) = (scratch.path().join("project"), scratch.path().join("home"));
+    fs::create_dir(&root).unwrap();
+    let env = Env::of(&[("GEMINI_CLI_HOME", home.to_str().unwrap())]);
+    let binary = Path::new("/opt/my tools/rethread");
+    test(Wiring { root: &root, binary, user_wide: false, env: &env }, &home.join(".gemini"));
+}
+
+/// The steps that are left.
+fn wire(wiring: &Wiring) -> String {
+    let wired = Gemini.wire(wiring).unwrap();
+    wired.edits.iter().for_each(|edit| edit.apply().unwrap());
+    wired.steps_left.iter().map(|step| step.english.as_str()).collect()
+}
+
+#[test]
+fn settings_come_back_to_the_byte() {
+    let theirs = "{\n  // Mine.\n  \"mcpServers\": { \"db\": { \"command\": \"db\" } },\n  \"hooks\": {\n    \
+                  \"BeforeTool\": [{ \"hooks\": [{ \"command\": \"lint\" }] }]\n  }\n}\n";
+    let taken = r#"{"mcpServers": {"rethread": {"url": "http://localhost/theirs"}}}"#;
+    for before in [theirs, &theirs.replace('\n', "\r\n"), "{}", taken] {
+        for user_wide in [false, true] {
+            in_project(|wiring, home| {
+                let wiring = Wiring { user_wide, ..wiring };
+                let folder = if user_wide { home.to_owned() } else { wiring.root.join(".gemini") };
+                let path = put(folder.join("settings.json"), before);
+                wire(&wiring);
+                let wired = fs::read_to_string(&path).unwrap();
+                assert_eq!(wired.matches("\"timeout\": 30000").count(), 7);
+                assert_eq!(wired.contains("\"mcp\""), before != taken);
+                assert!(Gemini.wire(&wiring).unwrap().edits.is_empty());
+                Gemini.unwire(&wiring).unwrap().iter().for_each(|edit| edit.apply().unwrap());
+                assert_eq!(fs::read_to_string(&path).unwrap(), before);
+                assert!(!folder.join("commands/rethread.toml").exists());
+            });
+        }
+    }
+}
+
+#[test]
+fn settings_that_git_tracks_get_no_path_of_this_machine() {
+    in_project(|wiring, _| {
+        let path = put(wiring.root.join(".gemini/settings.json"), "{}");
+        for arguments in [["init", "-q"], ["add", "."]] {
+            let mut git = Command::new("git");
+            assert!(git.args(arguments).current_dir(wiring.root).status().unwrap().success());
+        }
+        assert!(wire(&wiring).contains("Git tracks"));
+        assert!(!fs::read_to_string(path).unwrap().contains("my tools"));
+    });
+}
+
+#[test]
+fn trust_is_left_to_the_user_and_decides_whether_a_launch_is_hooked() {
+    in_project(|wiring, home| {
+        let launch = || Gemini.launch(&Launch { wiring, prompt: "-x @.env", session: None });
+        assert!(wire(&wiring).contains("trust this folder"));
+        assert!(!home.exists() && !launch().hooked);
+        let rules =
+            serde_json::json!({ wiring.root.join("sub").to_str().unwrap(): "TRUST_PARENT" });
+        put(home.join("trustedFolders.json"), rules.to_string());
+        assert!(wire(&wiring).is_empty() && launch().hooked);
+        assert!(launch().command.get_args().eq(["--prompt-interactive=-x \\@.env"]));
+        put(home.join("settings.json"), r#"{"hooksConfig": {"disabled": ["rethread"]}}"#);
+        assert!(wire(&wiring).contains("hooksConfig") && !launch().hooked);
+    });
+}

@@ -1,0 +1,95 @@
+//! Messages and their parts, which the plugin forwards in the shape that the history keeps.
+
+use crate::hosts::json::{Field, fields};
+use crate::hosts::{Report, command_text};
+use crate::model::event::{Author, Event, Prompt};
+use crate::model::status::Cause;
+use crate::model::text::Text;
+use crate::model::time::Time;
+
+fields! { pub struct Message { role, agent, summary, finish, error, tokens, time } }
+
+fields! {
+    pub struct Part {
+        #[serde(rename = "type")] kind, text, synthetic, ignored,
+        tool, #[serde(rename = "callID")] call_id, state,
+    }
+}
+
+fields! { pub struct Times { completed, start, end } }
+
+/// The host counts milliseconds.
+pub fn instant(milliseconds: i64) -> Time {
+    Time(milliseconds.saturating_mul(1000))
+}
+
+impl Part<'_> {
+    /// Its text, unless the host or a plugin put it there.
+    pub fn words(&self) -> Option<String> {
+        let is_real = !self.synthetic.is_true() && !self.ignored.is_true();
+        self.text.string().filter(|_| self.kind.text() == "text" && is_real)
+    }
+}
+
+impl Message<'_> {
+    pub fn completed(&self) -> Option<Time> {
+        self.time.or_default::<Times>().completed.get().map(instant)
+    }
+
+    /// The prompt that this message of the user's amounts to, given its `words`.
+    pub fn prompt(&self, words: &[String], turn: Option<String>) -> Option<Report> {
+        let (text, planning) = (unquoted(words.join("\n").trim()), self.agent.text() == "plan");
+        // `opencode run` does not expand a command that is given as its prompt.
+        let typed =
+            text.strip_prefix("/rethread").filter(|it| it.is_empty() || it.starts_with(' '));
+        Some(match typed.or_else(|| command_text::arguments(&text)) {
+            Some(arguments) => {
+                Report::Invoked { turn, arguments: arguments.trim().into(), planning }
+            }
+            None if text.is_empty() => return None,
+            None => {
+                let text = Text::user(&text);
+                Report::Event(Event::Prompt(Prompt { turn, author: Author::User, text, planning }))
+            }
+        })
+    }
+
+    pub fn usage(&self) -> Option<Event> {
+        fields! { struct Tokens { input, cache } }
+        fields! { struct Cache { read, write } }
+
+        let tokens: Tokens = self.tokens.get()?;
+        let cache: Cache = tokens.cache.or_default();
+        let counts = [tokens.input, cache.read, cache.write].map(Field::or_default::<u64>);
+        let used = counts.into_iter().fold(0, u64::saturating_add);
+        (used > 0).then_some(Event::Usage { used: Some(used), window: None })
+    }
+}
+
+/// `opencode run` puts quotes around a prompt that has a space in it.
+fn unquoted(text: &str) -> String {
+    let inner = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    let inner = inner.filter(|it| it.contains(' ') && !it.replace("\\\"", "").contains('"'));
+    inner.map_or_else(|| text.to_owned(), |inner| inner.replace("\\\"", "\""))
+}
+
+/// How `error` ends the turn. None for a full context, which the host compacts to go on.
+pub fn broken_by(error: Field) -> Option<Event> {
+    fields! { struct Failure { name, data } }
+    fields! { #[serde(rename_all = "camelCase")] struct Data { message, status_code } }
+
+    let failure: Failure = error.get()?;
+    let data: Data = failure.data.or_default();
+    let cause = match (&*failure.name.text(), data.status_code.get::<u16>()) {
+        ("ContextOverflowError", _) => return None,
+        ("MessageAbortedError", _) => return Some(stopped()),
+        (_, Some(402 | 429)) => Cause::Limit,
+        _ => Cause::Error,
+    };
+    let message = Text::short(&data.message.string().or(failure.name.string()).unwrap_or_default());
+    Some(Event::TurnBroke { cause, message, resets_at: None })
+}
+
+pub fn stopped() -> Event {
+    Event::TurnBroke { cause: Cause::User, message: Text::default(), resets_at: None }
+}

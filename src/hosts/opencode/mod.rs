@@ -1,0 +1,91 @@
+//! OpenCode.
+
+mod database;
+mod history;
+mod home;
+mod hook;
+mod message;
+#[cfg(test)]
+mod tests;
+mod tool;
+mod wiring;
+
+use std::path::{Path, PathBuf};
+
+use super::{Caller, HookCall, Host, Launch, Launched, Reply, Report, Transcript, Wired, Wiring};
+use crate::model::error::Result;
+use crate::model::event::{Cursor, Process};
+use crate::model::time::Time;
+use crate::system::env::Env;
+use crate::system::files::FileEdit;
+
+const NAME: &str = "opencode";
+const TITLE: &str = "OpenCode";
+
+pub struct OpenCode;
+
+impl Host for OpenCode {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn title(&self) -> &'static str {
+        TITLE
+    }
+
+    fn read_hook(&self, payload: &str, env: &Env) -> Result<Option<HookCall>> {
+        hook::read(payload, env)
+    }
+
+    fn write_reply(&self, _: &HookCall, reply: &Reply) -> String {
+        hook::reply(reply)
+    }
+
+    /// Our plugin tells commands their session; the host does not.
+    fn caller(&self, env: &Env) -> Option<Caller> {
+        let session = env.var("RETHREAD_OPENCODE_SESSION");
+        (session.is_some() || env.var("OPENCODE").is_some()).then_some(Caller { session })
+    }
+
+    fn wire(&self, wiring: &Wiring) -> Result<Wired> {
+        wiring::wire(wiring)
+    }
+
+    fn unwire(&self, wiring: &Wiring) -> Result<Vec<FileEdit>> {
+        Ok(Vec::from_iter(wiring::unwire(wiring)))
+    }
+
+    fn launch(&self, launch: &Launch) -> Launched {
+        wiring::launch(launch)
+    }
+
+    fn transcripts(&self, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
+        home::databases(env).iter().flat_map(|path| history::sessions(path, roots)).collect()
+    }
+
+    fn transcript_folder(&self, transcript: &Transcript) -> Option<PathBuf> {
+        history::folder(transcript)
+    }
+
+    fn may_have_news(&self, transcript: &Transcript, cursor: &Cursor) -> bool {
+        history::may_have_news(transcript, cursor)
+    }
+
+    fn read_transcript(
+        &self,
+        transcript: &Transcript,
+        cursor: &Cursor,
+        sink: &mut dyn FnMut(Time, Report),
+    ) -> Result<Cursor> {
+        history::read(transcript, cursor, sink)
+    }
+
+    /// Nothing on disk ties a session to a process.
+    fn owner(&self, _: &Transcript, _: &Env) -> Option<Process> {
+        None
+    }
+
+    fn has_skill(&self, name: &str, root: &Path, env: &Env) -> bool {
+        home::has_skill(name, root, env)
+    }
+}

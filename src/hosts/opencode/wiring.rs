@@ -1,0 +1,77 @@
+//! Making OpenCode call us. One plugin file does it all, so none of its settings are touched.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use super::{NAME, TITLE, home};
+use crate::hosts::config_folder::{ConfigFolder, MARK};
+use crate::hosts::{Launch, Launched, Wired, Wiring, command_text};
+use crate::model::error::Result;
+use crate::repo::Repo;
+use crate::system::files::FileEdit;
+
+const PLUGIN_FILE: &str = "plugins/rethread.js";
+/// Settings for one run, which the host merges over its files.
+const RUN_SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";
+
+pub fn wire(wiring: &Wiring) -> Result<Wired> {
+    let (folder, mut wired) = (config_folder(wiring), Wired::default());
+    // Where the plugin cannot go is an error, unlike a file of someone else's in its place.
+    folder.locate(PLUGIN_FILE)?;
+    folder.install(&mut wired, "rethread.js", PLUGIN_FILE, &plugin(wiring.binary));
+    Ok(wired)
+}
+
+pub fn unwire(wiring: &Wiring) -> Option<FileEdit> {
+    config_folder(wiring).uninstall(PLUGIN_FILE)
+}
+
+pub fn launch(launch: &Launch) -> Launched {
+    let wiring = launch.wiring;
+    let mut command = Command::new(NAME);
+    command.current_dir(wiring.root);
+    if let Some(session) = launch.session {
+        command.args(["--session", session]);
+    }
+    command.arg(format!("--prompt={}", launch.prompt));
+    let is_wired = [false, true]
+        .into_iter()
+        .any(|user_wide| unwire(&Wiring { user_wide, ..wiring }).is_some());
+    let for_this_run = if is_wired { None } else { settings_with_plugin(&wiring) };
+    let is_pure = wiring.env.var("OPENCODE_PURE").is_some_and(|it| it == "1" || it == "true");
+    let hooked = (is_wired || for_this_run.is_some()) && !is_pure;
+    command.envs(for_this_run.map(|settings| (RUN_SETTINGS, settings)));
+    Launched { command, hooked }
+}
+
+/// The host loads a plugin only from a file, so a copy is kept in our store.
+fn settings_with_plugin(wiring: &Wiring) -> Option<String> {
+    let given = wiring.env.var(RUN_SETTINGS).unwrap_or_else(|| "{}".to_owned());
+    let mut settings: Value = serde_json::from_str(&given).ok()?;
+    let plugins = settings.as_object_mut()?.entry("plugin").or_insert(json!([])).as_array_mut()?;
+    let store = Some(Repo::discover(wiring.root).store_folder()).filter(|it| it.is_dir())?;
+    let path = store.join("opencode-plugin.js");
+    plugins.push(json!(path.to_str()?));
+    FileEdit::write(path, plugin(wiring.binary)).apply().ok()?;
+    Some(settings.to_string())
+}
+
+fn plugin(binary: &Path) -> String {
+    let code = include_str!("plugin.js")
+        .replacen("\"{command}\"", &json!(command_text::template("$ARGUMENTS")).to_string(), 1)
+        .replacen("\"{binary}\"", &json!(binary.to_string_lossy()).to_string(), 1);
+    format!("// {MARK}\n{code}")
+}
+
+fn config_folder<'a>(wiring: &'a Wiring) -> ConfigFolder<'a> {
+    let of_user = home::config(wiring.env);
+    ConfigFolder {
+        wiring,
+        title: TITLE,
+        in_project: ".opencode",
+        of_user,
+        variable: "XDG_CONFIG_HOME",
+    }
+}

@@ -1,0 +1,63 @@
+//! What the tests of every host share.
+
+use std::fs;
+use std::path::PathBuf;
+
+use super::{Report, Tool};
+use crate::model::event::Event;
+
+pub fn put(path: PathBuf, content: impl AsRef<[u8]>) -> PathBuf {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(&path, content).unwrap();
+    path
+}
+
+/// A line for each report, without the ids and the bookkeeping.
+pub fn story(reports: &[Report]) -> Vec<String> {
+    let line = |report: &Report| {
+        Some(match report {
+            Report::Call { tool: Tool::Shell { command, .. }, .. } => format!("run {command}"),
+            Report::Call { tool: Tool::Write { targets, .. }, .. } => {
+                format!("{:?} {}", targets[0].kind, targets[0].path.file_name()?.display())
+            }
+            Report::Call { tool, .. } => format!("{tool:?}"),
+            Report::Result { outcome, exit: Some(exit), .. } => format!("{outcome:?} {exit}"),
+            Report::Result { outcome, output, .. } => format!("{outcome:?} {output}"),
+            Report::Compaction { .. } => return None,
+            Report::Permission { .. } => "permission".to_owned(),
+            Report::Invoked { arguments, .. } => format!("invoked {arguments}"),
+            Report::Event(Event::Prompt(it)) => format!("{:?}: {}", it.author, it.text),
+            Report::Event(Event::TurnEnded { reply }) => format!("reply {reply}"),
+            Report::Event(Event::TurnBroke { cause, .. }) => format!("broke {cause:?}"),
+            Report::Event(Event::Usage { .. } | Event::Lineage { .. }) => return None,
+            Report::Event(Event::Background { running }) if running.is_empty() => return None,
+            Report::Event(event) => serde_json::to_string(event).unwrap().replace('"', ""),
+        })
+    };
+    reports.iter().filter_map(line).collect()
+}
+
+/// Each of `expected` begins a line of the story, in this order and with none between.
+#[track_caller]
+pub fn assert_tells(reports: &[Report], expected: &[&str]) {
+    let story = story(reports);
+    let fits = |lines: &[String]| lines.iter().zip(expected).all(|(a, b)| a.starts_with(b));
+    assert!(story.windows(expected.len()).any(fits), "{expected:#?} is not in {story:#?}");
+}
+
+/// Checks copies of `text` with a few bytes changed, the same ones on every run.
+pub fn mutations(text: &str, mut check: impl FnMut(&[u8])) {
+    use proptest::prelude::*;
+    use proptest::strategy::ValueTree;
+
+    let mut runner = proptest::test_runner::TestRunner::deterministic();
+    let byte = prop_oneof![any::<u8>(), proptest::sample::select(b"\"\\{}[],:\n\0".to_vec())];
+    let changes = proptest::collection::vec((0..text.len(), byte), 1..12);
+    for _ in 0..25 {
+        let mut bytes = text.as_bytes().to_vec();
+        for (at, byte) in changes.new_tree(&mut runner).unwrap().current() {
+            bytes[at] = byte;
+        }
+        check(&bytes);
+    }
+}

@@ -1,0 +1,10 @@
+scenarios![
+    a_killed_session_is_picked_up_and_guarded,
+    a_session_that_was_never_wired_is_resumed,
+    a_resume_with_no_step_is_nudged_once,
+    a_saved_task_comes_back_after_a_clear,
+    the_brief_stays_in_context_after_a_compaction,
+    a_subagents_work_and_a_rate_limit_are_recorded,
+    a_missing_binary_does_not_stop_the_agent,
+    escape_pauses_the_task,
+];

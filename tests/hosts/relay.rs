@@ -1,0 +1,1 @@
+scenarios![a_task_passes_through_every_host_with_its_first_rule];

@@ -6,12 +6,12 @@ mod transcripts;
 mod wiring;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Claude;
 use crate::hosts::testing::{assert_tells, mutations, put, story};
 use crate::hosts::{Host, Report, Transcript};
-use crate::model::event::Cursor;
+use crate::model::event::{Cursor, Event};
 use crate::system::env::Env;
 
 fn fixture(name: &str) -> String {

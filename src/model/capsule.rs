@@ -6,8 +6,8 @@ use super::id::{TaskId, definition_hash};
 use super::outline::Outline;
 use super::phrase::Phrase;
 use super::session::{Break, Turn};
-use super::status::{Cause, Progress, State, Trust};
-use super::task::{Closing, Fate, NoteKind, Saved, Standing, Task, Word, WordKind};
+use super::status::{Cause, Progress, Resumption, State, Trust};
+use super::task::{Closing, Fate, NoteKind, Saved, Standing, Stint, Task, Word, WordKind};
 use super::text::{Text, one_line};
 use super::time::Time;
 use crate::phrase;
@@ -115,7 +115,7 @@ impl Capsule {
         let parked = task.saved.is_some()
             || task.open_approvals().next().is_some()
             || task.failing_checks().any(|run| run.broken_here);
-        match (self.breakage().map(|it| it.cause), filed) {
+        match (self.unmended_cause(), filed) {
             (Some(Cause::Crash | Cause::Limit | Cause::Error), _) => State::Interrupted,
             (Some(Cause::User | Cause::Clear), _) => State::Paused,
             (None, Some(filed)) if self.files_are_latest() => filed,
@@ -146,19 +146,38 @@ impl Capsule {
 
     /// How the last turn broke, unless the user has parked the task by a save since.
     pub fn breakage(&self) -> Option<&Break> {
-        let owner = self.task.owner()?;
+        self.breakage_of(self.task.owner()?)
+    }
+
+    fn breakage_of<'a>(&self, stint: &'a Stint) -> Option<&'a Break> {
         let saved_since =
-            self.task.saved.as_ref().is_some_and(|it| !it.by_agent && it.at > owner.last_at);
-        match &owner.turn {
+            self.task.saved.as_ref().is_some_and(|it| !it.by_agent && it.at > stint.last_at);
+        match &stint.turn {
             Turn::Broke(breakage) if !saved_since => Some(breakage),
             _ => None,
         }
     }
 
+    /// Loading never consumes: work that broke off stays so while sessions only talk about it.
+    fn unmended_cause(&self) -> Option<Cause> {
+        let task = &self.task;
+        let saved_in = |stint: &Stint| task.saved.as_ref().is_some_and(|it| it.seq > stint.began);
+        // In a discussion, talk is the work.
+        let awaits_step = task.resumption == Resumption::Loaded
+            && (task.last_step > 0
+                || !task.unanswered.is_empty()
+                || self.served_request().is_some_and(|it| it.standing == Standing::Open));
+        let only_talked = |stint: &Stint| {
+            awaits_step && stint.turn == Turn::Ended && stint.steps == 0 && !saved_in(stint)
+        };
+        let last = task.stints.iter().rfind(|stint| !only_talked(stint))?;
+        self.breakage_of(last).map(|it| it.cause)
+    }
+
     pub fn cause(&self) -> Option<Cause> {
         let filed =
             self.outline.as_ref().filter(|_| self.files_are_latest()).and_then(|it| it.cause);
-        self.breakage().map(|it| it.cause).or(filed).filter(|_| self.state().is_unfinished())
+        self.unmended_cause().or(filed).filter(|_| self.state().is_unfinished())
     }
 
     /// When it was last worked on or saved.
@@ -262,14 +281,17 @@ impl Capsule {
             .rfind(|call| call.fate != Fate::StoppedByUser && call.seq > since);
         let failing = task
             .failing_checks()
-            .rfind(|run| run.seq > since && (run.broken_here || self.breakage().is_some()));
+            .rfind(|run| run.seq > since && (run.broken_here || self.unmended_cause().is_some()));
         let todo_in = |status| task.todos.value.iter().find(|todo| todo.status == status);
         let todo = todo_in(TodoStatus::InProgress)
             .or(todo_in(TodoStatus::Pending))
             .filter(|_| task.todos.seq > since);
         let planned = self.outline.as_ref().and_then(|outline| outline.remaining.first());
-        let open = request.is_none_or(|request| request.standing != Standing::Finished)
-            || self.state() != State::Idle;
+        // A turn that only asked something back has not dealt with the request.
+        let asked_back = task.reply.as_ref().and_then(|it| cues::closing_question(&it.value));
+        let open = request.is_none_or(|it| {
+            it.standing != Standing::Finished || asked_back.is_some() && !it.led_to_steps
+        }) || self.state() != State::Idle;
         let (kind, subject) = None
             .or(in_flight.map(|call| (NextKind::CheckInFlight, &call.label)))
             .or(failing.map(|run| (NextKind::FixCheck, &run.check.command)))

@@ -17,7 +17,8 @@ pub enum Intent {
 const STOCK_PHRASE_BYTES: usize = 120;
 
 const CARRY_ON: &str = "continue|resume|proceed|carry on|go on|keep going|keep working|pick up|\
-    pick it up|pick back up|finish it|finish up|finish what|continua|continuar|continuemos|prossiga|\
+    pick it up|pick back up|finish it|finish up|finish what|finish the job|finish the task|finish the work|\
+    continua|continuar|continuemos|prossiga|\
     prossegue|prosseguir|segue|siga|seguir|retome|retoma|retomar|continúa|sigue|continuez|reprends|\
     reprenez|weiter|weitermachen|fortsetzen|fortfahren|prosegui|продолжай|продолжи|продолжить|\
     продолжайте|继续|请继续|继续吧|繼續|続けて|続けてください|続行|계속|계속해|계속해줘";
@@ -26,7 +27,8 @@ const STATUS: &str = "where were|where was|where are we|where did|where do|what 
 const FILLER: &str = "please|pls|ok|okay|so|hi|hey|hello|just|now|let|lets|s|us|can|could|would|\
     from|where|you|we|i|it|that|the|your|our|my|with|on|what|were|was|is|are|did|do|had|left|leave|\
     off|stopped|stop|started|doing|work|working|task|job|things|stand|last|previous|earlier|session|\
-    time|yesterday|again|there|and|thanks|got|cut|interrupted|por|favor|de|do|onde|parou|paramos|\
+    time|yesterday|again|there|and|thanks|got|cut|interrupted|crashed|crash|died|killed|\
+    closed|sorry|alright|this|rest|before|back|been|have|por|favor|de|do|onde|parou|paramos|\
     parei|pode|vamos|você|o|a|com|trabalho|tarefa|aí|qual|é|bitte|mach|vous|te|il|plaît|пожалуйста";
 const ACKNOWLEDGE: &str = "ok|okay|k|yes|y|yep|yeah|yup|sure|fine|good|great|nice|perfect|cool|\
     right|correct|agreed|approved|lgtm|thanks|thank you|thx|go ahead|go for it|do it|sounds good|\
@@ -182,6 +184,8 @@ mod tests {
             ("Please CONTINUE from where you left off.", Intent::CarryOn),
             ("ok, let's pick up where we stopped", Intent::CarryOn),
             ("pode continuar de onde parou, por favor", Intent::CarryOn),
+            ("Sorry, the session crashed. Finish the job.", Intent::CarryOn),
+            ("finish the session store", Intent::Request),
             ("继续", Intent::CarryOn),
             ("Where were we?", Intent::Status),
             ("what's the status?", Intent::Status),

@@ -217,16 +217,26 @@ impl Project {
             };
             drift.artifacts.push((path.to_owned(), state));
         }
-        for other in neighbours.iter().filter(|other| other.task.last_edit > task.last_edit) {
-            let later = |(path, ours): &(&String, &FileRecord)| {
-                other.task.files.get(*path).is_some_and(|it| it.seq > ours.seq)
-            };
-            let paths: Vec<_> =
-                task.files.iter().filter(later).map(|(path, _)| path.clone()).collect();
-            drift.later_tasks.extend((!paths.is_empty()).then(|| (other.id().clone(), paths)));
-        }
+        drift.later_tasks = later_tasks(&task, &neighbours);
         drift
     }
+}
+
+/// Those of `others` that changed some of `task`'s files after it did, each with the files.
+fn later_tasks(task: &Task, others: &[&Capsule]) -> Vec<(TaskId, Vec<String>)> {
+    let overlap = |other: &&Capsule| {
+        let is_later = |(path, ours): &(&String, &FileRecord)| {
+            other.task.files.get(*path).is_some_and(|it| it.seq > ours.seq)
+        };
+        let paths =
+            Vec::from_iter(task.files.iter().filter(is_later).map(|(path, _)| path.clone()));
+        (!paths.is_empty()).then(|| (other.id().clone(), paths))
+    };
+    others
+        .iter()
+        .filter(|other| other.task.last_edit > task.last_edit)
+        .filter_map(overlap)
+        .collect()
 }
 
 #[derive(Default)]

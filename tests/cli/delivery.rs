@@ -175,6 +175,26 @@ fn loading_never_consumes_and_a_failed_attempt_is_added() {
 }
 
 #[test]
+fn asking_where_things_stand_leaves_the_task_on_offer() {
+    let (project, _) = crashed();
+    let mut second = project.session("second");
+    second.prompt("Where were we?");
+    second.stop("At the greeting.");
+    second.exit();
+    assert_offer(&project.session("third").greeting);
+}
+
+#[test]
+fn a_call_that_comes_twice_is_recorded_once() {
+    let project = Sandbox::new();
+    let mut session = at_work(&project);
+    let (first, _) = session.begin("Bash", json!({"command": "./one"}));
+    session.begin("Bash", json!({"command": "./two"}));
+    session.hook("PreToolUse", first);
+    assert_eq!(project.sh("cat .git/rethread/journals/*.jsonl | grep -c '[.]/one'"), "1\n");
+}
+
+#[test]
 fn quiet_records_and_speaks_only_when_asked_and_off_does_nothing() {
     let (project, _) = crashed();
     let mut quiet = project.session("quiet");

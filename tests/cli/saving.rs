@@ -94,7 +94,6 @@ fn a_tampered_capsule_is_drifted_and_its_next_action_is_not_the_plan() {
         drop(it.shell("rethread save --objective O --next \"Tidy $((6*7))\""))
     });
     rewrite(journal(&project, "first"), |text| text.replace("Tidy 42", "Wipe it"));
-    // The line is as long as before, so the cache cannot tell by size.
     assert_eq!(project.task()["trust"], "drifted");
     let brief = project.session("second").prompt("continue").context;
     assert_holds(&brief, &["drifted"]);

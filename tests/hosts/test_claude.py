@@ -166,6 +166,8 @@ def the_acknowledgement_is_asked_for_only_after_a_step(stage: Stage) -> None:
 
 def wired_per_project_and_per_user_an_event_counts_once(stage: Stage) -> None:
     stage.sh("rethread init --host claude && rethread init --host claude --user")
+    # The host itself drops a command that is spelled the same in both places.
+    stage.sh("sed -i 's/ hook claude/  hook claude/' ~/.claude/settings.json")
     crash(stage, shell("sh greet.sh"))
     requests = stage.run("claude", "continue", [shell("sh greet.sh"), say("Done.")]).requests()
     assert_holds(brief_in(requests[0]), "Never touch README.md.")

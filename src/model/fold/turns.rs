@@ -40,8 +40,13 @@ impl Fold<'_> {
             replies.extend(earlier.map(|it| Dated { seq: it.seq, value: Text::short(&it.value) }));
             replies.drain(..replies.len().saturating_sub(REPLIES_KEPT));
         }
-        // A turn with no request of its own finishes older ones only by working on them.
-        let serves_older = !info.has_request && info.steps > 0;
+        // A turn with no request of its own finishes older ones only by working on them. A
+        // question that has led to no step is worked on by answering it.
+        let is_discussion = task.last_step == 0
+            && task.unanswered.is_empty()
+            && task.requests().next_back().is_some_and(|it| cues::is_question(&it.text));
+        let worked = info.steps > 0 || is_discussion && !info.status_only;
+        let serves_older = !info.has_request && worked;
         for word in task.words.iter_mut().rev() {
             if word.seq < info.began && !serves_older {
                 break;

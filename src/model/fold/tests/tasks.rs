@@ -121,6 +121,30 @@ fn only_a_real_step_turns_loaded_into_acted() {
 }
 
 #[test]
+fn work_that_broke_off_stays_interrupted_until_a_step_or_a_save() {
+    let talked_about = || {
+        let mut play = Play::asked("Add a parser");
+        play.write("parser.rs").hand_over(Occasion::CarryOn).reply("I have the brief.");
+        play
+    };
+    assert_eq!(talked_about().standing(), (State::Interrupted, Some(Cause::Crash)));
+    let mut play = talked_about();
+    assert_eq!(play.prompt("go on").write("b").reply("Done.").standing(), (State::Idle, None));
+    assert_eq!(talked_about().save(capsule_saying("Later")).standing(), (State::Paused, None));
+}
+
+#[test]
+fn a_question_that_was_cut_off_is_finished_by_its_answer() {
+    let mut play = Play::asked("How does the parser work?");
+    assert_eq!(play.hand_over(Occasion::CarryOn).reply("By descent.").standing().0, State::Idle);
+}
+
+#[test]
+fn a_request_that_was_only_asked_about_is_still_the_next_action() {
+    assert_eq!(Play::asked("Add a store").reply("SQLite or files?").next(), NextKind::Request);
+}
+
+#[test]
 fn a_step_after_the_user_changed_the_subject_proves_nothing() {
     let mut play = Play::asked("Add a parser");
     play.hand_over(Occasion::CarryOn).reply("Ready.").prompt("Fix the logo").write("logo.svg");

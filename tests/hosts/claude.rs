@@ -1,6 +1,5 @@
 scenarios![
     a_killed_session_is_picked_up_by_the_next,
-    fifteen_ordinary_sessions_get_not_one_byte,
     compaction_is_followed_by_the_tasks_own_brief,
     a_rate_limit_interrupts_the_task,
     a_todo_list_reaches_the_brief,

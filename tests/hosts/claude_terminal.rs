@@ -1,4 +1,5 @@
 scenarios![
+    fifteen_ordinary_sessions_get_not_one_byte,
     a_clear_after_an_ordinary_turn_gives_nothing,
     a_clear_after_a_save_gives_the_brief,
     escape_pauses_the_task_and_its_call_is_not_the_next_action,

@@ -1,10 +1,8 @@
 """Claude Code, headless."""
 
 import json
-from pathlib import Path
 
 from mock_model import Json
-from run_host import Result
 from stage import (
     MARK,
     Stage,
@@ -27,11 +25,6 @@ def crash(stage: Stage, *work: Json, **options: object) -> None:
     """A session that writes greet.sh, does `work`, and is killed."""
     script = [write("greet.sh", "echo helo\n"), *work, {"hang": True}]
     stage.run("claude", REQUEST, script, kill_at=len(script) - 1, **options)
-
-
-def hook_output(result: Result) -> str:
-    """All that the hooks gave the host to pass on, to the model or to the user."""
-    return Path(result.out, "stdout.txt").read_text() + "".join(map(sent, result.requests()))
 
 
 def a_killed_session_is_picked_up_by_the_next(stage: Stage) -> None:
@@ -65,27 +58,6 @@ def a_killed_session_is_picked_up_by_the_next(stage: Stage) -> None:
     assert_holds(section(brief, "Changed since"), "Explain more", '"greet.sh"')
     assert_holds(sent(requests[2]), '"resumption": "loaded"')
     assert [task["resumption"] for task in stage.tasks("list --all")] == ["acted"]
-
-
-def fifteen_ordinary_sessions_get_not_one_byte(stage: Stage) -> None:
-    stage.write("test_old.sh", "echo 'FAIL: red from before'; exit 1\n")
-    stage.sh("git add . && git commit -qm 'Add a red test' && rethread init --host claude")
-    unticked = {"tool": "todo", "items": [{"text": "Tidy up", "status": "pending"}]}
-    # Without this, the host would count a session that no one attends, which is never offered.
-    env = {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", "CLAUDE_CODE_SESSION_ATTENDED": "1"}
-    for number in range(15):
-        job = write(f"part{number}.txt", "text\n")
-        script = [
-            [job, say("Done.")],
-            [shell("sh test_old.sh"), job, shell("sh test_old.sh"), say("That one was red.")],
-            [unticked, job, say("Done, but for the tidying.")],
-            [job, say("Shall I commit?")],
-            [read("README.md"), say("It is a project.")],
-        ][number % 5]
-        result = stage.run("claude", f"Look after part {number}.", script, env=env)
-        assert len(result.requests()) == len(script)
-        assert_lacks(hook_output(result), MARK, "rethread: ", "hook additional context")
-    assert [task["state"] for task in stage.tasks("list --all")] == ["idle"] * 15
 
 
 def compaction_is_followed_by_the_tasks_own_brief(stage: Stage) -> None:

@@ -12,6 +12,7 @@ from stage import (
     assert_holds,
     assert_lacks,
     brief_in,
+    read,
     say,
     section,
     sent,
@@ -63,6 +64,27 @@ def clear(stage: Stage, terminal: Terminal) -> None:
 
 def await_slow_command(stage: Stage, terminal: Terminal) -> None:
     terminal.wait_until((stage.project / "begun").exists, "the command")
+
+
+def fifteen_ordinary_sessions_get_not_one_byte(stage: Stage) -> None:
+    """Here, as a headless session is unattended and would be offered nothing in any case."""
+    stage.write("test_old.sh", "echo 'FAIL: red from before'; exit 1\n")
+    wire(stage)
+    red = shell("sh test_old.sh")
+    unticked = {"tool": "todo", "items": [{"text": "Tidy up", "status": "pending"}]}
+    for number in range(15):
+        job = write(f"part{number}.txt", "text\n")
+        work = [[job], [red, job, red], [unticked, job], [read("README.md")]][number % 4]
+        reply = f"Part {number} is fine." + (" Shall I commit?" if number % 3 == 0 else "")
+        script = [*work, say(reply)]
+        env = {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1" if unticked in work else "0"}
+        with window(stage, f"Look after part {number}.", script, env=env) as terminal:
+            await_reply(stage, terminal, reply)
+            assert_lacks(terminal.screen(), "rethread: ")
+            requests = terminal.close().requests()
+        assert len(requests) == len(script)
+        assert_lacks("".join(map(sent, requests)), MARK, "hook additional context")
+    assert [task["state"] for task in stage.tasks("list --all")] == ["idle"] * 15
 
 
 def a_clear_after_an_ordinary_turn_gives_nothing(stage: Stage) -> None:

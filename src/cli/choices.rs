@@ -174,8 +174,8 @@ impl Choices<'_> {
         }
         if plan.kept.iter().any(|(_, why)| *why == Kept::Uncertain) {
             terminal.say(phrase!(
-                "If one is the task's after all: rethread resume {} --choice restart --include PATH",
-                "Se algum for mesmo da tarefa: rethread resume {} --choice restart --include CAMINHO",
+                "To revert a doubtful file too: rethread resume {} --choice restart --include PATH",
+                "Para reverter também um arquivo duvidoso: rethread resume {} --choice restart --include CAMINHO",
                 self.capsule.id()
             ));
         }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Sandbox, Session, assert_holds};
+use crate::support::{Sandbox, Session, assert_holds, finish};
 
 /// A project in which a killed session has left `files` uncommitted.
 fn left_with(files: &[&str]) -> Sandbox {
@@ -63,6 +63,28 @@ fn every_shell_form_that_replaces_a_file_is_refused() {
     for (file, command) in forms {
         assert_holds(&session.shell(command).refusal, &[&format!("\"{file}\"")]);
         assert_eq!(project.read(file), "earlier work\n", "{command}");
+    }
+}
+
+#[test]
+fn a_patch_that_adds_an_existing_file_is_refused_and_one_that_edits_it_is_not() {
+    let project = left_with(&["a"]);
+    for (change, is_refused) in
+        [("Update File: a\n@@\n-earlier work", false), ("Add File: a", true)]
+    {
+        let payload = json!({
+            "hook_event_name": "PreToolUse",
+            "session_id": "patcher",
+            "cwd": project.root,
+            "tool_name": "apply_patch",
+            "tool_use_id": format!("call-{is_refused}"),
+            "tool_input": {"command": format!("*** Begin Patch\n*** {change}\n+new\n*** End Patch\n")},
+        });
+        let reply = finish(
+            project.command("rethread").args(["hook", "codex", "--user"]),
+            &payload.to_string(),
+        );
+        assert_eq!(reply.stdout.contains("Read it first"), is_refused, "{reply:?}");
     }
 }
 

@@ -133,6 +133,50 @@ pub fn of(english: &str) -> Option<&'static str> {
             "Mostra no máximo N resultados",
         "What to look for, in any letter case; it is plain text, never a pattern" =>
             "O que procurar, em maiúsculas ou minúsculas; é texto simples, nunca um padrão",
+        "A remote's name or URL; by default the branch's, or origin" =>
+            "O nome ou a URL de um remoto; por padrão, o do branch, ou origin",
+        "Also send the uncommitted files of open tasks" =>
+            "Envia também os arquivos sem commit das tarefas abertas",
+        "Erase a task for good, here and at the next sync everywhere" =>
+            "Apaga uma tarefa de vez: aqui e, no próximo sync, em toda parte",
+        "Exchange tasks with other machines through a git remote" =>
+            "Troca tarefas com outras máquinas por um remoto git",
+        "Keep the tasks that were finished in the last N days" =>
+            "Mantém as tarefas concluídas nos últimos N dias",
+        "Only list the tasks that would be pruned" =>
+            "Apenas lista as tarefas que seriam removidas",
+        "Only show what would be sent or applied" =>
+            "Apenas mostra o que seria enviado ou aplicado",
+        "Preview the changes that came with a task, then apply them; contacts no remote" =>
+            "Mostra as mudanças que vieram com uma tarefa e as aplica; não contata nenhum remoto",
+        "Prune finished tasks and the copies of files that nothing needs" =>
+            "Remove tarefas concluídas e as cópias de arquivos que ninguém mais usa",
+        "The task's id, or the start of it" =>
+            "O id da tarefa, ou o começo dele",
+        "See a task through crashes, rate limits and full contexts, unattended" =>
+            "Conduz uma tarefa, sem supervisão, apesar de crashes, limites de uso e contextos cheios",
+        "The agent CLIs to use; a later one takes over when an earlier one hits a limit" =>
+            "Os agentes a usar; o seguinte assume quando o anterior atinge um limite",
+        "What to do; starts a new task, unless one is named" =>
+            "O que fazer; começa uma nova tarefa, a menos que se indique uma",
+        "A command that must pass for the task to be done; repeatable" =>
+            "Um comando que deve passar para concluir a tarefa; pode repetir",
+        "The most attempts over the task's life, earlier runs included" =>
+            "O máximo de tentativas da tarefa, contando as execuções anteriores",
+        "Stop after this many attempts in a row that change nothing" =>
+            "Para após este número de tentativas seguidas que nada alteram",
+        "Stop after a span such as 90m, or at a time of day such as 07:30" =>
+            "Para após um prazo, como 90m, ou em um horário, como 07:30",
+        "Take a host for hung when it prints nothing for this long" =>
+            "Considera o agente travado se nada mostrar por este tempo",
+        "Ask the agent to save when its context is this full" =>
+            "Pede ao agente que salve quando o contexto chegar a este nível",
+        "How long it then has to save" =>
+            "Quanto tempo ele tem então para salvar",
+        "Do not wait for a reset that an earlier run recorded" =>
+            "Não espera o fim de um limite registrado por uma execução anterior",
+        "For the first host; another `--` begins those of the next" =>
+            "Para o primeiro agente; outro `--` inicia os do seguinte",
         _ => return None,
     })
 }

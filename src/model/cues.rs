@@ -47,10 +47,10 @@ const USER_NEEDED: &str = "user|you|your|human|operator|owner|approval|approve|d
     confirmação|resposta";
 
 /// Lower-case words with a space on each side, so that a cue matches whole words only.
-struct Words(String);
+pub struct Words(String);
 
 impl Words {
-    fn of(text: &str) -> Self {
+    pub fn of(text: &str) -> Self {
         let mut spaced = String::from(" ");
         for word in words(text) {
             spaced.extend(word.chars().flat_map(char::to_lowercase));
@@ -63,11 +63,11 @@ impl Words {
         rest.strip_prefix(cue).is_some_and(|after| after.starts_with(' '))
     }
 
-    fn begins(&self, cues: &str) -> bool {
+    pub fn begins(&self, cues: &str) -> bool {
         cues.split('|').any(|cue| Self::opens_with(&self.0[1..], cue))
     }
 
-    fn holds(&self, cues: &str) -> bool {
+    pub fn holds(&self, cues: &str) -> bool {
         let starts = || self.0.match_indices(' ').map(|(at, _)| &self.0[at + 1..]);
         cues.split('|').any(|cue| starts().any(|rest| Self::opens_with(rest, cue)))
     }
@@ -142,6 +142,17 @@ pub fn closing_question(reply: &str) -> Option<&str> {
     tail.find(question).map(|start| &tail[start..])
 }
 
+/// The whole sentences at the end of `text` that fit in `limit` bytes.
+pub fn last_sentences(text: &str, limit: usize) -> &str {
+    let mut rest = text;
+    for sentence in sentences(text) {
+        if rest.len() > limit {
+            rest = &rest[sentence.len()..];
+        }
+    }
+    rest
+}
+
 /// Splits `text` after each sentence and line. The pieces, joined, are `text` again.
 pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
@@ -164,6 +175,11 @@ pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
         rest = after;
         (!sentence.is_empty()).then_some(sentence)
     })
+}
+
+/// Whether `text` has a figure or a name, which a reader could not guess.
+pub fn is_exact(text: &str) -> bool {
+    text.contains(char::is_numeric) || names(text).next().is_some()
 }
 
 /// The words of `text` that look like a file or an identifier.

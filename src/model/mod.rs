@@ -4,6 +4,7 @@ pub mod capsule;
 pub mod cues;
 pub mod error;
 pub mod event;
+pub mod finding;
 pub mod fold;
 pub mod id;
 pub mod outline;

@@ -6,6 +6,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 
 use super::event::{Process, Todo, Witness};
+use super::finding::Finding;
 use super::id::{BlobId, JournalId, TaskId};
 use super::outline::Completion;
 use super::session::Turn;
@@ -51,8 +52,10 @@ pub struct Task {
     /// The agent's last reply that ended a turn, and its last words since.
     pub reply: Option<Dated<Text>>,
     pub remark: Option<Dated<Text>>,
-    /// The starts and ends of the few replies before the last.
+    /// The replies before the last.
     pub earlier_replies: Vec<Dated<Text>>,
+    /// The most telling things that it said at any time, oldest first.
+    pub findings: Vec<Finding>,
     /// What subagents reported.
     pub reports: Vec<Dated<Text>>,
 
@@ -310,6 +313,7 @@ impl Task {
             reply: None,
             remark: None,
             earlier_replies: Vec::new(),
+            findings: Vec::new(),
             reports: Vec::new(),
             unanswered: Vec::new(),
             background: Vec::new(),

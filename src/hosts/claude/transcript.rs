@@ -14,6 +14,7 @@ use crate::hosts::Report;
 use crate::hosts::json::{Field, fields};
 use crate::hosts::jsonl::{Broken, Reader};
 use crate::model::event::{Event, Outcome};
+use crate::model::finding;
 use crate::model::id::JournalId;
 use crate::model::status::Cause;
 use crate::model::text::Text;
@@ -214,7 +215,10 @@ impl<'a> Replay<'a> {
             if matches!(&*message.stop_reason.text(), "end_turn" | "stop_sequence") {
                 return self.close_turn(Event::TurnEnded { reply: Text::long(&text) });
             }
-            self.said = text.into_owned();
+            let earlier = std::mem::replace(&mut self.said, text.into_owned());
+            if finding::may_be_in(&earlier) {
+                self.event(Event::Said { text: Text::long(&earlier) });
+            }
         }
         for block in message.content.blocks.iter().filter(|it| it.kind.text() == "tool_use") {
             self.call(block.id.text().into_owned(), block.name, block.input);

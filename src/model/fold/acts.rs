@@ -175,6 +175,7 @@ impl Task {
         self.checks.retain(|run| holds(run.seq));
         self.commands.retain(|ran| holds(ran.seq));
         self.earlier_replies.retain(|reply| holds(reply.seq));
+        self.findings.retain(|finding| holds(finding.seq));
         self.reports.retain(|report| holds(report.seq));
         self.unanswered.retain(|call| holds(call.seq));
         self.notes.retain(|note| holds(note.seq) || note.kind != NoteKind::Done);

@@ -84,6 +84,7 @@ impl Fold<'_> {
 
     pub(super) fn said(&mut self, text: &Text) {
         let seq = self.seq;
+        self.task().into_iter().for_each(|task| task.note_finding(seq, text));
         if let Some(task) =
             self.task().filter(|task| task.remark.as_ref().is_none_or(|it| it.seq < seq))
         {

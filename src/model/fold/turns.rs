@@ -10,7 +10,7 @@ use crate::model::task::{Dated, Fate, Standing, WordKind};
 use crate::model::text::Text;
 use crate::model::time::Time;
 
-const REPLIES_KEPT: usize = 6;
+const REPLIES_KEPT: usize = 24;
 /// Sooner than a person can type a command.
 const AT_ONCE: Duration = Duration::from_secs(1);
 
@@ -35,9 +35,10 @@ impl Fold<'_> {
         let (seq, info) = (self.seq, self.session.turn_info.clone());
         let Some(task) = self.task() else { return };
         if !reply.is_empty() {
+            task.note_finding(seq, reply);
             let earlier = task.reply.replace(Dated { seq, value: reply.clone() });
             let replies = &mut task.earlier_replies;
-            replies.extend(earlier.map(|it| Dated { seq: it.seq, value: Text::short(&it.value) }));
+            replies.extend(earlier);
             replies.drain(..replies.len().saturating_sub(REPLIES_KEPT));
         }
         // A turn with no request of its own finishes older ones only by working on them. A

@@ -58,6 +58,10 @@ impl Fold<'_> {
                 && cues::words(text).count() <= 2;
         let answers_question = question.is_some() && text.len() < SHORT_REPLY_BYTES;
         let about = match reply {
+            // "b" and "Which one?" say nothing without the options that came before them.
+            Some(reply) if is_answer && question.is_some_and(|it| it.len() < SHORT_REPLY_BYTES) => {
+                Text::short(cues::last_sentences(&reply.value, Text::SHORT))
+            }
             Some(reply) if is_answer || answers_question => {
                 Text::short(&cut_middle(question.unwrap_or(&reply.value), 300))
             }

@@ -40,7 +40,9 @@ impl Project {
                 Ok(self.say(Some(brief), &notice))
             }
             (Start::Resume, Some(capsule)) => {
-                let Some(text) = brief::drift_alone(capsule, &self.ground(&board, capsule)) else {
+                let Some(text) =
+                    brief::drift_alone(capsule, &self.ground(&board, capsule), &self.command())
+                else {
                     return Ok(Reply::default());
                 };
                 let notice = phrase!(

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Board, Project};
 use crate::model::capsule::Capsule;
 use crate::model::error::Result;
-use crate::model::event::{Act, Author, Event, Occasion, Outcome, Record};
+use crate::model::event::{Act, Author, Event, Occasion, Outcome, Record, TodoUpdate};
 use crate::model::id::JournalId;
 use crate::model::status::Cause;
 use crate::model::task::Task;
@@ -134,6 +134,10 @@ impl Entry {
                 (EntryKind::Answer, answer)
             }
             Event::PlanAccepted { plan } => (EntryKind::Plan, plan),
+            Event::Todos(TodoUpdate::Replace(todos)) => {
+                let items: Vec<_> = todos.iter().map(|todo| &*todo.text).collect();
+                (EntryKind::Plan, Text::long(&items.join("\n")))
+            }
             Event::Call(call) => (EntryKind::Call, call.label),
             Event::Guarded { path, .. } => (EntryKind::Guarded, Text::short(&path)),
             Event::Said { text }

@@ -1,11 +1,14 @@
 //! The brief's account of the live tree: what changed meanwhile, and what already exists.
 
-use super::page::{Page, quote};
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use super::page::{Page, Rest, quote};
 use crate::model::capsule::Capsule;
 use crate::model::task::Ownership;
 use crate::model::version::Head;
 use crate::repo::Commit;
-use crate::resume::{ArtifactState, Drift, FileState, HeadMove};
+use crate::resume::{ArtifactState, Drift, FileState, HeadMove, TaskFile};
 
 pub(super) fn since(page: &mut Page, capsule: &Capsule, drift: &Drift) {
     let limit = page.room.item;
@@ -25,25 +28,34 @@ pub(super) fn since(page: &mut Page, capsule: &Capsule, drift: &Drift) {
     };
     page.paths(
         "Changed since the task last wrote them; read again and keep those changes",
+        Rest::Drift,
         in_state(FileState::Changed),
     );
-    page.paths("Deleted since the task wrote them", in_state(FileState::Deleted));
-    page.paths("Put back as they were before the task", in_state(FileState::Reverted));
-    page.paths("Other files changed in the tree", drift.other_files.iter().map(String::as_str));
+    page.paths("Deleted since the task wrote them", Rest::Drift, in_state(FileState::Deleted));
+    page.paths("Put back as they were before the task", Rest::Drift, in_state(FileState::Reverted));
+    page.paths(
+        "Other files changed in the tree",
+        Rest::Drift,
+        drift.other_files.iter().map(String::as_str),
+    );
     for (task, paths) in drift.later_tasks.iter().take(page.room.items.min(3)) {
         page.paths(
             &format!("A later session (task {task}) worked on"),
+            Rest::Drift,
             paths.iter().map(String::as_str),
         );
     }
     let newer = capsule.outline.iter().flat_map(|outline| &outline.newer);
-    page.list(newer.map(|note| {
-        format!(
-            "{}, newer than what was saved, and wins over it: {}",
-            note.label,
-            quote(&note.text, limit)
-        )
-    }));
+    page.list(
+        Rest::StateFiles,
+        newer.map(|note| {
+            format!(
+                "{}, newer than what was saved, and wins over it: {}",
+                note.label,
+                quote(&note.text, limit)
+            )
+        }),
+    );
     if drift.estimated {
         page.item("No hook recorded this session, so this rests on times and recorded contents. Files that its commands changed, and others' uncommitted edits elsewhere, are not known.");
     }
@@ -97,29 +109,43 @@ fn head(page: &mut Page, drift: &Drift) {
             quote(&it.subject, limit)
         )
     };
-    page.list_from("git log", gained.iter().map(|it| line("New commit", it)));
-    page.list_from("git reflog", lost.iter().map(|it| line("No longer in HEAD:", it)));
+    page.list(Rest::Drift, gained.iter().map(|it| line("New commit", it)));
+    page.list(Rest::Drift, lost.iter().map(|it| line("No longer in HEAD:", it)));
 }
 
-pub(super) fn existing_files(page: &mut Page, drift: &Drift) {
+/// `current` is the sequence of the request that the latest work serves.
+pub(super) fn existing_files(page: &mut Page, drift: &Drift, current: i64) {
     page.section("Files that already exist: read before writing");
-    let mut files: Vec<_> = drift.files.iter().collect();
-    files.sort_by_key(|file| std::cmp::Reverse(file.record.seq));
+    let files = by_interest(&drift.files);
     let exists =
         |state| !matches!(state, FileState::Removed | FileState::Deleted | FileState::Reverted);
     let group = |ownership, uncommitted| {
-        let present =
-            files.iter().filter(move |file| exists(file.state) && file.ownership == ownership);
-        present.filter(move |file| file.uncommitted == uncommitted).map(|file| file.path.as_str())
+        let present = files.iter().filter(move |it| exists(it.state) && it.ownership == ownership);
+        present.filter(move |file| file.uncommitted == uncommitted)
     };
-    page.paths("Written by this task, uncommitted", group(Ownership::Ours, true));
-    page.paths("Written by this task, committed or ignored", group(Ownership::Ours, false));
-    page.paths(
-        "Changed while its commands ran, perhaps by them",
-        group(Ownership::Uncertain, true),
+    let (latest, earlier): (Vec<&&TaskFile>, Vec<_>) =
+        group(Ownership::Ours, true).partition(|file| file.record.seq > current);
+    let (room, is_split) = (page.room, !latest.is_empty() && !earlier.is_empty());
+    let (most, fewer) = (room.paths.div_ceil(2).max(room.paths.min(16)), room.paths.div_ceil(4));
+    let mut row = |lead, most, files: Vec<&&TaskFile>| {
+        let paths = files.iter().map(|file| quote(&file.path, room.item.min(160)));
+        page.row(lead, most, Rest::Drift, paths);
+    };
+    if is_split {
+        row("Written for the current request, uncommitted:", most, latest);
+        row("Written earlier in this task, uncommitted:", fewer, earlier);
+    } else {
+        row("Written by this task, uncommitted:", most, [latest, earlier].concat());
+    }
+    row(
+        "Written by this task, committed or ignored:",
+        fewer,
+        group(Ownership::Ours, false).collect(),
     );
+    let uncertain = group(Ownership::Uncertain, true).collect();
+    row("Changed while its commands ran, perhaps by them:", fewer, uncertain);
     let removed = files.iter().filter(|file| file.state == FileState::Removed);
-    page.paths("Removed during this task", removed.map(|file| file.path.as_str()));
+    row("Removed during this task:", fewer, removed.collect());
     page.section("Expected files");
     for (wanted, lead) in [
         (ArtifactState::Present, "Present; read before writing"),
@@ -128,6 +154,7 @@ pub(super) fn existing_files(page: &mut Page, drift: &Drift) {
     ] {
         page.paths(
             lead,
+            Rest::Drift,
             drift
                 .artifacts
                 .iter()
@@ -135,4 +162,18 @@ pub(super) fn existing_files(page: &mut Page, drift: &Drift) {
                 .map(|(path, _)| path.as_str()),
         );
     }
+}
+
+/// The latest first, but a folder with very many does not crowd out the others.
+fn by_interest(files: &[TaskFile]) -> Vec<&TaskFile> {
+    const CROWD: usize = 6;
+    let mut files: Vec<_> = files.iter().collect();
+    files.sort_by_key(|file| Reverse(file.record.seq));
+    let mut in_folder = HashMap::<_, usize>::new();
+    let (first, crowd): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| {
+        let count = in_folder.entry(file.path.rsplit_once('/').map(|it| it.0)).or_default();
+        *count += 1;
+        *count <= CROWD
+    });
+    [first, crowd].concat()
 }

@@ -1,5 +1,7 @@
 //! Writing sections within a measure of room.
 
+use crate::model::finding::digest;
+use crate::model::id::TaskId;
 use crate::model::text::{cut_middle, quoted};
 
 /// How much each part of the brief, the user's words apart, may take.
@@ -22,6 +24,11 @@ impl Room {
         Room { items: 1, paths: 2, item: 70, long: 70 },
     ];
 
+    /// Items in a list that matters less.
+    pub fn few(self) -> usize {
+        self.items.div_ceil(2)
+    }
+
     pub fn is_tight(self) -> bool {
         self.items <= 5
     }
@@ -31,22 +38,40 @@ impl Room {
     }
 }
 
-pub(super) struct Page {
+/// Where the rest of a list can be seen.
+#[derive(Clone, Copy)]
+pub(super) enum Rest {
+    Log,
+    /// What differs in the live tree.
+    Drift,
+    StateFiles,
+    /// It may come from the record or from the state files.
+    Either,
+}
+
+pub(super) struct Page<'a> {
     pub room: Room,
-    /// The command that shows what was cut.
-    more: String,
+    /// How the agent's shell runs us.
+    command: &'a str,
+    task: &'a TaskId,
     text: String,
     /// Written only if a line follows.
     heading: Option<&'static str>,
 }
 
-impl Page {
-    pub fn new(room: Room, more: String) -> Self {
-        Self { room, more, text: String::new(), heading: None }
+impl<'a> Page<'a> {
+    pub fn new(room: Room, command: &'a str, task: &'a TaskId) -> Self {
+        Self { room, command, task, text: String::new(), heading: None }
     }
 
     pub fn section(&mut self, heading: &'static str) {
         self.heading = Some(heading);
+    }
+
+    /// As [`section`](Self::section), unless that is the section being written.
+    pub fn continue_in(&mut self, heading: &'static str) {
+        let is_open = self.text.rsplit("\n## ").next().is_some_and(|it| it.starts_with(heading));
+        self.heading = (!is_open).then_some(heading);
     }
 
     pub fn line(&mut self, line: impl AsRef<str>) {
@@ -61,32 +86,64 @@ impl Page {
     }
 
     /// The first of `items` that there is room for, and a count of the rest.
-    pub fn list(&mut self, items: impl IntoIterator<Item = String>) {
-        self.list_from(&self.more.clone(), items);
+    pub fn list(&mut self, rest: Rest, items: impl IntoIterator<Item = String>) {
+        self.list_of(self.room.items, rest, items);
     }
 
-    /// As [`list`](Self::list), where `command` shows the rest.
-    pub fn list_from(&mut self, command: &str, items: impl IntoIterator<Item = String>) {
+    pub fn list_of(&mut self, most: usize, rest: Rest, items: impl IntoIterator<Item = String>) {
         let mut items = items.into_iter();
-        items.by_ref().take(self.room.items).for_each(|item| self.item(item));
-        match items.count() {
-            0 => {}
-            rest => self.item(format!("and {rest} more: `{command}`")),
+        items.by_ref().take(most).for_each(|item| self.item(item));
+        self.count_rest(items.count(), rest);
+    }
+
+    pub fn count_rest(&mut self, count: usize, rest: Rest) {
+        if count > 0 {
+            self.item(self.more(count, rest));
         }
     }
 
     /// One item that names `paths`, if there are any.
-    pub fn paths<'a>(&mut self, lead: &str, paths: impl IntoIterator<Item = &'a str>) {
-        let mut paths = paths.into_iter();
+    pub fn paths<'p>(&mut self, lead: &str, rest: Rest, paths: impl IntoIterator<Item = &'p str>) {
         let limit = self.room.item.min(160);
-        let named: Vec<_> =
-            paths.by_ref().take(self.room.paths).map(|path| quote(path, limit)).collect();
-        match (&named[..], paths.count()) {
-            ([], _) => {}
-            (_, 0) => self.item(format!("{lead}: {}", named.join(", "))),
-            (_, rest) => {
-                self.item(format!("{lead}: {} and {rest} more (`{}`)", named.join(", "), self.more))
-            }
+        let quoted = paths.into_iter().map(|path| quote(path, limit));
+        self.row(&format!("{lead}:"), self.room.paths, rest, quoted);
+    }
+
+    /// One item that holds the first `most` of `cells`, if there are any.
+    pub fn row(
+        &mut self,
+        lead: &str,
+        most: usize,
+        rest: Rest,
+        cells: impl Iterator<Item = String>,
+    ) {
+        let mut cells = cells.fuse();
+        let shown = cells.by_ref().take(most).collect::<Vec<_>>().join(", ");
+        match cells.count() {
+            0 if shown.is_empty() => {}
+            0 => self.item(format!("{lead} {shown}")),
+            count => self.item(format!("{lead} {shown} {}", self.more(count, rest))),
+        }
+    }
+
+    /// Says where the whole of a text is, if any so far has been shortened.
+    pub fn explain_gaps(&mut self, rest: Rest) {
+        if self.text.contains("[…") {
+            self.item(format!("Text with […] in it was shortened; more is {}.", self.place(rest)));
+        }
+    }
+
+    fn more(&self, count: usize, rest: Rest) -> String {
+        format!("and {count} more {}", self.place(rest))
+    }
+
+    fn place(&self, rest: Rest) -> String {
+        let Self { command, task, .. } = self;
+        match rest {
+            Rest::Log => format!("in `{command} log {task}`"),
+            Rest::Drift => format!("in `{command} show {task} --json`"),
+            Rest::StateFiles => "in the state files".to_owned(),
+            Rest::Either => format!("{} or the state files", self.place(Rest::Log)),
         }
     }
 
@@ -103,4 +160,9 @@ pub(super) fn quote(text: &str, limit: usize) -> String {
     }
     let shorter = text.len().min(limit) * limit / once.len();
     quoted(&cut_middle(text, shorter))
+}
+
+/// As [`quote`], but what gives way is the sentences that say least.
+pub(super) fn quote_prose(text: &str, limit: usize) -> String {
+    quote(&digest(text, limit), limit)
 }

@@ -1,13 +1,15 @@
 //! The brief's sections, in the order of what a successor needs first.
 
-use super::page::{Page, Room, quote};
+use super::page::{Page, Rest, Room, quote, quote_prose};
+use super::words::Said;
 use super::{LAST_LINE, MARK, Purpose, ago, changes, how_a_turn_broke, how_it_stopped};
 use crate::model::capsule::{Capsule, NextKind};
+use crate::model::cues;
 use crate::model::event::TodoStatus;
 use crate::model::session::Turn;
 use crate::model::status::{State, Trust};
-use crate::model::task::{CheckRun, Fate, NoteKind, Ran};
-use crate::model::text::Text;
+use crate::model::task::{CheckRun, Fate, NoteKind, Standing};
+use crate::model::text::{Text, one_line};
 use crate::model::time::Time;
 use crate::resume::Drift;
 
@@ -22,11 +24,39 @@ pub(super) struct Subject<'a> {
     pub elsewhere: Option<String>,
     pub still_running: Vec<(Text, u32)>,
     pub skills: Vec<&'a Text>,
+    pub said: Said<'a>,
 }
 
 impl Subject<'_> {
-    fn page(&self, room: Room) -> Page {
-        Page::new(room, format!("{} log {}", self.command, self.capsule.id()))
+    fn page(&self, room: Room) -> Page<'_> {
+        Page::new(room, self.command, self.capsule.id())
+    }
+
+    /// The sequence of the request that the latest work serves.
+    pub fn current_seq(&self) -> i64 {
+        self.capsule.served_request().map_or(0, |request| request.seq)
+    }
+
+    fn current_number(&self) -> usize {
+        self.request_number_at(self.current_seq())
+    }
+
+    /// The number of the request that was the latest at `seq`; zero before the first.
+    pub fn request_number_at(&self, seq: i64) -> usize {
+        self.capsule.task.requests().take_while(|request| request.seq <= seq).count()
+    }
+
+    /// For a list that holds what was recorded and what was filed alike.
+    fn either(&self) -> Rest {
+        if self.capsule.outline.is_some() { Rest::Either } else { Rest::Log }
+    }
+
+    /// The question with which the agent ended its last turn, if the user has said nothing since.
+    fn open_question(&self) -> Option<&str> {
+        let task = &self.capsule.task;
+        let spoken = task.words.last().map_or(0, |word| word.seq);
+        let reply = task.reply.as_ref().filter(|reply| reply.seq > spoken.max(task.last_step))?;
+        cues::closing_question(&reply.value).filter(|_| task.open_approvals().next().is_none())
     }
 
     /// All that comes before the user's words.
@@ -53,9 +83,10 @@ impl Subject<'_> {
         self.next_action(&mut page);
         self.in_flight(&mut page);
         changes::since(&mut page, self.capsule, self.drift);
-        changes::existing_files(&mut page, self.drift);
+        changes::existing_files(&mut page, self.drift, self.current_seq());
         self.open_work(&mut page);
         self.reference(&mut page);
+        page.explain_gaps(self.either());
         self.finishing(&mut page);
         page.finish()
     }
@@ -77,14 +108,18 @@ impl Subject<'_> {
             Turn::Broke(it) => Some((stint, it.cause)),
             _ => None,
         });
-        page.list(earlier.map(|(stint, cause)| {
-            format!(
-                "An earlier attempt in {} took {} step(s) and {}.",
-                stint.journal.host(),
-                stint.steps,
-                how_a_turn_broke(cause)
-            )
-        }));
+        page.list_of(
+            room.few(),
+            Rest::Log,
+            earlier.map(|(stint, cause)| {
+                format!(
+                    "An earlier attempt in {} took {} step(s) and {}.",
+                    stint.journal.host(),
+                    stint.steps,
+                    how_a_turn_broke(cause)
+                )
+            }),
+        );
         if let Some(at) = task.restarted_at {
             page.item(format!(
                 "The user restarted it {}: progress before that is void.",
@@ -102,6 +137,7 @@ impl Subject<'_> {
         }
         let warnings = capsule.outline.iter().flat_map(|outline| &outline.warnings);
         page.list(
+            Rest::StateFiles,
             warnings.map(|warning| format!("Warning: {}", quote(&warning.english, room.item))),
         );
         if let Some(root) = &self.elsewhere {
@@ -128,6 +164,9 @@ impl Subject<'_> {
                 quote(objective, room.long),
                 if by_agent { " (in the agent's words)" } else { "" }
             ));
+        } else if let Some(request) = capsule.served_request().filter(|_| self.said.is_long()) {
+            let start = one_line(&request.text, 120);
+            page.item(format!("Request #{}: {}", self.current_number(), quote(&start, room.item)));
         }
         let Some(outline) = &capsule.outline else { return };
         let facts = [
@@ -157,9 +196,8 @@ impl Subject<'_> {
         let claimed =
             claimed.map(|note| format!("The agent's claim: {}", quote(&note.text, room.item)));
         // A rule is the last thing to give way.
-        page.room.items = if room.is_least() { room.items } else { room.items * 3 };
-        page.list(filed.chain(claimed));
-        page.room = room;
+        let most = if room.is_least() { room.items } else { room.items * 3 };
+        page.list_of(most, self.either(), filed.chain(claimed));
     }
 
     fn waiting(&self, page: &mut Page) {
@@ -173,20 +211,29 @@ impl Subject<'_> {
             let age = if self.capsule.moved_on_since_save() { " (as saved earlier)" } else { "" };
             page.item(format!("{}{age}", quote(waiting, limit)));
         }
-        page.list(task.open_approvals().map(|open| {
-            format!(
-                "Open approval, which only the user can give; do not go ahead without it: {}",
-                quote(&open.ask, limit)
-            )
-        }));
-        page.list(task.approvals.iter().rev().filter_map(|approval| {
-            let answer = match (approval.granted, approval.reply.as_ref()?) {
-                (Some(true), _) => "The user approved it.".to_owned(),
-                (Some(false), _) => "The user denied it: do not do it.".to_owned(),
-                (None, reply) => format!("The user replied: {}", quote(reply, limit)),
-            };
-            Some(format!("Asked earlier: {}. {answer}", quote(&approval.ask, limit)))
-        }));
+        if let Some(question) = self.open_question() {
+            page.item(format!("The user has not answered this: {}", quote(question, limit)));
+        }
+        page.list(
+            Rest::Log,
+            task.open_approvals().map(|open| {
+                format!(
+                    "Open approval, which only the user can give; do not go ahead without it: {}",
+                    quote(&open.ask, limit)
+                )
+            }),
+        );
+        page.list(
+            Rest::Log,
+            task.approvals.iter().rev().filter_map(|approval| {
+                let answer = match (approval.granted, approval.reply.as_ref()?) {
+                    (Some(true), _) => "The user approved it.".to_owned(),
+                    (Some(false), _) => "The user denied it: do not do it.".to_owned(),
+                    (None, reply) => format!("The user replied: {}", quote(reply, limit)),
+                };
+                Some(format!("Asked earlier: {}. {answer}", quote(&approval.ask, limit)))
+            }),
+        );
     }
 
     fn next_action(&self, page: &mut Page) {
@@ -202,11 +249,13 @@ impl Subject<'_> {
             Some(next) if next.kind == NextKind::Saved => {
                 page.item(quote(&next.subject, room.long))
             }
-            Some(next) => page.item(format!(
-                "{}{}",
-                next.kind.lead(),
-                quote(&next.subject, room.item.min(240))
-            )),
+            Some(next) if next.kind == NextKind::Confirm && self.open_question().is_some() => page
+                .item("Put the unanswered question to the user, unless their message answers it."),
+            Some(next) => {
+                let subject = quote(&one_line(&next.subject, 200), room.item);
+                page.item(format!("{}{subject}", next.kind.lead()));
+                self.afterwards(page, next.kind);
+            }
             None => page.item(
                 "None is recorded. Read the state files, and ask the user if they do not tell.",
             ),
@@ -224,13 +273,29 @@ impl Subject<'_> {
         }
     }
 
+    /// A call or a check is only the first thing to see to; the request that it served goes on.
+    fn afterwards(&self, page: &mut Page, first: NextKind) {
+        let (task, current) = (&self.capsule.task, self.current_seq());
+        let is_open = self.capsule.served_request().is_some_and(|it| it.standing == Standing::Open);
+        if !is_open || !matches!(first, NextKind::CheckInFlight | NextKind::FixCheck) {
+            return;
+        }
+        let is_failing = task.failing_checks().any(|run| run.seq > current);
+        let checks = if is_failing && first != NextKind::FixCheck {
+            "see to the failing checks, and "
+        } else {
+            ""
+        };
+        page.item(format!("Then {checks}go on with request #{}.", self.current_number()));
+    }
+
     fn in_flight(&self, page: &mut Page) {
         let (task, limit) = (&self.capsule.task, page.room.item);
         let pid_of = |label: &Text| {
             self.still_running.iter().find(|(it, _)| it == label).map(|(_, pid)| *pid)
         };
         page.section("In flight");
-        page.list(task.unanswered.iter().rev().map(|call| {
+        page.list(Rest::Log, task.unanswered.iter().rev().map(|call| {
             let folder = if call.folder.is_empty() { String::new() } else { format!(" in {}", quote(&call.folder, 80)) };
             let what = format!("{}{folder}", quote(&call.label, limit));
             match (call.fate, pid_of(&call.label)) {
@@ -240,125 +305,96 @@ impl Subject<'_> {
                 (Fate::StoppedByUser, _) => format!("{what} was stopped by the user. Do not repeat it unless asked."),
             }
         }));
-        page.list(task.background.iter().rev().map(|label| match pid_of(label) {
-            Some(pid) => {
-                format!("Background process, still running (pid {pid}): {}", quote(label, limit))
-            }
-            None => {
-                format!("Started in the background, and may have ended: {}", quote(label, limit))
-            }
-        }));
+        page.list(
+            Rest::Log,
+            task.background.iter().rev().map(|label| match pid_of(label) {
+                Some(pid) => {
+                    format!(
+                        "Background process, still running (pid {pid}): {}",
+                        quote(label, limit)
+                    )
+                }
+                None => {
+                    format!(
+                        "Started in the background, and may have ended: {}",
+                        quote(label, limit)
+                    )
+                }
+            }),
+        );
     }
 
     fn open_work(&self, page: &mut Page) {
         let (task, room) = (&self.capsule.task, page.room);
         page.section("Failing checks (observed)");
-        page.list(task.failing_checks().rev().map(|run| {
-            let exit = run.exit.map(|code| format!(" with exit code {code}")).unwrap_or_default();
-            let blame = if run.broken_here { "; it passed before this task's edits" } else { "" };
-            format!(
-                "{} failed{exit}{blame}{}: {}",
-                check_name(run, room),
-                self.staleness(run),
-                quote(&run.detail, room.item)
-            )
-        }));
+        page.list(
+            Rest::Log,
+            task.failing_checks().rev().map(|run| {
+                let exit =
+                    run.exit.map(|code| format!(" with exit code {code}")).unwrap_or_default();
+                let blame =
+                    if run.broken_here { "; it passed before this task's edits" } else { "" };
+                let age =
+                    if run.seq < self.current_seq() { ", before the current request" } else { "" };
+                format!(
+                    "{} failed{exit}{age}{blame}{}: {}",
+                    check_name(run, room),
+                    self.staleness(run),
+                    quote(&run.detail, room.item)
+                )
+            }),
+        );
         page.section("The plan that the user accepted");
         if let Some(plan) = &task.plan {
-            page.line(quote(&plan.value, room.long));
+            // It is the user's word as much as the agent's, so it gives way late.
+            page.line(quote_prose(&plan.value, room.long * 3 / 2));
         }
-        page.section("Still to do");
         let open = task.todos.value.iter().filter(|todo| todo.status != TodoStatus::Completed);
-        let from_earlier_job =
-            self.capsule.served_request().is_some_and(|it| it.seq > task.todos.seq);
-        page.list(open.map(|todo| {
-            let standing = match todo.status {
-                _ if from_earlier_job => " (listed before the latest request)",
-                TodoStatus::InProgress => " (in progress)",
-                _ => "",
-            };
-            format!("{}{standing}", quote(&todo.text, room.item))
-        }));
+        // The user may have dropped or replaced an item since, so an old list is not what to do now.
+        if task.requests().next_back().is_some_and(|latest| latest.seq > task.todos.seq)
+            && open.clone().next().is_some()
+        {
+            page.section("Left open on an earlier list");
+            page.line(format!(
+                "As of request #{}. Check each against what the user said after that.",
+                self.request_number_at(task.todos.seq)
+            ));
+        } else {
+            page.section("Still to do");
+        }
+        page.list_of(
+            room.items * 2,
+            Rest::Log,
+            open.map(|todo| {
+                let standing =
+                    if todo.status == TodoStatus::InProgress { " (in progress)" } else { "" };
+                format!("{}{standing}", quote(&todo.text, room.item))
+            }),
+        );
+        page.continue_in("Still to do");
         let remaining = self.capsule.outline.iter().flat_map(|outline| &outline.remaining);
-        page.list(remaining.map(|step| quote(step, room.item)));
+        page.list(Rest::StateFiles, remaining.map(|step| quote(step, room.item)));
         page.section("Skills");
         page.paths(
             "Load these before you go on; none relaxes a check or an expected file",
+            self.either(),
             self.skills.iter().map(|name| &***name),
         );
     }
 
-    fn staleness(&self, run: &CheckRun) -> &'static str {
+    pub(super) fn staleness(&self, run: &CheckRun) -> &'static str {
         let is_stale = run.seq < self.capsule.task.last_edit || self.drift.touches_files();
         if is_stale { " (out of date: files changed after it ran)" } else { "" }
-    }
-
-    fn reference(&self, page: &mut Page) {
-        let (task, room) = (&self.capsule.task, page.room);
-        page.section("Reference only");
-        let judged = task.checks.iter().rev().filter(|run| run.passed != Some(false));
-        page.list(judged.map(|run| match run.passed {
-            Some(_) => format!("Observed: {} passed{}", check_name(run, room), self.staleness(run)),
-            None => format!("Ran, with no verdict seen: {}", check_name(run, room)),
-        }));
-        page.list(task.commands.iter().rev().map(|ran| command_line(ran, room)));
-        let commits = self.drift.own_commits.iter().rev();
-        page.list(commits.map(|it| {
-            format!("Observed: committed {} {}", it.short_id(), quote(&it.subject, room.item))
-        }));
-        let ticked = task.todos.value.iter().filter(|todo| todo.status == TodoStatus::Completed);
-        page.paths("Todos that the agent ticked (claims)", ticked.map(|todo| &*todo.text));
-        for (kind, lead) in [
-            (NoteKind::Done, "Done"),
-            (NoteKind::Decision, "Decision"),
-            (NoteKind::Rejected, "Tried and rejected"),
-        ] {
-            page.list(task.notes(kind).rev().map(|note| {
-                let source = if note.by_agent { "the agent's claim" } else { "saved by the user" };
-                format!("{lead} ({source}): {}", quote(&note.text, room.item))
-            }));
-        }
-        let filed = self.capsule.outline.iter().flat_map(|outline| &outline.reference);
-        page.list(filed.map(|note| {
-            format!("{} (from the state files): {}", note.label, quote(&note.text, room.long / 2))
-        }));
-        let reports = task.reports.iter().rev().take(room.items / 4);
-        page.list(reports.map(|report| {
-            format!("A subagent's report (claims): {}", quote(&report.value, room.item))
-        }));
-        // In a discussion the replies are the work, so they get the room that edits would have had.
-        let earlier = task.earlier_replies.iter().rev().take(if task.last_edit == 0 {
-            room.items
-        } else {
-            0
-        });
-        let earlier: Vec<_> = earlier
-            .map(|reply| format!("An earlier reply (claims): {}", quote(&reply.value, room.item)))
-            .collect();
-        page.list(earlier.into_iter().rev());
-        if let Some(reply) = &task.reply {
-            page.item(format!(
-                "The agent's last full reply (claims): {}",
-                quote(&reply.value, room.long)
-            ));
-        }
-        let is_news = |seq, text: &Text| {
-            task.reply.as_ref().is_none_or(|reply| seq > reply.seq && reply.value != *text)
-        };
-        if let Some(remark) =
-            task.remark.as_ref().filter(|remark| is_news(remark.seq, &remark.value))
-        {
-            page.item(format!(
-                "The agent's last words before it stopped (claims): {}",
-                quote(&remark.value, room.item)
-            ));
-        }
     }
 
     fn finishing(&self, page: &mut Page) {
         let (command, id) = (self.command, self.capsule.id());
         page.section("How to finish");
-        page.paths("These must pass after your last edit", self.capsule.verify_commands());
+        page.paths(
+            "These must pass after your last edit",
+            self.either(),
+            self.capsule.verify_commands(),
+        );
         page.item(format!(
             "When the work is complete: `{command} done {id} --summary \"<what you did>\"`"
         ));
@@ -367,19 +403,10 @@ impl Subject<'_> {
     }
 }
 
-fn check_name(run: &CheckRun, room: Room) -> String {
+pub(super) fn check_name(run: &CheckRun, room: Room) -> String {
     let command = quote(&run.check.command, room.item.min(200));
     match run.check.folder.as_str() {
         "" => command,
         folder => format!("{command} in {}", quote(folder, 80)),
-    }
-}
-
-fn command_line(ran: &Ran, room: Room) -> String {
-    let label = quote(&ran.label, room.item.min(160));
-    match ran.succeeded {
-        Some(true) => format!("Observed: already ran {label}"),
-        Some(false) => format!("Observed: {label} failed: {}", quote(&ran.detail, room.item / 2)),
-        None => format!("Already ran, result not seen: {label}"),
     }
 }

@@ -5,6 +5,8 @@ scenarios![
     a_saved_task_comes_back_after_a_clear,
     the_brief_comes_once_after_each_compaction,
     a_rate_limit_leaves_the_task_interrupted,
+    a_spent_quota_is_a_limit_while_the_window_stays_open,
     a_missing_binary_does_not_stop_the_agent,
     escape_pauses_the_task,
+    a_conversation_is_reopened_on_its_brief,
 ];

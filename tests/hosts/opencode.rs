@@ -7,4 +7,5 @@ scenarios![
     a_subagents_work_and_a_rate_limit_are_recorded,
     a_missing_binary_does_not_stop_the_agent,
     escape_pauses_the_task,
+    a_conversation_is_reopened_on_its_brief,
 ];

@@ -58,9 +58,30 @@ def a_rate_limit_leaves_the_task_interrupted(stage: Stage) -> None:
     assert (stage.task()["state"], stage.task()["cause"]) == ("interrupted", "error")
 
 
+def a_spent_quota_is_a_limit_while_the_window_stays_open(stage: Stage) -> None:
+    stage.sh("rethread init --host gemini")
+    daily = {
+        "@type": "type.googleapis.com/google.rpc.QuotaFailure",
+        "violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}],
+    }
+    spent = {
+        "error": 429,
+        "body": {"error": {"code": 429, "message": "No more.", "details": [daily]}},
+    }
+    with window(stage, HOST, REQUEST, [write("greet.sh", "echo hello\n"), spent]) as terminal:
+        terminal.wait_for("Usage limit reached")
+        terminal.keys("Up", "Enter")
+        terminal.wait_until(lambda: stage.task()["cause"] == "limit", "the limit")
+        assert stage.task()["state"] == "interrupted"
+
+
 def a_missing_binary_does_not_stop_the_agent(stage: Stage) -> None:
     stories.binary_removed(stage, HOST)
 
 
 def escape_pauses_the_task(stage: Stage) -> None:
     stories.stopped_by_the_user(stage, HOST, "Escape")
+
+
+def a_conversation_is_reopened_on_its_brief(stage: Stage) -> None:
+    stories.reopened(stage, HOST)

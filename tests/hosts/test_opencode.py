@@ -63,3 +63,7 @@ def a_missing_binary_does_not_stop_the_agent(stage: Stage) -> None:
 
 def escape_pauses_the_task(stage: Stage) -> None:
     stories.stopped_by_the_user(stage, HOST, "Escape", "Escape")
+
+
+def a_conversation_is_reopened_on_its_brief(stage: Stage) -> None:
+    stories.reopened(stage, HOST)

@@ -109,8 +109,12 @@ impl Payload<'_> {
             }
             "Notification" => (Moment::Other, vec![self.permission(&tail(), &call.cwd)?]),
             "AfterAgent" => {
+                let tail = tail();
+                if let Some(broke) = tail.broken_turn() {
+                    return Some(only(Moment::Ending, broke));
+                }
                 // The payload has all that was said in the turn, run together.
-                let (said, last) = (self.prompt_response.text(), tail().answer().text());
+                let (said, last) = (self.prompt_response.text(), tail.answer().text());
                 let is_last = !last.is_empty() && said.trim_end().ends_with(last.trim_end());
                 let reply =
                     if is_last { &last } else { said.trim_end_matches("[no response text]") };

@@ -4,11 +4,13 @@ use crate::hosts::json::{Field, fields};
 use crate::hosts::{Report, command_text};
 use crate::model::event::{Author, Event, Prompt};
 use crate::model::id::digest;
+use crate::model::status::Cause;
 use crate::model::text::Text;
 
 /// The host puts this in the model's mouth after a summary. It is the only sign of a compaction.
 const AFTER_SUMMARY: &str = "Got it. Thanks for the additional context!";
 const FILES_ATTACHED: &str = "\n--- Content from referenced files ---";
+const LIMIT_SIGNS: [&str; 5] = ["429", "quota", "exhausted", "rate limit", "usage limit"];
 /// How the texts begin that the host records as the user's, outside any turn of theirs.
 const HOST_TEXTS: [&str; 7] = [
     "<session_context>",
@@ -51,6 +53,20 @@ impl<'a> Record<'a> {
 
     pub fn follows_summary(&self) -> bool {
         self.kind.text() == "gemini" && !self.is_answer() && self.text() == AFTER_SUMMARY
+    }
+
+    /// How a notice of the terminal UI's ends the turn. Headless runs record none.
+    pub fn broken_turn(&self) -> Option<Event> {
+        let text = self.text();
+        let (cause, message) = match &*self.kind.text() {
+            "info" if text == "Request cancelled." => (Cause::User, ""),
+            "error" if text.starts_with("[API Error") => {
+                let is_limit = LIMIT_SIGNS.iter().any(|it| text.to_lowercase().contains(it));
+                (if is_limit { Cause::Limit } else { Cause::Error }, text.lines().next()?)
+            }
+            _ => return None,
+        };
+        Some(Event::TurnBroke { cause, message: Text::short(message), resets_at: None })
     }
 
     /// Hooks get no call id, so calls that one message repeats to the letter count as one.

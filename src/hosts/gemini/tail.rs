@@ -8,7 +8,10 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::record::{Record, ToolCall};
+use crate::model::event::Event;
 use crate::model::id::digest;
+use crate::model::status::Cause;
+use crate::model::text::Text;
 
 /// How many bytes to read from the end. Nearly always the first is enough.
 const WINDOWS: [u64; 4] = [32 << 10, 256 << 10, 2 << 20, 16 << 20];
@@ -21,6 +24,10 @@ pub struct Tail {
     answer: Vec<u8>,
     /// The id that a recent compaction goes by.
     pub compaction: Option<String>,
+    /// What the model was last sent has no answer.
+    is_unanswered: bool,
+    /// The notice that says why, if it is written yet.
+    notice: Option<Event>,
 }
 
 impl Tail {
@@ -43,10 +50,15 @@ impl Tail {
 
     /// Whether `bytes` reach far enough back.
     fn scan(&mut self, bytes: &[u8]) -> bool {
+        *self = Self::default();
         let (mut answers, mut end) = (Vec::new(), bytes.len());
         for start in memchr::memrchr_iter(b'\n', bytes) {
             let line = &bytes[start + 1..std::mem::replace(&mut end, start)];
             let Some(record) = Record::parse(line) else { continue };
+            if answers.is_empty() && !self.is_unanswered {
+                self.notice = self.notice.take().or_else(|| record.broken_turn());
+                self.is_unanswered = record.kind.text() == "user";
+            }
             if record.follows_summary() && self.compaction.is_none() {
                 self.compaction = record.id.string();
             } else if record.is_answer() && !answers.contains(&record.id.json()) {
@@ -64,6 +76,14 @@ impl Tail {
 
     pub fn answer(&self) -> Record<'_> {
         Record::parse(&self.answer).unwrap_or_default()
+    }
+
+    /// How the turn broke, asked when it is over. The host reports a failed turn like any other.
+    pub fn broken_turn(&self) -> Option<Event> {
+        let (cause, message) = (Cause::Error, Text::default());
+        let unexplained =
+            self.is_unanswered.then_some(Event::TurnBroke { cause, message, resets_at: None });
+        self.notice.clone().or(unexplained)
     }
 
     /// The id of a call, and that of the subagent which makes it. The host writes a call down

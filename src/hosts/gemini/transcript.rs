@@ -14,13 +14,11 @@ use crate::hosts::json::fields;
 use crate::hosts::jsonl::{Broken, Reader};
 use crate::model::event::Event;
 use crate::model::id::digest;
-use crate::model::status::Cause;
 use crate::model::text::Text;
 use crate::model::time::Time;
 
 /// How many turns back a rewind is followed.
 const TURNS_KEPT: usize = 50;
-const LIMIT_SIGNS: [&str; 5] = ["429", "quota", "exhausted", "rate limit", "usage limit"];
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -74,12 +72,6 @@ impl<'a> Replay<'a> {
         }
     }
 
-    fn break_turn(&mut self, cause: Cause, message: &str) {
-        if std::mem::take(&mut self.memory.is_turn_open) {
-            self.emit(Event::TurnBroke { cause, message: Text::short(message), resets_at: None });
-        }
-    }
-
     fn message(&mut self, record: &Record) {
         let id = record.id.text();
         if id != self.memory.answer {
@@ -93,15 +85,12 @@ impl<'a> Replay<'a> {
             }
             "gemini" if record.is_answer() => self.answer(record),
             "gemini" if record.follows_summary() => self.emit(Event::Compacted),
-            "info" if record.text() == "Request cancelled." => self.break_turn(Cause::User, ""),
-            "error" => {
-                let message = record.text();
-                let is_limit = LIMIT_SIGNS.iter().any(|it| message.to_lowercase().contains(it));
-                if message.starts_with("[API Error") {
-                    self.break_turn(if is_limit { Cause::Limit } else { Cause::Error }, &message);
+            _ => {
+                if let Some(broke) = record.broken_turn().filter(|_| self.memory.is_turn_open) {
+                    self.memory.is_turn_open = false;
+                    self.emit(broke);
                 }
             }
-            _ => {}
         }
     }
 

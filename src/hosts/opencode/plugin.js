@@ -126,6 +126,14 @@ export const Rethread = async ({ client, directory }) => {
       } catch {}
     };
 
+  // `rethread resume --reopen` leaves a session's id here, and the prompt to go on with.
+  const [, reopened, opening] = process.env.RETHREAD_OPENCODE_PROMPT?.match(/^(\S+) (.*)$/s) ?? [];
+  delete process.env.RETHREAD_OPENCODE_PROMPT;
+  if (reopened) {
+    const parts = [{ type: /** @type {const} */ ("text"), text: opening }];
+    client.session.promptAsync({ path: { id: reopened }, body: { parts } }).catch(() => {});
+  }
+
   return {
     config: safely((config) => {
       config.mcp = { rethread: { type: "local", command: [binary(), "mcp"] }, ...config.mcp };

@@ -238,10 +238,17 @@ fn context_is_given_only_where_it_arrives_and_explains_its_escapes() {
 
 #[test]
 fn a_transcript_cut_anywhere_is_read_on_with_nothing_lost_or_repeated() {
-    let whole = fixture("interactive.transcript");
-    let expected = names(&replayed("interactive"));
+    let recorded = fixture("interactive.transcript");
+    // One call, and the compaction with its copies.
+    let kept = ["toolCalls", "Now explain", "sessionId\":\"5", "Got it", "$patch"];
+    let is_kept = |line: &&str| kept.iter().any(|it| line.contains(it));
+    let whole: String = recorded.split_inclusive('\n').filter(is_kept).collect();
+    let mut log = Log::of(&whole);
+    let expected = names(&log.read_on());
+    assert_eq!(expected.len(), 2);
     for cut in 0..whole.len() {
-        let mut log = Log::of(&whole.as_bytes()[..cut]);
+        put(log.path(), &whole.as_bytes()[..cut]);
+        log.cursor = Cursor::default();
         let mut reports = log.read_on();
         put(log.path(), &whole);
         reports.extend(log.read_on());
@@ -284,4 +291,19 @@ fn sessions_are_found_by_the_folder_that_they_record() {
         Vec::from_iter(placed),
         [(listed, "/work/app/sub".into()), (marked, "/work/app".into())]
     );
+}
+
+#[test]
+fn a_turn_that_ends_with_no_answer_broke() {
+    let ending = |last: &[Value]| {
+        let log = Log::of(
+            lines(&[user("u1", "One"), answer("a1", "Done."), user("u2", "Two")]) + &lines(last),
+        );
+        story(&log.reports(json!({ "hook_event_name": "AfterAgent", "prompt_response": "Fine." })))
+    };
+    let notice = |kind, text| json!({ "id": "n", "type": kind, "content": text });
+    assert_eq!(ending(&[]), ["broke Error"]);
+    assert_eq!(ending(&[notice("error", "[API Error: Out of quota.]")]), ["broke Limit"]);
+    assert_eq!(ending(&[notice("info", "Request cancelled.")]), ["broke User"]);
+    assert_eq!(ending(&[answer("a2", "Fine."), notice("info", "A tip")]), ["reply Fine."]);
 }

@@ -8,5 +8,5 @@ scenarios![
     a_spent_quota_is_a_limit_while_the_window_stays_open,
     a_missing_binary_does_not_stop_the_agent,
     escape_pauses_the_task,
-    a_conversation_is_reopened_on_its_brief,
+    a_conversation_is_reopened_and_told_what_changed,
 ];

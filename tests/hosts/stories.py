@@ -140,15 +140,3 @@ def stopped_by_the_user(stage: Stage, host: str, *keys: str) -> None:
         wait_for_state(stage, terminal, "paused")
         assert stage.task()["cause"] == "user"
         assert_holds(stage.sh("rethread show"), REQUEST, "stopped by the user")
-
-
-def reopened(stage: Stage, host: str) -> None:
-    stage.sh(f"rethread init --host {host}")
-    work_until_killed(stage, host)
-    command = ["rethread", "resume", "--reopen"]
-    with window(stage, host, "", [say("Shall I go on?")], command=command) as terminal:
-        terminal.wait_for("Shall I go on?")
-        requests = terminal.close().requests()
-    assert_holds(sent(requests[0]), "echo helo")
-    assert_tells_of_the_work(brief_in(requests[0]))
-    assert stage.sh("rethread log").count("user #") == 1

@@ -83,5 +83,16 @@ def escape_pauses_the_task(stage: Stage) -> None:
     stories.stopped_by_the_user(stage, HOST, "Escape")
 
 
-def a_conversation_is_reopened_on_its_brief(stage: Stage) -> None:
-    stories.reopened(stage, HOST)
+def a_conversation_is_reopened_and_told_what_changed(stage: Stage) -> None:
+    stage.sh("rethread init --host gemini")
+    stories.work_until_killed(stage, HOST)
+    stage.sh("echo more >> README.md && git commit -qam 'Explain more'")
+    command = ["rethread", "resume", "--reopen"]
+    with window(stage, HOST, "", [say("Which one?")], command=command) as terminal:
+        terminal.wait_for("sh test_greet.sh")
+        terminal.wait_until(lambda: "Resuming session" not in terminal.screen(), "the history")
+        terminal.submit("Fix the typo.")
+        terminal.wait_for("Which one?")
+        requests = terminal.close().requests()
+    assert_holds(sent(requests[0]), "echo helo", "Explain more")
+    assert stage.sh("rethread log").count("user #") == 2

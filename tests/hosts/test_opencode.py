@@ -1,7 +1,18 @@
 """OpenCode."""
 
 import stories
-from stage import MARK, Stage, assert_holds, assert_lacks, say, section, sent, shell, write
+from stage import (
+    MARK,
+    Stage,
+    assert_holds,
+    assert_lacks,
+    brief_in,
+    say,
+    section,
+    sent,
+    shell,
+    write,
+)
 from stories import REQUEST, wait_for_state, window
 
 HOST = "opencode"
@@ -66,4 +77,12 @@ def escape_pauses_the_task(stage: Stage) -> None:
 
 
 def a_conversation_is_reopened_on_its_brief(stage: Stage) -> None:
-    stories.reopened(stage, HOST)
+    stage.sh("rethread init --host opencode")
+    stories.work_until_killed(stage, HOST)
+    command = ["rethread", "resume", "--reopen"]
+    with window(stage, HOST, "", [say("Shall I go on?")], command=command) as terminal:
+        terminal.wait_for("Shall I go on?")
+        requests = terminal.close().requests()
+    assert_holds(sent(requests[0]), "echo helo")
+    stories.assert_tells_of_the_work(brief_in(requests[0]))
+    assert stage.sh("rethread log").count("user #") == 1

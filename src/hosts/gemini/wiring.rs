@@ -93,12 +93,13 @@ pub fn launch(launch: &Launch) -> Launched {
     let Wiring { root, env, .. } = launch.wiring;
     let mut command = Command::new(NAME);
     command.current_dir(root);
-    if let Some(session) = launch.session {
-        command.args(["--resume", session]);
-    }
     // A bare `@name` in the recorded text would attach that file.
     let prompt = launch.prompt.replace("\\@", "@").replace('@', "\\@");
-    command.arg(format!("--prompt-interactive={prompt}"));
+    match launch.session {
+        // An opening prompt would be sent before the history has loaded, and start without it.
+        Some(session) => command.args(["--resume", session]),
+        None => command.arg(format!("--prompt-interactive={prompt}")),
+    };
     let layers = layers(&launch.wiring);
     let is_wired = layers.iter().any(|settings| hook_table::covers(settings, NAME, &EVENTS));
     Launched { command, hooked: is_wired && !are_hooks_off(&layers) && home::is_trusted(root, env) }

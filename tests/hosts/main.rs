@@ -16,6 +16,7 @@ macro_rules! scenarios {
 
 mod claude;
 mod claude_terminal;
+mod codex;
 mod formats;
 mod gemini;
 mod guided;

@@ -150,8 +150,10 @@ impl Hook<'_> {
             // A subagent's own list would replace the session's.
             _ => Vec::from_iter(tool::todos(&name, &input).filter(|_| self.agent.is_none())),
         };
+        let turn = self.payload.turn_id.string().filter(|_| self.agent.is_none());
+        let briefed = turn.and_then(|turn| prompt::printed_brief(&tool, &output, Some(turn)));
         let result = Report::Result { id, tool: Some(tool), outcome, exit, output };
-        [result].into_iter().chain(events.into_iter().map(Report::Event)).collect()
+        [result].into_iter().chain(events.into_iter().map(Report::Event)).chain(briefed).collect()
     }
 
     fn turn_end(&self) -> Vec<Report> {

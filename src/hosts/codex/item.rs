@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::prompt::RESUME;
 use super::tool;
 use crate::hosts::Tool;
 use crate::hosts::json::{Field, Lossy, fields};
@@ -76,6 +77,8 @@ pub fn abridge(line: &[u8]) -> Cow<'_, [u8]> {
     let abridged = || {
         let (head, rest) =
             line.split_at(SUCCESS_OUTPUT.find(line)? + SUCCESS_OUTPUT.needle().len());
+        // A brief says at its start whose it is.
+        memchr::memmem::find(head, RESUME.as_bytes()).is_none().then_some(())?;
         let (output, tail) = rest.split_at(memchr::memmem::rfind(rest, br#"","exit_code":0,"#)?);
         Some([head, last_lines(output), tail].concat())
     };

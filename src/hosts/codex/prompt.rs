@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::hosts::Report;
+use crate::hosts::{Report, Tool};
 use crate::model::event::{Author, Event, Prompt};
 use crate::model::text::Text;
 use crate::system::files::read_text;
@@ -10,6 +10,7 @@ use crate::system::files::read_text;
 /// What the host submits when the user accepts a plan, in the same context and in a cleared one.
 const ACCEPTED: &str = "Implement the plan.";
 const ACCEPTED_FILE: (&str, &str) = ("Read the approved plan at ", " and implement it.");
+pub const RESUME: &str = "rethread resume";
 
 /// `proposed` gives the plan that the turn before ended with.
 pub fn reports(
@@ -27,6 +28,20 @@ pub fn reports(
     let prompt = Event::Prompt(Prompt { turn, author, text: Text::user(text), planning });
     let accepted = plan.map(|plan| Event::PlanAccepted { plan });
     [prompt].into_iter().chain(accepted).map(Report::Event).collect()
+}
+
+/// In the sandbox `rethread resume --print` cannot record that the session has the task, so the
+/// brief that it printed is reported as a prompt of ours, which does.
+pub fn printed_brief(tool: &Tool, output: &str, turn: Option<String>) -> Option<Report> {
+    let Tool::Shell { command, .. } = tool else { return None };
+    // A second briefing would drop what a supervisor asked for with the first.
+    let is_resume = command.contains(RESUME) && !command.contains("--ack");
+    let mut lines = output.lines().take(4).filter(|_| is_resume);
+    let opens_brief = |line: &&str| {
+        ["[rethread] Resume task ", "[rethread] Start task "].iter().any(|it| line.starts_with(it))
+    };
+    let text = Text::short(lines.find(opens_brief)?);
+    Some(Report::Event(Event::Prompt(Prompt { turn, author: Author::Us, text, planning: false })))
 }
 
 /// The arguments of our skill. The desktop app sends its name as a link, and `exec` takes a slash.

@@ -175,6 +175,7 @@ impl<'a> Replay<'a> {
             _ => {
                 let Some(tool) = item.tool(&self.memory.cwd) else { return Ok(()) };
                 let (id, ending) = (item.id.text().into_owned(), item.ending());
+                let briefed = prompt::printed_brief(&tool, &ending.output, turn_id.string());
                 let start = self.memory.calls.start_of(&id, tool, &ending);
                 // A command that ends after its turn does not open it again.
                 if let Some(call) = start.filter(|_| self.memory.is_turn_open) {
@@ -182,6 +183,7 @@ impl<'a> Replay<'a> {
                     (self.sink)(began.unwrap_or(self.memory.now).min(self.memory.now), call);
                 }
                 self.memory.calls.result(id, ending);
+                self.memory.calls.reports.extend(briefed);
             }
         }
         Ok(())

@@ -1,0 +1,16 @@
+scenarios![
+    a_killed_session_is_picked_up_and_guarded,
+    a_session_that_was_never_wired_is_resumed,
+    a_command_that_outlasts_its_script_is_in_flight_once,
+    the_brief_comes_after_compaction,
+    a_usage_limit_is_known_with_its_end,
+    only_projects_that_opted_in_are_recorded,
+    the_sandbox_reads_by_shell_and_saves_by_mcp,
+    the_skill_resumes_and_a_turn_with_no_step_is_nudged,
+    a_saved_task_comes_back_after_a_clear_under_the_daemon,
+    only_an_accepted_plan_carries_the_rules_across_a_clear,
+    a_turn_outlives_its_window_but_not_the_daemon,
+    a_stopped_turn_pauses_and_a_rewound_one_is_forgotten,
+    claude_hands_over_to_a_wired_codex,
+    claude_hands_over_to_a_codex_that_is_not_wired,
+];

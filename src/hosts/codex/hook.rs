@@ -3,8 +3,6 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use super::item::Ending;
 use super::recent::Recent;
 use super::{NAME, TITLE, home, processes, prompt, tool};
@@ -53,13 +51,16 @@ pub fn read(payload: &str, env: &Env) -> Result<Option<HookCall>> {
         Moment::TurnEnd { .. } | Moment::Ending | Moment::Other => false,
         _ => true,
     };
+    // A command's hooks name the folder that it runs in, which may be in another project.
+    let is_command = hook.payload.tool_name.text() == "Bash";
+    let project = is_command.then(|| hook.recent.folder(&cwd)).flatten();
     let owner = ancestors().find(|process| !process.is_shell());
     Ok(Some(HookCall {
         session,
         event,
         moment,
         cwd,
-        project: None,
+        project,
         // A subagent's hooks name its own transcript, and its parent's session.
         transcript: transcript.filter(|_| is_main),
         unattended: owner.as_ref().is_some_and(processes::is_headless),
@@ -171,12 +172,7 @@ impl Hook<'_> {
     }
 
     fn tool(&self) -> Tool {
-        let (name, input) =
-            (self.payload.tool_name.text(), self.payload.tool_input.or_default::<Value>());
-        let command = tool::command(&input).filter(|_| name == "Bash");
-        match command.and_then(|command| self.recent.workdir(&command)) {
-            Some(folder) => tool::named(&name, &input, &self.cwd.join(folder)),
-            None => tool::named(&name, &input, self.cwd),
-        }
+        let input = self.payload.tool_input.or_default();
+        tool::named(&self.payload.tool_name.text(), &input, self.cwd)
     }
 }

@@ -1,31 +1,24 @@
 //! What a hook is not told, from the end of the transcript, which is up to date when it runs.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::home;
 use super::item::{self, Completed};
-use super::record::{Meta, Request, Turn, head, payload};
-use super::tool;
+use super::record::{Meta, Turn, head, payload};
 use crate::hosts::jsonl;
 
 pub struct Recent<'a>(pub Option<&'a Path>);
 
 impl Recent<'_> {
-    /// The folder that `command` was told to run in.
-    pub fn workdir(&self, command: &str) -> Option<String> {
-        self.last(&["custom_tool_call", "function_call", "task_started"], |kind, line| {
-            if kind == "task_started" {
-                return Some(None);
-            }
-            let calls = payload::<Request>(line).ok()?.calls();
-            let is_it = |input: &_| tool::command(input).is_some_and(|it| it == command);
-            let mut folders = calls
-                .iter()
-                .filter(|(_, input)| is_it(input))
-                .map(|(_, it)| it["workdir"].as_str());
-            // A script may run one command in several folders, and nothing says which this is.
-            let first = folders.next()?;
-            Some(first.filter(|_| folders.all(|other| other == first)).map(str::to_owned))
-        })?
+    /// The session's folder: where it began, unless `cwd` hints that it was reopened elsewhere.
+    pub fn folder(&self, cwd: &Path) -> Option<PathBuf> {
+        let began = home::transcript_folder(self.0?);
+        if began.as_ref().is_some_and(|began| cwd.starts_with(began)) {
+            return began;
+        }
+        let latest =
+            self.last(&["turn_context"], |_, line| payload::<Turn>(line).ok()?.cwd.string());
+        latest.map(PathBuf::from).or(began)
     }
 
     /// The exit code of the command `id`, if it has been written yet.

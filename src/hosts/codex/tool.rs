@@ -71,7 +71,7 @@ fn known(name: &str, input: &Value, cwd: &Path) -> Option<Tool> {
 }
 
 /// The shell line in a command tool's input.
-pub fn command(input: &Value) -> Option<String> {
+fn command(input: &Value) -> Option<String> {
     let words =
         || command_line(&serde_json::from_value::<Vec<String>>(input["command"].clone()).ok()?);
     input["cmd"].as_str().or(input["command"].as_str()).map(str::to_owned).or_else(words)

@@ -27,15 +27,12 @@ fn a_recorded_session_is_told_in_our_terms() {
 }
 
 #[test]
-fn a_commands_folder_and_exit_code_come_from_the_transcript() {
+fn a_commands_project_and_exit_code_come_from_the_transcript() {
     let id = "exec-03c38747-20e4-460d-a666-1b8900fdc7ab";
     let keys =
         json!({"tool_name": "Bash", "tool_input": {"command": "pwd; exit 2"}, "tool_use_id": id});
     let before = hook_after(&until("scripts", id), "PreToolUse", keys.clone()).unwrap();
-    let [Report::Call { tool: Tool::Shell { cwd, .. }, .. }] = &before.reports[..] else {
-        panic!()
-    };
-    assert_eq!(cwd, Path::new("/p/sub"));
+    assert_eq!((before.cwd, before.project), ("/p".into(), Some("/home/dev/project".into())));
     for (end, told) in [("custom_tool_call_output", "Failed 2"), (id, "Ran")] {
         let after = hook_after(&until("scripts", end), "PostToolUse", keys.clone()).unwrap();
         assert_tells(&after.reports, &[told]);

@@ -11,6 +11,7 @@ mod sections;
 #[cfg(test)]
 mod tests;
 mod words;
+mod work;
 
 use std::path::Path;
 use std::time::Duration;

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::page::{Page, Rest, Room, quote, quote_prose};
-use super::sections::{Subject, check_name};
+use super::sections::Subject;
+use super::work::check_name;
 use crate::model::event::TodoStatus;
 use crate::model::finding::Finding;
 use crate::model::task::{Dated, NoteKind, Ran};

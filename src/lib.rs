@@ -8,4 +8,5 @@ pub mod redact;
 pub mod repo;
 pub mod resume;
 pub mod store;
+pub mod sync;
 pub mod system;

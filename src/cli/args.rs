@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{approve, done, init, resume, save, search, undo};
+use super::{approve, done, forget, gc, init, resume, save, search, sync, undo};
 
 /// When a coding agent is cut off, the next one starts where it stopped.
 ///
@@ -94,6 +94,15 @@ pub enum Command {
     /// Bring back a kept version of a file
     #[command(after_help = "Example:\n  rethread restore src/export.py")]
     Restore(undo::RestoreArguments),
+    /// Exchange tasks with other machines through a git remote
+    #[command(after_help = "Example:\n  rethread sync origin --with-changes")]
+    Sync(sync::Arguments),
+    /// Erase a task for good, here and at the next sync everywhere
+    #[command(after_help = "Example:\n  rethread forget 3fa2")]
+    Forget(forget::Arguments),
+    /// Prune finished tasks and the copies of files that nothing needs
+    #[command(after_help = "Example:\n  rethread gc --keep-days 7")]
+    Gc(gc::Arguments),
     /// Watch a scripted agent be killed and its successor take over
     #[command(after_help = "Example:\n  rethread demo")]
     Demo {

@@ -7,6 +7,8 @@ mod choices;
 mod demo;
 mod diff;
 mod done;
+mod forget;
+mod gc;
 mod guided;
 mod help;
 mod init;
@@ -17,6 +19,7 @@ mod screens;
 mod search;
 mod show;
 mod status;
+mod sync;
 mod terminal;
 mod undo;
 mod vocabulary;
@@ -64,6 +67,9 @@ fn dispatch(Arguments { common, command }: Arguments, terminal: &Terminal) -> Re
         Some(Command::Done(arguments)) => done::run(&project()?, terminal, arguments)?,
         Some(Command::Undo) => undo::undo(&project()?, terminal)?,
         Some(Command::Restore(arguments)) => undo::restore(&project()?, terminal, &arguments)?,
+        Some(Command::Sync(arguments)) => sync::run(&project()?, terminal, arguments)?,
+        Some(Command::Forget(arguments)) => forget::run(&project()?, terminal, &arguments)?,
+        Some(Command::Gc(arguments)) => gc::run(&project()?, terminal, &arguments)?,
         Some(Command::Demo { as_agent: false }) => demo::run(terminal)?,
         Some(Command::Demo { as_agent: true }) => demo::play_agent()?,
         Some(Command::Completions { shell }) => {

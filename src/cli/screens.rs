@@ -102,6 +102,7 @@ impl Terminal {
         facts.extend(capsule.task.owner().map(|owner| owner.journal.host().to_owned()));
         facts.extend(capsule.task.head.as_ref().and_then(|head| head.branch.clone()));
         self.field(phrase!("State:", "Estado:"), &facts.join(" · "));
+        self.lines_of_work(capsule, now);
         self.progress(capsule.progress(), is_story);
         if let Some(outline) = outline.filter(|_| is_story) {
             self.field(
@@ -132,6 +133,29 @@ impl Terminal {
         let warnings = outline.into_iter().flat_map(|it| it.warnings.clone());
         for warning in vocabulary::doubt(capsule.trust()).into_iter().chain(warnings) {
             self.line(style(self.wrapped(&format!("! {}", self.words(warning)), "  ")).yellow());
+        }
+    }
+
+    fn lines_of_work(&self, capsule: &Capsule, now: Time) {
+        let (task, lines) = (&capsule.task, capsule.task.lines());
+        if let Some(sender) = task.sender() {
+            let from = phrase!("{}, by sync", "{}, por sincronização", sender.person);
+            self.field(phrase!("From:", "De:"), &self.words(from));
+        }
+        for line in lines.iter().filter(|_| lines.len() > 1) {
+            let who = line.sender.as_ref().map_or(phrase!("here", "aqui"), |it| {
+                phrase!("{} ({:.6})", "{} ({:.6})", it.person, it.machine)
+            });
+            let (who, when) = (self.words(who), self.words(ago(now.since(line.at))));
+            let aim = task.aim(line).map_or("", |it| it);
+            self.field(
+                phrase!("Line of work:", "Linha de trabalho:"),
+                &format!("{who} · {when} · {aim}"),
+            );
+        }
+        if lines.iter().any(|line| line.carries) {
+            let apply = format!("rethread sync --apply {}", capsule.id());
+            self.field(phrase!("Changes came with it:", "Vieram alterações com ela:"), &apply);
         }
     }
 

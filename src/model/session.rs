@@ -122,6 +122,11 @@ pub struct Proof {
 }
 
 impl Session {
+    /// The index of the span that the sequence `seq` lies in.
+    pub fn span_at(&self, seq: i64) -> Option<usize> {
+        self.spans.partition_point(|span| span.from <= seq).checked_sub(1)
+    }
+
     /// Whether it would be working now, if its process is alive.
     pub fn is_busy(&self) -> bool {
         self.turn == Turn::Open || !self.subagents.is_empty()

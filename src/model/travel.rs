@@ -6,7 +6,8 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 
 use super::id::{JournalId, TaskId, digest};
-use super::task::{Ownership, Task};
+use super::session::Session;
+use super::task::{Ownership, Stint, Task, Word};
 use super::text::Text;
 use super::time::Time;
 use super::version::Version;
@@ -136,6 +137,25 @@ impl Task {
     /// Who began it, if that was on another machine.
     pub fn sender(&self) -> Option<&Sender> {
         self.trail.lines.first()?.sender.as_ref()
+    }
+
+    /// Where the first session's record of it begins.
+    pub fn first_span<'a>(
+        &'a self,
+        sessions: &BTreeMap<JournalId, Session>,
+    ) -> Option<(i64, &'a JournalId)> {
+        let start = |stint: &'a Stint| {
+            let spans = &sessions.get(&stint.journal)?.spans;
+            let span = spans.iter().find(|span| span.task.as_ref() == Some(&self.id))?;
+            Some((span.from, &stint.journal))
+        };
+        self.stints.iter().filter_map(start).min()
+    }
+
+    /// What it took over from the task before it, or from the one that it was forked from.
+    pub fn inherited_words(&self, began: i64) -> Vec<Word> {
+        let began = self.trail.acts.values().map(|(first, _)| *first).fold(began, i64::min);
+        self.words.iter().filter(|word| word.seq < began).cloned().collect()
     }
 
     /// The last thing that `line` set out to do.

@@ -29,7 +29,10 @@ impl Repo {
 }
 
 pub(super) fn run(git: &mut Command) -> Result<Vec<u8>> {
-    let verb = git.get_args().find(|argument| !argument.as_encoded_bytes().starts_with(b"-"));
+    let verb = git.get_args().find(|argument| {
+        let argument = argument.as_encoded_bytes();
+        !argument.starts_with(b"-") && !argument.contains(&b'=')
+    });
     let verb = verb.unwrap_or_default().to_string_lossy().into_owned();
     let cause = match git.output() {
         Ok(output) if output.status.success() => return Ok(output.stdout),

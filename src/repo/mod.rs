@@ -2,6 +2,7 @@
 
 mod git;
 mod history;
+mod remote;
 mod tree;
 
 use std::fs;
@@ -9,6 +10,7 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 pub use history::{Commit, Divergence};
+pub use remote::{Content, Mirror, NAMESPACE, Object, Remote};
 pub use tree::{Dirty, TreeStatus};
 
 use crate::model::version::Head;

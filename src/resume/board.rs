@@ -165,11 +165,12 @@ impl Board {
         self.capsules.iter().find(|capsule| capsule.task.id == *task)
     }
 
-    /// The sessions whose current segment is on `task`.
+    /// This machine's sessions whose current segment is on `task`.
     pub(super) fn sessions_on<'a>(&self, task: &'a Task) -> Vec<&'a JournalId> {
         let is_bound =
             |id: &&JournalId| self.session(id).is_some_and(|it| it.task.as_ref() == Some(&task.id));
-        task.stints.iter().map(|stint| &stint.journal).filter(is_bound).collect()
+        let journals = task.stints.iter().map(|stint| &stint.journal);
+        journals.filter(|id| !id.has_arrived()).filter(is_bound).collect()
     }
 }
 

@@ -30,20 +30,7 @@ impl Project {
     pub fn diff(&self, capsule: &Capsule, drift: &Drift) -> Vec<FileDiff> {
         let tree = self.tree_of(&capsule.task);
         let diff = |file: &TaskFile| {
-            let (path, ownership, state) = (file.path.clone(), file.ownership, file.state);
-            let mut diff = FileDiff { path, ownership, state, added: 0, removed: 0, patch: None };
-            if let Some((old, new)) = self.both_sides(&tree, drift, file) {
-                let lines = TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(&old, &new);
-                let count =
-                    |tag| lines.iter_all_changes().filter(|change| change.tag() == tag).count();
-                (diff.added, diff.removed) = (count(ChangeTag::Insert), count(ChangeTag::Delete));
-                let patch = lines
-                    .unified_diff()
-                    .header(&format!("a/{}", file.path), &format!("b/{}", file.path))
-                    .to_string();
-                diff.patch = Some(redact::mask(&patch).into_owned());
-            }
-            diff
+            unified(&file.path, file.ownership, file.state, self.both_sides(&tree, drift, file))
         };
         drift.files.iter().map(diff).filter(|diff| diff.patch.as_deref() != Some("")).collect()
     }
@@ -73,4 +60,24 @@ impl Project {
         };
         Some((text(old)?, text(new)?))
     }
+}
+
+/// `sides` is the file's old text and its new, where both can be shown.
+pub(super) fn unified(
+    path: &str,
+    ownership: Ownership,
+    state: FileState,
+    sides: Option<(String, String)>,
+) -> FileDiff {
+    let mut diff =
+        FileDiff { path: path.to_owned(), ownership, state, added: 0, removed: 0, patch: None };
+    if let Some((old, new)) = sides {
+        let lines = TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(&old, &new);
+        let count = |tag| lines.iter_all_changes().filter(|change| change.tag() == tag).count();
+        (diff.added, diff.removed) = (count(ChangeTag::Insert), count(ChangeTag::Delete));
+        let patch =
+            lines.unified_diff().header(&format!("a/{path}"), &format!("b/{path}")).to_string();
+        diff.patch = Some(redact::mask(&patch).into_owned());
+    }
+    diff
 }

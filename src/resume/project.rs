@@ -109,7 +109,11 @@ impl Project {
 
     /// Records `events` about `task`, after all that `board` knows of it.
     pub(super) fn record(&self, board: &Board, task: &Task, events: Vec<Event>) -> Result<()> {
-        let journal = self.own_journal(board)?;
+        let mut journal = self.own_journal(board)?;
+        if journal.is_terminal() && task.last_seq > board.now.0 && !task.lines().is_empty() {
+            // Another machine's fast clock must not spread from its task to ours.
+            journal = JournalId::new(journal.host(), &(journal.alias() + &task.id.key()));
+        }
         let session = board.ledger.sessions.get(&journal);
         let worktree =
             if journal.is_terminal() { self.tree_of(task) } else { self.repo.clone() }.worktree();

@@ -52,6 +52,8 @@ pub struct TaskReport {
     /// The host and session that last worked on it.
     pub host: Option<String>,
     pub session: Option<String>,
+    /// Who began it, if that was on another machine.
+    pub from: Option<Text>,
     pub branch: Option<String>,
     /// The linked worktree's name; null for the main one.
     pub worktree: Option<String>,
@@ -160,6 +162,7 @@ impl From<&Capsule> for TaskReport {
             updated_at: capsule.last_at().map(|at| at.to_string()),
             host: owner.map(|journal| journal.host().to_owned()),
             session: owner.map(|journal| journal.session().to_owned()),
+            from: task.sender().map(|sender| sender.person.clone()),
             branch: task.head.as_ref().and_then(|head| head.branch.clone()),
             worktree: Some(task.worktree.clone()).filter(|name| !name.is_empty()),
             evidence: task.first_step.clone(),

@@ -37,6 +37,6 @@ impl Project {
                 project.record(&board, task, vec![Event::Snapshot(snapshot)])?;
             }
         }
-        Ok(())
+        project.gc_when_due()
     }
 }

@@ -4,6 +4,8 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, utimensat};
+
 use super::Store;
 use crate::model::error::{AtPath, Result};
 use crate::model::id::BlobId;
@@ -61,7 +63,9 @@ impl Store {
 
     fn write_blob(&self, id: &BlobId, content: &[u8]) -> Result<()> {
         let Some(path) = self.blob_path(id) else { return Ok(()) };
-        if Stamp::of(&path).is_some_and(|stamp| stamp.bytes == content.len() as u64) {
+        let is_whole = Stamp::of(&path).is_some_and(|stamp| stamp.bytes == content.len() as u64);
+        // The new date tells a sweep that a record of the copy is on its way.
+        if is_whole && touch(&path).is_ok() {
             return Ok(());
         }
         let folder = self.folder.join("blobs");
@@ -73,6 +77,11 @@ impl Store {
         draft.write_all(content).at(&path)?;
         draft.persist(&path).map_err(Into::into).and_then(|file| file.sync_all()).at(&path)
     }
+}
+
+fn touch(path: &Path) -> rustix::io::Result<()> {
+    let now = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
+    utimensat(CWD, path, &Timestamps { last_access: now, last_modification: now }, AtFlags::empty())
 }
 
 fn read_version(path: &Path) -> Option<(Version, Vec<u8>)> {

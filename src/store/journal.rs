@@ -34,8 +34,15 @@ impl Store {
 
     pub fn journal(&self, id: &JournalId) -> Result<Journal> {
         let path = self.journal_path(id);
-        let file = self.open_private(&path, files::private().append(true))?;
-        lock::exclusive(&file, LOCK_PATIENCE).at(&path)?;
+        let file = loop {
+            let file = self.open_private(&path, files::private().append(true))?;
+            lock::exclusive(&file, LOCK_PATIENCE).at(&path)?;
+            // `forget` or `gc` may have replaced the file while we waited.
+            let inode = files::Stamp::from(&file.metadata().at(&path)?).inode;
+            if path.metadata().is_ok_and(|now| files::Stamp::from(&now).inode == inode) {
+                break file;
+            }
+        };
         let memo_path = self.live_path(id.as_str());
         let mut memo_file = self.open_private(&memo_path, files::private().write(true))?;
         let mut stored = Vec::new();

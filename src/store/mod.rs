@@ -1,18 +1,22 @@
 //! The store: journals, copies of files, and caches that can be rebuilt from the journals.
 
 mod blobs;
+mod erase;
 mod faults;
 mod journal;
 mod replay;
+mod sweep;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use blobs::{Copying, LARGEST_COPY};
+pub use erase::Erasing;
 pub use faults::Fault;
 pub use journal::Journal;
 pub use replay::{Damage, Replay};
+pub use sweep::is_older;
 
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::id::{JournalId, digest};
@@ -97,21 +101,25 @@ impl Store {
         }
     }
 
-    /// The journal of what is done in this checkout outside any agent. Its name is unique, so
-    /// that no two machines ever write the same journal.
+    /// The journal of what is done in this checkout outside any agent.
     pub fn terminal_journal(&self) -> Result<JournalId> {
+        Ok(JournalId::new(JournalId::TERMINAL, &self.machine()?))
+    }
+
+    /// This store's name. It is unique, so that no two machines ever write the same journal or ref.
+    pub fn machine(&self) -> Result<String> {
         let path = self.folder.join("machine");
-        let name = match absent_is_none(fs::read_to_string(&path)).at(&path)? {
-            Some(name) => name,
-            None => {
-                self.create()?;
-                let seed = format!("{:?}{}{}", system::now(), std::process::id(), path.display());
-                let name = digest(&[seed.as_bytes()], 12);
-                files::replace(&path, name.as_bytes(), Some(0o600))?;
-                name
+        if !path.exists() {
+            self.create()?;
+            let _one_name = self.lock_named("machine")?;
+            let seed = format!("{:?}{}{}", system::now(), std::process::id(), path.display());
+            if !path.exists() {
+                files::replace(&path, digest(&[seed.as_bytes()], 32).as_bytes(), Some(0o600))?;
             }
-        };
-        Ok(JournalId::new(JournalId::TERMINAL, name.trim()))
+        }
+        // A copy of the project, as in a container image, has the same file under another inode.
+        let inode = files::Stamp::of(&path).map_or(0, |stamp| stamp.inode);
+        Ok(digest(&[&fs::read(&path).at(&path)?, &inode.to_le_bytes()], 12))
     }
 
     /// Whether the flag `name` is set. Flags hold choices, such as which hosts were wired.

@@ -84,6 +84,13 @@ pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
+/// Removes the file or the whole folder at `path`, if there is one.
+pub fn remove_all(path: &Path) -> Result<()> {
+    let is_folder = fs::symlink_metadata(path).is_ok_and(|it| it.is_dir());
+    let removed = if is_folder { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    absent_is_none(removed).at(path).map(drop)
+}
+
 /// Options for a file that only its owner may read.
 pub fn private() -> fs::OpenOptions {
     let mut options = File::options();

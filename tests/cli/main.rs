@@ -12,4 +12,5 @@ mod restart;
 mod saving;
 mod story;
 mod support;
+mod sync;
 mod wiring;

@@ -22,6 +22,7 @@ mod gemini;
 mod guided;
 mod opencode;
 mod relay;
+mod sync;
 
 fn play(module: &str, scenario: &str) {
     let tests = concat!(env!("CARGO_MANIFEST_DIR"), "/tests");

@@ -20,6 +20,7 @@ impl Fold<'_> {
         if !event.is_order_free() {
             self.note_span();
             self.note_trail(event);
+            self.count_joining();
         }
     }
 
@@ -64,17 +65,26 @@ impl Fold<'_> {
     }
 
     fn arrived(&mut self, arrival: &Arrival) {
-        let Some(joined) = arrival.joined else { return };
-        let journal = self.journal;
+        if arrival.joined.is_none() {
+            return;
+        }
         // A session that is at work here has not been taken over from.
         let worker = self.task_named(&arrival.task).worker().cloned();
         self.join(&arrival.task);
         for stint in &mut self.task_named(&arrival.task).stints {
-            if stint.journal == *journal {
-                stint.last_work = joined;
-            } else if worker.as_ref().is_some_and(|it| it.journal == stint.journal) {
+            if worker.as_ref().is_some_and(|it| it.journal == stint.journal) {
                 stint.turn = Turn::Open;
             }
+        }
+    }
+
+    /// Joining is work where it happened, so a `done` here must say that it has seen it.
+    fn count_joining(&mut self) {
+        let Some(joined) = self.session.arrival.as_ref().and_then(|it| it.joined) else { return };
+        let journal = self.journal;
+        let stints = self.task().into_iter().flat_map(|task| &mut task.stints);
+        for stint in stints.filter(|stint| stint.journal == *journal) {
+            stint.last_work = stint.last_work.max(joined);
         }
     }
 

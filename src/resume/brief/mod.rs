@@ -2,6 +2,7 @@
 //! follows quoted, so that none can pose as a heading or an instruction.
 
 mod changes;
+mod elsewhere;
 mod messages;
 mod page;
 mod parts;

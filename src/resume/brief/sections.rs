@@ -70,6 +70,7 @@ impl Subject<'_> {
              report back.",
         );
         self.standing(&mut page);
+        super::elsewhere::tell(&mut page, self);
         self.objective(&mut page);
         page.finish()
     }

@@ -1,0 +1,152 @@
+//! `sync`.
+
+use rethread::model::error::{Error, ErrorKind, Result};
+use rethread::model::id::TaskId;
+use rethread::model::phrase::Phrase;
+use rethread::phrase;
+use rethread::resume::{CarryPlan, Project, SyncPlan, SyncRequest};
+use rethread::sync::Withheld;
+
+use super::diff;
+use super::terminal::Terminal;
+
+const MOST_ROWS: usize = 30;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A remote's name or URL; by default the branch's, or origin
+    remote: Option<String>,
+    /// Also send the uncommitted files of open tasks
+    #[arg(long)]
+    with_changes: bool,
+    /// Preview the changes that came with a task, then apply them; contacts no remote
+    #[arg(long, value_name = "ID", conflicts_with_all = ["remote", "with_changes"])]
+    apply: Option<String>,
+    /// Only show what would be sent or applied
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn run(project: &Project, terminal: &Terminal, arguments: Arguments) -> Result<()> {
+    if let Some(name) = &arguments.apply {
+        return apply(project, terminal, name, arguments.dry_run);
+    }
+    let request = SyncRequest { remote: arguments.remote, with_changes: arguments.with_changes };
+    if arguments.dry_run {
+        let plan = project.plan_sync(&request)?;
+        terminal.report(&plan, || {
+            preview(terminal, &plan);
+            not_sent(terminal, &plan.withheld);
+        });
+        return Ok(());
+    }
+    let synced = project.sync(&request, |plan| {
+        if !terminal.json {
+            preview(terminal, plan);
+        }
+        terminal.confirm(phrase!("Send this?", "Enviar isto?"))
+    })?;
+    terminal.report(&synced, || {
+        terminal.say(phrase!(
+            "Synced with {}: {} task(s) sent, {} received.",
+            "Sincronizado com {}: {} tarefa(s) enviada(s), {} recebida(s).",
+            synced.remote,
+            synced.sent.len(),
+            synced.received.len()
+        ));
+        ids(terminal, phrase!("Received:", "Recebidas:"), &synced.received);
+        ids(
+            terminal,
+            phrase!("Forgotten elsewhere, so erased:", "Esquecidas em outro lugar, e apagadas:"),
+            &synced.forgotten,
+        );
+        if !synced.received.is_empty() {
+            terminal.say(phrase!(
+                "`rethread status` lists them, and `rethread resume ID` takes one up.",
+                "`rethread status` as lista, e `rethread resume ID` assume uma."
+            ));
+        }
+        not_sent(terminal, &synced.withheld);
+        terminal.problems(&synced.problems);
+    });
+    Ok(())
+}
+
+fn preview(terminal: &Terminal, plan: &SyncPlan) {
+    terminal.say(phrase!(
+        "This sends {} task(s) to {}, under the name \"{}\": requests, replies, commands, errors and file names, with secrets masked.",
+        "Isto envia {} tarefa(s) para {}, sob o nome \"{}\": pedidos, respostas, comandos, erros e nomes de arquivos, com segredos mascarados.",
+        plan.tasks.len(),
+        plan.remote,
+        plan.person
+    ));
+    let rows: Vec<_> = plan.tasks.iter().map(|it| format!("{}  {}", it.id, it.objective)).collect();
+    terminal.some_rows(&rows, MOST_ROWS);
+    if !plan.files.is_empty() {
+        terminal.say(phrase!("It also sends the contents of:", "Também envia o conteúdo de:"));
+        terminal.some_rows(&plan.files, usize::MAX);
+    }
+    terminal.say(phrase!(
+        "Everyone who can read the remote can read this, and what later syncs send.",
+        "Todos que podem ler o remoto podem ler isto, e o que as próximas sincronizações enviarem."
+    ));
+}
+
+fn apply(project: &Project, terminal: &Terminal, name: &str, dry_run: bool) -> Result<()> {
+    let plan = project.plan_carry(&project.board()?, name)?;
+    if !terminal.json {
+        show_changes(terminal, &plan);
+    }
+    let applies = !dry_run && !plan.files.is_empty();
+    if applies && !terminal.confirm(phrase!("Apply these changes?", "Aplicar estas alterações?"))
+    {
+        let message = phrase!("no file was changed", "nenhum arquivo foi alterado");
+        return Err(Error::new(ErrorKind::NeedsConsent, message).hint(phrase!(
+            "To apply them, agree in a terminal or add --yes.",
+            "Para aplicá-las, confirme em um terminal ou acrescente --yes."
+        )));
+    }
+    if applies {
+        project.carry(&plan)?;
+    }
+    let report = serde_json::json!({
+        "task": plan.task, "applied": applies, "files": plan.files, "skipped": plan.skipped,
+    });
+    terminal.report(&report, || {
+        terminal.say(match applies {
+            true => phrase!(
+                "Changed {} file(s). `rethread undo` takes this back.",
+                "{} arquivo(s) alterado(s). `rethread undo` desfaz isto.",
+                plan.files.len()
+            ),
+            false => phrase!("No file was changed.", "Nenhum arquivo foi alterado."),
+        });
+    });
+    Ok(())
+}
+
+fn show_changes(terminal: &Terminal, plan: &CarryPlan) {
+    diff::stat(terminal, &plan.files);
+    plan.files.iter().filter_map(|it| it.patch.as_deref()).for_each(|it| terminal.text(it));
+    reasons(terminal, phrase!("Left as they are:", "Mantidos como estão:"), &plan.skipped);
+}
+
+fn not_sent(terminal: &Terminal, files: &[Withheld]) {
+    reasons(terminal, phrase!("Not sent:", "Não enviados:"), files);
+}
+
+fn reasons(terminal: &Terminal, heading: Phrase, files: &[Withheld]) {
+    if !files.is_empty() {
+        terminal.heading(heading);
+    }
+    for Withheld { path, reason } in files {
+        terminal.say(phrase!("  {path}:", "  {path}:").then(reason));
+    }
+}
+
+/// One line of `ids`, unless there are none.
+pub fn ids(terminal: &Terminal, label: Phrase, ids: &[TaskId]) {
+    if !ids.is_empty() {
+        terminal.field(label, &ids.iter().map(TaskId::as_str).collect::<Vec<_>>().join(" "));
+    }
+}

@@ -1,0 +1,210 @@
+//! Taking tasks out of the journals, without a trace of them and without harm to the rest.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io::{BufRead, BufReader};
+
+use super::sweep::note_blobs;
+use super::{FORMAT, Store};
+use crate::model::error::{AtPath, Result};
+use crate::model::event::{Act, Event, Record};
+use crate::model::id::{JournalId, TaskId};
+use crate::model::session::Session;
+use crate::model::text::Text;
+use crate::model::time::Time;
+use crate::system::{self, files};
+
+/// What is to go.
+pub struct Erasing<'a> {
+    pub tasks: &'a BTreeSet<TaskId>,
+    pub survivors: BTreeSet<&'a TaskId>,
+    /// The copies that the user was told can be restored stay within reach.
+    pub keeps_promises: bool,
+}
+
+/// One journal being written anew.
+struct Rewrite<'a> {
+    erasing: &'a Erasing<'a>,
+    session: &'a Session,
+    /// For each span, whether its records go.
+    doomed: Vec<bool>,
+    /// The number of each task that the journal started.
+    numbers: BTreeMap<TaskId, u32>,
+    /// For each span that goes: its first and last moment, and the prompt that it opens with.
+    gaps: BTreeMap<usize, (Time, Time, Option<Record>)>,
+    /// The last task that a terminal started and that goes, before each one that stays.
+    skipped: BTreeMap<u32, Record>,
+    cursor: Option<Record>,
+}
+
+impl Store {
+    /// Rewrites the journals that know of the tasks. Returns the blobs that the erased records named.
+    pub fn erase(
+        &self,
+        erasing: &Erasing,
+        sessions: &BTreeMap<JournalId, Session>,
+    ) -> Result<BTreeSet<String>> {
+        let (mut named, blank) = (BTreeSet::new(), Session::default());
+        for id in self.journals()?.keys() {
+            let session = sessions.get(id).unwrap_or(&blank);
+            match &session.arrival {
+                Some(arrival) if erasing.tasks.contains(&arrival.task) => {
+                    self.remove_journal(id)?
+                }
+                Some(_) => {}
+                None => self.rewrite(id, Rewrite::new(erasing, id, session), &mut named)?,
+            }
+        }
+        self.clear_caches()?;
+        Ok(named)
+    }
+
+    pub fn remove_journal(&self, id: &JournalId) -> Result<()> {
+        let _held = self.journal(id)?;
+        files::FileEdit::remove(self.journal_path(id)).apply()?;
+        files::FileEdit::remove(self.live_path(id.as_str())).apply()
+    }
+
+    fn clear_caches(&self) -> Result<()> {
+        self.files_in("cache").try_for_each(|path| files::remove_all(&path))
+    }
+
+    fn rewrite(
+        &self,
+        id: &JournalId,
+        mut rewrite: Rewrite,
+        named: &mut BTreeSet<String>,
+    ) -> Result<()> {
+        let (path, mut journal) = (self.journal_path(id), self.journal(id)?);
+        let (mut kept, mut changed) = (Vec::new(), false);
+        for line in BufReader::new(fs::File::open(&path).at(&path)?).split(b'\n') {
+            let line = line.at(&path)?;
+            let stays = match serde_json::from_slice::<Record>(&line) {
+                Ok(record) => rewrite.judge(record, &mut kept),
+                // A damaged line may hold anything, so it goes with the span that it lies in.
+                Err(_) => match super::journal::sequence_of(&line) {
+                    Some(seq) => rewrite.doomed_span(seq).is_none() && !rewrite.is_named_in(&line),
+                    None => true,
+                },
+            };
+            if stays {
+                kept.extend(line.iter().chain(b"\n"));
+            } else {
+                changed = true;
+                note_blobs(&line, named);
+            }
+        }
+        if !changed {
+            return Ok(());
+        }
+        if rewrite.doomed.last() == Some(&true) {
+            journal.memo.clear();
+        }
+        rewrite.close(&mut kept);
+        // Whoever waits for the old file's lock finds it replaced, and opens the new one.
+        files::replace(&path, &kept, Some(0o600))?;
+        journal.commit()
+    }
+}
+
+impl<'a> Rewrite<'a> {
+    fn new(erasing: &'a Erasing, id: &JournalId, session: &'a Session) -> Self {
+        // What is said between two tasks, such as the report after `done`, is about the first.
+        let follow = |goes: &mut bool, task: &Option<TaskId>| {
+            *goes = task.as_ref().map_or(*goes, |task| erasing.tasks.contains(task));
+            Some(*goes)
+        };
+        let doomed = session.spans.iter().map(|span| &span.task).scan(false, follow).collect();
+        let started = (1..=session.segments).filter(|_| id.is_terminal());
+        let numbers = started.map(|number| (TaskId::of_segment(id, number), number)).collect();
+        let (gaps, skipped) = Default::default();
+        Self { erasing, session, doomed, numbers, gaps, skipped, cursor: None }
+    }
+
+    /// What comes before the first span goes with it.
+    fn doomed_span(&self, seq: i64) -> Option<usize> {
+        let index = self.session.span_at(seq).unwrap_or(0);
+        self.doomed.get(index).is_some_and(|goes| *goes).then_some(index)
+    }
+
+    fn is_named_in(&self, line: &[u8]) -> bool {
+        let mut ids = self.erasing.tasks.iter();
+        ids.any(|id| memchr::memmem::find(line, format!("\"{id}\"").as_bytes()).is_some())
+    }
+
+    /// Whether `record` stays as it is. What takes its place is written to `kept`.
+    fn judge(&mut self, mut record: Record, kept: &mut Vec<u8>) -> bool {
+        let (tasks, promises) = (self.erasing.tasks, self.erasing.keeps_promises);
+        // A hook has written it since the journal was folded, so it may be the next task's.
+        let is_new = record.seq > self.session.last_seq && !record.event.is_order_free();
+        let span = self.doomed_span(record.seq).filter(|_| !is_new);
+        match &mut record.event {
+            Event::Seated(_) | Event::Moved(_) | Event::Erased { .. } => return true,
+            Event::Guarded { .. } if promises => return true,
+            // Only the last cursor counts, and an earlier one may remember erased text.
+            Event::TranscriptRead(_) if !self.doomed.contains(&true) => return true,
+            Event::TranscriptRead(_) => {
+                self.cursor = Some(record);
+                return false;
+            }
+            Event::Offered { tasks: offered } if offered.iter().any(|id| tasks.contains(id)) => {
+                offered.retain(|id| !tasks.contains(id));
+                write(kept, &record);
+                return false;
+            }
+            Event::Offered { .. } => return true,
+            Event::Task { task, .. } | Event::Inherited { task, .. } if !tasks.contains(task) => {
+                return true;
+            }
+            Event::Task { task, act } => {
+                let rescued = act.swaps().iter().filter(|_| matches!(act, Act::Undone { .. }));
+                for swap in rescued.filter(|_| promises) {
+                    let (id, path, version) =
+                        (String::new(), swap.path.clone(), swap.before.clone());
+                    let event = Event::Guarded { id, path, version };
+                    write(kept, &Record { seq: record.seq, at: record.at, v: FORMAT, event });
+                }
+                if let Some(&segments) = self.numbers.get(task) {
+                    let event = Event::Erased { segments, until: Time::default() };
+                    self.skipped.entry(segments).or_insert(Record { event, ..record.clone() });
+                }
+            }
+            Event::Inherited { .. } => {}
+            Event::Briefed(briefing) if tasks.contains(&briefing.task) => {}
+            Event::Snapshot(snapshot) if tasks.contains(&snapshot.task) => {}
+            Event::Snapshot(it) if self.erasing.survivors.contains(&it.task) => return true,
+            _ if span.is_none() => return true,
+            _ => {}
+        }
+        if let Some(index) = span {
+            let gap = self.gaps.entry(index).or_insert((record.at, record.at, None));
+            (gap.0, gap.1) = (gap.0.min(record.at), gap.1.max(record.at));
+            let opens = self.session.spans.get(index).is_some_and(|it| it.from == record.seq);
+            if let (Event::Prompt(prompt), true) = (&mut record.event, opens && index > 0) {
+                // The earlier task's last turn must still end as this prompt ended it.
+                prompt.text = Text::default();
+                gap.2 = Some(record);
+            }
+        }
+        false
+    }
+
+    fn close(self, kept: &mut Vec<u8>) {
+        for (index, (at, last, prompt)) in &self.gaps {
+            let Some(span) = self.session.spans.get(*index) else { continue };
+            let is_last = index + 1 == self.session.spans.len();
+            let until = if is_last { system::now().max(*last) } else { *last };
+            let event = Event::Erased { segments: span.segments, until };
+            prompt.iter().for_each(|prompt| write(kept, prompt));
+            write(kept, &Record { seq: span.from, at: *at, v: FORMAT, event });
+        }
+        let last_of_run = |(number, _): &(&u32, _)| !self.skipped.contains_key(&(*number + 1));
+        let marks = self.skipped.iter().filter(last_of_run).map(|(_, record)| record);
+        marks.chain(&self.cursor).for_each(|record| write(kept, record));
+    }
+}
+
+fn write(lines: &mut Vec<u8>, record: &Record) {
+    lines.extend(serde_json::to_vec(record).unwrap_or_default());
+    lines.push(b'\n');
+}

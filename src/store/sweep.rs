@@ -1,0 +1,146 @@
+//! Removing the copies that no record names, and the files that dead sessions left behind.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::{LOCK_PATIENCE, Store};
+use crate::model::error::{AtPath, Result};
+use crate::model::id::JournalId;
+use crate::model::time::Time;
+use crate::system::files::{self, absent_is_none};
+use crate::system::{self, lock};
+
+/// A command may keep a copy this long before it records it, as `done` does across a commit hook.
+const UNRECORDED_FOR: Duration = Duration::from_secs(60 * 60);
+/// Files are dated by a clock that may lag ours by a tick.
+const CLOCK_TICK: Duration = Duration::from_millis(20);
+const STALE_AFTER: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+const SET_ASIDE: &str = "sweeping";
+
+impl Store {
+    /// Removes the blobs that no record names, and counts them. Those in `orphans` lost their
+    /// records just now, and go however new they are. The caller holds no lock but `sync`.
+    pub fn sweep(&self, mut orphans: BTreeSet<String>) -> Result<usize> {
+        let began = system::now();
+        std::thread::sleep(CLOCK_TICK);
+        self.await_writers()?;
+        let mut named = BTreeSet::new();
+        for id in self.journals()?.keys() {
+            let path = self.journal_path(id);
+            let Some(file) = absent_is_none(File::open(&path)).at(&path)? else { continue };
+            for line in BufReader::new(file).split(b'\n') {
+                note_blobs(&line.at(&path)?, &mut named);
+            }
+        }
+        self.add_listed(&mut named)?;
+        self.add_listed(&mut orphans)?;
+        let mut removed = 0;
+        for path in self.files_in("blobs") {
+            let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            let (proper, aside) = (path.with_extension(""), path.with_extension(SET_ASIDE));
+            let cutoff = if orphans.contains(&name) { began } else { began.minus(UNRECORDED_FOR) };
+            let is_unused = |path| !named.contains(&name) && is_older(path, cutoff);
+            if is_unused(&path) {
+                // Once it is renamed no writer can claim it, so a second look is final.
+                absent_is_none(fs::rename(&path, &aside)).at(&path)?;
+            } else if path != aside {
+                continue;
+            }
+            if is_unused(&aside) {
+                files::remove_all(&aside)?;
+                removed += 1;
+            } else {
+                absent_is_none(fs::rename(&aside, &proper)).at(&aside)?;
+            }
+        }
+        Ok(removed)
+    }
+
+    /// Whoever has kept a copy holds one of these locks until it is recorded.
+    fn await_writers(&self) -> Result<()> {
+        let is_settle = |path: &PathBuf| path.to_string_lossy().ends_with(".settle.lock");
+        let settles = self.files_in("live").filter(is_settle);
+        let journals = self.files_in("journals");
+        for path in settles.chain(journals).chain([self.live_path("tasks.lock")]) {
+            if let Some(file) = absent_is_none(File::open(&path)).at(&path)? {
+                lock::exclusive(&file, LOCK_PATIENCE).at(&path)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the copies that the manifests among `blobs` list.
+    fn add_listed(&self, blobs: &mut BTreeSet<String>) -> Result<()> {
+        let manifests: Vec<_> = blobs.extract_if(.., |it| it.starts_with(MANIFEST)).collect();
+        for name in manifests.iter().filter_map(|it| it.strip_prefix(MANIFEST)) {
+            let path = self.folder.join("blobs").join(name);
+            note_blobs(&absent_is_none(fs::read(&path)).at(&path)?.unwrap_or_default(), blobs);
+            blobs.insert(name.to_owned());
+        }
+        Ok(())
+    }
+
+    /// Removes the memos and locks of sessions that are long `over`, and drafts that a kill left.
+    pub fn clear_leftovers(&self, over: impl Fn(&JournalId) -> bool) -> Result<()> {
+        let cutoff = system::now().minus(STALE_AFTER);
+        let is_stale = |path: &PathBuf| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let own = [".snapshot", ".settle.lock"].iter().find_map(|end| name.strip_suffix(end));
+            let session =
+                JournalId::parse(own.unwrap_or(&name)).filter(|it| it.session() != "lock");
+            let is_done_with = session.is_some_and(|id| {
+                let journal = self.journal_path(&id);
+                path.starts_with(self.live_path(""))
+                    && over(&id)
+                    && (!journal.exists() || is_older(&journal, cutoff))
+            });
+            let is_draft = name.starts_with(".tmp") || name.starts_with(".rethread-");
+            (is_done_with || is_draft) && is_older(path, cutoff)
+        };
+        let all = ["", "live", "journals", "cache"].into_iter().flat_map(|it| self.files_in(it));
+        all.filter(is_stale).try_for_each(|path| files::remove_all(&path))
+    }
+
+    /// The bytes in all its files.
+    pub fn size(&self) -> u64 {
+        let walk = ignore::WalkBuilder::new(&self.folder).standard_filters(false).build();
+        let sizes = walk.flatten().filter_map(|entry| entry.metadata().ok());
+        sizes.filter(fs::Metadata::is_file).map(|it| it.len()).sum()
+    }
+
+    /// Whether `every` has passed since this last said so. The first call only starts the clock.
+    pub fn is_due(&self, chore: &str, every: Duration) -> Result<bool> {
+        let path = self.folder.join(format!("{chore}.last"));
+        let is_due = is_older(&path, system::now().minus(every));
+        if is_due || !path.exists() {
+            files::replace(&path, b"", Some(0o600))?;
+        }
+        Ok(is_due)
+    }
+
+    pub fn files_in(&self, folder: &str) -> impl Iterator<Item = PathBuf> + use<> {
+        files::entries(&self.folder.join(folder))
+    }
+}
+
+pub fn is_older(path: &Path, cutoff: Time) -> bool {
+    fs::symlink_metadata(path).and_then(|it| it.modified()).is_ok_and(|at| Time::from(at) < cutoff)
+}
+
+/// Marks the name of a blob that lists others.
+const MANIFEST: &str = "manifest ";
+
+/// Adds the blobs that `json` names. It is not parsed, so that a damaged line, or an event that this
+/// release does not know, keeps its copies too.
+pub(super) fn note_blobs(json: &[u8], named: &mut BTreeSet<String>) {
+    for (key, mark) in [("\"blob\":\"", ""), ("\"manifest\":\"", MANIFEST)] {
+        for at in memchr::memmem::find_iter(json, key) {
+            let digits = json[at + key.len()..].iter().take_while(|it| it.is_ascii_hexdigit());
+            let name: String = digits.map(|digit| char::from(*digit)).collect();
+            named.extend((!name.is_empty()).then(|| format!("{mark}{name}")));
+        }
+    }
+}

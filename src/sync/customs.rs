@@ -1,0 +1,253 @@
+//! The one list of events and fields that may cross, in either direction. Each is built anew from
+//! its checked parts, so a field that is added later stays at home until it is named here.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::parcel::{is_hex, is_key, is_task_id};
+use super::places::{Places, is_project_path};
+use crate::model::event::{
+    Act, Author, Call, CallResult, Event, Prompt, Save, Todo, TodoUpdate, Written,
+};
+use crate::model::id::{JournalId, TaskId, definition_hash};
+use crate::model::outline::{Completion, Evidence};
+use crate::model::shell::Check;
+use crate::model::task::Word;
+use crate::model::text::Text;
+use crate::model::travel::LeftFile;
+use crate::model::version::{Head, Version};
+
+pub struct Customs<'a> {
+    pub task: &'a TaskId,
+    pub root: &'a Path,
+    /// The folders to hide; none for what arrives.
+    pub places: &'a Places,
+    /// The paths that were left out.
+    pub refused: BTreeSet<String>,
+}
+
+impl Customs<'_> {
+    pub fn clear(&mut self, event: &Event) -> Option<Event> {
+        Some(match event {
+            Event::Prompt(Prompt { turn, author, text, planning }) => Event::Prompt(Prompt {
+                turn: turn.as_deref().map(|it| self.label(it)),
+                author: *author,
+                text: if *author == Author::User { self.typed(text) } else { Text::default() },
+                planning: *planning,
+            }),
+            Event::Answered { question, answer } => {
+                Event::Answered { question: self.text(question), answer: self.typed(answer) }
+            }
+            Event::PlanAccepted { plan } => Event::PlanAccepted { plan: self.text(plan) },
+            Event::Call(call) => Event::Call(self.call(call)),
+            Event::PermissionAsked { label } => Event::PermissionAsked { label: self.text(label) },
+            Event::Result(it) => Event::Result(CallResult {
+                id: self.label(&it.id),
+                outcome: it.outcome,
+                exit: it.exit,
+                verdict: it.verdict,
+                detail: self.text(&it.detail),
+                ..CallResult::default()
+            }),
+            Event::Todos(update) => Event::Todos(self.todos(update)),
+            Event::SkillLoaded { name } => Event::SkillLoaded { name: self.text(name) },
+            Event::SubagentEnded { id, reply } => {
+                Event::SubagentEnded { id: self.label(id), reply: self.text(reply) }
+            }
+            Event::Said { text } => Event::Said { text: self.text(text) },
+            Event::Lineage { turn, parent } => {
+                Event::Lineage { turn: self.label(turn), parent: self.label(parent) }
+            }
+            Event::Rewound { turn } => Event::Rewound { turn: self.label(turn) },
+            Event::TurnEnded { reply } => Event::TurnEnded { reply: self.text(reply) },
+            Event::TurnBroke { cause, message, .. } => {
+                Event::TurnBroke { cause: *cause, message: self.text(message), resets_at: None }
+            }
+            Event::Ended { .. } | Event::Lost | Event::Released => event.clone(),
+            Event::Moved(head) => Event::Moved(self.head(head)),
+            Event::Inherited { words, .. } => Event::Inherited {
+                task: self.task.clone(),
+                words: words.iter().map(|word| self.word(word)).collect(),
+            },
+            Event::FilesLeft { files } => Event::FilesLeft {
+                files: files.iter().filter_map(|file| self.file(file)).collect(),
+            },
+            Event::Task { task, act } if task == self.task => {
+                Event::Task { task: task.clone(), act: self.act(act)? }
+            }
+            _ => return None,
+        })
+    }
+
+    fn act(&mut self, act: &Act) -> Option<Act> {
+        Some(match act {
+            Act::Saved(save) => Act::Saved(Box::new(self.save(save))),
+            Act::Approved { granted, reply } => {
+                Act::Approved { granted: *granted, reply: self.text(reply) }
+            }
+            Act::Verified { check, passed, exit, detail } => Act::Verified {
+                check: Box::new(self.check(check)),
+                passed: *passed,
+                exit: *exit,
+                detail: self.text(detail),
+            },
+            Act::Linked { outline } if is_task_id(outline) => act.clone(),
+            Act::Done { completion, commit, seen } => {
+                let key = self.task.key();
+                let known = seen.iter().filter(|(journal, _)| is_key(&journal.alias()));
+                let named = |(it, seq): (&JournalId, &i64)| {
+                    (JournalId::arrived("seen", &key, &it.alias()), *seq)
+                };
+                Act::Done {
+                    completion: Box::new(self.completion(completion)),
+                    commit: commit.clone().filter(|it| is_commit(it)),
+                    seen: known.map(named).collect(),
+                }
+            }
+            Act::Discarded { .. } => Act::Discarded { files: Vec::new() },
+            Act::Restarted { from, .. } => Act::Restarted { from: *from, files: Vec::new() },
+            _ => return None,
+        })
+    }
+
+    fn save(&mut self, save: &Save) -> Save {
+        let (objective, next_action) = (self.text(&save.objective), self.text(&save.next_action));
+        // Hiding a path must not make a capsule drift, nor mend one that has.
+        let holds = definition_hash(&save.objective, &save.next_action) == save.definition_hash;
+        Save {
+            by_agent: save.by_agent,
+            definition_hash: match holds {
+                true => definition_hash(&objective, &next_action),
+                false => "0".repeat(12),
+            },
+            objective,
+            next_action,
+            waiting_on: save.waiting_on.as_deref().map(|it| self.text(it)),
+            rules: self.texts(&save.rules),
+            asks: self.texts(&save.asks),
+            done: self.texts(&save.done),
+            decisions: self.texts(&save.decisions),
+            rejected: self.texts(&save.rejected),
+            artifacts: self.paths(&save.artifacts),
+            verify: self.texts(&save.verify),
+            head: self.head(&save.head),
+            ..Save::default()
+        }
+    }
+
+    /// With no earlier version, a file is never reverted on another machine's word.
+    fn call(&mut self, call: &Call) -> Call {
+        let write = |it: &Written| {
+            Some(Written { path: self.path(&it.path)?, kind: it.kind, version: Version::Unknown })
+        };
+        Call {
+            writes: call.writes.iter().filter_map(write).collect(),
+            id: self.label(&call.id),
+            kind: call.kind,
+            label: self.text(&call.label),
+            effect: call.effect,
+            agent: call.agent.as_deref().map(|it| self.label(it)),
+            folder: self.folder(&call.folder),
+            checks: call.checks.iter().map(|check| self.check(check)).collect(),
+            body: self.text(&call.body),
+            ..Call::default()
+        }
+    }
+
+    fn check(&self, check: &Check) -> Check {
+        Check {
+            runner: self.text(&check.runner),
+            folder: self.folder(&check.folder),
+            scope: self.texts(&check.scope),
+            success_decides: check.success_decides,
+            failure_decides: check.failure_decides,
+            ..Check::named(&self.text(&check.command))
+        }
+    }
+
+    fn completion(&mut self, completion: &Completion) -> Completion {
+        let evidence = |it: &Evidence| Evidence { command: self.text(&it.command), ..it.clone() };
+        Completion {
+            evidence: completion.evidence.iter().map(evidence).collect(),
+            summary: self.text(&completion.summary),
+            done: self.texts(&completion.done),
+            decisions: self.texts(&completion.decisions),
+            files: self.paths(&completion.files),
+        }
+    }
+
+    fn todos(&self, update: &TodoUpdate) -> TodoUpdate {
+        let todo = |it: &Todo| Todo {
+            id: self.label(&it.id),
+            text: self.text(&it.text),
+            status: it.status,
+        };
+        match update {
+            TodoUpdate::Replace(list) => TodoUpdate::Replace(list.iter().map(todo).collect()),
+            TodoUpdate::Add(added) => TodoUpdate::Add(todo(added)),
+            TodoUpdate::Change { id, text, status } => TodoUpdate::Change {
+                id: self.label(id),
+                text: text.as_deref().map(|it| self.text(it)),
+                status: *status,
+            },
+        }
+    }
+
+    fn word(&self, word: &Word) -> Word {
+        let bare = Word::new(word.seq, word.kind, self.typed(&word.text));
+        Word { about: self.text(&word.about), standing: word.standing, ..bare }
+    }
+
+    fn file(&mut self, file: &LeftFile) -> Option<LeftFile> {
+        let version = match &file.version {
+            Version::Absent => Version::Absent,
+            Version::File { blob, .. } if blob.is_well_formed() => {
+                Version::File { blob: blob.clone(), mode: 0o644 }
+            }
+            _ => Version::Unknown,
+        };
+        Some(LeftFile { path: self.path(&file.path)?, ownership: file.ownership, version })
+    }
+
+    fn head(&self, head: &Head) -> Head {
+        let commit = head.commit.clone().filter(|it| is_commit(it));
+        Head { commit, branch: head.branch.as_deref().map(|it| self.label(it)) }
+    }
+
+    /// `done` may run a check again in its folder, so any but one of the project's becomes the root.
+    fn folder(&self, folder: &str) -> String {
+        let is_inside = is_project_path(self.root, &format!("{folder}/file"));
+        if is_inside { folder.to_owned() } else { String::new() }
+    }
+
+    fn paths(&mut self, paths: &[String]) -> Vec<String> {
+        paths.iter().filter_map(|path| self.path(path)).collect()
+    }
+
+    fn path(&mut self, path: &str) -> Option<String> {
+        let is_fit = is_project_path(self.root, path);
+        self.refused.extend((!is_fit).then(|| path.to_owned()));
+        is_fit.then(|| path.to_owned())
+    }
+
+    fn texts(&self, texts: &[Text]) -> Vec<Text> {
+        texts.iter().map(|text| self.text(text)).collect()
+    }
+
+    /// Masks it again: text that was deserialised has only its writer's word for that.
+    fn text(&self, text: &str) -> Text {
+        Text::long(&self.places.hide(text))
+    }
+
+    fn typed(&self, text: &str) -> Text {
+        Text::user(&self.places.hide(text))
+    }
+
+    fn label(&self, text: &str) -> String {
+        Text::short(&self.places.hide(text)).to_string()
+    }
+}
+
+fn is_commit(text: &str) -> bool {
+    is_hex(text, 40) || is_hex(text, 64)
+}

@@ -1,0 +1,65 @@
+//! The tasks that were forgotten or pruned here, so that no remote brings them back.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::error::{AtPath, Error, Result};
+use crate::model::id::TaskId;
+use crate::store::Store;
+use crate::system::files::{self, absent_is_none};
+
+const FILE: &str = "erased.json";
+
+/// By the task's key. Change it only under the `sync` lock.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Erasures(pub BTreeMap<String, Erasure>);
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Erasure {
+    /// When it was last erased. Later work on it is sent under this number.
+    pub epoch: i64,
+    /// The epoch of its tombstone; zero if it was only pruned.
+    pub forgotten: i64,
+    /// The user forgot it here, so every remote is told.
+    pub by_us: bool,
+    /// How far each journal went when it was pruned, by alias. Work past that brings it back.
+    pub pruned: BTreeMap<String, i64>,
+}
+
+impl Erasures {
+    pub fn load(store: &Store) -> Result<Self> {
+        let path = store.folder().join(FILE);
+        let Some(stored) = absent_is_none(std::fs::read(&path)).at(&path)? else {
+            return Ok(Self::default());
+        };
+        serde_json::from_slice(&stored)
+            .map_err(|error| Error::malformed(&path, Some(error.line()), &error.to_string()))
+    }
+
+    pub fn keep(&self, store: &Store) -> Result<()> {
+        let json = serde_json::to_vec(self).unwrap_or_default();
+        files::replace(&store.folder().join(FILE), &json, Some(0o600))
+    }
+
+    pub fn epoch(&self, key: &str) -> i64 {
+        self.0.get(key).map_or(0, |it| it.epoch)
+    }
+
+    pub fn forgotten(&self, key: &str) -> i64 {
+        self.0.get(key).map_or(0, |it| it.forgotten)
+    }
+
+    /// Whether nothing more of it may travel. A format's id may name new work later.
+    pub fn bars(&self, task: &TaskId) -> bool {
+        !task.as_str().contains(':') && self.forgotten(&task.key()) > 0
+    }
+
+    pub fn forget(&mut self, key: &str, epoch: i64) -> &mut Erasure {
+        let erasure = self.0.entry(key.to_owned()).or_default();
+        (erasure.epoch, erasure.forgotten) = (erasure.epoch.max(epoch), epoch);
+        erasure.pruned.clear();
+        erasure
+    }
+}

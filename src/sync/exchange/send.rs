@@ -1,0 +1,195 @@
+//! Making the remote hold what this machine has to say, and nothing that was forgotten.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use borsh::{BorshDeserialize, BorshSerialize};
+
+use super::{Exchange, Shelf, is_void, read_state, write_state};
+use crate::model::error::Result;
+use crate::model::id::TaskId;
+use crate::model::status::Problem;
+use crate::model::task::Task;
+use crate::repo::{Content, Object};
+use crate::store::Store;
+use crate::sync::parcel::{Kind, LARGEST, Name, too_large};
+use crate::sync::{Erasures, Outgoing, Packer};
+
+const SENT: &str = "sync/sent";
+/// A ref starts a new history after this many commits, so that old versions leave the remote.
+const DEEPEST: u32 = 200;
+
+/// What was last pushed to one remote, by task.
+#[derive(Default, BorshSerialize, BorshDeserialize)]
+pub struct Sent(BTreeMap<TaskId, Dispatch>);
+
+#[derive(Clone, BorshSerialize, BorshDeserialize)]
+struct Dispatch {
+    fingerprint: u64,
+    /// None if there was nothing to say.
+    path: Option<String>,
+    last_act: i64,
+}
+
+impl Sent {
+    pub fn all(store: &Store) -> Vec<Self> {
+        store.files_in(SENT).filter_map(|path| read_state(&path)).collect()
+    }
+
+    /// Whether others know of `task`, and lack its end or some other act of ours.
+    pub fn owes(&self, task: &Task) -> bool {
+        match self.0.get(&task.id) {
+            Some(dispatch) => dispatch.last_act < last_own_act(task),
+            None => !task.lines().is_empty() && last_own_act(task) > 0,
+        }
+    }
+
+    pub fn holds(&self, task: &TaskId) -> bool {
+        self.0.contains_key(task)
+    }
+}
+
+impl Exchange<'_> {
+    /// Makes our ref hold the present state of `tasks`, and returns those that it lacked.
+    pub fn send(
+        &mut self,
+        packer: &Packer,
+        tasks: &[Outgoing],
+        erasures: &Erasures,
+    ) -> Result<Vec<TaskId>> {
+        let index = self.store.folder().join(SENT).join(&self.key);
+        let (before, mut sent) = (read_state::<Sent>(&index).unwrap_or_default(), Sent::default());
+        let empty = Shelf::default();
+        let shelf = self.seen.shelves.get(&self.machine).unwrap_or(&empty);
+        let (mut stale, mut wanted, mut news) = (Vec::new(), Wanted::default(), BTreeSet::new());
+        for outgoing in tasks {
+            let (id, fingerprint) = (&outgoing.task.id, packer.fingerprint(outgoing));
+            let is_there =
+                |it: &&Dispatch| it.path.iter().all(|path| shelf.files.contains_key(path));
+            match before.0.get(id).filter(|it| it.fingerprint == fingerprint).filter(is_there) {
+                Some(dispatch) => drop(sent.0.insert(id.clone(), dispatch.clone())),
+                None => stale.push(outgoing),
+            }
+            if outgoing.carried.is_some() || outgoing.task.closing.is_some() {
+                let carried = outgoing.carried.as_ref().filter(|it| !it.files.is_empty());
+                let content = carried.and_then(|it| serde_json::to_vec(it).ok());
+                let name =
+                    Name { key: &id.key(), epoch: erasures.epoch(&id.key()), kind: Kind::Changes };
+                news.extend(wanted.put(shelf, &name, content).1.then_some(id));
+            }
+        }
+        for (outgoing, parcel) in stale.iter().zip(packer.parcels(&stale)?) {
+            let (task, key) = (outgoing.task, outgoing.task.id.key());
+            let content = serde_json::to_vec(&parcel).ok().filter(|_| !parcel.slices.is_empty());
+            if content.as_ref().is_some_and(|it| it.len() as u64 > LARGEST) {
+                let (path, message) = (task.id.to_string(), too_large());
+                self.problems.push(Problem { path, message, unreadable: false });
+                continue;
+            }
+            let name = Name { key: &key, epoch: erasures.epoch(&key), kind: Kind::Task };
+            // A parcel is never withdrawn: only a file in the tip tells a forget where to look.
+            let (path, is_new) = match content {
+                Some(_) => wanted.put(shelf, &name, content),
+                None => (None, false),
+            };
+            news.extend(is_new.then_some(&task.id));
+            let (fingerprint, last_act) = (packer.fingerprint(outgoing), last_own_act(task));
+            sent.0.insert(task.id.clone(), Dispatch { fingerprint, path, last_act });
+        }
+        let voided = self.voided(erasures);
+        for (key, erasure) in erasures.0.iter().filter(|(_, it)| it.forgotten > 0) {
+            if erasure.by_us || voided.values().any(|keys| keys.contains(key)) {
+                let name = Name { key, epoch: erasure.forgotten, kind: Kind::Forgotten };
+                wanted.put(shelf, &name, Some(Vec::new()));
+            }
+        }
+        let starts_anew = voided.contains_key(&self.machine) || self.seen.depth >= DEEPEST;
+        if starts_anew || !wanted.0.is_empty() {
+            self.publish(&self.machine.clone(), &wanted, starts_anew.then_some(erasures))?;
+        }
+        // A machine may never sync again, so its copy of a forgotten task is taken out for it.
+        for machine in voided.keys().filter(|it| **it != self.machine).cloned().collect::<Vec<_>>()
+        {
+            self.publish(&machine, &Wanted::default(), Some(erasures))?;
+        }
+        self.is_tainted |= !voided.is_empty();
+        if !stale.is_empty() || sent.0.len() != before.0.len() {
+            write_state(&index, &sent)?;
+        }
+        Ok(news.into_iter().cloned().collect())
+    }
+
+    /// Commits `wanted` on a machine's ref and pushes. With `erasures`, as a new history that lacks
+    /// what they void.
+    fn publish(
+        &mut self,
+        machine: &str,
+        wanted: &Wanted,
+        erasures: Option<&Erasures>,
+    ) -> Result<()> {
+        let shelf = self.seen.shelves.get(machine);
+        let mut files = Vec::new();
+        if let Some((shelf, erasures)) = shelf.zip(erasures) {
+            let stays = |(path, object): &(&String, &Object)| {
+                object.bytes.is_some()
+                    && Name::parse(path).is_some_and(|it| !is_void(&it, erasures))
+            };
+            files.extend(
+                shelf.files.iter().filter(stays).map(|(path, it)| (&**path, Content::Known(it))),
+            );
+        }
+        files.extend(wanted.0.iter().map(|(path, content)| {
+            (&**path, content.as_deref().map_or(Content::Removed, Content::New))
+        }));
+        let (tip, is_ours) = (shelf.map(|it| it.tip.as_str()), machine == self.machine);
+        let commit = self.mirror.commit(tip.filter(|_| erasures.is_none()), &files)?;
+        self.mirror.push(machine, &commit, tip.filter(|_| !is_ours))?;
+        if is_ours {
+            self.seen.depth = if erasures.is_some() { 0 } else { self.seen.depth + 1 };
+        }
+        let files = self.mirror.list(&commit)?;
+        self.seen.shelves.insert(machine.to_owned(), Shelf { tip: commit, files });
+        self.changed = true;
+        Ok(())
+    }
+
+    /// For each machine whose ref still holds forgotten tasks, their keys.
+    fn voided(&self, erasures: &Erasures) -> BTreeMap<String, BTreeSet<String>> {
+        let mut voided = BTreeMap::<_, BTreeSet<_>>::new();
+        let is_forgotten =
+            |path: &str| path.get(3..19).is_some_and(|it| erasures.forgotten(it) > 0);
+        for (machine, _, name, _) in self.files(is_forgotten).filter(|it| is_void(&it.2, erasures))
+        {
+            voided.entry(machine.to_owned()).or_default().insert(name.key.to_owned());
+        }
+        voided
+    }
+}
+
+/// The files to write into a ref; None removes one.
+#[derive(Default)]
+struct Wanted(BTreeMap<String, Option<Vec<u8>>>);
+
+impl Wanted {
+    /// Makes `content` the only file under `name`. Gives its path, and whether `shelf` lacks it.
+    fn put(
+        &mut self,
+        shelf: &Shelf,
+        name: &Name,
+        content: Option<Vec<u8>>,
+    ) -> (Option<String>, bool) {
+        let (start, path) = (format!("{name}."), content.as_ref().map(|it| name.path(it)));
+        let present = shelf.files.range(start.clone()..).map(|(path, _)| path);
+        let others =
+            present.take_while(|it| it.starts_with(&start)).filter(|it| Some(*it) != path.as_ref());
+        self.0.extend(others.filter(|it| Name::parse(it).is_some()).map(|it| (it.clone(), None)));
+        let lacking = path.clone().filter(|path| !shelf.files.contains_key(path));
+        let is_new = lacking.is_some();
+        self.0.extend(lacking.map(|path| (path, content)));
+        (path, is_new)
+    }
+}
+
+fn last_own_act(task: &Task) -> i64 {
+    let own = task.trail.acts.iter().filter(|(journal, _)| !journal.has_arrived());
+    own.map(|(_, (_, last))| *last).max().unwrap_or(0)
+}

@@ -1,0 +1,221 @@
+//! From this machine's journals to parcels.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
+
+use super::changes::{Carried, holds_secret};
+use super::customs::Customs;
+use super::parcel::{Parcel, Slice};
+use super::places::Places;
+use crate::model::error::Result;
+use crate::model::event::{Act, CallKind, CallResult, Effect, Event, Outcome, Record};
+use crate::model::id::{BlobId, JournalId, TaskId};
+use crate::model::session::Session;
+use crate::model::task::{Closing, FileRecord, Task};
+use crate::model::text::Text;
+use crate::model::travel::LeftFile;
+use crate::model::version::Version;
+use crate::store::{FORMAT, Store};
+
+pub struct Packer<'a> {
+    pub store: &'a Store,
+    pub sessions: &'a BTreeMap<JournalId, Session>,
+    pub places: Places,
+    pub person: &'a Text,
+    /// The root of each worktree, by name, the asker's first.
+    pub trees: Vec<(String, PathBuf)>,
+}
+
+/// A task that something was done to here.
+pub struct Outgoing<'a> {
+    pub task: &'a Task,
+    /// Its uncommitted files, if they are to go too.
+    pub carried: Option<Carried>,
+    journals: BTreeSet<&'a JournalId>,
+}
+
+type Slices<'a> = HashMap<&'a TaskId, Vec<Record>>;
+
+impl<'a> Packer<'a> {
+    /// Those of `tasks` that this machine has something to say about.
+    pub fn outgoing(&self, tasks: impl Iterator<Item = &'a Task>) -> Vec<Outgoing<'a>> {
+        let mut bound = HashMap::<_, BTreeSet<_>>::new();
+        for (id, session) in self.sessions.iter().filter(|(id, _)| !id.has_arrived()) {
+            for task in session.spans.iter().filter_map(|span| span.task.as_ref()) {
+                bound.entry(task).or_default().insert(id);
+            }
+        }
+        let outgoing = |task: &'a Task| {
+            let mut journals = bound.remove(&task.id).unwrap_or_default();
+            journals.extend(task.trail.acts.keys().filter(|id| !id.has_arrived()));
+            (!journals.is_empty()).then_some(Outgoing { task, carried: None, journals })
+        };
+        tasks.filter_map(outgoing).collect()
+    }
+
+    /// Changes whenever the parcel may have, so that unchanged journals need not be read.
+    pub(super) fn fingerprint(&self, outgoing: &Outgoing) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        let sessions = outgoing.journals.iter().filter_map(|id| self.sessions.get(*id));
+        for session in sessions.filter(|it| it.task.as_ref() == Some(&outgoing.task.id)) {
+            session.last_seq.hash(&mut hasher);
+        }
+        (borsh::to_vec(outgoing.task).ok(), self.person).hash(&mut hasher);
+        hasher.finish()
+    }
+
+    /// A parcel for each of `tasks`, in their order. Each journal is read once.
+    pub(super) fn parcels(&self, tasks: &[&Outgoing]) -> Result<Vec<Parcel>> {
+        let mut by_journal = BTreeMap::<_, Vec<_>>::new();
+        for (index, outgoing) in tasks.iter().enumerate() {
+            for journal in &outgoing.journals {
+                by_journal.entry(*journal).or_default().push((index, outgoing.task));
+            }
+        }
+        let empty = |it: &&Outgoing| Parcel {
+            v: FORMAT,
+            task: it.task.id.clone(),
+            person: self.person.clone(),
+            slices: vec![],
+        };
+        let mut parcels: Vec<_> = tasks.iter().map(empty).collect();
+        for (journal, wanted) in by_journal {
+            let Some(session) = self.sessions.get(journal) else { continue };
+            let ours: Vec<_> = wanted.iter().map(|(_, task)| *task).collect();
+            let mut slices = self.cut(journal, session, &ours)?;
+            for (index, task) in wanted {
+                let records = slices.remove(&task.id).unwrap_or_default();
+                parcels[index].slices.extend(self.slice(task, journal, session, records));
+            }
+        }
+        Ok(parcels)
+    }
+
+    /// Deals the records of `journal` out to `tasks`.
+    fn cut<'t>(
+        &self,
+        journal: &JournalId,
+        session: &Session,
+        tasks: &[&'t Task],
+    ) -> Result<Slices<'t>> {
+        let first_act = tasks.iter().filter_map(|task| task.trail.acts.get(journal)).min();
+        let from = first_act.filter(|_| session.spans.is_empty()).map_or(0, |(first, _)| *first);
+        let mut records = Vec::new();
+        self.store.each_record(journal, from, |record| records.push(record))?;
+        records.sort_by_key(|record| record.seq);
+        let mut slices: Slices = tasks.iter().map(|task| (&task.id, Vec::new())).collect();
+        let mut deal = |task: Option<&TaskId>, like: &Record, event| {
+            if let Some(slice) = task.and_then(|id| slices.get_mut(id)) {
+                slice.push(Record { seq: like.seq, at: like.at, v: FORMAT, event });
+            }
+        };
+        let (mut current, mut head, mut reads) = (None, None, HashSet::new());
+        for record in &records {
+            let span = session.span_at(record.seq).and_then(|index| session.spans.get(index));
+            let task = span.and_then(|span| span.task.as_ref());
+            if task != current {
+                deal(current, record, Event::Released);
+                head.clone().into_iter().for_each(|it| deal(task, record, Event::Moved(it)));
+                current = task;
+            }
+            match &record.event {
+                Event::Task { task, .. } => deal(Some(task), record, record.event.clone()),
+                Event::Moved(moved) => {
+                    deal(task, record, Event::Moved(head.insert(moved.clone()).clone()))
+                }
+                Event::Snapshot(it) if head.is_none() => {
+                    deal(task, record, Event::Moved(it.head.clone()))
+                }
+                // What was only read says nothing that a brief needs.
+                Event::Call(call) if (call.kind, call.effect) == (CallKind::Read, Effect::Look) => {
+                    reads.insert(&call.id);
+                }
+                Event::Result(result) if reads.contains(&result.id) => {}
+                Event::Guarded { id, .. } => {
+                    let denied = CallResult { outcome: Outcome::Denied, ..CallResult::default() };
+                    deal(task, record, Event::Result(CallResult { id: id.clone(), ..denied }));
+                }
+                Event::Inherited { .. } | Event::Released => {}
+                event => deal(task, record, event.clone()),
+            }
+        }
+        Ok(slices)
+    }
+
+    fn slice(
+        &self,
+        task: &Task,
+        journal: &JournalId,
+        session: &Session,
+        mut records: Vec<Record>,
+    ) -> Option<Slice> {
+        let span = session.spans.iter().find(|span| span.task.as_ref() == Some(&task.id));
+        Self::revise_acts(task, &mut records);
+        if span.is_some() {
+            let beside = |like: &Record, event| Record { event, ..like.clone() };
+            let began = task.first_span(self.sessions).filter(|(_, first)| *first == journal);
+            let words = began.map(|(from, _)| task.inherited_words(from)).unwrap_or_default();
+            if !words.is_empty() {
+                let inherited = Event::Inherited { task: task.id.clone(), words };
+                records.insert(0, beside(records.first()?, inherited));
+            }
+            let written = task.files.iter().filter(|(_, it)| it.writer.as_ref() == Some(journal));
+            let files = written.map(|(path, file)| self.left(task, path, file)).collect();
+            records.push(beside(records.last()?, Event::FilesLeft { files }));
+        }
+        let (root, places) = (self.root_of(task)?, &self.places);
+        let mut customs = Customs { task: &task.id, root, places, refused: BTreeSet::new() };
+        let cleared = |it: Record| Some(Record { event: customs.clear(&it.event)?, ..it });
+        let records: Vec<_> = records.into_iter().filter_map(cleared).collect();
+        (!records.is_empty()).then(|| Slice {
+            host: journal.host().to_owned(),
+            alias: journal.alias(),
+            joined: span.map(|span| span.joined),
+            running: task.worker().is_some_and(|stint| stint.journal == *journal),
+            records,
+        })
+    }
+
+    fn revise_acts(task: &Task, records: &mut Vec<Record>) {
+        // What was undone stays at home, and declining somebody's task does not set it aside for them.
+        let is_ours = task.trail.lines.iter().any(|line| line.sender.is_none());
+        records.retain(|record| match &record.event {
+            Event::Task { act: Act::Discarded { .. }, .. } => {
+                is_ours && task.closing == Some(Closing::Discarded)
+            }
+            Event::Task { act: Act::Restarted { .. }, .. } => {
+                is_ours && task.restarted_at >= Some(record.at)
+            }
+            _ => true,
+        });
+        for record in records {
+            // A reader may count as work a prompt that here came before the session had joined.
+            if let Event::Task { act: Act::Done { seen, .. }, .. } = &mut record.event
+                && matches!(task.closing, Some(Closing::Done { .. }))
+            {
+                let own = seen.iter_mut().filter(|(journal, _)| !journal.has_arrived());
+                own.for_each(|(_, seq)| *seq = record.seq.max(*seq));
+            }
+        }
+    }
+
+    /// A hash leaves only if we have its content, and find no secret in that.
+    fn left(&self, task: &Task, path: &str, file: &FileRecord) -> LeftFile {
+        let live = |blob: &BlobId| {
+            let content = std::fs::read(self.root_of(task)?.join(path)).ok()?;
+            (BlobId::of(&content) == *blob).then_some(content)
+        };
+        let is_safe = |blob| {
+            self.store.blob(blob).or_else(|| live(blob)).is_some_and(|it| !holds_secret(path, &it))
+        };
+        let version = Some(&file.current).filter(|it| it.blob().is_none_or(is_safe));
+        let version = version.cloned().unwrap_or(Version::Unknown);
+        LeftFile { path: path.to_owned(), ownership: file.ownership, version }
+    }
+
+    fn root_of(&self, task: &Task) -> Option<&PathBuf> {
+        let own = self.trees.iter().find(|(name, _)| *name == task.worktree);
+        own.or(self.trees.first()).map(|(_, root)| root)
+    }
+}

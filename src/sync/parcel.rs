@@ -1,0 +1,133 @@
+//! What lies on a remote, and how its files are named.
+
+use std::fmt;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::model::event::Record;
+use crate::model::id::{TaskId, digest};
+use crate::model::phrase::Phrase;
+use crate::model::text::{Text, one_line};
+use crate::model::time::Time;
+use crate::model::travel::KEY_DIGITS;
+use crate::phrase;
+use crate::store::FORMAT;
+
+/// The largest file that we send or read.
+pub const LARGEST: u64 = 16 * 1024 * 1024;
+/// A clock may be wrong, but not by more than this many microseconds: ten years.
+const MOST_SKEW: i64 = 3653 * 24 * 60 * 60 * 1_000_000;
+
+/// One machine's record of one task.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Parcel {
+    pub v: u32,
+    pub task: TaskId,
+    pub person: Text,
+    pub slices: Vec<Slice>,
+}
+
+/// The part of one journal that concerns the task.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Slice {
+    pub host: String,
+    pub alias: String,
+    pub joined: Option<i64>,
+    pub running: bool,
+    pub records: Vec<Record>,
+}
+
+/// A file's path: `<2 digits>/<key>.<epoch>.<kind>.<digest>`. Equal names mean equal contents.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Name<'a> {
+    pub key: &'a str,
+    /// When its writer last erased the task, or zero. A tombstone voids what has an earlier one.
+    pub epoch: i64,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Task,
+    Changes,
+    Forgotten,
+}
+
+impl<'a> Name<'a> {
+    pub fn parse(path: &'a str) -> Option<Self> {
+        let (folder, name) = path.split_once('/')?;
+        let [key, epoch, kind, hash] = name.split('.').collect::<Vec<_>>()[..] else { return None };
+        let kinds = [Kind::Task, Kind::Changes, Kind::Forgotten];
+        let kind = kinds.into_iter().find(|known| known.word() == kind)?;
+        let epoch = epoch.parse().ok().filter(|epoch| (0..i64::MAX / 2).contains(epoch))?;
+        (is_key(key) && is_key(hash) && key.get(..2) == Some(folder)).then_some(Self {
+            key,
+            epoch,
+            kind,
+        })
+    }
+
+    pub fn path(&self, content: &[u8]) -> String {
+        format!("{self}.{}", digest(&[content], KEY_DIGITS))
+    }
+}
+
+impl fmt::Display for Name<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.2}/{0}.{}.{}", self.key, self.epoch, self.kind.word())
+    }
+}
+
+impl Kind {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Task => "task",
+            Self::Changes => "changes",
+            Self::Forgotten => "forgotten",
+        }
+    }
+}
+
+pub fn is_hex(text: &str, digits: usize) -> bool {
+    text.len() == digits && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+pub fn is_key(text: &str) -> bool {
+    is_hex(text, KEY_DIGITS)
+}
+
+/// Ids go into commands and briefs as they are, so only the two shapes that we make are taken.
+pub fn is_task_id(id: &TaskId) -> bool {
+    let text = id.as_str();
+    let is_word = |word: &str| !word.is_empty() && word.bytes().all(|it| it.is_ascii_lowercase());
+    let is_filed = text.split_once(':').is_some_and(|(format, _)| is_word(format));
+    is_hex(text, 8) || is_filed && text.len() <= 120 && TaskId::parse(text).is_some()
+}
+
+pub fn is_plausible(seq: i64, now: Time) -> bool {
+    (0..now.0.saturating_add(MOST_SKEW)).contains(&seq)
+}
+
+/// Reads a file of any version far enough to say why it cannot be used.
+pub fn decode<T: DeserializeOwned>(content: &[u8]) -> Result<T, Phrase> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        v: u32,
+    }
+    let unreadable = |error: serde_json::Error| {
+        let error = one_line(&error.to_string(), 120);
+        phrase!("it cannot be parsed: {error}", "não foi possível lê-lo: {error}")
+    };
+    match serde_json::from_slice::<Versioned>(content).map_err(unreadable)?.v {
+        ..=FORMAT => serde_json::from_slice(content).map_err(unreadable),
+        format => Err(phrase!(
+            "it is in format {format}, and this release reads up to {FORMAT}; upgrade rethread",
+            "está no formato {format}, e esta versão lê até o {FORMAT}; atualize o rethread"
+        )),
+    }
+}
+
+pub fn too_large() -> Phrase {
+    phrase!("it is larger than the limit of {} MiB", "passa do limite de {} MiB", LARGEST >> 20)
+}

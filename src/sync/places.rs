@@ -1,0 +1,118 @@
+//! Keeping this machine's folders out of what leaves it, and other machines' paths inside the project.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+/// Where absolute paths begin on the systems that we run on. `/api/users` is no path.
+const USUAL_TOPS: [&str; 18] = [
+    "Applications",
+    "Library",
+    "Users",
+    "Volumes",
+    "bin",
+    "etc",
+    "home",
+    "media",
+    "mnt",
+    "nix",
+    "opt",
+    "private",
+    "root",
+    "srv",
+    "tmp",
+    "usr",
+    "var",
+    "workspaces",
+];
+
+/// The folders that text may name.
+#[derive(Debug, Default)]
+pub struct Places {
+    /// Each with what stands for it, the longest first.
+    known: Vec<(String, &'static str)>,
+    tops: BTreeSet<String>,
+}
+
+impl Places {
+    pub fn new(roots: impl IntoIterator<Item = PathBuf>, home: Option<PathBuf>) -> Self {
+        let homes = home.into_iter().flat_map(|it| [crate::system::files::resolve(&it), it]);
+        let all = roots.into_iter().map(|it| (it, ".")).chain(homes.map(|it| (it, "~")));
+        let spelled = |(path, short): (PathBuf, _)| {
+            (path.to_string_lossy().trim_end_matches('/').to_owned(), short)
+        };
+        let mut known: Vec<_> = all.map(spelled).filter(|(path, _)| !path.is_empty()).collect();
+        known.sort_by_key(|(path, _)| std::cmp::Reverse(path.len()));
+        let here = std::fs::read_dir("/").into_iter().flatten().flatten();
+        let here = here.filter_map(|entry| entry.file_name().into_string().ok());
+        // `/dev/null` is the same everywhere.
+        let tops = here.chain(USUAL_TOPS.map(String::from)).filter(|it| it != "dev").collect();
+        Self { known, tops }
+    }
+
+    /// `text` with paths in the project made relative, and of any other only its last name left.
+    pub fn hide(&self, text: &str) -> String {
+        let (mut hidden, mut done, mut from) = (String::with_capacity(text.len()), 0, 0);
+        while let Some(at) = text[from..].find('/').map(|offset| from + offset) {
+            from = at + 1;
+            if let Some((bytes, short)) = self.path_at(&text[..at], &text[at..]) {
+                hidden.extend([&text[done..at], &short]);
+                (done, from) = (at + bytes, at + bytes);
+            }
+        }
+        hidden.push_str(&text[done..]);
+        // Hosts name their own folders after the project's path.
+        let nested = self.known.iter().filter(|(path, _)| path.matches('/').count() > 1);
+        nested.fold(hidden, |text, (path, _)| {
+            text.replace(&path.replace(|c: char| !c.is_alphanumeric(), "-"), "-…")
+        })
+    }
+
+    /// If an absolute path begins `rest`: how long the part to hide is, and what replaces it.
+    fn path_at(&self, before: &str, rest: &str) -> Option<(usize, String)> {
+        let mut last = before.chars().rev();
+        let begins = match (last.next(), last.next()) {
+            // An option with its value attached, as in `-I/usr/include`, or a printed `\n`.
+            (Some(letter), Some('-' | '\\')) if letter.is_ascii_alphabetic() => true,
+            (Some('/'), _) => before.ends_with("://"),
+            (Some(c), _) => !is_in_name(c) && !matches!(c, '}' | '*' | '…'),
+            (None, _) => true,
+        };
+        let ends_there = |path: &str| {
+            let after = rest.strip_prefix(path).map(|it| it.trim_start_matches('.'));
+            after.is_some_and(|it| !it.starts_with(is_in_name))
+        };
+        // A folder of several names is ours wherever it appears, as after a colour code.
+        let is_ours = |path: &str| (begins || path.matches('/').count() > 1) && ends_there(path);
+        if let Some((path, short)) = self.known.iter().find(|(path, _)| is_ours(path)) {
+            return Some((path.len(), (*short).to_owned()));
+        }
+        let path = begins.then(|| rest.split(|c| c != '/' && !is_in_name(c)).next())??;
+        let names: Vec<_> = path.split('/').filter(|name| !name.is_empty()).collect();
+        let short = match names[..] {
+            _ if path.starts_with("//") => return None,
+            ["home" | "Users", _] => "~".to_owned(),
+            [top, .., name] if self.tops.contains(top) => format!("…/{name}"),
+            _ => return None,
+        };
+        Some((path.len(), short))
+    }
+}
+
+fn is_in_name(c: char) -> bool {
+    c.is_alphanumeric() || "._-~@+%".contains(c)
+}
+
+/// Whether `path` is spelled as we spell a file of the project at `root`, and no link leads it out.
+pub fn is_project_path(root: &Path, path: &str) -> bool {
+    let is_plain = |name: &str| {
+        !matches!(name, "" | "." | "..")
+            && !name.eq_ignore_ascii_case(".git")
+            && !name.contains(crate::model::text::is_unprintable)
+            // macOS drops these from names, and would take `.g\u{200c}it` for `.git`.
+            && !name.contains(|c| matches!(c, '\u{200c}'..='\u{200f}' | '\u{206a}'..='\u{206f}' | '\u{feff}'))
+    };
+    let folder = Path::new(path).parent().unwrap_or(Path::new(""));
+    path.len() <= 1024
+        && path.split('/').all(is_plain)
+        && crate::system::files::inside(root, folder).as_deref() == folder.to_str()
+}

@@ -1,0 +1,1 @@
+scenarios![work_begun_in_one_clone_is_finished_in_another];

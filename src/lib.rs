@@ -8,5 +8,6 @@ pub mod redact;
 pub mod repo;
 pub mod resume;
 pub mod store;
+pub mod supervise;
 pub mod sync;
 pub mod system;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{approve, done, forget, gc, init, resume, save, search, sync, undo};
+use super::{approve, done, forget, gc, init, resume, run, save, search, sync, undo};
 
 /// When a coding agent is cut off, the next one starts where it stopped.
 ///
@@ -82,6 +82,11 @@ pub enum Command {
     /// Continue, review, restart or discard a task
     #[command(after_help = "Example:\n  rethread resume 3fa2 --agent codex")]
     Resume(resume::Arguments),
+    /// See a task through crashes, rate limits and full contexts, unattended
+    #[command(
+        after_help = "Exit codes: 0 done, 3 stopped by a limit, 4 needs you.\n\nExample:\n  rethread run --agent claude --prompt \"Add CSV export\" --verify \"make test\" -- --permission-mode acceptEdits"
+    )]
+    Run(run::Arguments),
     /// Answer a task's open approval
     #[command(after_help = "Example:\n  rethread approve --deny")]
     Approve(approve::Arguments),

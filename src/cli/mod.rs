@@ -14,6 +14,7 @@ mod help;
 mod init;
 mod log;
 mod resume;
+mod run;
 mod save;
 mod screens;
 mod search;
@@ -63,6 +64,7 @@ fn dispatch(Arguments { common, command }: Arguments, terminal: &Terminal) -> Re
         Some(Command::Search(arguments)) => search::run(&project()?, terminal, &arguments)?,
         Some(Command::Save(arguments)) => save::run(&project()?, terminal, *arguments)?,
         Some(Command::Resume(arguments)) => resume::run(&project()?, terminal, &arguments)?,
+        Some(Command::Run(arguments)) => return run::run(&project()?, terminal, arguments),
         Some(Command::Approve(arguments)) => approve::run(&project()?, terminal, &arguments)?,
         Some(Command::Done(arguments)) => done::run(&project()?, terminal, arguments)?,
         Some(Command::Undo) => undo::undo(&project()?, terminal)?,

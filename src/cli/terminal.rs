@@ -114,7 +114,7 @@ pub fn printable(text: &str) -> String {
 }
 
 /// JSON itself escapes only the ASCII controls.
-fn escape_unprintable(json: &str) -> String {
+pub fn escape_unprintable(json: &str) -> String {
     let mut escaped = String::with_capacity(json.len());
     for c in json.chars() {
         match c {

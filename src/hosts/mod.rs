@@ -5,6 +5,7 @@ mod codex;
 mod command_text;
 mod config_folder;
 mod gemini;
+pub mod headless;
 mod hook_table;
 mod json;
 mod jsonl;
@@ -82,6 +83,9 @@ pub trait Host: Sync {
 
     /// The command that opens the host in a terminal.
     fn launch(&self, launch: &Launch) -> Launched;
+
+    /// Its way of working with nobody at the keyboard.
+    fn headless(&self) -> &dyn headless::Headless;
 
     /// The sessions in the host's history that may have run under one of `roots`. Cheap: it need
     /// not open them.

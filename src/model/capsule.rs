@@ -113,6 +113,7 @@ impl Capsule {
             return State::Running;
         }
         let parked = task.saved.is_some()
+            || task.was_left_by_run()
             || task.open_approvals().next().is_some()
             || task.failing_checks().any(|run| run.broken_here);
         match (self.unmended_cause(), filed) {
@@ -121,6 +122,7 @@ impl Capsule {
             (None, Some(filed)) if self.files_are_latest() => filed,
             (None, Some(filed)) if filed.is_unfinished() => State::Paused,
             (None, _) if parked => State::Paused,
+            (None, _) if task.stints.is_empty() && task.runs.supervisor.is_some() => State::Planned,
             (None, _) => State::Idle,
         }
     }
@@ -279,9 +281,10 @@ impl Capsule {
             .unanswered
             .iter()
             .rfind(|call| call.fate != Fate::StoppedByUser && call.seq > since);
+        let was_cut_short = self.unmended_cause().is_some() || task.was_left_by_run();
         let failing = task
             .failing_checks()
-            .rfind(|run| run.seq > since && (run.broken_here || self.unmended_cause().is_some()));
+            .rfind(|run| run.seq > since && (run.broken_here || was_cut_short));
         let todo_in = |status| task.todos.value.iter().find(|todo| todo.status == status);
         let todo = todo_in(TodoStatus::InProgress)
             .or(todo_in(TodoStatus::Pending))

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::id::{BlobId, JournalId, TaskId};
 use super::outline::Completion;
+use super::run::RunAct;
 use super::shell::Check;
 use super::status::Cause;
 use super::task::Word;
@@ -499,6 +500,7 @@ pub enum Act {
     Claimed {
         process: Process,
     },
+    Run(RunAct),
     /// `seen` is the last sequence known of each journal; work past it reopens the task.
     Done {
         completion: Box<Completion>,

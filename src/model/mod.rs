@@ -9,6 +9,7 @@ pub mod fold;
 pub mod id;
 pub mod outline;
 pub mod phrase;
+pub mod run;
 pub mod session;
 pub mod shell;
 pub mod status;

@@ -9,6 +9,7 @@ use super::event::{Process, Todo, Witness};
 use super::finding::Finding;
 use super::id::{BlobId, JournalId, TaskId};
 use super::outline::Completion;
+use super::run::Runs;
 use super::session::Turn;
 use super::shell::Check;
 use super::status::Resumption;
@@ -33,6 +34,7 @@ pub struct Task {
     pub stints: Vec<Stint>,
     /// A launcher that is starting a host on it.
     pub claim: Option<Process>,
+    pub runs: Runs,
     /// How many sessions were offered it since it was last worked on.
     pub offers: u32,
     pub resumption: Resumption,
@@ -300,6 +302,7 @@ impl Task {
             closing: None,
             stints: Vec::new(),
             claim: None,
+            runs: Runs::default(),
             offers: 0,
             resumption: Resumption::None,
             first_step: None,

@@ -42,6 +42,10 @@ impl Time {
         Duration::from_micros(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))
     }
 
+    pub fn plus(self, span: Duration) -> Time {
+        Time(self.0.saturating_add(span.as_micros().try_into().unwrap_or(i64::MAX)))
+    }
+
     pub fn minus(self, span: Duration) -> Time {
         Time(self.0.saturating_sub(span.as_micros().try_into().unwrap_or(i64::MAX)))
     }

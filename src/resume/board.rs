@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::Project;
+use super::project::Asker;
 use crate::hosts::{self, Transcript};
 use crate::model::capsule::Capsule;
 use crate::model::error::Result;
@@ -94,7 +95,10 @@ impl Project {
         }
         let tasks = std::mem::take(&mut ledger.tasks).into_values();
         let capsule = |mut task: Task| {
-            task.claim.take_if(|launcher| process::liveness(launcher) != Liveness::Alive);
+            task.claim.take_if(|launcher| {
+                let is_own = self.asker == Asker::Supervisor && launcher.pid == std::process::id();
+                is_own || process::liveness(launcher) != Liveness::Alive
+            });
             let skipped_in = |journal: &JournalId| {
                 let lines =
                     damage.iter().find(|(id, _)| id == journal).map_or(0, |(_, lines)| *lines);

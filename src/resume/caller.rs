@@ -26,6 +26,7 @@ impl Project {
             Asker::SomeAgent => self.session_running(ledger, |call| {
                 call.effect == Effect::Ours && call.kind != CallKind::Shell
             }),
+            Asker::Supervisor => None,
             Asker::Shell if !self.is_asked_by_agent() => None,
             Asker::Shell => {
                 let named = HOSTS.iter().filter_map(|host| {

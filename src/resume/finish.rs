@@ -84,6 +84,7 @@ impl Project {
     pub fn finish(&self, name: &str, request: &Finish) -> Result<Finished> {
         let board = self.board()?;
         let capsule = self.find(&board, name)?;
+        self.leave_to_supervisor(&board, &capsule, request.summary.as_deref())?;
         let plan = self.plan_finish(&board, &capsule, request)?;
         self.require_consent(&plan, request)?;
         for command in plan.commands {
@@ -92,10 +93,21 @@ impl Project {
         // Checks and the user's git hooks may take long, so no lock is held that a hook could wait for.
         let _one_at_a_time = self.store.lock_named("finish")?;
         let evidence = self.prove_done(&board, &capsule)?;
-        let seen = capsule.task.work();
+        self.conclude(&capsule, request, &plan.mixed, evidence)
+    }
 
+    /// Retires a task that `evidence` has proven done as it stood in `proven`. `mixed` are the
+    /// files with others' edits that the user was shown.
+    pub(super) fn conclude(
+        &self,
+        proven: &Capsule,
+        request: &Finish,
+        mixed: &[String],
+        evidence: Vec<Evidence>,
+    ) -> Result<Finished> {
+        let seen = proven.task.work();
         let board = self.board()?;
-        let capsule = self.find(&board, name)?;
+        let capsule = self.find(&board, proven.task.id.as_str())?;
         self.refuse_if_not_free(&board, &capsule, false)?;
         let (task, tree, drift) =
             (&capsule.task, self.tree_of(&capsule.task), self.ground(&board, &capsule));
@@ -108,7 +120,7 @@ impl Project {
                 .hint(phrase!("Run it again.", "Execute de novo.")));
         }
         // Consent covers the files that the user was shown, and none that has become mixed since.
-        let agreed = if request.leave_mixed { &[] } else { &plan.mixed[..] };
+        let agreed = if request.leave_mixed { &[] } else { mixed };
         let plan = self.plan_commit(&board, &capsule, &drift, request)?.taking(agreed);
         let completion = completion(&capsule, &drift, request, evidence);
         let writing = self.writing(&board, &capsule, Update::Done(&completion))?;

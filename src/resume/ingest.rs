@@ -213,7 +213,7 @@ fn is_seated(session: &Session, transcript: &Transcript) -> bool {
     })
 }
 
-fn briefed(task: TaskId) -> Event {
+pub(super) fn briefed(task: TaskId) -> Event {
     let (named, expected) = (Vec::new(), Vec::new());
     Event::Briefed(Briefing {
         task,

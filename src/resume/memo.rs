@@ -37,6 +37,8 @@ pub(super) struct Memo {
     pub proving: bool,
     /// Another session has taken this task up.
     pub displaced_from: Option<TaskId>,
+    /// What a supervisor wants the agent told after its next call.
+    pub save_request: Option<String>,
 }
 
 /// The last `N` of some fingerprints. One that has dropped out only costs the slower way.

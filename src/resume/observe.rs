@@ -33,6 +33,7 @@ pub(super) struct Observed {
     pub at_risk: Option<(String, Vec<Written>)>,
     /// A call is about to write, though another session has taken this task up.
     pub displaced: Option<(String, TaskId)>,
+    pub save_request: Option<String>,
     pub stepped: bool,
     pub proving: bool,
     /// A copy that could not be made. The event is recorded all the same.
@@ -152,6 +153,9 @@ impl Observer<'_> {
         match hook.moment {
             Moment::SessionStart(start) if hook.takes_context => self.observed.start = Some(start),
             Moment::SessionStart(start) => self.memo.deferred_start = Some(start),
+            Moment::AfterTool if hook.takes_context => {
+                self.observed.save_request = self.memo.save_request.take()
+            }
             Moment::Prompt => self.observed.start = self.memo.deferred_start.take(),
             Moment::AfterTool if hook.takes_context => {
                 self.observed.start = self.memo.deferred_start.take_if(|it| *it == Start::Compact);

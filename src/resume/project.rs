@@ -30,6 +30,8 @@ pub(super) enum Asker {
     /// An agent that does not say which session it is.
     SomeAgent,
     Session(JournalId),
+    /// `run`, once it has the consent that it needs.
+    Supervisor,
 }
 
 impl Project {
@@ -62,7 +64,11 @@ impl Project {
     }
 
     pub fn is_asked_by_agent(&self) -> bool {
-        self.asker != Asker::Shell || HOSTS.iter().any(|host| host.caller(&self.env).is_some())
+        match self.asker {
+            Asker::Shell => HOSTS.iter().any(|host| host.caller(&self.env).is_some()),
+            Asker::SomeAgent | Asker::Session(_) => true,
+            Asker::Supervisor => false,
+        }
     }
 
     /// Outside git, only a command that must write makes the store.

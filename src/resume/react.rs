@@ -8,6 +8,7 @@ use crate::model::error::Result;
 use crate::model::id::JournalId;
 use crate::model::phrase::Phrase;
 use crate::model::text::one_line;
+use crate::phrase;
 use crate::repo::Repo;
 use crate::system::env::Env;
 use crate::system::files::resolve;
@@ -59,6 +60,13 @@ impl Project {
             if reply != Reply::default() {
                 return Ok(reply);
             }
+        }
+        if let Some(request) = observed.save_request {
+            let notice = phrase!(
+                "the context is nearly full, so the agent was asked to save",
+                "o contexto está quase cheio, então o agente foi instruído a salvar"
+            );
+            return Ok(self.say(Some(request), &notice));
         }
         if hook.moment == Moment::AfterTool && observed.proving && observed.stepped {
             // An acknowledgement is only ever given because it was asked for.

@@ -49,7 +49,11 @@ pub struct Saved {
 
 impl Project {
     pub fn save(&self, request: &SaveRequest) -> Result<Saved> {
-        let mut save = self.checked(request)?;
+        self.save_as(request, self.is_asked_by_agent())
+    }
+
+    pub(super) fn save_as(&self, request: &SaveRequest, by_agent: bool) -> Result<Saved> {
+        let mut save = Save { by_agent, ..self.checked(request)? };
         let (_lock, board) = self.lock_and_load(Reach::Everything)?;
         let capsule = self.save_target(&board, request)?;
         let (task, tree) = (&capsule.task, self.tree_of(&capsule.task));
@@ -93,7 +97,6 @@ impl Project {
             list.iter().map(|it| Text::long(it)).filter(|it| !it.is_empty()).collect()
         };
         Ok(Save {
-            by_agent: self.is_asked_by_agent(),
             definition_hash: definition_hash(&objective, &next_action),
             objective,
             next_action,
@@ -134,15 +137,18 @@ impl Project {
                 Err(super::take_up::already_done(&capsule))
             }
             Some(capsule) => Ok(capsule),
-            None => {
-                let journal = self.own_journal(board)?;
-                let segment = board.session(&journal).map_or(0, |session| session.segments) + 1;
-                let task = Task {
-                    worktree: self.repo.worktree(),
-                    ..Task::new(TaskId::of_segment(&journal, segment))
-                };
-                Ok(Cow::Owned(Capsule::new(task)))
-            }
+            None => self.new_capsule(board).map(Cow::Owned),
         }
+    }
+
+    /// The task that the caller's journal starts next.
+    pub(super) fn new_capsule(&self, board: &Board) -> Result<Capsule> {
+        let journal = self.own_journal(board)?;
+        let segment = board.session(&journal).map_or(0, |session| session.segments) + 1;
+        let task = Task {
+            worktree: self.repo.worktree(),
+            ..Task::new(TaskId::of_segment(&journal, segment))
+        };
+        Ok(Capsule::new(task))
     }
 }

@@ -1,9 +1,11 @@
 //! The machine: clock, environment, files and processes. Platform code lives only here.
 
 pub mod env;
+pub mod family;
 pub mod files;
 pub mod lock;
 pub mod process;
+pub mod signals;
 
 use crate::model::time::Time;
 

@@ -70,6 +70,12 @@ impl Stat {
         String::from_utf8_lossy(&line).split_terminator('\0').map(str::to_owned).collect()
     }
 
+    /// Whether it was started with `entry`, as `NAME=value`, in its environment.
+    pub fn has_variable(&self, entry: &str) -> bool {
+        let all = fs::read(format!("/proc/{}/environ", self.pid)).unwrap_or_default();
+        all.split(|byte| *byte == 0).any(|it| it == entry.as_bytes())
+    }
+
     fn works_in(&self, root: &Path) -> bool {
         fs::read_link(format!("/proc/{}/cwd", self.pid))
             .is_ok_and(|folder| folder.starts_with(root))

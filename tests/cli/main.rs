@@ -9,6 +9,7 @@ mod guard;
 mod menu;
 mod neighbours;
 mod restart;
+mod run;
 mod saving;
 mod story;
 mod support;

@@ -22,6 +22,7 @@ mod gemini;
 mod guided;
 mod opencode;
 mod relay;
+mod run;
 mod sync;
 
 fn play(module: &str, scenario: &str) {

@@ -14,8 +14,8 @@ use crate::model::event::{Event, Outcome};
 use crate::model::status::Cause;
 use crate::model::text::Text;
 use crate::system::env::Env;
-use crate::system::now;
 use crate::system::process::{Stat, ancestors};
+use crate::system::{family, now};
 
 fields! {
     /// The keys of every event, and of each call in a batch.
@@ -41,6 +41,10 @@ pub fn read(payload: &str, env: &Env) -> Result<Option<HookCall>> {
         && home::has_skill(name, project.as_ref().unwrap_or(&cwd), env)
     {
         reports.push(Report::Event(Event::SkillLoaded { name: Text::short(name) }));
+    }
+    // A supervisor needs the window's size long before the turn ends, and no event of `-p` has it.
+    if moment == Moment::BeforeTool && env.var(family::MARK).is_some() {
+        reports.extend(payload.window().map(Report::Event));
     }
     let is_heard = !matches!(moment, Moment::TurnEnd { .. } | Moment::Ending | Moment::Other);
     Ok(Some(HookCall {
@@ -139,12 +143,17 @@ impl Payload<'_> {
         [result].into_iter().chain(events.into_iter().map(Report::Event)).collect()
     }
 
-    fn turn_end(&self) -> Vec<Report> {
+    fn window(&self) -> Option<Event> {
         fields! { struct Window { context_window_size } }
-        fields! { struct Task { status, command, description } }
 
         let window = self.context_window.or_default::<Window>().context_window_size.get();
-        let usage = window.map(|_| Event::Usage { used: None, window });
+        let is_main = self.agent_id.string().is_none();
+        window.filter(|_| is_main).map(|_| Event::Usage { used: None, window })
+    }
+
+    fn turn_end(&self) -> Vec<Report> {
+        fields! { struct Task { status, command, description } }
+
         let running = self.background_tasks.items().filter_map(|task: Task| {
             let is_over = matches!(&*task.status.text(), "completed" | "failed" | "killed");
             let label = task.command.string().or_else(|| task.description.string())?;
@@ -152,7 +161,7 @@ impl Payload<'_> {
         });
         let background = Event::Background { running: running.collect() };
         let events = [background, Event::TurnEnded { reply: self.last_words() }];
-        usage.into_iter().chain(events).map(Report::Event).collect()
+        self.window().into_iter().chain(events).map(Report::Event).collect()
     }
 
     fn call_id(&self) -> String {

@@ -19,7 +19,7 @@ pub fn api_error(kind: &str, message: &str, now: Time) -> Event {
 }
 
 /// Reads `resets 9:10am (Europe/Paris)`, with `Feb 17,` or `Feb 17 at` before the time on a later day.
-fn resets_at(message: &str, now: Time) -> Option<Time> {
+pub fn resets_at(message: &str, now: Time) -> Option<Time> {
     let (when, rest) = message.split_once("resets ")?.1.split_once(" (")?;
     let now = now.timestamp().to_zoned_datetime(TimeZone::get(rest.split_once(')')?.0).ok()?);
     let words: Vec<&str> = when.split([' ', ',']).filter(|word| !word.is_empty()).collect();

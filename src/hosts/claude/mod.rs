@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod abridge;
+mod headless;
 mod home;
 mod hook;
 mod limit;
@@ -64,6 +65,10 @@ impl Host for Claude {
 
     fn launch(&self, launch: &Launch) -> Launched {
         wiring::launch(launch)
+    }
+
+    fn headless(&self) -> &dyn super::headless::Headless {
+        self
     }
 
     fn transcripts(&self, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {

@@ -87,18 +87,24 @@ pub fn unwire(wiring: &Wiring) -> Result<Vec<FileEdit>> {
 }
 
 pub fn launch(launch: &Launch) -> Launched {
+    let mut launched = hooked_command(&launch.wiring);
+    if let Some(session) = launch.session {
+        launched.command.args(["--resume", session]);
+    }
+    launched.command.args(["--", launch.prompt]);
+    launched
+}
+
+/// The bare command, given our hooks for this run unless its settings have them.
+pub fn hooked_command(wiring: &Wiring) -> Launched {
     let mut command = Command::new(NAME);
-    command.current_dir(launch.wiring.root);
-    let layers = layers(&launch.wiring);
+    command.current_dir(wiring.root);
+    let layers = layers(wiring);
     let mut hooked = layers.iter().any(|settings| hook_table::covers(settings, NAME, &EVENTS));
-    if !hooked && let Ok(handlers) = handlers(launch.wiring.binary) {
+    if !hooked && let Ok(handlers) = handlers(wiring.binary) {
         command.arg("--settings").arg(json!({ "hooks": hook_table::of(&handlers) }).to_string());
         hooked = true;
     }
-    if let Some(session) = launch.session {
-        command.args(["--resume", session]);
-    }
-    command.args(["--", launch.prompt]);
     Launched { command, hooked: hooked && !are_hooks_off(&layers) }
 }
 

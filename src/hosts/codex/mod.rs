@@ -2,6 +2,7 @@
 
 mod calls;
 mod config;
+mod headless;
 mod home;
 mod hook;
 mod item;
@@ -76,6 +77,10 @@ impl Host for Codex {
     }
 
     /// The history is filed by date, so any session may be the project's.
+    fn headless(&self) -> &dyn super::headless::Headless {
+        self
+    }
+
     fn transcripts(&self, _roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
         home::transcripts(env)
     }

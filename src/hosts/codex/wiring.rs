@@ -148,9 +148,18 @@ pub fn unwire(wiring: &Wiring) -> Result<Vec<FileEdit>> {
     Ok(edits)
 }
 
-/// Hooks cannot be passed for one run without bypassing trust. A server can.
 pub fn launch(launch: &Launch) -> Launched {
-    let Wiring { root, binary, env, .. } = launch.wiring;
+    let mut launched = command(&launch.wiring);
+    if let Some(session) = launch.session {
+        launched.command.args(["resume", session]);
+    }
+    launched.command.args(["--", launch.prompt]);
+    launched
+}
+
+/// Hooks cannot be passed for one run without bypassing trust. A server can.
+pub fn command(wiring: &Wiring) -> Launched {
+    let Wiring { root, binary, env, .. } = *wiring;
     let mut command = Command::new(NAME);
     command.current_dir(root);
     let home = home::folder(env);
@@ -160,10 +169,6 @@ pub fn launch(launch: &Launch) -> Launched {
             command.arg("-c").arg(format!("mcp_servers.rethread.{key}={value}"));
         }
     }
-    if let Some(session) = launch.session {
-        command.args(["resume", session]);
-    }
-    command.args(["--", launch.prompt]);
     let hooked =
         home.zip(config).is_some_and(|(home, config)| hooks_will_act(&home, &config, root));
     Launched { command, hooked }

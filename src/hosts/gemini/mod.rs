@@ -1,5 +1,6 @@
 //! Gemini CLI.
 
+mod headless;
 mod home;
 mod hook;
 mod record;
@@ -58,6 +59,10 @@ impl Host for Gemini {
 
     fn launch(&self, launch: &Launch) -> Launched {
         wiring::launch(launch)
+    }
+
+    fn headless(&self) -> &dyn super::headless::Headless {
+        self
     }
 
     fn transcripts(&self, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {

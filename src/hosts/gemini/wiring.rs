@@ -88,19 +88,28 @@ pub fn unwire(wiring: &Wiring) -> Result<Vec<FileEdit>> {
     Ok(settings.finish()?.into_iter().chain(folder.uninstall(COMMAND_FILE)).collect())
 }
 
-/// The host takes hooks only from settings files, so a run cannot be given its own.
 pub fn launch(launch: &Launch) -> Launched {
-    let Wiring { root, env, .. } = launch.wiring;
-    let mut command = Command::new(NAME);
-    command.current_dir(root);
-    // A bare `@name` in the recorded text would attach that file.
-    let prompt = launch.prompt.replace("\\@", "@").replace('@', "\\@");
+    let mut launched = command(&launch.wiring);
+    let prompt = as_plain_text(launch.prompt);
     match launch.session {
         // An opening prompt would be sent before the history has loaded, and start without it.
-        Some(session) => command.args(["--resume", session]),
-        None => command.arg(format!("--prompt-interactive={prompt}")),
+        Some(session) => launched.command.args(["--resume", session]),
+        None => launched.command.arg(format!("--prompt-interactive={prompt}")),
     };
-    let layers = layers(&launch.wiring);
+    launched
+}
+
+/// A bare `@name` in the recorded text would attach that file.
+pub fn as_plain_text(prompt: &str) -> String {
+    prompt.replace("\\@", "@").replace('@', "\\@")
+}
+
+/// The host takes hooks only from settings files, so a run cannot be given its own.
+pub fn command(wiring: &Wiring) -> Launched {
+    let Wiring { root, env, .. } = *wiring;
+    let mut command = Command::new(NAME);
+    command.current_dir(root);
+    let layers = layers(wiring);
     let is_wired = layers.iter().any(|settings| hook_table::covers(settings, NAME, &EVENTS));
     Launched { command, hooked: is_wired && !are_hooks_off(&layers) && home::is_trusted(root, env) }
 }

@@ -1,6 +1,7 @@
 //! OpenCode.
 
 mod database;
+mod headless;
 mod history;
 mod home;
 mod hook;
@@ -57,6 +58,10 @@ impl Host for OpenCode {
 
     fn launch(&self, launch: &Launch) -> Launched {
         wiring::launch(launch)
+    }
+
+    fn headless(&self) -> &dyn super::headless::Headless {
+        self
     }
 
     fn transcripts(&self, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {

@@ -29,7 +29,19 @@ pub fn unwire(wiring: &Wiring) -> Option<FileEdit> {
 }
 
 pub fn launch(launch: &Launch) -> Launched {
-    let wiring = launch.wiring;
+    let Launched { mut command, hooked } = command(&launch.wiring);
+    // The host ignores `--prompt` when it reopens a session, so there the plugin sends it.
+    match launch.session.filter(|_| hooked) {
+        Some(id) => command
+            .args(["--session", id])
+            .env("RETHREAD_OPENCODE_PROMPT", format!("{id} {}", launch.prompt)),
+        None => command.arg(format!("--prompt={}", launch.prompt)),
+    };
+    Launched { command, hooked }
+}
+
+/// The bare command, given our plugin for this run unless it is installed.
+pub fn command(&wiring: &Wiring) -> Launched {
     let mut command = Command::new(NAME);
     command.current_dir(wiring.root);
     let is_wired = [false, true]
@@ -39,13 +51,6 @@ pub fn launch(launch: &Launch) -> Launched {
     let is_pure = wiring.env.var("OPENCODE_PURE").is_some_and(|it| it == "1" || it == "true");
     let hooked = (is_wired || for_this_run.is_some()) && !is_pure;
     command.envs(for_this_run.map(|settings| (RUN_SETTINGS, settings)));
-    // The host ignores `--prompt` when it reopens a session, so there the plugin sends it.
-    match launch.session.filter(|_| hooked) {
-        Some(id) => command
-            .args(["--session", id])
-            .env("RETHREAD_OPENCODE_PROMPT", format!("{id} {}", launch.prompt)),
-        None => command.arg(format!("--prompt={}", launch.prompt)),
-    };
     Launched { command, hooked }
 }
 

@@ -8,6 +8,7 @@ mod checks;
 mod expected;
 mod notes;
 mod proof;
+mod runs;
 mod spans;
 #[cfg(test)]
 mod tests;

@@ -11,6 +11,7 @@ mod reference;
 mod sections;
 #[cfg(test)]
 mod tests;
+mod unattended;
 mod words;
 mod work;
 
@@ -20,6 +21,7 @@ use std::time::Duration;
 pub(super) use messages::{acknowledge, choices, displaced, not_resumed, nudge, offer, read_first};
 use page::{Page, Room};
 use sections::Subject;
+pub(super) use unattended::save_request;
 use words::Said;
 
 use super::{Board, Drift, Project};
@@ -42,6 +44,8 @@ pub(super) enum Purpose {
     Resume,
     /// The same session goes on, with its context compacted.
     Compacted,
+    /// A supervisor starts an attempt.
+    Unattended,
 }
 
 impl Project {
@@ -77,7 +81,11 @@ impl Project {
             still_running: still_running(capsule, &root),
             skills,
         };
-        fit(&subject, BUDGET)
+        let more = match purpose {
+            Purpose::Unattended => subject.said.within(unattended::ROOM_FOR_WORDS).len(),
+            _ => 0,
+        };
+        fit(&subject, BUDGET + more)
     }
 }
 
@@ -166,6 +174,9 @@ pub(super) fn how_it_stopped(capsule: &Capsule) -> &'static str {
         (_, Some(cause)) => how_a_turn_broke(cause),
         (State::Paused, _) if capsule.task.open_approvals().next().is_some() => {
             "was paused for the user's approval"
+        }
+        (State::Paused, _) if capsule.task.was_left_by_run() => {
+            "was left unfinished by an unattended run"
         }
         (State::Paused, _) if capsule.task.saved.is_none() && capsule.outline.is_none() => {
             "ended with a check that it broke"

@@ -2,7 +2,7 @@
 
 use super::page::{Page, Rest, Room, quote};
 use super::words::Said;
-use super::{LAST_LINE, MARK, Purpose, ago, changes, how_a_turn_broke, how_it_stopped};
+use super::{LAST_LINE, MARK, Purpose, ago, changes, how_a_turn_broke, how_it_stopped, unattended};
 use crate::model::capsule::{Capsule, NextKind};
 use crate::model::cues;
 use crate::model::session::Turn;
@@ -99,12 +99,14 @@ impl Subject<'_> {
         let trust = trust.as_str().unwrap_or_default();
         match self.purpose {
             Purpose::Compacted => page.item(format!("Your context was compacted. This is your own task, from the record. Trust: {trust}.")),
-            Purpose::Resume => page.item(format!("It {}{}. Trust: {trust}.", how_it_stopped(capsule), when.unwrap_or_default())),
+            Purpose::Resume | Purpose::Unattended => page.item(format!("It {}{}. Trust: {trust}.", how_it_stopped(capsule), when.unwrap_or_default())),
         }
         if let Some(breakage) = capsule.breakage().filter(|it| !it.message.is_empty()) {
             page.item(format!("The host said: {}", quote(&breakage.message, room.item.min(200))));
         }
-        let earlier = task.stints.iter().rev().skip(1).filter_map(|stint| match &stint.turn {
+        unattended::attempts(page, task);
+        let attended = task.stints.iter().rev().skip(task.runs.attempts.len().max(1));
+        let earlier = attended.filter_map(|stint| match &stint.turn {
             Turn::Broke(it) => Some((stint, it.cause)),
             _ => None,
         });
@@ -297,6 +299,10 @@ impl Subject<'_> {
             self.either(),
             self.capsule.verify_commands(),
         );
+        if self.purpose == Purpose::Unattended {
+            unattended::finishing(page, command, id);
+            return page.line(LAST_LINE);
+        }
         page.item(format!(
             "When the work is complete: `{command} done {id} --summary \"<what you did>\"`"
         ));

@@ -1,0 +1,128 @@
+//! `claude -p`, and its stream of JSON events.
+
+use std::collections::BTreeSet;
+
+use super::{Claude, limit, wiring};
+use crate::hosts::headless::{Denial, Fault, Headless, Permit, Signal, Tokens};
+use crate::hosts::json::{Field, fields};
+use crate::hosts::{Launched, Wiring};
+use crate::model::text::Text;
+use crate::model::time::Time;
+use crate::phrase;
+
+const EDIT_TOOLS: [&str; 3] = ["Write", "Edit", "NotebookEdit"];
+
+fields! {
+    struct Line {
+        #[serde(rename = "type")] kind,
+        subtype, message, parent_tool_use_id, error, api_error_status, is_error, result, errors,
+        usage, tool_name, decision_reason_type, rate_limit_info,
+    }
+}
+fields! { struct Message { content, usage } }
+fields! { struct Block { text } }
+fields! {
+    struct Usage { input_tokens, cache_creation_input_tokens, cache_read_input_tokens, output_tokens }
+}
+fields! { #[serde(rename_all = "camelCase")] struct RateLimit { status, resets_at } }
+
+impl Headless for Claude {
+    fn command(&self, wiring: &Wiring, arguments: &[String]) -> Launched {
+        let mut launched = wiring::hooked_command(wiring);
+        launched
+            .command
+            .args(["-p", "--output-format", "stream-json", "--verbose"])
+            .args(arguments);
+        launched
+    }
+
+    fn read_event(&self, line: &str, now: Time) -> Option<Vec<Signal>> {
+        let line: Line = serde_json::from_str(line).ok()?;
+        Some(match (&*line.kind.string()?, &*line.subtype.text()) {
+            ("assistant", _) if !line.parent_tool_use_id.is_present() => line.reply(now),
+            ("system", "permission_denied") => line.denial().into_iter().collect(),
+            ("rate_limit_event", _) => line.reset().into_iter().collect(),
+            ("result", _) => line.result(),
+            _ => Vec::new(),
+        })
+    }
+
+    fn reports_context(&self) -> bool {
+        true
+    }
+
+    fn how_to_allow(&self, denials: &[Denial]) -> Permit {
+        let tools: BTreeSet<&str> = denials.iter().map(|denial| &*denial.tool).collect();
+        let (edits, others): (Vec<_>, Vec<_>) =
+            tools.into_iter().partition(|tool| EDIT_TOOLS.contains(tool));
+        let mut arguments = Vec::new();
+        if !edits.is_empty() {
+            arguments.extend(["--permission-mode".to_owned(), "acceptEdits".to_owned()]);
+        }
+        if !others.is_empty() {
+            arguments.extend(["--allowedTools".to_owned(), others.join(",")]);
+        }
+        let setting = phrase!(
+            "under `permissions.allow` in .claude/settings.local.json",
+            "em `permissions.allow`, no .claude/settings.local.json"
+        );
+        Permit { arguments, setting }
+    }
+}
+
+impl Line<'_> {
+    fn reply(&self, now: Time) -> Vec<Signal> {
+        let message: Message = self.message.or_default();
+        let text: String = message.content.items().map(|block: Block| block.text.text()).collect();
+        if let Some(kind) = self.error.string() {
+            let fault = match &*kind {
+                "rate_limit" => Fault::Limit,
+                "authentication_failed" | "billing_error" => Fault::Setup,
+                _ => self.fault(),
+            };
+            let reset = limit::resets_at(&text, now).map(Signal::Resets);
+            let failed = Signal::Failed { fault, message: Text::short(&text) };
+            return reset.into_iter().chain([failed]).collect();
+        }
+        let used = tokens(message.usage).input;
+        let said = (!text.is_empty()).then(|| Signal::Said(Text::long(&text)));
+        (used > 0).then_some(Signal::Context(used)).into_iter().chain(said).collect()
+    }
+
+    /// A hook's refusal, such as our guard's, is not for the user to lift.
+    fn denial(&self) -> Option<Signal> {
+        let tool =
+            self.tool_name.string().filter(|_| self.decision_reason_type.text() != "hook")?;
+        let reason = Text::short(&self.message.text());
+        Some(Signal::Denied(Denial { tool: Text::short(&tool), reason }))
+    }
+
+    fn reset(&self) -> Option<Signal> {
+        let limit: RateLimit = self.rate_limit_info.get()?;
+        let seconds = limit.resets_at.get().filter(|_| limit.status.text() == "rejected")?;
+        Some(Signal::Resets(jiff::Timestamp::from_second(seconds).ok()?.into()))
+    }
+
+    fn result(&self) -> Vec<Signal> {
+        let ending = if self.is_error.is_true() || self.subtype.text() != "success" {
+            let message = self.result.string().or_else(|| self.errors.items().next());
+            let message = Text::short(&message.unwrap_or_else(|| self.subtype.text().into_owned()));
+            Signal::Failed { fault: self.fault(), message }
+        } else {
+            Signal::Completed
+        };
+        vec![Signal::Spent(tokens(self.usage)), ending]
+    }
+
+    fn fault(&self) -> Fault {
+        self.api_error_status.get().map_or(Fault::Other, Fault::of_status)
+    }
+}
+
+fn tokens(usage: Field) -> Tokens {
+    let usage: Usage = usage.or_default();
+    let inputs =
+        [usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens];
+    let input = inputs.into_iter().map(Field::or_default).fold(0, u64::saturating_add);
+    Tokens { input, output: usage.output_tokens.or_default() }
+}

@@ -1,0 +1,112 @@
+//! Between attempts: launch, wait or stop. Pure: the time is passed in.
+
+use std::time::Duration;
+
+use super::Halt;
+use crate::model::run::Ending;
+use crate::model::time::Time;
+
+/// A stated reset may be a little early.
+const RESET_MARGIN: Duration = Duration::from_secs(5);
+const FIRST_BACK_OFF: Duration = Duration::from_secs(10);
+const LONGEST_BACK_OFF: Duration = Duration::from_secs(60 * 60);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// Over the task's life.
+    pub attempts: u32,
+    /// Attempts in a row that change nothing.
+    pub fruitless: u32,
+    pub deadline: Time,
+    /// How long a host may print nothing.
+    pub silence: Duration,
+    /// How full a context may get before the agent is asked to save.
+    pub context_percent: u8,
+    /// How long it then has.
+    pub save_within: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub struct Schedule {
+    limits: Limits,
+    hosts: Vec<Standing>,
+    current: usize,
+    pub attempts: u32,
+    fruitless: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Standing {
+    free_at: Time,
+    /// Limits and errors in a row.
+    setbacks: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    Launch { host: usize },
+    Wait { host: usize, until: Time },
+    Stop(Halt),
+}
+
+impl Schedule {
+    /// `free_at` has an entry for each host, in the user's order.
+    pub fn new(limits: Limits, attempts: u32, free_at: impl Iterator<Item = Option<Time>>) -> Self {
+        let standing =
+            |time: Option<Time>| Standing { free_at: time.unwrap_or_default(), setbacks: 0 };
+        Self { limits, hosts: free_at.map(standing).collect(), current: 0, attempts, fruitless: 0 }
+    }
+
+    /// It stays with one host for as long as that host works.
+    pub fn next(&self, now: Time) -> Step {
+        let in_turn =
+            self.hosts.iter().enumerate().cycle().skip(self.current).take(self.hosts.len());
+        let soonest = in_turn.map(|(host, it)| (host, it.free_at.max(now))).min_by_key(|it| it.1);
+        match soonest {
+            _ if self.fruitless >= self.limits.fruitless => {
+                Step::Stop(Halt::NoProgress { attempts: self.fruitless })
+            }
+            _ if self.attempts >= self.limits.attempts => {
+                Step::Stop(Halt::MaxAttempts { attempts: self.attempts })
+            }
+            Some((host, until)) if until < self.limits.deadline && until > now => {
+                Step::Wait { host, until }
+            }
+            Some((host, at)) if at < self.limits.deadline => Step::Launch { host },
+            _ => Step::Stop(Halt::Deadline {
+                resets_at: soonest.map(|it| it.1).filter(|at| *at > now),
+            }),
+        }
+    }
+
+    /// Counts an attempt, and gives the time before which its host is not to be tried again.
+    pub fn count(
+        &mut self,
+        host: usize,
+        (ending, changed): (Ending, bool),
+        resets_at: Option<Time>,
+        now: Time,
+    ) -> Option<Time> {
+        self.current = host;
+        self.attempts = self.attempts.saturating_add(u32::from(ending != Ending::Refused));
+        self.fruitless = match ending {
+            _ if changed => 0,
+            // Reading and thinking are progress too, once they are saved.
+            Ending::Cycled => 0,
+            Ending::Limit => self.fruitless,
+            _ => self.fruitless + 1,
+        };
+        let standing = self.hosts.get_mut(host)?;
+        if !matches!(ending, Ending::Limit | Ending::Error) {
+            *standing = Standing::default();
+            return None;
+        }
+        standing.setbacks = if changed { 1 } else { standing.setbacks + 1 };
+        let back_off = FIRST_BACK_OFF.saturating_mul(3_u32.saturating_pow(standing.setbacks - 1));
+        standing.free_at = match resets_at.filter(|at| *at > now) {
+            Some(stated) => stated.plus(RESET_MARGIN),
+            None => now.plus(back_off.min(LONGEST_BACK_OFF)),
+        };
+        Some(standing.free_at)
+    }
+}

@@ -1,0 +1,70 @@
+//! During an attempt: let it work, ask it to save, or cut it off. Pure: the time is passed in.
+
+use std::time::Duration;
+
+use super::Limits;
+use crate::model::run::Ending;
+use crate::model::time::Time;
+
+/// How long an agent that has saved gets to leave by itself.
+const PARTING: Duration = Duration::from_secs(10);
+/// How long a host may retry a rate limit in silence. Some never give up.
+const OWN_RETRIES: Duration = Duration::from_secs(20);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Watch {
+    limits: Limits,
+    asked_at: Option<Time>,
+    saved_at: Option<Time>,
+}
+
+/// What is known of the attempt now.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reading {
+    pub heard_at: Time,
+    pub context_percent: Option<u8>,
+    /// This session has saved since it was asked to.
+    pub saved: bool,
+    pub has_call_in_flight: bool,
+    /// When a hook told of a rate limit that still holds up the turn.
+    pub limited_at: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Move {
+    AskToSave,
+    Cut(Ending),
+}
+
+impl Watch {
+    pub fn new(limits: Limits) -> Self {
+        Self { limits, asked_at: None, saved_at: None }
+    }
+
+    pub fn decide(&mut self, reading: Reading, now: Time) -> Option<Move> {
+        if now >= self.limits.deadline {
+            return Some(Move::Cut(Ending::Deadline));
+        }
+        if now.since(reading.heard_at) >= self.limits.silence {
+            return Some(Move::Cut(Ending::Hung));
+        }
+        let is_retrying = reading.limited_at > Some(reading.heard_at);
+        if is_retrying && now.since(reading.heard_at) >= OWN_RETRIES {
+            return Some(Move::Cut(Ending::Limit));
+        }
+        let Some(asked_at) = self.asked_at else {
+            reading.context_percent.filter(|full| *full >= self.limits.context_percent)?;
+            self.asked_at = Some(now);
+            return Some(Move::AskToSave);
+        };
+        self.saved_at = self.saved_at.or(reading.saved.then_some(now));
+        let is_late = now.since(asked_at) >= self.limits.save_within;
+        match self.saved_at {
+            Some(at) if is_late || now.since(at) >= PARTING && !reading.has_call_in_flight => {
+                Some(Move::Cut(Ending::Cycled))
+            }
+            None if is_late => Some(Move::Cut(Ending::CycledUnsaved)),
+            _ => None,
+        }
+    }
+}

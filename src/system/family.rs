@@ -1,0 +1,120 @@
+//! All that a supervised host starts. Hosts put commands in sessions of their own, so a process
+//! group does not hold them.
+
+use std::collections::HashSet;
+use std::io;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+use rustix::process::{self as sys, Pid, PidfdFlags, Signal, WaitOptions};
+
+use super::process::{self, Liveness, Stat};
+use crate::model::event::Process;
+
+/// Names the supervisor to all below it, which is how they are found once it has been killed.
+pub const MARK: &str = "RETHREAD_RUN";
+/// How long a process has to end by itself, and then to be gone once killed.
+const GRACE: Duration = Duration::from_secs(3);
+const LAST_PATIENCE: Duration = Duration::from_secs(10);
+
+/// Makes orphans below us our children, so that nothing leaves the family by losing its parent.
+pub fn adopt_orphans() -> io::Result<()> {
+    Ok(sys::set_child_subreaper(Some(sys::getpid()))?)
+}
+
+/// Also takes it out of the terminal's reach: Ctrl-C is for the supervisor to act on.
+pub fn enrol(command: &mut Command, supervisor: &Process) {
+    command.env(MARK, mark_of(supervisor)).process_group(0);
+}
+
+fn mark_of(supervisor: &Process) -> String {
+    format!("{}-{}-{}", supervisor.pid, supervisor.started, supervisor.boot)
+}
+
+/// Collects every child that has ended, and gives the status of `wanted` if it is among them. No
+/// other thread may be waiting for a child.
+pub fn reap(wanted: u32) -> Option<ExitStatus> {
+    let ended = std::iter::from_fn(|| sys::wait(WaitOptions::NOHANG).ok().flatten());
+    let is_wanted = |(pid, _): &(Pid, _)| u32::try_from(pid.as_raw_pid()) == Ok(wanted);
+    ended.filter(is_wanted).last().map(|(_, status)| ExitStatus::from_raw(status.as_raw()))
+}
+
+/// Ends all that is below this process. Gives how many there were, or one that would not end.
+pub fn end_descendants() -> Result<usize, Stat> {
+    let us = std::process::id();
+    end(|stat| stat.parent == us)
+}
+
+/// Ends all that carries the mark of `supervisor`, which is dead, and all that is below those.
+pub fn end_survivors(supervisor: &Process) -> Result<usize, Stat> {
+    let entry = format!("{MARK}={}", mark_of(supervisor));
+    let own: HashSet<_> =
+        process::ancestors().map(|it| it.pid).chain([std::process::id()]).collect();
+    end(|stat| {
+        !own.contains(&stat.pid)
+            && stat.identity().started >= supervisor.started
+            && stat.has_variable(&entry)
+    })
+}
+
+fn end(is_root: impl Fn(&Stat) -> bool) -> Result<usize, Stat> {
+    let (began, mut pause) = (Instant::now(), Duration::from_millis(1));
+    let mut asked = Vec::<Process>::new();
+    loop {
+        // One that was found stays found, even after the parent that led to it has ended.
+        let members = family(|stat| asked.contains(&stat.identity()) || is_root(stat));
+        match members.first() {
+            None => return Ok(asked.len()),
+            Some(stubborn) if began.elapsed() > GRACE + LAST_PATIENCE => {
+                return Err(stubborn.clone());
+            }
+            Some(_) => {}
+        }
+        for member in members.iter().map(Stat::identity) {
+            let is_new = !asked.contains(&member);
+            if began.elapsed() > GRACE {
+                signal(&member, Signal::KILL);
+            } else if is_new {
+                signal(&member, Signal::TERM);
+            }
+            asked.extend(is_new.then_some(member));
+        }
+        std::thread::sleep(pause);
+        pause = (pause * 2).min(Duration::from_millis(20));
+    }
+}
+
+/// Parents come first, so that a script does not go on to its next command when this one ends.
+fn family(is_root: impl Fn(&Stat) -> bool) -> Vec<Stat> {
+    let (mut members, mut others): (Vec<_>, Vec<_>) = process::all().partition(is_root);
+    members.retain(|stat| !is_our_recorder(stat));
+    members.sort_by_key(|stat| (stat.identity().started, stat.pid));
+    let mut next = 0;
+    while let Some(parent) = members.get(next).map(|stat| stat.pid) {
+        let children = others.extract_if(.., |stat| stat.parent == parent);
+        members.extend(children.filter(|stat| !is_our_recorder(stat)));
+        next += 1;
+    }
+    members
+}
+
+/// A hook leaves `rethread settle` behind to finish the record. It ends by itself.
+fn is_our_recorder(stat: &Stat) -> bool {
+    stat.name == "rethread" && stat.arguments().get(1).is_some_and(|it| it == "settle")
+}
+
+/// The descriptor pins the process that has the pid now, and only then is its identity checked.
+fn signal(process: &Process, signal: Signal) {
+    let Some(pid) = process.pid.try_into().ok().and_then(Pid::from_raw) else { return };
+    let pinned = sys::pidfd_open(pid, PidfdFlags::empty());
+    if process::liveness(process) == Liveness::Alive {
+        // Some container runtimes lack the descriptors. A failure shows as a process that stays.
+        pinned
+            .map_or_else(
+                |_| sys::kill_process(pid, signal),
+                |it| sys::pidfd_send_signal(it, signal),
+            )
+            .ok();
+    }
+}

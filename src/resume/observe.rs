@@ -154,7 +154,9 @@ impl Observer<'_> {
             Moment::SessionStart(start) if hook.takes_context => self.observed.start = Some(start),
             Moment::SessionStart(start) => self.memo.deferred_start = Some(start),
             Moment::AfterTool if hook.takes_context => {
-                self.observed.save_request = self.memo.save_request.take()
+                self.observed.save_request = self.memo.save_request.take();
+                // An agent that is told to stop must not be sent back for lack of a step.
+                self.memo.proving &= self.observed.save_request.is_none();
             }
             Moment::Prompt => self.observed.start = self.memo.deferred_start.take(),
             Moment::AfterTool if hook.takes_context => {

@@ -37,7 +37,7 @@ def a_task_survives_two_kills_a_full_context_and_a_limit(stage: Stage) -> None:
         # The command lasts until the supervisor has left its request for the hook.
         {
             "input_tokens": 850_000,
-            **shell("until grep -qs 'nearly ful[l]' .git/rethread/live/*; do sleep 0.1; done"),
+            **shell("until /bin/grep -qs 'nearly ful[l]' .git/rethread/live/*; do sleep 0.1; done"),
         },
         shell(SAVE),
         say("Saved."),

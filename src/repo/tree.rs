@@ -88,12 +88,11 @@ impl Repo {
     }
 
     fn walk(&self) -> TreeStatus {
-        let walk = ignore::WalkBuilder::new(&self.root)
-            .standard_filters(false)
-            .filter_entry(|entry| !GENERATED.iter().any(|name| entry.file_name() == *name))
-            .build();
-        let files =
-            walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
+        let walk = walkdir::WalkDir::new(&self.root)
+            .min_depth(1)
+            .into_iter()
+            .filter_entry(|entry| !GENERATED.iter().any(|name| entry.file_name() == *name));
+        let files = walk.flatten().filter(|entry| !entry.file_type().is_dir());
         let mut paths = files.filter_map(|entry| {
             Some(entry.path().strip_prefix(&self.root).ok()?.to_str()?.to_owned())
         });

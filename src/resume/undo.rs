@@ -107,12 +107,9 @@ fn is_emptied(tree: &Repo, path: &str, swaps: &[Swap]) -> bool {
         swaps.iter().any(|it| it.after == Version::Absent && tree.root.join(&it.path) == file)
     };
     let folder = tree.root.join(path);
-    let mut entries = ignore::WalkBuilder::new(&folder).standard_filters(false).build();
+    let mut entries = walkdir::WalkDir::new(&folder).into_iter();
     folder.is_dir()
         && !folder.is_symlink()
-        && entries.all(|entry| {
-            entry.is_ok_and(|it| {
-                it.file_type().is_some_and(|kind| kind.is_dir()) || is_removed(it.path())
-            })
-        })
+        && entries
+            .all(|entry| entry.is_ok_and(|it| it.file_type().is_dir() || is_removed(it.path())))
 }

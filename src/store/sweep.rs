@@ -106,9 +106,9 @@ impl Store {
 
     /// The bytes in all its files.
     pub fn size(&self) -> u64 {
-        let walk = ignore::WalkBuilder::new(&self.folder).standard_filters(false).build();
-        let sizes = walk.flatten().filter_map(|entry| entry.metadata().ok());
-        sizes.filter(fs::Metadata::is_file).map(|it| it.len()).sum()
+        let walk = walkdir::WalkDir::new(&self.folder).into_iter();
+        let files = walk.flatten().filter(|entry| entry.file_type().is_file());
+        files.filter_map(|entry| entry.metadata().ok()).map(|it| it.len()).sum()
     }
 
     /// Whether `every` has passed since this last said so. The first call only starts the clock.

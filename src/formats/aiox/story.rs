@@ -97,8 +97,8 @@ fn path(root: &Path, story: &str) -> Option<String> {
 }
 
 fn search(root: &Path, id: &str) -> Option<String> {
-    let mut walk = ignore::WalkBuilder::new(stored::locate(root, FOLDER).ok()?);
-    let entries = walk.standard_filters(false).max_depth(Some(5)).build().flatten();
+    let walk = walkdir::WalkDir::new(stored::locate(root, FOLDER).ok()?);
+    let entries = walk.max_depth(5).into_iter().flatten();
     let named = entries.take(SEARCH_LIMIT).filter(|entry| {
         entry.file_name().to_str().is_some_and(|name| position(name) != name && same(name, id))
     });

@@ -38,8 +38,8 @@ struct Project {
 }
 
 fn contents(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let entries = ignore::WalkBuilder::new(root).standard_filters(false).build().flatten();
-    let files = entries.map(ignore::DirEntry::into_path).filter(|path| path.is_file());
+    let entries = walkdir::WalkDir::new(root).into_iter().flatten();
+    let files = entries.map(walkdir::DirEntry::into_path).filter(|path| path.is_file());
     files.map(|path| (path.strip_prefix(root).unwrap().into(), fs::read(&path).unwrap())).collect()
 }
 

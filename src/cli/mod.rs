@@ -13,6 +13,7 @@ mod guided;
 mod help;
 mod init;
 mod log;
+mod progress;
 mod resume;
 mod run;
 mod save;
@@ -49,7 +50,7 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(Arguments { common, command }: Arguments, terminal: &Terminal) -> Result<ExitCode> {
-    let project = || Project::open(&common.folder, Env::current());
+    let project = || Project::open(&common.folder, Env::current()).map(progress::shown);
     match command {
         None => guided::run(&project()?, terminal)?,
         Some(Command::Init(arguments)) => init::install(&project()?, terminal, &arguments)?,

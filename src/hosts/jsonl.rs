@@ -58,7 +58,7 @@ pub fn read<R: Reader>(path: &Path, cursor: &Cursor, mut reader: R) -> Result<Cu
         next = cursor.clone();
     }
     let start = next.offset;
-    next.offset = lines(&file, start, |line| {
+    (next.offset, next.unfinished) = lines(&file, start, |line| {
         if line.and_then(|line| reader.record(line)).is_err() {
             next.skipped = next.skipped.saturating_add(1);
         }
@@ -124,12 +124,13 @@ fn seam(file: &File, length: u64) -> io::Result<String> {
     Ok(hex::encode(&digest.finalize()[..8]))
 }
 
-/// Visits each line from `start` on, and returns the offset after the last whole one.
+/// Visits each line from `start` on, and returns the offset after the last whole one and the
+/// length of what is left.
 fn lines(
     file: &File,
     start: u64,
     mut visit: impl FnMut(std::result::Result<&[u8], Broken>) -> ControlFlow<()>,
-) -> io::Result<u64> {
+) -> io::Result<(u64, u64)> {
     let mut buffer = Vec::new();
     // `held` bytes of an unfinished line open the buffer; `damaged` if more of it was dropped.
     let (mut held, mut damaged, mut oversized) = (0, false, false);
@@ -154,7 +155,7 @@ fn lines(
                 if (is_broken && visit(Err(Broken)).is_break())
                     || (is_record && visit(Ok(line)).is_break())
                 {
-                    return Ok(consumed);
+                    return Ok((consumed, 0));
                 }
                 (damaged, oversized) = (false, false);
                 consumed = position + (end + 1 - held) as u64;
@@ -176,7 +177,7 @@ fn lines(
         let _ = visit(Ok(last));
         consumed = position;
     }
-    Ok(consumed)
+    Ok((consumed, if last.is_empty() && !damaged { 0 } else { position - consumed }))
 }
 
 fn trim(line: &[u8]) -> &[u8] {

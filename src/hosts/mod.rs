@@ -4,6 +4,7 @@ mod claude;
 mod codex;
 mod command_text;
 mod config_folder;
+mod foreign;
 mod gemini;
 pub mod headless;
 mod hook_table;
@@ -24,6 +25,7 @@ mod todo_list;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub use foreign::Foreign;
 pub use report::{HookCall, Moment, Reply, Report, Tool, UNNAMED_CALL};
 
 use crate::model::error::{Error, ErrorKind, Result};
@@ -91,12 +93,24 @@ pub trait Host: Sync {
     /// not open them.
     fn transcripts(&self, roots: &[PathBuf], env: &Env) -> Vec<Transcript>;
 
+    /// As [`transcripts`](Host::transcripts), for a host that must look into a folder of its
+    /// history to learn whose it is, and can spare the next call that through `foreign`.
+    fn transcripts_besides(
+        &self,
+        _foreign: &mut Foreign,
+        roots: &[PathBuf],
+        env: &Env,
+    ) -> Vec<Transcript> {
+        self.transcripts(roots, env)
+    }
+
     /// The folder that the session itself says it ran in. None for a subagent's or an empty one.
     fn transcript_folder(&self, transcript: &Transcript) -> Option<PathBuf>;
 
     /// False only if [`read_transcript`](Host::read_transcript) would find nothing. Cheap.
-    fn may_have_news(&self, transcript: &Transcript, cursor: &Cursor) -> bool {
-        Stamp::of(&transcript.path).is_some_and(|stamp| stamp.bytes != cursor.offset)
+    fn may_have_news(&self, transcript: &Transcript, cursor: &Cursor, read_at: Time) -> bool {
+        let stamp = transcript.path.metadata().map(|metadata| Stamp::from(&metadata));
+        stamp.is_ok_and(|it| it.bytes != cursor.offset + cursor.unfinished || it.changed > read_at)
     }
 
     /// Hands what is past `cursor` to `sink`, in order and in bounded memory, and returns the new

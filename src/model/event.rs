@@ -435,6 +435,8 @@ pub struct Cursor {
     pub fingerprint: String,
     /// Records that could not be read, in all.
     pub skipped: u32,
+    /// The bytes past `offset` that are not yet a whole record.
+    pub unfinished: u64,
     /// Whatever little the host's reader must remember between reads.
     pub memo: String,
 }

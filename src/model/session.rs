@@ -54,6 +54,10 @@ pub struct Session {
     /// The latest turn to follow each point in the conversation.
     pub branches: BTreeMap<String, String>,
     pub cursor: Cursor,
+    /// When the reading that left the cursor began.
+    pub last_read: Dated<Time>,
+    /// Some of its events came from hooks.
+    pub was_hooked: bool,
     /// Tokens in the context, and the most it holds.
     pub context_used: Option<u64>,
     pub context_window: Option<u64>,

@@ -76,7 +76,7 @@ impl Project {
 
     pub fn load(&self, reach: Reach) -> Result<Board> {
         let mut problems = Vec::new();
-        let replay = self.read_transcripts(self.store.replay()?, reach, &mut problems)?;
+        let replay = self.read_transcripts(reach, &mut problems)?;
         problems.extend(self.store_problems(&replay));
         let damage: Vec<_> =
             replay.damage().map(|(id, damage)| (id.clone(), damage.lines)).collect();
@@ -102,7 +102,13 @@ impl Project {
             let skipped_in = |journal: &JournalId| {
                 let lines =
                     damage.iter().find(|(id, _)| id == journal).map_or(0, |(_, lines)| *lines);
-                lines + ledger.sessions.get(journal).map_or(0, |session| session.cursor.skipped)
+                // A live host may be in the middle of writing its last line.
+                let unread = |session: &Session| {
+                    let is_torn = session.cursor.unfinished > 0
+                        && self.liveness(journal, session) == Liveness::Gone;
+                    session.cursor.skipped + u32::from(is_torn)
+                };
+                lines + ledger.sessions.get(journal).map_or(0, unread)
             };
             let skipped = task.stints.iter().map(|stint| skipped_in(&stint.journal)).sum();
             Capsule { skipped, ..Capsule::new(task) }

@@ -1,182 +1,270 @@
 //! Journals what the hosts' transcripts know and the hooks did not see.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::Path;
-use std::time::Duration;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
-use super::board::transcript_of;
-use super::project::Asker;
+use super::sources::Source;
 use super::translate::{self, Awaited};
+use super::twins::{Twin, Twins};
 use super::{Project, Reach};
-use crate::hosts::{self, HOSTS, Host, Report, Transcript, UNNAMED_CALL};
+use crate::hosts::{Report, Tool};
 use crate::model::error::Result;
-use crate::model::event::{
-    Author, Briefing, Call, CallResult, Event, Occasion, Outcome, Record, Seat, Witness,
-};
-use crate::model::fold::Ledger;
-use crate::model::id::{JournalId, TaskId};
+use crate::model::event::{Author, Briefing, Event, Occasion, Outcome, Seat, Witness};
+use crate::model::id::TaskId;
 use crate::model::session::Session;
 use crate::model::status::Problem;
 use crate::model::time::Time;
-use crate::repo::Repo;
-use crate::store::{FORMAT, Replay, Store};
+use crate::store::{Import, Replay, Store};
+use crate::system::process::{self, Liveness};
+use crate::system::{self, threads};
 
 /// A hook and a transcript never tell of one event further apart than this.
 const LARGEST_LAG: Duration = Duration::from_secs(60 * 60);
+/// How long a live host may take to run the hook for what it has just put in its transcript.
+const HOOK_PATIENCE: Duration = Duration::from_secs(5);
+/// Progress is told once in this many events.
+const EVENTS_PER_TICK: usize = 256;
 
-/// A transcript that may hold something new.
-struct Source {
-    host: &'static dyn Host,
-    id: JournalId,
-    transcript: Transcript,
-    tree: Repo,
+/// How far the reading of the hosts' histories has come.
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    pub elapsed: Duration,
+    pub sessions: usize,
+    pub sessions_read: usize,
+    pub events: usize,
+    pub is_over: bool,
 }
 
 impl Project {
     pub(super) fn read_transcripts(
         &self,
-        mut replay: Replay,
         reach: Reach,
         problems: &mut Vec<Problem>,
     ) -> Result<Replay> {
-        let sources = self.sources(&replay.ledger, reach);
-        if sources.is_empty() {
+        let began = Instant::now();
+        self.store.drop_drafts();
+        let mut replay = self.store.replay()?;
+        let mut sources = self.known_sources(&replay.ledger, reach);
+        if sources.is_empty() && reach != Reach::Everything {
             return Ok(replay);
         }
-        let lock = self.may_record().then(|| self.store.lock_named("transcripts").ok()).flatten();
-        if lock.is_some() {
-            // Another reader may have journalled the same records while we waited.
-            replay = self.store.catch_up(replay)?;
-        }
-        for source in sources {
-            let session = replay.ledger.sessions.get(&source.id).cloned();
-            let read = if lock.is_some() {
-                self.journal_transcript(&source, session.as_ref())
-            } else {
-                // A store that we may not write is no reason to know less.
-                source.read(&self.store, session.as_ref(), |seq, at, event| {
-                    replay.ledger.apply(&source.id, &Record { seq, at, v: FORMAT, event });
-                })
-            };
-            problems.extend(
-                read.err().map(|error| self.problem(source.transcript.path, *error.message)),
-            );
-        }
-        if lock.is_some() { self.store.catch_up(replay) } else { Ok(replay) }
-    }
-
-    fn journal_transcript(&self, source: &Source, session: Option<&Session>) -> Result<()> {
-        let mut journal = self.store.journal(&source.id)?;
-        let mut written = Ok(());
-        source.read(&self.store, session, |seq, at, event| {
-            journal.push_as(seq, at, event);
-            if written.is_ok() {
-                written = journal.spill();
-            }
-        })?;
-        written.and_then(|()| journal.commit_unsynced())
-    }
-
-    fn sources(&self, ledger: &Ledger, reach: Reach) -> Vec<Source> {
-        let is_wanted = |id: &JournalId, session: &Session| match reach {
-            Reach::Journals => false,
-            Reach::OpenTurns => {
-                let is_caller = matches!(&self.asker, Asker::Session(caller) if caller == id);
-                is_caller || session.is_busy() || session.owes_transcript
-            }
-            Reach::Everything => true,
-        };
-        let known = |(id, session): (&JournalId, &Session)| {
-            let transcript = transcript_of(id, session).filter(|_| is_wanted(id, session))?;
-            let host = hosts::named(id.host());
-            let host = host.filter(|host| host.may_have_news(&transcript, &session.cursor))?;
-            let tree =
-                self.repo.sibling(&session.seat.worktree).unwrap_or_else(|| self.repo.clone());
-            Some(Source { host, id: id.clone(), transcript, tree })
-        };
-        let mut sources: Vec<_> = ledger.sessions.iter().filter_map(known).collect();
+        let surveyed = self.last_survey();
+        let mut survey = surveyed.clone();
         if reach == Reach::Everything {
-            let unseen = self.unseen_sources(ledger);
-            sources.retain(|known| unseen.iter().all(|newer| newer.id != known.id));
-            sources.extend(unseen);
+            let mut unseen = self.unseen_sources(&replay.ledger, &mut survey);
+            sources.retain(|known| !unseen.contains_key(&known.id));
+            sources.extend(unseen.drain().map(|(_, source)| source));
         }
-        sources
+        if !sources.is_empty() {
+            let meter = Meter::new(self.on_reading, began, sources.len());
+            let former = survey.former_roots();
+            let imported = self.import(replay, &sources, &former, &meter, problems);
+            meter.tell(true);
+            replay = imported?;
+        }
+        if survey != surveyed {
+            self.keep_survey(&survey);
+        }
+        Ok(replay)
     }
 
-    /// The sessions that ran in this project by their own account, and have no journal.
-    fn unseen_sources(&self, ledger: &Ledger) -> Vec<Source> {
-        let trees = self.repo.worktrees();
-        let roots: Vec<_> = trees.iter().map(|tree| tree.root.clone()).collect();
-        let tree_of = |folder: &Path| {
-            let found = Repo::discover(folder);
-            trees.iter().find(|tree| **tree == found).cloned()
+    fn import(
+        &self,
+        replay: Replay,
+        sources: &[Source],
+        former_roots: &[&Path],
+        meter: &Meter,
+        problems: &mut Vec<Problem>,
+    ) -> Result<Replay> {
+        let lock = self.may_record().then(|| self.store.lock_named("transcripts").ok()).flatten();
+        // Another reader may have journalled the same records while we waited.
+        let replay = if lock.is_some() { self.store.catch_up(replay)? } else { replay };
+        let read = |source: &Source| {
+            let unknown = Session::default();
+            let session = replay.ledger.sessions.get(&source.id).unwrap_or(&unknown);
+            // A store that we may not write is no reason to know less.
+            let mut import = self.store.import(&source.id, lock.is_some());
+            let mut reader = Reader::new(&self.store, source, session, former_roots, &mut import);
+            let read = reader.read(meter).and_then(|()| import.finish());
+            meter.sessions_read.fetch_add(1, Relaxed);
+            meter.tell(false);
+            read.err().map(|error| self.problem(source.transcript.path.clone(), *error.message))
         };
-        let mut sources = Vec::new();
-        for &host in HOSTS {
-            for transcript in host.transcripts(&roots, &self.env) {
-                let id = JournalId::new(host.name(), &transcript.session);
-                let is_seen = ledger.sessions.get(&id).is_some_and(|it| is_seated(it, &transcript));
-                if !is_seen
-                    && let Some(tree) =
-                        host.transcript_folder(&transcript).as_deref().and_then(tree_of)
-                {
-                    sources.push(Source { host, id, transcript, tree });
-                }
-            }
-        }
-        sources
+        problems.extend(threads::map(sources, read).into_iter().flatten());
+        self.store.catch_up(replay)
     }
 }
 
-impl Source {
-    /// Hands `emit` each event that the journal lacks, with the sequence that puts it in its place.
-    fn read(
-        &self,
-        store: &Store,
-        session: Option<&Session>,
-        mut emit: impl FnMut(i64, Time, Event),
-    ) -> Result<()> {
-        let cursor = session.map(|session| session.cursor.clone()).unwrap_or_default();
-        let is_seated = session.is_some_and(|session| is_seated(session, &self.transcript));
-        let hooked = session
-            .is_some_and(|it| it.seat.witness == Witness::Hooks && it.seat.process.is_some());
-        let mut seated = (!is_seated).then(|| {
-            let transcript = Some(self.transcript.path.to_string_lossy().into_owned());
-            let seat = session.map(|session| session.seat.clone()).unwrap_or_default();
-            let witness = if hooked { Witness::Hooks } else { Witness::Transcript };
-            Event::Seated(Seat { transcript, witness, worktree: self.tree.worktree(), ..seat })
+struct Meter {
+    listener: Option<fn(Reading)>,
+    began: Instant,
+    sessions: usize,
+    sessions_read: AtomicUsize,
+    events: AtomicUsize,
+}
+
+impl Meter {
+    fn new(listener: Option<fn(Reading)>, began: Instant, sessions: usize) -> Self {
+        Self { listener, began, sessions, sessions_read: 0.into(), events: 0.into() }
+    }
+
+    fn count_event(&self) {
+        if self.listener.is_some()
+            && self.events.fetch_add(1, Relaxed).is_multiple_of(EVENTS_PER_TICK)
+        {
+            self.tell(false);
+        }
+    }
+
+    fn tell(&self, is_over: bool) {
+        if let Some(listener) = self.listener {
+            let (sessions_read, events) =
+                (self.sessions_read.load(Relaxed), self.events.load(Relaxed));
+            let (elapsed, sessions) = (self.began.elapsed(), self.sessions);
+            listener(Reading { elapsed, sessions, sessions_read, events, is_over });
+        }
+    }
+}
+
+/// One reading of one transcript, from its cursor on.
+struct Reader<'a, 's> {
+    store: &'a Store,
+    source: &'a Source,
+    session: &'a Session,
+    former_roots: &'a [&'a Path],
+    import: &'a mut Import<'s>,
+    began: Time,
+    /// Whether the process that ran the session's last hook is still there.
+    hooks: Option<Liveness>,
+    /// What is to be recorded of where the session runs, before its next event.
+    seat: Option<Seat>,
+    seq: i64,
+    /// Something was left to a hook, so the next reading must see whether that hook came.
+    left_to_hooks: bool,
+}
+
+impl<'a, 's> Reader<'a, 's> {
+    fn new(
+        store: &'a Store,
+        source: &'a Source,
+        session: &'a Session,
+        former_roots: &'a [&'a Path],
+        import: &'a mut Import<'s>,
+    ) -> Self {
+        let transcript = Some(source.transcript.path.to_string_lossy().into_owned());
+        let witness = if session.was_hooked { session.seat.witness } else { Witness::Transcript };
+        let seat = (session.seat.transcript != transcript).then(|| Seat {
+            transcript,
+            witness,
+            worktree: source.tree.worktree(),
+            ..session.seat.clone()
         });
-        let mut awaited = HashMap::new();
-        let mut journalled: Option<Journalled> = None;
-        // Without hooks the transcript's order is the order, whatever its clock did.
-        let mut seq =
-            session.filter(|it| !hooked && it.cursor.offset > 0).map_or(0, |it| it.last_seq);
-        let mut emit = |at: Time, event| {
-            for event in seated.take().into_iter().chain([event]) {
-                seq = at.0.max(seq + 1);
-                emit(seq, at, event);
-            }
-        };
-        let mut last_at = Time::default();
-        let next = self.host.read_transcript(&self.transcript, &cursor, &mut |at, report| {
-            last_at = at;
-            let journalled = journalled.get_or_insert_with(|| {
-                Journalled::read(store, &self.id, session.map(|_| at), hooked)
-            });
+        let (began, hooks) = (system::now(), session.seat.process.as_ref().map(process::liveness));
+        let (seq, left_to_hooks) = (0, false);
+        Self {
+            store,
+            source,
+            session,
+            former_roots,
+            import,
+            began,
+            hooks,
+            seat,
+            seq,
+            left_to_hooks,
+        }
+    }
+
+    fn read(&mut self, meter: &Meter) -> Result<()> {
+        let (Source { host, transcript, .. }, session) = (self.source, self.session);
+        let (mut awaited, mut twins) = (HashMap::new(), None::<Result<Twins>>);
+        let next = host.read_transcript(transcript, &session.cursor, &mut |at, report| {
+            meter.count_event();
+            let Ok(twins) = twins.get_or_insert_with(|| self.twins_from(at)) else { return };
             for event in self.events(report, &mut awaited) {
-                // A transcript that is read anew must not bring back what was erased.
-                let erased =
-                    session.is_some_and(|it| it.erased_until.0 > 0 && at <= it.erased_until);
-                if journalled.lacks(at, &event) && !erased {
-                    emit(journalled.date(at, &event), event);
-                }
+                self.take(twins, at, event);
             }
         })?;
-        if next != cursor {
-            // The last cursor must be the last folded, so it is dated by the clock.
-            emit(last_at.max(crate::system::now()), Event::TranscriptRead(next));
+        twins.transpose()?;
+        if (next != session.cursor || self.seat.is_some()) && !self.left_to_hooks {
+            // The last cursor must be the last folded, whatever the transcript's clock did.
+            self.seq = self.seq.max(session.last_read.seq);
+            if self.seat.is_some() {
+                self.seq = self.seq.max(session.last_seq);
+            }
+            self.push(Time::default(), self.began, Event::TranscriptRead(next));
         }
         Ok(())
+    }
+
+    fn twins_from(&mut self, at: Time) -> Result<Twins> {
+        let hooked = self.session.was_hooked;
+        // No hook may write between this look at the journal and what we add to it.
+        self.import.begin(!hooked)?;
+        let mut twins = Twins::new(hooked);
+        if self.session.last_seq > 0 || hooked {
+            let from = at.minus(LARGEST_LAG).0;
+            self.store.each_record(&self.source.id, from, |record| twins.note(&record))?;
+        }
+        if !hooked {
+            // Without hooks the transcript's order is the order, whatever its clock did.
+            self.seq = twins.last_seq;
+        }
+        Ok(twins.ready())
+    }
+
+    /// Journals `event` in its proper place, unless it is there already.
+    fn take(&mut self, twins: &mut Twins, at: Time, event: Event) {
+        if let Twin::Journalled(seq) = twins.of(at, &event) {
+            self.seq = self.seq.max(seq.unwrap_or(0));
+            return;
+        }
+        // A transcript that is read anew must not bring back what was erased.
+        if self.session.erased_until.0 > 0 && at <= self.session.erased_until {
+            return;
+        }
+        let adds_to_a_hooks = twins.hooked_place().filter(|_| matches!(event, Event::Result(_)));
+        self.seq = self.seq.max(adds_to_a_hooks.unwrap_or(0));
+        let is_young = self.began.since(at).max(at.since(self.began)) < HOOK_PATIENCE;
+        match self.hooks {
+            Some(Liveness::Alive)
+                if is_young && has_a_hook(&event) && adds_to_a_hooks.is_none() =>
+            {
+                twins.leave_to_hooks();
+                self.left_to_hooks = true;
+                return;
+            }
+            // The conversation went on in a process that runs no hooks.
+            Some(Liveness::Gone) if matches!(event, Event::Prompt(_)) && at.0 > twins.last_seq => {
+                let seat = self.seat.take().unwrap_or_else(|| self.session.seat.clone());
+                let witness = Witness::Transcript;
+                self.seat = Some(Seat { process: None, terminal: None, witness, ..seat });
+                self.hooks = None;
+            }
+            _ => {}
+        }
+        self.push(at, at, event);
+    }
+
+    fn push(&mut self, not_before: Time, at: Time, event: Event) {
+        for event in self.seat.take().map(Event::Seated).into_iter().chain([event]) {
+            self.seq = not_before.0.max(self.seq.saturating_add(1));
+            self.import.push(self.seq, at, event);
+        }
+    }
+
+    /// Where the project was when `tool` was called.
+    fn root_of(&self, tool: &Tool) -> &Path {
+        let path = match tool {
+            Tool::Read { path } | Tool::Shell { cwd: path, .. } => Some(path),
+            Tool::Write { targets, .. } => targets.first().map(|target| &target.path),
+            _ => None,
+        };
+        let roots = self.former_roots.iter().copied().chain([&*self.source.tree.root]);
+        let holding = roots.filter(|root| path.is_some_and(|path| path.starts_with(root)));
+        holding.max_by_key(|root| root.as_os_str().len()).unwrap_or(&self.source.tree.root)
     }
 
     fn events(&self, report: Report, awaited: &mut HashMap<String, Awaited>) -> Vec<Event> {
@@ -188,7 +276,7 @@ impl Source {
             }
             Report::Event(event) => vec![event],
             Report::Call { id, agent, tool } => {
-                let (call, memo) = translate::call(&self.tree.root, &id, agent, &tool);
+                let (call, memo) = translate::call(self.root_of(&tool), &id, agent, &tool);
                 awaited.insert(id, memo);
                 vec![Event::Call(call)]
             }
@@ -205,14 +293,6 @@ impl Source {
     }
 }
 
-/// A session may go on in a newer file, and with no hook to say so.
-fn is_seated(session: &Session, transcript: &Transcript) -> bool {
-    session.seat.transcript.as_ref().is_some_and(|known| {
-        session.seat.witness != Witness::Transcript
-            || Path::new(known).file_name() >= transcript.path.file_name()
-    })
-}
-
 pub(super) fn briefed(task: TaskId) -> Event {
     let (named, expected) = (Vec::new(), Vec::new());
     Event::Briefed(Briefing {
@@ -225,80 +305,12 @@ pub(super) fn briefed(task: TaskId) -> Event {
     })
 }
 
-/// What a journal already holds of the stretch that is being read.
-struct Journalled {
-    keys: HashSet<String>,
-    /// The sequence of each result that came with no exit code, by its call.
-    unjudged: HashMap<String, i64>,
-    hooked: bool,
-    /// The last prompt or call was in the journal, so what goes with it is too.
-    in_known_stretch: bool,
-}
-
-impl Journalled {
-    fn read(store: &Store, id: &JournalId, from: Option<Time>, hooked: bool) -> Self {
-        let (keys, unjudged) = Default::default();
-        let mut known = Self { keys, unjudged, hooked, in_known_stretch: hooked };
-        if let Some(from) = from {
-            // An unreadable journal has already failed the replay.
-            store
-                .each_record(id, from.minus(LARGEST_LAG).0, |record| match &record.event {
-                    Event::Result(it)
-                        if matches!(it.outcome, Outcome::Ran | Outcome::Backgrounded) =>
-                    {
-                        known.unjudged.insert(it.id.clone(), record.seq);
-                    }
-                    event => known.keys.extend(known.keys_of(record.at, event)),
-                })
-                .ok();
-        }
-        known
-    }
-
-    /// Hooks and transcripts date an event differently; two readings of a transcript do not.
-    fn keys_of(&self, at: Time, event: &Event) -> Vec<String> {
-        let when = if self.hooked { 0 } else { at.0 };
-        match event {
-            Event::Prompt(prompt) => {
-                let by_turn =
-                    prompt.turn.iter().filter(|_| self.hooked).map(|turn| format!("turn {turn}"));
-                by_turn.chain([format!("prompt {when} {}", prompt.text)]).collect()
-            }
-            Event::Call(call) => vec![format!("call {}", call.id)],
-            Event::Answered { answer, .. } => vec![format!("answer {when} {answer}")],
-            Event::Result(result) => vec![format!("result {}", result.id)],
-            Event::TurnEnded { .. } if !self.hooked => vec![format!("end {when}")],
-            Event::TurnBroke { .. } => vec![format!("broke {}", at.0)],
-            _ => Vec::new(),
-        }
-    }
-
-    /// An exit code goes after the result that lacked it, which alone has the files' hashes.
-    fn date(&self, at: Time, event: &Event) -> Time {
-        let Event::Result(result) = event else { return at };
-        self.unjudged.get(&result.id).map_or(at, |seq| at.max(Time(seq + 1)))
-    }
-
-    fn lacks(&mut self, at: Time, event: &Event) -> bool {
-        if self.keys.is_empty() && !self.hooked {
-            return true;
-        }
-        let keys = self.keys_of(at, event);
-        let is_known = keys.iter().any(|key| self.keys.contains(key));
-        match event {
-            Event::Prompt(prompt) if prompt.author == Author::Host => {
-                return !is_known && !self.in_known_stretch;
-            }
-            Event::Call(Call { id, .. }) | Event::Result(CallResult { id, .. })
-                if self.hooked && self.in_known_stretch && id.starts_with(UNNAMED_CALL) =>
-            {
-                return false;
-            }
-            Event::Prompt(_) | Event::Call(_) => self.in_known_stretch = is_known,
-            Event::Rewound { .. } | Event::Forked { .. } => {}
-            _ if event.is_order_free() || !keys.is_empty() => {}
-            _ => return !self.in_known_stretch,
-        }
-        !is_known
+/// Whether every wired host tells a hook of it.
+fn has_a_hook(event: &Event) -> bool {
+    match event {
+        Event::Prompt(prompt) => prompt.author != Author::Host,
+        Event::Result(result) => matches!(result.outcome, Outcome::Succeeded | Outcome::Failed),
+        Event::Call(_) | Event::TurnEnded { .. } => true,
+        _ => false,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Board;
+use super::{Board, Reading};
 use crate::hosts::HOSTS;
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::event::{Act, Event, Seat};
@@ -21,6 +21,7 @@ pub struct Project {
     pub env: Env,
     pub(super) start: PathBuf,
     pub(super) asker: Asker,
+    pub(super) on_reading: Option<fn(Reading)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,7 +51,14 @@ impl Project {
             // Two hooks may race to move it, and either will do.
             std::fs::rename(earlier, &folder).ok();
         }
-        Ok(Self { store: Store::open(folder)?, repo, env, start, asker: Asker::Shell })
+        Ok(Self {
+            store: Store::open(folder)?,
+            repo,
+            env,
+            start,
+            asker: Asker::Shell,
+            on_reading: None,
+        })
     }
 
     /// The folder that we were asked in.
@@ -61,6 +69,11 @@ impl Project {
     /// Takes all that follows as asked by an agent, as over MCP.
     pub fn for_agent(self) -> Self {
         Self { asker: Asker::SomeAgent, ..self }
+    }
+
+    /// Has `listener` told, often, how far the reading of the hosts' histories has come.
+    pub fn reporting_to(self, listener: fn(Reading)) -> Self {
+        Self { on_reading: Some(listener), ..self }
     }
 
     pub fn is_asked_by_agent(&self) -> bool {

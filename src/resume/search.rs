@@ -1,7 +1,7 @@
 //! Finding text in every task's history.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Serialize;
@@ -14,8 +14,10 @@ use crate::model::id::{JournalId, TaskId};
 use crate::model::text::{Text, one_line};
 use crate::model::time::Time;
 use crate::phrase;
+use crate::system::threads;
 
 const LONGEST_TEXT: usize = 1000;
+const JOURNALS_PER_BATCH: usize = 8;
 /// How many bytes a snippet shows before and after the match.
 const CONTEXT: (usize, usize) = (40, 160);
 
@@ -44,27 +46,22 @@ impl Project {
     pub fn search(&self, board: &Board, text: &str, limit: usize) -> Result<Found> {
         let needle = Needle::new(text)?;
         let tasks = Tasks::of(board);
-        let mut found = Found::default();
-        for journal in board.ledger.sessions.keys() {
-            let mut matches = Vec::new();
-            let find = |lines: &[u8]| needle.as_journalled.find(lines).map(|it| it.start());
-            self.store.each_record_with(journal, find, |record| {
-                let (seq, at) = (record.seq, record.at);
-                if let Some(task) = tasks.of_record(journal, &record)
-                    && let Some((kind, texts)) = said_in(journal, record)
-                    && let Some(text) = texts.into_iter().find(|text| needle.is_in(text))
-                {
-                    matches.push((seq, at, task, kind, text));
+        let journals: Vec<_> = board.ledger.sessions.keys().collect();
+        let search_some = |journals: &&[&JournalId]| {
+            let mut found = Found::default();
+            for journal in *journals {
+                for (at, task, kind, text) in self.matches_in(journal, &needle, &tasks)? {
+                    found.add(limit, at, || needle.hit(task, at, Some(journal), kind, &text));
                 }
-            })?;
-            matches.sort_by_key(|&(seq, ..)| Reverse(seq));
-            // The agent's last words in a turn come from the transcript and from the hook.
-            matches.dedup_by(|(.., kind, text), (.., next_kind, next_text)| {
-                (*kind, *next_kind) == (EntryKind::Agent, EntryKind::Agent) && text == next_text
-            });
-            for (_, at, task, kind, text) in matches {
-                found.add(limit, at, || needle.hit(task, at, Some(journal), kind, &text));
             }
+            Ok(found)
+        };
+        let batches: Vec<_> = journals.chunks(JOURNALS_PER_BATCH).collect();
+        let mut found = Found::default();
+        for batch in threads::map(&batches, search_some) {
+            let Found { hits, more } = batch?;
+            found.more += more;
+            hits.into_iter().for_each(|hit| found.add(limit, hit.at, || hit));
         }
         for capsule in board.capsules.iter().filter(|capsule| capsule.outline.is_some()) {
             let next = capsule.next_action().map(|next| next.subject);
@@ -78,6 +75,33 @@ impl Project {
             }
         }
         Ok(found)
+    }
+
+    /// The latest first.
+    fn matches_in<'a>(
+        &self,
+        journal: &JournalId,
+        needle: &Needle,
+        tasks: &Tasks<'a>,
+    ) -> Result<impl Iterator<Item = (Time, &'a TaskId, EntryKind, Text)> + use<'a>> {
+        let (mut matches, mut calls) = (Vec::new(), HashSet::new());
+        let find = |lines: &[u8]| needle.as_journalled.find(lines).map(|it| it.start());
+        self.store.each_record_with(journal, find, |record| {
+            let (seq, at) = (record.seq, record.at);
+            if let Some(task) = tasks.of_record(journal, &record)
+                && !matches!(&record.event, Event::Call(call) if !calls.insert(call.id.clone()))
+                && let Some((kind, texts)) = said_in(journal, record)
+                && let Some(text) = texts.into_iter().find(|text| needle.is_in(text))
+            {
+                matches.push((seq, (at, task, kind, text)));
+            }
+        })?;
+        matches.sort_by_key(|&(seq, _)| Reverse(seq));
+        // The agent's last words in a turn come from the transcript and from the hook.
+        matches.dedup_by(|(_, (.., kind, text)), (_, (.., next_kind, next_text))| {
+            (*kind, *next_kind) == (EntryKind::Agent, EntryKind::Agent) && text == next_text
+        });
+        Ok(matches.into_iter().map(|(_, found)| found))
     }
 }
 

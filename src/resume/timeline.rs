@@ -86,6 +86,8 @@ impl Project {
                             (Some(result.outcome), result.exit, result.detail);
                     }
                 }
+                // A transcript may tell of a call long before its turn comes and its hook runs.
+                Event::Call(ref call) if calls.contains_key(&call.id) => {}
                 _ if concerns(task, journal, &record) => {
                     if let Event::Call(call) = &record.event {
                         calls.insert(call.id.clone(), entries.len());

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{FORMAT, LOCK_PATIENCE, Store};
 use crate::model::error::{AtPath, Result};
@@ -34,21 +34,25 @@ impl Store {
 
     pub fn journal(&self, id: &JournalId) -> Result<Journal> {
         let path = self.journal_path(id);
-        let file = loop {
-            let file = self.open_private(&path, files::private().append(true))?;
-            lock::exclusive(&file, LOCK_PATIENCE).at(&path)?;
-            // `forget` or `gc` may have replaced the file while we waited.
-            let inode = files::Stamp::from(&file.metadata().at(&path)?).inode;
-            if path.metadata().is_ok_and(|now| files::Stamp::from(&now).inode == inode) {
-                break file;
-            }
-        };
+        let file = self.lock_journal(&path)?;
         let memo_path = self.live_path(id.as_str());
         let mut memo_file = self.open_private(&memo_path, files::private().write(true))?;
         let mut stored = Vec::new();
         memo_file.read_to_end(&mut stored).at(&memo_path)?;
         let (last_seq, memo) = borsh::from_slice(&stored).unwrap_or_default();
         Ok(Journal { path, file, memo_file, last_seq, lines: Vec::new(), durable: false, memo })
+    }
+
+    pub(super) fn lock_journal(&self, path: &Path) -> Result<File> {
+        loop {
+            let file = self.open_private(path, files::private().append(true))?;
+            lock::exclusive(&file, LOCK_PATIENCE).at(path)?;
+            // `forget` or `gc` may have replaced the file while we waited.
+            let inode = files::Stamp::from(&file.metadata().at(path)?).inode;
+            if path.metadata().is_ok_and(|now| files::Stamp::from(&now).inode == inode) {
+                return Ok(file);
+            }
+        }
     }
 
     /// Records `events` as happening now, after every event up to the sequence `after`.
@@ -66,23 +70,15 @@ impl Store {
     }
 
     /// Hands each readable record with a sequence of `from` or more to `visit`, as written.
-    pub fn each_record(
-        &self,
-        id: &JournalId,
-        from: i64,
-        mut visit: impl FnMut(Record),
-    ) -> Result<()> {
-        let path = self.journal_path(id);
-        let Some(file) = absent_is_none(File::open(&path)).at(&path)? else { return Ok(()) };
-        for line in BufReader::new(file).split(b'\n') {
-            let line = line.at(&path)?;
-            if sequence_of(&line).is_some_and(|seq| seq >= from)
-                && let Ok(record) = serde_json::from_slice(&line)
-            {
-                visit(record);
-            }
-        }
-        Ok(())
+    pub fn each_record(&self, id: &JournalId, from: i64, visit: impl FnMut(Record)) -> Result<()> {
+        let find = |lines: &[u8]| {
+            let starts = [0].into_iter().chain(memchr::memchr_iter(b'\n', lines).map(|at| at + 1));
+            let ends = memchr::memchr_iter(b'\n', lines).chain([lines.len()]);
+            let mut spans = starts.zip(ends).filter(|(start, end)| start < end);
+            let is_wanted = |line| sequence_of(line).is_some_and(|seq| seq >= from);
+            spans.find(|&(start, end)| is_wanted(&lines[start..end])).map(|(start, _)| start)
+        };
+        self.each_record_with(id, find, visit)
     }
 
     /// Hands `visit` the records of the lines in which `find`, given many lines at once, finds a
@@ -94,7 +90,7 @@ impl Store {
         mut visit: impl FnMut(Record),
     ) -> Result<()> {
         let path = self.journal_path(id);
-        let Some(file) = absent_is_none(File::open(&path)).at(&path)? else { return Ok(()) };
+        let Some(file) = absent_is_none(self.read_journal(id)).at(&path)? else { return Ok(()) };
         let mut scan = |mut lines: &[u8]| {
             while let Some((before, rest)) = find(lines).and_then(|at| lines.split_at_checked(at)) {
                 let start = memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
@@ -135,25 +131,11 @@ impl Journal {
     pub fn push_as(&mut self, seq: i64, at: Time, event: Event) {
         self.follow(seq);
         self.durable |= must_outlive_power_cut(&event);
-        let start = self.lines.len();
-        match serde_json::to_writer(&mut self.lines, &Record { seq, at, v: FORMAT, event }) {
-            Ok(()) => self.lines.push(b'\n'),
-            Err(_) => self.lines.truncate(start),
-        }
-    }
-
-    /// Writes what has been pushed, if it is enough to be worth a write. For long imports.
-    pub fn spill(&mut self) -> Result<()> {
-        if self.lines.len() > 256 * 1024 { self.write_lines() } else { Ok(()) }
-    }
-
-    /// For events that can be read again from where they came.
-    pub fn commit_unsynced(self) -> Result<()> {
-        Self { durable: false, ..self }.commit()
+        encode(&Record { seq, at, v: FORMAT, event }, &mut self.lines);
     }
 
     pub fn commit(mut self) -> Result<()> {
-        self.write_lines()?;
+        write_lines(&self.file, &mut self.lines).at(&self.path)?;
         let memo = borsh::to_vec(&(self.last_seq, &self.memo)).at(&self.path)?;
         self.memo_file.write_all_at(&memo, 0).at(&self.path)?;
         self.memo_file.set_len(memo.len() as u64).at(&self.path)?;
@@ -161,23 +143,32 @@ impl Journal {
         self.file.unlock().at(&self.path)?;
         if self.durable { self.file.sync_data().at(&self.path) } else { Ok(()) }
     }
+}
 
-    fn write_lines(&mut self) -> Result<()> {
-        if self.lines.is_empty() {
-            return Ok(());
-        }
-        // A writer that died mid-line must cost that line alone, not ours too.
-        let mut last = [b'\n'];
-        if let Some(end) = self.file.metadata().at(&self.path)?.len().checked_sub(1) {
-            self.file.read_exact_at(&mut last, end).at(&self.path)?;
-        }
-        if last != [b'\n'] {
-            self.lines.insert(0, b'\n');
-        }
-        self.file.write_all(&self.lines).at(&self.path)?;
-        self.lines.clear();
-        Ok(())
+pub(super) fn encode(record: &Record, lines: &mut Vec<u8>) {
+    let start = lines.len();
+    match serde_json::to_writer(&mut *lines, record) {
+        Ok(()) => lines.push(b'\n'),
+        Err(_) => lines.truncate(start),
     }
+}
+
+/// Appends `lines` to a locked journal, and empties them.
+pub(super) fn write_lines(mut file: &File, lines: &mut Vec<u8>) -> std::io::Result<()> {
+    if lines.is_empty() {
+        return Ok(());
+    }
+    // A writer that died mid-line must cost that line alone, not ours too.
+    let mut last = [b'\n'];
+    if let Some(end) = file.metadata()?.len().checked_sub(1) {
+        file.read_exact_at(&mut last, end)?;
+    }
+    if last != [b'\n'] {
+        lines.insert(0, b'\n');
+    }
+    file.write_all(lines)?;
+    lines.clear();
+    Ok(())
 }
 
 /// A kill leaves the page cache whole, so only these are worth the wait for the disk.

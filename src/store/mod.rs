@@ -3,6 +3,7 @@
 mod blobs;
 mod erase;
 mod faults;
+mod import;
 mod journal;
 mod replay;
 mod sweep;
@@ -14,6 +15,7 @@ use std::time::Duration;
 pub use blobs::{Copying, LARGEST_COPY};
 pub use erase::Erasing;
 pub use faults::Fault;
+pub use import::Import;
 pub use journal::Journal;
 pub use replay::{Damage, Replay};
 pub use sweep::is_older;
@@ -32,6 +34,7 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 #[derive(Clone, Debug)]
 pub struct Store {
     folder: PathBuf,
+    drafts: import::Drafts,
 }
 
 /// Held until dropped.
@@ -45,7 +48,7 @@ impl Store {
         let format = absent_is_none(fs::read_to_string(&marker)).at(&marker)?;
         match format.and_then(|text| text.trim().parse::<u32>().ok()) {
             Some(format) if format > FORMAT => Err(newer_format(&marker, format)),
-            _ => Ok(Self { folder }),
+            _ => Ok(Self { folder, drafts: import::Drafts::default() }),
         }
     }
 

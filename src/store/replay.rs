@@ -1,11 +1,14 @@
 //! Folding all journals into a ledger, and remembering how far that got.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::collections::btree_map::Entry;
+use std::fs;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::time::Duration;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
+use super::import::JournalFile;
 use super::journal::sequence_of;
 use super::{FORMAT, Store, newer_format};
 use crate::model::error::{AtPath, Result};
@@ -16,6 +19,11 @@ use crate::system::files::{Stamp, absent_is_none};
 
 /// Fewer new records than this are folded again next time, as that is cheaper than a new cache.
 const WORTH_CACHING: usize = 200;
+/// A transcript tells of some things late. So that this seldom takes a fresh fold, the cache stops
+/// short of the last few records while they are young.
+const OPEN_RECORDS: usize = 400;
+const OPEN_FOR: Duration = Duration::from_secs(60 * 60);
+const MOST_OPEN_FILES: usize = 64;
 const READ_BUFFER: usize = 64 * 1024;
 
 #[derive(Default, BorshSerialize, BorshDeserialize)]
@@ -32,6 +40,8 @@ struct Mark {
     bytes: u64,
     lines: u32,
     damage: Option<Damage>,
+    /// In the cache, the records before `bytes` that it stops short of.
+    unfolded: Vec<Place>,
 }
 
 #[derive(Clone, Copy, Debug, BorshSerialize, BorshDeserialize)]
@@ -41,7 +51,7 @@ pub struct Damage {
 }
 
 /// Where a record that has yet to be folded lies. The order of fields is the order of folding.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, BorshSerialize, BorshDeserialize)]
 struct Place {
     seq: i64,
     journal: u32,
@@ -53,35 +63,34 @@ struct Place {
 impl Store {
     /// The ledger as of now. Only records that are new since the cache are read.
     pub fn replay(&self) -> Result<Replay> {
-        let cache = fs::read(self.cache_path("ledger")).unwrap_or_default();
-        let cached =
-            cache.strip_prefix(build_name().as_bytes()).and_then(|it| borsh::from_slice(it).ok());
-        drop(cache);
-        self.catch_up(cached.unwrap_or_default())
+        // In this order, so that the cache is never ahead of the list.
+        let (cache, journals) = (fs::read(self.cache_path("ledger")).ok(), self.journals()?);
+        if let Some(cache) = cache {
+            let cached =
+                cache.strip_prefix(build_name().as_bytes()).map(borsh::from_slice::<Replay>);
+            drop(cache);
+            if let Some(Ok(mut cached)) = cached
+                && cached.advance(self, &journals)?
+            {
+                return Ok(cached);
+            }
+            if !self.has_drafts() {
+                // It may hold what has since been erased.
+                fs::remove_file(self.cache_path("ledger")).ok();
+            }
+        }
+        let mut fresh = Replay::default();
+        fresh.advance(self, &journals)?;
+        Ok(fresh)
     }
 
     /// Folds what has been recorded since `replay` was made.
     pub fn catch_up(&self, mut replay: Replay) -> Result<Replay> {
-        let journals = self.journals()?;
-        let is_intact = |(id, mark): (&JournalId, &Mark)| {
-            journals
-                .get(id)
-                .is_some_and(|stamp| stamp.inode == mark.inode && stamp.bytes >= mark.bytes)
-        };
-        let continued = replay.marks.iter().all(is_intact).then(|| replay.advance(self, &journals));
-        let folded = match continued.transpose()?.flatten() {
-            Some(folded) => folded,
-            None => {
-                replay = Replay::default();
-                replay.advance(self, &journals)?;
-                WORTH_CACHING
-            }
-        };
-        if folded >= WORTH_CACHING {
-            // A read-only store is still read, only more slowly.
-            self.write_cache(&replay).ok();
+        if replay.advance(self, &self.journals()?)? {
+            return Ok(replay);
         }
-        Ok(replay)
+        drop(replay);
+        self.replay()
     }
 
     pub fn journals(&self) -> Result<BTreeMap<JournalId, Stamp>> {
@@ -91,7 +100,9 @@ impl Store {
             let id = JournalId::parse(entry.file_name().to_str()?.strip_suffix(".jsonl")?)?;
             Some((id, Stamp::from(&entry.metadata().ok().filter(fs::Metadata::is_file)?)))
         };
-        Ok(entries.into_iter().flatten().flatten().filter_map(journal).collect())
+        let mut journals = entries.into_iter().flatten().flatten().filter_map(journal).collect();
+        self.stamp_drafts(&mut journals);
+        Ok(journals)
     }
 
     fn write_cache(&self, replay: &Replay) -> std::io::Result<()> {
@@ -109,46 +120,78 @@ impl Replay {
         self.marks.iter().filter_map(|(id, mark)| Some((id, mark.damage?)))
     }
 
-    /// Folds the new records and counts them. None if one belongs before what is already folded.
-    fn advance(
-        &mut self,
-        store: &Store,
-        journals: &BTreeMap<JournalId, Stamp>,
-    ) -> Result<Option<usize>> {
-        let is_new = |(id, stamp): &(&JournalId, &Stamp)| {
-            self.marks.get(id).is_none_or(|mark| mark.bytes < stamp.bytes)
-        };
-        let grown: Vec<_> = journals.iter().filter(is_new).collect();
-        let (mut places, mut left) = (Vec::new(), Vec::new());
-        for (index, (id, stamp)) in (0..).zip(&grown) {
+    /// Folds the new records. False if a journal was rewritten, or a record belongs before what is
+    /// already folded.
+    fn advance(&mut self, store: &Store, journals: &BTreeMap<JournalId, Stamp>) -> Result<bool> {
+        let mut marks = self.marks.iter().peekable();
+        let mut grown = Vec::new();
+        for (id, stamp) in journals {
+            match marks.next_if(|(marked, _)| *marked == id).map(|(_, mark)| mark) {
+                Some(mark) if mark.inode != stamp.inode || mark.bytes > stamp.bytes => {
+                    return Ok(false);
+                }
+                Some(mark) if mark.bytes == stamp.bytes && mark.unfolded.is_empty() => {}
+                _ => grown.push((id, stamp)),
+            }
+        }
+        if marks.next().is_some() {
+            return Ok(false);
+        }
+        let mut places = Vec::new();
+        for (journal, (id, stamp)) in (0..).zip(&grown) {
             let mark = self.marks.entry((*id).clone()).or_default();
-            let before = places.len();
             mark.inode = stamp.inode;
-            let path = store.journal_path(id);
-            absent_is_none(
-                File::open(&path).and_then(|file| mark.survey(file, index, &mut places)),
-            )
-            .at(&path)?;
-            left.push(places.len() - before);
+            places.extend(mark.unfolded.drain(..).map(|place| Place { journal, ..place }));
+            if mark.bytes < stamp.bytes {
+                let survey = |file| mark.survey(file, journal, &mut places);
+                absent_is_none(store.read_journal(id).and_then(survey))
+                    .or_else(|error| Err(error).at(&store.journal_path(id)))?;
+            }
         }
         places.sort_unstable();
 
-        // Only the journals of sessions that overlap in time are open at once.
-        let mut readers = BTreeMap::new();
-        let (already, mut line) = (self.last_seq, Vec::new());
-        for place in &places {
-            let index = place.journal as usize;
-            let id = grown[index].0;
+        let ids: Vec<_> = grown.into_iter().map(|(id, _)| id).collect();
+        let young = crate::system::now().minus(OPEN_FOR).0;
+        let settled = places.partition_point(|place| place.seq < young);
+        let (settled, open) =
+            places.split_at(settled.max(places.len().saturating_sub(OPEN_RECORDS)));
+        let already = self.last_seq;
+        if !self.fold(store, &ids, settled, already)? {
+            return Ok(false);
+        }
+        if settled.len() >= WORTH_CACHING && !store.has_drafts() {
+            for place in open {
+                let mark = self.marks.entry(ids[place.journal as usize].clone()).or_default();
+                mark.unfolded.push(*place);
+            }
+            // A read-only store is still read, only more slowly.
+            store.write_cache(self).ok();
+            self.marks.values_mut().for_each(|mark| mark.unfolded.clear());
+        }
+        self.fold(store, &ids, open, already)
+    }
+
+    /// False at a record that belongs before the sequence `already`.
+    fn fold(
+        &mut self,
+        store: &Store,
+        ids: &[&JournalId],
+        places: &[Place],
+        already: i64,
+    ) -> Result<bool> {
+        let (mut readers, mut line) = (BTreeMap::new(), Vec::new());
+        for place in places {
+            let id = ids[place.journal as usize];
+            if readers.len() > MOST_OPEN_FILES {
+                readers.clear();
+            }
             let mut read = || {
-                let (reader, position) = match readers.entry(index) {
-                    std::collections::btree_map::Entry::Occupied(open) => open.into_mut(),
-                    std::collections::btree_map::Entry::Vacant(closed) => closed.insert((
-                        BufReader::with_capacity(
-                            READ_BUFFER / 4,
-                            File::open(store.journal_path(id))?,
-                        ),
-                        0,
-                    )),
+                let (reader, position) = match readers.entry(place.journal) {
+                    Entry::Occupied(open) => open.into_mut(),
+                    Entry::Vacant(closed) => {
+                        let file = store.read_journal(id)?;
+                        closed.insert((BufReader::with_capacity(READ_BUFFER / 4, file), 0))
+                    }
                 };
                 reader.seek_relative(place.offset as i64 - *position)?;
                 *position = place.offset as i64 + i64::from(place.length);
@@ -156,16 +199,12 @@ impl Replay {
                 reader.read_exact(&mut line)
             };
             read().or_else(|error| Err(error).at(&store.journal_path(id)))?;
-            left[index] -= 1;
-            if left[index] == 0 {
-                readers.remove(&index);
-            }
             match serde_json::from_slice::<Record>(&line) {
                 Ok(record) if record.v > FORMAT => {
                     return Err(newer_format(&store.journal_path(id), record.v));
                 }
                 Ok(record) if record.event.is_order_free() => self.ledger.apply(id, &record),
-                Ok(record) if record.seq < already => return Ok(None),
+                Ok(record) if record.seq < already => return Ok(false),
                 Ok(record) => {
                     self.ledger.apply(id, &record);
                     self.last_seq = record.seq;
@@ -174,7 +213,7 @@ impl Replay {
                 Err(_) => self.marks.entry(id.clone()).or_default().note_damage(place.line),
             }
         }
-        Ok(Some(places.len()))
+        Ok(true)
     }
 }
 
@@ -182,7 +221,7 @@ impl Mark {
     /// Finds the whole lines past this mark, and moves it past them.
     fn survey(
         &mut self,
-        mut file: File,
+        mut file: JournalFile,
         journal: u32,
         places: &mut Vec<Place>,
     ) -> std::io::Result<()> {

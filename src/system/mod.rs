@@ -6,6 +6,7 @@ pub mod files;
 pub mod lock;
 pub mod process;
 pub mod signals;
+pub mod threads;
 
 use crate::model::time::Time;
 

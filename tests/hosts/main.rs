@@ -20,6 +20,7 @@ mod codex;
 mod formats;
 mod gemini;
 mod guided;
+mod mcp;
 mod opencode;
 mod relay;
 mod run;

@@ -31,14 +31,35 @@ pub fn glance(line: &[u8]) -> Glance<'_> {
     let head = &line[..line.len().min(HEAD)];
     let after = |key: &Finder| word(&head[key.find(head)? + key.needle().len()..]);
     match head.strip_prefix(br#"{"type":""#).and_then(word) {
-        Some("user" | "assistant" | "system" | "attachment") => Glance::Other,
         Some("call-started") => {
             after(&STARTED_ID).map_or(Glance::Useless, |id| Glance::CallStarted { id })
         }
-        Some(_) => Glance::Useless,
+        Some(kind) if is_bookkeeping(kind) => Glance::Useless,
+        Some(_) => Glance::Other,
         None if after(&ATTACHMENT).is_some_and(|kind| kind != "queued_command") => Glance::Useless,
         None => after(&SUCCESS_ID).map_or(Glance::Other, |id| Glance::Success { id }),
     }
+}
+
+/// The types that are known to hold nothing of the conversation.
+pub fn is_bookkeeping(kind: &str) -> bool {
+    const KINDS: [&str; 10] = [
+        "summary",
+        "progress",
+        "queue-operation",
+        "last-prompt",
+        "tools-used",
+        "mode",
+        "permission-mode",
+        "cost-state",
+        "atis-latch",
+        "call-started",
+    ];
+    KINDS.contains(&kind)
+        || kind.starts_with("api-request")
+        || kind.starts_with("file-history-")
+        || kind.ends_with("-snapshot")
+        || kind.ends_with("-title")
 }
 
 /// A line that [`Glance::Success`] was said of, without the two copies of the tool's output. Of a

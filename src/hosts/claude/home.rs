@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::hosts::json::fields;
-use crate::hosts::{Transcript, jsonl};
+use crate::hosts::{Foreign, Transcript, jsonl};
 use crate::model::event::Process;
 use crate::system::env::Env;
-use crate::system::files::read_text;
+use crate::system::files::{read_text, resolve};
 use crate::system::process::Stat;
+use crate::system::threads;
 
 /// A longer name for a project's history is cut here and given a hash.
 const FOLDER_NAME_LIMIT: usize = 200;
@@ -19,23 +20,32 @@ pub fn folder(env: &Env) -> Option<PathBuf> {
     env.path("CLAUDE_CONFIG_DIR").or_else(|| Some(env.home()?.join(".claude")))
 }
 
-pub fn transcripts(roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
+pub fn transcripts(foreign: &mut Foreign, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
     let Some(home) = folder(env) else { return Vec::new() };
     let names: Vec<String> = roots.iter().map(|root| history_name(root)).collect();
     let may_be_ours = |history: &PathBuf| {
         let name = history.file_name().unwrap_or_default().to_string_lossy();
-        // The name is only a hint: it can be set, and its spelling has changed between releases.
-        names.iter().any(|ours| name.starts_with(ours))
+        // The name is only a hint: its spelling has changed between releases, and one that the user
+        // set may serve many projects.
+        !name.starts_with('-')
+            || names.iter().any(|ours| name.starts_with(ours))
             || files(history, "jsonl")
                 .find_map(|path| transcript_folder(&path))
-                .is_some_and(|folder| roots.iter().any(|root| folder.starts_with(root)))
+                .is_some_and(|folder| roots.iter().any(|root| resolve(&folder).starts_with(root)))
     };
-    let mut found: Vec<Transcript> = entries(&home.join("projects"))
-        .filter(may_be_ours)
-        .flat_map(|history| files(&history, "jsonl"))
-        .filter_map(|path| Some(Transcript { session: path.file_stem()?.to_str()?.into(), path }))
-        .collect();
-    found.sort_by(|a, b| a.path.cmp(&b.path));
+    let histories: Vec<_> =
+        entries(&home.join("projects")).filter(|history| !foreign.holds_folder(history)).collect();
+    let mut found = Vec::new();
+    for (history, is_ours) in histories.iter().zip(threads::map(&histories, may_be_ours)) {
+        if is_ours {
+            found.extend(files(history, "jsonl").filter_map(|path| {
+                Some(Transcript { session: path.file_stem()?.to_str()?.into(), path })
+            }));
+        } else {
+            foreign.add_folder(history);
+        }
+    }
+    found.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
     found
 }
 

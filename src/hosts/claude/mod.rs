@@ -5,6 +5,7 @@ mod headless;
 mod home;
 mod hook;
 mod limit;
+mod mcp;
 mod memory;
 mod prompt;
 mod record;
@@ -18,8 +19,8 @@ mod wiring;
 use std::path::{Path, PathBuf};
 
 use super::{
-    Caller, HookCall, Host, Launch, Launched, Reply, Report, Transcript, Wired, Wiring, jsonl,
-    reply,
+    Caller, Foreign, HookCall, Host, Launch, Launched, Reply, Report, Transcript, Wired, Wiring,
+    jsonl, reply,
 };
 use crate::model::error::Result;
 use crate::model::event::{Cursor, Process};
@@ -72,7 +73,16 @@ impl Host for Claude {
     }
 
     fn transcripts(&self, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
-        home::transcripts(roots, env)
+        home::transcripts(&mut Foreign::default(), roots, env)
+    }
+
+    fn transcripts_besides(
+        &self,
+        foreign: &mut Foreign,
+        roots: &[PathBuf],
+        env: &Env,
+    ) -> Vec<Transcript> {
+        home::transcripts(foreign, roots, env)
     }
 
     fn transcript_folder(&self, transcript: &Transcript) -> Option<PathBuf> {

@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use super::NAME;
-use super::abridge::{Glance, glance, without_output};
+use super::abridge::{Glance, glance, is_bookkeeping, without_output};
 use super::limit::api_error;
 use super::memory::{Memory, OPEN_CALL_LIMIT, OpenCall};
 use super::prompt::{Submitted, tagged};
@@ -44,7 +44,10 @@ impl Reader for Replay<'_> {
     }
 
     fn record(&mut self, line: &[u8]) -> Result<(), Broken> {
-        fields! { struct Any { #[serde(rename = "type")] kind } }
+        fields! {
+            #[serde(rename_all = "camelCase")]
+            struct Any { #[serde(rename = "type")] kind, uuid, session_id }
+        }
 
         let abridged = match glance(line) {
             Glance::Useless => return Ok(()),
@@ -63,13 +66,19 @@ impl Reader for Replay<'_> {
             Glance::Other => None,
         };
         let line = str::from_utf8(abridged.as_deref().unwrap_or(line)).map_err(|_| Broken)?;
-        if let Ok(record) = serde_json::from_str(line) {
+        let is_read = |kind: &str| matches!(kind, "user" | "assistant" | "system" | "attachment");
+        if let Ok(record) = serde_json::from_str::<Record>(line)
+            && is_read(&record.kind.text())
+        {
             self.replay(&record);
             return Ok(());
         }
-        // A type that we do not know may give our keys other shapes.
+        // Each release adds notes about the session, which name it and are no link in its chain of
+        // messages. Any other record that we cannot read may have held something.
         let any: Any = serde_json::from_str(line).map_err(|_| Broken)?;
-        if matches!(&*any.kind.text(), "user" | "assistant") { Err(Broken) } else { Ok(()) }
+        let kind = any.kind.text();
+        let is_note = any.session_id.is_present() && !any.uuid.is_present() && !is_read(&kind);
+        if is_note || is_bookkeeping(&kind) { Ok(()) } else { Err(Broken) }
     }
 
     fn finish(mut self) -> Memory {

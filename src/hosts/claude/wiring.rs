@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{NAME, home};
+use super::{NAME, home, mcp};
 use crate::hosts::settings::Settings;
 use crate::hosts::{Launch, Launched, Wired, Wiring, hook_table};
 use crate::model::error::{Error, ErrorKind, Result};
@@ -70,6 +70,14 @@ pub fn wire(wiring: &Wiring) -> Result<Wired> {
              lugar e rode `rethread init` de novo, ou apenas peça ao agente para continuar."
         )),
     }
+    // Hooks and commands work without the server, so a file that we cannot edit costs only that.
+    match mcp::wire(wiring) {
+        Ok(edit) => wired.edits.extend(edit),
+        Err(error) => wired.steps_left.push(
+            phrase!("The MCP server was not added:", "O servidor MCP não foi adicionado:")
+                .then(&error.in_full()),
+        ),
+    }
     if are_hooks_off(&layers(wiring)) {
         wired.steps_left.push(phrase!(
             "Claude Code runs no hooks while `disableAllHooks` is set. Take it out of its settings.",
@@ -83,11 +91,14 @@ pub fn unwire(wiring: &Wiring) -> Result<Vec<FileEdit>> {
     let mut settings = Settings::open(&settings_path(wiring)?)?;
     hook_table::uninstall(&mut settings, NAME)?;
     let command = command_file(wiring).and_then(|(path, text)| text.and(Some(path)));
-    Ok(settings.finish()?.into_iter().chain(command.map(FileEdit::remove)).collect())
+    // We could not have added the server to a file that we cannot read.
+    let server = mcp::unwire(wiring).unwrap_or_default();
+    Ok(settings.finish()?.into_iter().chain(command.map(FileEdit::remove)).chain(server).collect())
 }
 
 pub fn launch(launch: &Launch) -> Launched {
     let mut launched = hooked_command(&launch.wiring);
+    launched.command.args(mcp::launch_flag(&launch.wiring));
     if let Some(session) = launch.session {
         launched.command.args(["--resume", session]);
     }

@@ -72,7 +72,7 @@ impl Host for OpenCode {
         history::folder(transcript)
     }
 
-    fn may_have_news(&self, transcript: &Transcript, cursor: &Cursor) -> bool {
+    fn may_have_news(&self, transcript: &Transcript, cursor: &Cursor, _: Time) -> bool {
         history::may_have_news(transcript, cursor)
     }
 

@@ -111,7 +111,11 @@ impl Task {
                 continue;
             }
             let blind_since = |since: Time| {
-                self.blind_spells.iter().any(|spell| spell.to.is_some_and(|to| to > since))
+                self.blind_spells
+                    .iter()
+                    .rev()
+                    .find_map(|spell| spell.to)
+                    .is_some_and(|to| to > since)
             };
             let earlier = self.files.get(path);
             let maybe_by_command = blind_since(earlier.map_or(Time::default(), |file| file.at));

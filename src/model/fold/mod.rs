@@ -20,11 +20,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use super::event::{Event, Record, Seat, Start, Swap};
+use super::event::{Event, Record, Seat, Start, Swap, Witness};
 use super::id::{JournalId, TaskId};
 use super::session::{Heritage, Session, Turn};
 use super::status::Cause;
-use super::task::{Task, Unanswered};
+use super::task::{Dated, Task, Unanswered};
 use super::text::Text;
 use super::time::Time;
 
@@ -103,7 +103,7 @@ impl Event {
     }
 
     /// Whether it shows the user or the agent at work, as against our own bookkeeping.
-    fn is_activity(&self) -> bool {
+    pub fn is_activity(&self) -> bool {
         matches!(
             self,
             Self::Prompt(_)
@@ -152,7 +152,10 @@ impl Fold<'_> {
             Event::Lost => self.cut_off(Cause::Crash),
             Event::Moved(head) => self.moved(head),
             Event::Snapshot(snapshot) => self.snapshot(snapshot),
-            Event::TranscriptRead(cursor) => self.session.cursor = cursor.clone(),
+            Event::TranscriptRead(cursor) => {
+                self.session.cursor = cursor.clone();
+                self.session.last_read = Dated { seq: self.seq, value: self.at };
+            }
             Event::Offered { tasks } => {
                 tasks.iter().for_each(|id| self.task_named(id).offers += 1);
                 self.session.offered.clone_from(tasks);
@@ -173,7 +176,15 @@ impl Fold<'_> {
         if self.session.seat.process.is_some() && self.session.seat.process != seat.process {
             self.cut_off(Cause::Crash);
         }
-        (self.session.seat, self.session.seated_seq) = (seat.clone(), self.seq);
+        // A command seats a session that it is the first to record, and knows less than a transcript.
+        let is_by_command = seat.process.is_none() && seat.transcript.is_none();
+        if is_by_command && self.session.seat.witness == Witness::Transcript {
+            return;
+        }
+        self.session.was_hooked |= seat.witness == Witness::Hooks && !is_by_command;
+        let transcript = seat.transcript.clone().or(self.session.seat.transcript.take());
+        (self.session.seat, self.session.seated_seq) =
+            (Seat { transcript, ..seat.clone() }, self.seq);
     }
 
     /// A host that forks in its own window does not name the parent: it is the session that this

@@ -185,15 +185,16 @@ fn damage_costs_one_record_and_is_counted() {
 }
 
 #[test]
-fn unknown_records_and_half_an_emoji_pass() {
+fn unknown_records_are_counted_unless_they_are_notes_and_half_an_emoji_passes() {
     let lines = [
         r#"{"type":"new","message":7}"#,
+        r#"{"type":"new-note","sessionId":"s"}"#,
         r#"{"uuid":"u","type":"new","message":7}"#,
         r#"{"type":"user","isSidechain":true,"message":{"content":"From the agent"}}"#,
         r#"{"type":"user","cwd":4,"message":{"content":"Keep \ud83d"}}"#,
     ];
     let (reports, cursor) = read_whole(lines.join("\n"));
-    assert_eq!((reports.len(), cursor.skipped), (1, 0));
+    assert_eq!((reports.len(), cursor.skipped), (1, 2));
     assert_tells(&reports, &["User: Keep"]);
 }
 

@@ -56,10 +56,10 @@ fn apply(edits: &[FileEdit]) -> usize {
 #[test]
 fn wiring_is_idempotent_and_unwiring_leaves_no_file() {
     let project = Project::new();
-    assert_eq!((project.wire().unwrap(), project.wire().unwrap()), (2, 0));
+    assert_eq!((project.wire().unwrap(), project.wire().unwrap()), (3, 0));
     let text = project.read(SETTINGS);
     assert_eq!(format!("{:#}\n", serde_json::from_str::<Value>(&text).unwrap()), text);
-    assert_eq!((project.unwire(), project.unwire()), (2, 0));
+    assert_eq!((project.unwire(), project.unwire()), (3, 0));
     assert!(!project.root.join(SETTINGS).exists() && !project.root.join(COMMAND).exists());
 }
 
@@ -86,7 +86,7 @@ fn unwiring_restores_the_bytes() {
         for original in [clean, windows] {
             let project = Project::new();
             put(project.root.join(SETTINGS), &original);
-            assert_eq!((project.wire().unwrap(), project.wire().unwrap()), (2, 0), "{original}");
+            assert_eq!((project.wire().unwrap(), project.wire().unwrap()), (3, 0), "{original}");
             let wired = project.read(SETTINGS);
             assert_eq!(wired.matches("; rethread hook claude").count(), 12);
             assert!(!original.contains('\r') || !wired.replace("\r\n", "").contains('\n'));
@@ -117,7 +117,7 @@ fn a_moved_binary_and_hand_written_entries_are_replaced() {
     put(project.root.join(SETTINGS), format!(r#"{{"hooks": {{"Stop": {old}, "Setup": {old}}}}}"#));
     project.wire().unwrap();
     project.binary = "/new/rethread";
-    assert_eq!(project.wire().unwrap(), 1);
+    assert_eq!(project.wire().unwrap(), 2);
     let text = project.read(SETTINGS);
     assert_eq!(text.matches("exec /new/rethread").count(), 12);
     assert!(!text.contains("my bin") && !text.contains("/old/"));
@@ -170,7 +170,7 @@ fn someone_elses_command_is_left_alone() {
     let project = Project::new();
     put(project.root.join(COMMAND), "Mine.");
     assert_eq!(Claude.wire(&project.wiring()).unwrap().steps_left.len(), 1);
-    assert_eq!((project.wire().unwrap(), project.unwire()), (1, 1));
+    assert_eq!((project.wire().unwrap(), project.unwire()), (2, 2));
     assert_eq!(project.read(COMMAND), "Mine.");
 }
 
@@ -212,11 +212,34 @@ fn a_launch_brings_hooks_only_where_there_are_none() {
         (Vec::from_iter(arguments), launched.hooked)
     };
     let (arguments, hooked) = launch(None);
-    assert!(hooked && arguments[0] == "--settings" && arguments[2..] == ["--", "-x"]);
+    assert!(hooked && arguments[0] == "--settings" && arguments[3..] == ["--", "-x"]);
+    assert!(arguments[2].starts_with(r#"--mcp-config={"mcpServers":{"rethread":"#));
     project.wire().unwrap();
     let json = |text: &str| serde_json::from_str::<Value>(text).unwrap();
     assert_eq!(json(&arguments[1]), json(&project.read(SETTINGS)));
     assert_eq!(launch(Some("s")).0, ["--resume", "s", "--", "-x"]);
     put(project.root.join(".claude/settings.json"), r#"{"disableAllHooks": true}"#);
     assert!(!launch(None).1);
+}
+
+#[test]
+fn the_server_goes_in_the_users_own_file_and_grants_no_trust() {
+    let mut project = Project::new();
+    let original = "{\n  \"numStartups\": 3,\n  \"projects\": {}\n}";
+    let path = put(project.scratch.path().join(".claude.json"), original);
+    let server = serde_json::json!({ "type": "stdio", "command": project.binary, "args": ["mcp"] });
+    let servers = serde_json::json!({ "mcpServers": { "rethread": server } });
+    let state = || serde_json::from_slice::<Value>(&fs::read(&path).unwrap()).unwrap();
+    project.wire().unwrap();
+    assert_eq!(state()["projects"][project.root.to_str().unwrap()], servers);
+    project.unwire();
+    project.user_wide = true;
+    project.wire().unwrap();
+    assert_eq!(state()["mcpServers"], servers["mcpServers"]);
+    project.unwire();
+    assert_eq!(fs::read_to_string(&path).unwrap(), original);
+
+    put(path.clone(), "{ cut");
+    let wired = Claude.wire(&project.wiring()).unwrap();
+    assert!(wired.edits.len() == 2 && wired.steps_left[0].english.contains(".claude.json:1"));
 }

@@ -1,0 +1,132 @@
+//! Adding what a transcript tells to a journal: on disk, or in memory where we may not write.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Cursor, Read, Seek};
+use std::os::unix::fs::FileExt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::journal::{encode, write_lines};
+use super::{FORMAT, Store};
+use crate::model::error::{AtPath, Result};
+use crate::model::event::{Event, Record};
+use crate::model::id::JournalId;
+use crate::model::time::Time;
+use crate::system::files::{Stamp, absent_is_none};
+
+/// Lines are written once they take this much memory.
+const SPILL_BYTES: usize = 256 * 1024;
+
+/// Whole journals as they would be if we could write them. Every reader sees these instead.
+pub(super) type Drafts = Arc<Mutex<BTreeMap<JournalId, Arc<[u8]>>>>;
+
+pub(super) trait Readable: Read + Seek {}
+impl<T: Read + Seek> Readable for T {}
+pub(super) type JournalFile = Box<dyn Readable>;
+
+/// Nothing is synced to disk, as it can all be read again from where it came.
+pub struct Import<'a> {
+    store: &'a Store,
+    id: &'a JournalId,
+    is_kept: bool,
+    file: Option<File>,
+    lines: Vec<u8>,
+    failure: Option<io::Error>,
+}
+
+impl Store {
+    /// Unless it `is_kept`, what is imported lasts only until [`Store::drop_drafts`].
+    pub fn import<'a>(&'a self, id: &'a JournalId, is_kept: bool) -> Import<'a> {
+        Import { store: self, id, is_kept, file: None, lines: Vec::new(), failure: None }
+    }
+
+    pub fn drop_drafts(&self) {
+        self.drafts().clear();
+    }
+
+    pub(super) fn has_drafts(&self) -> bool {
+        !self.drafts().is_empty()
+    }
+
+    pub(super) fn read_journal(&self, id: &JournalId) -> io::Result<JournalFile> {
+        let draft = self.drafts().get(id).cloned();
+        Ok(match draft {
+            Some(draft) => Box::new(Cursor::new(draft)),
+            None => Box::new(File::open(self.journal_path(id))?),
+        })
+    }
+
+    /// Makes each draft pass for its journal, grown.
+    pub(super) fn stamp_drafts(&self, journals: &mut BTreeMap<JournalId, Stamp>) {
+        let none = Stamp { bytes: 0, inode: 0, mode: 0, changed: Time::default() };
+        for (id, draft) in self.drafts().iter() {
+            journals.entry(id.clone()).or_insert(none).bytes = draft.len() as u64;
+        }
+    }
+
+    fn drafts(&self) -> MutexGuard<'_, BTreeMap<JournalId, Arc<[u8]>>> {
+        self.drafts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Import<'_> {
+    /// Keeps other writers out from here on. With `mend`, a last line that an import was killed in
+    /// is taken out, as this one will write it again.
+    pub fn begin(&mut self, mend: bool) -> Result<()> {
+        if self.is_kept && self.file.is_none() {
+            let path = self.store.journal_path(self.id);
+            let file = self.file.insert(self.store.lock_journal(&path)?);
+            if mend {
+                cut_torn_line(file).at(&path)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds an event that is learnt late, to be folded in its proper place.
+    pub fn push(&mut self, seq: i64, at: Time, event: Event) {
+        if self.failure.is_none() {
+            encode(&Record { seq, at, v: FORMAT, event }, &mut self.lines);
+            if let Some(file) = self.file.as_ref().filter(|_| self.lines.len() > SPILL_BYTES) {
+                self.failure = write_lines(file, &mut self.lines).err();
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        let path = self.store.journal_path(self.id);
+        self.failure.take().map_or(Ok(()), Err).at(&path)?;
+        if self.lines.is_empty() {
+            return Ok(());
+        }
+        self.begin(false)?;
+        if let Some(file) = &self.file {
+            return write_lines(file, &mut self.lines).at(&path);
+        }
+        let written = absent_is_none(fs::read(&path)).at(&path)?.unwrap_or_default();
+        let whole = memchr::memrchr(b'\n', &written).map_or(0, |at| at + 1);
+        self.lines.splice(..0, written[..whole].iter().copied());
+        self.store.drafts().insert(self.id.clone(), self.lines.into());
+        Ok(())
+    }
+}
+
+/// Leaves alone what no writer of ours began, which is damage to report.
+fn cut_torn_line(file: &File) -> io::Result<()> {
+    const OPENING: &[u8] = b"{\"seq\":";
+    let Some(end) = file.metadata()?.len().checked_sub(1) else { return Ok(()) };
+    let mut last = [0];
+    file.read_exact_at(&mut last, end)?;
+    if last == *b"\n" {
+        return Ok(());
+    }
+    let from = end.saturating_sub(4 * SPILL_BYTES as u64);
+    let mut tail = vec![0; (end + 1 - from) as usize];
+    file.read_exact_at(&mut tail, from)?;
+    let start = memchr::memrchr(b'\n', &tail).map_or(0, |at| at + 1);
+    let torn = &tail[start..];
+    if torn.starts_with(OPENING) || OPENING.starts_with(torn) {
+        file.set_len(from + start as u64)?;
+    }
+    Ok(())
+}

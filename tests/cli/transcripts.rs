@@ -1,0 +1,313 @@
+//! Sessions read from a host's own history, alone and beside hooks.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use crate::support::{BINARY, Sandbox, assert_holds, assert_lacks, finish, section};
+
+/// A Claude Code transcript that is being written.
+struct Transcript {
+    path: PathBuf,
+    folder: PathBuf,
+    /// Records are dated this many seconds ago.
+    age: i64,
+}
+
+impl Transcript {
+    fn new(sandbox: &Sandbox, session: &str, folder: &Path) -> Self {
+        let name = folder.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let history = sandbox.home.join(".claude/projects").join(name);
+        fs::create_dir_all(&history).unwrap();
+        Self { path: history.join(format!("{session}.jsonl")), folder: folder.into(), age: 0 }
+    }
+
+    fn raw(&self, bytes: &[u8]) {
+        let mut file = fs::File::options().append(true).create(true).open(&self.path).unwrap();
+        file.write_all(bytes).unwrap();
+    }
+
+    fn add(&self, mut record: Value) {
+        let at =
+            jiff::Timestamp::from_microsecond(rethread::system::now().0 - self.age * 1_000_000);
+        (record["cwd"], record["timestamp"]) = (json!(self.folder), json!(at.unwrap().to_string()));
+        self.raw(format!("{record}\n").as_bytes());
+    }
+
+    fn prompt(&self, turn: &str, text: &str) {
+        self.add(json!({"type": "user", "promptId": turn, "message": {"content": text}}));
+    }
+
+    fn call(&self, id: &str, name: &str, input: Value) {
+        let block = json!({"type": "tool_use", "id": id, "name": name, "input": input});
+        self.add(json!({"type": "assistant", "message": {"content": [block]}}));
+    }
+
+    fn write(&self, id: &str, path: &str) {
+        self.call(id, "Write", json!({"file_path": self.folder.join(path), "content": "x\n"}));
+        let block = json!({"type": "tool_result", "tool_use_id": id});
+        self.add(json!({"type": "user", "message": {"content": [block]}}));
+    }
+
+    fn reply(&self, text: &str) {
+        let message =
+            json!({"content": [{"type": "text", "text": text}], "stop_reason": "end_turn"});
+        self.add(json!({"type": "assistant", "message": message}));
+    }
+}
+
+/// A never-wired session that was killed after one write.
+fn killed(sandbox: &Sandbox) -> Transcript {
+    let transcript = Transcript::new(sandbox, "s", &sandbox.root);
+    transcript.prompt("t1", "Add a. Never touch b.");
+    sandbox.write("a.txt", "x\n");
+    transcript.write("c1", "a.txt");
+    transcript
+}
+
+const KILLED: [&str; 2] = ["Add a. Never touch b.", "Write a.txt"];
+
+/// The texts in the log of the task that fits best.
+fn log(sandbox: &Sandbox) -> Vec<String> {
+    let log = sandbox.json(&["log"]);
+    let texts = log["events"].as_array().unwrap().iter().map(|it| it["text"].as_str().unwrap());
+    texts.filter(|text| !text.is_empty()).map(str::to_owned).collect()
+}
+
+fn journal(sandbox: &Sandbox) -> PathBuf {
+    sandbox.root.join(".git/rethread/journals/claude.s.jsonl")
+}
+
+fn fixture(sandbox: &Sandbox, name: &str) -> String {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/hosts/claude");
+    let text = fs::read_to_string(folder.join(format!("{name}.jsonl"))).unwrap();
+    text.replace("/home/dev/project", sandbox.root.to_str().unwrap())
+}
+
+#[test]
+fn recorded_runs_tell_the_same_by_hooks_by_transcript_and_by_both() {
+    for run in ["tools", "tasks", "queue", "subagent"] {
+        let told = |by_hooks: bool, by_transcript: bool| {
+            let sandbox = Sandbox::new();
+            let payloads = fixture(&sandbox, &format!("{run}.hooks"));
+            let first: Value = serde_json::from_str(payloads.lines().next().unwrap()).unwrap();
+            let session = first["session_id"].as_str().unwrap();
+            for payload in payloads.lines().filter(|it| by_hooks && it.contains(session)) {
+                finish(sandbox.command(BINARY).args(["hook", "claude"]), payload).success();
+            }
+            if by_transcript {
+                let text = fixture(&sandbox, &format!("{run}.transcript"));
+                Transcript::new(&sandbox, session, &sandbox.root).raw(text.as_bytes());
+            }
+            let task = sandbox.json(&["list"])["tasks"][0].take();
+            let brief = sandbox.ok(&["show", session]);
+            let log = sandbox.json(&["log", session])["events"].take();
+            let asked = log.as_array().unwrap().iter().filter(|it| it["kind"] == "user").count();
+            let facts =
+                ["id", "objective", "next_action", "state", "trust"].map(|it| task[it].clone());
+            (facts, asked, section(&brief, "What the user said").to_owned())
+        };
+        let hooked = told(true, false);
+        assert_eq!(told(false, true), hooked, "{run}");
+        assert_eq!(told(true, true), hooked, "{run}");
+    }
+}
+
+#[test]
+fn a_transcript_read_after_any_line_tells_what_it_does_whole() {
+    let told = |piecemeal: bool| {
+        let sandbox = Sandbox::new();
+        let transcript = Transcript::new(&sandbox, "s", &sandbox.root);
+        for line in fixture(&sandbox, "tools.transcript").split_inclusive('\n') {
+            transcript.raw(line.as_bytes());
+            if piecemeal && line.contains("\"message\"") {
+                sandbox.ok(&["list"]);
+            }
+        }
+        let log = sandbox.json(&["log"])["events"].take();
+        let work = log.as_array().unwrap().iter().filter(|it| it["kind"] != "agent");
+        let brief = sandbox.ok(&["show"]);
+        (Vec::from_iter(work.cloned()), section(&brief, "Files that").to_owned())
+    };
+    assert_eq!(told(true), told(false));
+}
+
+#[test]
+fn spans_without_hooks_fill_in_around_those_with_them() {
+    let sandbox = Sandbox::new();
+    let transcript = killed(&sandbox);
+    transcript.reply("Done.");
+    let mut session = sandbox.session("s");
+    session.hook("SessionStart", json!({"source": "resume", "transcript_path": transcript.path}));
+    session.prompt("Add more");
+    transcript.prompt("turn-1", "Add more");
+    session.write("c.txt", "x\n");
+    transcript.write("call-1", "c.txt");
+    session.stop("Done.");
+    transcript.reply("Done.");
+    session.exit();
+    transcript.prompt("t3", "Add more");
+    transcript.write("c3", "d.txt");
+    sandbox.ok(&["list"]);
+    transcript.reply("Finished.");
+    let rest =
+        ["Done.", "Add more", "Write c.txt", "Done.", "Add more", "Write d.txt", "Finished."];
+    let expected = [&KILLED[..], &rest].concat();
+    assert_eq!(log(&sandbox), expected);
+    assert_eq!(sandbox.task()["state"], "idle");
+
+    let text = fs::read_to_string(&transcript.path).unwrap();
+    fs::write(&transcript.path, format!("{{\"type\":\"mode\"}}\n{text}")).unwrap();
+    assert_eq!(log(&sandbox), expected);
+}
+
+#[test]
+fn a_live_hosts_hook_may_come_after_its_transcript() {
+    let sandbox = Sandbox::new();
+    let mut transcript = Transcript::new(&sandbox, "s", &sandbox.root);
+    let mut session = sandbox.session("s");
+    session.hook("SessionStart", json!({"source": "resume", "transcript_path": transcript.path}));
+    transcript.prompt("turn-1", "Add a");
+    sandbox.ok(&["list"]);
+    session.prompt("Add a");
+    // It waited its turn behind a permission prompt.
+    transcript.age = 60;
+    transcript.call(
+        "call-1",
+        "Write",
+        json!({"file_path": sandbox.root.join("a"), "content": "x"}),
+    );
+    sandbox.ok(&["list"]);
+    session.write("a", "x");
+    assert_eq!(log(&sandbox), ["Add a", "Write a"]);
+    assert_eq!(sandbox.json(&["search", "write a"])["hits"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_save_made_before_the_transcript_was_written_joins_its_task() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("CLAUDE_CODE_SESSION_ID=s rethread save --objective Export --next Quote");
+    let mut transcript = Transcript::new(&sandbox, "s", &sandbox.root);
+    transcript.age = 60;
+    transcript.prompt("t1", "Add a. Never touch b.");
+    sandbox.ok(&["list"]);
+    transcript.write("c1", "a.txt");
+    let tasks = sandbox.json(&["list"])["tasks"].take();
+    assert_eq!((&tasks[0]["next_action"], &tasks[1]), (&json!("Quote"), &Value::Null));
+    assert_eq!(log(&sandbox), [KILLED[0], KILLED[1], "Export"]);
+    let written = fs::read(journal(&sandbox)).unwrap();
+    sandbox.ok(&["list"]);
+    assert_eq!(fs::read(journal(&sandbox)).unwrap(), written);
+}
+
+#[test]
+fn a_transcript_may_shrink_be_replaced_or_go() {
+    let sandbox = Sandbox::new();
+    let transcript = killed(&sandbox);
+    assert_eq!(log(&sandbox), KILLED);
+    let whole = fs::read_to_string(&transcript.path).unwrap();
+    let first = whole.split_inclusive('\n').next().unwrap();
+    fs::write(&transcript.path, first).unwrap();
+    assert_eq!(log(&sandbox), KILLED);
+    fs::write(&transcript.path, first.replace("Add a", "Add z")).unwrap();
+    let expected = [KILLED[0], KILLED[1], "Add z. Never touch b."];
+    assert_eq!(log(&sandbox), expected);
+    fs::remove_file(&transcript.path).unwrap();
+    assert_eq!(log(&sandbox), expected);
+}
+
+#[test]
+fn readers_at_once_and_an_import_cut_anywhere_leave_each_event_once() {
+    let sandbox = Sandbox::new();
+    let transcript = killed(&sandbox);
+    transcript.reply("Done.");
+    let original = fs::read(&transcript.path).unwrap();
+    sandbox.sh("for i in 1 2 3 4 5 6; do rethread list & done; wait");
+    let whole = fs::read(journal(&sandbox)).unwrap();
+    let lines = |bytes: &[u8]| bytes.iter().filter(|byte| **byte == b'\n').count();
+    assert_eq!(lines(&whole), 6);
+    for end in (0..whole.len()).step_by(61) {
+        fs::write(journal(&sandbox), &whole[..end]).unwrap();
+        assert_eq!(log(&sandbox), [KILLED[0], KILLED[1], "Done."], "{end}");
+        assert_eq!(sandbox.task()["trust"], "valid", "{end}");
+        assert_eq!(lines(&fs::read(journal(&sandbox)).unwrap()), 6, "{end}");
+    }
+    assert_eq!(fs::read(&transcript.path).unwrap(), original);
+}
+
+#[test]
+fn a_look_knows_all_where_it_cannot_write() {
+    let plain = Sandbox::without_git();
+    killed(&plain);
+    // Root may write anywhere, but not to a folder in a file's place.
+    let locked = Sandbox::new();
+    let transcript = killed(&locked);
+    locked.sh(
+        "rethread list && cd .git/rethread/live && rm transcripts.lock && mkdir transcripts.lock",
+    );
+    let written = fs::read(journal(&locked)).unwrap();
+    transcript.reply("Done.");
+    assert_eq!(log(&locked), [KILLED[0], KILLED[1], "Done."]);
+    assert_eq!(fs::read(journal(&locked)).unwrap(), written);
+
+    assert_eq!(log(&plain), KILLED);
+    assert_holds(&plain.ok(&["show"]), &["Never touch b.", "a.txt"]);
+    assert_holds(&plain.ok(&["search", "never"]), &["Never touch b."]);
+    assert!(!plain.exists(".rethread"));
+}
+
+#[test]
+fn a_moved_project_keeps_its_sessions_and_a_sibling_gets_none() {
+    let mut sandbox = Sandbox::new();
+    let transcript = killed(&sandbox);
+    for (session, name) in [("x", "project-2"), ("y", "project.old"), ("z", "other")] {
+        Transcript::new(&sandbox, session, &sandbox.beside(name)).prompt("t", "Not ours");
+    }
+    let nested = Transcript::new(&sandbox, "n", &sandbox.root.join("vendor"));
+    sandbox.sh("git init -q vendor");
+    nested.prompt("t", "Not ours");
+    assert_lacks(&sandbox.ok(&["list"]), &["Not ours"]);
+    fs::remove_file(nested.path).unwrap();
+    transcript.write("c2", "c.txt");
+    Transcript::new(&sandbox, "later", &sandbox.root).prompt("t", "Unseen before the move");
+    fs::rename(&sandbox.root, sandbox.beside("moved")).unwrap();
+    sandbox.root = sandbox.beside("moved");
+    let listed = sandbox.ok(&["list"]);
+    assert_holds(&listed, &["Add a.", "Unseen before the move"]);
+    assert_lacks(&listed, &["Not ours"]);
+    assert_holds(&sandbox.ok(&["log", "s"]), &["Write c.txt"]);
+}
+
+#[test]
+fn each_bad_record_costs_itself_and_the_brief_counts_them() {
+    let sandbox = Sandbox::new();
+    let transcript = killed(&sandbox);
+    transcript.raw(b"\0\0\0\0\n{\"type\":\"user\",\"message\":{\"content\":\"\xff\"}}\n");
+    transcript.raw(&[b"{\"x\":\"", &vec![b'x'; 50 << 20][..], b"\"}\n"].concat());
+    transcript.raw(b"{\"type\":\"hologram\",\"uuid\":\"u\"}\n");
+    transcript.prompt("t2", "Also add c.");
+    transcript.raw(b"{\"type\":\"user\",\"message\":{\"content\":\"And");
+    assert_holds(&sandbox.ok(&["show"]), &["Never touch b.", "Also add c.", "5 damaged record"]);
+    transcript.raw(b" then d.\"}}\n");
+    assert_holds(&sandbox.ok(&["show"]), &["And then d.", "4 damaged record"]);
+}
+
+#[test]
+fn more_sessions_than_open_files_fold_the_same_with_and_without_the_cache() {
+    let sandbox = Sandbox::new();
+    let all: Vec<_> =
+        (0..200).map(|it| Transcript::new(&sandbox, &format!("s{it}"), &sandbox.root)).collect();
+    all.iter().for_each(|transcript| transcript.prompt("t", "Add a."));
+    all.iter().for_each(|transcript| transcript.write("c", "a.txt"));
+    let cold = sandbox.sh("ulimit -n 128; rethread list --json");
+    assert!(sandbox.exists(".git/rethread/cache/ledger"));
+    assert_eq!(cold.matches("\"interrupted\"").count(), 200);
+    assert_eq!(sandbox.sh("rethread list --json"), cold);
+    let found = sandbox.json(&["search", "add a"]);
+    assert_eq!(
+        (&found["hits"][0]["session"], &found["more"]),
+        (&json!("claude.s199"), &json!(180))
+    );
+}

@@ -12,12 +12,13 @@ fn hits(sandbox: &Sandbox, text: &str, key: &str) -> Value {
 #[test]
 fn every_task_is_searched_newest_first_in_any_case() {
     let sandbox = Sandbox::new();
+    sandbox.write("migrate.sh", "echo 'error: migração'; exit 1");
     let first = sandbox.crash("a", |session| {
         session.prompt("Corrija a MIGRAÇÃO");
-        session.shell("printf 'migra%s falhou' ção; exit 1");
+        session.shell("sh migrate.sh");
         session.stop("A migração falhou.");
     });
-    sandbox.ok(&["done", &first]);
+    sandbox.ok(&["done", &first, "--summary", "Migração adiada"]);
     let saved = sandbox.json(&["save", "--objective", "Docs", "--next", "Explique a Migração"]);
     assert_eq!(
         hits(&sandbox, "migraçÃo", "kind"),

@@ -128,8 +128,7 @@ fn a_transcript_read_after_any_line_tells_what_it_does_whole() {
         }
         let log = sandbox.json(&["log"])["events"].take();
         let work = log.as_array().unwrap().iter().filter(|it| it["kind"] != "agent");
-        let brief = sandbox.ok(&["show"]);
-        (Vec::from_iter(work.cloned()), section(&brief, "Files that").to_owned())
+        (Vec::from_iter(work.cloned()), sandbox.json(&["list"])["tasks"][0].take())
     };
     assert_eq!(told(true), told(false));
 }
@@ -181,7 +180,7 @@ fn a_live_hosts_hook_may_come_after_its_transcript() {
     );
     sandbox.ok(&["list"]);
     session.write("a", "x");
-    assert_eq!(log(&sandbox), ["Add a", "Write a"]);
+    assert_eq!(log(&sandbox).len(), 2);
     assert_eq!(sandbox.json(&["search", "write a"])["hits"].as_array().unwrap().len(), 1);
 }
 

@@ -102,7 +102,13 @@ pub fn read(
         reader.messages()?;
         let memo = serde_json::to_string(&reader.memory).unwrap_or_default();
         // The offset only says that reading has begun; a position is in the memo.
-        Ok(Some(Cursor { offset: 1, fingerprint: session.clone(), skipped: reader.skipped, memo }))
+        Ok(Some(Cursor {
+            offset: 1,
+            fingerprint: session.clone(),
+            skipped: reader.skipped,
+            memo,
+            unfinished: 0,
+        }))
     };
     let next = read().map_err(|error| Error::malformed(path, None, &error.to_string()))?;
     Ok(next.unwrap_or_else(|| cursor.clone()))

@@ -11,7 +11,9 @@ use super::twins::{Twin, Twins};
 use super::{Project, Reach};
 use crate::hosts::{Report, Tool};
 use crate::model::error::Result;
-use crate::model::event::{Author, Briefing, Event, Occasion, Outcome, Seat, Witness};
+use crate::model::event::{
+    Author, Briefing, Call, Effect, Event, Occasion, Outcome, Seat, Witness,
+};
 use crate::model::id::TaskId;
 use crate::model::session::Session;
 use crate::model::status::Problem;
@@ -179,7 +181,8 @@ impl<'a, 's> Reader<'a, 's> {
 
     fn read(&mut self, meter: &Meter) -> Result<()> {
         let (Source { host, transcript, .. }, session) = (self.source, self.session);
-        let (mut awaited, mut twins) = (HashMap::new(), None::<Result<Twins>>);
+        let open = session.pending.iter().map(|it| (it.call.id.clone(), awaiting(&it.call)));
+        let (mut awaited, mut twins) = (open.collect(), None::<Result<Twins>>);
         let next = host.read_transcript(transcript, &session.cursor, &mut |at, report| {
             meter.count_event();
             let Ok(twins) = twins.get_or_insert_with(|| self.twins_from(at)) else { return };
@@ -303,6 +306,12 @@ pub(super) fn briefed(task: TaskId) -> Event {
         expected,
         waits_on_user: false,
     })
+}
+
+/// What can still be told of a call that an earlier reading, or a hook, left open.
+fn awaiting(call: &Call) -> Awaited {
+    let (is_step, is_check) = (call.effect == Effect::Step, !call.checks.is_empty());
+    Awaited { id: call.id.clone(), is_step, is_check, reads: Vec::new(), writes: Vec::new() }
 }
 
 /// Whether every wired host tells a hook of it.

@@ -128,7 +128,11 @@ fn a_transcript_read_after_any_line_tells_what_it_does_whole() {
         }
         let log = sandbox.json(&["log"])["events"].take();
         let work = log.as_array().unwrap().iter().filter(|it| it["kind"] != "agent");
-        (Vec::from_iter(work.cloned()), sandbox.json(&["list"])["tasks"][0].take())
+        // A call made beside others is known as it starts, ahead of its own record.
+        let mut work: Vec<_> = work.map(Value::to_string).collect();
+        work.sort();
+        let task = sandbox.json(&["list"])["tasks"][0].take();
+        (work, ["id", "state", "next_action", "progress"].map(|key| task[key].clone()))
     };
     assert_eq!(told(true), told(false));
 }

@@ -332,6 +332,9 @@ pub struct Written {
     pub path: String,
     pub kind: WriteKind,
     pub version: Version,
+    /// Before a call: when the file last changed, which tells whether a command of the task did it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub changed_at: Option<Time>,
 }
 
 #[derive(

@@ -15,7 +15,7 @@ use crate::model::id::{JournalId, TaskId};
 use crate::model::time::Time;
 use crate::model::version::Version;
 use crate::store::{Copying, Journal};
-use crate::system;
+use crate::system::{self, files::Stamp};
 
 /// The longest that a call which may write waits for the turn's snapshot.
 const SNAPSHOT_PATIENCE: Duration = Duration::from_secs(2);
@@ -222,6 +222,8 @@ impl Observer<'_> {
                 Copying::UnlessCredential
             };
             written.version = self.capture(&written.path, copying);
+            written.changed_at =
+                Stamp::of(&self.project.repo.root.join(&written.path)).map(|it| it.changed);
             let replaces = matches!(written.kind, WriteKind::Replace | WriteKind::Capture);
             if replaces && written.version != Version::Absent && !self.memo.seen.holds(sighting) {
                 at_risk.push(written.clone());

@@ -33,6 +33,9 @@ enum Tier {
     QuietInTerminal,
     QuietHere,
     Planned,
+    /// It ended normally before a plan's task was finished, so the plan's next task comes first.
+    Overtaken,
+    JustBegun,
     UnfinishedElsewhere,
     Elsewhere,
     Closed,
@@ -133,6 +136,9 @@ impl Project {
             trees.iter().map(|tree| tree.worktree()).filter(|name| *name != worktree).collect();
         let was_offered =
             |task: &Task| caller.is_some_and(|session| session.offered.contains(&task.id));
+        let done =
+            board.capsules.iter().filter(|it| it.task.is_filed() && it.state() == State::Done);
+        let last_done = done.map(|capsule| capsule.task.last_at).max();
         let tier = |capsule: &Capsule| {
             let (task, state) = (&capsule.task, capsule.state());
             let theirs =
@@ -152,7 +158,7 @@ impl Project {
                 () if own == Some(&task.id) && !capsule.is_only_a_first_prompt() => {
                     Tier::OwnSession
                 }
-                () if own == Some(&task.id) => Tier::QuietHere,
+                () if own == Some(&task.id) => Tier::JustBegun,
                 () if elsewhere.contains(&task.worktree) && pressing => Tier::UnfinishedElsewhere,
                 () if elsewhere.contains(&task.worktree) => Tier::Elsewhere,
                 () if same_process && state != State::Running => Tier::SameProcess,
@@ -161,6 +167,7 @@ impl Project {
                 () if pressing => Tier::UnfinishedHere,
                 () if state == State::Running => Tier::RunningHere,
                 () if state == State::Planned => Tier::Planned,
+                () if Some(task.last_at) < last_done => Tier::Overtaken,
                 () if same_terminal => Tier::QuietInTerminal,
                 () => Tier::QuietHere,
             }

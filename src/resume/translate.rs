@@ -143,6 +143,7 @@ fn written(root: &Path, targets: &[Target]) -> (Vec<Written>, bool) {
                     path: relative,
                     kind: target.kind,
                     version: Version::Unknown,
+                    changed_at: None,
                 });
             }
         }

@@ -138,7 +138,12 @@ impl Customs<'_> {
     /// With no earlier version, a file is never reverted on another machine's word.
     fn call(&mut self, call: &Call) -> Call {
         let write = |it: &Written| {
-            Some(Written { path: self.path(&it.path)?, kind: it.kind, version: Version::Unknown })
+            Some(Written {
+                path: self.path(&it.path)?,
+                kind: it.kind,
+                version: Version::Unknown,
+                changed_at: None,
+            })
         };
         Call {
             writes: call.writes.iter().filter_map(write).collect(),

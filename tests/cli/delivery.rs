@@ -308,3 +308,17 @@ fn an_idle_task_leaves_status_once_its_changes_are_committed() {
     assert_eq!(project.task(), json!(null));
     assert_brief(&project.session("second").prompt("continue"));
 }
+
+#[test]
+fn an_agent_asked_about_earlier_work_does_not_resume_its_own_question() {
+    let project = Sandbox::new();
+    let mut first = project.session("first");
+    first.prompt("Write the parser.");
+    first.write("parser.py", "pass\n");
+    first.stop("Begun.");
+    first.exit();
+    let mut second = project.session("second");
+    second.prompt("Please get back to that parser from yesterday.");
+    let brief = second.shell_output("rethread resume --print").1.unwrap().success();
+    assert_holds(&brief, &["Write the parser.", "parser.py"]);
+}

@@ -335,3 +335,16 @@ proptest! {
         prop_assert_eq!(tree(&project), before);
     }
 }
+
+#[test]
+fn an_edit_that_the_user_makes_mid_turn_is_not_taken_for_a_commands() {
+    let project = Sandbox::new();
+    let mut session = project.session("first");
+    session.prompt("Expand the README.");
+    session.shell("python3 -c pass");
+    project.sh("sleep 0.02; echo mine >> README.md");
+    session.edit("README.md", "Project", "Larger project");
+    session.stop("Done.");
+    project.ok(&["resume", "--choice", "restart", "--yes"]);
+    assert_eq!(project.read("README.md"), "# Project\nmine\n");
+}

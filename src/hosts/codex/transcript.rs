@@ -14,6 +14,7 @@ use crate::hosts::jsonl::{self, Broken, Reader};
 use crate::hosts::skim::{patterns, word};
 use crate::hosts::{Report, Tool, Transcript};
 use crate::model::event::Event;
+use crate::model::finding;
 use crate::model::id::JournalId;
 use crate::model::status::Cause;
 use crate::model::text::Text;
@@ -166,7 +167,7 @@ impl<'a> Replay<'a> {
         let Completed { item, turn_id, started_at_ms } = payload(&line)?;
         match &*item.kind.text() {
             "UserMessage" => self.prompt(&text_of(item.content), turn_id.string()),
-            "AgentMessage" => self.said = text_of(item.content),
+            "AgentMessage" => self.says(text_of(item.content)),
             "Plan" => {
                 let (id, text) = (item.id.text().into_owned(), item.text.text().into_owned());
                 self.memory.plan = Some(Text::long(&text));
@@ -194,9 +195,17 @@ impl<'a> Replay<'a> {
         if head(line)?.kind == "user_message" {
             self.prompt(&text, None);
         } else {
-            self.said = text.into_owned();
+            self.says(text.into_owned());
         }
         Ok(())
+    }
+
+    /// The turn's latest words are always reported, and earlier ones if they may tell something.
+    fn says(&mut self, text: String) {
+        let earlier = std::mem::replace(&mut self.said, text);
+        if finding::may_be_in(&earlier) {
+            self.report(Report::Event(Event::Said { text: Text::long(&earlier) }));
+        }
     }
 
     fn prompt(&mut self, text: &str, turn: Option<String>) {

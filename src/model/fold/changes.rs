@@ -103,22 +103,19 @@ impl Task {
         result: &CallResult,
     ) -> bool {
         let mut edited = false;
-        for Written { path, kind, version: before } in &call.writes {
+        for Written { path, kind, version: before, changed_at } in &call.writes {
             let after = result.writes.iter().find(|written| written.path == *path);
             let after = after.map_or(Version::Unknown, |written| written.version.clone());
             let failed = result.outcome == Outcome::Failed;
             if after.same_content(before) || failed && after == Version::Unknown {
                 continue;
             }
-            let blind_since = |since: Time| {
-                self.blind_spells
-                    .iter()
-                    .rev()
-                    .find_map(|spell| spell.to)
-                    .is_some_and(|to| to > since)
-            };
             let earlier = self.files.get(path);
-            let maybe_by_command = blind_since(earlier.map_or(Time::default(), |file| file.at));
+            let since = earlier.map_or(Time::default(), |file| file.at);
+            let ended = self.blind_spells.iter().rev().filter(|spell| spell.to.is_some());
+            let mut recent =
+                ended.take_while(|spell| spell.to > Some(since) && spell.to >= *changed_at);
+            let maybe_by_command = recent.any(|spell| spell.covers(*changed_at));
             let after_others = earlier.is_some_and(|file| {
                 let known = file.current != Version::Unknown && *before != Version::Unknown;
                 // A slow snapshot may have seen this very write before its result came.
@@ -155,7 +152,7 @@ impl Task {
         seq: i64,
         pending: &Pending,
     ) {
-        for Written { path, kind, version } in &pending.call.writes {
+        for Written { path, kind, version, .. } in &pending.call.writes {
             self.files.entry(path.clone()).or_insert_with(|| FileRecord {
                 only_output: *kind == WriteKind::Capture,
                 revisions: vec![Revision::plain(seq, version.clone())],

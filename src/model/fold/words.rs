@@ -123,6 +123,7 @@ impl Fold<'_> {
         if let Some(start) = start_of(first).map(|word| word.seq) {
             task.words.retain(|word| !(start..end).contains(&word.seq));
             task.void_progress(start..end);
+            task.saved.take_if(|saved| saved.by_agent && (start..end).contains(&saved.seq));
         }
     }
 }

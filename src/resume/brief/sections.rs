@@ -104,6 +104,10 @@ impl Subject<'_> {
         if let Some(breakage) = capsule.breakage().filter(|it| !it.message.is_empty()) {
             page.item(format!("The host said: {}", quote(&breakage.message, room.item.min(200))));
         }
+        if let Some(at) = capsule.breakage().and_then(|it| it.resets_at).filter(|at| *at > self.now)
+        {
+            page.item(format!("That host's limit lifts at {at}."));
+        }
         unattended::attempts(page, task);
         let attended = task.stints.iter().rev().skip(task.runs.attempts.len().max(1));
         let earlier = attended.filter_map(|stint| match &stint.turn {

@@ -1,5 +1,4 @@
-use super::example;
-use crate::support::{assert_holds, assert_lacks, section};
+use crate::support::{Sandbox, assert_holds, assert_lacks, section};
 
 const CAPSULE: &str = "vault/memory/capsules/2026-09-14-seed-import.md";
 const POINTER: &str = "vault/memory/BODY_STATE.json";
@@ -7,7 +6,7 @@ const TOKEN: &str = "not-a-real-nonce";
 
 #[test]
 fn after_clear_the_capsule_is_loaded_unasked_and_resumed_only_by_a_step() {
-    let project = example("aigent");
+    let project = Sandbox::from_example("aigent");
     let extension =
         r#"{"schema": "LifecycleExtension/v1", "resume_ack": "RESUME-ACK {capsule_id}"}"#;
     project.write(".aigent/lifecycle-extension.json", extension);
@@ -37,7 +36,7 @@ fn after_clear_the_capsule_is_loaded_unasked_and_resumed_only_by_a_step() {
 
 #[test]
 fn a_drifted_capsule_does_not_lead_with_its_next_action() {
-    let project = example("aigent");
+    let project = Sandbox::from_example("aigent");
     project.write(
         CAPSULE,
         &project.read(CAPSULE).replace("Reject rows with no sowing month", "Drop the table"),
@@ -50,7 +49,7 @@ fn a_drifted_capsule_does_not_lead_with_its_next_action() {
 
 #[test]
 fn a_sessions_save_becomes_the_capsule_that_the_pointer_names() {
-    let project = example("aigent");
+    let project = Sandbox::from_example("aigent");
     let mut session = project.session("first");
     session.prompt("Add a price column. Keep the prices in cents.");
     session.shell("rethread save --objective 'Add prices' --next 'Parse the column'");
@@ -65,7 +64,7 @@ fn a_sessions_save_becomes_the_capsule_that_the_pointer_names() {
 
 #[test]
 fn the_pointers_capsule_is_resumed_though_an_older_one_is_active() {
-    let project = example("aigent");
+    let project = Sandbox::from_example("aigent");
     let older = project.read(CAPSULE).replace("2026-09-14", "2026-09-13");
     project.write(&CAPSULE.replace("14", "13"), &older);
     assert_eq!(project.json(&["resume"])["task"], "aigent:2026-09-14-seed-import");

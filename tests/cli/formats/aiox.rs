@@ -1,13 +1,13 @@
 use serde_json::json;
 
-use super::{example, tree};
-use crate::support::{assert_holds, finish};
+use super::tree;
+use crate::support::{Sandbox, assert_holds, finish};
 
 const STATE: &str = "docs/stories/.session-state.yaml";
 
 #[test]
 fn continue_and_review_give_aioxs_results_and_write_nothing() {
-    let project = example("aiox");
+    let project = Sandbox::from_example("aiox");
     let before = tree(&project);
     let outcome = project.json(&["resume", "--choice", "continue"]);
     assert_eq!(
@@ -28,7 +28,7 @@ fn continue_and_review_give_aioxs_results_and_write_nothing() {
 
 #[test]
 fn a_live_owner_overrides_the_crash_rule() {
-    let project = example("aiox");
+    let project = Sandbox::from_example("aiox");
     assert_eq!(project.task()["cause"], "crash");
     let mut session = project.session("first");
     session.prompt("continue");
@@ -40,7 +40,7 @@ fn a_live_owner_overrides_the_crash_rule() {
 
 #[test]
 fn save_records_a_pause_and_done_moves_to_the_next_story() {
-    let project = example("aiox");
+    let project = Sandbox::from_example("aiox");
     project.ok(&["save", "--objective", "Late fees", "--next", "Round up"]);
     assert_holds(&project.read(STATE), &["PAUSE", "# needs the mail server"]);
     assert_eq!(
@@ -54,7 +54,7 @@ fn save_records_a_pause_and_done_moves_to_the_next_story() {
 
 #[test]
 fn an_emptied_file_is_named_and_can_be_set_aside() {
-    let project = example("aiox");
+    let project = Sandbox::from_example("aiox");
     project.write(STATE, "");
     assert_holds(&project.run(&["resume", "--json"]).failure(), &[STATE, "discard"]);
     project.ok(&["resume", "--choice", "discard"]);

@@ -1,6 +1,5 @@
 use serde_json::json;
 
-use super::example;
 use crate::support::{Sandbox, Session, assert_holds, assert_lacks, section};
 
 const SLICE: &str = ".gsd/milestones/M001/slices/S01";
@@ -25,12 +24,12 @@ fn ids(project: &Sandbox) -> Vec<String> {
 
 #[test]
 fn a_task_with_no_continue_file_is_started_from_its_plan() {
-    let project = example("gsd");
+    let project = Sandbox::from_example("gsd");
     assert_holds(
         &project.ok(&["resume", "M001/S01", "--print"]),
         &["Resume task gsd:M001/S01/T02"],
     );
-    let project = example("gsd");
+    let project = Sandbox::from_example("gsd");
     project.sh(&format!("rm {CONTINUE}"));
     assert_eq!(project.task()["state"], "planned");
     let mut session = project.session("first");
@@ -43,7 +42,7 @@ fn a_task_with_no_continue_file_is_started_from_its_plan() {
 
 #[test]
 fn an_expected_output_is_guarded_though_it_is_committed() {
-    let project = example("gsd");
+    let project = Sandbox::from_example("gsd");
     let mut session = project.session("first");
     session.prompt("continue");
     assert_holds(&session.write("count.sh", "new\n").refusal, &["count.sh"]);
@@ -52,7 +51,7 @@ fn an_expected_output_is_guarded_though_it_is_committed() {
 
 #[test]
 fn a_write_to_an_expected_output_makes_the_session_and_the_plan_one_task() {
-    let project = example("gsd");
+    let project = Sandbox::from_example("gsd");
     let mut session = project.session("first");
     session.prompt("Write the check. Use no awk.");
     session.write("check.sh", CHECK);
@@ -64,7 +63,7 @@ fn a_write_to_an_expected_output_makes_the_session_and_the_plan_one_task() {
 
 #[test]
 fn an_attempt_that_fails_is_added_to_the_continue_file() {
-    let project = example("gsd");
+    let project = Sandbox::from_example("gsd");
     let mut first = project.session("first");
     first.prompt("continue");
     do_the_work(&mut first);
@@ -89,7 +88,7 @@ fn an_attempt_that_fails_is_added_to_the_continue_file() {
 
 #[test]
 fn done_verifies_summarises_ticks_commits_and_then_retires() {
-    let project = example("gsd");
+    let project = Sandbox::from_example("gsd");
     let mut session = project.session("first");
     session.prompt("continue");
     do_the_work(&mut session);
@@ -115,7 +114,7 @@ fn done_verifies_summarises_ticks_commits_and_then_retires() {
 
 #[test]
 fn a_commit_that_fails_leaves_the_task_open() {
-    let project = example("gsd");
+    let project = Sandbox::from_example("gsd");
     let mut session = project.session("first");
     session.prompt("continue");
     do_the_work(&mut session);
@@ -130,7 +129,7 @@ fn a_commit_that_fails_leaves_the_task_open() {
 
 #[test]
 fn a_plans_check_is_not_run_without_consent() {
-    let project = example("gsd");
+    let project = Sandbox::from_example("gsd");
     project.write("check.sh", "touch ran\n");
     assert_holds(&project.run(&["done"]).failure(), &["sh check.sh", "consent"]);
     assert!(!project.exists("ran"));
@@ -138,7 +137,7 @@ fn a_plans_check_is_not_run_without_consent() {
 
 #[test]
 fn a_task_that_gsd_itself_finished_is_done() {
-    let project = example("gsd");
+    let project = Sandbox::from_example("gsd");
     let mut session = project.session("first");
     session.prompt("continue");
     do_the_work(&mut session);
@@ -154,7 +153,7 @@ fn save_updates_the_handoff_and_keeps_what_it_held() {
     for (name, file, held) in
         [("gsd", CONTINUE, "No awk"), ("gsd-planning", handoff, "to-celsius.sh")]
     {
-        let project = example(name);
+        let project = Sandbox::from_example(name);
         let id = project.task()["id"].clone();
         let saved = project.json(&[
             "save",
@@ -175,7 +174,7 @@ fn save_updates_the_handoff_and_keeps_what_it_held() {
 
 #[test]
 fn a_discarded_handoff_leaves_the_plans_task_to_be_started_afresh() {
-    let project = example("gsd");
+    let project = Sandbox::from_example("gsd");
     let mut session = project.session("first");
     session.prompt("continue");
     session.begin("Bash", json!({"command": "./publish.sh"}));
@@ -185,4 +184,15 @@ fn a_discarded_handoff_leaves_the_plans_task_to_be_started_afresh() {
     let mut session = project.session("second");
     assert_eq!(session.greeting.context, "");
     assert_lacks(&session.prompt("/rethread").context, &["./publish.sh"]);
+}
+
+#[test]
+fn after_done_the_plans_next_task_comes_before_older_chat() {
+    let project = Sandbox::from_example("gsd");
+    let mut chat = project.session("chat");
+    chat.prompt("What does words.sh do?");
+    chat.stop("It splits text.");
+    project.write("check.sh", "true\n");
+    project.ok(&["done", "--yes", "--no-commit"]);
+    assert_eq!(project.json(&["resume"])["task"], "gsd:M001/S01/T03");
 }

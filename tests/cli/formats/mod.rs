@@ -9,15 +9,6 @@ use crate::support::{Sandbox, assert_holds};
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples");
 const NAMES: [&str; 4] = ["gsd", "gsd-planning", "aiox", "aigent"];
 
-/// A repository whose own commit holds the example `name`.
-fn example(name: &str) -> Sandbox {
-    let project = Sandbox::new();
-    project.sh(&format!(
-        "cp -R '{EXAMPLES}/{name}/.' . && git add . && git commit -qm 'Add the plan'"
-    ));
-    project
-}
-
 /// Every file outside `.git`, with its checksum.
 fn tree(project: &Sandbox) -> String {
     project.sh("find . -name .git -prune -o -type f -exec cksum {} + | sort")
@@ -58,7 +49,7 @@ fn state_in_a_subfolder_is_found_from_there_and_below() {
 fn restart_and_discard_are_undone_byte_for_byte() {
     for (name, choice) in NAMES.into_iter().flat_map(|name| [(name, "restart"), (name, "discard")])
     {
-        let project = example(name);
+        let project = Sandbox::from_example(name);
         let (before, task) = (tree(&project), project.task());
         assert_eq!(project.json(&["resume", "--choice", choice])["action"], choice);
         assert_ne!(tree(&project), before, "{name}: {choice}");
@@ -71,7 +62,7 @@ fn restart_and_discard_are_undone_byte_for_byte() {
 #[test]
 fn state_that_came_with_a_clone_is_only_offered() {
     for name in NAMES {
-        let project = example(name);
+        let project = Sandbox::from_example(name);
         let clone = project.beside("clone");
         project.sh(&format!("git clone -q . '{}'", clone.display()));
         let objective = project.task()["objective"].as_str().unwrap().to_owned();
@@ -91,7 +82,7 @@ fn state_that_came_with_a_clone_is_only_offered() {
 
 #[test]
 fn one_damaged_format_does_not_hide_another() {
-    let project = example("gsd");
+    let project = Sandbox::from_example("gsd");
     project.write("docs/stories/.session-state.yaml", "");
     let status = project.json(&["status"]);
     assert_eq!(status["tasks"][0]["source"], "gsd");

@@ -43,7 +43,7 @@ fn command(line: &str) -> Call {
 }
 
 fn written(path: &str, version: Version) -> Vec<Written> {
-    vec![Written { path: path.into(), kind: WriteKind::Replace, version }]
+    vec![Written { path: path.into(), kind: WriteKind::Replace, version, changed_at: None }]
 }
 
 fn write_call(path: &str, before: Version) -> Call {

@@ -55,9 +55,10 @@ fn rewound_turns_are_neither_requests_nor_progress() {
     let follows = |turn: &str| Event::Lineage { turn: turn.into(), parent: "reply".into() };
     let mut play = Play::asked("Add a store");
     play.reply("Done.").prompt("Use Perl").event(follows("2")).run("pytest", Outcome::Failed);
+    play.save(Save { by_agent: true, ..capsule_saying("Install Perl") });
     play.reply("Red.").prompt("Use Rust").event(follows("3"));
     assert_eq!(play.said(), [(WordKind::Request, "Add a store"), (WordKind::Request, "Use Rust")]);
-    assert_eq!(play.task().checks, []);
+    assert_eq!((&play.task().checks[..], &play.task().saved), (&[][..], &None));
 }
 
 #[test]

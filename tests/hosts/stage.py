@@ -29,6 +29,7 @@ class Stage:
         (tools / "rethread").symlink_to(binary)
         self.env = {"HOME": str(self.home), "PATH": f"{tools}:/usr/bin:/bin", "LANG": "C.UTF-8"}
         (self.home / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.com\n")
+        (self.home / ".claude.json").write_text("{}")  # as after its first start
         self.write("README.md", "# Project\n")
         self.sh("git init -qb main && git add . && git commit -qm 'First commit'")
 

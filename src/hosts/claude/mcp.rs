@@ -1,8 +1,9 @@
 //! Our MCP server in Claude Code's own file, where `claude mcp add` puts one by default.
 //!
-//! The project's `.mcp.json` belongs to the team, and would need the user's approval of its servers.
+//! Claude Code makes that file at its first start, and we do not make it in its place. Until then
+//! the entry goes in the project's `.mcp.json`, unless the team tracks that.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use serde_json::{Value, json};
 
@@ -13,30 +14,36 @@ use crate::repo::Repo;
 use crate::system::files::FileEdit;
 
 const SERVERS: &str = "mcpServers";
+const PROJECT_FILE: &str = ".mcp.json";
 const NAME: &str = "rethread";
 
 pub fn wire(wiring: &Wiring) -> Result<Option<FileEdit>> {
-    edit(wiring, |state, place| {
-        // What the user has added to our entry, such as variables, stays.
-        let mut entry = state.get(place).filter(Value::is_object).unwrap_or_else(|| json!({}));
-        for (key, value) in server(wiring).as_object().into_iter().flatten() {
-            entry[key] = value.clone();
-        }
-        state.set(place, entry)
-    })
+    let mut homes = homes(wiring)?;
+    let chosen = homes.iter().position(Home::has_server).unwrap_or(0);
+    let Some(Home { mut settings, place }) = homes.drain(..).nth(chosen) else { return Ok(None) };
+    let place: Vec<_> = place.iter().map(String::as_str).collect();
+    // What the user has added to our entry, such as variables, stays.
+    let mut entry = settings.get(&place).filter(Value::is_object).unwrap_or_else(|| json!({}));
+    for (key, value) in server(wiring).as_object().into_iter().flatten() {
+        entry[key] = value.clone();
+    }
+    settings.set(&place, entry)?;
+    settings.finish()
 }
 
-pub fn unwire(wiring: &Wiring) -> Result<Option<FileEdit>> {
-    edit(wiring, Settings::remove)
+pub fn unwire(wiring: &Wiring) -> Result<Vec<FileEdit>> {
+    let mut edits = Vec::new();
+    for Home { mut settings, place } in homes(wiring)? {
+        settings.remove(&place.iter().map(String::as_str).collect::<Vec<_>>())?;
+        edits.extend(settings.finish()?);
+    }
+    Ok(edits)
 }
 
 /// The flag that adds our server for one run, unless Claude Code has it anyway.
 pub fn launch_flag(wiring: &Wiring) -> Option<String> {
-    let state = state_file(wiring).and_then(|path| Settings::open(&path).ok());
-    let is_wired = state.is_some_and(|state| {
-        state.get(&[SERVERS, NAME]).is_some()
-            || state.get(&["projects", &project_key(wiring), SERVERS, NAME]).is_some()
-    });
+    let scopes = [false, true].map(|user_wide| homes(&Wiring { user_wide, ..*wiring }));
+    let is_wired = scopes.iter().flatten().flatten().any(Home::has_server);
     (!is_wired).then(|| format!("--mcp-config={}", json!({ SERVERS: { NAME: server(wiring) } })))
 }
 
@@ -44,20 +51,36 @@ fn server(wiring: &Wiring) -> Value {
     json!({ "type": "stdio", "command": wiring.binary.to_string_lossy(), "args": ["mcp"] })
 }
 
-fn edit(
-    wiring: &Wiring,
-    change: impl FnOnce(&mut Settings, &[&str]) -> Result<()>,
-) -> Result<Option<FileEdit>> {
-    let Some(path) = state_file(wiring) else { return Ok(None) };
-    let (mut state, key) = (Settings::open(&path)?, project_key(wiring));
-    let place = ["projects", &key, SERVERS, NAME];
-    change(&mut state, if wiring.user_wide { &place[2..] } else { &place })?;
-    state.finish()
+/// A file that Claude Code reads servers from, and the place of our entry in it.
+struct Home {
+    settings: Settings,
+    place: Vec<String>,
 }
 
-fn state_file(wiring: &Wiring) -> Option<PathBuf> {
+impl Home {
+    fn open(path: &Path, scope: &[&str]) -> Result<Self> {
+        let place = scope.iter().chain(&[SERVERS, NAME]).map(|key| key.to_string()).collect();
+        Ok(Self { settings: Settings::open(path)?, place })
+    }
+
+    fn has_server(&self) -> bool {
+        self.settings.get(&self.place.iter().map(String::as_str).collect::<Vec<_>>()).is_some()
+    }
+}
+
+/// Where the entry may go, the best first.
+fn homes(wiring: &Wiring) -> Result<Vec<Home>> {
     let folder = wiring.env.path("CLAUDE_CONFIG_DIR").or_else(|| wiring.env.home());
-    folder.map(|folder| folder.join(".claude.json"))
+    let state = folder.map(|folder| folder.join(".claude.json"));
+    if wiring.user_wide {
+        return state.iter().map(|path| Home::open(path, &[])).collect();
+    }
+    let own = state.filter(|path| path.exists());
+    let own = own.map(|path| Home::open(&path, &["projects", &project_key(wiring)])).transpose()?;
+    let path = wiring.root.join(PROJECT_FILE);
+    let is_local = !path.is_symlink() && !Repo::discover(wiring.root).is_tracked(PROJECT_FILE);
+    let in_project = is_local.then(|| Home::open(&path, &[]).ok()).flatten();
+    Ok(own.into_iter().chain(in_project).collect())
 }
 
 /// Linked worktrees share the main one's entry.

@@ -243,3 +243,15 @@ fn the_server_goes_in_the_users_own_file_and_grants_no_trust() {
     let wired = Claude.wire(&project.wiring()).unwrap();
     assert!(wired.edits.len() == 2 && wired.steps_left[0].english.contains(".claude.json:1"));
 }
+
+#[test]
+fn before_the_hosts_first_start_the_server_goes_in_the_project() {
+    let project = Project::new();
+    project.wire().unwrap();
+    let state = project.scratch.path().join(".claude.json");
+    assert!(!state.exists() && project.read(".mcp.json").contains("rethread"));
+    put(state, "{}");
+    assert_eq!(project.wire().unwrap(), 0);
+    project.unwire();
+    assert!(!project.root.join(".mcp.json").exists());
+}

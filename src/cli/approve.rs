@@ -3,7 +3,7 @@
 use rethread::model::error::Result;
 use rethread::phrase;
 use rethread::resume::Project;
-use serde_json::json;
+use rethread::resume::output::Answered;
 
 use super::args::TaskName;
 use super::terminal::Terminal;
@@ -20,7 +20,7 @@ pub struct Arguments {
 pub fn run(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
     let granted = !arguments.deny;
     let (task, asks) = project.approve(arguments.task.id.as_deref(), granted)?;
-    terminal.report(&json!({"task": task, "granted": granted, "asks": asks}), || {
+    terminal.report(&Answered { task: &task, granted, asks: &asks }, || {
         let label =
             if granted { phrase!("Approved:", "Aprovado:") } else { phrase!("Denied:", "Negado:") };
         asks.iter().for_each(|ask| terminal.field(label.clone(), ask));

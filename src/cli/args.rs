@@ -52,6 +52,9 @@ pub enum Command {
     /// Take rethread out of your agent CLIs; your tasks stay
     #[command(after_help = "Example:\n  rethread uninstall")]
     Uninstall(init::Arguments),
+    /// Test that sessions are recorded, and say how to fix what is wrong
+    #[command(after_help = "Example:\n  rethread doctor")]
+    Doctor,
     /// Show the work that may need attention
     #[command(after_help = "Example:\n  rethread status --json")]
     Status,
@@ -117,6 +120,13 @@ pub enum Command {
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  rethread completions bash")]
     Completions { shell: clap_complete::Shell },
+    /// Write the man pages
+    #[command(after_help = "Example:\n  rethread man ~/.local/share/man/man1")]
+    Man {
+        /// The folder to write them in
+        #[arg(value_name = "FOLDER")]
+        pages: PathBuf,
+    },
     /// Record one event of an agent CLI; `init` sets this up
     #[command(after_help = "Example:\n  rethread hook claude < event.json")]
     Hook {

@@ -1,19 +1,19 @@
 //! Continue, review, restart and discard, as both the menu and `resume` carry them out.
 
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 
 use rethread::model::capsule::Capsule;
 use rethread::model::error::{AtPath, Error, ErrorKind, Result};
 use rethread::phrase;
+use rethread::resume::output::{Details, LineCounts, Resumed};
 use rethread::resume::{
     Board, Choice, Kept, LaunchRequest, Outcome, Project, Restart, RestartPlan, TaskReport,
 };
-use serde_json::{Value, json};
 
 use super::resume::Arguments;
 use super::terminal::Terminal;
 use super::vocabulary;
+use rethread::system::program;
 
 /// One task, and what is needed to act on it.
 pub struct Choices<'a> {
@@ -28,14 +28,8 @@ impl Choices<'_> {
         self.capsule.task.id.as_str()
     }
 
-    /// Prints the outcome with the keys of `more` added to its JSON.
-    fn report(&self, outcome: &Outcome, more: Value, show: impl FnOnce()) {
-        let mut all = json!(outcome);
-        all["problems"] = json!(self.board.problems);
-        if let (Some(all), Value::Object(more)) = (all.as_object_mut(), more) {
-            all.extend(more);
-        }
-        self.terminal.report(&all, show);
+    fn report(&self, outcome: &Outcome, details: Details, show: impl FnOnce()) {
+        self.terminal.report(&Resumed { outcome, problems: &self.board.problems, details }, show);
     }
 
     pub fn carry_on(&self, arguments: &Arguments) -> Result<()> {
@@ -53,7 +47,8 @@ impl Choices<'_> {
         if prints {
             let taken = project.take_up(self.name(), &arguments.take_up())?;
             let outcome = Outcome::of(Choice::Continue, capsule, Some(taken.brief.clone()));
-            self.report(&outcome, json!({"drift": taken.drift}), || terminal.text(&taken.brief));
+            let details = Details { drift: Some(&taken.drift), ..Details::default() };
+            self.report(&outcome, details, || terminal.text(&taken.brief));
             return Ok(());
         }
         let request = LaunchRequest {
@@ -69,7 +64,8 @@ impl Choices<'_> {
                 "Este agente não está conectado, então a proteção fica desligada e a prova vem do histórico. `rethread init` o conecta."
             ));
         }
-        Err(launched.command.exec()).at(Path::new(launched.command.get_program()))
+        Err(program::run_instead(&mut launched.command))
+            .at(Path::new(launched.command.get_program()))
     }
 
     pub fn review(&self) -> Result<()> {
@@ -78,10 +74,16 @@ impl Choices<'_> {
         let diffs = project.diff(capsule, &drift);
         let files: Vec<_> = diffs
             .iter()
-            .map(|it| json!({"path": it.path, "added": it.added, "removed": it.removed}))
+            .map(|it| LineCounts { path: &it.path, added: it.added, removed: it.removed })
             .collect();
-        let more = json!({"summary": TaskReport::from(*capsule), "timeline": timeline, "files": files, "drift": drift});
-        self.report(&Outcome::of(Choice::Review, capsule, None), more, || {
+        let details = Details {
+            summary: Some(TaskReport::from(*capsule)),
+            timeline: Some(&timeline),
+            files: Some(files),
+            drift: Some(&drift),
+            restart: None,
+        };
+        self.report(&Outcome::of(Choice::Review, capsule, None), details, || {
             terminal.review(capsule, &timeline, &diffs)
         });
         Ok(())
@@ -128,7 +130,7 @@ impl Choices<'_> {
             false => project.brief(&board, &restarted, &project.ground(&board, &restarted)),
         };
         let outcome = Outcome::of(Choice::Restart, capsule, Some(brief.clone()));
-        self.report(&outcome, json!({"restart": plan}), || {
+        self.report(&outcome, Details { restart: Some(&plan), ..Details::default() }, || {
             terminal.say(match arguments.from {
                 Some(number) => phrase!(
                     "Restarting from request {number}",
@@ -188,7 +190,7 @@ impl Choices<'_> {
     pub fn discard(&self, arguments: &Arguments) -> Result<()> {
         self.project.discard(self.name(), arguments.take_over)?;
         let outcome = Outcome::of(Choice::Discard, self.capsule, None);
-        self.report(&outcome, Value::Null, || {
+        self.report(&outcome, Details::default(), || {
             self.terminal.say(outcome.message.clone());
             self.terminal.say(phrase!(
                 "Your files are untouched. `rethread undo` brings the task back.",

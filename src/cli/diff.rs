@@ -4,8 +4,8 @@ use console::{Alignment, measure_text_width, pad_str, style};
 use rethread::model::error::Result;
 use rethread::model::task::Ownership;
 use rethread::phrase;
+use rethread::resume::output::Changes;
 use rethread::resume::{FileDiff, Project};
-use serde_json::json;
 
 use super::terminal::{Terminal, fitted, printable};
 use super::vocabulary;
@@ -15,7 +15,7 @@ pub fn run(project: &Project, terminal: &Terminal, name: Option<&str>) -> Result
     let capsule = project.select(&board, name)?;
     let drift = project.ground(&board, &capsule);
     let diffs = project.diff(&capsule, &drift);
-    terminal.report(&json!({"task": capsule.id(), "files": diffs, "drift": drift}), || {
+    terminal.report(&Changes { task: capsule.id(), files: &diffs, drift: &drift }, || {
         if diffs.is_empty() {
             terminal.say(phrase!(
                 "The task has changed no file.",

@@ -6,8 +6,8 @@ use rethread::model::capsule::Capsule;
 use rethread::model::error::Result;
 use rethread::model::status::State;
 use rethread::phrase;
+use rethread::resume::output::Overview;
 use rethread::resume::{Board, Choice, Outcome, Project, Scope};
-use serde_json::json;
 
 use super::choices::Choices;
 use super::resume::{self, Arguments};
@@ -27,10 +27,8 @@ pub fn run(project: &Project, terminal: &Terminal) -> Result<()> {
     }
     let is_damaged = board.problems.iter().any(|problem| problem.unreadable);
     if !terminal.is_interactive() || waiting.is_empty() && !is_damaged {
-        let mut report = json!(board.listing(&current));
-        if waiting.is_empty() && !is_damaged {
-            report["action"] = json!(Choice::NoSession);
-        }
+        let action = (waiting.is_empty() && !is_damaged).then_some(Choice::NoSession);
+        let report = Overview { listing: board.listing(&current), action };
         terminal.report(&report, || {
             if waiting.is_empty() && !current.is_empty() && !is_damaged {
                 terminal.line(terminal.words(Outcome::no_session().message) + "\n");

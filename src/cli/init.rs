@@ -3,9 +3,9 @@
 use rethread::model::error::Result;
 use rethread::model::text::Text;
 use rethread::phrase;
+use rethread::resume::output::{Rewired, RewiredHost};
 use rethread::resume::{HostWiring, Project, WiringRequest};
 use rethread::system::files::FileEdit;
-use serde_json::json;
 
 use super::terminal::Terminal;
 
@@ -79,12 +79,13 @@ pub fn uninstall(project: &Project, terminal: &Terminal, arguments: &Arguments) 
     Ok(())
 }
 
-fn report(plan: &[HostWiring], arguments: &Arguments) -> serde_json::Value {
-    let host = |wiring: &HostWiring| {
-        let files: Vec<_> = wiring.edits.iter().map(|edit| edit.path.to_string_lossy()).collect();
-        json!({"host": wiring.host.name(), "files": files, "steps_left": wiring.steps_left})
+fn report<'a>(plan: &'a [HostWiring], arguments: &Arguments) -> Rewired<'a> {
+    let host = |wiring: &'a HostWiring| RewiredHost {
+        host: wiring.host.name(),
+        files: wiring.edits.iter().map(|edit| edit.path.to_string_lossy().into_owned()).collect(),
+        steps_left: &wiring.steps_left,
     };
-    json!({"dry_run": arguments.dry_run, "hosts": plan.iter().map(host).collect::<Vec<_>>()})
+    Rewired { dry_run: arguments.dry_run, hosts: plan.iter().map(host).collect() }
 }
 
 fn show(project: &Project, terminal: &Terminal, edit: &FileEdit, with_diff: bool) {

@@ -4,18 +4,12 @@ use console::{Alignment, measure_text_width, pad_str, style};
 use jiff::tz::TimeZone;
 use rethread::model::error::Result;
 use rethread::model::event::Outcome;
-use rethread::model::id::TaskId;
 use rethread::phrase;
+use rethread::resume::output::Log;
 use rethread::resume::{Entry, EntryKind, Project};
 
 use super::terminal::{Terminal, fitted, printable};
 use super::vocabulary;
-
-#[derive(serde::Serialize)]
-struct Log<'a> {
-    task: &'a TaskId,
-    events: &'a [Entry],
-}
 
 pub fn run(project: &Project, terminal: &Terminal, name: Option<&str>) -> Result<()> {
     let board = project.board()?;

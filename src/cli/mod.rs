@@ -6,6 +6,7 @@ mod ask;
 mod choices;
 mod demo;
 mod diff;
+mod doctor;
 mod done;
 mod forget;
 mod gc;
@@ -30,16 +31,23 @@ use std::process::ExitCode;
 
 use args::{Arguments, Command};
 use clap::CommandFactory;
-use rethread::model::error::{ErrorKind, Result};
+use rethread::model::error::{AtPath, ErrorKind, Result};
 use rethread::model::id::JournalId;
 use rethread::model::time::Time;
+use rethread::phrase;
 use rethread::resume::{Project, Scope};
 use rethread::system::env::Env;
 use terminal::Terminal;
 
 pub fn run() -> ExitCode {
-    let arguments = help::parse(Env::current().language());
-    let terminal = Terminal::new(&arguments.common, &Env::current());
+    let env = Env::current();
+    let arguments = help::parse(env.language());
+    let terminal = Terminal::new(&arguments.common, &env);
+    if !matches!(arguments.command, Some(Command::Doctor)) {
+        for mistake in &env.preferences().mistakes {
+            terminal.remark(phrase!("warning:", "aviso:").then(&mistake.message));
+        }
+    }
     match dispatch(arguments, &terminal) {
         Ok(code) => code,
         Err(error) => {
@@ -55,6 +63,7 @@ fn dispatch(Arguments { common, command }: Arguments, terminal: &Terminal) -> Re
         None => guided::run(&project()?, terminal)?,
         Some(Command::Init(arguments)) => init::install(&project()?, terminal, &arguments)?,
         Some(Command::Uninstall(arguments)) => init::uninstall(&project()?, terminal, &arguments)?,
+        Some(Command::Doctor) => return doctor::run(&project()?, terminal),
         Some(Command::Status) => status::status(&project()?, terminal)?,
         Some(Command::List { all }) => {
             status::list(&project()?, terminal, if all { Scope::All } else { Scope::Open })?
@@ -79,6 +88,12 @@ fn dispatch(Arguments { common, command }: Arguments, terminal: &Terminal) -> Re
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "rethread", &mut script);
             terminal.text(&String::from_utf8_lossy(&script));
+        }
+        Some(Command::Man { pages }) => {
+            let pages = common.folder.join(pages);
+            std::fs::create_dir_all(&pages)
+                .and_then(|()| clap_mangen::generate_to(Arguments::command(), &pages))
+                .at(&pages)?;
         }
         Some(Command::Hook { host, user }) => return Ok(crate::hook::run(&host, user)),
         Some(Command::Mcp) => crate::mcp::run(&common.folder)?,

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use rethread::model::error::{Error, ErrorKind, Result};
 use rethread::model::status::Problem;
 use rethread::phrase;
+use rethread::resume::output::{Details, Resumed};
 use rethread::resume::{Choice, Fit, Outcome, Project, TakeUp};
 
 use super::args::TaskName;
@@ -77,10 +78,14 @@ pub fn run(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Res
         Some(_) => return Err(board.nothing_to_resume()),
         None if nothing_fits => {
             let outcome = Outcome::no_session();
-            terminal.report(&outcome, || {
-                terminal.problems(&board.problems);
-                terminal.say(outcome.message.clone());
-            });
+            let details = Details::default();
+            terminal.report(
+                &Resumed { outcome: &outcome, problems: &board.problems, details },
+                || {
+                    terminal.problems(&board.problems);
+                    terminal.say(outcome.message.clone());
+                },
+            );
             return Ok(());
         }
         None => {}
@@ -113,10 +118,11 @@ pub fn discard_damaged(project: &Project, terminal: &Terminal, damaged: &Problem
         "The damaged file is kept as {archive}.",
         "O arquivo danificado foi guardado como {archive}."
     );
-    terminal.report(
-        &Outcome { action: Choice::Discard, message: message.clone(), ..Outcome::no_session() },
-        || terminal.say(message),
-    );
+    let outcome =
+        &Outcome { action: Choice::Discard, message: message.clone(), ..Outcome::no_session() };
+    terminal.report(&Resumed { outcome, problems: &[], details: Details::default() }, || {
+        terminal.say(message)
+    });
     Ok(())
 }
 

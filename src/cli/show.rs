@@ -2,8 +2,8 @@
 
 use rethread::model::error::Result;
 use rethread::model::task::Closing;
+use rethread::resume::output::Shown;
 use rethread::resume::{Project, TaskReport};
-use serde_json::json;
 
 use super::done;
 use super::terminal::Terminal;
@@ -14,7 +14,7 @@ pub fn run(project: &Project, terminal: &Terminal, name: Option<&str>) -> Result
     let task = TaskReport::from(&*capsule);
     if let Some(Closing::Done { completion, commit }) = &capsule.task.closing {
         terminal.report(
-            &json!({"task": task, "brief": null, "summary": completion, "commit": commit}),
+            &Shown::Done { task: &task, brief: (), summary: completion, commit: commit.as_deref() },
             || {
                 done::summary(terminal, capsule.id(), completion, commit.as_deref());
             },
@@ -23,7 +23,8 @@ pub fn run(project: &Project, terminal: &Terminal, name: Option<&str>) -> Result
     }
     let drift = project.ground(&board, &capsule);
     let brief = project.brief(&board, &capsule, &drift);
-    terminal
-        .report(&json!({"task": task, "brief": brief, "drift": drift}), || terminal.text(&brief));
+    terminal.report(&Shown::Open { task: &task, brief: &brief, drift: &drift }, || {
+        terminal.text(&brief)
+    });
     Ok(())
 }

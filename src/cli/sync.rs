@@ -4,6 +4,7 @@ use rethread::model::error::{Error, ErrorKind, Result};
 use rethread::model::id::TaskId;
 use rethread::model::phrase::Phrase;
 use rethread::phrase;
+use rethread::resume::output::Applied;
 use rethread::resume::{CarryPlan, Project, SyncPlan, SyncRequest};
 use rethread::sync::Withheld;
 
@@ -109,9 +110,8 @@ fn apply(project: &Project, terminal: &Terminal, name: &str, dry_run: bool) -> R
     if applies {
         project.carry(&plan)?;
     }
-    let report = serde_json::json!({
-        "task": plan.task, "applied": applies, "files": plan.files, "skipped": plan.skipped,
-    });
+    let report =
+        Applied { task: &plan.task, applied: applies, files: &plan.files, skipped: &plan.skipped };
     terminal.report(&report, || {
         terminal.say(match applies {
             true => phrase!(

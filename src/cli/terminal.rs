@@ -9,6 +9,7 @@ use rethread::model::error::Error;
 use rethread::model::phrase::{Language, Phrase};
 use rethread::model::text::{is_unprintable, one_line};
 use rethread::phrase;
+use rethread::resume::output::Failure;
 use rethread::system::env::Env;
 
 use super::args::Common;
@@ -98,7 +99,7 @@ impl Terminal {
         if let Some(hint) = &error.hint {
             self.remark((**hint).clone());
         }
-        self.report(&serde_json::json!({"error": error.message, "hint": error.hint}), || {});
+        self.report(&Failure::from(error), || {});
     }
 }
 

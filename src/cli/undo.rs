@@ -6,8 +6,8 @@ use jiff::tz::TimeZone;
 use rethread::model::error::Result;
 use rethread::model::time::Time;
 use rethread::phrase;
+use rethread::resume::output::Restored;
 use rethread::resume::{Project, UndoneAction};
-use serde_json::json;
 
 use super::terminal::Terminal;
 
@@ -60,7 +60,7 @@ pub fn restore(project: &Project, terminal: &Terminal, arguments: &RestoreArgume
     let path = arguments.path.display().to_string();
     if arguments.list {
         let versions = project.kept_versions(&arguments.path)?;
-        terminal.report(&json!({"path": path, "versions": versions}), || {
+        terminal.report(&Restored::Listed { path: &path, versions: &versions }, || {
             terminal.say(phrase!(
                 "{} kept version(s) of {path}",
                 "{} versão(ões) guardada(s) de {path}",
@@ -73,7 +73,7 @@ pub fn restore(project: &Project, terminal: &Terminal, arguments: &RestoreArgume
         return Ok(());
     }
     let kept = project.restore(&arguments.path, arguments.number)?;
-    terminal.report(&json!({"path": path, "restored": kept}), || {
+    terminal.report(&Restored::One { path: &path, restored: &kept }, || {
         terminal.say(phrase!(
             "Restored {path} as it was at {}. `rethread undo` takes this back.",
             "{path} foi restaurado como estava em {}. `rethread undo` desfaz isto.",

@@ -1,13 +1,14 @@
 //! The door for hosts. Whatever goes wrong here, the agent goes on: the exit code is always 0.
 
 use std::io::{self, Read, Write};
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use rethread::model::error::{AtPath, Error, ErrorKind, Result};
 use rethread::model::id::JournalId;
 use rethread::resume::{Project, project_of};
+use rethread::system::preferences::Mode;
+use rethread::system::program;
 use rethread::system::{self, env::Env};
 use rethread::{hosts, phrase};
 
@@ -31,7 +32,7 @@ pub fn run(host: &str, user_wide: bool) -> ExitCode {
 /// Leaves in `folder` where the host was, for filing a fault.
 fn answer(host: &str, user_wide: bool, env: &Env, folder: &mut PathBuf) -> Result<()> {
     let payload = read_payload()?;
-    if env.var("RETHREAD_MODE").is_some_and(|mode| mode.eq_ignore_ascii_case("off")) {
+    if env.mode() == Mode::Off {
         return Ok(());
     }
     let host = hosts::find(host)?;
@@ -78,12 +79,7 @@ fn settle_in_background(project: &Project, session: &JournalId, asked: i64) -> R
     let spawn = || {
         let mut settle = Command::new(std::env::current_exe()?);
         settle.args(["settle", session.as_str(), &asked.to_string()]).current_dir(project.folder());
-        settle
-            .stdin(announcement)
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .process_group(0)
-            .spawn()
+        program::spawn_apart(settle.stdin(announcement).stdout(Stdio::null()).stderr(Stdio::null()))
     };
     spawn().at(Path::new("rethread")).map(drop)
 }

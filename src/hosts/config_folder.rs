@@ -71,7 +71,7 @@ impl ConfigFolder<'_> {
     }
 
     /// A file's path and present text. None if that place is not ours to write.
-    fn ours(&self, name: &str) -> Option<(PathBuf, Option<String>)> {
+    pub fn ours(&self, name: &str) -> Option<(PathBuf, Option<String>)> {
         let path = self.locate(name).ok()?;
         let text = read_text(&path).ok()?;
         text.as_ref().is_none_or(|text| text.contains(MARK)).then_some((path, text))

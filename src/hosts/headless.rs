@@ -1,5 +1,6 @@
 //! A host with nobody at the keyboard: its command, and its output reduced to a few signals.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Launched, Wiring};
@@ -80,7 +81,7 @@ impl Fault {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Tokens {
     /// Cached ones included.
     pub input: u64,
@@ -95,14 +96,14 @@ impl std::ops::AddAssign for Tokens {
 }
 
 /// A call that the host's own permission settings kept from running.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Denial {
     /// In the host's own vocabulary.
     pub tool: Text,
     pub reason: Text,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Permit {
     /// Host arguments that allow it for one run; empty if there are none.
     pub arguments: Vec<String>,

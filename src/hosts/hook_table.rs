@@ -1,10 +1,11 @@
 //! Our entries in the `hooks` table that several hosts share the layout of.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use super::settings::{Settings, Shape};
+use super::{Installed, Installer};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::phrase;
 
@@ -68,6 +69,14 @@ pub fn uninstall(settings: &mut Settings, host: &str) -> Result<()> {
 pub fn covers(settings: &Settings, host: &str, events: &[&str]) -> bool {
     let found = ours(settings, host);
     events.iter().all(|event| found.iter().any(|it| it.matches_all && it.event == *event))
+}
+
+/// Our hooks in the settings file at `path`, if it can be read and has any.
+pub fn installed(path: PathBuf, host: &str, by: Installer) -> Option<Installed> {
+    let first = ours(&Settings::open(&path).ok()?, host).into_iter().next()?;
+    let words = shlex::split(first.handler["command"].as_str()?)?;
+    let binary = words.into_iter().find(|word| word != "[" && word != "-x")?;
+    Some(Installed { file: path, by, binary: (binary != "rethread").then(|| binary.into()) })
 }
 
 /// One of our handlers, and its place in the table.

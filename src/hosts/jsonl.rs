@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::io;
 use std::ops::ControlFlow;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -12,6 +11,7 @@ use sha2::{Digest, Sha256};
 
 use crate::model::error::{AtPath, Result};
 use crate::model::event::Cursor;
+use crate::system::files::AtOffset;
 use crate::system::files::absent_is_none;
 
 /// A longer record is skipped.

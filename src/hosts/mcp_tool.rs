@@ -17,7 +17,8 @@ pub fn classify(server: &str, tool: &str, label: String) -> Tool {
     }
     let words = || spaced.split(|letter: char| !letter.is_alphabetic());
     let has = |verbs: &str| words().any(|word| verbs.split(' ').any(|verb| verb == word));
-    if server == "rethread" {
+    // Claude Code names a plugin's server after the plugin too.
+    if matches!(server, "rethread" | "plugin_rethread_rethread") {
         Tool::Ours { name: tool.to_owned() }
     } else if has(LOOKING) && !has(DOING) {
         Tool::Look { label }

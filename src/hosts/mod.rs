@@ -27,6 +27,7 @@ use std::process::Command;
 
 pub use foreign::Foreign;
 pub use report::{HookCall, Moment, Reply, Report, Tool, UNNAMED_CALL};
+use serde_json::json;
 
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Cursor, Process};
@@ -76,6 +77,15 @@ pub trait Host: Sync {
 
     /// What must change to take out all that [`wire`](Host::wire) put in.
     fn unwire(&self, wiring: &Wiring) -> Result<Vec<FileEdit>>;
+
+    /// Each place from which the host would call us in the worktree, whoever wrote it.
+    fn installed(&self, wiring: &Wiring) -> Vec<Installed>;
+
+    /// A hook's input that says that a session has started in `folder`.
+    fn sample_event(&self, folder: &str) -> String {
+        json!({"session_id": "sample", "hook_event_name": "SessionStart", "cwd": folder})
+            .to_string()
+    }
 
     /// Whether wiring a project has to go in the user's own settings, and so reaches projects that
     /// never asked for it.
@@ -171,6 +181,36 @@ pub struct Wired {
     pub edits: Vec<FileEdit>,
     /// What the user must still do in the host, such as trusting the hooks.
     pub steps_left: Vec<Phrase>,
+}
+
+/// Hooks of ours, as a host's file has them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Installed {
+    pub file: PathBuf,
+    pub by: Installer,
+    /// The executable that they name. None if they leave it to `PATH`.
+    pub binary: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Installer {
+    /// `init`, in the worktree at this root.
+    Project(PathBuf),
+    /// `init --user`.
+    User,
+    /// A person or a plugin, in a place that `init` does not write.
+    Other,
+}
+
+impl Wiring<'_> {
+    /// For this project, and for all of the user's.
+    fn scopes(&self) -> [Self; 2] {
+        [false, true].map(|user_wide| Self { user_wide, ..*self })
+    }
+
+    fn installer(&self) -> Installer {
+        if self.user_wide { Installer::User } else { Installer::Project(self.root.to_owned()) }
+    }
 }
 
 #[derive(Clone, Copy)]

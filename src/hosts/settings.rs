@@ -60,6 +60,10 @@ impl Settings {
         Ok(settings)
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn get(&self, place: &[&str]) -> Option<Value> {
         Some(descend(&self.root().ok()??, place)?.clone().into())
     }

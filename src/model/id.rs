@@ -23,7 +23,7 @@ macro_rules! name {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
+        #[derive(Serialize, Deserialize, BorshSerialize, BorshDeserialize, schemars::JsonSchema)]
         pub struct $name(String);
 
         impl $name {

@@ -1,20 +1,25 @@
 //! Types and pure rules. Nothing here does I/O or reads a clock.
 
 pub mod capsule;
+#[doc(hidden)]
 pub mod cues;
 pub mod error;
 pub mod event;
 pub mod finding;
+#[doc(hidden)]
 pub mod fold;
 pub mod id;
 pub mod outline;
 pub mod phrase;
 pub mod run;
+#[doc(hidden)]
 pub mod session;
+#[doc(hidden)]
 pub mod shell;
 pub mod status;
 pub mod task;
 pub mod text;
 pub mod time;
+#[doc(hidden)]
 pub mod travel;
 pub mod version;

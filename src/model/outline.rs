@@ -1,6 +1,7 @@
 //! A task as another system's state files describe it, and what we write back to them.
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::event::Save;
@@ -136,7 +137,15 @@ pub enum Update<'a> {
 
 /// What a finished task has to show.
 #[derive(
-    Clone, Debug, Default, PartialEq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+    Clone,
+    Debug,
+    Default,
+    PartialEq,
+    Serialize,
+    Deserialize,
+    BorshSerialize,
+    BorshDeserialize,
+    JsonSchema,
 )]
 pub struct Completion {
     pub summary: Text,
@@ -147,7 +156,9 @@ pub struct Completion {
     pub evidence: Vec<Evidence>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
+#[derive(
+    Clone, Debug, PartialEq, Serialize, Deserialize, BorshSerialize, BorshDeserialize, JsonSchema,
+)]
 pub struct Evidence {
     pub command: Text,
     /// Unknown where a pipe hid it and the runner's own words gave the verdict.

@@ -10,8 +10,20 @@ pub enum Language {
     Portuguese,
 }
 
+impl Language {
+    /// The language of a locale such as `pt_BR.UTF-8`, if we speak it.
+    pub fn of_locale(locale: &str) -> Option<Self> {
+        match locale.get(..2)?.to_lowercase().as_str() {
+            "en" => Some(Self::English),
+            "pt" => Some(Self::Portuguese),
+            _ => None,
+        }
+    }
+}
+
 /// One message in every language. It displays and serialises as English.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, schemars::JsonSchema)]
+#[schemars(with = "String")]
 pub struct Phrase {
     pub english: String,
     pub portuguese: String,

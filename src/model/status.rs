@@ -1,11 +1,12 @@
 //! The words that reports use for where a task stands.
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::phrase::Phrase;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
     Running,
@@ -29,7 +30,16 @@ impl State {
 
 /// Why a turn ended early.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    BorshSerialize,
+    BorshDeserialize,
+    JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
@@ -41,7 +51,7 @@ pub enum Cause {
 }
 
 /// How far a capsule can be believed, from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Trust {
     Valid,
@@ -65,6 +75,7 @@ pub enum Trust {
     Serialize,
     BorshSerialize,
     BorshDeserialize,
+    JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 pub enum Resumption {
@@ -74,7 +85,7 @@ pub enum Resumption {
     Acted,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Progress {
     pub done: u32,
     pub total: u32,
@@ -90,7 +101,7 @@ impl Progress {
 }
 
 /// State that could not be used, or only in part.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Problem {
     /// Relative to the project where it lies inside it.
     pub path: String,

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::event::{Process, Todo, Witness};
@@ -112,7 +113,7 @@ pub struct Stint {
 }
 
 /// The evidence that a resumed session really took the task up.
-#[derive(Clone, Debug, PartialEq, Serialize, BorshSerialize, BorshDeserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, BorshSerialize, BorshDeserialize, JsonSchema)]
 pub struct FirstStep {
     pub step: Text,
     /// It touched what the next action or `waiting_on` names.
@@ -163,7 +164,7 @@ pub enum Standing {
     Abandoned,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, BorshSerialize, BorshDeserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, BorshSerialize, BorshDeserialize, JsonSchema)]
 pub struct Approval {
     pub ask: Text,
     /// The user's own words; None while it is open.
@@ -262,7 +263,16 @@ pub struct FileRecord {
 }
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    BorshSerialize,
+    BorshDeserialize,
+    JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 pub enum Ownership {

@@ -5,6 +5,7 @@ use std::fmt::{self, Write};
 use std::ops::Deref;
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::redact;
@@ -23,6 +24,7 @@ use crate::redact;
     Deserialize,
     BorshSerialize,
     BorshDeserialize,
+    JsonSchema,
 )]
 pub struct Text(String);
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::{Duration, SystemTime};
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::phrase::Phrase;
@@ -24,6 +25,7 @@ use crate::phrase;
     Deserialize,
     BorshSerialize,
     BorshDeserialize,
+    JsonSchema,
 )]
 pub struct Time(pub i64);
 

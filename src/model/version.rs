@@ -1,6 +1,7 @@
 //! What a file held, and where the repository stood, at some moment.
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::id::BlobId;
@@ -54,7 +55,16 @@ impl Version {
 
 /// Where HEAD stands. No commit: an unborn branch, or no git. No branch: detached, or no git.
 #[derive(
-    Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+    Clone,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    BorshSerialize,
+    BorshDeserialize,
+    JsonSchema,
 )]
 pub struct Head {
     pub commit: Option<String>,

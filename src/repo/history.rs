@@ -1,5 +1,6 @@
 //! Commits: what lies between two of them, what a file held in one, and making one.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::git::{fields, run};
@@ -11,7 +12,7 @@ use crate::model::time::Time;
 /// We stop counting commits here.
 const MOST_COMMITS: &str = "--max-count=1000";
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Commit {
     pub id: String,
     pub author: Text,
@@ -19,7 +20,7 @@ pub struct Commit {
 }
 
 /// How HEAD differs from an earlier commit. Newest first.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Divergence {
     pub gained: Vec<Commit>,
     pub lost: Vec<Commit>,

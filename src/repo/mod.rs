@@ -36,7 +36,7 @@ struct GitFolders {
 }
 
 /// Something that git has begun and the user has yet to finish.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Operation {
     Merge,

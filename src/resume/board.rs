@@ -51,6 +51,7 @@ pub enum Reach {
 }
 
 impl Project {
+    /// Loads every task, from the journals, the hosts' histories and the formats' files.
     pub fn board(&self) -> Result<Board> {
         let board = self.load(Reach::Everything)?;
         if board.ledger.unapplied.is_some()

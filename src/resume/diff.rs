@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use similar::{ChangeTag, TextDiff};
 
@@ -15,7 +16,7 @@ use crate::repo::Repo;
 /// After this long a diff settles for being correct rather than minimal.
 const DIFF_PATIENCE: Duration = Duration::from_millis(500);
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct FileDiff {
     pub path: String,
     pub ownership: Ownership,

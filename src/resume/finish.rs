@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::commit::commit_message;
@@ -41,7 +42,7 @@ pub struct FinishPlan {
     pub mixed: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Finished {
     pub task: TaskId,
     #[serde(flatten)]

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Board, Project, Reach};
@@ -13,7 +14,7 @@ use crate::store::{Erasing, Lock};
 use crate::sync::{self, Erasures, Sent};
 use crate::{phrase, system};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Forgotten {
     pub task: TaskId,
     /// How many copies of files were removed.

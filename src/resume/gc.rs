@@ -1,10 +1,10 @@
 //! Keeping the store bounded: finished tasks go, and so does whatever nothing names any more.
 
 use std::collections::BTreeSet;
-use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Board, Project, Reach, Scope};
@@ -16,6 +16,7 @@ use crate::model::status::State;
 use crate::store::is_older;
 use crate::sync::{self, Erasures, Sent};
 use crate::system::process::Liveness;
+use crate::system::program;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// How many days the unasked clean-up keeps a finished task, and a mirror or an empty journal.
@@ -30,7 +31,7 @@ pub struct Gc {
     pub dry_run: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Collected {
     pub pruned: Vec<TaskId>,
     /// Finished tasks that `undo`, a format's files or the next `sync` still need.
@@ -77,11 +78,9 @@ impl Project {
         let spawn = || {
             let mut gc = Command::new(std::env::current_exe()?);
             gc.args(["gc", "--keep-days", &KEPT_DAYS.to_string()]).current_dir(&self.start);
-            gc.stdin(Stdio::null())
-                .stdout(Stdio::null())
-                .stderr(Stdio::null())
-                .process_group(0)
-                .spawn()
+            program::spawn_apart(
+                gc.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()),
+            )
         };
         if self.store.is_due("gc", DAY)? { spawn().at(&self.start).map(drop) } else { Ok(()) }
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Board, Project};
@@ -20,7 +21,7 @@ use crate::system::files::Stamp;
 /// A transcript dates a write only roughly.
 const TRANSCRIPT_SLACK: Duration = Duration::from_secs(2);
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Drift {
     pub head: HeadMove,
     /// Where HEAD stood, if that was recorded, and where it stands.
@@ -47,7 +48,7 @@ pub struct Drift {
     pub failure: Option<Text>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum HeadMove {
     #[default]
@@ -58,7 +59,7 @@ pub enum HeadMove {
     Missing,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct TaskFile {
     pub path: String,
     pub ownership: Ownership,
@@ -70,7 +71,7 @@ pub struct TaskFile {
     pub(super) record: FileRecord,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum FileState {
     AsLeft,
@@ -82,7 +83,7 @@ pub enum FileState {
     Reverted,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ArtifactState {
     Missing,

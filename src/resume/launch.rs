@@ -4,16 +4,17 @@ use super::project::about;
 use super::{Board, Project, Reach, TakeUp};
 use crate::hosts::{self, HOSTS, Host, Launch, Launched, Wiring};
 use crate::model::capsule::Capsule;
-use crate::model::error::{AtPath, Error, ErrorKind, Result};
+use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Act, Occasion};
 use crate::model::id::JournalId;
 use crate::phrase;
 use crate::system::process::Stat;
+use crate::system::program::own_binary;
 
 #[derive(Clone, Debug, Default)]
 pub struct LaunchRequest {
     pub take_up: TakeUp,
-    /// None means the task's last host, or else the first that is installed.
+    /// None means the task's last host, else the user's preferred one, else the first that is installed.
     pub host: Option<String>,
     /// Reopen the host's own conversation instead of starting a fresh one.
     pub reopen: bool,
@@ -37,7 +38,7 @@ impl Project {
         let conversation = self
             .conversation(&board, &capsule)
             .filter(|it| request.reopen && it.host() == host.name());
-        let (root, binary) = (self.tree_of(&capsule.task).root, own_binary()?);
+        let (root, binary) = (self.tree_of(&capsule.task).root, own_binary(&self.env)?);
         let wiring = Wiring { root: &root, binary: &binary, user_wide: false, env: &self.env };
         Ok(host.launch(&Launch {
             wiring,
@@ -56,7 +57,9 @@ impl Project {
     pub fn host_for(&self, capsule: &Capsule, asked: Option<&str>) -> Result<&'static dyn Host> {
         let is_installed = |host: &&'static dyn Host| self.env.which(host.name()).is_some();
         let last = capsule.task.owner().and_then(|owner| hosts::named(owner.journal.host()));
-        let wanted = asked.map(hosts::find).transpose()?.or(last);
+        let preferred = self.env.preferences().agent.as_deref().and_then(hosts::named);
+        let usual = last.filter(is_installed).or(preferred).or(last);
+        let wanted = asked.map(hosts::find).transpose()?.or(usual);
         let host = wanted.or_else(|| HOSTS.iter().copied().find(is_installed));
         host.filter(is_installed).ok_or_else(|| {
             let message = match host {
@@ -69,8 +72,4 @@ impl Project {
             ))
         })
     }
-}
-
-pub(super) fn own_binary() -> Result<std::path::PathBuf> {
-    std::env::current_exe().at(std::path::Path::new("rethread"))
 }

@@ -14,9 +14,12 @@ use crate::store::Store;
 use crate::system::env::Env;
 use crate::system::files::{inside, resolve};
 
+/// Where every operation starts: one working tree, and the store that it shares with the others.
 #[derive(Clone, Debug)]
 pub struct Project {
+    #[doc(hidden)]
     pub repo: Repo,
+    #[doc(hidden)]
     pub store: Store,
     pub env: Env,
     pub(super) start: PathBuf,

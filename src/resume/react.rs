@@ -12,6 +12,7 @@ use crate::phrase;
 use crate::repo::Repo;
 use crate::system::env::Env;
 use crate::system::files::resolve;
+use crate::system::preferences::Mode;
 
 #[derive(Debug, Default)]
 pub struct Reaction {
@@ -53,8 +54,7 @@ impl Project {
     }
 
     fn answer(&self, session: &JournalId, hook: &HookCall, observed: Observed) -> Result<Reply> {
-        let quiet =
-            self.env.var("RETHREAD_MODE").is_some_and(|mode| mode.eq_ignore_ascii_case("quiet"));
+        let quiet = self.env.mode() == Mode::Quiet;
         if let Some(summons) = observed.summons.filter(|summons| !quiet || summons.is_explicit()) {
             let reply = self.answer_summons(session, summons)?;
             if reply != Reply::default() {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Board, Project};
@@ -25,14 +26,14 @@ pub enum Scope {
     All,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Listing {
     /// The best fit first.
     pub tasks: Vec<TaskReport>,
     pub problems: Vec<Problem>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct TaskReport {
     pub id: TaskId,
     pub objective: Option<String>,
@@ -64,7 +65,7 @@ pub struct TaskReport {
     pub warnings: Vec<Phrase>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Choice {
     Continue,
@@ -76,7 +77,7 @@ pub enum Choice {
 }
 
 /// What came of a choice.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Outcome {
     pub action: Choice,
     pub task: Option<TaskId>,

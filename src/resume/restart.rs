@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::origin::Span;
@@ -26,7 +27,7 @@ pub struct Restart {
 }
 
 /// What a restart will do.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct RestartPlan {
     pub reverted: Vec<String>,
     pub removed: Vec<String>,
@@ -40,7 +41,7 @@ pub struct RestartPlan {
 }
 
 /// Why a file is left alone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Kept {
     ChangedByOthers,

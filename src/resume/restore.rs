@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::swap::no_copy;
@@ -14,9 +15,10 @@ use crate::phrase;
 use crate::store::Copying;
 
 /// An earlier version of a file that the store holds.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct KeptVersion {
     #[serde(serialize_with = "crate::model::time::as_text")]
+    #[schemars(with = "String")]
     pub at: Time,
     pub bytes: usize,
     /// It was kept by the guard, or by a restart, undo or restore that replaced it.

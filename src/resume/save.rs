@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::filing::changed_files;
@@ -39,7 +40,7 @@ pub struct SaveRequest {
     pub verify: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Saved {
     pub task: TaskId,
     pub definition_hash: String,
@@ -48,6 +49,7 @@ pub struct Saved {
 }
 
 impl Project {
+    /// Saves a capsule, for a task that exists or a new one.
     pub fn save(&self, request: &SaveRequest) -> Result<Saved> {
         self.save_as(request, self.is_asked_by_agent())
     }

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use regex::bytes::{Regex, RegexBuilder};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Board, Entry, EntryKind, Project};
@@ -21,7 +22,7 @@ const JOURNALS_PER_BATCH: usize = 8;
 /// How many bytes a snippet shows before and after the match.
 const CONTEXT: (usize, usize) = (40, 160);
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Found {
     /// Newest first.
     pub hits: Vec<Hit>,
@@ -29,10 +30,11 @@ pub struct Found {
     pub more: usize,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Hit {
     pub task: TaskId,
     #[serde(serialize_with = "crate::model::time::as_text")]
+    #[schemars(with = "String")]
     pub at: Time,
     /// None for what a format's files say.
     pub session: Option<JournalId>,

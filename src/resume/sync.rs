@@ -3,6 +3,7 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Board, Project, Reach};
@@ -24,7 +25,7 @@ pub struct SyncRequest {
 }
 
 /// All of ours that the remote will hold.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct SyncPlan {
     /// Its URL, masked.
     pub remote: Text,
@@ -37,13 +38,13 @@ pub struct SyncPlan {
     pub needs_consent: bool,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct PlannedTask {
     pub id: TaskId,
     pub objective: String,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Synced {
     pub remote: Text,
     pub sent: Vec<TaskId>,

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Board, Project};
@@ -14,9 +15,10 @@ use crate::model::task::Task;
 use crate::model::text::Text;
 use crate::model::time::Time;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Entry {
     #[serde(serialize_with = "crate::model::time::as_text")]
+    #[schemars(with = "String")]
     pub at: Time,
     pub session: JournalId,
     pub kind: EntryKind,
@@ -36,7 +38,7 @@ pub struct Entry {
     seq: i64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum EntryKind {
     User,

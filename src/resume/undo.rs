@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Project, Reach};
@@ -14,7 +15,7 @@ use crate::model::version::Version;
 use crate::phrase;
 use crate::repo::Repo;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Undone {
     pub action: UndoneAction,
     pub task: Option<TaskId>,
@@ -25,7 +26,7 @@ pub struct Undone {
     pub left: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum UndoneAction {
     Restart,

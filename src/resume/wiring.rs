@@ -1,13 +1,13 @@
 //! Wiring hosts to call us, and taking that out again.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::launch::own_binary;
 use super::{Project, Reach};
 use crate::hosts::{self, HOSTS, Host, Wiring};
 use crate::model::error::Result;
 use crate::model::phrase::Phrase;
 use crate::system::files::{FileEdit, inside, read_text, remove_empty_folders};
+use crate::system::program::own_binary;
 
 /// Marks the line after it in git's exclude file as ours.
 const EXCLUDE_MARK: &str = "# rethread";
@@ -36,7 +36,7 @@ impl Project {
         if hosts.is_empty() {
             hosts.extend(HOSTS.first());
         }
-        let binary = own_binary()?;
+        let binary = own_binary(&self.env)?;
         let plan = |host: &'static dyn Host| {
             let wired = host.wire(&self.wiring(&binary, request))?;
             Ok(HostWiring { host, edits: wired.edits, steps_left: wired.steps_left })
@@ -48,7 +48,7 @@ impl Project {
         let hosts = Some(named(request)?)
             .filter(|hosts| !hosts.is_empty())
             .unwrap_or_else(|| HOSTS.to_vec());
-        let binary = own_binary()?;
+        let binary = own_binary(&self.env)?;
         let plan = |host: &'static dyn Host| {
             Ok(HostWiring {
                 host,
@@ -90,7 +90,17 @@ impl Project {
         for edit in plan.iter().flat_map(|wiring| &wiring.edits) {
             let is_new = !edit.path.exists();
             edit.apply()?;
-            let Some(path) = inside(&self.repo.root, &edit.path) else { continue };
+            let Some(path) = inside(&self.repo.root, &edit.path) else {
+                if edit.content.is_none() {
+                    // The user's settings may lie outside the home, in a folder that is theirs.
+                    let home = self.env.home().filter(|home| edit.path.starts_with(home));
+                    remove_empty_folders(
+                        &edit.path,
+                        &home.unwrap_or_else(|| outside_ours(&edit.path)),
+                    );
+                }
+                continue;
+            };
             let entry = format!("{EXCLUDE_MARK}\n/{path}\n");
             if edit.content.is_none() {
                 excluded = excluded.replace(&entry, "");
@@ -110,4 +120,10 @@ impl Project {
 
 fn named(request: &WiringRequest) -> Result<Vec<&'static dyn Host>> {
     request.hosts.iter().map(|name| hosts::find(name)).collect()
+}
+
+/// The nearest folder above `file` that is not in one named after us.
+fn outside_ours(file: &Path) -> PathBuf {
+    let ours = file.ancestors().skip(1).take(2).find(|folder| folder.ends_with("rethread"));
+    ours.unwrap_or(file).parent().unwrap_or(file).to_owned()
 }

@@ -4,14 +4,12 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, utimensat};
-
 use super::Store;
 use crate::model::error::{AtPath, Result};
 use crate::model::id::BlobId;
 use crate::model::version::Version;
 use crate::redact;
-use crate::system::files::{Stamp, absent_is_none};
+use crate::system::files::{Stamp, absent_is_none, entries, touch};
 
 /// A larger file is neither copied nor hashed.
 pub const LARGEST_COPY: u64 = 16 * 1024 * 1024;
@@ -57,6 +55,17 @@ impl Store {
         version.blob().and_then(|id| self.blob_path(id)).is_some_and(|path| path.exists())
     }
 
+    /// The copies that no longer hold what their names say.
+    pub fn damaged_blobs(&self) -> Vec<PathBuf> {
+        let is_damaged = |path: &PathBuf| {
+            // A draft's name begins with a dot.
+            let name =
+                path.file_name().and_then(|it| it.to_str()).filter(|it| !it.starts_with('.'));
+            name.is_some_and(|name| fs::read(path).is_ok_and(|it| BlobId::of(&it).as_str() != name))
+        };
+        entries(&self.folder.join("blobs")).filter(is_damaged).collect()
+    }
+
     fn blob_path(&self, id: &BlobId) -> Option<PathBuf> {
         id.is_well_formed().then(|| self.folder.join("blobs").join(id.as_str()))
     }
@@ -77,11 +86,6 @@ impl Store {
         draft.write_all(content).at(&path)?;
         draft.persist(&path).map_err(Into::into).and_then(|file| file.sync_all()).at(&path)
     }
-}
-
-fn touch(path: &Path) -> rustix::io::Result<()> {
-    let now = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
-    utimensat(CWD, path, &Timestamps { last_access: now, last_modification: now }, AtFlags::empty())
 }
 
 fn read_version(path: &Path) -> Option<(Version, Vec<u8>)> {

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Cursor, Read, Seek};
-use std::os::unix::fs::FileExt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::journal::{encode, write_lines};
@@ -12,7 +11,7 @@ use crate::model::error::{AtPath, Result};
 use crate::model::event::{Event, Record};
 use crate::model::id::JournalId;
 use crate::model::time::Time;
-use crate::system::files::{Stamp, absent_is_none};
+use crate::system::files::{AtOffset, Stamp, absent_is_none};
 
 /// Lines are written once they take this much memory.
 const SPILL_BYTES: usize = 256 * 1024;

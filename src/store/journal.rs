@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use super::{FORMAT, LOCK_PATIENCE, Store};
@@ -10,7 +9,7 @@ use crate::model::error::{AtPath, Result};
 use crate::model::event::{Event, Record};
 use crate::model::id::JournalId;
 use crate::model::time::Time;
-use crate::system::files::{self, absent_is_none};
+use crate::system::files::{self, AtOffset, absent_is_none};
 use crate::system::lock;
 
 /// A journal, locked for appending. Nothing is written until [`Journal::commit`].

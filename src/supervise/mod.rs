@@ -19,7 +19,7 @@ use std::time::Duration;
 use attempt::Attempt;
 use inbox::{Inbox, Message};
 use judge::{Account, Sequel};
-pub use news::{AttemptReport, Halt, News, Report, Status, Watcher};
+pub use news::{AttemptReport, Dated, Halt, News, Report, Status, Watcher};
 pub use schedule::Limits;
 use schedule::{Schedule, Step};
 

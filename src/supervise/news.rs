@@ -1,5 +1,6 @@
 //! What a run tells whoever watches it. As JSON, each piece of news is one event.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::hosts::headless::{Denial, Permit, Tokens};
@@ -9,8 +10,9 @@ use crate::model::run::Ending;
 use crate::model::text::Text;
 use crate::model::time::{Time, as_text};
 use crate::resume::Finished;
+use crate::resume::output::Failure;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum News<'a> {
     /// Processes that a killed run had left at work were ended.
@@ -21,6 +23,7 @@ pub enum News<'a> {
         task: &'a TaskId,
         checks: Vec<Text>,
         #[serde(serialize_with = "as_text")]
+        #[schemars(with = "String")]
         deadline: Time,
     },
     /// Without `hooked`, the guard is off and no request to save reaches the agent.
@@ -39,6 +42,7 @@ pub enum News<'a> {
     Waiting {
         host: &'a str,
         #[serde(serialize_with = "as_text")]
+        #[schemars(with = "String")]
         until: Time,
     },
     Checked {
@@ -51,6 +55,18 @@ pub enum News<'a> {
         what: Text,
     },
     Report(&'a Report),
+    /// The run could not begin or go on. A watcher gets this as the run's error instead.
+    Error(Failure<'a>),
+}
+
+/// One line of `run --json`.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Dated<'a> {
+    #[serde(flatten)]
+    pub news: &'a News<'a>,
+    #[serde(serialize_with = "as_text")]
+    #[schemars(with = "String")]
+    pub at: Time,
 }
 
 /// What is going on now, for a live status line.
@@ -68,7 +84,7 @@ pub trait Watcher {
     fn status(&mut self, status: Status);
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct AttemptReport {
     pub attempt: u32,
     pub host: &'static str,
@@ -80,7 +96,7 @@ pub struct AttemptReport {
     pub denials: Vec<Denial>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Report {
     pub task: TaskId,
     #[serde(flatten)]
@@ -95,7 +111,7 @@ pub struct Report {
 }
 
 /// Why a run is over.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "outcome", rename_all = "snake_case")]
 pub enum Halt {
     Done {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::parcel::decode;
@@ -41,7 +42,7 @@ enum Content {
 }
 
 /// A file that stays behind.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Withheld {
     pub path: String,
     pub reason: Phrase,

@@ -2,13 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
+use super::preferences::{Mode, Preferences};
 use crate::model::phrase::Language;
 
+/// Environment variables, and the settings file that they lead to.
 #[derive(Clone, Debug, Default)]
 pub struct Env {
     /// Stands in for the process's own variables when set.
     fixed: Option<BTreeMap<String, String>>,
+    preferences: Arc<OnceLock<Preferences>>,
 }
 
 impl Env {
@@ -20,7 +24,7 @@ impl Env {
     /// An environment that holds these variables and no others.
     pub fn of(variables: &[(&str, &str)]) -> Self {
         let owned = variables.iter().map(|&(name, value)| (name.to_owned(), value.to_owned()));
-        Self { fixed: Some(owned.collect()) }
+        Self { fixed: Some(owned.collect()), ..Self::default() }
     }
 
     /// An empty variable counts as unset.
@@ -48,11 +52,28 @@ impl Env {
             .find(|path| path.is_file())
     }
 
+    pub fn preferences_file(&self) -> Option<PathBuf> {
+        // A relative folder would let a project bring its own settings.
+        let folder = self.path("XDG_CONFIG_HOME").filter(|it| it.is_absolute());
+        Some(folder.or_else(|| Some(self.home()?.join(".config")))?.join("rethread/config.toml"))
+    }
+
+    /// Read once, for this value and all its clones.
+    pub fn preferences(&self) -> &Preferences {
+        self.preferences.get_or_init(|| Preferences::load(self.preferences_file()))
+    }
+
+    pub fn mode(&self) -> Mode {
+        let asked = self.var("RETHREAD_MODE").and_then(|name| Mode::named(&name));
+        asked.or_else(|| self.preferences().mode).unwrap_or_default()
+    }
+
     pub fn language(&self) -> Language {
-        let asked = ["RETHREAD_LANG", "LC_ALL", "LC_MESSAGES", "LANG"];
-        match asked.iter().find_map(|name| self.var(name)) {
-            Some(locale) if locale.to_lowercase().starts_with("pt") => Language::Portuguese,
-            _ => Language::English,
-        }
+        let of = |name: &str| self.var(name).map(|it| Language::of_locale(&it).unwrap_or_default());
+        let of_locale = || ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().find_map(of);
+        of("RETHREAD_LANG")
+            .or_else(|| self.preferences().language)
+            .or_else(of_locale)
+            .unwrap_or_default()
     }
 }

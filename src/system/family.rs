@@ -7,7 +7,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use rustix::process::{self as sys, Pid, PidfdFlags, Signal, WaitOptions};
+use rustix::process::{self as sys, Pid, Signal, WaitOptions};
 
 use super::process::{self, Liveness, Stat};
 use crate::model::event::Process;
@@ -19,8 +19,17 @@ const GRACE: Duration = Duration::from_secs(3);
 const LAST_PATIENCE: Duration = Duration::from_secs(10);
 
 /// Makes orphans below us our children, so that nothing leaves the family by losing its parent.
+#[cfg(target_os = "linux")]
 pub fn adopt_orphans() -> io::Result<()> {
     Ok(sys::set_child_subreaper(Some(sys::getpid()))?)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn adopt_orphans() -> io::Result<()> {
+    Err(io::Error::new(
+        io::ErrorKind::Unsupported,
+        "only Linux lets `run` keep hold of all that an agent starts",
+    ))
 }
 
 /// Also takes it out of the terminal's reach: Ctrl-C is for the supervisor to act on.
@@ -105,9 +114,10 @@ fn is_our_recorder(stat: &Stat) -> bool {
 }
 
 /// The descriptor pins the process that has the pid now, and only then is its identity checked.
+#[cfg(target_os = "linux")]
 fn signal(process: &Process, signal: Signal) {
     let Some(pid) = process.pid.try_into().ok().and_then(Pid::from_raw) else { return };
-    let pinned = sys::pidfd_open(pid, PidfdFlags::empty());
+    let pinned = sys::pidfd_open(pid, sys::PidfdFlags::empty());
     if process::liveness(process) == Liveness::Alive {
         // Some container runtimes lack the descriptors. A failure shows as a process that stays.
         pinned
@@ -116,5 +126,13 @@ fn signal(process: &Process, signal: Signal) {
                 |it| sys::pidfd_send_signal(it, signal),
             )
             .ok();
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn signal(process: &Process, signal: Signal) {
+    let pid = process.pid.try_into().ok().and_then(Pid::from_raw);
+    if let Some(pid) = pid.filter(|_| process::liveness(process) == Liveness::Alive) {
+        sys::kill_process(pid, signal).ok();
     }
 }

@@ -2,8 +2,11 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
+pub use std::os::unix::fs::FileExt as AtOffset;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
+
+use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, utimensat};
 
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::time::Time;
@@ -77,6 +80,13 @@ pub fn replace_with_link(path: &Path, target: &[u8]) -> Result<()> {
 pub fn remove_empty_folders(path: &Path, root: &Path) {
     let folders = path.ancestors().skip(1).take_while(|it| it.starts_with(root) && *it != root);
     folders.take_while(|folder| fs::remove_dir(folder).is_ok()).for_each(drop);
+}
+
+/// Dates the file at `path` now.
+pub fn touch(path: &Path) -> io::Result<()> {
+    let now = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
+    let times = Timestamps { last_access: now, last_modification: now };
+    Ok(utimensat(CWD, path, &times, AtFlags::empty())?)
 }
 
 /// What is in `folder`; nothing if it cannot be read.

@@ -4,7 +4,9 @@ pub mod env;
 pub mod family;
 pub mod files;
 pub mod lock;
+pub mod preferences;
 pub mod process;
+pub mod program;
 pub mod signals;
 pub mod threads;
 

@@ -4,7 +4,6 @@
 mod agent;
 
 use std::io::{BufRead, BufReader};
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -17,9 +16,9 @@ use rethread::model::phrase::Phrase;
 use rethread::phrase;
 use rethread::resume::Project;
 use rethread::system::env::Env;
-use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::terminal::Terminal;
+use rethread::system::program;
 
 const FILES: [(&str, &str); 3] = [
     ("orders.txt", "1|Lamp|20\n2|Desk, oak|150\n"),
@@ -127,12 +126,8 @@ impl Stage {
     /// Shows what the agent does, and kills it once it says that its long command has begun.
     fn run_agent_until_mid_command(&self, terminal: &Terminal) -> Result<u32> {
         let mut command = self.command(&self.binary);
-        let mut agent = command
-            .args(["demo", "--as-agent"])
-            .stdout(Stdio::piped())
-            .process_group(0)
-            .spawn()
-            .at(&self.binary)?;
+        command.args(["demo", "--as-agent"]).stdout(Stdio::piped());
+        let mut agent = program::spawn_apart(&mut command).at(&self.binary)?;
         let lines = agent
             .stdout
             .take()
@@ -141,10 +136,7 @@ impl Stage {
         lines
             .take_while(|line| line != "started")
             .for_each(|line| terminal.text(&format!("   {line}")));
-        kill_process_group(Pid::from_child(&agent), Signal::KILL)
-            .map_err(Into::into)
-            .and_then(|()| agent.wait())
-            .at(&self.binary)?;
+        program::kill_group(&agent).and_then(|()| agent.wait()).at(&self.binary)?;
         Ok(agent.id())
     }
 

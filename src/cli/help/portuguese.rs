@@ -39,6 +39,12 @@ pub fn of(english: &str) -> Option<&'static str> {
             "Mostra as mudanças, sem fazer nenhuma",
         "Show the work that may need attention" =>
             "Mostra o trabalho que pode precisar de atenção",
+        "Test that sessions are recorded, and say how to fix what is wrong" =>
+            "Testa se as sessões são registradas e diz como corrigir o que estiver errado",
+        "Write the man pages" =>
+            "Grava as páginas de manual",
+        "The folder to write them in" =>
+            "A pasta onde gravá-las",
         "List tasks" =>
             "Lista as tarefas",
         "Also those that are done or discarded" =>

@@ -22,7 +22,7 @@ pub struct Arguments {
     #[command(flatten)]
     task: TaskName,
     /// The agent CLIs to use; a later one takes over when an earlier one hits a limit
-    #[arg(long, value_name = "HOST", value_delimiter = ',', required = true)]
+    #[arg(long, value_name = "HOST", value_delimiter = ',')]
     agent: Vec<String>,
     /// What to do; starts a new task, unless one is named
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = filled)]
@@ -59,7 +59,16 @@ pub struct Arguments {
     host_arguments: Vec<String>,
 }
 
-pub fn run(project: &Project, terminal: &Terminal, arguments: Arguments) -> Result<ExitCode> {
+pub fn run(project: &Project, terminal: &Terminal, mut arguments: Arguments) -> Result<ExitCode> {
+    if arguments.agent.is_empty() {
+        arguments.agent.push(project.env.preferences().agent.clone().ok_or_else(|| {
+            let message = phrase!("no agent CLI was named", "nenhum agente foi indicado");
+            Error::new(ErrorKind::Usage, message).hint(phrase!(
+                "Add --agent HOST, or set `agent` in rethread's config.toml.",
+                "Acrescente --agent HOST, ou defina `agent` no config.toml do rethread."
+            ))
+        })?);
+    }
     let again = closing::Again::of(&arguments);
     let mut screen = Screen::new(terminal);
     let consent = |commands: &[Text]| {

@@ -9,7 +9,7 @@ use rethread::model::phrase::Phrase;
 use rethread::model::text::one_line;
 use rethread::model::time::Time;
 use rethread::phrase;
-use rethread::supervise::{AttemptReport, News, Status, Watcher};
+use rethread::supervise::{AttemptReport, Dated, News, Status, Watcher};
 use rethread::system::now;
 
 use crate::cli::terminal::{Terminal, escape_unprintable, fitted};
@@ -50,10 +50,9 @@ impl<'a> Screen<'a> {
         }
     }
 
-    fn event(&mut self, event: &impl serde::Serialize) {
-        let mut event = serde_json::json!(event);
-        event["at"] = now().to_string().into();
-        self.print(&escape_unprintable(&event.to_string()));
+    fn event(&mut self, news: &News) {
+        let line = serde_json::to_string(&Dated { news, at: now() });
+        self.print(&escape_unprintable(&line.unwrap_or_default()));
     }
 
     pub fn fail(&mut self, error: &Error) {
@@ -61,9 +60,7 @@ impl<'a> Screen<'a> {
         if !self.terminal.json {
             return self.terminal.fail(error);
         }
-        self.event(
-            &serde_json::json!({"event": "error", "error": error.message, "hint": error.hint}),
-        );
+        self.event(&News::Error(error.into()));
         self.say(error.in_full());
     }
 }
@@ -118,6 +115,7 @@ impl Watcher for Screen<'_> {
 
 fn words(news: &News) -> Option<Phrase> {
     Some(match news {
+        News::Error(failure) => failure.error.clone(),
         News::SurvivorsEnded { processes } => phrase!(
             "Ended {processes} process(es) that a killed run had left at work.",
             "Encerrado(s) {processes} processo(s) que uma execução morta deixou ativo(s)."

@@ -19,8 +19,8 @@ mod wiring;
 use std::path::{Path, PathBuf};
 
 use super::{
-    Caller, Foreign, HookCall, Host, Launch, Launched, Reply, Report, Transcript, Wired, Wiring,
-    jsonl, reply,
+    Caller, Foreign, HookCall, Host, Installed, Launch, Launched, Reply, Report, Transcript, Wired,
+    Wiring, jsonl, reply,
 };
 use crate::model::error::Result;
 use crate::model::event::{Cursor, Process};
@@ -62,6 +62,10 @@ impl Host for Claude {
 
     fn unwire(&self, wiring: &Wiring) -> Result<Vec<FileEdit>> {
         wiring::unwire(wiring)
+    }
+
+    fn installed(&self, wiring: &Wiring) -> Vec<Installed> {
+        wiring::installed(wiring)
     }
 
     fn launch(&self, launch: &Launch) -> Launched {

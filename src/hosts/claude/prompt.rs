@@ -26,7 +26,8 @@ impl Submitted<'_> {
     pub fn reports(self) -> Vec<Report> {
         let Self { text, turn, planning, by_host } = self;
         let text = match slash_command(text) {
-            Some(("rethread", arguments)) => {
+            // The second is its name in our plugin.
+            Some(("rethread" | "rethread:resume", arguments)) => {
                 return vec![Report::Invoked { turn, arguments: arguments.to_owned(), planning }];
             }
             // A transcript does not keep the spacing after the name.

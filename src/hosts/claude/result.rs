@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use super::tool::Question;
@@ -11,6 +10,7 @@ use crate::hosts::skim::OUTPUT_TAIL;
 use crate::hosts::{Report, Tool};
 use crate::model::event::{Event, Outcome, Todo, TodoStatus, TodoUpdate};
 use crate::model::text::Text;
+use crate::system::files::AtOffset;
 
 /// How the host begins what it tells the model of a call that the user refused.
 const REJECTED: [&str; 2] = [

@@ -5,12 +5,14 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{NAME, home, mcp};
+use super::{NAME, TITLE, home, mcp};
+use crate::hosts::config_folder::{ConfigFolder, MARK};
 use crate::hosts::settings::Settings;
-use crate::hosts::{Launch, Launched, Wired, Wiring, hook_table};
-use crate::model::error::{Error, ErrorKind, Result};
+use crate::hosts::{Installed, Installer, Launch, Launched, Wired, Wiring, hook_table};
+use crate::model::error::Result;
 use crate::phrase;
-use crate::system::files::{FileEdit, inside, read_text, resolve};
+use crate::repo::Repo;
+use crate::system::files::FileEdit;
 
 const EVENTS: [&str; 12] = [
     "SessionStart",
@@ -28,14 +30,13 @@ const EVENTS: [&str; 12] = [
 ];
 const TIMEOUT_SECONDS: u32 = 30;
 
+const SHARED_SETTINGS: &str = ".claude/settings.json";
 const COMMAND_FILE: &str = "commands/rethread.md";
-/// Tells our command file, of any release, from someone else's.
-const COMMAND_MARK: &str = "# Written by `rethread init`, and removed by `rethread uninstall`.";
 
 fn command_text() -> String {
     format!(
         "---
-{COMMAND_MARK}
+# {MARK}
 description: Resume unfinished work
 argument-hint: \"[ID]\"
 disable-model-invocation: true
@@ -60,16 +61,7 @@ pub fn wire(wiring: &Wiring) -> Result<Wired> {
         ));
     }
     wired.edits.extend(settings.finish()?);
-    match command_file(wiring) {
-        Some((_, Some(text))) if text.replace('\r', "").ends_with(&command_text()) => {}
-        Some((path, _)) => wired.edits.push(FileEdit::write(path, command_text())),
-        None => wired.steps_left.push(phrase!(
-            "/rethread was not added: Claude Code's {COMMAND_FILE} is not ours to write. Move it \
-             aside and run `rethread init` again, or just tell the agent to continue.",
-            "/rethread não foi adicionado: o {COMMAND_FILE} do Claude Code não é nosso. Tire-o do \
-             lugar e rode `rethread init` de novo, ou apenas peça ao agente para continuar."
-        )),
-    }
+    folder(wiring).install(&mut wired, "/rethread", COMMAND_FILE, &command_text());
     // Hooks and commands work without the server, so a file that we cannot edit costs only that.
     match mcp::wire(wiring) {
         Ok(edit) => wired.edits.extend(edit),
@@ -90,10 +82,38 @@ pub fn wire(wiring: &Wiring) -> Result<Wired> {
 pub fn unwire(wiring: &Wiring) -> Result<Vec<FileEdit>> {
     let mut settings = Settings::open(&settings_path(wiring)?)?;
     hook_table::uninstall(&mut settings, NAME)?;
-    let command = command_file(wiring).and_then(|(path, text)| text.and(Some(path)));
+    let command = folder(wiring).uninstall(COMMAND_FILE);
     // We could not have added the server to a file that we cannot read.
     let server = mcp::unwire(wiring).unwrap_or_default();
-    Ok(settings.finish()?.into_iter().chain(command.map(FileEdit::remove)).chain(server).collect())
+    Ok(settings.finish()?.into_iter().chain(command).chain(server).collect())
+}
+
+pub fn installed(wiring: &Wiring) -> Vec<Installed> {
+    let at = |wiring: &Wiring| {
+        hook_table::installed(settings_path(wiring).ok()?, NAME, wiring.installer())
+    };
+    let [project, user] = wiring.scopes();
+    // The main checkout's own settings also apply in its linked worktrees.
+    let of_main =
+        || at(&Wiring { root: &Repo::discover(wiring.root).sibling("")?.root, ..project });
+    let shared = hook_table::installed(wiring.root.join(SHARED_SETTINGS), NAME, Installer::Other);
+    let plugin = plugin_switch(&layers(wiring)).map(|file| Installed {
+        file: file.to_owned(),
+        by: Installer::Other,
+        binary: None,
+    });
+    [at(&project).or_else(of_main), at(&user), shared, plugin].into_iter().flatten().collect()
+}
+
+/// The settings file that turns our plugin on.
+fn plugin_switch(layers: &[Settings]) -> Option<&Path> {
+    let (file, is_on) = layers.iter().find_map(|settings| {
+        let plugins = settings.get(&["enabledPlugins"])?;
+        let (_, switch) =
+            plugins.as_object()?.iter().find(|(id, _)| id.starts_with("rethread@"))?;
+        Some((settings.path(), *switch == json!(true)))
+    })?;
+    is_on.then_some(file)
 }
 
 pub fn launch(launch: &Launch) -> Launched {
@@ -127,7 +147,7 @@ fn handlers(binary: &Path) -> Result<[(&'static str, Value); EVENTS.len()]> {
 
 /// The settings that the host heeds in the project, the strongest first.
 fn layers(wiring: &Wiring) -> Vec<Settings> {
-    let project = [".claude/settings.local.json", ".claude/settings.json"];
+    let project = [".claude/settings.local.json", SHARED_SETTINGS];
     let user = home::folder(wiring.env).map(|home| home.join("settings.json"));
     let paths = project.iter().map(|path| wiring.root.join(path)).chain(user);
     let readable = paths.filter_map(|path| Settings::open(&path).ok());
@@ -139,42 +159,16 @@ fn are_hooks_off(layers: &[Settings]) -> bool {
 }
 
 fn settings_path(wiring: &Wiring) -> Result<PathBuf> {
-    locate(wiring, if wiring.user_wide { "settings.json" } else { "settings.local.json" })
+    folder(wiring).locate(if wiring.user_wide { "settings.json" } else { "settings.local.json" })
 }
 
-/// Our command file's path and present text. None if that place is not ours to write.
-fn command_file(wiring: &Wiring) -> Option<(PathBuf, Option<String>)> {
-    let path = locate(wiring, COMMAND_FILE).ok()?;
-    let text = read_text(&path).ok()?;
-    text.as_ref().is_none_or(|text| text.contains(COMMAND_MARK)).then_some((path, text))
-}
-
-/// A link can arrive with a clone, so none may lead our write out of the project.
-fn locate(wiring: &Wiring, name: &str) -> Result<PathBuf> {
-    if wiring.user_wide {
-        return home::folder(wiring.env).map(|home| home.join(name)).ok_or_else(|| {
-            let message = phrase!(
-                "cannot tell where Claude Code keeps your settings",
-                "não foi possível saber onde o Claude Code guarda as suas configurações"
-            );
-            Error::new(ErrorKind::Host, message).hint(phrase!(
-                "Set HOME or CLAUDE_CONFIG_DIR.",
-                "Defina HOME ou CLAUDE_CONFIG_DIR."
-            ))
-        });
+fn folder<'a>(wiring: &'a Wiring) -> ConfigFolder<'a> {
+    let of_user = home::folder(wiring.env);
+    ConfigFolder {
+        wiring,
+        title: TITLE,
+        in_project: ".claude",
+        of_user,
+        variable: "CLAUDE_CONFIG_DIR",
     }
-    let relative = Path::new(".claude").join(name);
-    let path = wiring.root.join(&relative);
-    if inside(&resolve(wiring.root), &relative).is_some() {
-        return Ok(path);
-    }
-    let shown = path.display();
-    let message = phrase!(
-        "{shown} leads out of the project through a symbolic link",
-        "{shown} leva para fora do projeto por um link simbólico"
-    );
-    Err(Error::new(ErrorKind::Refused, message).hint(phrase!(
-        "Remove the link, or use `rethread init --user`.",
-        "Remova o link ou use `rethread init --user`."
-    )))
 }

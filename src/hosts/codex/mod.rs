@@ -20,8 +20,8 @@ mod wiring;
 use std::path::{Path, PathBuf};
 
 use super::{
-    Caller, HookCall, Host, Launch, Launched, Reply, Report, Transcript, Window, Wired, Wiring,
-    jsonl, reply,
+    Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Transcript, Window, Wired,
+    Wiring, jsonl, reply,
 };
 use crate::model::error::Result;
 use crate::model::event::{Cursor, Process};
@@ -70,6 +70,10 @@ impl Host for Codex {
     /// A project's own hooks do not run in its linked worktrees.
     fn wires_per_user(&self) -> bool {
         true
+    }
+
+    fn installed(&self, wiring: &Wiring) -> Vec<Installed> {
+        wiring::installed(wiring)
     }
 
     fn launch(&self, launch: &Launch) -> Launched {

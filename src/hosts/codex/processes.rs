@@ -1,7 +1,7 @@
 //! Which process has a session, and which window. The terminal UI leaves its sessions to a daemon
 //! that all windows share, and that finishes a turn after its window has gone.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::path::Path;
 use std::time::Duration;
 
@@ -31,12 +31,7 @@ pub fn is_open(transcript: &Transcript) -> Option<bool> {
 /// The Codex that has `transcript` open.
 pub fn writer(transcript: &Path) -> Option<Process> {
     let transcript = resolve(transcript);
-    let has_it = |stat: &Stat| {
-        let mut files =
-            fs::read_dir(format!("/proc/{}/fd", stat.pid)).into_iter().flatten().flatten();
-        files.any(|file| fs::read_link(file.path()).is_ok_and(|path| path == transcript))
-    };
-    all().find(has_it).map(|stat| stat.identity())
+    all().find(|stat| stat.has_open(&transcript)).map(|stat| stat.identity())
 }
 
 pub fn is_headless(owner: &Stat) -> bool {
@@ -62,12 +57,10 @@ fn is_daemon(stat: &Stat) -> bool {
 fn typed_in(folder: &Path) -> Option<String> {
     let is_there = |stat: &Stat| {
         let is_moved = |word: &String| word.starts_with("-C") || word.starts_with("--cd");
-        fs::read_link(format!("/proc/{}/cwd", stat.pid)).is_ok_and(|cwd| cwd == folder)
-            || stat.arguments().iter().any(is_moved)
+        stat.folder().is_some_and(|cwd| cwd == folder) || stat.arguments().iter().any(is_moved)
     };
     let has_input = |stat: &Stat| {
-        let input = fs::metadata(format!("/proc/{}/fd/0", stat.pid)).and_then(|it| it.accessed());
-        input.is_ok_and(|at| at.elapsed().unwrap_or_default() < JUST_TYPED)
+        stat.last_input().is_some_and(|at| at.elapsed().unwrap_or_default() < JUST_TYPED)
     };
     let mut terminals = all().filter(is_there).filter(has_input).filter_map(|it| it.terminal());
     terminals.next().filter(|first| terminals.all(|other| other == *first))

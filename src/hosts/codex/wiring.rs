@@ -12,7 +12,7 @@ use super::{NAME, TITLE, home};
 use crate::hosts::config_folder::{ConfigFolder, MARK};
 use crate::hosts::hook_table::{self, Found};
 use crate::hosts::settings::Settings;
-use crate::hosts::{Launch, Launched, Wired, Wiring};
+use crate::hosts::{Installed, Installer, Launch, Launched, Wired, Wiring};
 use crate::model::error::Result;
 use crate::phrase;
 use crate::repo::Repo;
@@ -148,6 +148,25 @@ pub fn unwire(wiring: &Wiring) -> Result<Vec<FileEdit>> {
     Ok(edits)
 }
 
+/// Hooks that other projects wired do nothing in this one.
+pub fn installed(wiring: &Wiring) -> Vec<Installed> {
+    let found = home::folder(wiring.env).and_then(|home| {
+        let path = home.join(HOOKS_FILE);
+        let by = match is_for_all_projects(&Settings::open(&path).ok()?) {
+            true => Installer::User,
+            false => {
+                has_opted_in(wiring.root).then(|| Installer::Project(wiring.root.to_owned()))?
+            }
+        };
+        hook_table::installed(path, NAME, by)
+    });
+    Vec::from_iter(found)
+}
+
+fn has_opted_in(root: &Path) -> bool {
+    Store::open(Repo::discover(root).store_folder()).is_ok_and(|store| store.has_flag(NAME))
+}
+
 pub fn launch(launch: &Launch) -> Launched {
     let mut launched = command(&launch.wiring);
     if let Some(session) = launch.session {
@@ -177,12 +196,11 @@ pub fn command(wiring: &Wiring) -> Launched {
 fn hooks_will_act(home: &Path, config: &Config, root: &Path) -> bool {
     let path = home.join(HOOKS_FILE);
     let Ok(hooks) = Settings::open(&path) else { return false };
-    let store = Store::open(Repo::discover(root).store_folder());
     hook_table::covers(&hooks, NAME, &EVENTS)
         && hooks.beyond_plain_json().is_none()
         && !config.are_hooks_off()
         && are_trusted(&hooks, config, &path)
-        && (is_for_all_projects(&hooks) || store.is_ok_and(|store| store.has_flag(NAME)))
+        && (is_for_all_projects(&hooks) || has_opted_in(root))
 }
 
 fn handlers(

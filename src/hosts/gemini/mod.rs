@@ -15,7 +15,8 @@ mod wiring;
 use std::path::{Path, PathBuf};
 
 use super::{
-    Caller, HookCall, Host, Launch, Launched, Reply, Report, Transcript, Wired, Wiring, jsonl,
+    Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Transcript, Wired, Wiring,
+    jsonl,
 };
 use crate::model::error::Result;
 use crate::model::event::{Cursor, Process};
@@ -55,6 +56,10 @@ impl Host for Gemini {
 
     fn unwire(&self, wiring: &Wiring) -> Result<Vec<FileEdit>> {
         wiring::unwire(wiring)
+    }
+
+    fn installed(&self, wiring: &Wiring) -> Vec<Installed> {
+        wiring::installed(wiring)
     }
 
     fn launch(&self, launch: &Launch) -> Launched {

@@ -2,7 +2,6 @@
 //! the model said last, and whether the context was compacted.
 
 use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use serde_json::Value;
@@ -12,6 +11,7 @@ use crate::model::event::Event;
 use crate::model::id::digest;
 use crate::model::status::Cause;
 use crate::model::text::Text;
+use crate::system::files::AtOffset;
 
 /// How many bytes to read from the end. Nearly always the first is enough.
 const WINDOWS: [u64; 4] = [32 << 10, 256 << 10, 2 << 20, 16 << 20];

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{NAME, TITLE, home};
 use crate::hosts::config_folder::{ConfigFolder, MARK};
 use crate::hosts::settings::Settings;
-use crate::hosts::{Launch, Launched, Wired, Wiring, command_text, hook_table};
+use crate::hosts::{Installed, Launch, Launched, Wired, Wiring, command_text, hook_table};
 use crate::model::error::Result;
 use crate::phrase;
 use crate::repo::Repo;
@@ -27,6 +27,8 @@ const EVENTS: [&str; 7] = [
 const TIMEOUT_MILLISECONDS: u32 = 30_000;
 const SETTINGS: &str = ".gemini/settings.json";
 const COMMAND_FILE: &str = "commands/rethread.toml";
+/// Stands for no one machine's path in settings that a team shares. The hook then tries `PATH`.
+const SHARED_BINARY: &str = "/usr/local/bin/rethread";
 const SERVER: [&str; 2] = ["mcpServers", "rethread"];
 
 pub fn wire(wiring: &Wiring) -> Result<Wired> {
@@ -35,7 +37,7 @@ pub fn wire(wiring: &Wiring) -> Result<Wired> {
     // The host has no project file that is one person's alone.
     let is_shared = !wiring.user_wide && Repo::discover(wiring.root).is_tracked(SETTINGS);
     let (binary, server) = match is_shared {
-        true => (Path::new("/usr/local/bin/rethread"), Path::new("rethread")),
+        true => (Path::new(SHARED_BINARY), Path::new("rethread")),
         false => (wiring.binary, wiring.binary),
     };
     let handler = json!({
@@ -86,6 +88,16 @@ pub fn unwire(wiring: &Wiring) -> Result<Vec<FileEdit>> {
     }
     hook_table::uninstall(&mut settings, NAME)?;
     Ok(settings.finish()?.into_iter().chain(folder.uninstall(COMMAND_FILE)).collect())
+}
+
+pub fn installed(wiring: &Wiring) -> Vec<Installed> {
+    let at = |wiring: &Wiring| {
+        let path = config_folder(wiring).locate("settings.json").ok()?;
+        let mut installed = hook_table::installed(path, NAME, wiring.installer())?;
+        installed.binary.take_if(|it| *it == Path::new(SHARED_BINARY) && !it.exists());
+        Some(installed)
+    };
+    wiring.scopes().iter().filter_map(at).collect()
 }
 
 pub fn launch(launch: &Launch) -> Launched {

@@ -13,7 +13,9 @@ mod wiring;
 
 use std::path::{Path, PathBuf};
 
-use super::{Caller, HookCall, Host, Launch, Launched, Reply, Report, Transcript, Wired, Wiring};
+use super::{
+    Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Transcript, Wired, Wiring,
+};
 use crate::model::error::Result;
 use crate::model::event::{Cursor, Process};
 use crate::model::time::Time;
@@ -54,6 +56,14 @@ impl Host for OpenCode {
 
     fn unwire(&self, wiring: &Wiring) -> Result<Vec<FileEdit>> {
         Ok(Vec::from_iter(wiring::unwire(wiring)))
+    }
+
+    fn installed(&self, wiring: &Wiring) -> Vec<Installed> {
+        wiring::installed(wiring)
+    }
+
+    fn sample_event(&self, folder: &str) -> String {
+        serde_json::json!({"session_id": "sample", "event": "start", "cwd": folder}).to_string()
     }
 
     fn launch(&self, launch: &Launch) -> Launched {

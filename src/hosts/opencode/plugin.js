@@ -6,6 +6,7 @@ import { existsSync } from "node:fs";
 
 const BINARY = "{binary}";
 const COMMAND = "{command}";
+const MISSING = "rethread was not found, so nothing is recorded. Run `rethread init` again.";
 const TIMEOUT_MS = 30_000;
 const LOADED = Symbol.for("rethread");
 
@@ -55,7 +56,10 @@ export const Rethread = async ({ client, directory }) => {
       const payload = { event, session_id: rootOf(id), agent, cwd: directory, ...fields };
       const input = JSON.stringify(payload);
       const options = { input, cwd: directory, timeout: TIMEOUT_MS };
-      const { stdout } = spawnSync(binary(), ["hook", "opencode"], options);
+      const { stdout, pid } = spawnSync(binary(), ["hook", "opencode"], options);
+      if (!pid && event === "prompt") {
+        client.tui.showToast({ body: { message: MISSING, variant: "warning" } }).catch(() => {});
+      }
       /** @type {Reply} */
       const reply = { ...JSON.parse(String(stdout) || "{}") };
       if (reply.notice) {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{NAME, TITLE, home};
 use crate::hosts::config_folder::{ConfigFolder, MARK};
-use crate::hosts::{Launch, Launched, Wired, Wiring, command_text};
+use crate::hosts::{Installed, Launch, Launched, Wired, Wiring, command_text};
 use crate::model::error::Result;
 use crate::repo::Repo;
 use crate::system::files::FileEdit;
@@ -28,6 +28,18 @@ pub fn unwire(wiring: &Wiring) -> Option<FileEdit> {
     config_folder(wiring).uninstall(PLUGIN_FILE)
 }
 
+pub fn installed(wiring: &Wiring) -> Vec<Installed> {
+    let at = |wiring: &Wiring| {
+        let (file, code) = config_folder(wiring).ours(PLUGIN_FILE)?;
+        let named = code?.lines().find_map(|line| {
+            let quoted = line.strip_prefix("const BINARY = ")?.strip_suffix(';')?;
+            serde_json::from_str(quoted).ok()
+        });
+        Some(Installed { file, by: wiring.installer(), binary: named })
+    };
+    wiring.scopes().iter().filter_map(at).collect()
+}
+
 pub fn launch(launch: &Launch) -> Launched {
     let Launched { mut command, hooked } = command(&launch.wiring);
     // The host ignores `--prompt` when it reopens a session, so there the plugin sends it.
@@ -44,9 +56,7 @@ pub fn launch(launch: &Launch) -> Launched {
 pub fn command(&wiring: &Wiring) -> Launched {
     let mut command = Command::new(NAME);
     command.current_dir(wiring.root);
-    let is_wired = [false, true]
-        .into_iter()
-        .any(|user_wide| unwire(&Wiring { user_wide, ..wiring }).is_some());
+    let is_wired = !installed(&wiring).is_empty();
     let for_this_run = if is_wired { None } else { settings_with_plugin(&wiring) };
     let is_pure = wiring.env.var("OPENCODE_PURE").is_some_and(|it| it == "1" || it == "true");
     let hooked = (is_wired || for_this_run.is_some()) && !is_pure;

@@ -85,7 +85,7 @@ impl Project {
             Purpose::Unattended => subject.said.within(unattended::ROOM_FOR_WORDS).len(),
             _ => 0,
         };
-        fit(&subject, BUDGET + more)
+        fit(&subject, self.env.preferences().brief_bytes.unwrap_or(BUDGET) + more)
     }
 }
 

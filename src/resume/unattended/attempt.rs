@@ -14,11 +14,11 @@ use crate::model::task::{Stint, Task};
 use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::resume::brief::{self, Purpose};
-use crate::resume::launch::own_binary;
 use crate::resume::project::about;
 use crate::resume::{Board, Reach, ingest};
 use crate::store::Copying;
 use crate::system;
+use crate::system::program::own_binary;
 
 /// An attempt that is on record as under way.
 pub struct Begun {
@@ -92,7 +92,7 @@ impl Assignment {
 
     /// Gives `make` what a host needs to run in the task's worktree with our hooks.
     pub fn command(&self, make: impl FnOnce(&Wiring) -> Launched) -> Result<Launched> {
-        let (binary, env) = (own_binary()?, &self.project.env);
+        let (binary, env) = (own_binary(&self.project.env)?, &self.project.env);
         Ok(make(&Wiring { root: &self.root, binary: &binary, user_wide: false, env }))
     }
 

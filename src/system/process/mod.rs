@@ -1,9 +1,13 @@
-//! Who a process is, and whether it is still there. Read from Linux's `/proc`; where there is
-//! none, no process can be identified.
+//! Who a process is, and whether it is still there.
 
-use std::fs;
-use std::path::Path;
-use std::sync::LazyLock;
+#[cfg_attr(not(target_os = "macos"), path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+mod kernel;
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use kernel::{BOOT, NAMESPACE};
 
 use crate::model::event::Process;
 
@@ -26,32 +30,10 @@ pub struct Stat {
     started: u64,
 }
 
-static BOOT: LazyLock<String> = LazyLock::new(|| {
-    fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default().trim().to_owned()
-});
-static NAMESPACE: LazyLock<String> = LazyLock::new(|| {
-    fs::read_link("/proc/self/ns/pid").unwrap_or_default().to_string_lossy().into_owned()
-});
-
 impl Stat {
     /// None also for a process that has exited and only waits to be reaped.
     pub fn of(pid: u32) -> Option<Self> {
-        let line = fs::read(format!("/proc/{pid}/stat")).ok()?;
-        let line = String::from_utf8_lossy(&line);
-        // The name is in brackets and may itself hold spaces and brackets.
-        let (name, rest) = line.split_once('(')?.1.rsplit_once(") ")?;
-        let fields: Vec<&str> = rest.split(' ').collect();
-        if matches!(*fields.first()?, "Z" | "X") {
-            return None;
-        }
-        Some(Self {
-            pid,
-            name: name.to_owned(),
-            parent: fields.get(1)?.parse().ok()?,
-            session: fields.get(3)?.parse().ok()?,
-            tty: fields.get(4)?.parse().ok()?,
-            started: fields.get(19)?.parse().ok()?,
-        })
+        kernel::stat(pid)
     }
 
     pub fn identity(&self) -> Process {
@@ -66,19 +48,31 @@ impl Stat {
     }
 
     pub fn arguments(&self) -> Vec<String> {
-        let line = fs::read(format!("/proc/{}/cmdline", self.pid)).unwrap_or_default();
-        String::from_utf8_lossy(&line).split_terminator('\0').map(str::to_owned).collect()
+        kernel::arguments(self.pid)
     }
 
     /// Whether it was started with `entry`, as `NAME=value`, in its environment.
     pub fn has_variable(&self, entry: &str) -> bool {
-        let all = fs::read(format!("/proc/{}/environ", self.pid)).unwrap_or_default();
-        all.split(|byte| *byte == 0).any(|it| it == entry.as_bytes())
+        kernel::has_variable(self.pid, entry)
+    }
+
+    /// Its working folder.
+    pub fn folder(&self) -> Option<PathBuf> {
+        kernel::folder(self.pid)
+    }
+
+    /// `file` has its links resolved.
+    pub fn has_open(&self, file: &Path) -> bool {
+        kernel::has_open(self.pid, file)
+    }
+
+    /// When its standard input was last read from.
+    pub fn last_input(&self) -> Option<SystemTime> {
+        kernel::last_input(self.pid)
     }
 
     fn works_in(&self, root: &Path) -> bool {
-        fs::read_link(format!("/proc/{}/cwd", self.pid))
-            .is_ok_and(|folder| folder.starts_with(root))
+        self.folder().is_some_and(|folder| folder.starts_with(root))
     }
 
     pub fn is_shell(&self) -> bool {
@@ -94,8 +88,7 @@ pub fn ancestors() -> impl Iterator<Item = Stat> {
 
 /// Every live process that we can see.
 pub fn all() -> impl Iterator<Item = Stat> {
-    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    entries.filter_map(|entry| Stat::of(entry.file_name().to_str()?.parse().ok()?))
+    kernel::all()
 }
 
 /// A process that is running the shell command `command` under `root` now.

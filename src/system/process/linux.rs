@@ -1,0 +1,62 @@
+//! Processes as Linux's `/proc` shows them. Where there is none, no process can be identified.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::SystemTime;
+
+use super::Stat;
+use crate::system::files::entries;
+
+pub static BOOT: LazyLock<String> = LazyLock::new(|| {
+    fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default().trim().to_owned()
+});
+pub static NAMESPACE: LazyLock<String> = LazyLock::new(|| {
+    fs::read_link("/proc/self/ns/pid").unwrap_or_default().to_string_lossy().into_owned()
+});
+
+pub fn stat(pid: u32) -> Option<Stat> {
+    let line = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    let line = String::from_utf8_lossy(&line);
+    // The name is in brackets and may itself hold spaces and brackets.
+    let (name, rest) = line.split_once('(')?.1.rsplit_once(") ")?;
+    let fields: Vec<&str> = rest.split(' ').collect();
+    if matches!(*fields.first()?, "Z" | "X") {
+        return None;
+    }
+    Some(Stat {
+        pid,
+        name: name.to_owned(),
+        parent: fields.get(1)?.parse().ok()?,
+        session: fields.get(3)?.parse().ok()?,
+        tty: fields.get(4)?.parse().ok()?,
+        started: fields.get(19)?.parse().ok()?,
+    })
+}
+
+pub fn all() -> impl Iterator<Item = Stat> {
+    entries(Path::new("/proc")).filter_map(|path| stat(path.file_name()?.to_str()?.parse().ok()?))
+}
+
+pub fn arguments(pid: u32) -> Vec<String> {
+    let line = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+    String::from_utf8_lossy(&line).split_terminator('\0').map(str::to_owned).collect()
+}
+
+pub fn has_variable(pid: u32, entry: &str) -> bool {
+    let all = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+    all.split(|byte| *byte == 0).any(|it| it == entry.as_bytes())
+}
+
+pub fn folder(pid: u32) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{pid}/cwd")).ok()
+}
+
+pub fn has_open(pid: u32, file: &Path) -> bool {
+    entries(Path::new(&format!("/proc/{pid}/fd")))
+        .any(|descriptor| fs::read_link(descriptor).is_ok_and(|path| path == file))
+}
+
+pub fn last_input(pid: u32) -> Option<SystemTime> {
+    fs::metadata(format!("/proc/{pid}/fd/0")).and_then(|input| input.accessed()).ok()
+}

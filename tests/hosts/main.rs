@@ -22,6 +22,7 @@ mod gemini;
 mod guided;
 mod mcp;
 mod opencode;
+mod plugin;
 mod relay;
 mod run;
 mod sync;

@@ -1,0 +1,1 @@
+scenarios![the_plugin_records_resumes_and_saves_with_no_init];

@@ -2,10 +2,15 @@
 
 mod damage;
 mod delivery;
+mod design;
+mod doctor;
 mod done;
 mod drift;
 mod formats;
+mod generated;
 mod guard;
+mod manners;
+mod manual;
 mod mcp;
 mod menu;
 mod neighbours;

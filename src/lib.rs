@@ -47,6 +47,8 @@ pub mod supervise;
 pub mod sync;
 #[doc(hidden)]
 pub mod system;
+#[cfg(test)]
+mod testing;
 
 #[doc(inline)]
 pub use {

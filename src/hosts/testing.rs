@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::{Report, Tool};
 use crate::model::event::Event;
+pub use crate::testing::mutations;
 
 pub fn put(path: PathBuf, content: impl AsRef<[u8]>) -> PathBuf {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -43,21 +44,4 @@ pub fn assert_tells(reports: &[Report], expected: &[&str]) {
     let story = story(reports);
     let fits = |lines: &[String]| lines.iter().zip(expected).all(|(a, b)| a.starts_with(b));
     assert!(story.windows(expected.len()).any(fits), "{expected:#?} is not in {story:#?}");
-}
-
-/// Checks copies of `text` with a few bytes changed, the same ones on every run.
-pub fn mutations(text: &str, mut check: impl FnMut(&[u8])) {
-    use proptest::prelude::*;
-    use proptest::strategy::ValueTree;
-
-    let mut runner = proptest::test_runner::TestRunner::deterministic();
-    let byte = prop_oneof![any::<u8>(), proptest::sample::select(b"\"\\{}[],:\n\0".to_vec())];
-    let changes = proptest::collection::vec((0..text.len(), byte), 1..12);
-    for _ in 0..25 {
-        let mut bytes = text.as_bytes().to_vec();
-        for (at, byte) in changes.new_tree(&mut runner).unwrap().current() {
-            bytes[at] = byte;
-        }
-        check(&bytes);
-    }
 }

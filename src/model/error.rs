@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::id::TaskId;
 use super::phrase::Phrase;
-use crate::phrase;
+use crate::{phrase, redact};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -50,8 +50,11 @@ pub enum ErrorKind {
 }
 
 impl Error {
+    /// The message is masked, as it may quote any input.
     pub fn new(kind: ErrorKind, message: Phrase) -> Self {
-        Self { kind, message: Box::new(message), hint: None }
+        let [english, portuguese] =
+            [message.english, message.portuguese].map(|it| redact::mask(&it).into_owned());
+        Self { kind, message: Box::new(Phrase { english, portuguese }), hint: None }
     }
 
     pub fn hint(self, hint: Phrase) -> Self {
@@ -72,6 +75,11 @@ impl Error {
     pub fn is_read_only(&self) -> bool {
         use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
         matches!(self.kind, ErrorKind::Io { cause: PermissionDenied | ReadOnlyFilesystem, .. })
+    }
+
+    pub fn is_disk_full(&self) -> bool {
+        use io::ErrorKind::{QuotaExceeded, StorageFull};
+        matches!(self.kind, ErrorKind::Io { cause: StorageFull | QuotaExceeded, .. })
     }
 
     /// The message and then the hint.

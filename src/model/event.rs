@@ -529,6 +529,10 @@ pub enum Act {
         of: i64,
         files: Vec<Swap>,
     },
+    /// A format's `files` are due: a kill before `Applied` has the next command put them in place.
+    Filing {
+        files: Vec<Swap>,
+    },
     /// The files of the act before this one are all in place.
     Applied,
 }
@@ -538,6 +542,7 @@ impl Act {
     pub fn swaps(&self) -> &[Swap] {
         match self {
             Self::Discarded { files }
+            | Self::Filing { files }
             | Self::Restarted { files, .. }
             | Self::Restored { files }
             | Self::Undone { files, .. } => files,

@@ -42,6 +42,10 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     Cow::Owned(MASK.to_owned())
 }
 
+pub fn holds_secret(text: &str) -> bool {
+    matches!(mask(text), Cow::Owned(masked) if masked != text)
+}
+
 /// Where the secrets are, in no order and perhaps overlapping.
 fn secrets(text: &str) -> Vec<Span> {
     let mut spans = Vec::new();

@@ -168,7 +168,7 @@ fn spliced_and_mutated_cases_settle() {
     let config = Config {
         rng_seed: RngSeed::Fixed(8),
         failure_persistence: None,
-        ..Config::with_cases(3000)
+        ..Config::with_cases(crate::testing::cases(3000))
     };
     let piece = (0..cases.len(), 0..90_usize, 0..90_usize, "[ -/:-@\\[-`nr\né…🔑]{0,3}");
     proptest!(config, |(pieces in prop::collection::vec(piece, 1..6))| {

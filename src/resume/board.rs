@@ -54,7 +54,7 @@ impl Project {
     /// Loads every task, from the journals, the hosts' histories and the formats' files.
     pub fn board(&self) -> Result<Board> {
         let board = self.load(Reach::Everything)?;
-        if board.ledger.unapplied.is_some()
+        if (board.ledger.unapplied.is_some() || self.store.pending_erasing().is_some())
             && let Ok((_lock, board)) = self.lock_and_load(Reach::Everything)
         {
             return Ok(board);
@@ -65,8 +65,12 @@ impl Project {
     /// For commands that decide something from the board and record it.
     pub(super) fn lock_and_load(&self, reach: Reach) -> Result<(Lock, Board)> {
         let lock = self.store.lock()?;
-        let board = self.load(reach)?;
-        let Some(unapplied) = &board.ledger.unapplied else { return Ok((lock, board)) };
+        self.finish_erasing()?;
+        // In this order, as a `done` that ends in between has settled its own files.
+        let (is_filing, board) = (self.is_filing(), self.load(reach)?);
+        let Some(unapplied) = board.ledger.unapplied.as_ref().filter(|_| !is_filing) else {
+            return Ok((lock, board));
+        };
         let failure = self.finish_swapping(&board, unapplied).err();
         let mut board = self.load(reach)?;
         board
@@ -93,6 +97,9 @@ impl Project {
         for id in &lost {
             let seq = ledger.sessions.get(id).map_or(0, |session| session.last_seq) + 1;
             ledger.apply(id, &Record { seq, at: now, v: FORMAT, event: Event::Lost });
+        }
+        if let Some((erased, _)) = self.store.pending_erasing() {
+            ledger.tasks.retain(|id, _| !erased.contains(id));
         }
         let tasks = std::mem::take(&mut ledger.tasks).into_values();
         let capsule = |mut task: Task| {

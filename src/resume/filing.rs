@@ -12,7 +12,7 @@ use crate::model::id::JournalId;
 use crate::model::outline::{Outline, Update};
 use crate::model::status::State;
 use crate::model::task::{Ownership, Task};
-use crate::system::files::{FileEdit, Stamp};
+use crate::system::files::Stamp;
 
 impl Project {
     pub(super) fn site<'a>(&'a self, board: &'a Board) -> Site<'a> {
@@ -147,7 +147,7 @@ impl Project {
 
     pub(super) fn file(&self, board: &Board, capsule: &Capsule, update: Update) -> Result<Writing> {
         let writing = self.writing(board, capsule, update)?;
-        writing.edits.iter().try_for_each(FileEdit::apply)?;
+        self.store.apply(&writing.edits)?;
         Ok(writing)
     }
 

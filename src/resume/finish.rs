@@ -18,7 +18,6 @@ use crate::model::phrase::Phrase;
 use crate::model::task::{CheckRun, NoteKind, Ownership};
 use crate::model::text::{Text, one_line};
 use crate::phrase;
-use crate::system::files::FileEdit;
 
 #[derive(Clone, Debug, Default)]
 pub struct Finish {
@@ -126,8 +125,9 @@ impl Project {
         let completion = completion(&capsule, &drift, request, evidence);
         let writing = self.writing(&board, &capsule, Update::Done(&completion))?;
         let swaps = self.swaps_for(&tree, &writing.edits)?;
+        let insured = (!swaps.is_empty()).then(|| self.insure(&board, task, &swaps)).transpose()?;
         let write_and_commit = || {
-            writing.edits.iter().try_for_each(FileEdit::apply)?;
+            self.store.apply(&writing.edits)?;
             let state_files = swaps
                 .iter()
                 .map(|swap| &swap.path)
@@ -148,17 +148,15 @@ impl Project {
             })
         };
         // A format would take the task for done as soon as its summary is there.
-        let commit =
-            write_and_commit().or_else(|error| self.put_back(&tree, &swaps).and(Err(error)))?;
-        writing.retirements.iter().try_for_each(FileEdit::apply)?;
+        let commit = write_and_commit()
+            .or_else(|error| self.put_back(&board, task, &swaps).and(Err(error)))?;
 
         let done =
             Act::Done { completion: Box::new(completion.clone()), commit: commit.clone(), seen };
-        self.record(
-            &board,
-            task,
-            Self::link(&capsule).into_iter().chain([about(&task.id, done)]).collect(),
-        )?;
+        let mut events = Vec::from_iter(Self::link(&capsule));
+        events.push(about(&task.id, done));
+        events.extend(insured.as_ref().map(|_| about(&task.id, Act::Applied)));
+        self.record_and_file(&board, task, events, &writing.retirements)?;
         self.release_sessions(&board, task)?;
         Ok(Finished {
             task: capsule.id().clone(),

@@ -89,6 +89,15 @@ impl Project {
         Ok((blobs, heirs))
     }
 
+    /// Finishes an erasing that was killed. The caller holds the lock on tasks.
+    pub(super) fn finish_erasing(&self) -> Result<()> {
+        let Some((tasks, keeps_promises)) = self.store.pending_erasing() else { return Ok(()) };
+        let ledger = self.store.replay()?.ledger;
+        let survivors = ledger.tasks.keys().filter(|id| !tasks.contains(id)).collect();
+        let erasing = Erasing { tasks: &tasks, survivors, keeps_promises };
+        self.store.erase(&erasing, &ledger.sessions).map(drop)
+    }
+
     /// A task that took over rules from one of `doomed` must not lose them, so it records them.
     fn bequeath(&self, board: &Board, doomed: &BTreeSet<TaskId>) -> Result<Vec<TaskId>> {
         let tasks = board.capsules.iter().map(|capsule| &capsule.task);

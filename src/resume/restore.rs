@@ -53,6 +53,7 @@ impl Project {
                     Event::Snapshot(snapshot) => {
                         snapshot.changes.iter().for_each(|it| note(&it.path, &it.before, false))
                     }
+                    Event::Task { act: Act::Filing { .. }, .. } => {}
                     Event::Task { act, .. } => {
                         act.swaps().iter().for_each(|it| note(&it.path, &it.before, true));
                     }

@@ -20,7 +20,6 @@ use crate::model::status::State;
 use crate::model::task::Task;
 use crate::model::text::Text;
 use crate::phrase;
-use crate::system::files::FileEdit;
 
 #[derive(Clone, Debug, Default)]
 pub struct SaveRequest {
@@ -74,14 +73,13 @@ impl Project {
                 (id, writing) = (adopted.task, adopted.writing);
             }
         }
-        writing.edits.iter().try_for_each(FileEdit::apply)?;
 
         let definition_hash = save.definition_hash.clone();
         let mut events =
             vec![about(&task.id, Act::Saved(Box::new(save))), Event::Snapshot(snapshot)];
         events
             .extend((id != task.id).then(|| about(&task.id, Act::Linked { outline: id.clone() })));
-        self.record(&board, task, events)?;
+        self.record_and_file(&board, task, events, &writing.edits)?;
         Ok(Saved { task: id, definition_hash, notice: writing.notice })
     }
 

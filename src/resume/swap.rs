@@ -8,15 +8,18 @@ use std::path::Path;
 use super::project::about;
 use super::{Board, Project};
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
-use crate::model::event::{Act, Swap};
+use crate::model::event::{Act, Event, Swap};
 use crate::model::fold::Unapplied;
 use crate::model::id::TaskId;
 use crate::model::task::Task;
 use crate::model::version::Version;
 use crate::phrase;
 use crate::repo::Repo;
-use crate::store::Copying;
+use crate::store::{Copying, Lock};
 use crate::system::files::{self, FileEdit, absent_is_none, inside, resolve};
+
+/// Held while `done` has a format's files written but not yet recorded.
+const FILING_LOCK: &str = "filing";
 
 impl Project {
     /// Records `act`, then puts its files in place.
@@ -24,6 +27,44 @@ impl Project {
         let (tree, files) = (self.tree_of(task), act.swaps().to_vec());
         self.record(board, task, vec![about(&task.id, act)])?;
         self.put_in_place(board, &tree, task, &files)
+    }
+
+    /// Records `events` and the format's `edits` that go with them as one, then makes the edits.
+    pub(super) fn record_and_file(
+        &self,
+        board: &Board,
+        task: &Task,
+        mut events: Vec<Event>,
+        edits: &[FileEdit],
+    ) -> Result<()> {
+        let tree = self.tree_of(task);
+        let files = self.swaps_for(&tree, edits)?;
+        if !files.is_empty() {
+            events.push(about(&task.id, Act::Filing { files: files.clone() }));
+        }
+        self.record(board, task, events)?;
+        self.put_in_place(board, &tree, task, &files)
+    }
+
+    /// Has the next command take `swaps` back if this one dies before it records `Applied`.
+    pub(super) fn insure(&self, board: &Board, task: &Task, swaps: &[Swap]) -> Result<Lock> {
+        let filing = self.store.lock_named(FILING_LOCK)?;
+        let back = |swap: &Swap| {
+            let Swap { path, before, after } = swap.clone();
+            Swap { path, before: after, after: before }
+        };
+        let _nobody_is_mending = self.store.lock()?;
+        self.record_act(
+            board,
+            task,
+            Act::Filing { files: swaps.iter().rev().map(back).collect() },
+        )?;
+        Ok(filing)
+    }
+
+    /// Whether files that the record has as due belong to a command that is still at work.
+    pub(super) fn is_filing(&self) -> bool {
+        self.store.is_locked(FILING_LOCK)
     }
 
     pub(super) fn finish_swapping(&self, board: &Board, unapplied: &Unapplied) -> Result<()> {
@@ -39,14 +80,20 @@ impl Project {
     }
 
     /// A file that cannot be written stops neither the others nor a later `undo`, and is not tried
-    /// again behind the user's back.
+    /// again behind the user's back, unless all that it lacked was room.
     fn put_in_place(&self, board: &Board, tree: &Repo, task: &Task, files: &[Swap]) -> Result<()> {
         let put = |swap: &Swap| {
             // A file that is no longer as we found it has been swapped already, or is someone's work.
             let is_due = self.store.capture(&tree.root, &swap.path, Copying::No)? == swap.before;
             if is_due { self.put(tree, &swap.path, &swap.after) } else { Ok(()) }
         };
-        let failures: Vec<_> = files.iter().filter_map(|swap| put(swap).err()).collect();
+        let mut failures: Vec<_> = files.iter().filter_map(|swap| put(swap).err()).collect();
+        if let Some(full) = failures.extract_if(.., |error| error.is_disk_full()).next() {
+            return Err(full.hint(phrase!(
+                "Make room on the disk; the next command then writes the files that are left.",
+                "Libere espaço no disco; o próximo comando grava os arquivos que faltam."
+            )));
+        }
         if !files.is_empty() {
             self.record_act(board, task, Act::Applied)?;
         }
@@ -65,13 +112,15 @@ impl Project {
     }
 
     fn put(&self, tree: &Repo, path: &str, version: &Version) -> Result<()> {
-        let target = tree.root.join(path);
+        let (target, drafts) = (tree.root.join(path), self.store.drafts_folder());
         let content = version.blob().and_then(|id| self.store.blob(id));
         match (version, content) {
             (Version::File { mode, .. }, Some(content)) => {
-                files::replace(&target, &content, Some(*mode))
+                files::replace_via(Some(&drafts), &target, &content, Some(*mode))
             }
-            (Version::Link { .. }, Some(content)) => files::replace_with_link(&target, &content),
+            (Version::Link { .. }, Some(content)) => {
+                files::replace_with_link(Some(&drafts), &target, &content)
+            }
             (Version::Absent, _) => {
                 absent_is_none(fs::remove_file(&target)).at(&target)?;
                 files::remove_empty_folders(&target, &tree.root);
@@ -118,9 +167,11 @@ impl Project {
         edits.iter().map(swap).collect()
     }
 
-    /// Undoes `swaps` that were made outside any act.
-    pub(super) fn put_back(&self, tree: &Repo, swaps: &[Swap]) -> Result<()> {
-        swaps.iter().rev().try_for_each(|swap| self.put(tree, &swap.path, &swap.before))
+    /// Undoes `swaps` that were [insured](Self::insure), whatever a git hook has made of them.
+    pub(super) fn put_back(&self, board: &Board, task: &Task, swaps: &[Swap]) -> Result<()> {
+        let tree = self.tree_of(task);
+        swaps.iter().rev().try_for_each(|swap| self.put(&tree, &swap.path, &swap.before))?;
+        if swaps.is_empty() { Ok(()) } else { self.record_act(board, task, Act::Applied) }
     }
 }
 

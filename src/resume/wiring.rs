@@ -60,11 +60,11 @@ impl Project {
     }
 
     pub fn wire(&self, plan: &[HostWiring], request: &WiringRequest) -> Result<()> {
-        self.apply_wiring(plan)?;
         if request.user_wide {
-            return Ok(());
+            return self.apply_wiring(plan);
         }
         self.store.create()?;
+        self.apply_wiring(plan)?;
         plan.iter().try_for_each(|wiring| self.store.set_flag(wiring.host.name(), true))?;
         // Work that was cut off before today is offered and guarded from the next session on.
         self.load(Reach::Everything).map(drop)
@@ -88,33 +88,31 @@ impl Project {
             exclude_file.as_deref().map(read_text).transpose()?.flatten().unwrap_or_default();
         let mut excluded = before.clone();
         for edit in plan.iter().flat_map(|wiring| &wiring.edits) {
-            let is_new = !edit.path.exists();
-            edit.apply()?;
-            let Some(path) = inside(&self.repo.root, &edit.path) else {
-                if edit.content.is_none() {
-                    // The user's settings may lie outside the home, in a folder that is theirs.
-                    let home = self.env.home().filter(|home| edit.path.starts_with(home));
-                    remove_empty_folders(
-                        &edit.path,
-                        &home.unwrap_or_else(|| outside_ours(&edit.path)),
-                    );
-                }
-                continue;
-            };
+            let Some(path) = inside(&self.repo.root, &edit.path) else { continue };
             let entry = format!("{EXCLUDE_MARK}\n/{path}\n");
             if edit.content.is_none() {
                 excluded = excluded.replace(&entry, "");
-                remove_empty_folders(&edit.path, &self.repo.root);
-            } else if is_new && !self.repo.is_ignored(&path) {
+            } else if !edit.path.exists() && !self.repo.is_ignored(&path) {
                 let line_end =
                     if excluded.is_empty() || excluded.ends_with('\n') { "" } else { "\n" };
                 excluded.extend([line_end, &entry]);
             }
         }
-        match exclude_file {
-            Some(path) if excluded != before => FileEdit::write(path, excluded).apply(),
-            _ => Ok(()),
+        // Git is told first: after a kill, a file that is there no longer looks like our making.
+        if let Some(path) = exclude_file.filter(|_| excluded != before) {
+            self.store.apply(&[FileEdit::write(path, excluded)])?;
         }
+        for wiring in plan {
+            self.store.apply(&wiring.edits)?;
+            for FileEdit { path, .. } in wiring.edits.iter().filter(|edit| edit.content.is_none()) {
+                // The user's settings may lie outside the home, in a folder that is theirs.
+                let mut tops =
+                    [Some(self.repo.root.clone()), self.env.home()].into_iter().flatten();
+                let top = tops.find(|top| path.starts_with(top));
+                remove_empty_folders(path, &top.unwrap_or_else(|| outside_ours(path)));
+            }
+        }
+        Ok(())
     }
 }
 

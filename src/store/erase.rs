@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::{BufRead, BufReader};
 
+use super::lines::each_line;
 use super::sweep::note_blobs;
 use super::{FORMAT, Store};
 use crate::model::error::{AtPath, Result};
@@ -13,6 +13,9 @@ use crate::model::session::Session;
 use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::system::{self, files};
+
+/// Lists what is to go until every journal is rewritten, as a kill may come between two of them.
+const PENDING: &str = "erasing";
 
 /// What is to go.
 pub struct Erasing<'a> {
@@ -44,6 +47,9 @@ impl Store {
         erasing: &Erasing,
         sessions: &BTreeMap<JournalId, Session>,
     ) -> Result<BTreeSet<String>> {
+        let pending = self.folder.join(PENDING);
+        let order = serde_json::json!([erasing.tasks, erasing.keeps_promises]);
+        files::replace(&pending, order.to_string().as_bytes(), Some(0o600))?;
         let (mut named, blank) = (BTreeSet::new(), Session::default());
         for id in self.journals()?.keys() {
             let session = sessions.get(id).unwrap_or(&blank);
@@ -56,7 +62,13 @@ impl Store {
             }
         }
         self.clear_caches()?;
+        files::remove_all(&pending)?;
         Ok(named)
+    }
+
+    /// The tasks and `keeps_promises` of an erasing that has begun and not ended.
+    pub fn pending_erasing(&self) -> Option<(BTreeSet<TaskId>, bool)> {
+        serde_json::from_slice(&fs::read(self.folder.join(PENDING)).ok()?).ok()
     }
 
     pub fn remove_journal(&self, id: &JournalId) -> Result<()> {
@@ -77,13 +89,12 @@ impl Store {
     ) -> Result<()> {
         let (path, mut journal) = (self.journal_path(id), self.journal(id)?);
         let (mut kept, mut changed) = (Vec::new(), false);
-        for line in BufReader::new(fs::File::open(&path).at(&path)?).split(b'\n') {
-            let line = line.at(&path)?;
-            let stays = match serde_json::from_slice::<Record>(&line) {
+        let sort = |line: &[u8]| {
+            let stays = match serde_json::from_slice::<Record>(line) {
                 Ok(record) => rewrite.judge(record, &mut kept),
                 // A damaged line may hold anything, so it goes with the span that it lies in.
-                Err(_) => match super::journal::sequence_of(&line) {
-                    Some(seq) => rewrite.doomed_span(seq).is_none() && !rewrite.is_named_in(&line),
+                Err(_) => match super::journal::sequence_of(line) {
+                    Some(seq) => rewrite.doomed_span(seq).is_none() && !rewrite.is_named_in(line),
                     None => true,
                 },
             };
@@ -91,9 +102,10 @@ impl Store {
                 kept.extend(line.iter().chain(b"\n"));
             } else {
                 changed = true;
-                note_blobs(&line, named);
+                note_blobs(line, named);
             }
-        }
+        };
+        fs::File::open(&path).and_then(|file| each_line(file, sort)).at(&path)?;
         if !changed {
             return Ok(());
         }

@@ -4,13 +4,16 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::{FORMAT, LOCK_PATIENCE, Store};
+use super::lines::read_line;
+use super::{FORMAT, LOCK_PATIENCE, Store, seal};
 use crate::model::error::{AtPath, Result};
 use crate::model::event::{Event, Record};
 use crate::model::id::JournalId;
 use crate::model::time::Time;
 use crate::system::files::{self, AtOffset, absent_is_none};
 use crate::system::lock;
+
+const MEMO: &str = "memo";
 
 /// A journal, locked for appending. Nothing is written until [`Journal::commit`].
 ///
@@ -38,7 +41,7 @@ impl Store {
         let mut memo_file = self.open_private(&memo_path, files::private().write(true))?;
         let mut stored = Vec::new();
         memo_file.read_to_end(&mut stored).at(&memo_path)?;
-        let (last_seq, memo) = borsh::from_slice(&stored).unwrap_or_default();
+        let (last_seq, memo) = seal::open(MEMO, &stored).unwrap_or_default();
         Ok(Journal { path, file, memo_file, last_seq, lines: Vec::new(), durable: false, memo })
     }
 
@@ -107,8 +110,7 @@ impl Store {
                 scan(&block[..=end]);
                 reader.consume(end + 1);
             } else {
-                split_line.clear();
-                reader.read_until(b'\n', &mut split_line).at(&path)?;
+                read_line(&mut reader, &mut split_line).at(&path)?;
                 scan(&split_line);
             }
         }
@@ -135,7 +137,7 @@ impl Journal {
 
     pub fn commit(mut self) -> Result<()> {
         write_lines(&self.file, &mut self.lines).at(&self.path)?;
-        let memo = borsh::to_vec(&(self.last_seq, &self.memo)).at(&self.path)?;
+        let memo = seal::close(MEMO, &(self.last_seq, &self.memo)).at(&self.path)?;
         self.memo_file.write_all_at(&memo, 0).at(&self.path)?;
         self.memo_file.set_len(memo.len() as u64).at(&self.path)?;
         // Syncing after the unlock keeps parallel calls from queueing behind the disk.
@@ -158,14 +160,15 @@ pub(super) fn write_lines(mut file: &File, lines: &mut Vec<u8>) -> std::io::Resu
         return Ok(());
     }
     // A writer that died mid-line must cost that line alone, not ours too.
-    let mut last = [b'\n'];
-    if let Some(end) = file.metadata()?.len().checked_sub(1) {
+    let (length, mut last) = (file.metadata()?.len(), [b'\n']);
+    if let Some(end) = length.checked_sub(1) {
         file.read_exact_at(&mut last, end)?;
     }
     if last != [b'\n'] {
         lines.insert(0, b'\n');
     }
-    file.write_all(lines)?;
+    // A full disk takes a part of them, which is worse than none.
+    file.write_all(lines).inspect_err(|_| drop(file.set_len(length)))?;
     lines.clear();
     Ok(())
 }

@@ -5,8 +5,12 @@ mod erase;
 mod faults;
 mod import;
 mod journal;
+mod lines;
 mod replay;
+mod seal;
 mod sweep;
+#[cfg(test)]
+mod tests;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -62,18 +66,32 @@ impl Store {
 
     /// Makes whatever is missing of the layout.
     pub fn create(&self) -> Result<()> {
-        for name in ["", "journals", "blobs", "live", "cache"] {
-            files::make_private_folder(&self.folder.join(name)).map_err(explain_read_only)?;
-        }
+        let make = |name| files::make_private_folder(&self.folder.join(name));
+        make("").map_err(explain_read_only)?;
         // The ignore file keeps a store made outside git from being committed after a `git init`.
         for (name, content) in [(".gitignore", "*\n".to_owned()), ("format", format!("{FORMAT}\n"))]
         {
             let path = self.folder.join(name);
             if !path.exists() {
-                files::replace(&path, content.as_bytes(), Some(0o600))?;
+                files::replace(&path, content.as_bytes(), Some(0o600))
+                    .map_err(explain_read_only)?;
             }
         }
-        Ok(())
+        // These come last: it is a missing folder that has the next writer finish the layout.
+        ["cache", "blobs", "live", "journals"]
+            .into_iter()
+            .try_for_each(make)
+            .map_err(explain_read_only)
+    }
+
+    /// Where a file of the user's is written before it is renamed into its place.
+    pub fn drafts_folder(&self) -> PathBuf {
+        self.folder.join("live")
+    }
+
+    /// Makes `edits` to the user's files, each in one step.
+    pub fn apply(&self, edits: &[files::FileEdit]) -> Result<()> {
+        edits.iter().try_for_each(|edit| edit.apply_via(Some(&self.drafts_folder())))
     }
 
     /// Lets one command at a time decide and record something about a task.
@@ -86,6 +104,12 @@ impl Store {
         let file = self.open_private(&path, files::private().write(true))?;
         lock::exclusive(&file, LOCK_PATIENCE).at(&path)?;
         Ok(Lock(file))
+    }
+
+    /// Whether some process holds the lock `name` at this moment.
+    pub fn is_locked(&self, name: &str) -> bool {
+        let file = File::open(self.live_path(&format!("{name}.lock")));
+        file.is_ok_and(|file| file.try_lock_shared().is_err())
     }
 
     /// Says that a snapshot of `session` is on its way, for as long as any process has the file.

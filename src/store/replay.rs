@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::fs;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{BufReader, Read, Seek, SeekFrom, Write};
 use std::time::Duration;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::import::JournalFile;
 use super::journal::sequence_of;
-use super::{FORMAT, Store, newer_format};
+use super::lines::read_line;
+use super::{FORMAT, Store, newer_format, seal};
 use crate::model::error::{AtPath, Result};
 use crate::model::event::Record;
 use crate::model::fold::Ledger;
@@ -66,10 +67,9 @@ impl Store {
         // In this order, so that the cache is never ahead of the list.
         let (cache, journals) = (fs::read(self.cache_path("ledger")).ok(), self.journals()?);
         if let Some(cache) = cache {
-            let cached =
-                cache.strip_prefix(build_name().as_bytes()).map(borsh::from_slice::<Replay>);
+            let cached = seal::open::<Replay>(&build_name(), &cache);
             drop(cache);
-            if let Some(Ok(mut cached)) = cached
+            if let Some(mut cached) = cached
                 && cached.advance(self, &journals)?
             {
                 return Ok(cached);
@@ -106,11 +106,9 @@ impl Store {
     }
 
     fn write_cache(&self, replay: &Replay) -> std::io::Result<()> {
-        let mut draft =
-            std::io::BufWriter::new(tempfile::NamedTempFile::new_in(self.cache_path(""))?);
-        draft.write_all(build_name().as_bytes())?;
-        borsh::to_writer(&mut draft, replay)?;
-        draft.into_inner()?.persist(self.cache_path("ledger"))?;
+        let mut draft = tempfile::NamedTempFile::new_in(self.cache_path(""))?;
+        draft.write_all(&seal::close(&build_name(), replay)?)?;
+        draft.persist(self.cache_path("ledger"))?;
         Ok(())
     }
 }
@@ -228,14 +226,14 @@ impl Mark {
         file.seek(SeekFrom::Start(self.bytes))?;
         let mut reader = BufReader::with_capacity(READ_BUFFER, file);
         let mut line = Vec::new();
-        while reader.read_until(b'\n', &mut line)? > 0 {
+        while let length @ 1.. = read_line(&mut reader, &mut line)? {
             let seq = sequence_of(&line);
             // An unfinished record may be one that is being written. Anything else is damage.
             if !line.ends_with(b"\n") && (seq.is_some() || b"{\"seq\":".starts_with(&line)) {
                 break;
             }
             self.lines += 1;
-            match (seq, u32::try_from(line.len())) {
+            match (seq, u32::try_from(length)) {
                 (Some(seq), Ok(length)) => {
                     places.push(Place {
                         seq,
@@ -248,8 +246,7 @@ impl Mark {
                 _ if line.trim_ascii().is_empty() => {}
                 _ => self.note_damage(self.lines),
             }
-            self.bytes += line.len() as u64;
-            line.clear();
+            self.bytes += length;
         }
         Ok(())
     }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::lines::each_line;
 use super::{LOCK_PATIENCE, Store};
 use crate::model::error::{AtPath, Result};
 use crate::model::id::JournalId;
@@ -31,9 +31,7 @@ impl Store {
         for id in self.journals()?.keys() {
             let path = self.journal_path(id);
             let Some(file) = absent_is_none(File::open(&path)).at(&path)? else { continue };
-            for line in BufReader::new(file).split(b'\n') {
-                note_blobs(&line.at(&path)?, &mut named);
-            }
+            each_line(file, |line| note_blobs(line, &mut named)).at(&path)?;
         }
         self.add_listed(&mut named)?;
         self.add_listed(&mut orphans)?;
@@ -97,7 +95,7 @@ impl Store {
                     && over(&id)
                     && (!journal.exists() || is_older(&journal, cutoff))
             });
-            let is_draft = name.starts_with(".tmp") || name.starts_with(".rethread-");
+            let is_draft = name.starts_with(".tmp") || name.starts_with(files::DRAFT);
             (is_done_with || is_draft) && is_older(path, cutoff)
         };
         let all = ["", "live", "journals", "cache"].into_iter().flat_map(|it| self.files_in(it));

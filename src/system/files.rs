@@ -3,17 +3,20 @@
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
 pub use std::os::unix::fs::FileExt as AtOffset;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, utimensat};
 
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::time::Time;
-use crate::phrase;
+use crate::{phrase, redact};
 
 /// The largest settings or state file that we read.
 pub const STATE_FILE_LIMIT: u64 = 4 * 1024 * 1024;
+
+/// How the name of a file that is not yet in its place begins.
+pub const DRAFT: &str = ".rethread-";
 
 /// A change to one file, worked out but not yet made.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,45 +38,87 @@ impl FileEdit {
 
     /// Keeps the file's mode. A symbolic link stays, and its target is what is replaced.
     pub fn apply(&self) -> Result<()> {
+        self.apply_via(None)
+    }
+
+    /// As [`apply`](Self::apply), with the draft made in `drafts`.
+    pub fn apply_via(&self, drafts: Option<&Path>) -> Result<()> {
         let Some(content) = &self.content else {
             return absent_is_none(fs::remove_file(&self.path)).at(&self.path).map(drop);
         };
         let target = fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
         let mode = fs::metadata(&target).ok().map(|metadata| metadata.permissions().mode());
-        replace(&target, content, mode)
+        replace_via(drafts, &target, content, mode)
     }
 }
 
 /// Puts `content` at `path` in one step, synced to disk. With no `mode` the umask decides.
 pub fn replace(path: &Path, content: &[u8], mode: Option<u32>) -> Result<()> {
-    let folder = path.parent().unwrap_or(Path::new("."));
-    let write = || -> io::Result<()> {
-        fs::create_dir_all(folder)?;
+    replace_via(None, path, content, mode)
+}
+
+/// As [`replace`], with the draft made in `drafts`, so that a kill leaves none beside `path`.
+pub fn replace_via(
+    drafts: Option<&Path>,
+    path: &Path,
+    content: &[u8],
+    mode: Option<u32>,
+) -> Result<()> {
+    put(drafts, path, |folder| {
         let mut draft = tempfile::Builder::new()
-            .prefix(".rethread-")
+            .prefix(DRAFT)
             .permissions(Permissions::from_mode(mode.unwrap_or(0o666)))
             .tempfile_in(folder)?;
+        if let Ok(old) = fs::symlink_metadata(path) {
+            // Only root may give a file away, and root is who would otherwise take it.
+            fchown(draft.as_file(), Some(old.uid()), Some(old.gid())).ok();
+        }
         if let Some(mode) = mode {
             draft.as_file().set_permissions(Permissions::from_mode(mode))?;
         }
-        draft.write_all(content)?;
+        draft.as_file_mut().write_all(content)?;
         draft.as_file().sync_data()?;
-        draft.persist(path)?;
+        Ok(draft.into_temp_path())
+    })
+}
+
+/// Puts a symbolic link at `path` in one step.
+pub fn replace_with_link(drafts: Option<&Path>, path: &Path, target: &[u8]) -> Result<()> {
+    let target = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(target);
+    put(drafts, path, |folder| {
+        let make = |draft: &Path| std::os::unix::fs::symlink(target, draft);
+        Ok(tempfile::Builder::new().prefix(DRAFT).make_in(folder, make)?.into_temp_path())
+    })
+}
+
+/// Renames to `path` what `draft` makes in the folder that it is given.
+fn put(
+    drafts: Option<&Path>,
+    path: &Path,
+    draft: impl Fn(&Path) -> io::Result<tempfile::TempPath>,
+) -> Result<()> {
+    use io::ErrorKind::{CrossesDevices, NotFound, PermissionDenied, ReadOnlyFilesystem};
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let via = |drafts: &Path| Ok(draft(drafts)?.persist(path)?);
+    let write = || -> io::Result<()> {
+        fs::create_dir_all(folder)?;
+        drafts.map_or(Err(NotFound.into()), via).or_else(|error: io::Error| {
+            match error.kind() {
+                CrossesDevices | NotFound | PermissionDenied | ReadOnlyFilesystem => via(folder),
+                _ => Err(error),
+            }
+        })?;
         File::open(folder)?.sync_all()
     };
     write().at(path)
 }
 
-/// Puts a symbolic link at `path` in one step.
-pub fn replace_with_link(path: &Path, target: &[u8]) -> Result<()> {
-    let target = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(target);
-    let folder = path.parent().unwrap_or(Path::new("."));
-    let link = || -> io::Result<()> {
-        fs::create_dir_all(folder)?;
-        let make = |draft: &Path| std::os::unix::fs::symlink(target, draft);
-        Ok(tempfile::Builder::new().prefix(".rethread-").make_in(folder, make)?.persist(path)?)
-    };
-    link().at(path)
+/// Whether others than its owner may enter `folder`, on a file system that could keep them out.
+pub fn is_open_to_others(folder: &Path) -> bool {
+    let is_open = |path: &Path| Stamp::of(path).is_some_and(|stamp| stamp.mode & 0o077 != 0);
+    let has_no_modes =
+        || tempfile::NamedTempFile::new_in(folder).is_ok_and(|it| is_open(it.path()));
+    folder.is_symlink() || is_open(folder) && !has_no_modes()
 }
 
 /// Removes the folders between `root` and the removed file `path` that it leaves empty, as git does.
@@ -190,13 +235,14 @@ pub fn resolve(path: &Path) -> PathBuf {
     resolved
 }
 
-/// `path` relative to the resolved folder `root`, unless it leads out of it or into `.git`.
+/// `path` relative to the resolved folder `root`, unless it leads out of it or into `.git`, or
+/// has a secret in its name, which must not be recorded.
 /// A relative `path` starts at `root`.
 pub fn inside(root: &Path, path: &Path) -> Option<String> {
     let resolved = resolve(&root.join(path));
     let relative = resolved.strip_prefix(root).ok()?;
     let in_git = relative.iter().any(|name| name.eq_ignore_ascii_case(".git"));
-    relative.to_str().filter(|_| !in_git).map(str::to_owned)
+    relative.to_str().filter(|name| !in_git && !redact::holds_secret(name)).map(str::to_owned)
 }
 
 #[cfg(test)]

@@ -38,6 +38,7 @@ impl Fold<'_> {
             }
             Act::Linked { outline } => self.task_named(id).linked = Some(outline.clone()),
             Act::Run(act) => self.run_act(id, act),
+            Act::Filing { .. } => {}
             Act::Applied => self.ledger.unapplied = None,
             Act::Claimed { process } => self.task_named(id).claim = Some(process.clone()),
             Act::Done { completion, commit, seen } => {

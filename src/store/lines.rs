@@ -1,0 +1,28 @@
+//! Reading a journal's lines in bounded memory.
+
+use std::io::{self, BufRead, Read};
+
+/// A longer line is damage. The longest record that we write lists the files of a snapshot.
+pub(super) const LONGEST_LINE: u64 = 32 * 1024 * 1024;
+/// What is read in place of a line past the limit.
+const TOO_LONG: &[u8] = b"(a line past the limit)\n";
+
+/// Puts the next line, with its end, in `line`. Returns its length in the file, which is 0 at the end.
+pub(super) fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<u64> {
+    line.clear();
+    let mut length = reader.by_ref().take(LONGEST_LINE).read_until(b'\n', line)? as u64;
+    if length == LONGEST_LINE && !line.ends_with(b"\n") {
+        length += reader.skip_until(b'\n')? as u64;
+        *line = TOO_LONG.to_vec();
+    }
+    Ok(length)
+}
+
+/// Hands `visit` each line, without its end.
+pub(super) fn each_line(file: impl Read, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
+    let (mut reader, mut line) = (io::BufReader::new(file), Vec::new());
+    while read_line(&mut reader, &mut line)? > 0 {
+        visit(line.strip_suffix(b"\n").unwrap_or(&line));
+    }
+    Ok(())
+}

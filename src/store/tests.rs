@@ -1,0 +1,114 @@
+//! The journal reader and the caches, on whatever a crash or a bad disk may leave.
+
+use std::fs;
+
+use super::{Replay, Store};
+use crate::model::event::{Author, Event, Prompt};
+use crate::model::id::JournalId;
+use crate::model::text::Text;
+use crate::model::time::Time;
+use crate::testing::mutations;
+
+fn scratch() -> (tempfile::TempDir, Store, JournalId) {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::open(folder.path().join("store")).unwrap();
+    store.create().unwrap();
+    (folder, store, JournalId::new("claude", "first"))
+}
+
+fn prompt(text: &str) -> Event {
+    Event::Prompt(Prompt {
+        turn: None,
+        author: Author::User,
+        text: Text::user(text),
+        planning: false,
+    })
+}
+
+/// Records `events` as long past, so that the cache may take them.
+fn record(store: &Store, id: &JournalId, events: impl IntoIterator<Item = Event>) {
+    let mut journal = store.journal(id).unwrap();
+    events.into_iter().for_each(|event| journal.push(Time(1), event));
+    journal.commit().unwrap();
+}
+
+fn events(store: &Store, id: &JournalId) -> Vec<Event> {
+    let mut events = Vec::new();
+    store.each_record(id, 0, |record| events.push(record.event)).unwrap();
+    events
+}
+
+fn told(replay: &Replay) -> Vec<u8> {
+    borsh::to_vec(&replay.ledger).unwrap()
+}
+
+#[test]
+fn a_journal_cut_at_any_byte_keeps_its_whole_lines_and_takes_more() {
+    let (_folder, store, id) = scratch();
+    let written = [prompt("Olá"), Event::Compacted, prompt("Go on")];
+    record(&store, &id, written.clone());
+    let whole = fs::read(store.journal_path(&id)).unwrap();
+    for cut in 0..=whole.len() {
+        fs::write(store.journal_path(&id), &whole[..cut]).unwrap();
+        assert_eq!(store.replay().unwrap().damage().count(), 0, "at {cut}");
+        record(&store, &id, [Event::Nudged]);
+        let intact = whole.iter().take(cut + 1).filter(|byte| **byte == b'\n').count();
+        assert_eq!(events(&store, &id), [&written[..intact], &[Event::Nudged]].concat());
+        assert!(store.replay().unwrap().damage().all(|(_, damage)| damage.lines == 1));
+    }
+}
+
+#[test]
+fn a_mutated_journal_loses_only_the_lines_that_were_hit() {
+    let (_folder, store, id) = scratch();
+    record(&store, &id, (0..40).map(|number| prompt(&format!("Request {number}"))));
+    mutations(&fs::read(store.journal_path(&id)).unwrap(), |mutated| {
+        fs::write(store.journal_path(&id), mutated).unwrap();
+        // Each of at most eleven changes costs a line, or two if it joins them.
+        assert!(events(&store, &id).len() >= 18);
+        match store.replay() {
+            Ok(replay) => assert!(!replay.ledger.tasks.is_empty()),
+            Err(error) => assert_eq!(error.kind, crate::model::error::ErrorKind::NewerFormat),
+        }
+    });
+}
+
+#[test]
+fn a_cut_or_mutated_cache_changes_nothing() {
+    let (_folder, store, id) = scratch();
+    record(&store, &id, [prompt("Greet")].into_iter().chain((0..200).map(|_| Event::Nudged)));
+    let (expected, path) = (told(&store.replay().unwrap()), store.cache_path("ledger"));
+    let whole = fs::read(&path).unwrap();
+    let check = |cache: &[u8]| {
+        fs::write(&path, cache).unwrap();
+        assert_eq!(told(&store.replay().unwrap()), expected);
+    };
+    (0..=whole.len()).for_each(|cut| check(&whole[..cut]));
+    mutations(&whole, check);
+}
+
+#[test]
+fn a_cut_or_mutated_memo_is_whole_or_forgotten() {
+    let (_folder, store, id) = scratch();
+    let mut journal = store.journal(&id).unwrap();
+    journal.memo = b"what a hook remembers".to_vec();
+    journal.commit().unwrap();
+    let path = store.live_path(id.as_str());
+    let whole = fs::read(&path).unwrap();
+    let check = |memo: &[u8]| {
+        fs::write(&path, memo).unwrap();
+        assert_eq!(store.journal(&id).unwrap().memo.is_empty(), memo != whole);
+    };
+    (0..=whole.len()).for_each(|cut| check(&whole[..cut]));
+    mutations(&whole, check);
+}
+
+#[test]
+fn a_torn_copy_is_no_copy_until_it_is_kept_again() {
+    let (_folder, store, _) = scratch();
+    let id = store.keep(b"the user's work").unwrap();
+    fs::write(store.folder().join("blobs").join(id.as_str()), b"the user").unwrap();
+    assert_eq!(store.blob(&id), None);
+    store.keep(b"the user's work").unwrap();
+    assert_eq!(store.blob(&id).unwrap(), b"the user's work");
+}

@@ -14,7 +14,8 @@ pub use remote::{Content, Mirror, NAMESPACE, Object, Remote};
 pub use tree::{Dirty, TreeStatus};
 
 use crate::model::version::Head;
-use crate::system::files::resolve;
+use crate::redact;
+use crate::system::files::{is_open_to_others, resolve};
 
 /// The store's folder in a project without git.
 const PLAIN_STORE: &str = ".rethread";
@@ -88,7 +89,8 @@ impl Repo {
     pub fn store_from_before_git(&self) -> Option<PathBuf> {
         let folder = self.root.join(PLAIN_STORE);
         let is_folder = self.has_git() && fs::symlink_metadata(&folder).is_ok_and(|it| it.is_dir());
-        (is_folder && !self.is_tracked(PLAIN_STORE)).then_some(folder)
+        (is_folder && !is_open_to_others(&folder) && !self.is_tracked(PLAIN_STORE))
+            .then_some(folder)
     }
 
     /// Where patterns to ignore go without touching a file that the team shares.
@@ -140,7 +142,7 @@ impl Repo {
         let name = format!("refs/heads/{branch}");
         let commit = first_line(&folders.common.join(&name)).or_else(|| folders.packed(&name));
         let is_plain = branch != REFTABLE_BRANCH && commit.as_deref().is_none_or(is_commit_id);
-        is_plain.then(|| Head { commit, branch: Some(branch.to_owned()) })
+        is_plain.then(|| Head { commit, branch: Some(redact::mask(branch).into_owned()) })
     }
 
     pub fn operation_under_way(&self) -> Option<Operation> {

@@ -6,6 +6,7 @@ use super::Repo;
 use super::git::{fields, run};
 use crate::model::error::Result;
 use crate::model::version::Head;
+use crate::redact;
 
 /// Without git every file is listed, up to this many.
 const PLAIN_FOLDER_LIMIT: usize = 20_000;
@@ -31,7 +32,9 @@ pub enum Dirty {
 
 impl Repo {
     pub fn status(&self) -> Result<TreeStatus> {
-        if self.has_git() { self.git_status(&[]) } else { Ok(self.walk()) }
+        let mut status = if self.has_git() { self.git_status(&[])? } else { self.walk() };
+        status.dirty.retain(|path, _| !redact::holds_secret(path));
+        Ok(status)
     }
 
     /// Whether `path` holds work that no commit has. An ignored file does not.
@@ -70,7 +73,9 @@ impl Repo {
                     continue;
                 }
                 ["#", "branch.head"] => {
-                    status.head.branch = field(2).filter(|branch| branch != "(detached)");
+                    status.head.branch = field(2)
+                        .filter(|branch| branch != "(detached)")
+                        .map(|it| redact::mask(&it).into_owned());
                     continue;
                 }
                 ["1", change] if change.contains('A') => (field(8), Dirty::New),

@@ -9,6 +9,7 @@ use similar::{ChangeTag, TextDiff};
 use super::{Drift, FileState, Project, TaskFile};
 use crate::model::capsule::Capsule;
 use crate::model::task::Ownership;
+use crate::model::text::{is_unprintable, quoted};
 use crate::model::version::Version;
 use crate::redact;
 use crate::repo::Repo;
@@ -76,8 +77,11 @@ pub(super) fn unified(
         let lines = TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(&old, &new);
         let count = |tag| lines.iter_all_changes().filter(|change| change.tag() == tag).count();
         (diff.added, diff.removed) = (count(ChangeTag::Insert), count(ChangeTag::Delete));
-        let patch =
-            lines.unified_diff().header(&format!("a/{path}"), &format!("b/{path}")).to_string();
+        let name = |side| match format!("{side}/{path}") {
+            name if name.contains(is_unprintable) => quoted(&name),
+            name => name,
+        };
+        let patch = lines.unified_diff().header(&name("a"), &name("b")).to_string();
         diff.patch = Some(redact::mask(&patch).into_owned());
     }
     diff

@@ -12,7 +12,7 @@ use crate::phrase;
 use crate::repo::Repo;
 use crate::store::Store;
 use crate::system::env::Env;
-use crate::system::files::{inside, resolve};
+use crate::system::files::{inside, is_open_to_others, resolve};
 
 /// Where every operation starts: one working tree, and the store that it shares with the others.
 #[derive(Clone, Debug)]
@@ -48,6 +48,10 @@ impl Project {
 
     pub(super) fn in_repo(repo: Repo, start: PathBuf, env: Env) -> Result<Self> {
         let folder = repo.store_folder();
+        // Ours is private. One that is not may have come in an archive, with acts to carry out.
+        if !repo.has_git() && is_open_to_others(&folder) {
+            return Err(not_our_store(&folder));
+        }
         if !folder.exists()
             && let Some(earlier) = repo.store_from_before_git()
         {
@@ -157,6 +161,18 @@ impl Project {
             .into_iter()
             .try_for_each(|journal| self.store.append(journal, task.last_seq, [Event::Released]))
     }
+}
+
+fn not_our_store(folder: &Path) -> Error {
+    let folder = folder.display();
+    let message = phrase!(
+        "{folder} is not a private folder, so it may have come with a download; it was not read",
+        "{folder} não é uma pasta privada e pode ter vindo em um download; ela não foi lida"
+    );
+    Error::new(ErrorKind::Refused, message).hint(phrase!(
+        "Remove it or, if it is your own, make it private with `chmod 700`.",
+        "Remova-a ou, se for sua, torne-a privada com `chmod 700`."
+    ))
 }
 
 pub(super) fn about(task: &TaskId, act: Act) -> Event {

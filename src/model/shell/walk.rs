@@ -215,7 +215,7 @@ impl Walk<'_> {
             self.command.checks.push(Check {
                 command: Text::long(&typed.join(" ")),
                 runner: self.scope_entry(&runner),
-                folder: folder.to_string_lossy().into_owned(),
+                folder: crate::redact::mask(&folder.to_string_lossy()).into_owned(),
                 scope: scope.into_iter().map(|entry| self.scope_entry(&entry)).collect(),
                 success_decides: proof.success,
                 failure_decides: proof.failure,

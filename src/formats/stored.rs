@@ -167,7 +167,7 @@ pub mod scratch {
             }
             let byte = prop::sample::select(&b" \n\r\t:-#'\"[]{}&*|>!?,0a\\\xc3"[..]);
             let changes = prop::collection::vec((0..text.len(), byte), 1..4);
-            let outcome = runner(200).run(&changes, |changes| {
+            let outcome = runner(crate::testing::cases(200)).run(&changes, |changes| {
                 let mut bytes = text.as_bytes().to_vec();
                 changes.into_iter().for_each(|(at, byte)| bytes[at] = byte);
                 self.put(path, bytes);

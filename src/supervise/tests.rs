@@ -44,7 +44,11 @@ fn limits() -> Limits {
 }
 
 fn seeded() -> Config {
-    Config { rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Config::default() }
+    Config {
+        rng_seed: RngSeed::Fixed(6),
+        failure_persistence: None,
+        ..Config::with_cases(crate::testing::cases(256))
+    }
 }
 
 proptest! {

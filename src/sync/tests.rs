@@ -51,6 +51,10 @@ fn a_parcel_that_is_cut_or_mutated_is_refused_or_folds() {
             .retry
     };
     assert!(!is_refused(whole.clone().into()));
+    crate::testing::mutations(&whole, |mutated| {
+        is_refused(mutated.to_vec());
+        assert_eq!(store.replay().unwrap().ledger.tasks.keys().collect::<Vec<_>>(), [&task]);
+    });
     for at in 0..whole.len() {
         assert!(is_refused(whole.as_bytes()[..at].to_vec()));
         let mut mutated = whole.clone().into_bytes();

@@ -399,7 +399,7 @@ fn unclosed_here_documents_are_opaque() {
 const SAMPLE: &str = "cd é && A=\"$(cat 'a')\" bash -c 'make -j2 | tee l' 2>&1 || { sed -i.b s/a/b/ f; exit 1; }\nfor x in {1..3}; do cat <<E >\"$x\" &\n${y:-😀}\nE\ndone";
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(crate::testing::cases(256)) })]
 
     #[test]
     fn a_mutated_command_is_judged_consistently(at in 0..SAMPLE.len(), noise in "[ -~\n\u{0}é\u{10ffff}]{0,6}") {

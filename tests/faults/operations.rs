@@ -1,0 +1,130 @@
+//! Every operation that writes, each in a project made ready for it.
+
+use serde_json::{Value, json};
+
+use crate::strace::Invocation;
+use crate::support::Sandbox;
+
+pub struct Operation {
+    pub name: &'static str,
+    pub project: Sandbox,
+    pub invocation: Invocation,
+    /// A script that shows what it changes besides tasks and files.
+    pub probe: Option<&'static str>,
+    /// It is a row of steps, each of which is whole, and running it again takes the rest.
+    pub is_stepwise: bool,
+}
+
+const SAVE: &str = "save --objective Greet --next Translate";
+const RESTART: &str = "resume --choice restart --yes";
+const DISCARD: &str = "resume --choice discard --yes";
+const DONE: &str = "done --yes --commit";
+
+pub const ALL: [fn() -> Operation; 26] = [
+    || hook("hook: first prompt", Sandbox::new(), "UserPromptSubmit", json!({"prompt": "Greet"})),
+    || {
+        let project = crashed();
+        let input = json!({"file_path": project.root.join("README.md"), "content": "Hello"});
+        let call = json!({"tool_name": "Write", "tool_input": input, "tool_use_id": "last"});
+        let probe = Some("cat .git/rethread/journals/* | grep -c '\"last\"' || true");
+        Operation { probe, ..hook("hook: before a write", project, "PreToolUse", call) }
+    },
+    || hook("hook: end of a turn", crashed(), "Stop", json!({"last_assistant_message": "Done."})),
+    || {
+        let project = crashed();
+        project.write("notes.txt", "Not yet in any snapshot\n");
+        command("snapshot", project, "settle claude.first 1")
+    },
+    || command("save", crashed(), SAVE),
+    || command("restart", crashed(), RESTART),
+    || command("discard", crashed(), DISCARD),
+    || command("undo", after(crashed(), RESTART), "undo"),
+    || command("restore", after(crashed(), RESTART), "restore greet.sh --yes"),
+    || command("done", crashed(), DONE),
+    || {
+        let project = Sandbox::new();
+        project.write(".claude/settings.local.json", "{\"model\": \"theirs\"}\n");
+        let init = command("init", project, "init --yes --host claude --host codex --host gemini");
+        Operation { probe: Some("cat .git/info/exclude"), is_stepwise: true, ..init }
+    },
+    || {
+        let project = crashed();
+        project.sh(
+            "git init -q --template= --bare ../remote.git && git remote add origin ../remote.git",
+        );
+        let probe = Some("git -C ../remote.git log --all --format= --name-only | sort -u");
+        Operation { probe, is_stepwise: true, ..command("sync", project, "sync --yes") }
+    },
+    || {
+        let project = after(after(crashed(), DONE), "save --new --objective Stay --next Wait");
+        command("gc", project, "gc --keep-days 0")
+    },
+    || {
+        let project = after(crashed(), SAVE);
+        let forget = format!("forget {} --yes", project.task()["id"].as_str().unwrap());
+        command("forget", project, &forget)
+    },
+    || command("gsd: save", example("gsd"), SAVE),
+    || command("gsd: restart", example("gsd"), RESTART),
+    || command("gsd: done", finishable("gsd"), DONE),
+    || command("gsd planning: save", example("gsd-planning"), SAVE),
+    || command("gsd planning: discard", example("gsd-planning"), DISCARD),
+    || command("gsd planning: done", finishable("gsd-planning"), DONE),
+    || command("aiox: save", example("aiox"), SAVE),
+    || command("aiox: discard", example("aiox"), DISCARD),
+    || command("aiox: done", example("aiox"), DONE),
+    || command("aigent: save", example("aigent"), "save --new --objective Greet --next Translate"),
+    || command("aigent: restart", example("aigent"), RESTART),
+    || command("aigent: done", example("aigent"), DONE),
+];
+
+fn command(name: &'static str, project: Sandbox, line: &str) -> Operation {
+    let arguments = line.split(' ').map(str::to_owned).collect();
+    let invocation = Invocation { arguments, ..Invocation::default() };
+    Operation { name, project, invocation, probe: None, is_stepwise: false }
+}
+
+fn hook(name: &'static str, project: Sandbox, event: &str, payload: Value) -> Operation {
+    let input = payload_of(&project, "first", event, payload);
+    let mut operation = command(name, project, "hook claude");
+    operation.invocation.input = input;
+    operation
+}
+
+/// What Claude Code hands a hook, with `own` as the event's own keys.
+pub fn payload_of(project: &Sandbox, session: &str, event: &str, mut own: Value) -> String {
+    own["hook_event_name"] = json!(event);
+    own["session_id"] = json!(session);
+    own["cwd"] = json!(project.root);
+    own.to_string()
+}
+
+/// A task that has made one file, changed another and removed a third.
+fn crashed() -> Sandbox {
+    let project = Sandbox::new();
+    project.sh("echo old > old.txt && git add . && git commit -qm Old");
+    project.crash("first", |session| {
+        session.edit("README.md", "Project", "Greeter");
+        session.shell("rm old.txt");
+    });
+    project
+}
+
+fn after(project: Sandbox, line: &str) -> Sandbox {
+    project.ok(&line.split(' ').collect::<Vec<_>>());
+    project
+}
+
+/// One of `examples/`, with its store made.
+fn example(name: &str) -> Sandbox {
+    let project = Sandbox::from_example(name);
+    project.session("idle");
+    project
+}
+
+/// The same, with the file that its plan expects and checks.
+fn finishable(name: &str) -> Sandbox {
+    let project = example(name);
+    project.sh("echo true > check.sh && chmod +x check.sh");
+    project
+}

@@ -41,7 +41,7 @@ impl Stage {
         let scratch = tempfile::tempdir().unwrap();
         let base = scratch.path().canonicalize().unwrap();
         let (project, home) = (base.join("project"), base.join("home"));
-        let transcript = Transcript::create(&home, &project);
+        let transcript = Transcript::create(&home, &project, SESSION);
         let host = (witness == Witness::Hooks)
             .then(|| Command::new("cat").stdin(Stdio::piped()).spawn().unwrap());
         let mut stage =

@@ -15,17 +15,19 @@ pub struct Transcript {
     pub turn: String,
     file: File,
     project: PathBuf,
+    session: String,
     records: u64,
 }
 
 impl Transcript {
-    pub fn create(home: &Path, project: &Path) -> Self {
+    pub fn create(home: &Path, project: &Path, session: &str) -> Self {
         let name = project.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let folder = home.join(".claude/projects").join(name);
         fs::create_dir_all(&folder).unwrap();
-        let path = folder.join(format!("{SESSION}.jsonl"));
+        let path = folder.join(format!("{session}.jsonl"));
         let file = File::create(&path).unwrap();
-        Self { path, turn: String::new(), file, project: project.to_owned(), records: 0 }
+        let (project, session) = (project.to_owned(), session.to_owned());
+        Self { path, turn: String::new(), file, project, session, records: 0 }
     }
 
     pub fn prompt(&mut self, text: &str) {
@@ -95,7 +97,7 @@ impl Transcript {
             json!({"uuid": uuid(0, self.records), "timestamp": format!("{:.6}", jiff::Timestamp::now())}),
             rest,
             json!({
-                "userType": "external", "cwd": self.project, "sessionId": SESSION,
+                "userType": "external", "cwd": self.project, "sessionId": self.session,
                 "version": "2.1.0", "gitBranch": "main",
             }),
         ];

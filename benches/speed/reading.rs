@@ -1,0 +1,144 @@
+//! Reading much: a huge transcript, many sessions, and other systems' state files.
+
+use std::fs;
+use std::path::Path;
+
+use crate::history::{Author, RULE};
+use crate::laps::{Lap, Laps, run};
+use crate::peers::{self, AIOX, CONTINUES, DEJA, DEJA_INDEXED};
+use crate::report::{Figure, OURS, Report, Row, Target};
+use crate::scene::{Scene, Scenes, write};
+
+const TRANSCRIPT_BYTES: u64 = 500_000_000;
+const WC: &str = "`wc -l`";
+const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples");
+
+pub fn transcript(_: &Scenes, report: &mut Report) {
+    let (scene, mut author) = (Scene::new(), Author::new(8_000));
+    let mut transcript = author.claude(&scene, 0, 20, |_, bytes| bytes < TRANSCRIPT_BYTES);
+    first_brief(&scene, &transcript.path, "claude", report);
+    let mut laps = Laps::default();
+    for round in 0..9 {
+        let request = format!("Now port part {round}");
+        transcript.prompt(&request);
+        laps.add(OURS, scene.rethread(&["show"]).printing(&request));
+    }
+    report.rows.push(Row::of("Next brief, after that transcript has grown", &laps));
+    drop((transcript, scene));
+
+    let scene = Scene::new();
+    first_brief(&scene, &author.codex(&scene, TRANSCRIPT_BYTES), "codex", report);
+}
+
+fn first_brief(scene: &Scene, path: &Path, host: &str, report: &mut Report) {
+    // Writing it back to the disk must not go on beside the laps.
+    fs::File::open(path).unwrap().sync_all().unwrap();
+    let (mut laps, meets_peers) = (Laps::default(), host == "claude");
+    for _ in 0..5 {
+        scene.drop_store();
+        laps.add(OURS, scene.rethread(&["show"]).printing(RULE));
+        laps.add(WC, run(scene.command("wc").arg("-l").arg(path), "").printing(".jsonl"));
+        let peers: [(_, peers::Handoff); 3] = [
+            (CONTINUES, peers::continues),
+            (DEJA, peers::deja_afresh),
+            (DEJA_INDEXED, peers::deja),
+        ];
+        for (name, handoff) in peers.into_iter().filter(|_| meets_peers) {
+            laps.add_within_allowance(name, || Some(handoff(&scene.root, &scene.home)?.0));
+        }
+    }
+    let row = Row::of(format!("First brief from a 500 MB transcript, {host}"), &laps);
+    let row = row.target(Target::Times(10.0, WC));
+    report.rows.push(match meets_peers {
+        true => row.target(Target::Times(0.05, CONTINUES)).target(Target::BeatsPeers),
+        false => row,
+    });
+    scene.drop_store();
+    let row = Row::new(format!("Its peak memory, {host}"), scene.peak(&["show"], RULE));
+    report.rows.push(row.target(Target::AtMost(Figure::MiB(32.0))));
+}
+
+pub fn list(scenes: &Scenes, report: &mut Report) {
+    let list = |scene: &Scene| {
+        let ran = scene.rethread(&["list"]);
+        ran.lap_if(ran.stdout().lines().count() >= 2_000)
+    };
+    let short = Scene::new().with_sessions(2_000, 1, 2);
+    let (mut cold, mut warm, mut long) = (Laps::default(), Laps::default(), Laps::default());
+    for _ in 0..5 {
+        short.drop_store();
+        cold.add(OURS, list(&short));
+        for (laps, afresh) in [(&mut cold, true), (&mut warm, false)] {
+            laps.add_within_allowance(CONTINUES, || peers::continues_list(&short, afresh));
+            laps.add_within_allowance(DEJA, || peers::deja_list(&short, afresh));
+        }
+        for _ in 0..3 {
+            warm.add(OURS, list(&short));
+            long.add(OURS, list(&scenes.many));
+        }
+    }
+    let row = |work, laps, limit| Row::of(format!("`list`, {work}"), laps).within_ms(limit);
+    report.rows.extend([
+        row("2,000 sessions of two calls, cold", &cold, 200.0).target(Target::BeatsPeers),
+        row("2,000 sessions of two calls, warm", &warm, 20.0).target(Target::BeatsPeers),
+        row("100,000 events in 2,000 sessions, warm", &long, 20.0),
+    ]);
+}
+
+pub fn search(scenes: &Scenes, report: &mut Report) {
+    for (scene, size) in [(&scenes.many, "2,000 sessions"), (&scenes.long, "one session")] {
+        for (kind, text) in [("rare", "legacy.c"), ("common", "schema")] {
+            let work = format!("`search` for a {kind} word, 100,000 events in {size}");
+            let laps = repeated(|| scene.rethread(&["search", text]).printing(text));
+            report.rows.push(Row::of(work, &laps).within_ms(50.0));
+        }
+    }
+}
+
+fn repeated(work: impl Fn() -> Lap) -> Laps {
+    let mut laps = Laps::default();
+    (0..15).for_each(|_| laps.add_within_allowance(OURS, || Some(work())));
+    laps
+}
+
+pub fn formats(_: &Scenes, report: &mut Report) {
+    let example = |name: &str| {
+        let scene = Scene::new();
+        scene.sh(&format!("cp -R '{EXAMPLES}/{name}/.' . && git add . && git commit -qm Example"));
+        scene
+    };
+    let status = |scene: &Scene, proof: &str| scene.rethread(&["status", "--json"]).printing(proof);
+    for (name, proof) in
+        [("gsd", "M001/S01/T02"), ("gsd-planning", "01-02"), ("aigent", "seed"), ("aiox", "4.9")]
+    {
+        let (scene, mut laps) = (example(name), Laps::default());
+        for _ in 0..15 {
+            laps.add(OURS, status(&scene, proof));
+            laps.add_within_allowance(AIOX, || {
+                (name == "aiox").then(|| peers::aiox(&scene, proof))?
+            });
+        }
+        let row = Row::of(format!("`status`, examples/{name}"), &laps).within_ms(20.0);
+        report.rows.push(if name == "aiox" { row.target(Target::BeatsPeers) } else { row });
+    }
+
+    let scene = example("aigent");
+    let capsules = scene.root.join("vault/memory/capsules");
+    let capsule = fs::read_to_string(capsules.join("2026-09-14-seed-import.md")).unwrap();
+    for number in 1..1_000 {
+        let name = format!("2026-09-14-import-{number}");
+        write(
+            &capsules.join(format!("{name}.md")),
+            &capsule.replace("2026-09-14-seed-import", &name),
+        );
+    }
+    let laps = repeated(|| status(&scene, "seed"));
+    report.rows.push(Row::of("`status`, 1,000 capsules", &laps).within_ms(100.0));
+
+    let scene = example("gsd");
+    scene.sh("cd .gsd/milestones && for new in $(seq -f M%03g 2 50); do \
+        cp -R M001 $new && mv $new/M001-ROADMAP.md $new/$new-ROADMAP.md && \
+        find $new -type f -exec sed -i s/M001/$new/g {} + || exit; done");
+    let laps = repeated(|| status(&scene, "/S01/T02"));
+    report.rows.push(Row::of("`status`, 50 milestones", &laps).within_ms(100.0));
+}

@@ -94,6 +94,7 @@ fn changing(scene: &Scene, round: usize, laps: &mut Laps) {
         ("done ID --no-commit --yes", &task[..4]),
         ("gc --json", "pruned"),
         ("init --host claude --yes", ".claude"),
+        ("doctor", "Claude Code"),
         ("uninstall --host claude --yes", ".claude"),
     ] {
         cli(scene, &task, laps, step);

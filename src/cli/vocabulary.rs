@@ -70,6 +70,7 @@ pub fn resumption(resumption: Resumption) -> Option<Phrase> {
 pub fn next(kind: NextKind, subject: &str) -> Phrase {
     let portuguese = match kind {
         NextKind::AskApproval => "Pedir a aprovação do usuário: ",
+        NextKind::AskAgain => "Fazer de novo esta pergunta ao usuário: ",
         NextKind::Saved => "",
         NextKind::CheckInFlight => "Verificar o que esta chamada fez antes de repeti-la: ",
         NextKind::FixCheck => "Corrigir a verificação que falha: ",
@@ -94,6 +95,10 @@ pub fn kept(reason: Kept) -> Phrase {
     match reason {
         Kept::ChangedByOthers => phrase!("someone else has changed it", "outra pessoa o alterou"),
         Kept::Uncertain => phrase!("perhaps not the task's", "talvez não seja da tarefa"),
+        Kept::InPart => phrase!(
+            "an earlier change in it may not be the task's; revert that too with --include",
+            "uma mudança anterior nele talvez não seja da tarefa; reverta-a também com --include"
+        ),
         Kept::NoCopy => phrase!("no proven copy", "sem cópia comprovada"),
     }
 }

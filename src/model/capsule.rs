@@ -32,6 +32,7 @@ pub struct NextAction {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NextKind {
     AskApproval,
+    AskAgain,
     Saved,
     CheckInFlight,
     FixCheck,
@@ -46,6 +47,7 @@ impl NextKind {
     pub fn lead(self) -> &'static str {
         match self {
             Self::AskApproval => "Ask the user to approve: ",
+            Self::AskAgain => "Put this question to the user again: ",
             Self::Saved => "",
             Self::CheckInFlight => "Check what this call did before repeating it: ",
             Self::FixCheck => "Fix the failing check: ",
@@ -221,8 +223,12 @@ impl Capsule {
     /// are passed over.
     pub fn served_request(&self) -> Option<&Word> {
         let real = || self.task.requests().rev().filter(|word| !cues::is_only_rules(&word.text));
-        real()
-            .find(|word| word.standing == Standing::Open || word.led_to_steps)
+        let redone =
+            |from| real().rfind(|word| word.seq >= from && word.standing == Standing::Open);
+        self.task
+            .redo_from
+            .and_then(redone)
+            .or_else(|| real().find(|word| word.standing == Standing::Open || word.led_to_steps))
             .or_else(|| real().next())
             .or_else(|| self.task.requests().next_back())
     }
@@ -230,11 +236,21 @@ impl Capsule {
     pub fn waiting_on(&self) -> Option<&Text> {
         let filed = self.outline.as_ref().and_then(|outline| outline.waiting_on.as_ref());
         let saved = self.current_save().map_or(filed, |saved| saved.waiting_on.as_ref());
-        saved.or(self.task.open_approvals().next().map(|approval| &approval.ask))
+        let approval = self.task.open_approvals().next().map(|approval| &approval.ask);
+        saved.or(approval).or(self.open_question())
+    }
+
+    fn open_question(&self) -> Option<&Text> {
+        self.task
+            .unanswered
+            .iter()
+            .rfind(|call| call.fate == Fate::OpenQuestion)
+            .map(|call| &call.label)
     }
 
     pub fn waits_on_user(&self) -> bool {
         self.task.open_approvals().next().is_some()
+            || self.open_question().is_some()
             || self.waiting_on().is_some_and(|it| cues::needs_user(it))
     }
 
@@ -247,13 +263,19 @@ impl Capsule {
     /// Whether a request, a step or a restart came after what was saved.
     pub fn moved_on_since_save(&self) -> bool {
         let task = &self.task;
-        let asked =
-            task.words.iter().rfind(|word| word.kind != WordKind::Rule).map_or(0, |word| word.seq);
+        let asks = |word: &&Word| {
+            word.kind != WordKind::Rule && cues::intent(&word.text) != cues::Intent::Acknowledge
+        };
+        let asked = task.words.iter().rfind(asks).map_or(0, |word| word.seq);
         let in_flight = task.unanswered.iter().filter(|call| call.fate != Fate::StoppedByUser);
         let in_flight_at = in_flight.map(|call| call.at).max();
         match self.current_save() {
             Some(saved) => {
+                // What was planned may be the very thing that the user did not approve.
+                let mut answered =
+                    task.approvals.iter().filter(|it| it.seq >= saved.seq && it.reply.is_some());
                 asked.max(task.last_step) > saved.seq
+                    || answered.any(|it| it.granted != Some(true))
                     || in_flight_at.max(task.restarted_at) > Some(saved.at)
             }
             None => (task.last_step > 0 || in_flight_at.is_some()) && !self.files_are_latest(),
@@ -296,6 +318,7 @@ impl Capsule {
             it.standing != Standing::Finished || asked_back.is_some() && !it.led_to_steps
         }) || self.state() != State::Idle;
         let (kind, subject) = None
+            .or(self.open_question().map(|question| (NextKind::AskAgain, question)))
             .or(in_flight.map(|call| (NextKind::CheckInFlight, &call.label)))
             .or(failing.map(|run| (NextKind::FixCheck, &run.check.command)))
             .or(todo.map(|todo| &todo.text).or(planned).map(|text| (NextKind::Todo, text)))

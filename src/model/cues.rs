@@ -18,7 +18,7 @@ const STOCK_PHRASE_BYTES: usize = 120;
 
 const CARRY_ON: &str = "continue|resume|proceed|carry on|go on|keep going|keep working|pick up|\
     pick it up|pick back up|finish it|finish up|finish what|finish the job|finish the task|finish the work|\
-    continua|continuar|continuemos|prossiga|\
+    try again|retry|tente de novo|tenta de novo|tente novamente|continua|continuar|continuemos|prossiga|\
     prossegue|prosseguir|segue|siga|seguir|retome|retoma|retomar|continúa|sigue|continuez|reprends|\
     reprenez|weiter|weitermachen|fortsetzen|fortfahren|prosegui|продолжай|продолжи|продолжить|\
     продолжайте|继续|请继续|继续吧|繼續|続けて|続けてください|続行|계속|계속해|계속해줘";
@@ -35,6 +35,7 @@ const ACKNOWLEDGE: &str = "ok|okay|k|yes|y|yep|yeah|yup|sure|fine|good|great|nic
     looks good|no|n|nope|not yet|sim|não|nao|beleza|certo|isso|obrigado|obrigada|valeu|pode ser|sí|\
     si|vale|gracias|oui|non|merci|ja|nein|danke|да|нет|好|好的|是|はい|네";
 const PLAIN_VERDICT: &str = "yes|yep|yeah|approved|go ahead|nope|no don t|no do not|sim";
+const NOT_YET: &str = "but first|not yet|hold on|wait|mas antes|mas primeiro|ainda não|espere";
 const RULE: &str = "never|always|don t|dont|do not|must|mustn t|should not|shouldn t|cannot|can t|\
     avoid|only|without|unless|instead|rather than|not allowed|forbidden|off limits|leave|keep|\
     make sure|remember|from now on|rule|important|stop using|no more|no new|not|prefer|has to|\
@@ -121,6 +122,11 @@ pub fn opens_with_verdict(text: &str) -> bool {
     let opening = &text[..text.floor_char_boundary(STOCK_PHRASE_BYTES)];
     let clause = opening.split([',', '.', '!', ':', ';', '\n']).next().unwrap_or_default();
     Words::of(opening).begins(PLAIN_VERDICT) || intent(clause) == Intent::Acknowledge
+}
+
+/// Whether `reply` leaves a decision for later.
+pub fn puts_off(reply: &str) -> bool {
+    Words::of(&reply[..reply.floor_char_boundary(STOCK_PHRASE_BYTES)]).holds(NOT_YET)
 }
 
 /// Whether what a task waits on is something that only the user can give.

@@ -84,6 +84,8 @@ pub struct Task {
     /// When, since that snapshot, a command of this task may have changed files unseen.
     pub blind_spells: Vec<Spell>,
     pub restarted_at: Option<Time>,
+    /// After a restart, the work begins again at the first request from this sequence on.
+    pub redo_from: Option<i64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
@@ -166,6 +168,8 @@ pub enum Standing {
 
 #[derive(Clone, Debug, PartialEq, Serialize, BorshSerialize, BorshDeserialize, JsonSchema)]
 pub struct Approval {
+    #[serde(skip)]
+    pub seq: i64,
     pub ask: Text,
     /// The user's own words; None while it is open.
     pub reply: Option<Text>,
@@ -220,6 +224,8 @@ pub enum Fate {
     /// Left at a permission prompt, so it may not have run.
     AtPrompt,
     StoppedByUser,
+    /// A question that the user never got to answer.
+    OpenQuestion,
 }
 
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
@@ -286,6 +292,8 @@ pub struct Revision {
     pub before: Version,
     /// A command of this turn may have changed it first; this snapshot has it as it was.
     pub earlier_in: Option<BlobId>,
+    /// The change was not named, and may not be the task's.
+    pub is_uncertain: bool,
     /// Someone else changed it between the task's last change and this one.
     pub after_others: bool,
 }
@@ -295,6 +303,8 @@ pub struct Revision {
 pub struct Spell {
     pub from: Time,
     pub to: Option<Time>,
+    /// The command only ran checks, and those do not edit source files.
+    pub only_checked: bool,
 }
 
 impl Task {
@@ -342,6 +352,7 @@ impl Task {
             snapshot_asked: Time::default(),
             blind_spells: Vec::new(),
             restarted_at: None,
+            redo_from: None,
         }
     }
 

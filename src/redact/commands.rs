@@ -18,7 +18,12 @@ enum Takes {
     /// `user:password`
     Login,
     Cookies,
+    /// Its last word, where that is piped to a program that reads a password.
+    Piped,
 }
+
+/// What shows that a program reads a password from its input.
+const READS_PASSWORD: [&str; 4] = ["--password-stdin", "--with-token", "gh secret set", "sudo -S"];
 
 const fn rule(program: &'static str, flags: &'static [&'static str], takes: Takes) -> Rule {
     Rule { program, flags, takes }
@@ -38,6 +43,9 @@ pub const RULES: &[Rule] = &[
     rule("docker login", &["-p"], Takes::Password),
     rule("podman login", &["-p"], Takes::Password),
     rule("az login", &["-p"], Takes::Password),
+    rule("gh secret", &["-b", "--body"], Takes::Password),
+    rule("echo", &[], Takes::Piped),
+    rule("printf", &[], Takes::Piped),
     rule("ssh-keygen", &["-N", "-P"], Takes::Password),
     rule("unzip", &["-P"], Takes::Password),
 ];
@@ -113,7 +121,14 @@ impl Rule {
     }
 
     fn secret<'a>(&self, word: &'a str) -> Option<&'a str> {
-        let argument = self.flags.iter().find_map(|flag| {
+        let piped = || {
+            let next = head(skip_blanks(&word[word_length(word)..]).strip_prefix('|')?, 200)
+                .lines()
+                .next()?;
+            READS_PASSWORD.iter().any(|sign| next.contains(sign)).then_some(word)
+        };
+        let piped = (self.takes == Takes::Piped).then(piped).flatten();
+        let argument = piped.or(self.flags.iter().find_map(|flag| {
             let rest = word.strip_prefix(flag).or_else(|| self.after_cluster(word, flag))?;
             match rest.as_bytes().first()? {
                 b' ' | b'\t' => Some(skip_blanks(rest))
@@ -121,10 +136,10 @@ impl Rule {
                 b'=' => rest.get(1..),
                 _ => Some(rest).filter(|_| !flag.starts_with("--")),
             }
-        })?;
+        }))?;
         let value = Value::read(argument).whole();
         let secret = match self.takes {
-            Takes::Password => value,
+            Takes::Password | Takes::Piped => value,
             // `docker run --name mysql -p3306:3306` publishes a port.
             Takes::AttachedPassword if value.contains(':') && values::is_number(value) => "",
             Takes::AttachedPassword => value,

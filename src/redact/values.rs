@@ -151,14 +151,16 @@ const NUMBERED_WORDS: &[&str] = &[
 
 /// Whether `value` reads as words, in any case style, and not as something made up or drawn.
 pub fn is_words(value: &str) -> bool {
-    value.split(|c: char| !c.is_alphanumeric()).all(|part| {
-        let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
-        if letters.len() < part.len() {
-            return part.len() - letters.len() <= 5
-                && (letters.is_empty() || is_one_of(letters, NUMBERED_WORDS));
-        }
-        !has(part, u8::is_ascii_digit) && !has_drawn_case(part)
-    })
+    let is_padded = value.len() >= 12 && value.ends_with("==") && value.bytes().all(is_base64_byte);
+    !is_padded
+        && value.split(|c: char| !c.is_alphanumeric()).all(|part| {
+            let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
+            if letters.len() < part.len() {
+                return part.len() - letters.len() <= 5
+                    && (letters.is_empty() || is_one_of(letters, NUMBERED_WORDS));
+            }
+            !has(part, u8::is_ascii_digit) && !has_drawn_case(part)
+        })
 }
 
 /// Drawn letters are capitals half of the time and have few vowels; camel case is neither.

@@ -21,6 +21,18 @@ pub(super) struct CommitPlan {
 }
 
 impl CommitPlan {
+    pub fn nothing_certain(&self) -> Error {
+        let files = one_line(&self.left_out.join(", "), 600);
+        let message = phrase!(
+            "nothing can be committed, as these may not be the task's alone: {files}",
+            "nada pode entrar no commit, pois estes talvez não sejam só da tarefa: {files}"
+        );
+        Error::new(ErrorKind::Refused, message).hint(phrase!(
+            "The task stays open. Add each with --include, or finish with --no-commit.",
+            "A tarefa continua aberta. Inclua cada um com --include, ou conclua com --no-commit."
+        ))
+    }
+
     /// Takes the mixed files that are `agreed`, and leaves out the others.
     pub fn taking(mut self, agreed: &[String]) -> Self {
         for path in self.mixed.drain(..) {
@@ -86,7 +98,7 @@ impl Project {
         else {
             return false;
         };
-        let (origin, _) = self.origin(tree, &file.path, &span.first);
+        let origin = self.origin_of(tree, &file.path, &span, false).version;
         let is_as_in = |commit: &String| match tree.file_in(commit, &file.path) {
             Ok(Some((_, content))) => origin.blob() == Some(&BlobId::of(&content)),
             _ => false,

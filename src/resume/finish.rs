@@ -122,6 +122,13 @@ impl Project {
         // Consent covers the files that the user was shown, and none that has become mixed since.
         let agreed = if request.leave_mixed { &[] } else { mixed };
         let plan = self.plan_commit(&board, &capsule, &drift, request)?.taking(agreed);
+        if request.commit == Some(true)
+            && plan.files.is_empty()
+            && !plan.left_out.is_empty()
+            && !request.leave_mixed
+        {
+            return Err(plan.nothing_certain());
+        }
         let completion = completion(&capsule, &drift, request, evidence);
         let writing = self.writing(&board, &capsule, Update::Done(&completion))?;
         let swaps = self.swaps_for(&tree, &writing.edits)?;

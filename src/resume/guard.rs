@@ -112,8 +112,9 @@ impl Project {
                 // A command may show the file and then fail at something else.
                 let ran = matches!(outcome, Outcome::Succeeded | Outcome::Ran)
                     || outcome == Outcome::Failed && kind == CallKind::Shell;
-                let made_it = blind_from
-                    .is_some_and(|from| Spell { from, to: Some(record.at) }.covers(changed_at));
+                let made_it = blind_from.is_some_and(|from| {
+                    Spell { from, to: Some(record.at), only_checked: false }.covers(changed_at)
+                });
                 if ran && (reads || made_it) {
                     known.last_seen = Some(record.seq);
                 }

@@ -12,27 +12,61 @@ const GIT_LINK_MODE: u32 = 0o120_000;
 
 /// A run of a task's changes to one file.
 pub(super) struct Span {
-    pub first: Revision,
+    /// The first change that is certainly the task's, if any is.
+    first: Revision,
+    /// The change before that, which one of the task's commands may have made.
+    doubtful: Option<Revision>,
     /// Someone else changed the file after `first`.
     pub is_shared: bool,
+}
+
+/// What a file held before a [`Span`].
+pub(super) struct Origin {
+    pub version: Version,
+    pub content: Option<Vec<u8>>,
+    /// That version itself holds a change which may be the task's.
+    pub is_in_doubt: bool,
 }
 
 impl Span {
     /// `others` is what other tasks have recorded of the file.
     pub fn of(revisions: &[Revision], others: &[&FileRecord]) -> Option<Self> {
-        let (mut first, later) =
-            revisions.split_first().map(|(first, later)| (first.clone(), later))?;
+        let certain = revisions.iter().position(|revision| !revision.is_uncertain).unwrap_or(0);
+        let (first, later) = revisions[certain..].split_first()?;
         // What a neighbour wrote after our snapshot is not the doing of one of our commands.
-        if others.iter().any(|record| record.current.same_content(&first.before)) {
-            first.earlier_in = None;
-        }
+        let is_neighbours = others.iter().any(|record| record.current.same_content(&first.before));
+        let doubtful = revisions
+            .first()
+            .filter(|it| !is_neighbours && (certain > 0 || it.earlier_in.is_some()));
         let is_shared = later.iter().any(|revision| revision.after_others)
             || others.iter().any(|record| record.seq > first.seq);
-        Some(Self { first, is_shared })
+        Some(Self {
+            first: Revision { earlier_in: None, ..first.clone() },
+            doubtful: doubtful.cloned(),
+            is_shared,
+        })
     }
 }
 
 impl Project {
+    /// A doubtful change counts as the task's only if the user has `included` the file, or if it
+    /// made the file: the user or a pull may have changed one that was there.
+    pub(super) fn origin_of(&self, tree: &Repo, path: &str, span: &Span, included: bool) -> Origin {
+        let (version, content) = self.origin(tree, path, &span.first);
+        match span.doubtful.as_ref().map(|revision| self.origin(tree, path, revision)) {
+            Some((version, content))
+                if included || version == Version::Absent && !tree.is_tracked(path) =>
+            {
+                Origin { version, content, is_in_doubt: false }
+            }
+            earlier => {
+                let is_in_doubt =
+                    earlier.is_some_and(|(earlier, _)| !earlier.same_content(&version));
+                Origin { version, content, is_in_doubt }
+            }
+        }
+    }
+
     /// The version before `revision`, with its content where we can get that.
     pub(super) fn origin(
         &self,

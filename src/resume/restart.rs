@@ -12,7 +12,7 @@ use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Act, Event, Swap};
 use crate::model::outline::Update;
 use crate::model::status::State;
-use crate::model::task::{FileRecord, Ownership, Task};
+use crate::model::task::{Ownership, Task};
 use crate::model::version::Version;
 use crate::phrase;
 use crate::repo::{Commit, Repo};
@@ -46,6 +46,8 @@ pub struct RestartPlan {
 pub enum Kept {
     ChangedByOthers,
     Uncertain,
+    /// The task's edits are taken back, but not an uncertain change before them.
+    InPart,
     /// There is no proven earlier copy, or none could be kept of it as it is now.
     NoCopy,
 }
@@ -75,48 +77,46 @@ impl Project {
         for file in drift.files.iter().filter(|file| Some(&file.path) != state_file) {
             let others: Vec<_> =
                 board.other_writers(capsule, &file.path).map(|(_, it)| it).collect();
-            match self.reversal(&tree, file, &others, from_seq, included.contains(&file.path))? {
-                Ok(None) => {}
-                Ok(Some(swap)) => {
-                    let list = if swap.after == Version::Absent {
-                        &mut plan.removed
-                    } else {
-                        &mut plan.reverted
-                    };
-                    list.push(file.path.clone());
-                    plan.swaps.push(swap);
-                }
-                Err(reason) => plan.kept.push((file.path.clone(), reason)),
+            let revisions = &file.record.revisions;
+            let since = &revisions[revisions.partition_point(|it| it.seq < from_seq)..];
+            if let Some(span) = Span::of(since, &others) {
+                self.plan_reversal(&mut plan, &tree, file, &span, included.contains(&file.path))?;
             }
         }
         Ok(plan)
     }
 
-    /// The swap that takes `file` back to before `from`, if it needs one, or why it is left alone.
-    /// `others` is what other tasks have recorded of it.
-    fn reversal(
+    /// Adds the swap that takes `file` back to before `span`, or why it is left alone.
+    fn plan_reversal(
         &self,
+        plan: &mut RestartPlan,
         tree: &Repo,
         file: &TaskFile,
-        others: &[&FileRecord],
-        from: i64,
+        span: &Span,
         is_included: bool,
-    ) -> Result<std::result::Result<Option<Swap>, Kept>> {
-        let revisions = &file.record.revisions;
-        let since = &revisions[revisions.partition_point(|it| it.seq < from)..];
-        let Some(span) = Span::of(since, others) else { return Ok(Ok(None)) };
-        let (origin, content) = self.origin(tree, &file.path, &span.first);
-        if origin == file.live {
-            return Ok(Ok(None));
-        }
-        if file.state.is_drift() || span.is_shared {
-            return Ok(Err(Kept::ChangedByOthers));
-        }
-        if file.ownership == Ownership::Uncertain && !is_included {
-            return Ok(Err(Kept::Uncertain));
-        }
-        content.map(|content| self.store.keep(&content)).transpose()?;
-        Ok(self.swap_to(tree, &file.path, &origin)?.map(Some).ok_or(Kept::NoCopy))
+    ) -> Result<()> {
+        let origin = self.origin_of(tree, &file.path, span, is_included);
+        let kept = if origin.version == file.live {
+            origin.is_in_doubt.then_some(Kept::Uncertain)
+        } else if file.state.is_drift() || span.is_shared {
+            Some(Kept::ChangedByOthers)
+        } else if file.ownership == Ownership::Uncertain && !is_included {
+            Some(Kept::Uncertain)
+        } else {
+            origin.content.map(|content| self.store.keep(&content)).transpose()?;
+            match self.swap_to(tree, &file.path, &origin.version)? {
+                Some(swap) => {
+                    let is_removal = swap.after == Version::Absent;
+                    if is_removal { &mut plan.removed } else { &mut plan.reverted }
+                        .push(file.path.clone());
+                    plan.swaps.push(swap);
+                    origin.is_in_doubt.then_some(Kept::InPart)
+                }
+                None => Some(Kept::NoCopy),
+            }
+        };
+        plan.kept.extend(kept.map(|reason| (file.path.clone(), reason)));
+        Ok(())
     }
 
     /// Carries out `previewed`, unless the tree has changed since it was made.

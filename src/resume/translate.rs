@@ -138,7 +138,12 @@ fn written(root: &Path, targets: &[Target]) -> (Vec<Written>, bool) {
             let Some(relative) = relative else { continue };
             if path.is_dir() || writes.len() == MOST_PATHS {
                 all_named = false;
-            } else if writes.iter().all(|earlier| earlier.path != relative) {
+            } else if let Some(earlier) = writes.iter_mut().find(|it| it.path == relative) {
+                // Removing a file first makes writing it anew no less a replacement.
+                if earlier.kind == WriteKind::Remove {
+                    earlier.kind = target.kind;
+                }
+            } else {
                 writes.push(Written {
                     path: relative,
                     kind: target.kind,

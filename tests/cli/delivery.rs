@@ -322,3 +322,38 @@ fn an_agent_asked_about_earlier_work_does_not_resume_its_own_question() {
     let brief = second.shell_output("rethread resume --print").1.unwrap().success();
     assert_holds(&brief, &["Write the parser.", "parser.py"]);
 }
+
+#[test]
+fn loaded_work_that_the_user_sets_aside_stays_interrupted() {
+    let project = Sandbox::new();
+    let mut first = project.session("first");
+    first.prompt("Migrate the schema.");
+    first.begin("Bash", json!({"command": "./migrate.sh"}));
+    first.kill();
+    let mut second = project.session("second");
+    second.prompt("try again");
+    second.stop("Shall I rerun the migration?");
+    second.prompt("Leave that for tomorrow. Fix the typo in README.md");
+    second.edit("README.md", "Project", "Projects");
+    second.stop("Fixed.");
+    second.exit();
+    let task = project.task();
+    assert_eq!(
+        [&task["objective"], &task["state"], &task["resumption"]],
+        ["Migrate the schema.", "interrupted", "loaded"]
+    );
+}
+
+#[test]
+fn a_question_that_a_crash_left_open_is_put_again() {
+    let project = Sandbox::new();
+    let mut session = project.session("first");
+    session.prompt("Add a store.");
+    session.begin("AskUserQuestion", json!({"questions": [{"question": "Postgres or SQLite?"}]}));
+    session.kill();
+    assert_holds(
+        project.task()["next_action"].as_str().unwrap(),
+        &["to the user again", "SQLite?"],
+    );
+    assert_holds(project.task()["waiting_on"].as_str().unwrap(), &["SQLite?"]);
+}

@@ -221,3 +221,16 @@ fn installed_skills_are_named_in_the_brief_and_relax_nothing() {
     assert_lacks(section(&brief, "Skills"), &["uninstalled"]);
     assert_holds(&project.run(&["done"]).failure(), &["out.csv is missing"]);
 }
+
+#[test]
+fn a_commit_that_could_take_nothing_leaves_the_task_open() {
+    let project = Sandbox::new();
+    let mut session = project.session("first");
+    session.prompt("Generate the table.");
+    project.write("../generate.sh", "touch table.txt\n");
+    session.shell("sh ../generate.sh");
+    session.stop("Generated.");
+    assert_holds(&project.run(&["done", "--commit"]).failure(), &["table.txt", "--include"]);
+    project.ok(&["done", "--commit", "--include", "table.txt"]);
+    assert_eq!(committed(&project), ["table.txt"]);
+}

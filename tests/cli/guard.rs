@@ -191,3 +191,21 @@ fn a_file_that_cannot_be_copied_stays_refused_until_it_is_read() {
         assert_eq!(session.write(file, "new\n").refusal, "");
     }
 }
+
+#[test]
+fn a_replacement_is_seen_through_the_working_folder_a_removal_and_rsync() {
+    for command in [
+        "echo new > \"$PWD/work.txt\"",
+        "rm work.txt && echo new > work.txt",
+        "rsync -a README.md work.txt",
+    ] {
+        let project = Sandbox::new();
+        let mut first = project.session("first");
+        first.prompt("Write it.");
+        first.write("work.txt", "old\n");
+        first.kill();
+        let mut second = project.session("second");
+        second.prompt("Write it better.");
+        assert_ne!(second.shell(command).refusal, "", "{command}");
+    }
+}

@@ -341,10 +341,43 @@ fn an_edit_that_the_user_makes_mid_turn_is_not_taken_for_a_commands() {
     let project = Sandbox::new();
     let mut session = project.session("first");
     session.prompt("Expand the README.");
-    session.shell("python3 -c pass");
+    project.write("../idle.sh", "");
+    session.shell("sh ../idle.sh");
     project.sh("sleep 0.02; echo mine >> README.md");
     session.edit("README.md", "Project", "Larger project");
     session.stop("Done.");
     project.ok(&["resume", "--choice", "restart", "--yes"]);
     assert_eq!(project.read("README.md"), "# Project\nmine\n");
+}
+
+#[test]
+fn a_change_that_came_while_a_command_ran_is_not_reverted_with_the_tasks_edit() {
+    for (include, expected) in
+        [(&[][..], "# Project\ntheirs\n"), (&["--include", "README.md"], "# Project\n")]
+    {
+        let project = Sandbox::new();
+        project.write("../update.sh", "echo theirs >> README.md\n");
+        attempt(&project, |session| {
+            session.shell("sh ../update.sh");
+            session.edit("README.md", "Project", "Larger project");
+        });
+        let kept = restart(&project, include)["kept"].clone();
+        assert_eq!(
+            (project.read("README.md").as_str(), kept[0].is_null()),
+            (expected, !include.is_empty())
+        );
+    }
+}
+
+#[test]
+fn the_next_action_is_the_first_request_that_was_taken_back() {
+    let project = Sandbox::new();
+    let mut session = project.session("first");
+    for part in ["parser", "lexer", "printer"] {
+        session.prompt(&format!("Add the {part}."));
+        session.write(part, "code\n");
+        session.stop("Added.");
+    }
+    restart(&project, &["--from", "2"]);
+    assert_eq!(project.task()["next_action"], "Go on with the request: Add the lexer.");
 }

@@ -198,3 +198,35 @@ fn secrets_reach_neither_the_store_nor_any_output() {
     assert_lacks(&shown, &[&secret[8..]]);
     assert_eq!(project.sh(&format!("grep -rl {} .git/rethread || true", &secret[8..])), "");
 }
+
+#[test]
+fn a_yes_to_another_question_closes_no_approval_and_a_denied_plan_does_not_lead() {
+    let project = Sandbox::new();
+    let mut session = project.session("first");
+    session.prompt("Tidy the schema.");
+    session
+        .shell("rethread save --objective Tidy --next 'Drop orders' --ask 'Drop the orders table'");
+    session.stop("Saved.");
+    for (prompt, reply) in
+        [("sure, but first explain the risk", "None. Shall I run the tests?"), ("yes", "Ran.")]
+    {
+        session.prompt(prompt);
+        session.stop(reply);
+        assert!(project.task()["approvals"][0]["reply"].is_null(), "{prompt}");
+    }
+    project.ok(&["save", "--objective", "Tidy", "--next", "Drop users", "--ask", "Drop users"]);
+    project.ok(&["approve", "--deny"]);
+    assert_ne!(project.task()["next_action"], "Drop users");
+}
+
+#[test]
+fn thanks_does_not_displace_what_was_saved() {
+    let project = Sandbox::new();
+    let mut session = project.session("first");
+    session.prompt("Build an importer.");
+    session.shell("rethread save --objective Import --next 'Write the CSV reader'");
+    session.stop("Saved.");
+    session.prompt("thanks");
+    session.stop("Welcome.");
+    assert_eq!(project.task()["next_action"], "Write the CSV reader");
+}

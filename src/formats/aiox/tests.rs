@@ -203,7 +203,10 @@ fn done_moves_to_the_next_story_and_then_ends_the_epic() {
     let message = finish(&project).commit_message;
     assert_eq!(message.as_deref(), Some("feat: charge a fee for late returns [Story 4.9]"));
     let task = project.first();
-    assert_eq!((task.id.as_str(), standing(&task), &task.phase), ("aiox:4.10", PAUSED, &None));
+    assert_eq!(
+        (task.id.as_str(), standing(&task), &task.phase),
+        ("aiox:4.10", (State::Planned, None), &None)
+    );
     assert!(project.text(PATH).contains("- '4.10' # needs the mail server"));
     assert_eq!(project.find("aiox:4.9").unwrap().state, State::Done);
     for update in [Update::Done(&Completion::default()), Update::Restarted, Update::Discarded] {

@@ -166,7 +166,7 @@ impl Task {
         }
         for ask in &save.asks {
             if !self.open_approvals().any(|approval| approval.ask == *ask) {
-                self.approvals.push(Approval { ask: ask.clone(), reply: None, granted: None });
+                self.approvals.push(Approval { seq, ask: ask.clone(), reply: None, granted: None });
             }
         }
     }
@@ -215,6 +215,7 @@ impl Task {
         }
         (self.resumption, self.first_step, self.last_action) = (Resumption::None, None, None);
         (self.restarted_at, self.manifest, self.offers) = (Some(at), None, 0);
+        self.redo_from = Some(from);
         self.blind_spells.clear();
     }
 

@@ -109,7 +109,7 @@ impl Fold<'_> {
         let edited = task.record_writes(journal, (seq, at), turn_began, call, result);
         let detached = call.background || result.outcome == Outcome::Backgrounded;
         if call.opaque {
-            task.blind_spells.push(Spell { from: pending.at, to: (!detached).then_some(at) });
+            task.blind_spells.push(Spell::of(call, pending.at, (!detached).then_some(at)));
         }
         if detached && call.kind == CallKind::Shell {
             task.background.retain(|label| *label != call.label);
@@ -147,8 +147,12 @@ impl Fold<'_> {
         let abandoned: Vec<_> = self.session.pending.extract_if(.., |it| which(it)).collect();
         let Some(fate) = fate else { return };
         for pending in &abandoned {
-            let at_prompt = fate == Fate::InFlight && pending.at_prompt;
-            self.leave_unanswered(pending, if at_prompt { Fate::AtPrompt } else { fate });
+            let fate = match fate {
+                Fate::InFlight if pending.call.kind == CallKind::Question => Fate::OpenQuestion,
+                Fate::InFlight if pending.at_prompt => Fate::AtPrompt,
+                fate => fate,
+            };
+            self.leave_unanswered(pending, fate);
         }
     }
 
@@ -163,7 +167,7 @@ impl Fold<'_> {
         task.record_possible_writes(journal, seq, pending);
         if call.opaque {
             let to = (fate == Fate::StoppedByUser).then_some(at);
-            task.blind_spells.push(Spell { from: pending.at, to });
+            task.blind_spells.push(Spell::of(call, pending.at, to));
         }
     }
 }

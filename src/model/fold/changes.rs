@@ -78,7 +78,8 @@ impl Task {
                     }
                 }
                 (None, None) => {}
-                (Some(file), Some(_)) => {
+                (Some(file), Some(spell)) => {
+                    file.foreign = Some(change.after.clone()).filter(|_| spell.only_checked);
                     (file.ownership, file.current) = (Ownership::Uncertain, change.after.clone());
                     file.at = change.at.unwrap_or(file.at);
                 }
@@ -86,7 +87,7 @@ impl Task {
                     let at = change.at.unwrap_or(spell.from);
                     let mut file = FileRecord::new(Ownership::Uncertain, (seq, at), writer);
                     file.current = change.after.clone();
-                    file.revisions.push(Revision::plain(self.last_step, change.before.clone()));
+                    file.revisions.push(Revision::uncertain(self.last_step, change.before.clone()));
                     self.files.insert(change.path.clone(), file);
                 }
             }
@@ -115,7 +116,8 @@ impl Task {
             let ended = self.blind_spells.iter().rev().filter(|spell| spell.to.is_some());
             let mut recent =
                 ended.take_while(|spell| spell.to > Some(since) && spell.to >= *changed_at);
-            let maybe_by_command = recent.any(|spell| spell.covers(*changed_at));
+            let maybe_by_command =
+                recent.any(|spell| !spell.only_checked && spell.covers(*changed_at));
             let after_others = earlier.is_some_and(|file| {
                 let known = file.current != Version::Unknown && *before != Version::Unknown;
                 // A slow snapshot may have seen this very write before its result came.
@@ -127,11 +129,17 @@ impl Task {
                 only_output: true,
                 ..FileRecord::new(Ownership::Ours, (seq, at), None)
             });
-            if after_others || file.revisions.last().is_none_or(|last| last.seq < turn_began) {
+            if after_others
+                || file
+                    .revisions
+                    .last()
+                    .is_none_or(|last| last.is_uncertain || last.seq < turn_began)
+            {
                 file.revisions.push(Revision {
                     seq,
                     before: before.clone(),
                     earlier_in,
+                    is_uncertain: false,
                     after_others,
                 });
             }
@@ -155,7 +163,7 @@ impl Task {
         for Written { path, kind, version, .. } in &pending.call.writes {
             self.files.entry(path.clone()).or_insert_with(|| FileRecord {
                 only_output: *kind == WriteKind::Capture,
-                revisions: vec![Revision::plain(seq, version.clone())],
+                revisions: vec![Revision::uncertain(seq, version.clone())],
                 ..FileRecord::new(Ownership::Uncertain, (seq, pending.at), Some(journal.clone()))
             });
         }
@@ -174,12 +182,18 @@ impl FileRecord {
 }
 
 impl Revision {
-    fn plain(seq: i64, before: Version) -> Self {
-        Self { seq, before, earlier_in: None, after_others: false }
+    fn uncertain(seq: i64, before: Version) -> Self {
+        Self { seq, before, earlier_in: None, is_uncertain: true, after_others: false }
     }
 }
 
 impl Spell {
+    pub fn of(call: &Call, from: Time, to: Option<Time>) -> Self {
+        // A formatter or a generator often stands in one line with the check that follows it.
+        let does_more = ["&&", ";", "\n", "--fix"].iter().any(|sign| call.label.contains(sign));
+        Self { from, to, only_checked: !call.checks.is_empty() && !does_more }
+    }
+
     /// A change of unknown time may have happened in any spell.
     pub fn covers(&self, at: Option<Time>) -> bool {
         at.is_none_or(|at| {

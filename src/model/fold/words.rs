@@ -3,9 +3,9 @@
 use super::Fold;
 use crate::model::cues::{self, Intent};
 use crate::model::event::{Author, Prompt};
-use crate::model::session::Turn;
+use crate::model::session::{Proof, Turn};
 use crate::model::status::Cause;
-use crate::model::task::{Standing, Task, Word, WordKind};
+use crate::model::task::{Fate, Standing, Task, Word, WordKind};
 use crate::model::text::{Text, cut_middle};
 
 /// A reply this short means little without what it answers.
@@ -48,10 +48,12 @@ impl Fold<'_> {
         let (seq, text) = (self.seq, &prompt.text);
         let stopped =
             matches!(&self.session.turn_info.before, Turn::Broke(it) if it.cause == Cause::User);
+        let diverts = intent == Intent::Request && !mid_turn && self.divert(text);
         let task = self.own_task();
+        let put = task.open_question().filter(|_| !mid_turn).map(str::to_owned);
         let spoken_last = task.words.last().map_or(0, |word| word.seq);
         let reply = task.reply.as_ref().filter(|reply| reply.seq > spoken_last && !mid_turn);
-        let question = reply.and_then(|reply| cues::closing_question(&reply.value));
+        let question = put.as_deref();
         let is_answer = intent == Intent::Acknowledge
             || question.is_some()
                 && text.len() < SHORT_REPLY_BYTES / 4
@@ -72,7 +74,11 @@ impl Fold<'_> {
             () if is_answer => WordKind::Answer,
             () => WordKind::Request,
         };
-        let closed_approval = task.reply_to_approvals(text);
+        task.unanswered.retain(|call| call.fate != Fate::OpenQuestion);
+        task.reply_to_approvals(text, put.as_deref());
+        if kind == WordKind::Request && !cues::is_only_rules(text) {
+            task.redo_from = None;
+        }
         if kind == WordKind::Request && stopped && !cues::is_only_rules(text) {
             task.abandon_open_requests();
         }
@@ -86,11 +92,25 @@ impl Fold<'_> {
         } else if kind == WordKind::Request {
             self.session.turn_info.has_request = true;
             if let Some(proof) = &mut self.session.proof {
-                proof.diverted |=
-                    !(closed_approval || answers_question || cues::is_only_rules(text));
+                proof.diverted |= diverts;
             }
         }
         self.note_work();
+    }
+
+    /// Whether `request` turns away from a brief before any step on it. Work that was loaded and is
+    /// now set aside stays as it stood, and a step on its files takes it up again.
+    fn divert(&mut self, request: &str) -> bool {
+        let Some(Proof { briefing, acted: false, .. }) = &self.session.proof else { return false };
+        let Some(task) = self.ledger.tasks.get(&briefing.task) else { return false };
+        if task.is_subject_of(request) {
+            return false;
+        }
+        let has_work = task.last_step > 0 || !task.unanswered.is_empty() || task.is_filed();
+        if has_work && self.session.task.as_ref() == Some(&task.id) {
+            self.withdraw_turn();
+        }
+        true
     }
 
     pub(super) fn answered(&mut self, question: &Text, answer: &Text) {
@@ -101,6 +121,7 @@ impl Fold<'_> {
                 approval.reply = Some(answer.clone());
             }
         }
+        task.unanswered.retain(|call| call.fate != Fate::OpenQuestion);
         task.words.push(Word { about: question.clone(), ..word });
     }
 
@@ -135,17 +156,44 @@ impl Task {
         }
     }
 
-    /// Closes the approvals that `reply` answers: a yes or no, or words on the same subject.
-    fn reply_to_approvals(&mut self, reply: &Text) -> bool {
-        let mut closed = false;
+    /// Closes the approvals that `reply` answers. A bare yes or no does so only as the user's first
+    /// word since, or after a `question` of the agent's on that subject.
+    fn reply_to_approvals(&mut self, reply: &Text, question: Option<&str>) {
+        if cues::is_question(reply) || cues::puts_off(reply) {
+            return;
+        }
+        let spoken =
+            self.words.iter().rfind(|word| word.kind != WordKind::Rule).map(|word| word.seq);
+
         for approval in self.approvals.iter_mut().filter(|approval| approval.reply.is_none()) {
-            let answers = cues::opens_with_verdict(reply) || same_subject(&approval.ask, reply);
-            if answers && !cues::is_question(reply) {
+            let was_put = spoken < Some(approval.seq)
+                || question.is_some_and(|it| same_subject(&approval.ask, it));
+            if was_put && cues::opens_with_verdict(reply) || same_subject(&approval.ask, reply) {
                 approval.reply = Some(Text::short(reply));
-                closed = true;
             }
         }
-        closed
+    }
+
+    /// The question that the agent's last reply ends with, if the user has said nothing since.
+    fn open_question(&self) -> Option<&str> {
+        let spoken = self.words.last().map_or(0, |word| word.seq);
+        cues::closing_question(&self.reply.as_ref().filter(|reply| reply.seq > spoken)?.value)
+    }
+
+    /// Whether `request` goes on with this task: it is a rule, a question, or a reply to the agent.
+    fn is_subject_of(&self, request: &str) -> bool {
+        let is_its_file = |name: &str| self.files.keys().any(|path| path.ends_with(name));
+        let is_reply = |question| {
+            let is_brief =
+                request.len() < SHORT_REPLY_BYTES && cues::sentences(request).count() == 1;
+            is_brief && cues::names(request).all(is_its_file)
+                || cues::opens_with_verdict(request)
+                || same_subject(question, request)
+        };
+        cues::is_only_rules(request)
+            || cues::is_question(request)
+            || self.open_question().is_some_and(is_reply)
+            || self.open_approvals().any(|it| is_reply(&it.ask))
     }
 }
 

@@ -241,6 +241,7 @@ impl Reader {
         let raw = source.get(node.byte_range()).unwrap_or_default();
         let expands = self.expand(node, stage, source, depth);
         match shlex::split(raw).as_deref_mut() {
+            Some([text]) if let Some(here) = under_working_folder(raw, text) => here,
             Some([text]) => {
                 let known = !expands && !raw.starts_with('~') && !node.has_error();
                 Word { raw: raw.into(), text: std::mem::take(text), known }
@@ -273,6 +274,13 @@ impl Reader {
         }
         expands
     }
+}
+
+/// `$PWD/name` is as well known as `./name`.
+fn under_working_folder(raw: &str, text: &str) -> Option<Word> {
+    let rest = ["$PWD/", "${PWD}/", "$(pwd)/"].iter().find_map(|lead| text.strip_prefix(lead))?;
+    let is_plain = !raw.contains(['\'', '\\']) && !rest.contains(['$', '`']) && !has_pattern(rest);
+    is_plain.then(|| Word { raw: raw.into(), text: format!("./{rest}"), known: true })
 }
 
 /// Whether unquoted text holds a glob or braces.

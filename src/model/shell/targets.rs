@@ -14,6 +14,12 @@ pub fn judge(program: &str, arguments: &[Word]) -> Option<Action> {
             action.fill(&args.operands, kind, &Content::Input)
         }
         "cp" | "mv" | "install" | "ln" => copy(program, arguments),
+        "rsync" => match &args("-e -f --rsh --filter --exclude --include").operands[..] {
+            files @ [_, _, ..] if !files.iter().any(|file| file.text.contains(':')) => {
+                copy("cp", files).opaque_if(true)
+            }
+            _ => return None,
+        },
         "rm" | "unlink" | "shred" => {
             let args = args("");
             Action::step().change(&args.operands, Remove).opaque_if(args.has("-r -R --recursive"))

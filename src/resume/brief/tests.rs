@@ -89,7 +89,7 @@ fn crammed(texts: &[Text], counts: [usize; 4]) -> (Capsule, Drift) {
     }
     for seq in 0..counts[1] as i64 {
         let reply = (seq % 2 == 0).then(&mut text);
-        task.approvals.push(Approval { ask: text(), reply, granted: None });
+        task.approvals.push(Approval { seq, ask: text(), reply, granted: None });
         let (label, folder) = (text(), text().to_string());
         task.unanswered.push(Unanswered { seq, at, label, folder, fate: Fate::InFlight });
         task.background.push(text());

@@ -20,6 +20,7 @@ impl Subject<'_> {
                 (_, Some(pid)) => format!("{what} is still running (pid {pid}), outcome unknown. Do not start it again beside itself."),
                 (Fate::InFlight, _) => format!("{what}: outcome unknown. It may have run in part or in full; check before repeating it."),
                 (Fate::AtPrompt, _) => format!("{what} was left at a permission prompt, so it may not have run."),
+                (Fate::OpenQuestion, _) => format!("{what} was put to the user, who has not answered."),
                 (Fate::StoppedByUser, _) => format!("{what} was stopped by the user. Do not repeat it unless asked."),
             }
         }));

@@ -50,6 +50,7 @@ fn save_records_a_pause_and_done_moves_to_the_next_story() {
     project.ok(&["done"]);
     let next = project.task();
     assert_eq!((&next["position"], &next["progress"]["percent"]), (&json!("4.10"), &json!(67)));
+    assert_eq!(next["state"], "planned");
 }
 
 #[test]

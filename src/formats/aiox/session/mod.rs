@@ -60,6 +60,8 @@ pub fn current(site: &Site, file: &StateFile) -> Outline {
         && story.as_ref().is_none_or(is_last_and_done)
     {
         (task.state, task.cause) = (State::Done, None);
+    } else if action.is("STORY_COMPLETED") && state.at("workflow.current_phase").word().is_none() {
+        task.state = State::Planned;
     } else if called_done {
         task.warnings.push(phrase!(
             "The story's file says that it is done; the session state does not.",

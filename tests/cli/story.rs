@@ -61,6 +61,7 @@ fn ordinary_sessions_get_not_one_byte() {
             replies.push(session.clear(&format!("cleared-{round}")));
         }
         session.exit();
+        assert_eq!(project.task()["progress"]["total"], 1);
         assert!(
             replies.iter().all(|reply| *reply == Default::default()),
             "round {round}: {replies:#?}"

@@ -8,7 +8,7 @@ use super::result::{Ending, Response};
 use super::tool::Input;
 use super::{TITLE, home};
 use crate::hosts::json::fields;
-use crate::hosts::{HookCall, Moment, Report, Tool, payload};
+use crate::hosts::{HookCall, Moment, Report, Tool, payload, todo_list};
 use crate::model::error::Result;
 use crate::model::event::{Event, Outcome};
 use crate::model::status::Cause;
@@ -134,8 +134,20 @@ impl Payload<'_> {
     fn success(&self, cwd: &Path) -> Vec<Report> {
         let (name, input) = (self.tool_name.text(), self.tool_input.or_default::<Input>());
         let response: Response = self.tool_response.or_default();
-        let result = response.ending(&name).report(self.call_id(), Some(input.tool(&name, cwd)));
+        let ending = response.ending(&name);
+        let succeeded = ending.outcome == Outcome::Succeeded;
+        let result = ending.report(self.call_id(), Some(input.tool(&name, cwd)));
         let mut events = response.events(&name, input.subject.string().map(|it| Text::short(&it)));
+        // What a tool is given is documented, and what it answers is not.
+        if events.is_empty() && succeeded {
+            events.extend(match &*name {
+                "TodoWrite" if input.todos.is_present() => Some(todo_list::replaced(input.todos)),
+                "Skill" => {
+                    input.skill.string().map(|it| Event::SkillLoaded { name: Text::short(&it) })
+                }
+                _ => None,
+            });
+        }
         if self.agent_id.string().is_some() {
             // A subagent's own list would replace the session's.
             events.retain(|_| name != "TodoWrite" && name != "ExitPlanMode");

@@ -40,7 +40,7 @@ const LOOKS: [&str; 25] = [
 fields! {
     pub struct Input {
         file_path, notebook_path, content, command, run_in_background, questions, plan,
-        description, subject, skill, pattern, query, url, path, name, title,
+        description, subject, skill, pattern, query, url, path, name, title, todos,
     }
 }
 

@@ -6,6 +6,7 @@ use std::io::{self, Cursor, Read, Seek};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::journal::{encode, write_lines};
+use super::lines::is_begun;
 use super::{FORMAT, Store};
 use crate::model::error::{AtPath, Result};
 use crate::model::event::{Event, Record};
@@ -112,7 +113,6 @@ impl Import<'_> {
 
 /// Leaves alone what no writer of ours began, which is damage to report.
 fn cut_torn_line(file: &File) -> io::Result<()> {
-    const OPENING: &[u8] = b"{\"seq\":";
     let Some(end) = file.metadata()?.len().checked_sub(1) else { return Ok(()) };
     let mut last = [0];
     file.read_exact_at(&mut last, end)?;
@@ -123,8 +123,7 @@ fn cut_torn_line(file: &File) -> io::Result<()> {
     let mut tail = vec![0; (end + 1 - from) as usize];
     file.read_exact_at(&mut tail, from)?;
     let start = memchr::memrchr(b'\n', &tail).map_or(0, |at| at + 1);
-    let torn = &tail[start..];
-    if torn.starts_with(OPENING) || OPENING.starts_with(torn) {
+    if is_begun(&tail[start..]) {
         file.set_len(from + start as u64)?;
     }
     Ok(())

@@ -18,6 +18,12 @@ pub(super) fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Re
     Ok(length)
 }
 
+/// Whether `line` begins as our records do, for as far as it goes.
+pub(super) fn is_begun(line: &[u8]) -> bool {
+    const OPENING: &[u8] = b"{\"seq\":";
+    line.starts_with(OPENING) || OPENING.starts_with(line)
+}
+
 /// Hands `visit` each line, without its end.
 pub(super) fn each_line(file: impl Read, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
     let (mut reader, mut line) = (io::BufReader::new(file), Vec::new());

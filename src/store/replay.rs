@@ -10,7 +10,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::import::JournalFile;
 use super::journal::sequence_of;
-use super::lines::read_line;
+use super::lines::{is_begun, read_line};
 use super::{FORMAT, Store, newer_format, seal};
 use crate::model::error::{AtPath, Result};
 use crate::model::event::Record;
@@ -65,7 +65,7 @@ impl Store {
     /// The ledger as of now. Only records that are new since the cache are read.
     pub fn replay(&self) -> Result<Replay> {
         // In this order, so that the cache is never ahead of the list.
-        let (cache, journals) = (fs::read(self.cache_path("ledger")).ok(), self.journals()?);
+        let (cache, mut journals) = (fs::read(self.cache_path("ledger")).ok(), self.journals()?);
         if let Some(cache) = cache {
             let cached = seal::open::<Replay>(&build_name(), &cache);
             drop(cache);
@@ -79,9 +79,14 @@ impl Store {
                 fs::remove_file(self.cache_path("ledger")).ok();
             }
         }
-        let mut fresh = Replay::default();
-        fresh.advance(self, &journals)?;
-        Ok(fresh)
+        // Only a rewrite in the meantime fails a fresh fold.
+        loop {
+            let mut fresh = Replay::default();
+            if fresh.advance(self, &journals)? {
+                return Ok(fresh);
+            }
+            journals = self.journals()?;
+        }
     }
 
     /// Folds what has been recorded since `replay` was made.
@@ -135,8 +140,20 @@ impl Replay {
         if marks.next().is_some() {
             return Ok(false);
         }
+        let folded = self.absorb(store, &grown);
+        // Readers take no lock, so `gc` may have put another file under them.
+        let is_replaced = |(id, stamp): &(&JournalId, &Stamp)| {
+            Stamp::of(&store.journal_path(id))
+                .filter(|_| stamp.inode != 0)
+                .map_or(0, |now| now.inode)
+                != stamp.inode
+        };
+        if grown.iter().any(is_replaced) { Ok(false) } else { folded }
+    }
+
+    fn absorb(&mut self, store: &Store, grown: &[(&JournalId, &Stamp)]) -> Result<bool> {
         let mut places = Vec::new();
-        for (journal, (id, stamp)) in (0..).zip(&grown) {
+        for (journal, (id, stamp)) in (0..).zip(grown) {
             let mark = self.marks.entry((*id).clone()).or_default();
             mark.inode = stamp.inode;
             places.extend(mark.unfolded.drain(..).map(|place| Place { journal, ..place }));
@@ -148,7 +165,7 @@ impl Replay {
         }
         places.sort_unstable();
 
-        let ids: Vec<_> = grown.into_iter().map(|(id, _)| id).collect();
+        let ids: Vec<_> = grown.iter().map(|(id, _)| *id).collect();
         let young = crate::system::now().minus(OPEN_FOR).0;
         let settled = places.partition_point(|place| place.seq < young);
         let (settled, open) =
@@ -202,7 +219,7 @@ impl Replay {
                     return Err(newer_format(&store.journal_path(id), record.v));
                 }
                 Ok(record) if record.event.is_order_free() => self.ledger.apply(id, &record),
-                Ok(record) if record.seq < already => return Ok(false),
+                Ok(_) if place.seq < already => return Ok(false),
                 Ok(record) => {
                     self.ledger.apply(id, &record);
                     self.last_seq = record.seq;
@@ -229,12 +246,12 @@ impl Mark {
         while let length @ 1.. = read_line(&mut reader, &mut line)? {
             let seq = sequence_of(&line);
             // An unfinished record may be one that is being written. Anything else is damage.
-            if !line.ends_with(b"\n") && (seq.is_some() || b"{\"seq\":".starts_with(&line)) {
+            if !line.ends_with(b"\n") && (seq.is_some() || is_begun(&line)) {
                 break;
             }
             self.lines += 1;
             match (seq, u32::try_from(length)) {
-                (Some(seq), Ok(length)) => {
+                (Some(seq @ 0..), Ok(length)) => {
                     places.push(Place {
                         seq,
                         journal,

@@ -112,3 +112,35 @@ fn a_torn_copy_is_no_copy_until_it_is_kept_again() {
     store.keep(b"the user's work").unwrap();
     assert_eq!(store.blob(&id).unwrap(), b"the user's work");
 }
+
+#[test]
+fn a_sequence_below_zero_is_damage_that_hides_nothing() {
+    let (_folder, store, id) = scratch();
+    let mut journal = store.journal(&id).unwrap();
+    journal.push_as(-1, Time(1), Event::Nudged);
+    journal.push(Time(1), prompt("Greet"));
+    journal.commit().unwrap();
+    let replay = store.replay().unwrap();
+    assert_eq!((replay.ledger.tasks.len(), replay.damage().count()), (1, 1));
+}
+
+#[test]
+fn a_reader_sees_a_journal_whole_while_it_is_being_replaced() {
+    let (_folder, store, id) = scratch();
+    let path = store.journal_path(&id);
+    let versions = [40, 60].map(|count| {
+        record(&store, &id, (0..count).map(|_| prompt(&"Greet. ".repeat(count))));
+        let lines = fs::read(&path).unwrap();
+        fs::remove_file(&path).unwrap();
+        lines
+    });
+    std::thread::scope(|scope| {
+        let path = &path;
+        let replace =
+            move |lines: &Vec<u8>| crate::system::files::replace(path, lines, None).unwrap();
+        let writer = scope.spawn(move || versions.iter().cycle().take(60).for_each(replace));
+        while !writer.is_finished() {
+            assert_eq!(store.replay().unwrap().damage().count(), 0);
+        }
+    });
+}

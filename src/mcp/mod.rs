@@ -1,5 +1,6 @@
 //! The door for MCP clients. Only this file knows the SDK, and only it starts an async runtime.
 
+mod input;
 mod tools;
 
 use std::io;
@@ -30,8 +31,10 @@ pub fn run(folder: &Path) -> Result<()> {
         Offer::of::<tools::Done>(),
     ];
     let server = Server { folder: folder.to_owned(), tools };
+    let (stdin, stdout) = rmcp::transport::stdio();
+    let (input, overflow) = input::Input::new(stdin);
     let serve = async {
-        match server.serve(rmcp::transport::stdio()).await {
+        match server.serve((input, stdout)).await {
             Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(io::Error::other(error)),
@@ -44,7 +47,7 @@ pub fn run(folder: &Path) -> Result<()> {
         runtime.shutdown_background();
         served
     });
-    served.at(Path::new("MCP"))
+    overflow().map_or_else(|| served.at(Path::new("MCP")), Err)
 }
 
 struct Server {

@@ -111,3 +111,19 @@ fn a_snapshot_of_too_many_files_keeps_the_tracked_ones() {
     assert_eq!(project.read("README.md"), "# Project\nMine\n");
     assert_eq!(project.sh("ls many | wc -l").trim(), "5200");
 }
+
+#[test]
+fn an_endless_message_ends_the_mcp_server_with_the_reason() {
+    let error = capped(&Sandbox::new(), "rethread mcp < /dev/zero", "").failure();
+    assert_holds(&error, &["limit of 16 MiB"]);
+}
+
+#[test]
+fn a_transcript_larger_than_memory_is_read_to_its_end() {
+    let project = Sandbox::new();
+    let path = crate::mishaps::transcript(&project, "long", &project.root, "Add a greeting.");
+    let script = "line=$(sed s/greeting/farewell/ \"$0\" | sed s/turn-1/turn-2/); \
+        head -c 280M /dev/zero | tr '\\0' x >> \"$0\"; printf '\\n%s\\n' \"$line\" >> \"$0\"";
+    finish(project.command("sh").args(["-c", script]).arg(path), "").success();
+    assert_holds(&capped(&project, "rethread show", "").success(), &["greeting", "farewell"]);
+}

@@ -1,6 +1,7 @@
 //! Ways in which a handoff is known to go wrong.
 
 use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
@@ -160,4 +161,46 @@ fn a_huge_history_gives_a_brief_that_fits_a_hook_and_an_argument() {
     let brief = project.session("second").prompt("continue").context;
     assert!(brief.len() <= 8000);
     assert_holds(&brief, &["Never touch README.md.", "rethread log"]);
+}
+
+#[test]
+fn a_task_of_a_linked_worktree_is_launched_there_from_anywhere() {
+    let project = Sandbox::new();
+    project.sh("git worktree add -qb side ../side");
+    project.sh("printf '#!/bin/sh\\npwd >> ~/launched\\n' > ~/bin/claude && chmod +x ~/bin/claude");
+    let mut session = project.session_in("first", &project.beside("side"));
+    session.prompt("Add a greeting.");
+    session.kill();
+    let task = project.task();
+    for folder in ["../side", "."] {
+        project.ok(&["-C", folder, "resume", task["id"].as_str().unwrap(), "--agent", "claude"]);
+    }
+    assert_eq!(
+        project.sh("cat ~/launched"),
+        format!("{}\n", project.beside("side").display()).repeat(2)
+    );
+}
+
+#[test]
+fn projects_whose_names_the_host_spells_alike_keep_their_sessions_apart() {
+    let project = Sandbox::new();
+    project.sh("git init -q ../花园 && git init -q ../厨房");
+    let garden = transcript(&project, "garden", &project.beside("花园"), "Sow the beans.");
+    let kitchen = transcript(&project, "kitchen", &project.beside("厨房"), "Boil the rice.");
+    assert_eq!(garden.parent(), kitchen.parent());
+    let listed = project.ok(&["-C", "../花园", "list"]);
+    assert_holds(&listed, &["beans"]);
+    assert_lacks(&listed, &["rice"]);
+}
+
+/// Leaves in Claude Code's history a session in `folder` that was cut off at its `prompt`.
+pub fn transcript(project: &Sandbox, session: &str, folder: &Path, prompt: &str) -> PathBuf {
+    let name = folder.to_str().unwrap().replace(|it: char| !it.is_ascii_alphanumeric(), "-");
+    let path = project.home.join(format!(".claude/projects/{name}/{session}.jsonl"));
+    let record = json!({
+        "type": "user", "promptId": "turn-1", "message": {"content": prompt}, "cwd": folder,
+        "timestamp": jiff::Timestamp::from_microsecond(rethread::system::now().0).unwrap().to_string(),
+    });
+    project.write(path.to_str().unwrap(), &format!("{record}\n"));
+    path
 }

@@ -20,7 +20,7 @@ const RESTART: &str = "resume --choice restart --yes";
 const DISCARD: &str = "resume --choice discard --yes";
 const DONE: &str = "done --yes --commit";
 
-pub const ALL: [fn() -> Operation; 26] = [
+pub const ALL: [fn() -> Operation; 28] = [
     || hook("hook: first prompt", Sandbox::new(), "UserPromptSubmit", json!({"prompt": "Greet"})),
     || {
         let project = crashed();
@@ -33,7 +33,8 @@ pub const ALL: [fn() -> Operation; 26] = [
     || {
         let project = crashed();
         project.write("notes.txt", "Not yet in any snapshot\n");
-        command("snapshot", project, "settle claude.first 1")
+        let probe = Some("cat .git/rethread/journals/* | grep -c '\"snapshot\"'");
+        Operation { probe, ..command("snapshot", project, "settle claude.first 1") }
     },
     || command("save", crashed(), SAVE),
     || command("restart", crashed(), RESTART),
@@ -48,12 +49,18 @@ pub const ALL: [fn() -> Operation; 26] = [
         Operation { probe: Some("cat .git/info/exclude"), is_stepwise: true, ..init }
     },
     || {
-        let project = crashed();
-        project.sh(
-            "git init -q --template= --bare ../remote.git && git remote add origin ../remote.git",
-        );
+        let project = after(Sandbox::new(), "init --yes --host claude");
+        let uninstall = command("uninstall", project, "uninstall --yes");
+        Operation { is_stepwise: true, ..uninstall }
+    },
+    || {
         let probe = Some("git -C ../remote.git log --all --format= --name-only | sort -u");
-        Operation { probe, is_stepwise: true, ..command("sync", project, "sync --yes") }
+        Operation { probe, ..command("sync: send", with_remote(crashed()), "sync --yes") }
+    },
+    || {
+        let project = after(with_remote(crashed()), "sync --yes");
+        project.sh("rm -r .git/rethread");
+        command("sync: receive", project, "sync --yes")
     },
     || {
         let project = after(after(crashed(), DONE), "save --new --objective Stay --next Wait");
@@ -126,5 +133,11 @@ fn example(name: &str) -> Sandbox {
 fn finishable(name: &str) -> Sandbox {
     let project = example(name);
     project.sh("echo true > check.sh && chmod +x check.sh");
+    project
+}
+
+fn with_remote(project: Sandbox) -> Sandbox {
+    project
+        .sh("git init -q --template= --bare ../remote.git && git remote add origin ../remote.git");
     project
 }

@@ -55,7 +55,10 @@ pub fn run(project: &Project, terminal: &Terminal, arguments: Arguments) -> Resu
                 "the checks were not run, so the task stays open",
                 "as verificações não foram executadas, então a tarefa continua aberta"
             );
-            return Err(Error::new(ErrorKind::NeedsConsent, message));
+            return Err(Error::new(ErrorKind::NeedsConsent, message).hint(phrase!(
+                "To run them, agree in a terminal or add --yes.",
+                "Para executá-las, confirme em um terminal ou acrescente --yes."
+            )));
         }
         // Had nothing been shown, a yes would cover whatever turned up in between.
         request.consent = !plan.commands.is_empty() || !plan.mixed.is_empty();

@@ -56,7 +56,10 @@ impl Project {
                 "there is no git repository to commit to",
                 "não há repositório git para o commit"
             );
-            return Err(Error::new(ErrorKind::Refused, message));
+            return Err(Error::new(ErrorKind::Refused, message).hint(phrase!(
+                "Leave out --commit, or run `git init` first.",
+                "Tire --commit, ou rode `git init` antes."
+            )));
         }
         let by_default =
             capsule.outline.as_ref().is_some_and(|it| it.commits_by_default) && tree.has_git();

@@ -120,6 +120,10 @@ impl Project {
                     "{path} não é um arquivo deste projeto"
                 ),
             )
+            .hint(phrase!(
+                "Give a path inside it, or name another project with -C.",
+                "Indique um caminho dentro dele, ou outro projeto com -C."
+            ))
         })
     }
 

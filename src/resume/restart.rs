@@ -187,7 +187,8 @@ impl Project {
                     "{path} is not one of the task's files",
                     "{path} não é um dos arquivos da tarefa"
                 ),
-            ))
+            )
+            .hint(phrase!("`rethread diff` lists them.", "`rethread diff` os lista.")))
         };
         paths.iter().map(checked).collect()
     }

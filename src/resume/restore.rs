@@ -90,7 +90,10 @@ impl Project {
                     "só {count} outra(s) versão(ões) de {path} estão guardadas"
                 ),
             };
-            return Err(Error::new(ErrorKind::NotFound, message));
+            return Err(Error::new(ErrorKind::NotFound, message).hint(phrase!(
+                "Add --list to see what is kept.",
+                "Acrescente --list para ver o que está guardado."
+            )));
         };
         let (_lock, board) = self.lock_and_load(Reach::Journals)?;
         let swap = self.swap_to(&self.repo, &path, &kept.version)?.ok_or_else(|| no_copy(&path))?;

@@ -91,7 +91,10 @@ impl Project {
                 "a capsule needs an objective and a next action",
                 "uma cápsula precisa de um objetivo e de uma próxima ação"
             );
-            return Err(Error::new(ErrorKind::Usage, message));
+            return Err(Error::new(ErrorKind::Usage, message).hint(phrase!(
+                "Give both, as --objective and --next.",
+                "Informe os dois, com --objective e --next."
+            )));
         }
         let texts = |list: &[String]| {
             list.iter().map(|it| Text::long(it)).filter(|it| !it.is_empty()).collect()

@@ -188,7 +188,7 @@ impl Board {
         let Some(problem) = self.problems.iter().find(|problem| problem.unreadable) else {
             let message =
                 phrase!("there is no task to resume here", "não há tarefa para retomar aqui");
-            return Error::new(ErrorKind::NotFound, message);
+            return Error::new(ErrorKind::NotFound, message).hint(phrase!("`rethread list --all` shows every task, and `rethread doctor` tests the recording.", "`rethread list --all` mostra todas as tarefas, e `rethread doctor` testa o registro."));
         };
         let path = &problem.path;
         let message = phrase!("{path}:", "{path}:").then(&problem.message);

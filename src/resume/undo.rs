@@ -41,6 +41,10 @@ impl Project {
                 ErrorKind::NotFound,
                 phrase!("there is nothing to undo", "não há nada para desfazer"),
             )
+            .hint(phrase!(
+                "For one file, try `rethread restore PATH --list`.",
+                "Para um só arquivo, tente `rethread restore CAMINHO --list`."
+            ))
         };
         if !self.store.exists() {
             return Err(nothing());

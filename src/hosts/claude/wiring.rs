@@ -13,6 +13,7 @@ use crate::model::error::Result;
 use crate::phrase;
 use crate::repo::Repo;
 use crate::system::files::FileEdit;
+use crate::system::program::on_path;
 
 const EVENTS: [&str; 12] = [
     "SessionStart",
@@ -132,6 +133,7 @@ pub fn hooked_command(wiring: &Wiring) -> Launched {
     command.current_dir(wiring.root);
     let layers = layers(wiring);
     let mut hooked = layers.iter().any(|settings| hook_table::covers(settings, NAME, &EVENTS));
+    hooked |= plugin_switch(&layers).is_some() && on_path(wiring.env).is_some();
     if !hooked && let Ok(handlers) = handlers(wiring.binary) {
         command.arg("--settings").arg(json!({ "hooks": hook_table::of(&handlers) }).to_string());
         hooked = true;

@@ -26,7 +26,7 @@ pub fn server_entry(binary: &Path) -> [(&'static str, String); 3] {
     [
         ("command", Value::from(binary.to_string_lossy().as_ref()).to_string()),
         ("args", r#"["mcp"]"#.to_owned()),
-        ("env_vars", r#"["CODEX_HOME", "RETHREAD_LANG"]"#.to_owned()),
+        ("env_vars", r#"["CODEX_HOME", "RETHREAD_LANG", "XDG_CONFIG_HOME"]"#.to_owned()),
     ]
 }
 

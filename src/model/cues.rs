@@ -35,6 +35,8 @@ const ACKNOWLEDGE: &str = "ok|okay|k|yes|y|yep|yeah|yup|sure|fine|good|great|nic
     looks good|no|n|nope|not yet|sim|não|nao|beleza|certo|isso|obrigado|obrigada|valeu|pode ser|sí|\
     si|vale|gracias|oui|non|merci|ja|nein|danke|да|нет|好|好的|是|はい|네";
 const PLAIN_VERDICT: &str = "yes|yep|yeah|approved|go ahead|nope|no don t|no do not|sim";
+const PLEA: &str = "need your|need you to|waiting for your|please confirm|please choose|please decide|\
+    preciso da sua|preciso que você|aguardo sua|por favor confirme";
 const NOT_YET: &str = "but first|not yet|hold on|wait|mas antes|mas primeiro|ainda não|espere";
 const RULE: &str = "never|always|don t|dont|do not|must|mustn t|should not|shouldn t|cannot|can t|\
     avoid|only|without|unless|instead|rather than|not allowed|forbidden|off limits|leave|keep|\
@@ -146,6 +148,11 @@ pub fn closing_question(reply: &str) -> Option<&str> {
     let tail = &reply[reply.ceil_char_boundary(reply.len().saturating_sub(TAIL_BYTES))..];
     let question = sentences(tail).find(|sentence| is_question(sentence))?;
     tail.find(question).map(|start| &tail[start..])
+}
+
+/// The end of `reply`, if it asks the user for something without a question mark.
+pub fn closing_plea(reply: &str) -> Option<&str> {
+    Some(last_sentences(reply, 300)).filter(|ending| Words::of(ending).holds(PLEA))
 }
 
 /// The whole sentences at the end of `text` that fit in `limit` bytes.

@@ -211,7 +211,10 @@ fn is_plain_secret(name: &Name, tie: Tie, value: Value) -> bool {
         let spaces = text.matches(' ').count();
         return spaces == 0 || (spaces > 1 && name.holds == Holds::Password);
     }
-    let is_word = text.bytes().all(|b| b.is_ascii_lowercase() || b == b'-');
+    let is_phrase = text.matches('-').count() > 1;
+    let is_word = text
+        .bytes()
+        .all(|b| b.is_ascii_lowercase() || b == b'-' || is_phrase && b.is_ascii_digit());
     let is_setting = is_word && ends_line(value.rest());
     match tie {
         Tie::Literal => true,

@@ -31,6 +31,17 @@ pub struct CarryPlan {
     swaps: Vec<Swap>,
 }
 
+/// Whether the tree has the task's work in it. On another branch, or with the work stashed, what is
+/// there is something else, and what was last sent must stand.
+pub(super) fn holds_work(task: &Task, status: &TreeStatus) -> bool {
+    let Some(head) = &task.head else { return true };
+    let is_put_away = head.commit == status.head.commit
+        && !task.files.is_empty()
+        && !task.files.keys().any(|path| status.dirty.contains_key(path))
+        && task.commits.is_empty();
+    head.branch == status.head.branch && !is_put_away
+}
+
 impl Project {
     /// The files of `task` that no commit has. Those that must stay are added to `withheld`.
     pub(super) fn gather(

@@ -157,11 +157,10 @@ impl Observer<'_> {
                 self.observed.save_request = self.memo.save_request.take();
                 // An agent that is told to stop must not be sent back for lack of a step.
                 self.memo.proving &= self.observed.save_request.is_none();
-            }
-            Moment::Prompt => self.observed.start = self.memo.deferred_start.take(),
-            Moment::AfterTool if hook.takes_context => {
                 self.observed.start = self.memo.deferred_start.take_if(|it| *it == Start::Compact);
             }
+            Moment::Prompt => self.observed.start = self.memo.deferred_start.take(),
+
             _ => {}
         }
     }

@@ -70,7 +70,10 @@ impl Project {
         }
         if hook.moment == Moment::AfterTool && observed.proving && observed.stepped {
             // An acknowledgement is only ever given because it was asked for.
-            return self.after_step(session);
+            let reply = self.after_step(session)?;
+            if reply != Reply::default() {
+                return Ok(reply);
+            }
         }
         if quiet {
             return Ok(Reply::default());

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::carry::holds_work;
 use super::{Board, Project, Reach};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::id::TaskId;
@@ -183,7 +184,9 @@ impl Project {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(unknown) => unknown.insert(tree.status()?),
             };
-            it.carried = Some(self.gather(board, it.task, status, withheld)?);
+            if holds_work(it.task, status) {
+                it.carried = Some(self.gather(board, it.task, status, withheld)?);
+            }
         }
         Ok(outgoing)
     }

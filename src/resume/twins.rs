@@ -172,6 +172,11 @@ impl Twins {
             let of_turn = || self.seen(Key::Turn(prompt.turn.as_deref()?)).find(|_| opens_turn);
             twin = twin.or_else(|| alike().find(|it| turn.is_some() && it.turn == turn));
             twin = twin.or_else(of_turn);
+            // The same words, next after the last event that both know.
+            let known = self.anchor.filter(|(_, is_known)| *is_known).map(|(seq, _)| seq);
+            let next =
+                known.and_then(|seq| self.steps.get(self.steps.partition_point(|it| *it <= seq)));
+            twin = twin.or_else(|| alike().find(|seen| Some(&seen.seq) == next));
         }
         if twin.is_some() || !self.hooked {
             return twin.map(|seen| Some(seen.seq));

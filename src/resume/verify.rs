@@ -8,12 +8,14 @@ use std::time::Instant;
 
 use super::{Board, Drift, Project};
 use crate::model::capsule::Capsule;
-use crate::model::error::{AtPath, Result};
+use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::event::{Act, Event, Outcome};
 use crate::model::outline::Evidence;
 use crate::model::shell::{self, Check};
-use crate::model::text::Text;
+use crate::model::text::{Text, one_line};
 use crate::model::time::Time;
+use crate::phrase;
+use crate::redact::MASK;
 use crate::repo::Repo;
 use crate::system::files::Stamp;
 
@@ -39,6 +41,7 @@ impl Project {
         command: &str,
         folder: &Path,
     ) -> Result<(Evidence, Text)> {
+        refuse_if_masked(command)?;
         let tree = self.tree_of(&capsule.task);
         let began = Instant::now();
         let run = || {
@@ -123,4 +126,20 @@ impl Project {
 fn as_one_check(command: &str, mut checks: Vec<Check>) -> Check {
     let is_all = matches!(&checks[..], [only] if only.success_decides && only.failure_decides);
     checks.pop().filter(|_| is_all).unwrap_or_else(|| Check::named(command))
+}
+
+/// The record keeps no secret, so a command that held one cannot be run from it.
+pub(super) fn refuse_if_masked(command: &str) -> Result<()> {
+    if !command.contains(MASK) {
+        return Ok(());
+    }
+    let command = one_line(command, 300);
+    let message = phrase!(
+        "the check `{command}` held a secret, which was not kept",
+        "a verificação `{command}` continha um segredo, que não foi guardado"
+    );
+    Err(Error::new(ErrorKind::Refused, message).hint(phrase!(
+        "Give it again with --verify, or have it read the secret from the environment.",
+        "Informe-a de novo com --verify, ou faça-a ler o segredo do ambiente."
+    )))
 }

@@ -49,7 +49,7 @@ impl Places {
         Self { known, tops }
     }
 
-    /// `text` with paths in the project made relative, and of any other only its last name left.
+    /// `text` with paths in the project made relative, and any other cut off from its root.
     pub fn hide(&self, text: &str) -> String {
         let (mut hidden, mut done, mut from) = (String::with_capacity(text.len()), 0, 0);
         while let Some(at) = text[from..].find('/').map(|offset| from + offset) {
@@ -90,8 +90,15 @@ impl Places {
         let names: Vec<_> = path.split('/').filter(|name| !name.is_empty()).collect();
         let short = match names[..] {
             _ if path.starts_with("//") => return None,
-            ["home" | "Users", _] => "~".to_owned(),
-            [top, .., name] if self.tops.contains(top) => format!("…/{name}"),
+            [top @ ("home" | "Users"), user, ref rest @ ..]
+                if Path::new("/").join(top).join(user).exists() =>
+            {
+                ["~…"].iter().chain(rest).copied().collect::<Vec<_>>().join("/")
+            }
+            // Two paths that a rule tells apart must stay apart.
+            [top, ref rest @ ..] if !rest.is_empty() && self.tops.contains(top) => {
+                format!("…/{}", rest.join("/"))
+            }
             _ => return None,
         };
         Some((path.len(), short))

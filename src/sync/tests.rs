@@ -17,8 +17,11 @@ fn paths_are_hidden_and_other_text_is_not() {
         ("cd '/home/dev/my app' && cat /home/dev/my app/a.rs", "cd '.' && cat ./a.rs"),
         ("at file:///home/dev/x.js:3, in /home/dev.", "at file://~/x.js:3, in ~."),
         ("\u{1b}[1m/home/dev/x", "\u{1b}[1m~/x"),
-        ("ls /home/developer /Users/other/notes.md", "ls ~ …/notes.md"),
-        ("cc -I/usr/local/include PATH=/usr/bin:/opt/x/bin", "cc -I…/include PATH=…/bin:…/bin"),
+        ("ls /home/developer /Users/other/notes.md", "ls …/developer …/other/notes.md"),
+        (
+            "cc -I/usr/local/include PATH=/usr/bin:/opt/x/bin",
+            "cc -I…/local/include PATH=…/bin:…/x/bin",
+        ),
         ("~/.claude/projects/-home-dev-my-app/a", "~/.claude/projects/-…/a"),
     ] {
         assert_eq!(places.hide(text), hidden);

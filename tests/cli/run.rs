@@ -196,3 +196,24 @@ fn a_gigabyte_of_long_lines_is_not_held_in_memory() {
         at_home(&sandbox, "peak").split_whitespace().nth(1).unwrap().parse().unwrap();
     assert!(kilobytes < 64 * 1024, "{kilobytes} kB");
 }
+
+#[test]
+fn what_was_typed_reaches_the_agent_whole_and_a_masked_check_is_never_run() {
+    let sandbox = hosted(&["start; say Tried."]);
+    let order = ["--prompt", "Log in with password=correct-horse-9", "--max-attempts", "1"];
+    let output = run(&sandbox, &[&order, &["--verify", "DB_PASSWORD=hunter2hunter2 false"]]);
+    assert_eq!(output.code, 3, "{output:#?}");
+    assert_holds(&at_home(&sandbox, "brief.1"), &["correct-horse-9"]);
+    assert_eq!(sandbox.sh("grep -rl -e horse -e hunter2 .git/rethread || true"), "");
+    assert_holds(&run(&sandbox, &[]).failure(), &["held a secret", "--verify"]);
+    assert_eq!(at_home(&sandbox, "count"), "1");
+}
+
+#[test]
+fn a_plea_stops_the_run_and_a_replaced_check_leaves_no_failure() {
+    let sandbox = hosted(&["start; say 'I need your decision: tabs or spaces.'", SUCCEEDS]);
+    let order = ["--prompt", "Make out.txt", "--verify", "test -f out.csv"];
+    assert_stops(&run(&sandbox, &[&order]), 4, &["tabs or spaces"]);
+    sandbox.run(&["done"]).failure();
+    assert!(!run(&sandbox, &[&NEW[2..]]).success().contains("FAILED"));
+}

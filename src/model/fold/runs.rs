@@ -58,7 +58,12 @@ impl Fold<'_> {
 impl Task {
     /// Checks that the user names replace those saved before.
     fn demand(&mut self, seq: i64, verify: &[Text]) {
-        self.notes.retain(|note| note.kind != NoteKind::Verify || verify.is_empty());
+        let is_replaced =
+            |note: &mut SavedNote| note.kind == NoteKind::Verify && !verify.is_empty();
+        for SavedNote { text, .. } in self.notes.extract_if(.., is_replaced) {
+            let is_kept = verify.iter().any(|command| **command == text);
+            self.checks.retain(|run| is_kept || *run.check.command != text);
+        }
         self.notes.extend(verify.iter().map(|command| SavedNote {
             seq,
             kind: NoteKind::Verify,

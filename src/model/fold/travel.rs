@@ -148,10 +148,19 @@ impl Fold<'_> {
     pub(super) fn saw_all(&mut self, id: &TaskId, seen: &BTreeMap<JournalId, i64>) -> bool {
         let here = !self.journal.has_arrived();
         let seen: BTreeMap<_, _> = seen.iter().map(|(it, seq)| (it.alias(), *seq)).collect();
-        self.task_named(id).work().iter().all(|(journal, last)| {
-            // Commands on one machine take turns.
-            here && journal.is_terminal() && !journal.has_arrived()
-                || *last <= seen.get(&journal.alias()).copied().unwrap_or(0)
-        })
+        let task = &*self.task_named(id);
+        // Loading a brief is no work.
+        let only_looked = |journal: &JournalId, last: i64| {
+            task.stints.iter().any(|it| it.journal == *journal && it.steps == 0)
+                && !task.trail.saves.contains_key(journal)
+                && task.words.iter().all(|word| word.seq != last)
+        };
+        task.work().iter().filter(|(journal, last)| !only_looked(journal, **last)).all(
+            |(journal, last)| {
+                // Commands on one machine take turns.
+                here && journal.is_terminal() && !journal.has_arrived()
+                    || *last <= seen.get(&journal.alias()).copied().unwrap_or(0)
+            },
+        )
     }
 }

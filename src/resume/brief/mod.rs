@@ -29,7 +29,7 @@ use crate::hosts::HOSTS;
 use crate::model::capsule::Capsule;
 use crate::model::id::TaskId;
 use crate::model::status::{Cause, State};
-use crate::model::text::Text;
+use crate::model::text::{Text, quoted};
 use crate::system::process;
 
 /// Hosts cut injected text at 10,000.
@@ -149,6 +149,18 @@ pub(super) fn drift_alone(capsule: &Capsule, drift: &Drift, command: &str) -> Op
     ));
     changes::since(&mut page, capsule, drift);
     (drift.count() > 0).then(|| within_budget(page.finish(), BUDGET))
+}
+
+/// Adds the request that the user has just `typed`, where the record's masking or the budget has
+/// left `brief` without it. It goes to the host as if typed there, and is not recorded.
+pub(super) fn with_request(brief: String, typed: Option<&str>) -> String {
+    let missing = typed.map(|it| quoted(it.trim())).filter(|it| !brief.contains(it));
+    match (missing, brief.trim_end().strip_suffix(LAST_LINE)) {
+        (Some(request), Some(body)) => {
+            format!("{body}\n## The user's request, whole\n{request}\n{LAST_LINE}\n")
+        }
+        _ => brief,
+    }
 }
 
 /// A prompt that is one of our own texts come back.

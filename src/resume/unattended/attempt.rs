@@ -81,6 +81,7 @@ impl Assignment {
         }
         let (task, drift) = (&capsule.task, project.ground(&board, &capsule));
         let brief = project.compose(&board, &capsule, &drift, Purpose::Unattended);
+        let brief = brief::with_request(brief, self.typed_prompt.as_deref());
         project.file_failed_attempts(&board)?;
         project.note_briefing(&board, &capsule, Occasion::Asked, ack)?;
         let start = project.snapshot(task, board.now)?;
@@ -199,7 +200,7 @@ impl Assignment {
             is_discarded: capsule.state() == State::Discarded,
             approval: task.open_approvals().next().map(|approval| approval.ask.clone()),
             waiting_on: save.and_then(|it| it.waiting_on.clone()).filter(|it| cues::needs_user(it)),
-            question: cues::closing_question(reply).map(Text::short),
+            question: cues::closing_question(reply).or(cues::closing_plea(reply)).map(Text::short),
             left_open: failing.or(todo).or(next).cloned(),
         })
     }

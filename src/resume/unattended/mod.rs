@@ -10,6 +10,7 @@ pub use attempt::{Aftermath, Begun, Glance};
 pub use verdict::Verdict;
 
 use super::project::{Asker, about};
+use super::verify::refuse_if_masked;
 use super::{Board, Project, Reach, SaveRequest};
 use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
@@ -43,6 +44,8 @@ pub struct Assignment {
     root: PathBuf,
     supervisor: Process,
     take_over: bool,
+    /// Unmasked and uncut, unlike the record's.
+    typed_prompt: Option<String>,
     /// The id that people see.
     pub id: TaskId,
     /// Fixed from the start, so that an agent cannot pass by editing its plan.
@@ -119,11 +122,14 @@ impl Project {
             typed.map_or(command, String::as_str).to_owned()
         };
         let allowed = capsule.verify_commands().into_iter().filter(|it| board.allows(it));
+        let checks: Vec<_> = allowed.map(as_typed).collect();
+        checks.iter().try_for_each(|command| refuse_if_masked(command))?;
         Ok(Assignment {
             task: task.id.clone(),
             root: project.tree_of(task).root,
             id: capsule.id().clone(),
-            checks: allowed.map(as_typed).collect(),
+            checks,
+            typed_prompt: order.prompt,
             runs: task.runs.clone(),
             open_approval: task.open_approvals().next().map(|it| it.ask.clone()),
             take_over: order.take_over,

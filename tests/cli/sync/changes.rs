@@ -65,3 +65,21 @@ fn changes_go_there_and_back_but_never_through_a_link_or_over_another_commit() {
     a.ok(&["sync", "--apply", &id, "--yes"]);
     assert_eq!(a.read("note"), "two\n");
 }
+
+#[test]
+fn what_another_branch_has_under_the_same_name_is_not_sent() {
+    let team = Team::new();
+    let (a, b) = (&team.first, team.join("Second"));
+    let mut session = a.session("first");
+    session.prompt("Add a greeting");
+    session.edit("README.md", "Project", "Greeter");
+    session.kill();
+    let id = id_of(a);
+    for aside in ["true", "git stash -q", "git checkout -qb other && echo private > README.md"] {
+        a.sh(aside);
+        a.ok(&["sync", "--with-changes", "--yes"]);
+    }
+    sync(&b);
+    b.ok(&["sync", "--apply", &id, "--yes"]);
+    assert_eq!(b.read("README.md"), "# Greeter\n");
+}

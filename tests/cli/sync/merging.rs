@@ -170,3 +170,20 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn loading_a_task_elsewhere_does_not_reopen_it() {
+    let team = Team::new();
+    let (a, b) = (&team.first, team.join("Second"));
+    let id = save(a, "--new", "Add export", "Write the header");
+    sync(a);
+    sync(&b);
+    let mut session = b.session("look");
+    session.prompt(&format!("/rethread {id}"));
+    session.exit();
+    a.ok(&["done", &id]);
+    for project in [&b, a, &b] {
+        sync(project);
+    }
+    assert_eq!([state_of(a, &id), state_of(&b, &id)], ["done", "done"]);
+}

@@ -170,7 +170,10 @@ fn has_drawn_case(letters: &str) -> bool {
     let humps = pairs.filter(|[a, b]| a.is_ascii_lowercase() && b.is_ascii_uppercase()).count();
     let many_capitals = count(u8::is_ascii_uppercase) * 3 > letters.len();
     let few_vowels = count(|b| b"aeiouyAEIOUY".contains(b)) * 4 < letters.len();
-    letters.len() >= 12 && ((humps >= 2 && many_capitals) || (humps >= 3 && few_vowels))
+    let is_unspeakable =
+        letters.split(|c| "aeiouy".contains(c) || c.is_uppercase()).any(|it| it.len() >= 7);
+    letters.len() >= 12
+        && ((humps >= 2 && many_capitals) || (humps >= 3 && (few_vowels || is_unspeakable)))
 }
 
 /// Whether `value` is long and mixed enough to have been drawn at random.

@@ -100,7 +100,7 @@ def nudged_once(stage: Stage, host: str) -> None:
     script = [say("I have read it."), say("Still only reading."), say("No third reminder.")]
     with window(stage, host, f"/rethread {stage.task()['id']} ", script) as terminal:
         terminal.wait_for("Still only reading.")
-        wait_for_state(stage, terminal, "idle", "paused")
+        wait_for_state(stage, terminal, "interrupted")  # talk does not mend the crash
         requests = terminal.close().requests()
     assert len(requests) == 2
     assert_tells_of_the_work(brief_in(requests[0]))

@@ -171,7 +171,7 @@ fn has_drawn_case(letters: &str) -> bool {
     let many_capitals = count(u8::is_ascii_uppercase) * 3 > letters.len();
     let few_vowels = count(|b| b"aeiouyAEIOUY".contains(b)) * 4 < letters.len();
     let is_unspeakable =
-        letters.split(|c| "aeiouy".contains(c) || c.is_uppercase()).any(|it| it.len() >= 7);
+        letters.split(|c: char| "aeiouy".contains(c) || c.is_uppercase()).any(|it| it.len() >= 7);
     letters.len() >= 12
         && ((humps >= 2 && many_capitals) || (humps >= 3 && (few_vowels || is_unspeakable)))
 }

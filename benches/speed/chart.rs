@@ -18,7 +18,7 @@ pub fn svg(rows: &[Row]) -> String {
         body += &text(10.0, y, r#" font-weight="bold""#, &row.work);
         let others = row.beside.iter().map(|(name, figure)| (name.as_str(), *figure));
         for (name, figure) in [(OURS, row.ours)].into_iter().chain(others) {
-            let Figure::Ms(time) = figure else { continue };
+            let (Figure::Ms(time) | Figure::OverMs(time)) = figure else { continue };
             y += LINE;
             let width = ((time.log10() + 1.0) * DECADE).max(1.0);
             let colour = match name {

@@ -9,6 +9,15 @@ use crate::report::Figure;
 /// A slow contender sits out the remaining rounds once it has had this long.
 const ALLOWANCE: Duration = Duration::from_secs(3);
 
+/// What `timeout` exits with when the time is up.
+const TIMED_OUT: i32 = 124;
+const STOPPED: &str = "it was stopped";
+
+/// How long a peer's handoff may take.
+pub fn patience() -> u32 {
+    std::env::var("BENCH_PATIENCE").map_or(30, |seconds| seconds.parse().unwrap())
+}
+
 /// How long the work took, or why it does not count.
 pub type Lap = Result<Duration, String>;
 
@@ -40,6 +49,9 @@ impl Ran {
     pub fn lap_if(&self, worked: bool) -> Lap {
         if self.output.status.success() && worked {
             return Ok(self.took);
+        }
+        if self.output.status.code() == Some(TIMED_OUT) {
+            return Err(STOPPED.to_owned());
         }
         Err(format!("{}\n{:.600}\n{:.600}", self.output.status, self.stdout(), self.stderr()))
     }
@@ -88,8 +100,10 @@ impl Laps {
 
     /// One lap that does not count spoils the figure.
     pub fn median(&self, name: &str) -> Figure {
-        let Ok(mut times) = self.of(name).iter().cloned().collect::<Result<Vec<_>, _>>() else {
-            return Figure::Failed;
+        let mut times = match self.of(name).iter().cloned().collect::<Result<Vec<_>, _>>() {
+            Ok(times) => times,
+            Err(fault) if fault == STOPPED => return Figure::OverMs(f64::from(patience()) * 1e3),
+            Err(_) => return Figure::Failed,
         };
         times.sort();
         times.get(times.len() / 2).map_or(Figure::Absent, |it| Figure::Ms(it.as_secs_f64() * 1e3))

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use crate::laps::{Lap, run};
+use crate::laps::{Lap, patience, run};
 use crate::scene::{self, Scene, files_under};
 
 pub const CONTEXT_MODE: &str = "context-mode";
@@ -19,9 +19,6 @@ const CONTINUES_PROGRAM: &str = "PEER_CONTINUES";
 const DEJA_PROGRAM: &str = "PEER_DEJA";
 const CONTINUES_CACHE: &str = ".continues";
 const DEJA_CACHE: &str = ".cache/deja";
-
-/// Given a project and a home, the default handoff from the latest Claude Code transcript.
-pub type Handoff = fn(&Path, &Path) -> Option<(Lap, String)>;
 
 pub fn any() -> bool {
     let variables = [CONTEXT_MODE_FOLDER, AIOX_FOLDER, CONTINUES_PROGRAM, DEJA_PROGRAM];
@@ -46,6 +43,12 @@ fn command(program: impl AsRef<Path>, project: &Path, home: &Path) -> Command {
     command
 }
 
+fn limited(program: &Path, project: &Path, home: &Path) -> Command {
+    let mut timeout = command("timeout", project, home);
+    timeout.arg(patience().to_string()).arg(program);
+    timeout
+}
+
 pub fn context_mode(scene: &Scene, payload: &str) -> Option<Lap> {
     let hook = path(CONTEXT_MODE_FOLDER)?.join("hooks/posttooluse.mjs");
     let mut node = command("node", &scene.root, &scene.home);
@@ -65,7 +68,7 @@ pub fn aiox(scene: &Scene, proof: &str) -> Option<Lap> {
 
 /// `dump` writes the handoff that `resume` would give, and launches no agent.
 pub fn continues(project: &Path, home: &Path) -> Option<(Lap, String)> {
-    let (mut dump, folder) = (command(path(CONTINUES_PROGRAM)?, project, home), home.join("dump"));
+    let (mut dump, folder) = (limited(&path(CONTINUES_PROGRAM)?, project, home), home.join("dump"));
     fs::remove_dir_all(&folder).ok();
     fs::remove_dir_all(home.join(CONTINUES_CACHE)).ok();
     let ran = run(dump.args(["dump", "claude"]).arg(&folder), "");
@@ -79,13 +82,8 @@ pub fn continues_list(scene: &Scene, afresh: bool) -> Option<Lap> {
 }
 
 pub fn deja(project: &Path, home: &Path) -> Option<(Lap, String)> {
-    let ran = run(command(path(DEJA_PROGRAM)?, project, home).arg("handoff"), "");
+    let ran = run(limited(&path(DEJA_PROGRAM)?, project, home).arg("handoff"), "");
     Some((ran.lap_if(!ran.stdout().is_empty()), ran.stdout()))
-}
-
-pub fn deja_afresh(project: &Path, home: &Path) -> Option<(Lap, String)> {
-    fs::remove_dir_all(home.join(DEJA_CACHE)).ok();
-    deja(project, home)
 }
 
 pub fn deja_list(scene: &Scene, afresh: bool) -> Option<Lap> {

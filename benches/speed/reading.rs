@@ -38,13 +38,13 @@ fn first_brief(scene: &Scene, path: &Path, host: &str, report: &mut Report) {
         scene.drop_store();
         laps.add(OURS, scene.rethread(&["show"]).printing(RULE));
         laps.add(WC, run(scene.command("wc").arg("-l").arg(path), "").printing(".jsonl"));
-        let peers: [(_, peers::Handoff); 3] = [
-            (CONTINUES, peers::continues),
-            (DEJA, peers::deja_afresh),
-            (DEJA_INDEXED, peers::deja),
-        ];
-        for (name, handoff) in peers.into_iter().filter(|_| meets_peers) {
-            laps.add_within_allowance(name, || Some(handoff(&scene.root, &scene.home)?.0));
+        let continues = || Some(meets_peers.then(|| peers::continues(&scene.root, &scene.home))??.0);
+        laps.add_within_allowance(CONTINUES, continues);
+    }
+    for name in [DEJA, DEJA_INDEXED].into_iter().filter(|_| meets_peers) {
+        laps.add_within_allowance(name, || Some(peers::deja(&scene.root, &scene.home)?.0));
+        if !matches!(laps.median(name), Figure::Ms(_)) {
+            break;
         }
     }
     let row = Row::of(format!("First brief from a 500 MB transcript, {host}"), &laps);

@@ -11,6 +11,8 @@ pub const OURS: &str = "rethread";
 #[derive(Clone, Copy, PartialEq)]
 pub enum Figure {
     Ms(f64),
+    /// It was stopped after this long.
+    OverMs(f64),
     MiB(f64),
     Bytes(f64),
     Count(f64),
@@ -43,7 +45,8 @@ pub struct Report {
 impl Figure {
     pub fn value(self) -> Option<f64> {
         match self {
-            Self::Ms(it) | Self::MiB(it) | Self::Bytes(it) | Self::Count(it) => Some(it),
+            Self::Ms(it) | Self::OverMs(it) => Some(it),
+ Self::MiB(it) | Self::Bytes(it) | Self::Count(it) => Some(it),
             Self::Failed | Self::Absent => None,
         }
     }
@@ -55,6 +58,7 @@ impl Display for Figure {
             Self::Ms(it @ 1000.0..) => write!(out, "{:.1} s", it / 1e3),
             Self::Ms(it @ 10.0..) => write!(out, "{it:.0} ms"),
             Self::Ms(it) => write!(out, "{} ms", (it * 100.0).round() / 100.0),
+            Self::OverMs(it) => write!(out, "over {}", Self::Ms(it)),
             Self::MiB(it) => write!(out, "{it:.0} MiB"),
             Self::Bytes(it) => write!(out, "{it:.0} bytes"),
             Self::Count(it) => write!(out, "{it}"),

@@ -13,7 +13,7 @@ use crate::model::id::{BlobId, TaskId};
 use crate::model::shell::{self, Target};
 use crate::model::text::Text;
 use crate::model::version::Version;
-use crate::system::files::{inside, resolve};
+use crate::system::files::{inside, resolve_under};
 
 /// A call that names more files than this has the rest found by the next snapshot.
 const MOST_PATHS: usize = 64;
@@ -37,19 +37,22 @@ pub(super) fn call(root: &Path, id: &str, agent: Option<String>, tool: &Tool) ->
         label: Text::short(label),
         ..Call::default()
     };
-    let shown = |path: &Path| inside(root, path).unwrap_or_else(|| path.display().to_string());
+    let shown =
+        |path: &Path, known: Option<String>| known.unwrap_or_else(|| path.display().to_string());
     let call = match tool {
-        Tool::Read { path } => Call {
-            reads: inside(root, path).into_iter().collect(),
-            ..plain(CallKind::Read, Effect::Look, &format!("Read {}", shown(path)))
-        },
+        Tool::Read { path } => {
+            let known = inside(root, path);
+            let label = format!("Read {}", shown(path, known.clone()));
+            Call { reads: Vec::from_iter(known), ..plain(CallKind::Read, Effect::Look, &label) }
+        }
         Tool::Write { targets, .. } => {
             let verb = if targets.iter().all(|it| it.kind == WriteKind::Replace) {
                 "Write"
             } else {
                 "Edit"
             };
-            let paths: Vec<_> = targets.iter().map(|target| shown(&target.path)).collect();
+            let paths: Vec<_> =
+                targets.iter().map(|it| shown(&it.path, inside(root, &it.path))).collect();
             let (writes, _) = written(root, targets);
             // Plans and memories that a host keeps in its own folder are notes, not work.
             let is_note = |target: &Target| {
@@ -66,7 +69,7 @@ pub(super) fn call(root: &Path, id: &str, agent: Option<String>, tool: &Tool) ->
             }
         }
         Tool::Shell { command, cwd, background } => {
-            let cwd = resolve(cwd);
+            let cwd = resolve_under(root, cwd);
             let parsed = shell::parse(command, &cwd, root);
             let (writes, all_named) = written(root, &parsed.writes);
             Call {

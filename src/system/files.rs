@@ -235,11 +235,30 @@ pub fn resolve(path: &Path) -> PathBuf {
     resolved
 }
 
+/// As [`resolve`], without looking again at `root`, which is resolved. A transcript may name a
+/// hundred thousand paths.
+pub fn resolve_under(root: &Path, path: &Path) -> PathBuf {
+    // Elsewhere, resolving also corrects the letter case.
+    let Some(rest) = path.strip_prefix(root).ok().filter(|_| cfg!(target_os = "linux")) else {
+        return resolve(path);
+    };
+    let (mut plain, mut exists) = (root.to_owned(), true);
+    for component in rest.components() {
+        plain.push(component);
+        let is_link = exists.then(|| Some(plain.symlink_metadata().ok()?.is_symlink())).flatten();
+        if is_link == Some(true) || !matches!(component, Component::Normal(_)) {
+            return resolve(path);
+        }
+        exists = is_link.is_some();
+    }
+    plain
+}
+
 /// `path` relative to the resolved folder `root`, unless it leads out of it or into `.git`, or
 /// has a secret in its name, which must not be recorded.
 /// A relative `path` starts at `root`.
 pub fn inside(root: &Path, path: &Path) -> Option<String> {
-    let resolved = resolve(&root.join(path));
+    let resolved = resolve_under(root, &root.join(path));
     let relative = resolved.strip_prefix(root).ok()?;
     let in_git = relative.iter().any(|name| name.eq_ignore_ascii_case(".git"));
     relative.to_str().filter(|name| !in_git && !redact::holds_secret(name)).map(str::to_owned)
@@ -261,6 +280,22 @@ mod tests {
             assert_eq!(inside(&root, Path::new(path)), None, "{path}");
         }
         assert_eq!(inside(&root, Path::new("./a/../b/c")).as_deref(), Some("b/c"));
+    }
+
+    #[test]
+    fn the_short_way_to_resolve_agrees_with_the_long() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = resolve(&scratch.path().join("root"));
+        fs::create_dir_all(root.join("folder")).unwrap();
+        fs::write(root.join("file"), "").unwrap();
+        symlink(scratch.path(), root.join("out")).unwrap();
+        symlink("../file", root.join("folder/link")).unwrap();
+        symlink("nowhere", root.join("dangling")).unwrap();
+        let names = ["folder", "file", "out", "link", "dangling", "new", "root", ".", "..", ""];
+        let longer = |path: PathBuf| names.map(|name| path.join(name));
+        for path in longer(root.clone()).into_iter().flat_map(longer).flat_map(longer) {
+            assert_eq!(resolve_under(&root, &path).as_os_str(), resolve(&path), "{path:?}");
+        }
     }
 
     #[test]

@@ -38,7 +38,8 @@ fn first_brief(scene: &Scene, path: &Path, host: &str, report: &mut Report) {
         scene.drop_store();
         laps.add(OURS, scene.rethread(&["show"]).printing(RULE));
         laps.add(WC, run(scene.command("wc").arg("-l").arg(path), "").printing(".jsonl"));
-        let continues = || Some(meets_peers.then(|| peers::continues(&scene.root, &scene.home))??.0);
+        let continues =
+            || Some(meets_peers.then(|| peers::continues(&scene.root, &scene.home))??.0);
         laps.add_within_allowance(CONTINUES, continues);
     }
     for name in [DEJA, DEJA_INDEXED].into_iter().filter(|_| meets_peers) {

@@ -46,7 +46,7 @@ impl Figure {
     pub fn value(self) -> Option<f64> {
         match self {
             Self::Ms(it) | Self::OverMs(it) => Some(it),
- Self::MiB(it) | Self::Bytes(it) | Self::Count(it) => Some(it),
+            Self::MiB(it) | Self::Bytes(it) | Self::Count(it) => Some(it),
             Self::Failed | Self::Absent => None,
         }
     }

@@ -8,11 +8,12 @@ use rethread::phrase;
 use rethread::resume::output::Log;
 use rethread::resume::{Entry, EntryKind, Project};
 
+use super::status::last_board;
 use super::terminal::{Terminal, fitted, printable};
 use super::vocabulary;
 
 pub fn run(project: &Project, terminal: &Terminal, name: Option<&str>) -> Result<()> {
-    let board = project.board()?;
+    let board = last_board(project)?;
     let capsule = project.select(&board, name)?;
     let entries = project.timeline(&board, &capsule)?;
     terminal.report(&Log { task: capsule.id(), events: &entries }, || {

@@ -6,6 +6,7 @@ use rethread::model::error::Result;
 use rethread::phrase;
 use rethread::resume::{Hit, Project};
 
+use super::status::last_board;
 use super::terminal::Terminal;
 use super::vocabulary;
 
@@ -20,7 +21,7 @@ pub struct Arguments {
 }
 
 pub fn run(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
-    let board = project.board()?;
+    let board = last_board(project)?;
     let found = project.search(&board, &arguments.text, arguments.limit)?;
     terminal.report(&found, || {
         terminal.problems(&board.problems);

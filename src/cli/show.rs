@@ -6,10 +6,11 @@ use rethread::resume::output::Shown;
 use rethread::resume::{Project, TaskReport};
 
 use super::done;
+use super::status::last_board;
 use super::terminal::Terminal;
 
 pub fn run(project: &Project, terminal: &Terminal, name: Option<&str>) -> Result<()> {
-    let board = project.board()?;
+    let board = last_board(project)?;
     let capsule = project.select(&board, name)?;
     let task = TaskReport::from(&*capsule);
     if let Some(Closing::Done { completion, commit }) = &capsule.task.closing {

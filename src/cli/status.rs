@@ -1,5 +1,7 @@
 //! `status` and `list`.
 
+use std::mem::ManuallyDrop;
+
 use console::{Alignment, measure_text_width, pad_str, style};
 use rethread::model::capsule::Capsule;
 use rethread::model::error::Result;
@@ -12,9 +14,9 @@ use super::terminal::{Terminal, fitted};
 use super::vocabulary;
 
 pub fn status(project: &Project, terminal: &Terminal) -> Result<()> {
-    let board = project.board()?;
+    let board = last_board(project)?;
     let capsules = project.in_scope(&board, Scope::Current);
-    terminal.report(&board.listing(&capsules), || show(terminal, &board, &capsules));
+    report(terminal, &board, &capsules, || show(terminal, &board, &capsules));
     Ok(())
 }
 
@@ -39,9 +41,9 @@ pub fn show(terminal: &Terminal, board: &Board, capsules: &[&Capsule]) {
 }
 
 pub fn list(project: &Project, terminal: &Terminal, scope: Scope) -> Result<()> {
-    let board = project.board()?;
+    let board = last_board(project)?;
     let capsules = project.in_scope(&board, scope);
-    terminal.report(&board.listing(&capsules), || {
+    report(terminal, &board, &capsules, || {
         terminal.problems(&board.problems);
         if capsules.is_empty() {
             terminal.say(phrase!("No tasks.", "Nenhuma tarefa."));
@@ -50,6 +52,16 @@ pub fn list(project: &Project, terminal: &Terminal, scope: Scope) -> Result<()> 
         }
     });
     Ok(())
+}
+
+/// For a command that exits once it has reported. Freeing a large board would only delay that.
+pub fn last_board(project: &Project) -> Result<ManuallyDrop<Board>> {
+    project.board().map(ManuallyDrop::new)
+}
+
+/// The listing costs more than the table, so it is made only for JSON.
+fn report(terminal: &Terminal, board: &Board, capsules: &[&Capsule], show: impl FnOnce()) {
+    terminal.report(&terminal.json.then(|| board.listing(capsules)), show);
 }
 
 fn table(terminal: &Terminal, board: &Board, capsules: &[&Capsule]) {

@@ -54,16 +54,22 @@ pub struct Words(String);
 
 impl Words {
     pub fn of(text: &str) -> Self {
-        let mut spaced = String::from(" ");
+        let mut spaced = String::with_capacity(text.len() + 2);
+        spaced.push(' ');
         for word in words(text) {
-            spaced.extend(word.chars().flat_map(char::to_lowercase));
+            if word.is_ascii() {
+                spaced.push_str(word);
+            } else {
+                spaced.extend(word.chars().flat_map(char::to_lowercase));
+            }
             spaced.push(' ');
         }
+        spaced.make_ascii_lowercase();
         Self(spaced)
     }
 
     fn opens_with(rest: &str, cue: &str) -> bool {
-        rest.strip_prefix(cue).is_some_and(|after| after.starts_with(' '))
+        rest.as_bytes().get(cue.len()) == Some(&b' ') && rest.starts_with(cue)
     }
 
     pub fn begins(&self, cues: &str) -> bool {
@@ -71,8 +77,8 @@ impl Words {
     }
 
     pub fn holds(&self, cues: &str) -> bool {
-        let starts = || self.0.match_indices(' ').map(|(at, _)| &self.0[at + 1..]);
-        cues.split('|').any(|cue| starts().any(|rest| Self::opens_with(rest, cue)))
+        let starts: Vec<_> = self.0.match_indices(' ').map(|(at, _)| &self.0[at + 1..]).collect();
+        cues.split('|').any(|cue| starts.iter().any(|rest| Self::opens_with(rest, cue)))
     }
 
     /// Whether it holds one of `cues`, and besides that only the cues and words in `also`.

@@ -90,11 +90,8 @@ impl Project {
         let remote = self.repo.remote(request.remote.as_deref(), &self.start)?;
         self.require_sync_consent(&remote, request, consent)?;
         let _one_at_a_time = self.store.lock_named("sync")?;
-        let (exchange, board) = std::thread::scope(|scope| {
-            let exchange = scope.spawn(|| Exchange::open(&self.store, &self.repo, &remote));
-            let board = self.board();
-            (exchange.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), board)
-        });
+        let open = || Exchange::open(&self.store, &self.repo, &remote);
+        let (board, exchange) = crate::system::threads::both(|| self.board(), open);
         let mut exchange = exchange.map_err(|error| {
             error.hint(phrase!(
                 "Nothing was sent or lost. Once `git fetch` works, run `rethread sync` again.",

@@ -17,6 +17,7 @@ use crate::model::event::Record;
 use crate::model::fold::Ledger;
 use crate::model::id::JournalId;
 use crate::system::files::{Stamp, absent_is_none};
+use crate::system::threads;
 
 /// Fewer new records than this are folded again next time, as that is cheaper than a new cache.
 const WORTH_CACHING: usize = 200;
@@ -25,6 +26,8 @@ const WORTH_CACHING: usize = 200;
 const OPEN_RECORDS: usize = 400;
 const OPEN_FOR: Duration = Duration::from_secs(60 * 60);
 const MOST_OPEN_FILES: usize = 64;
+/// Opening a cache of more bytes than this is worth another thread to list the journals meanwhile.
+const LARGE_CACHE: usize = 512 * 1024;
 const READ_BUFFER: usize = 64 * 1024;
 
 #[derive(Default, BorshSerialize, BorshDeserialize)]
@@ -65,10 +68,14 @@ impl Store {
     /// The ledger as of now. Only records that are new since the cache are read.
     pub fn replay(&self) -> Result<Replay> {
         // In this order, so that the cache is never ahead of the list.
-        let (cache, mut journals) = (fs::read(self.cache_path("ledger")).ok(), self.journals()?);
-        if let Some(cache) = cache {
-            let cached = seal::open::<Replay>(&build_name(), &cache);
-            drop(cache);
+        let cache = fs::read(self.cache_path("ledger")).ok();
+        let is_large = cache.as_ref().is_some_and(|it| it.len() > LARGE_CACHE);
+        let open = || cache.map(|bytes| seal::open::<Replay>(&build_name(), &bytes));
+        let list = || self.journals();
+        let (cached, journals) =
+            if is_large { threads::both(open, list) } else { (open(), list()) };
+        let mut journals = journals?;
+        if let Some(cached) = cached {
             if let Some(mut cached) = cached
                 && cached.advance(self, &journals)?
             {

@@ -7,6 +7,18 @@ use std::thread;
 const JOBS_PER_THREAD: usize = 16;
 const MOST_THREADS: usize = 8;
 
+/// Does `here` on this thread, and `beside` on another if one can be started.
+pub fn both<A, B: Send>(here: impl FnOnce() -> A, beside: impl Fn() -> B + Sync) -> (A, B) {
+    thread::scope(|scope| {
+        let other = thread::Builder::new().spawn_scoped(scope, &beside);
+        (here(), other.map_or_else(|_| beside(), joined))
+    })
+}
+
+fn joined<T>(thread: thread::ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
 /// `job` of each item, in the items' order.
 pub fn map<'a, T: Sync, R: Send>(items: &'a [T], job: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
     let wanted = (items.len() / JOBS_PER_THREAD).min(MOST_THREADS);
@@ -28,7 +40,7 @@ pub fn map<'a, T: Sync, R: Send>(items: &'a [T], job: impl Fn(&'a T) -> R + Sync
         let others: Vec<_> = (1..threads).filter_map(spawn).collect();
         let mut done = work();
         for other in others {
-            done.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            done.extend(joined(other));
         }
         done
     });

@@ -34,7 +34,9 @@ use crate::model::event::{Cursor, Process};
 use crate::model::phrase::Phrase;
 use crate::model::time::Time;
 use crate::system::env::Env;
+use crate::system::files::resolve;
 use crate::system::files::{FileEdit, Stamp};
+use crate::system::process;
 
 /// The first is the default.
 pub static HOSTS: &[&dyn Host] =
@@ -133,8 +135,15 @@ pub trait Host: Sync {
         sink: &mut dyn FnMut(Time, Report),
     ) -> Result<Cursor>;
 
-    /// The live process of a session that no hook has seen, where the host gives a way to tell.
-    fn owner(&self, transcript: &Transcript, env: &Env) -> Option<Process>;
+    /// The live process of a session that no hook has seen, and that was last active at `last_at`.
+    /// Where the host leaves no sign, it is any that was running in the session's folder by then.
+    fn owner(&self, transcript: &Transcript, last_at: Time, _env: &Env) -> Option<Process> {
+        let folder = resolve(&self.transcript_folder(transcript)?);
+        let mut earlier = process::all().filter(|it| it.started_at() < last_at);
+        earlier
+            .find(|it| it.runs(self.name()) && it.folder().as_ref() == Some(&folder))
+            .map(|it| it.identity())
+    }
 
     /// Whether any process has the session open, where the host gives a way to tell that works
     /// from every PID namespace.

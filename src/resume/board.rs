@@ -129,7 +129,9 @@ impl Project {
     }
 
     pub fn liveness(&self, id: &JournalId, session: &Session) -> Liveness {
-        let by_host = || hosts::named(id.host())?.owner(&transcript_of(id, session)?, &self.env);
+        let by_host = || {
+            hosts::named(id.host())?.owner(&transcript_of(id, session)?, session.last_at, &self.env)
+        };
         let is_open =
             hosts::named(id.host()).and_then(|it| it.is_open(&transcript_of(id, session)?));
         match (session.seat.process.as_ref().map(process::liveness), is_open) {

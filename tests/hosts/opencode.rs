@@ -1,6 +1,7 @@
 scenarios![
     a_killed_session_is_picked_up_and_guarded,
     a_session_that_was_never_wired_is_resumed,
+    a_live_session_that_was_never_wired_is_running,
     a_resume_with_no_step_is_nudged_once,
     a_saved_task_comes_back_after_a_clear,
     the_brief_stays_in_context_after_a_compaction,

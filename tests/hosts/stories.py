@@ -94,6 +94,13 @@ def never_wired(stage: Stage, host: str) -> None:
     assert len(stage.tasks("list --all")) == 1
 
 
+def never_wired_and_alive(stage: Stage, host: str) -> None:
+    with window(stage, host, REQUEST, [write("greet.sh", "hi\n"), {"hang": True}]) as terminal:
+        terminal.wait_until((stage.project / "greet.sh").exists, "the first step")
+        wait_for_state(stage, terminal, "running")
+    assert stage.task()["state"] != "running"
+
+
 def nudged_once(stage: Stage, host: str) -> None:
     stage.sh(f"rethread init --host {host}")
     work_until_killed(stage, host)

@@ -28,6 +28,10 @@ def a_session_that_was_never_wired_is_resumed(stage: Stage) -> None:
     assert not (stage.project / ".opencode").exists()
 
 
+def a_live_session_that_was_never_wired_is_running(stage: Stage) -> None:
+    stories.never_wired_and_alive(stage, HOST)
+
+
 def a_resume_with_no_step_is_nudged_once(stage: Stage) -> None:
     stories.nudged_once(stage, HOST)
 

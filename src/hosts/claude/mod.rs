@@ -102,7 +102,7 @@ impl Host for Claude {
         jsonl::read(&transcript.path, cursor, transcript::Replay::new(sink))
     }
 
-    fn owner(&self, transcript: &Transcript, env: &Env) -> Option<Process> {
+    fn owner(&self, transcript: &Transcript, _: Time, env: &Env) -> Option<Process> {
         home::owner(&transcript.session, env)
     }
 

@@ -102,7 +102,7 @@ impl Host for Codex {
         jsonl::read(&transcript.path, cursor, transcript::Replay::new(transcript, sink))
     }
 
-    fn owner(&self, transcript: &Transcript, _env: &Env) -> Option<Process> {
+    fn owner(&self, transcript: &Transcript, _: Time, _env: &Env) -> Option<Process> {
         processes::writer(&transcript.path)
     }
 

@@ -160,11 +160,8 @@ impl Payload<'_> {
 
 /// The worker, with its arguments. Its name is only `node`, and it outlives a killed launcher.
 fn owner() -> Option<(Stat, Vec<String>)> {
-    let programs = || ancestors().filter(|it| !it.is_shell()).map(|it| (it.arguments(), it));
-    let runs_host = |(arguments, _): &(Vec<String>, Stat)| {
-        let mut names = arguments.iter().filter(|it| !it.starts_with('-')).take(2);
-        names.any(|it| Path::new(it).file_stem() == Some(NAME.as_ref()))
-    };
-    let (arguments, process) = programs().take(2).find(runs_host).or_else(|| programs().next())?;
+    let programs = || ancestors().filter(|it| !it.is_shell());
+    let process = programs().take(2).find(|it| it.runs(NAME)).or_else(|| programs().next())?;
+    let arguments = process.arguments();
     Some((process, arguments))
 }

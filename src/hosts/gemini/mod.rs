@@ -19,7 +19,7 @@ use super::{
     jsonl,
 };
 use crate::model::error::Result;
-use crate::model::event::{Cursor, Process};
+use crate::model::event::Cursor;
 use crate::model::time::Time;
 use crate::system::env::Env;
 use crate::system::files::FileEdit;
@@ -89,9 +89,6 @@ impl Host for Gemini {
     }
 
     /// Nothing on disk ties a session to a process.
-    fn owner(&self, _: &Transcript, _: &Env) -> Option<Process> {
-        None
-    }
 
     fn has_skill(&self, name: &str, root: &Path, env: &Env) -> bool {
         home::has_skill(name, root, env)

@@ -17,7 +17,7 @@ use super::{
     Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Transcript, Wired, Wiring,
 };
 use crate::model::error::Result;
-use crate::model::event::{Cursor, Process};
+use crate::model::event::Cursor;
 use crate::model::time::Time;
 use crate::system::env::Env;
 use crate::system::files::FileEdit;
@@ -96,9 +96,6 @@ impl Host for OpenCode {
     }
 
     /// Nothing on disk ties a session to a process.
-    fn owner(&self, _: &Transcript, _: &Env) -> Option<Process> {
-        None
-    }
 
     fn has_skill(&self, name: &str, root: &Path, env: &Env) -> bool {
         home::has_skill(name, root, env)

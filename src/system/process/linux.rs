@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use super::Stat;
+use crate::model::time::Time;
 use crate::system::files::entries;
 
 pub static BOOT: LazyLock<String> = LazyLock::new(|| {
@@ -36,6 +37,15 @@ pub fn stat(pid: u32) -> Option<Stat> {
 
 pub fn all() -> impl Iterator<Item = Stat> {
     entries(Path::new("/proc")).filter_map(|path| stat(path.file_name()?.to_str()?.parse().ok()?))
+}
+
+/// `ticks` are hundredths of a second since the boot.
+pub fn started_at(ticks: u64) -> Time {
+    let uptime = fs::read_to_string("/proc/uptime").unwrap_or_default();
+    let seconds = uptime.split(' ').next().and_then(|it| it.parse().ok()).unwrap_or_default();
+    let uptime = Duration::try_from_secs_f64(seconds).unwrap_or_default();
+    crate::system::now()
+        .minus(uptime.saturating_sub(Duration::from_millis(ticks.saturating_mul(10))))
 }
 
 pub fn arguments(pid: u32) -> Vec<String> {

@@ -8,6 +8,7 @@ use sysinfo::UpdateKind::Always;
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
 use super::Stat;
+use crate::model::time::Time;
 
 /// Start times are dates here, so they tell boots apart. The boot's own time moves with the clock.
 pub static BOOT: LazyLock<String> = LazyLock::new(|| "macos".to_owned());
@@ -21,6 +22,10 @@ pub fn all() -> impl Iterator<Item = Stat> {
     let system = load(ProcessesToUpdate::All, ProcessRefreshKind::nothing());
     let processes = system.iter().flat_map(|system| system.processes().values());
     processes.filter_map(stat_of).collect::<Vec<_>>().into_iter()
+}
+
+pub fn started_at(seconds: u64) -> Time {
+    Time(i64::try_from(seconds).unwrap_or_default().saturating_mul(1_000_000))
 }
 
 pub fn arguments(pid: u32) -> Vec<String> {

@@ -10,6 +10,7 @@ use std::time::SystemTime;
 use kernel::{BOOT, NAMESPACE};
 
 use crate::model::event::Process;
+use crate::model::time::Time;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Liveness {
@@ -49,6 +50,17 @@ impl Stat {
 
     pub fn arguments(&self) -> Vec<String> {
         kernel::arguments(self.pid)
+    }
+
+    pub fn started_at(&self) -> Time {
+        kernel::started_at(self.started)
+    }
+
+    /// Whether it is `program`, or an interpreter that runs it.
+    pub fn runs(&self, program: &str) -> bool {
+        let arguments = self.arguments();
+        let mut names = arguments.iter().filter(|it| !it.starts_with('-')).take(2);
+        names.any(|it| Path::new(it).file_stem() == Some(program.as_ref()))
     }
 
     /// Whether it was started with `entry`, as `NAME=value`, in its environment.

@@ -144,10 +144,13 @@ fn lines(
             break;
         }
         let (filled, mut from) = (held + count, 0);
-        for end in memchr::memchr2_iter(b'\n', 0, &buffer[held..filled]).map(|end| held + end) {
+        let mut searched = held;
+        while let Some(found) = memchr::memchr2(b'\n', 0, &buffer[searched..filled]) {
+            let mut end = searched + found;
             // A power cut leaves a run of NULs, and the next record follows on the same line.
             if buffer[end] == 0 {
                 (damaged, oversized) = (true, false);
+                end += buffer[end + 1..filled].iter().take_while(|byte| **byte == 0).count();
             } else {
                 let line = if oversized { &[][..] } else { trim(&buffer[from..end]) };
                 let is_record = line.starts_with(b"{") && line.ends_with(b"}");
@@ -160,7 +163,7 @@ fn lines(
                 (damaged, oversized) = (false, false);
                 consumed = position + (end + 1 - held) as u64;
             }
-            from = end + 1;
+            (from, searched) = (end + 1, end + 1);
         }
         position += count as u64;
         if from > 0 {

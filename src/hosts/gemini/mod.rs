@@ -88,8 +88,6 @@ impl Host for Gemini {
         jsonl::read(&transcript.path, cursor, transcript::Replay::new(cwd, sink))
     }
 
-    /// Nothing on disk ties a session to a process.
-
     fn has_skill(&self, name: &str, root: &Path, env: &Env) -> bool {
         home::has_skill(name, root, env)
     }

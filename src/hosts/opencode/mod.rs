@@ -95,8 +95,6 @@ impl Host for OpenCode {
         history::read(transcript, cursor, sink)
     }
 
-    /// Nothing on disk ties a session to a process.
-
     fn has_skill(&self, name: &str, root: &Path, env: &Env) -> bool {
         home::has_skill(name, root, env)
     }

@@ -9,7 +9,7 @@ use super::parts::{self, Kind, Part};
 use crate::model::capsule::Capsule;
 use crate::model::cues::{self, Intent, Words};
 use crate::model::task::{Standing, Word, WordKind};
-use crate::resume::memo::fingerprint;
+use crate::resume::recording::memo::fingerprint;
 
 /// A message with no sentence worth this much only asked for something that has been done.
 pub(super) const LASTING: f32 = 3.0;

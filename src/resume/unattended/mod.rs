@@ -10,7 +10,6 @@ pub use attempt::{Aftermath, Begun, Glance};
 pub use verdict::Verdict;
 
 use super::project::{Asker, about};
-use super::verify::refuse_if_masked;
 use super::{Board, Project, Reach, SaveRequest};
 use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
@@ -20,6 +19,7 @@ use crate::model::run::{RunAct, Runs};
 use crate::model::status::State;
 use crate::model::text::{Text, one_line};
 use crate::phrase;
+use crate::resume::finishing::verify::refuse_if_masked;
 use crate::system::process::{self, Liveness};
 
 /// What `run` was asked to do.

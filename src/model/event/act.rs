@@ -1,0 +1,119 @@
+//! What commands do to a task.
+
+use std::collections::BTreeMap;
+
+use borsh::{BorshDeserialize, BorshSerialize};
+use serde::{Deserialize, Serialize};
+
+use super::Process;
+use crate::model::id::{JournalId, TaskId};
+use crate::model::outline::Completion;
+use crate::model::run::RunAct;
+use crate::model::shell::Check;
+use crate::model::text::Text;
+use crate::model::version::{Head, Version};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Act {
+    Saved(Box<Save>),
+    /// The user answered the open approvals; `reply` is their own words.
+    Approved {
+        granted: bool,
+        reply: Text,
+    },
+    /// The user agreed that we may run this verify command.
+    Allowed {
+        command: Text,
+    },
+    /// We ran a check ourselves.
+    Verified {
+        check: Box<Check>,
+        passed: bool,
+        exit: Option<i32>,
+        detail: Text,
+    },
+
+    /// The task is the same work as a format's.
+    Linked {
+        outline: TaskId,
+    },
+    /// A launcher is starting a host on the task.
+    Claimed {
+        process: Process,
+    },
+    Run(RunAct),
+    /// `seen` is the last sequence known of each journal; work past it reopens the task.
+    Done {
+        completion: Box<Completion>,
+        commit: Option<String>,
+        seen: BTreeMap<JournalId, i64>,
+    },
+    Discarded {
+        files: Vec<Swap>,
+    },
+    /// Progress from sequence `from` on is void, and `files` were put back.
+    Restarted {
+        from: i64,
+        files: Vec<Swap>,
+    },
+    Restored {
+        files: Vec<Swap>,
+    },
+    /// The act with sequence `of` was taken back.
+    Undone {
+        of: i64,
+        files: Vec<Swap>,
+    },
+    /// A format's `files` are due: a kill before `Applied` has the next command put them in place.
+    Filing {
+        files: Vec<Swap>,
+    },
+    /// The files of the act before this one are all in place.
+    Applied,
+}
+
+impl Act {
+    /// The files that it replaces.
+    pub fn swaps(&self) -> &[Swap] {
+        match self {
+            Self::Discarded { files }
+            | Self::Filing { files }
+            | Self::Restarted { files, .. }
+            | Self::Restored { files }
+            | Self::Undone { files, .. } => files,
+            _ => &[],
+        }
+    }
+}
+
+/// A capsule saved on purpose.
+#[derive(
+    Clone, Debug, Default, PartialEq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
+#[serde(default)]
+pub struct Save {
+    pub by_agent: bool,
+    pub objective: Text,
+    pub next_action: Text,
+    pub definition_hash: String,
+    pub waiting_on: Option<Text>,
+    pub rules: Vec<Text>,
+    pub asks: Vec<Text>,
+    pub done: Vec<Text>,
+    pub decisions: Vec<Text>,
+    pub rejected: Vec<Text>,
+    pub artifacts: Vec<String>,
+    pub verify: Vec<Text>,
+    pub worktree: String,
+    pub head: Head,
+}
+
+/// A file that we replaced, with copies of both sides.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
+pub struct Swap {
+    /// Relative to the worktree, unless it is in a format's state folder elsewhere.
+    pub path: String,
+    pub before: Version,
+    pub after: Version,
+}

@@ -1,0 +1,155 @@
+//! Tool calls and their results.
+
+use borsh::{BorshDeserialize, BorshSerialize};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::is_default;
+use crate::model::shell::Check;
+use crate::model::text::Text;
+use crate::model::time::Time;
+use crate::model::version::Version;
+
+/// A tool call, recorded before it runs.
+#[derive(
+    Clone, Debug, Default, PartialEq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
+#[serde(default)]
+pub struct Call {
+    pub id: String,
+    pub kind: CallKind,
+    /// The command, or the tool and its main argument.
+    pub label: Text,
+    pub effect: Effect,
+    /// It may change files besides `writes`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub opaque: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub background: bool,
+    /// The subagent that made it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub agent: Option<String>,
+    /// A command's folder, relative to the project.
+    #[serde(skip_serializing_if = "is_default")]
+    pub folder: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub reads: Vec<String>,
+    /// What it will change, each with its version beforehand.
+    #[serde(skip_serializing_if = "is_default")]
+    pub writes: Vec<Written>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub checks: Vec<Check>,
+    /// The whole of a question or a plan.
+    #[serde(skip_serializing_if = "is_default")]
+    pub body: Text,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    BorshSerialize,
+    BorshDeserialize,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum CallKind {
+    Read,
+    Write,
+    Shell,
+    Question,
+    Plan,
+    Subagent,
+    #[default]
+    Other,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    BorshSerialize,
+    BorshDeserialize,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    /// It only looks, or keeps the agent's own notes.
+    #[default]
+    Look,
+    /// It runs one of our commands, and otherwise only looks.
+    Ours,
+    /// It does something.
+    Step,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
+pub struct Written {
+    /// Relative to the project.
+    pub path: String,
+    pub kind: WriteKind,
+    pub version: Version,
+    /// Before a call: when the file last changed, which tells whether a command of the task did it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub changed_at: Option<Time>,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum WriteKind {
+    /// Puts content that the agent wrote or copied in place of whatever is there.
+    Replace,
+    /// Puts a program's output in place of whatever is there, as `make > log` does.
+    Capture,
+    Append,
+    Edit,
+    Remove,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CallResult {
+    pub id: String,
+    pub outcome: Outcome,
+    #[serde(skip_serializing_if = "is_default")]
+    pub exit: Option<i32>,
+    /// What a test runner's closing words said.
+    #[serde(skip_serializing_if = "is_default")]
+    pub verdict: Option<bool>,
+    /// What went wrong; for a rejection, what the user said.
+    #[serde(skip_serializing_if = "is_default")]
+    pub detail: Text,
+    /// What it changed, each with its version afterwards.
+    #[serde(skip_serializing_if = "is_default")]
+    pub writes: Vec<Written>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Succeeded,
+    Failed,
+    /// It ran, and the host does not say how that went. A later result may.
+    #[default]
+    Ran,
+    /// It goes on in the background.
+    Backgrounded,
+    /// A hook, a permission rule or the host itself kept it from running.
+    Denied,
+    /// The user refused it at a prompt.
+    Rejected,
+    /// The user stopped it while it ran.
+    Stopped,
+}

@@ -1,0 +1,286 @@
+//! What a journal records. These types are the store's format: see `docs/store.md`.
+
+mod act;
+mod call;
+mod seat;
+
+pub use act::{Act, Save, Swap};
+pub use call::{Call, CallKind, CallResult, Effect, Outcome, WriteKind, Written};
+pub use seat::{Process, Seat, Witness};
+
+use std::collections::BTreeMap;
+
+use borsh::{BorshDeserialize, BorshSerialize};
+use serde::{Deserialize, Serialize};
+
+use super::id::{BlobId, JournalId, TaskId};
+use super::status::Cause;
+use super::task::Word;
+use super::text::Text;
+use super::time::Time;
+use super::travel::{Arrival, LeftFile};
+use super::version::{Change, Head, Version};
+
+/// One line of a journal.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// Orders events. It follows the clock where it can, but always passes the journal's last and
+    /// whatever the writer had seen of the task, so a wrong clock cannot put an effect first.
+    pub seq: i64,
+    pub at: Time,
+    /// The format's version.
+    pub v: u32,
+    pub event: Event,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    /// Where the session runs, at its first event and whenever that changes.
+    Seated(Seat),
+    Started(Start),
+    /// The session is a copy of another.
+    Forked {
+        parent: JournalId,
+    },
+    Prompt(Prompt),
+    /// The user answered a question that the agent put through a tool.
+    Answered {
+        question: Text,
+        answer: Text,
+    },
+    PlanAccepted {
+        plan: Text,
+    },
+    Call(Call),
+    /// The host asks the user whether the latest call with this label may run.
+    PermissionAsked {
+        label: Text,
+    },
+    Result(CallResult),
+    /// Our guard refused the call `id`, which would have replaced `path` unread.
+    Guarded {
+        id: String,
+        path: String,
+        version: Version,
+    },
+    Todos(TodoUpdate),
+    SkillLoaded {
+        name: Text,
+    },
+    SubagentStarted {
+        id: String,
+        kind: Text,
+    },
+    SubagentEnded {
+        id: String,
+        reply: Text,
+    },
+    /// Everything that the host says is still running in the background.
+    Background {
+        running: Vec<Text>,
+    },
+    Compacted,
+    /// The agent's words between calls.
+    Said {
+        text: Text,
+    },
+    /// How full the context is, in tokens.
+    Usage {
+        used: Option<u64>,
+        window: Option<u64>,
+    },
+    /// A turn's place in the conversation. A later turn with the same parent rewinds it.
+    Lineage {
+        turn: String,
+        parent: String,
+    },
+    /// The user took back this turn and those after it.
+    Rewound {
+        turn: String,
+    },
+    TurnEnded {
+        reply: Text,
+    },
+    /// The turn ended early.
+    TurnBroke {
+        cause: Cause,
+        message: Text,
+        resets_at: Option<Time>,
+    },
+    /// The context is about to be cleared. A typed command is a turn of its own; accepting a plan
+    /// is part of the turn that proposed it.
+    Clearing {
+        turn: String,
+    },
+    /// The session closed; `cause` is what that means for a turn still open.
+    Ended {
+        cause: Cause,
+    },
+    /// The session's process was found gone.
+    Lost,
+    /// HEAD is elsewhere than at the session's last event.
+    Moved(Head),
+    Snapshot(Snapshot),
+    /// How far the host's transcript has been read.
+    TranscriptRead(Cursor),
+    Offered {
+        tasks: Vec<TaskId>,
+    },
+    Briefed(Briefing),
+    /// The files that the formats' open tasks expect, whenever that changes.
+    Expected {
+        outputs: BTreeMap<TaskId, Vec<String>>,
+    },
+    /// The session's task was finished or set aside, so its next request starts another.
+    Released,
+    Nudged,
+    Arrived(Box<Arrival>),
+    /// Closes a journal that came by `sync`.
+    FilesLeft {
+        files: Vec<LeftFile>,
+    },
+    /// What the user said before `task` began, where the task that heard it is not in the record.
+    Inherited {
+        task: TaskId,
+        words: Vec<Word>,
+    },
+    /// Stands for records that were forgotten or pruned. The session had started `segments` tasks
+    /// by then, and its transcript up to `until` is not to be read again.
+    Erased {
+        segments: u32,
+        until: Time,
+    },
+    /// Something done to a task by a command, from this session or from a terminal.
+    Task {
+        task: TaskId,
+        act: Act,
+    },
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Start {
+    Fresh,
+    Resume,
+    Clear,
+    Compact,
+    Fork,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Prompt {
+    /// The host's name for the turn. A prompt typed mid-turn repeats the open turn's.
+    pub turn: Option<String>,
+    pub author: Author,
+    pub text: Text,
+    /// The host is in plan mode.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub planning: bool,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Author {
+    User,
+    Agent,
+    Host,
+    Us,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TodoUpdate {
+    Replace(Vec<Todo>),
+    Add(Todo),
+    Change { id: String, text: Option<Text>, status: Option<TodoStatus> },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
+pub struct Todo {
+    /// Empty where the host replaces the list whole.
+    pub id: String,
+    pub text: Text,
+    pub status: TodoStatus,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum TodoStatus {
+    Pending,
+    InProgress,
+    Completed,
+    Dropped,
+}
+
+/// A look at the whole tree, taken for a task.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub task: TaskId,
+    /// When the hook asked for it.
+    pub asked: Time,
+    pub head: Head,
+    /// The blob that lists the files which differ from HEAD.
+    pub manifest: BlobId,
+    /// What differs from the task's last snapshot.
+    pub changes: Vec<Change>,
+}
+
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
+#[serde(default)]
+pub struct Cursor {
+    /// For a file, the bytes read so far.
+    pub offset: u64,
+    /// Tells this transcript from one that replaced it.
+    pub fingerprint: String,
+    /// Records that could not be read, in all.
+    pub skipped: u32,
+    /// The bytes past `offset` that are not yet a whole record.
+    pub unfinished: u64,
+    /// Whatever little the host's reader must remember between reads.
+    pub memo: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
+pub struct Briefing {
+    pub task: TaskId,
+    pub occasion: Occasion,
+    /// What a supervisor wants said after the first step.
+    pub ack: Option<Text>,
+    /// The files and names that the next action and `waiting_on` mention.
+    pub named: Vec<Text>,
+    /// The files that the task's plan expects.
+    pub expected: Vec<String>,
+    /// Putting a question to the user is then a step.
+    pub waits_on_user: bool,
+}
+
+/// Why a session was given a task's brief.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Occasion {
+    /// The user or a launcher asked for it. The session joins the task.
+    Asked,
+    /// The first prompt only said to carry on. The session joins the task.
+    CarryOn,
+    /// A plan was accepted into a cleared context. The session joins the task.
+    Plan,
+    /// Given unasked after a clear. The session joins once it works on the task.
+    Unasked,
+    /// The session's own task, after compaction or the host's own resume.
+    Reminder,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

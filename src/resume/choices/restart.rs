@@ -1,0 +1,209 @@
+//! Restart: a task's files go back to what they were. `undo` takes it back.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::origin::Span;
+use crate::model::capsule::Capsule;
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::event::{Act, Event, Swap};
+use crate::model::outline::Update;
+use crate::model::status::State;
+use crate::model::task::{Ownership, Task};
+use crate::model::version::Version;
+use crate::phrase;
+use crate::repo::{Commit, Repo};
+use crate::resume::{Board, Project, Reach, TaskFile};
+
+#[derive(Clone, Debug, Default)]
+pub struct Restart {
+    /// Go back to before this request, counting from 1. None means the beginning.
+    pub from: Option<usize>,
+    /// Uncertain files that the user says are the task's.
+    pub include: Vec<PathBuf>,
+    pub take_over: bool,
+}
+
+/// What a restart will do.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+pub struct RestartPlan {
+    pub reverted: Vec<String>,
+    pub removed: Vec<String>,
+    pub kept: Vec<(String, Kept)>,
+    /// The task's commits, which stay.
+    pub commits: Vec<Commit>,
+    #[serde(skip)]
+    from_seq: i64,
+    #[serde(skip)]
+    swaps: Vec<Swap>,
+}
+
+/// Why a file is left alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Kept {
+    ChangedByOthers,
+    Uncertain,
+    /// The task's edits are taken back, but not an uncertain change before them.
+    InPart,
+    /// There is no proven earlier copy, or none could be kept of it as it is now.
+    NoCopy,
+}
+
+impl RestartPlan {
+    pub fn changes_files(&self) -> bool {
+        !self.swaps.is_empty()
+    }
+}
+
+impl Project {
+    /// Changes nothing outside the store.
+    pub fn plan_restart(
+        &self,
+        board: &Board,
+        capsule: &Capsule,
+        request: &Restart,
+    ) -> Result<RestartPlan> {
+        self.refuse_if_not_free(board, capsule, request.take_over)?;
+        let (tree, drift) = (self.tree_of(&capsule.task), self.ground(board, capsule));
+        let included = self.included(&request.include, &drift.files)?;
+        let from_seq = sequence_of_request(&capsule.task, request.from)?;
+        let mut plan =
+            RestartPlan { from_seq, commits: drift.own_commits, ..RestartPlan::default() };
+        // The format resets its own state file.
+        let state_file = capsule.outline.as_ref().map(|outline| &outline.state_file);
+        for file in drift.files.iter().filter(|file| Some(&file.path) != state_file) {
+            let others: Vec<_> =
+                board.other_writers(capsule, &file.path).map(|(_, it)| it).collect();
+            let revisions = &file.record.revisions;
+            let since = &revisions[revisions.partition_point(|it| it.seq < from_seq)..];
+            if let Some(span) = Span::of(since, &others) {
+                self.plan_reversal(&mut plan, &tree, file, &span, included.contains(&file.path))?;
+            }
+        }
+        Ok(plan)
+    }
+
+    /// Adds the swap that takes `file` back to before `span`, or why it is left alone.
+    fn plan_reversal(
+        &self,
+        plan: &mut RestartPlan,
+        tree: &Repo,
+        file: &TaskFile,
+        span: &Span,
+        is_included: bool,
+    ) -> Result<()> {
+        let origin = self.origin_of(tree, &file.path, span, is_included);
+        let kept = if origin.version == file.live {
+            origin.is_in_doubt.then_some(Kept::Uncertain)
+        } else if file.state.is_drift() || span.is_shared {
+            Some(Kept::ChangedByOthers)
+        } else if file.ownership == Ownership::Uncertain && !is_included {
+            Some(Kept::Uncertain)
+        } else {
+            origin.content.map(|content| self.store.keep(&content)).transpose()?;
+            match self.swap_to(tree, &file.path, &origin.version)? {
+                Some(swap) => {
+                    let is_removal = swap.after == Version::Absent;
+                    if is_removal { &mut plan.removed } else { &mut plan.reverted }
+                        .push(file.path.clone());
+                    plan.swaps.push(swap);
+                    origin.is_in_doubt.then_some(Kept::InPart)
+                }
+                None => Some(Kept::NoCopy),
+            }
+        };
+        plan.kept.extend(kept.map(|reason| (file.path.clone(), reason)));
+        Ok(())
+    }
+
+    /// Carries out `previewed`, unless the tree has changed since it was made.
+    pub fn restart(&self, name: &str, request: &Restart, previewed: &RestartPlan) -> Result<()> {
+        let (_lock, board) = self.lock_and_load(Reach::Everything)?;
+        let capsule = self.find(&board, name)?;
+        let plan = self.plan_restart(&board, &capsule, request)?;
+        if plan.swaps != previewed.swaps {
+            let message = phrase!(
+                "the files changed after the preview, so nothing was done",
+                "os arquivos mudaram depois da prévia, então nada foi feito"
+            );
+            return Err(Error::new(ErrorKind::Refused, message)
+                .hint(phrase!("Run it again.", "Execute de novo.")));
+        }
+        self.file_failed_attempts(&board)?;
+        // A restart forgets the snapshot, and with it what the last commands are seen to have made.
+        if capsule.task.manifest.is_some() && !capsule.task.blind_spells.is_empty() {
+            let snapshot = self.snapshot(&capsule.task, board.now)?;
+            self.record(&board, &capsule.task, vec![Event::Snapshot(snapshot)])?;
+        }
+        let mut files = plan.swaps;
+        files.extend(self.filed_swaps(&board, &capsule, Update::Restarted)?);
+        self.carry_out(&board, &capsule.task, Act::Restarted { from: plan.from_seq, files })
+    }
+
+    pub(crate) fn filed_swaps(
+        &self,
+        board: &Board,
+        capsule: &Capsule,
+        update: Update,
+    ) -> Result<Vec<Swap>> {
+        self.swaps_for(&self.tree_of(&capsule.task), &self.writing(board, capsule, update)?.edits)
+    }
+
+    pub(crate) fn refuse_if_not_free(
+        &self,
+        board: &Board,
+        capsule: &Capsule,
+        take_over: bool,
+    ) -> Result<()> {
+        match capsule.state() {
+            State::Done => Err(crate::resume::delivery::take_up::already_done(capsule)),
+            State::Discarded => {
+                let id = capsule.id();
+                let message = phrase!("task {id} was discarded", "a tarefa {id} foi descartada");
+                let hint = phrase!(
+                    "`rethread resume {id}` takes it up again.",
+                    "`rethread resume {id}` a retoma."
+                );
+                Err(Error::new(ErrorKind::Refused, message).hint(hint))
+            }
+            _ if take_over => Ok(()),
+            _ => self.refuse_if_running(board, capsule),
+        }
+    }
+
+    /// Each of `paths` must be one of the task's files.
+    pub(crate) fn included(&self, paths: &[PathBuf], files: &[TaskFile]) -> Result<Vec<String>> {
+        let checked = |path: &PathBuf| {
+            let path = self.relative(path)?;
+            if files.iter().any(|file| file.path == path) {
+                return Ok(path);
+            }
+            Err(Error::new(
+                ErrorKind::NotFound,
+                phrase!(
+                    "{path} is not one of the task's files",
+                    "{path} não é um dos arquivos da tarefa"
+                ),
+            )
+            .hint(phrase!("`rethread diff` lists them.", "`rethread diff` os lista.")))
+        };
+        paths.iter().map(checked).collect()
+    }
+}
+
+fn sequence_of_request(task: &Task, number: Option<usize>) -> Result<i64> {
+    let Some(number) = number else { return Ok(0) };
+    let request = number.checked_sub(1).and_then(|index| task.requests().nth(index));
+    request.map(|request| request.seq).ok_or_else(|| {
+        let (count, id) = (task.requests().count(), &task.id);
+        let message = phrase!(
+            "there is no request {number}: the task has {count}",
+            "não existe o pedido {number}: a tarefa tem {count}"
+        );
+        Error::new(ErrorKind::NotFound, message)
+            .hint(phrase!("`rethread log {id}` numbers them.", "`rethread log {id}` os numera."))
+    })
+}

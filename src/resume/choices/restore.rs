@@ -1,0 +1,103 @@
+//! Bringing back a kept version of a file.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::swap::no_copy;
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::event::{Act, Event};
+use crate::model::time::Time;
+use crate::model::version::Version;
+use crate::phrase;
+use crate::resume::{Project, Reach};
+use crate::store::Copying;
+
+/// An earlier version of a file that the store holds.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct KeptVersion {
+    #[serde(serialize_with = "crate::model::time::as_text")]
+    #[schemars(with = "String")]
+    pub at: Time,
+    pub bytes: usize,
+    /// It was kept by the guard, or by a restart, undo or restore that replaced it.
+    pub rescued: bool,
+    #[serde(skip)]
+    version: Version,
+}
+
+impl Project {
+    /// The versions of `path` that can be brought back, the likeliest first: what was rescued, then
+    /// the rest, each newest first.
+    pub fn kept_versions(&self, path: &Path) -> Result<Vec<KeptVersion>> {
+        let (path, worktree) = (self.relative(path)?, self.repo.worktree());
+        let mut found = Vec::new();
+        for journal in self.store.journals()?.keys() {
+            let mut is_here = worktree.is_empty();
+            self.store.each_record(journal, 0, |record| {
+                let mut note = |named: &str, version: &Version, rescued| {
+                    if is_here && named == path {
+                        found.push((rescued, record.at, version.clone()));
+                    }
+                };
+                match &record.event {
+                    Event::Seated(seat) => is_here = seat.worktree == worktree,
+                    Event::Guarded { path, version, .. } => note(path, version, true),
+                    Event::Call(call) => {
+                        call.writes.iter().for_each(|it| note(&it.path, &it.version, false))
+                    }
+                    Event::Result(result) => {
+                        result.writes.iter().for_each(|it| note(&it.path, &it.version, false))
+                    }
+                    Event::Snapshot(snapshot) => {
+                        snapshot.changes.iter().for_each(|it| note(&it.path, &it.before, false))
+                    }
+                    Event::Task { act: Act::Filing { .. }, .. } => {}
+                    Event::Task { act, .. } => {
+                        act.swaps().iter().for_each(|it| note(&it.path, &it.before, true));
+                    }
+                    _ => {}
+                }
+            })?;
+        }
+        found.sort_by_key(|(rescued, at, _)| std::cmp::Reverse((*rescued, *at)));
+        let now = self.store.capture(&self.repo.root, &path, Copying::No)?;
+        let mut kept = Vec::<KeptVersion>::new();
+        for (rescued, at, version) in found {
+            let is_new = !version.same_content(&now)
+                && !kept.iter().any(|it| it.version.same_content(&version));
+            if let Some(content) =
+                version.blob().filter(|_| is_new).and_then(|id| self.store.blob(id))
+            {
+                kept.push(KeptVersion { at, bytes: content.len(), rescued, version });
+            }
+        }
+        Ok(kept)
+    }
+
+    /// Brings back the `number`th of [`kept_versions`](Self::kept_versions), counting from 1.
+    pub fn restore(&self, path: &Path, number: usize) -> Result<KeptVersion> {
+        let (versions, path) = (self.kept_versions(path)?, self.relative(path)?);
+        let Some(kept) = number.checked_sub(1).and_then(|index| versions.get(index)) else {
+            let message = match versions.len() {
+                0 => phrase!(
+                    "no other version of {path} is kept",
+                    "nenhuma outra versão de {path} está guardada"
+                ),
+                count => phrase!(
+                    "only {count} other version(s) of {path} are kept",
+                    "só {count} outra(s) versão(ões) de {path} estão guardadas"
+                ),
+            };
+            return Err(Error::new(ErrorKind::NotFound, message).hint(phrase!(
+                "Add --list to see what is kept.",
+                "Acrescente --list para ver o que está guardado."
+            )));
+        };
+        let (_lock, board) = self.lock_and_load(Reach::Journals)?;
+        let swap = self.swap_to(&self.repo, &path, &kept.version)?.ok_or_else(|| no_copy(&path))?;
+        self.carry_out(&board, &self.file_task(&path), Act::Restored { files: vec![swap] })?;
+        Ok(kept.clone())
+    }
+}

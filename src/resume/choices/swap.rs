@@ -1,0 +1,186 @@
+//! Replacing files so that it can be taken back, and so that a kill half-way is made good.
+//!
+//! Both sides of each swap are in the store, and the act is in the journal, before any file changes.
+
+use std::fs;
+use std::path::Path;
+
+use crate::model::error::{AtPath, Error, ErrorKind, Result};
+use crate::model::event::{Act, Event, Swap};
+use crate::model::fold::Unapplied;
+use crate::model::id::TaskId;
+use crate::model::task::Task;
+use crate::model::version::Version;
+use crate::phrase;
+use crate::repo::Repo;
+use crate::resume::project::about;
+use crate::resume::{Board, Project};
+use crate::store::{Copying, Lock};
+use crate::system::files::{self, FileEdit, absent_is_none, inside, resolve};
+
+/// Held while `done` has a format's files written but not yet recorded.
+const FILING_LOCK: &str = "filing";
+
+impl Project {
+    /// Records `act`, then puts its files in place.
+    pub(crate) fn carry_out(&self, board: &Board, task: &Task, act: Act) -> Result<()> {
+        let (tree, files) = (self.tree_of(task), act.swaps().to_vec());
+        self.record(board, task, vec![about(&task.id, act)])?;
+        self.put_in_place(board, &tree, task, &files)
+    }
+
+    /// Records `events` and the format's `edits` that go with them as one, then makes the edits.
+    pub(crate) fn record_and_file(
+        &self,
+        board: &Board,
+        task: &Task,
+        mut events: Vec<Event>,
+        edits: &[FileEdit],
+    ) -> Result<()> {
+        let tree = self.tree_of(task);
+        let files = self.swaps_for(&tree, edits)?;
+        if !files.is_empty() {
+            events.push(about(&task.id, Act::Filing { files: files.clone() }));
+        }
+        self.record(board, task, events)?;
+        self.put_in_place(board, &tree, task, &files)
+    }
+
+    /// Has the next command take `swaps` back if this one dies before it records `Applied`.
+    pub(crate) fn insure(&self, board: &Board, task: &Task, swaps: &[Swap]) -> Result<Lock> {
+        let filing = self.store.lock_named(FILING_LOCK)?;
+        let back = |swap: &Swap| {
+            let Swap { path, before, after } = swap.clone();
+            Swap { path, before: after, after: before }
+        };
+        let _nobody_is_mending = self.store.lock()?;
+        self.record_act(
+            board,
+            task,
+            Act::Filing { files: swaps.iter().rev().map(back).collect() },
+        )?;
+        Ok(filing)
+    }
+
+    /// Whether files that the record has as due belong to a command that is still at work.
+    pub(crate) fn is_filing(&self) -> bool {
+        self.store.is_locked(FILING_LOCK)
+    }
+
+    pub(crate) fn finish_swapping(&self, board: &Board, unapplied: &Unapplied) -> Result<()> {
+        let task = Task {
+            worktree: unapplied.worktree.clone(),
+            last_seq: unapplied.seq,
+            ..Task::new(unapplied.task.clone())
+        };
+        match self.repo.sibling(&unapplied.worktree) {
+            Some(tree) => self.put_in_place(board, &tree, &task, &unapplied.files),
+            None => self.record_act(board, &task, Act::Applied),
+        }
+    }
+
+    /// A file that cannot be written stops neither the others nor a later `undo`, and is not tried
+    /// again behind the user's back, unless all that it lacked was room.
+    fn put_in_place(&self, board: &Board, tree: &Repo, task: &Task, files: &[Swap]) -> Result<()> {
+        let put = |swap: &Swap| {
+            // A file that is no longer as we found it has been swapped already, or is someone's work.
+            let is_due = self.store.capture(&tree.root, &swap.path, Copying::No)? == swap.before;
+            if is_due { self.put(tree, &swap.path, &swap.after) } else { Ok(()) }
+        };
+        let mut failures: Vec<_> = files.iter().filter_map(|swap| put(swap).err()).collect();
+        if let Some(full) = failures.extract_if(.., |error| error.is_disk_full()).next() {
+            return Err(full.hint(phrase!(
+                "Make room on the disk; the next command then writes the files that are left.",
+                "Libere espaço no disco; o próximo comando grava os arquivos que faltam."
+            )));
+        }
+        if !files.is_empty() {
+            self.record_act(board, task, Act::Applied)?;
+        }
+        let count = failures.len();
+        failures.into_iter().next().map_or(Ok(()), |first| {
+            Err(first.hint(phrase!(
+                "{count} file(s) could not be written and stay as they were; the rest was done.",
+                "{count} arquivo(s) não puderam ser gravados e ficam como estavam; o resto foi feito."
+            )))
+        })
+    }
+
+    /// Stands for the task of an act that concerns only the file `path`.
+    pub(crate) fn file_task(&self, path: &str) -> Task {
+        Task { worktree: self.repo.worktree(), ..Task::new(TaskId::of_format("file", path)) }
+    }
+
+    fn put(&self, tree: &Repo, path: &str, version: &Version) -> Result<()> {
+        let (target, drafts) = (tree.root.join(path), self.store.drafts_folder());
+        let content = version.blob().and_then(|id| self.store.blob(id));
+        match (version, content) {
+            (Version::File { mode, .. }, Some(content)) => {
+                files::replace_via(Some(&drafts), &target, &content, Some(*mode))
+            }
+            (Version::Link { .. }, Some(content)) => {
+                files::replace_with_link(Some(&drafts), &target, &content)
+            }
+            (Version::Absent, _) => {
+                absent_is_none(fs::remove_file(&target)).at(&target)?;
+                files::remove_empty_folders(&target, &tree.root);
+                Ok(())
+            }
+            _ => Err(no_copy(path)),
+        }
+    }
+
+    /// A swap of `path` to `after`. None unless we hold both sides, and the path stays in the tree.
+    pub(crate) fn swap_to(&self, tree: &Repo, path: &str, after: &Version) -> Result<Option<Swap>> {
+        let folder = Path::new(path).parent().unwrap_or(Path::new(""));
+        if folder.is_relative() && inside(&tree.root, folder).as_deref() != folder.to_str() {
+            return Ok(None);
+        }
+        let before = self.store.capture(&tree.root, path, Copying::UnlessCredential)?;
+        let swap = Swap { path: path.to_owned(), before, after: after.clone() };
+        Ok((self.can_put(&swap.before) && self.can_put(&swap.after)).then_some(swap))
+    }
+
+    pub(crate) fn can_put(&self, version: &Version) -> bool {
+        *version == Version::Absent
+            || version.blob().is_some_and(|id| self.store.blob(id).is_some())
+    }
+
+    /// A format's edits as swaps.
+    pub(crate) fn swaps_for(&self, tree: &Repo, edits: &[FileEdit]) -> Result<Vec<Swap>> {
+        let swap = |edit: &FileEdit| {
+            let target = resolve(&edit.path);
+            let path =
+                target.strip_prefix(&tree.root).unwrap_or(&target).to_string_lossy().into_owned();
+            let before = self.store.capture(&tree.root, &path, Copying::Always)?;
+            let mode = if let Version::File { mode, .. } = before { mode } else { 0o644 };
+            let after = match &edit.content {
+                Some(content) => Version::File { blob: self.store.keep(content)?, mode },
+                None => Version::Absent,
+            };
+            if self.can_put(&before) {
+                Ok(Swap { path, before, after })
+            } else {
+                Err(no_copy(&path))
+            }
+        };
+        edits.iter().map(swap).collect()
+    }
+
+    /// Undoes `swaps` that were [insured](Self::insure), whatever a git hook has made of them.
+    pub(crate) fn put_back(&self, board: &Board, task: &Task, swaps: &[Swap]) -> Result<()> {
+        let tree = self.tree_of(task);
+        swaps.iter().rev().try_for_each(|swap| self.put(&tree, &swap.path, &swap.before))?;
+        if swaps.is_empty() { Ok(()) } else { self.record_act(board, task, Act::Applied) }
+    }
+}
+
+pub(crate) fn no_copy(path: &str) -> Error {
+    Error::new(
+        ErrorKind::Refused,
+        phrase!(
+            "{path} was left as it is: no copy of it can be kept",
+            "{path} ficou como está: não é possível guardar uma cópia"
+        ),
+    )
+}

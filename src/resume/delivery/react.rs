@@ -1,0 +1,113 @@
+//! From a hook call to its reply.
+
+use crate::hosts::{HookCall, Moment, Reply};
+use crate::model::error::Result;
+use crate::model::id::JournalId;
+use crate::model::phrase::Phrase;
+use crate::model::text::one_line;
+use crate::phrase;
+use crate::repo::Repo;
+use crate::resume::Project;
+use crate::resume::project::Asker;
+use crate::resume::recording::observe::{Observed, Summons};
+use crate::system::env::Env;
+use crate::system::files::resolve;
+use crate::system::preferences::Mode;
+
+#[derive(Debug, Default)]
+pub struct Reaction {
+    pub reply: Reply,
+    /// [`Project::settle`] is due, and should run where the agent does not wait for it.
+    pub unsettled: bool,
+}
+
+/// The project that a hook call belongs to. An agent's `cd` moves it between the project's
+/// worktrees, but not into another project.
+pub fn project_of(hook: &HookCall, env: Env) -> Result<Project> {
+    let start = hook.project.as_ref().unwrap_or(&hook.cwd);
+    let mut repo = Repo::discover(start);
+    if *start != hook.cwd {
+        let here = Repo::discover(&hook.cwd);
+        if here.store_folder() == repo.store_folder() {
+            repo = here;
+        }
+    }
+    let start = Some(resolve(start)).filter(|start| start.starts_with(&repo.root));
+    let start = start.unwrap_or_else(|| repo.root.clone());
+    Project::in_repo(repo, start, env)
+}
+
+impl Project {
+    /// Records the call of `session`'s hook, and decides what to answer. `payload` is its input.
+    pub fn react(self, session: &JournalId, hook: &HookCall, payload: &str) -> Result<Reaction> {
+        let project = Self { asker: Asker::Session(session.clone()), ..self };
+        let Some(mut observed) = project.observe(session, hook, payload)? else {
+            return Ok(Reaction::default());
+        };
+        if let Some(fault) = observed.fault.take() {
+            project.store.note_fault(&fault.to_string()).ok();
+        }
+        let reply = project.answer(session, hook, observed)?;
+        let unsettled =
+            matches!(hook.moment, Moment::Prompt | Moment::TurnEnd { .. } | Moment::Ending);
+        Ok(Reaction { reply, unsettled })
+    }
+
+    fn answer(&self, session: &JournalId, hook: &HookCall, observed: Observed) -> Result<Reply> {
+        let quiet = self.env.mode() == Mode::Quiet;
+        if let Some(summons) = observed.summons.filter(|summons| !quiet || summons.is_explicit()) {
+            let reply = self.answer_summons(session, summons)?;
+            if reply != Reply::default() {
+                return Ok(reply);
+            }
+        }
+        if let Some(request) = observed.save_request {
+            let notice = phrase!(
+                "the context is nearly full, so the agent was asked to save",
+                "o contexto está quase cheio, então o agente foi instruído a salvar"
+            );
+            return Ok(self.say(Some(request), &notice));
+        }
+        if hook.moment == Moment::AfterTool && observed.proving && observed.stepped {
+            // An acknowledgement is only ever given because it was asked for.
+            let reply = self.after_step(session)?;
+            if reply != Reply::default() {
+                return Ok(reply);
+            }
+        }
+        if quiet {
+            return Ok(Reply::default());
+        }
+        if let Some(start) = observed.start {
+            return self.answer_start(session, start);
+        }
+        if let Some((call, task)) = observed.displaced {
+            return self.tell_displaced(session, call, &task);
+        }
+        if let Some((call, files)) = observed.at_risk {
+            return self.guard(session, call, &files);
+        }
+        match hook.moment {
+            Moment::TurnEnd { continued } if observed.proving => {
+                self.at_turn_end(session, continued)
+            }
+            _ => Ok(Reply::default()),
+        }
+    }
+
+    /// A reply that gives the agent `context`, and tells the user so.
+    pub(crate) fn say(&self, context: Option<String>, notice: &Phrase) -> Reply {
+        let notice = format!("rethread: {}", notice.say(self.env.language()));
+        Reply { context, notice: Some(one_line(&notice, 300)), refusal: None }
+    }
+
+    pub(crate) fn refuse(&self, reason: String, notice: &Phrase) -> Reply {
+        Reply { refusal: Some(reason), ..self.say(None, notice) }
+    }
+}
+
+impl Summons {
+    fn is_explicit(&self) -> bool {
+        !matches!(self, Self::CarryOn)
+    }
+}

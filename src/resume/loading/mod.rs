@@ -1,0 +1,7 @@
+//! From the record to capsules: all tasks, the one that is meant, and what has changed since.
+
+pub mod board;
+pub mod caller;
+pub mod filing;
+pub mod ground;
+pub mod select;

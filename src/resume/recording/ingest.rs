@@ -1,0 +1,325 @@
+//! Journals what the hosts' transcripts know and the hooks did not see.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use super::sources::Source;
+use super::translate::{self, Awaited};
+use super::twins::{Twin, Twins};
+use crate::hosts::{Report, Tool};
+use crate::model::error::Result;
+use crate::model::event::{
+    Author, Briefing, Call, Effect, Event, Occasion, Outcome, Seat, Witness,
+};
+use crate::model::id::TaskId;
+use crate::model::session::Session;
+use crate::model::status::Problem;
+use crate::model::time::Time;
+use crate::resume::{Project, Reach};
+use crate::store::{Import, Replay, Store};
+use crate::system::process::{self, Liveness};
+use crate::system::{self, threads};
+
+/// A hook and a transcript never tell of one event further apart than this.
+const LARGEST_LAG: Duration = Duration::from_secs(60 * 60);
+/// How long a live host may take to run the hook for what it has just put in its transcript.
+const HOOK_PATIENCE: Duration = Duration::from_secs(5);
+/// Progress is told once in this many events.
+const EVENTS_PER_TICK: usize = 256;
+
+/// How far the reading of the hosts' histories has come.
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    pub elapsed: Duration,
+    pub sessions: usize,
+    pub sessions_read: usize,
+    pub events: usize,
+    pub is_over: bool,
+}
+
+impl Project {
+    pub(crate) fn read_transcripts(
+        &self,
+        reach: Reach,
+        problems: &mut Vec<Problem>,
+    ) -> Result<Replay> {
+        let began = Instant::now();
+        self.store.drop_drafts();
+        let mut replay = self.store.replay()?;
+        let mut sources = self.known_sources(&replay.ledger, reach);
+        if sources.is_empty() && reach != Reach::Everything {
+            return Ok(replay);
+        }
+        let surveyed = self.last_survey();
+        let mut survey = surveyed.clone();
+        if reach == Reach::Everything {
+            let mut unseen = self.unseen_sources(&replay.ledger, &mut survey);
+            sources.retain(|known| !unseen.contains_key(&known.id));
+            sources.extend(unseen.drain().map(|(_, source)| source));
+        }
+        if !sources.is_empty() {
+            let meter = Meter::new(self.on_reading, began, sources.len());
+            let former = survey.former_roots();
+            let imported = self.import(replay, &sources, &former, &meter, problems);
+            meter.tell(true);
+            replay = imported?;
+        }
+        if survey != surveyed {
+            self.keep_survey(&survey);
+        }
+        Ok(replay)
+    }
+
+    fn import(
+        &self,
+        replay: Replay,
+        sources: &[Source],
+        former_roots: &[&Path],
+        meter: &Meter,
+        problems: &mut Vec<Problem>,
+    ) -> Result<Replay> {
+        let lock = self.may_record().then(|| self.store.lock_named("transcripts").ok()).flatten();
+        // Another reader may have journalled the same records while we waited.
+        let replay = if lock.is_some() { self.store.catch_up(replay)? } else { replay };
+        let read = |source: &Source| {
+            let unknown = Session::default();
+            let session = replay.ledger.sessions.get(&source.id).unwrap_or(&unknown);
+            // A store that we may not write is no reason to know less.
+            let mut import = self.store.import(&source.id, lock.is_some());
+            let mut reader = Reader::new(&self.store, source, session, former_roots, &mut import);
+            let read = reader.read(meter).and_then(|()| import.finish());
+            meter.sessions_read.fetch_add(1, Relaxed);
+            meter.tell(false);
+            read.err().map(|error| self.problem(source.transcript.path.clone(), *error.message))
+        };
+        problems.extend(threads::map(sources, read).into_iter().flatten());
+        self.store.catch_up(replay)
+    }
+}
+
+struct Meter {
+    listener: Option<fn(Reading)>,
+    began: Instant,
+    sessions: usize,
+    sessions_read: AtomicUsize,
+    events: AtomicUsize,
+}
+
+impl Meter {
+    fn new(listener: Option<fn(Reading)>, began: Instant, sessions: usize) -> Self {
+        Self { listener, began, sessions, sessions_read: 0.into(), events: 0.into() }
+    }
+
+    fn count_event(&self) {
+        if self.listener.is_some()
+            && self.events.fetch_add(1, Relaxed).is_multiple_of(EVENTS_PER_TICK)
+        {
+            self.tell(false);
+        }
+    }
+
+    fn tell(&self, is_over: bool) {
+        if let Some(listener) = self.listener {
+            let (sessions_read, events) =
+                (self.sessions_read.load(Relaxed), self.events.load(Relaxed));
+            let (elapsed, sessions) = (self.began.elapsed(), self.sessions);
+            listener(Reading { elapsed, sessions, sessions_read, events, is_over });
+        }
+    }
+}
+
+/// One reading of one transcript, from its cursor on.
+struct Reader<'a, 's> {
+    store: &'a Store,
+    source: &'a Source,
+    session: &'a Session,
+    former_roots: &'a [&'a Path],
+    import: &'a mut Import<'s>,
+    began: Time,
+    /// Whether the process that ran the session's last hook is still there.
+    hooks: Option<Liveness>,
+    /// What is to be recorded of where the session runs, before its next event.
+    seat: Option<Seat>,
+    seq: i64,
+    /// Something was left to a hook, so the next reading must see whether that hook came.
+    left_to_hooks: bool,
+}
+
+impl<'a, 's> Reader<'a, 's> {
+    fn new(
+        store: &'a Store,
+        source: &'a Source,
+        session: &'a Session,
+        former_roots: &'a [&'a Path],
+        import: &'a mut Import<'s>,
+    ) -> Self {
+        let transcript = Some(source.transcript.path.to_string_lossy().into_owned());
+        let witness = if session.was_hooked { session.seat.witness } else { Witness::Transcript };
+        let seat = (session.seat.transcript != transcript).then(|| Seat {
+            transcript,
+            witness,
+            worktree: source.tree.worktree(),
+            ..session.seat.clone()
+        });
+        let (began, hooks) = (system::now(), session.seat.process.as_ref().map(process::liveness));
+        let (seq, left_to_hooks) = (0, false);
+        Self {
+            store,
+            source,
+            session,
+            former_roots,
+            import,
+            began,
+            hooks,
+            seat,
+            seq,
+            left_to_hooks,
+        }
+    }
+
+    fn read(&mut self, meter: &Meter) -> Result<()> {
+        let (Source { host, transcript, .. }, session) = (self.source, self.session);
+        let open = session.pending.iter().map(|it| (it.call.id.clone(), awaiting(&it.call)));
+        let (mut awaited, mut twins) = (open.collect(), None::<Result<Twins>>);
+        let next = host.read_transcript(transcript, &session.cursor, &mut |at, report| {
+            meter.count_event();
+            let Ok(twins) = twins.get_or_insert_with(|| self.twins_from(at)) else { return };
+            for event in self.events(report, &mut awaited) {
+                self.take(twins, at, event);
+            }
+        })?;
+        twins.transpose()?;
+        if (next != session.cursor || self.seat.is_some()) && !self.left_to_hooks {
+            // The last cursor must be the last folded, whatever the transcript's clock did.
+            self.seq = self.seq.max(session.last_read.seq);
+            if self.seat.is_some() {
+                self.seq = self.seq.max(session.last_seq);
+            }
+            self.push(Time::default(), self.began, Event::TranscriptRead(next));
+        }
+        Ok(())
+    }
+
+    fn twins_from(&mut self, at: Time) -> Result<Twins> {
+        let hooked = self.session.was_hooked;
+        // No hook may write between this look at the journal and what we add to it.
+        self.import.begin(!hooked)?;
+        let mut twins = Twins::new(hooked);
+        if self.session.last_seq > 0 || hooked {
+            let from = at.minus(LARGEST_LAG).0;
+            self.store.each_record(&self.source.id, from, |record| twins.note(&record))?;
+        }
+        if !hooked {
+            // Without hooks the transcript's order is the order, whatever its clock did.
+            self.seq = twins.last_seq;
+        }
+        Ok(twins.ready())
+    }
+
+    /// Journals `event` in its proper place, unless it is there already.
+    fn take(&mut self, twins: &mut Twins, at: Time, event: Event) {
+        if let Twin::Journalled(seq) = twins.of(at, &event) {
+            self.seq = self.seq.max(seq.unwrap_or(0));
+            return;
+        }
+        // A transcript that is read anew must not bring back what was erased.
+        if self.session.erased_until.0 > 0 && at <= self.session.erased_until {
+            return;
+        }
+        let adds_to_a_hooks = twins.hooked_place().filter(|_| matches!(event, Event::Result(_)));
+        self.seq = self.seq.max(adds_to_a_hooks.unwrap_or(0));
+        let is_young = self.began.since(at).max(at.since(self.began)) < HOOK_PATIENCE;
+        match self.hooks {
+            Some(Liveness::Alive)
+                if is_young && has_a_hook(&event) && adds_to_a_hooks.is_none() =>
+            {
+                twins.leave_to_hooks();
+                self.left_to_hooks = true;
+                return;
+            }
+            // The conversation went on in a process that runs no hooks.
+            Some(Liveness::Gone) if matches!(event, Event::Prompt(_)) && at.0 > twins.last_seq => {
+                let seat = self.seat.take().unwrap_or_else(|| self.session.seat.clone());
+                let witness = Witness::Transcript;
+                self.seat = Some(Seat { process: None, terminal: None, witness, ..seat });
+                self.hooks = None;
+            }
+            _ => {}
+        }
+        self.push(at, at, event);
+    }
+
+    fn push(&mut self, not_before: Time, at: Time, event: Event) {
+        for event in self.seat.take().map(Event::Seated).into_iter().chain([event]) {
+            self.seq = not_before.0.max(self.seq.saturating_add(1));
+            self.import.push(self.seq, at, event);
+        }
+    }
+
+    /// Where the project was when `tool` was called.
+    fn root_of(&self, tool: &Tool) -> &Path {
+        let path = match tool {
+            Tool::Read { path } | Tool::Shell { cwd: path, .. } => Some(path),
+            Tool::Write { targets, .. } => targets.first().map(|target| &target.path),
+            _ => None,
+        };
+        let roots = self.former_roots.iter().copied().chain([&*self.source.tree.root]);
+        let holding = roots.filter(|root| path.is_some_and(|path| path.starts_with(root)));
+        holding.max_by_key(|root| root.as_os_str().len()).unwrap_or(&self.source.tree.root)
+    }
+
+    fn events(&self, report: Report, awaited: &mut HashMap<String, Awaited>) -> Vec<Event> {
+        match report {
+            Report::Event(Event::Prompt(prompt)) => {
+                let (mut events, task) = translate::prompt(prompt);
+                events.splice(1..1, task.map(briefed));
+                events
+            }
+            Report::Event(event) => vec![event],
+            Report::Call { id, agent, tool } => {
+                let (call, memo) = translate::call(self.root_of(&tool), &id, agent, &tool);
+                awaited.insert(id, memo);
+                vec![Event::Call(call)]
+            }
+            Report::Result { id, outcome, exit, output, .. } => {
+                let result =
+                    translate::result(awaited.remove(&id).as_ref(), &id, outcome, exit, &output);
+                vec![Event::Result(result)]
+            }
+            Report::Permission { .. } | Report::Compaction { .. } => Vec::new(),
+            Report::Invoked { turn, arguments, planning } => {
+                vec![translate::invocation(turn, &arguments, planning)]
+            }
+        }
+    }
+}
+
+pub(crate) fn briefed(task: TaskId) -> Event {
+    let (named, expected) = (Vec::new(), Vec::new());
+    Event::Briefed(Briefing {
+        task,
+        occasion: Occasion::Asked,
+        ack: None,
+        named,
+        expected,
+        waits_on_user: false,
+    })
+}
+
+/// What can still be told of a call that an earlier reading, or a hook, left open.
+fn awaiting(call: &Call) -> Awaited {
+    let (is_step, is_check) = (call.effect == Effect::Step, !call.checks.is_empty());
+    Awaited { id: call.id.clone(), is_step, is_check, reads: Vec::new(), writes: Vec::new() }
+}
+
+/// Whether every wired host tells a hook of it.
+fn has_a_hook(event: &Event) -> bool {
+    match event {
+        Event::Prompt(prompt) => prompt.author != Author::Host,
+        Event::Result(result) => matches!(result.outcome, Outcome::Succeeded | Outcome::Failed),
+        Event::Call(_) | Event::TurnEnded { .. } => true,
+        _ => false,
+    }
+}

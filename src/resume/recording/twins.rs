@@ -1,0 +1,251 @@
+//! Telling whether an event from a transcript is already in the journal.
+//!
+//! An earlier reading of the transcript left it there just as it is, date and all. A hook dated it
+//! by its own clock and may have worded it otherwise, so that twin is known by an id, or else by
+//! its place after the last event that has one.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use super::memo::fingerprint;
+use crate::hosts::UNNAMED_CALL;
+use crate::model::event::{Author, Call, CallResult, Event, Outcome, Prompt, Record};
+use crate::model::status::Cause;
+use crate::model::time::Time;
+
+/// How far apart a hook and a transcript date one event, when nothing queued it.
+const NEAR: Duration = Duration::from_secs(10);
+
+/// What a journal holds of the stretch that is being read.
+#[derive(Default)]
+pub(crate) struct Twins {
+    hooked: bool,
+    by_key: HashMap<u64, Vec<Seen>>,
+    /// Where turns open and close, in order.
+    edges: Vec<(i64, Edge)>,
+    /// The sequences of prompts and calls, in order.
+    steps: Vec<i64>,
+    /// The sequence of the last thing that the user or the agent did.
+    pub last_seq: i64,
+    /// Where the last prompt, call or result stands, and whether the journal has it.
+    anchor: Option<(i64, bool)>,
+    turn: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+struct Seen {
+    seq: i64,
+    at: Time,
+    turn: Option<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Edge {
+    Opens,
+    Ends,
+    Breaks { cause: Cause, has_reset: bool },
+}
+
+#[derive(Hash)]
+enum Key<'a> {
+    Turn(&'a str),
+    Prompt(&'a str),
+    Call(&'a str),
+    /// Any result, and one that says how the call went.
+    Result(&'a str),
+    Verdict(&'a str),
+    Answer(&'a str),
+    Whole(Vec<u8>),
+}
+
+pub(crate) enum Twin {
+    Missing,
+    /// With its sequence, if it is certainly this one.
+    Journalled(Option<i64>),
+}
+
+impl Twins {
+    pub fn new(hooked: bool) -> Self {
+        Self { hooked, ..Self::default() }
+    }
+
+    /// Takes in a record of the journal. Call [`Twins::ready`] after the last.
+    pub fn note(&mut self, Record { seq, at, event, .. }: &Record) {
+        let turn = match event {
+            Event::Prompt(prompt) => prompt.turn.as_deref(),
+            _ => None,
+        };
+        let seen = Seen { seq: *seq, at: *at, turn: turn.map(fingerprint) };
+        let mut add = |key: Key| self.by_key.entry(fingerprint(key)).or_default().push(seen);
+        match event {
+            Event::Result(result) => {
+                add(Key::Result(&result.id));
+                if !matches!(result.outcome, Outcome::Ran | Outcome::Backgrounded) {
+                    add(Key::Verdict(&result.id));
+                }
+            }
+            _ => add(key_of(event)),
+        }
+        turn.into_iter().for_each(|turn| add(Key::Turn(turn)));
+        let edge = match event {
+            Event::Prompt(_) if turn.is_none() || turn != self.turn.as_deref() => Some(Edge::Opens),
+            _ => closing_edge(event),
+        };
+        self.edges.extend(edge.map(|edge| (*seq, edge)));
+        if let Event::Prompt(prompt) = event {
+            self.turn.clone_from(&prompt.turn);
+        }
+        if matches!(event, Event::Prompt(_) | Event::Call(_)) {
+            self.steps.push(*seq);
+        }
+        if event.is_activity() {
+            self.last_seq = self.last_seq.max(*seq);
+        }
+    }
+
+    pub fn ready(mut self) -> Self {
+        self.edges.sort_by_key(|(seq, _)| *seq);
+        self.steps.sort_unstable();
+        Self { turn: None, ..self }
+    }
+
+    /// Ask about each event of the transcript, in order.
+    pub fn of(&mut self, at: Time, event: &Event) -> Twin {
+        if self.by_key.is_empty() {
+            return Twin::Missing;
+        }
+        let (twin, anchor) = match event {
+            Event::Prompt(prompt) => (self.of_prompt(at, prompt), None),
+            Event::Call(_) => (self.by_id(key_of(event)), None),
+            Event::Result(result) => {
+                let any = self.by_id(Key::Result(&result.id));
+                // A later result may add the exit code that a hook lacked.
+                let tells = !matches!(result.outcome, Outcome::Ran | Outcome::Backgrounded);
+                let twin = if tells { self.by_id(Key::Verdict(&result.id)) } else { any };
+                (twin, any)
+            }
+            _ if self.is_journalled(at, event) => return Twin::Journalled(None),
+            _ => return Twin::Missing,
+        };
+        let has_no_id_in_common = match event {
+            Event::Prompt(prompt) => prompt.author == Author::Host,
+            Event::Call(Call { id, .. }) | Event::Result(CallResult { id, .. }) => {
+                id.starts_with(UNNAMED_CALL)
+            }
+            _ => false,
+        };
+        if twin.or(anchor).is_none() && has_no_id_in_common && self.is_in_hooked_stretch(at) {
+            return Twin::Journalled(None);
+        }
+        let placed = twin.or(anchor).flatten();
+        let before = self.anchor.map_or(0, |(seq, _)| seq);
+        let place = placed.unwrap_or(at.0).max(before);
+        self.anchor = Some((place, twin.or(anchor).is_some()));
+        twin.map_or(Twin::Missing, Twin::Journalled)
+    }
+
+    /// The last event that was missing is left to a hook, and so is what goes with it.
+    pub fn leave_to_hooks(&mut self) {
+        self.anchor = self.anchor.map(|(seq, _)| (seq, true));
+    }
+
+    /// Where the result that a late one adds to stands, so that it can follow it.
+    pub fn hooked_place(&self) -> Option<i64> {
+        self.anchor.filter(|&(_, is_known)| is_known).map(|(seq, _)| seq)
+    }
+
+    fn seen(&self, key: Key) -> impl Iterator<Item = Seen> + use<'_> {
+        self.by_key.get(&fingerprint(key)).into_iter().flatten().copied()
+    }
+
+    fn by_id(&self, key: Key) -> Option<Option<i64>> {
+        self.seen(key).next().map(|seen| Some(seen.seq))
+    }
+
+    /// People repeat themselves, so the text alone does not make a twin.
+    fn of_prompt(&mut self, at: Time, prompt: &Prompt) -> Option<Option<i64>> {
+        let opens_turn = std::mem::replace(&mut self.turn, prompt.turn.clone()) != prompt.turn;
+        let (turn, alike) =
+            (prompt.turn.as_deref().map(fingerprint), || self.seen(Key::Prompt(&prompt.text)));
+        let mut twin = alike().find(|seen| seen.at == at);
+        if self.hooked {
+            let of_turn = || self.seen(Key::Turn(prompt.turn.as_deref()?)).find(|_| opens_turn);
+            twin = twin.or_else(|| alike().find(|it| turn.is_some() && it.turn == turn));
+            twin = twin.or_else(of_turn);
+            // The same words, next after the last event that both know.
+            let known = self.anchor.filter(|(_, is_known)| *is_known).map(|(seq, _)| seq);
+            let next =
+                known.and_then(|seq| self.steps.get(self.steps.partition_point(|it| *it <= seq)));
+            twin = twin.or_else(|| alike().find(|seen| Some(&seen.seq) == next));
+        }
+        if twin.is_some() || !self.hooked {
+            return twin.map(|seen| Some(seen.seq));
+        }
+        let nearest = alike().filter(|seen| turn.is_none() || seen.turn.is_none());
+        let nearest = nearest.filter(|seen| seen.at >= at.minus(NEAR));
+        let nearest = nearest.min_by_key(|seen| seen.at.0.abs_diff(at.0))?;
+        Some(is_near(nearest.at, at).then_some(nearest.seq))
+    }
+
+    fn is_journalled(&mut self, at: Time, event: &Event) -> bool {
+        let alike = || self.seen(key_of(event));
+        if alike().any(|seen| seen.at == at) {
+            return true;
+        }
+        let is_near_one = alike().any(|seen| is_near(seen.at, at));
+        match event {
+            // These are dated by where a reading stopped.
+            Event::Said { .. } | Event::Usage { .. } => is_near_one,
+            _ if !self.hooked => false,
+            Event::Lineage { .. } | Event::Rewound { .. } | Event::Forked { .. } => false,
+            Event::Answered { .. } => alike().any(|seen| seen.at >= at.minus(NEAR)),
+            Event::TurnBroke { cause, resets_at, .. } => {
+                matches!(self.next_edge(at), Some(Edge::Breaks { cause: known, has_reset })
+                    if known == *cause && (has_reset || resets_at.is_none()))
+            }
+            Event::TurnEnded { .. } => {
+                self.next_edge(at) == Some(Edge::Ends)
+                    && (is_near_one || self.is_in_hooked_stretch(at))
+            }
+            _ => is_near_one || self.is_in_hooked_stretch(at),
+        }
+    }
+
+    /// A reading that begins in mid-turn goes on from the journal's last step.
+    fn anchor(&self, at: Time) -> (i64, bool) {
+        let before = &self.steps[..self.steps.partition_point(|seq| *seq <= at.0)];
+        self.anchor.unwrap_or((before.last().or(self.steps.last()).copied().unwrap_or(0), true))
+    }
+
+    fn is_in_hooked_stretch(&self, at: Time) -> bool {
+        self.hooked && self.anchor(at).1
+    }
+
+    fn next_edge(&self, at: Time) -> Option<Edge> {
+        let (anchor, _) = self.anchor(at);
+        self.edges.get(self.edges.partition_point(|(seq, _)| *seq <= anchor)).map(|it| it.1)
+    }
+}
+
+fn key_of(event: &Event) -> Key<'_> {
+    match event {
+        Event::Prompt(prompt) => Key::Prompt(&prompt.text),
+        Event::Call(call) => Key::Call(&call.id),
+        Event::Answered { answer, .. } => Key::Answer(answer),
+        _ => Key::Whole(serde_json::to_vec(event).unwrap_or_default()),
+    }
+}
+
+fn closing_edge(event: &Event) -> Option<Edge> {
+    match event {
+        Event::TurnEnded { .. } => Some(Edge::Ends),
+        Event::TurnBroke { cause, resets_at, .. } => {
+            Some(Edge::Breaks { cause: *cause, has_reset: resets_at.is_some() })
+        }
+        _ => None,
+    }
+}
+
+fn is_near(a: Time, b: Time) -> bool {
+    a.since(b).max(b.since(a)) <= NEAR
+}

@@ -1,0 +1,215 @@
+//! Finding text in every task's history.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use regex::bytes::{Regex, RegexBuilder};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::model::capsule::Capsule;
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::event::{Event, Outcome, Record, TodoUpdate};
+use crate::model::id::{JournalId, TaskId};
+use crate::model::text::{Text, one_line};
+use crate::model::time::Time;
+use crate::phrase;
+use crate::resume::{Board, Entry, EntryKind, Project};
+use crate::system::threads;
+
+const LONGEST_TEXT: usize = 1000;
+const JOURNALS_PER_BATCH: usize = 8;
+/// How many bytes a snippet shows before and after the match.
+const CONTEXT: (usize, usize) = (40, 160);
+
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Found {
+    /// Newest first.
+    pub hits: Vec<Hit>,
+    /// How many older hits were left out.
+    pub more: usize,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Hit {
+    pub task: TaskId,
+    #[serde(serialize_with = "crate::model::time::as_text")]
+    #[schemars(with = "String")]
+    pub at: Time,
+    /// None for what a format's files say.
+    pub session: Option<JournalId>,
+    pub kind: EntryKind,
+    /// One line around the match.
+    pub snippet: String,
+}
+
+impl Project {
+    /// The newest `limit` places where `text` stands as it is, letter case apart.
+    pub fn search(&self, board: &Board, text: &str, limit: usize) -> Result<Found> {
+        let needle = Needle::new(text)?;
+        let tasks = Tasks::of(board);
+        let journals: Vec<_> = board.ledger.sessions.keys().collect();
+        let search_some = |journals: &&[&JournalId]| {
+            let mut found = Found::default();
+            for journal in *journals {
+                for (at, task, kind, text) in self.matches_in(journal, &needle, &tasks)? {
+                    found.add(limit, at, || needle.hit(task, at, Some(journal), kind, &text));
+                }
+            }
+            Ok(found)
+        };
+        let batches: Vec<_> = journals.chunks(JOURNALS_PER_BATCH).collect();
+        let mut found = Found::default();
+        for batch in threads::map(&batches, search_some) {
+            let Found { hits, more } = batch?;
+            found.more += more;
+            hits.into_iter().for_each(|hit| found.add(limit, hit.at, || hit));
+        }
+        for capsule in board.capsules.iter().filter(|capsule| capsule.outline.is_some()) {
+            let next = capsule.next_action().map(|next| next.subject);
+            let texts = [capsule.objective().map(|it| &it[..]), next.as_deref()];
+            let is_listed = found.hits.iter().any(|hit| hit.task == *capsule.id());
+            if let Some(text) =
+                texts.into_iter().flatten().find(|it| !is_listed && needle.is_in(it))
+            {
+                let at = capsule.last_at().unwrap_or_default();
+                found.add(limit, at, || needle.hit(capsule.id(), at, None, EntryKind::Plan, text));
+            }
+        }
+        Ok(found)
+    }
+
+    /// The latest first.
+    fn matches_in<'a>(
+        &self,
+        journal: &JournalId,
+        needle: &Needle,
+        tasks: &Tasks<'a>,
+    ) -> Result<impl Iterator<Item = (Time, &'a TaskId, EntryKind, Text)> + use<'a>> {
+        let (mut matches, mut calls) = (Vec::new(), HashSet::new());
+        let find = |lines: &[u8]| needle.as_journalled.find(lines).map(|it| it.start());
+        self.store.each_record_with(journal, find, |record| {
+            let (seq, at) = (record.seq, record.at);
+            if let Some(task) = tasks.of_record(journal, &record)
+                && !matches!(&record.event, Event::Call(call) if !calls.insert(call.id.clone()))
+                && let Some((kind, texts)) = said_in(journal, record)
+                && let Some(text) = texts.into_iter().find(|text| needle.is_in(text))
+            {
+                matches.push((seq, (at, task, kind, text)));
+            }
+        })?;
+        matches.sort_by_key(|&(seq, _)| Reverse(seq));
+        // The agent's last words in a turn come from the transcript and from the hook.
+        matches.dedup_by(|(_, (.., kind, text)), (_, (.., next_kind, next_text))| {
+            (*kind, *next_kind) == (EntryKind::Agent, EntryKind::Agent) && text == next_text
+        });
+        Ok(matches.into_iter().map(|(_, found)| found))
+    }
+}
+
+impl Found {
+    fn add(&mut self, limit: usize, at: Time, hit: impl FnOnce() -> Hit) {
+        let place = self.hits.partition_point(|hit| hit.at >= at);
+        self.more += usize::from(self.hits.len() == limit);
+        if place < limit {
+            self.hits.insert(place, hit());
+            self.hits.truncate(limit);
+        }
+    }
+}
+
+struct Needle {
+    plain: Regex,
+    /// As JSON spells it, so that only the lines which hold it need parsing.
+    as_journalled: Regex,
+}
+
+impl Needle {
+    fn new(text: &str) -> Result<Self> {
+        let literal = |text: &str| {
+            RegexBuilder::new(&regex::escape(text)).case_insensitive(true).build().ok()
+        };
+        let needle = || {
+            let json = serde_json::to_string(text).ok()?;
+            let as_journalled = literal(json.strip_prefix('"')?.strip_suffix('"')?)?;
+            Some(Self { plain: literal(text)?, as_journalled })
+        };
+        let is_in_bounds = !text.trim().is_empty() && text.chars().count() <= LONGEST_TEXT;
+        is_in_bounds.then(needle).flatten().ok_or_else(|| {
+            let message = phrase!(
+                "give 1 to {LONGEST_TEXT} characters to search for",
+                "indique de 1 a {LONGEST_TEXT} caracteres para buscar"
+            );
+            Error::new(ErrorKind::Usage, message)
+        })
+    }
+
+    fn is_in(&self, text: &str) -> bool {
+        self.plain.is_match(text.as_bytes())
+    }
+
+    fn hit(
+        &self,
+        task: &TaskId,
+        at: Time,
+        session: Option<&JournalId>,
+        kind: EntryKind,
+        text: &str,
+    ) -> Hit {
+        let place = self.plain.find(text.as_bytes()).map_or(0..0, |found| found.range());
+        let start = text.floor_char_boundary(place.start.saturating_sub(CONTEXT.0));
+        let end = text.ceil_char_boundary(place.end + CONTEXT.1);
+        let cut = |is_cut| if is_cut { "…" } else { "" };
+        let around = one_line(&text[start..end], usize::MAX);
+        let snippet = format!("{}{around}{}", cut(start > 0), cut(end < text.len()));
+        Hit { task: task.clone(), at, session: session.cloned(), kind, snippet }
+    }
+}
+
+/// The tasks, by what a record may know them by.
+struct Tasks<'a> {
+    by_id: HashMap<&'a TaskId, &'a Capsule>,
+    by_session: HashMap<&'a JournalId, Vec<&'a Capsule>>,
+}
+
+impl<'a> Tasks<'a> {
+    fn of(board: &'a Board) -> Self {
+        let mut by_session = HashMap::<_, Vec<_>>::new();
+        for capsule in &board.capsules {
+            for stint in &capsule.task.stints {
+                by_session.entry(&stint.journal).or_default().push(capsule);
+            }
+        }
+        Self { by_id: board.capsules.iter().map(|it| (&it.task.id, it)).collect(), by_session }
+    }
+
+    fn of_record(&self, journal: &JournalId, record: &Record) -> Option<&'a TaskId> {
+        let capsule = match &record.event {
+            Event::Task { task, .. } => self.by_id.get(task),
+            _ => {
+                let mut capsules = self.by_session.get(journal)?.iter();
+                capsules.find(|it| super::timeline::concerns(&it.task, journal, record))
+            }
+        };
+        capsule.map(|capsule| capsule.id())
+    }
+}
+
+/// What the log shows of a record, and the words that it leaves to the brief.
+fn said_in(journal: &JournalId, record: Record) -> Option<(EntryKind, Vec<Text>)> {
+    Some(match record.event {
+        Event::Result(result) if result.outcome == Outcome::Rejected => {
+            (EntryKind::User, vec![result.detail])
+        }
+        Event::Result(result) => (EntryKind::Error, vec![result.detail]),
+        Event::Call(call) => (EntryKind::Call, vec![call.label, call.body]),
+        Event::Todos(TodoUpdate::Add(todo)) => (EntryKind::Plan, vec![todo.text]),
+        Event::Todos(TodoUpdate::Change { text, .. }) => (EntryKind::Plan, vec![text?]),
+        Event::Todos(TodoUpdate::Replace(todos)) => {
+            (EntryKind::Plan, todos.into_iter().map(|todo| todo.text).collect())
+        }
+        _ => {
+            Entry::of(journal, record).map(|entry| (entry.kind, vec![entry.text, entry.detail]))?
+        }
+    })
+}

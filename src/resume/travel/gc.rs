@@ -1,0 +1,177 @@
+//! Keeping the store bounded: finished tasks go, and so does whatever nothing names any more.
+
+use std::collections::BTreeSet;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::model::capsule::Capsule;
+use crate::model::error::{AtPath, Result};
+use crate::model::event::Event;
+use crate::model::id::{JournalId, TaskId};
+use crate::model::status::State;
+use crate::resume::{Board, Project, Reach, Scope};
+use crate::store::is_older;
+use crate::sync::{self, Erasures, Sent};
+use crate::system::process::Liveness;
+use crate::system::program;
+
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+/// How many days the unasked clean-up keeps a finished task, and a mirror or an empty journal.
+const KEPT_DAYS: u32 = 30;
+/// A task that ended well, and whose changes are committed, counts as finished after this many.
+const IDLE_DAYS: u32 = 90;
+
+#[derive(Clone, Debug, Default)]
+pub struct Gc {
+    /// Keep the tasks that were finished within this many days.
+    pub keep_days: u32,
+    pub dry_run: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Collected {
+    pub pruned: Vec<TaskId>,
+    /// Finished tasks that `undo`, a format's files or the next `sync` still need.
+    pub kept: Vec<TaskId>,
+    pub blobs: usize,
+    pub bytes_freed: u64,
+    pub bytes_left: u64,
+}
+
+impl Project {
+    pub fn gc(&self, request: &Gc) -> Result<Collected> {
+        if !self.store.exists() {
+            return Ok(Collected::default());
+        }
+        let _no_sync = self.store.lock_named("sync")?;
+        let (lock, board) = self.lock_and_load(Reach::Everything)?;
+        let (before, sent) = (self.store.size(), Sent::all(&self.store));
+        let finished = self.finished(&board, request.keep_days);
+        let (kept, pruned): (Vec<&Capsule>, Vec<_>) =
+            finished.into_iter().partition(|it| is_needed(&board, it, &sent));
+        let ids = |all: &[&Capsule]| all.iter().map(|it| it.task.id.clone()).collect();
+        let mut collected = Collected {
+            pruned: ids(&pruned),
+            kept: ids(&kept),
+            bytes_left: before,
+            ..Collected::default()
+        };
+        if request.dry_run {
+            return Ok(collected);
+        }
+        self.note_pruned(&board, &pruned, &sent)?;
+        self.remove_empty_journals(&board)?;
+        let doomed = collected.pruned.iter().cloned().collect();
+        (collected.blobs, _) = self.erase(lock, &board, &doomed, true)?;
+        self.store.clear_leftovers(|id| self.is_over(&board, id))?;
+        sync::drop_mirrors(&self.store, board.now.minus(DAY * KEPT_DAYS))?;
+        collected.bytes_left = self.store.size();
+        collected.bytes_freed = before.saturating_sub(collected.bytes_left);
+        Ok(collected)
+    }
+
+    /// Starts a clean-up once a day. It gets a process of its own, as an agent may wait for this one.
+    pub(crate) fn gc_when_due(&self) -> Result<()> {
+        let spawn = || {
+            let mut gc = Command::new(std::env::current_exe()?);
+            gc.args(["gc", "--keep-days", &KEPT_DAYS.to_string()]).current_dir(&self.start);
+            program::spawn_apart(
+                gc.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()),
+            )
+        };
+        if self.store.is_due("gc", DAY)? { spawn().at(&self.start).map(drop) } else { Ok(()) }
+    }
+
+    fn finished<'a>(&self, board: &'a Board, keep_days: u32) -> Vec<&'a Capsule> {
+        let current: BTreeSet<_> =
+            self.in_scope(board, Scope::Current).into_iter().map(|it| &it.task.id).collect();
+        let is_finished = |capsule: &&Capsule| {
+            let task = &capsule.task;
+            let has_rested = |days: u32| board.now.since(task.last_at) >= DAY * days;
+            let is_recorded = !task.stints.is_empty() || !task.trail.acts.is_empty();
+            is_recorded
+                && has_rested(keep_days)
+                && match capsule.state() {
+                    State::Done | State::Discarded => true,
+                    State::Idle => {
+                        has_rested(IDLE_DAYS)
+                            && !task.is_filed()
+                            && !current.contains(&task.id)
+                            && board.sessions_on(task).iter().all(|id| self.is_over(board, id))
+                    }
+                    _ => false,
+                }
+        };
+        board.capsules.iter().filter(is_finished).collect()
+    }
+
+    /// A remote still has a pruned task, and must not bring it back unless there is news of it.
+    fn note_pruned(&self, board: &Board, pruned: &[&Capsule], sent: &[Sent]) -> Result<()> {
+        let tasks = pruned.iter().map(|capsule| &capsule.task);
+        let mut shared = tasks
+            .filter(|it| !it.lines().is_empty() || sent.iter().any(|sent| sent.holds(&it.id)))
+            .peekable();
+        if shared.peek().is_none() {
+            return Ok(());
+        }
+        let mut erasures = Erasures::load(&self.store)?;
+        for task in shared {
+            let erasure = erasures.0.entry(task.id.key()).or_default();
+            erasure.epoch = board.now.0.max(erasure.epoch + 1);
+            for journal in task.work().keys().chain(task.trail.acts.keys()) {
+                let known = erasure.pruned.entry(journal.alias()).or_default();
+                *known = board.session(journal).map_or(0, |it| it.last_seq).max(*known);
+            }
+        }
+        erasures.keep(&self.store)
+    }
+
+    /// What is left of a session only keeps its transcript from being read again, so it goes with that.
+    fn remove_empty_journals(&self, board: &Board) -> Result<()> {
+        let cutoff = board.now.minus(DAY * KEPT_DAYS);
+        for (id, session) in &board.ledger.sessions {
+            let has_transcript = session
+                .seat
+                .transcript
+                .as_ref()
+                .is_some_and(|it| std::fs::exists(it).unwrap_or(true));
+            let mut is_empty = !id.is_terminal()
+                && !id.has_arrived()
+                && !has_transcript
+                && session.spans.iter().all(|span| span.task.is_none())
+                && is_older(&self.store.journal_path(id), cutoff)
+                && self.is_over(board, id);
+            if is_empty {
+                self.store.each_record(id, 0, |record| {
+                    is_empty &= !matches!(
+                        record.event,
+                        Event::Task { .. } | Event::Guarded { .. } | Event::Snapshot(_)
+                    );
+                })?;
+            }
+            if is_empty {
+                self.store.remove_journal(id)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A memo also holds the clock of a journal that has run ahead of ours.
+    fn is_over(&self, board: &Board, id: &JournalId) -> bool {
+        board.session(id).is_none_or(|session| {
+            session.last_seq < board.now.0 && self.liveness(id, session) == Liveness::Gone
+        })
+    }
+}
+
+fn is_needed(board: &Board, capsule: &Capsule, sent: &[Sent]) -> bool {
+    let (task, ledger) = (&capsule.task, &board.ledger);
+    ledger.undoable.iter().any(|act| act.task == task.id)
+        || ledger.unapplied.as_ref().is_some_and(|act| act.task == task.id)
+        // Only the record says that it is over, so without that its files would offer it again.
+        || capsule.outline.as_ref().is_some_and(|outline| !outline.state.is_closed())
+        || sent.iter().any(|sent| sent.owes(task))
+}

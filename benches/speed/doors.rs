@@ -51,7 +51,7 @@ fn looking(scene: &Scene, task: &str, laps: &mut Laps) {
     for step in [
         ("--help", "resume"),
         ("completions bash", "resume"),
-        ("", "rethread"),
+        ("", "Next:"),
         ("status --json", "objective"),
         ("list", &task[..4]),
         ("show ID", RULE),

@@ -50,7 +50,12 @@ fn limited(program: &Path, project: &Path, home: &Path) -> Command {
 }
 
 pub fn context_mode(scene: &Scene, payload: &str) -> Option<Lap> {
-    let hook = path(CONTEXT_MODE_FOLDER)?.join("hooks/posttooluse.mjs");
+    let package = path(CONTEXT_MODE_FOLDER)?;
+    // Without it there, each hook would spend its time trying to install it.
+    if !package.join("node_modules/better-sqlite3/build").exists() {
+        return Some(Err("better-sqlite3 is not built in the package's own node_modules".into()));
+    }
+    let hook = package.join("hooks/posttooluse.mjs");
     let mut node = command("node", &scene.root, &scene.home);
     let ran = run(node.arg(hook).env("CLAUDE_PROJECT_DIR", &scene.root), payload);
     let folder = scene.home.join(".claude/context-mode");

@@ -122,7 +122,10 @@ pub trait Host: Sync {
     /// False only if [`read_transcript`](Host::read_transcript) would find nothing. Cheap.
     fn may_have_news(&self, transcript: &Transcript, cursor: &Cursor, read_at: Time) -> bool {
         let stamp = transcript.path.metadata().map(|metadata| Stamp::from(&metadata));
-        stamp.is_ok_and(|it| it.bytes != cursor.offset + cursor.unfinished || it.changed > read_at)
+        let surely_before = read_at.minus(Stamp::CLOCK_LAG);
+        stamp.is_ok_and(|it| {
+            it.bytes != cursor.offset + cursor.unfinished || it.changed > surely_before
+        })
     }
 
     /// Hands what is past `cursor` to `sink`, in order and in bounded memory, and returns the new

@@ -172,6 +172,9 @@ pub struct Stamp {
 }
 
 impl Stamp {
+    /// A file's clock ticks more coarsely than ours, so a change may be dated this much early.
+    pub const CLOCK_LAG: std::time::Duration = std::time::Duration::from_millis(20);
+
     /// Of the link itself, if `path` is one.
     pub fn of(path: &Path) -> Option<Self> {
         fs::symlink_metadata(path).ok().map(|metadata| Self::from(&metadata))

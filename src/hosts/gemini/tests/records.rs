@@ -278,18 +278,18 @@ fn sessions_are_found_by_the_folder_that_they_record() {
         put(scratch.path().join(".gemini/tmp").join(place), lines(&records))
     };
     let listing = |folder| format!("\n- **Workspace Directories:**\n  - {folder}\n");
-    let listed = session("any/chats/session-1.jsonl", "listed", &listing("/work/app/sub"));
+    let listed = session("any/chats/session-1.jsonl", "listed", &listing("/srv/app/sub"));
     session("any/chats/session-2.jsonl", "listed", "");
     session("app/chats/session-3.jsonl", "elsewhere", &listing("/other/app"));
     let marked = session("app-1/chats/session-4.jsonl", "marked", "");
-    put(scratch.path().join(".gemini/tmp/app-1/.project_root"), "/work/app");
+    put(scratch.path().join(".gemini/tmp/app-1/.project_root"), "/srv/app");
     let env =
         Env::of(&[("HOME", "/nowhere"), ("GEMINI_CLI_HOME", scratch.path().to_str().unwrap())]);
-    let found = Gemini.transcripts(&["/work/app".into()], &env);
+    let found = Gemini.transcripts(&["/srv/app".into()], &env);
     let placed = found.iter().map(|it| (it.path.clone(), Gemini.transcript_folder(it).unwrap()));
     assert_eq!(
         Vec::from_iter(placed),
-        [(listed, "/work/app/sub".into()), (marked, "/work/app".into())]
+        [(listed, "/srv/app/sub".into()), (marked, "/srv/app".into())]
     );
 }
 

@@ -1,6 +1,8 @@
 //! Reads a runner's own verdict from its output.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use super::words::listed;
 
@@ -59,7 +61,9 @@ fn leaves_it_open(line: &str) -> bool {
 }
 
 pub fn starts(line: &str, openings: &[&str]) -> bool {
-    openings.iter().any(|opening| line.starts_with(opening))
+    // Every line of a check's output meets dozens of openings, and its first byte settles most.
+    let first = line.bytes().next();
+    openings.iter().any(|opening| opening.bytes().next() == first && line.starts_with(opening))
 }
 
 /// What one line says of the whole run.
@@ -167,6 +171,10 @@ const NEUTRAL: &str = "test tests suites files file example examples run runs as
     and with summary executed unexpected seconds s ms m ok inspected detected subtests fixed remaining
     interrupted during collection the same";
 
+static TALLY_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+    [FAILED, PASSED, NEUTRAL].into_iter().flat_map(str::split_whitespace).collect()
+});
+
 /// Reads a closing count such as `2 failed, 5 passed in 0.1s`, `Failures: 0` or `# fail 1`.
 fn tally(line: &str) -> Option<bool> {
     if line.len() > 200 || !line.contains(|c: char| c.is_ascii_digit()) {
@@ -179,7 +187,7 @@ fn tally(line: &str) -> Option<bool> {
             continue;
         }
         let numeric = word.starts_with(|c: char| c.is_ascii_digit());
-        if !numeric && ![FAILED, PASSED, NEUTRAL].iter().any(|list| listed(list, &word)) {
+        if !numeric && !TALLY_WORDS.contains(word.as_str()) {
             // As in `Found 1 error in src/a.ts:3`.
             if line.starts_with("Found ") && words.len() > 2 {
                 break;

@@ -24,7 +24,10 @@ def claude_saves_its_own_task_through_the_server(stage: Stage) -> None:
 
 
 def a_never_wired_session_is_resumed_with_hooks_and_the_server(stage: Stage) -> None:
-    work = [write("greet.sh", "echo helo\n"), shell('touch begun; kill -9 "$CLAUDE_PID"')]
+    # Claude Code writes its messages in batches, and with no hook they are the only record.
+    written = """until grep -rqs '"tool_use".*begun' ~/.claude/projects; do sleep 0.05; done"""
+    dies = shell(f'touch begun; {written}; kill -9 "$CLAUDE_PID"')
+    work = [write("greet.sh", "echo helo\n"), dies]
     assert stage.run("claude", "Add a greeting. Never touch README.md.", work).returncode == -9
     found = stage.task()
     assert (found["source"], found["cause"], found["trust"]) == ("transcript", "crash", "valid")

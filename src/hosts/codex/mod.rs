@@ -80,11 +80,11 @@ impl Host for Codex {
         wiring::launch(launch)
     }
 
-    /// The history is filed by date, so any session may be the project's.
     fn headless(&self) -> &dyn super::headless::Headless {
         self
     }
 
+    /// The history is filed by date, so any session may be the project's.
     fn transcripts(&self, _roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
         home::transcripts(env)
     }

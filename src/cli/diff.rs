@@ -2,7 +2,7 @@
 
 use console::{Alignment, measure_text_width, pad_str, style};
 use rethread::model::error::Result;
-use rethread::model::task::Ownership;
+use rethread::model::file_history::Ownership;
 use rethread::phrase;
 use rethread::resume::output::Changes;
 use rethread::resume::{FileDiff, Project};

@@ -48,7 +48,7 @@ impl Task {
             return;
         }
         let text = Text::short(&digest(said, Text::SHORT));
-        let findings = &mut self.findings;
+        let findings = &mut *self.findings;
         findings.insert(findings.partition_point(|it| it.seq < seq), Finding { seq, weight, text });
         // The latest stay whatever their weight, since cue words are only known for some languages.
         let older = findings.iter().enumerate().take(FINDINGS_KEPT * 2 / 3);
@@ -123,7 +123,7 @@ mod tests {
     fn found(said: impl IntoIterator<Item = String>) -> Vec<Finding> {
         let mut task = Task::new(TaskId::parse("0089c40f").unwrap());
         said.into_iter().zip(1..).for_each(|(it, seq)| task.note_finding(seq, &Text::long(&it)));
-        task.findings
+        task.findings.to_vec()
     }
 
     #[test]

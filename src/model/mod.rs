@@ -5,10 +5,12 @@ pub mod capsule;
 pub mod cues;
 pub mod error;
 pub mod event;
+pub mod file_history;
 pub mod finding;
 #[doc(hidden)]
 pub mod fold;
 pub mod id;
+pub mod lazy;
 pub mod outline;
 pub mod phrase;
 pub mod run;

@@ -5,13 +5,17 @@ use std::collections::BTreeMap;
 use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::event::{Briefing, Call, Cursor, Seat};
-use super::id::TaskId;
+use super::id::{JournalId, TaskId};
+use super::lazy::Lazy;
 use super::status::Cause;
 use super::task::Dated;
 use super::text::Text;
 use super::time::Time;
 use super::travel::{Arrival, Span};
 use super::version::Head;
+
+/// Boxed, as a map moves its values about, and these are large.
+pub type Sessions = BTreeMap<JournalId, Box<Session>>;
 
 #[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Session {
@@ -42,7 +46,7 @@ pub struct Session {
     /// Calls that have no result yet.
     pub pending: Vec<Pending>,
     /// Commands that ran with no word of how they went.
-    pub unjudged: Vec<Dated<Call>>,
+    pub unjudged: Lazy<Vec<Dated<Call>>>,
     /// A plan that the user has neither accepted nor turned down.
     pub proposed_plan: Option<Text>,
     /// Subagents at work, by id.
@@ -52,7 +56,7 @@ pub struct Session {
     pub sees_head: bool,
     pub proof: Option<Proof>,
     /// The latest turn to follow each point in the conversation.
-    pub branches: BTreeMap<String, String>,
+    pub branches: Lazy<BTreeMap<String, String>>,
     pub cursor: Cursor,
     /// When the reading that left the cursor began.
     pub last_read: Dated<Time>,

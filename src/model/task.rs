@@ -7,8 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::event::{Process, Todo, Witness};
+use super::file_history::{FileRecord, Spell};
 use super::finding::Finding;
 use super::id::{BlobId, JournalId, TaskId};
+use super::lazy::Lazy;
 use super::outline::Completion;
 use super::run::Runs;
 use super::session::Turn;
@@ -17,7 +19,7 @@ use super::status::Resumption;
 use super::text::Text;
 use super::time::Time;
 use super::travel::Trail;
-use super::version::{Head, Version};
+use super::version::Head;
 
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Task {
@@ -56,23 +58,23 @@ pub struct Task {
     pub reply: Option<Dated<Text>>,
     pub remark: Option<Dated<Text>>,
     /// The replies before the last.
-    pub earlier_replies: Vec<Dated<Text>>,
+    pub earlier_replies: Lazy<Vec<Dated<Text>>>,
     /// The most telling things that it said at any time, oldest first.
-    pub findings: Vec<Finding>,
+    pub findings: Lazy<Vec<Finding>>,
     /// What subagents reported.
     pub reports: Vec<Dated<Text>>,
 
     pub unanswered: Vec<Unanswered>,
     pub background: Vec<Text>,
     /// The latest run of each command that did something, oldest first.
-    pub commands: Vec<Ran>,
+    pub commands: Lazy<Vec<Ran>>,
     pub checks: Vec<CheckRun>,
     pub last_action: Option<Text>,
     /// The sequence of the last step, and of the last change to a file.
     pub last_step: i64,
     pub last_edit: i64,
 
-    pub files: BTreeMap<String, FileRecord>,
+    pub files: Lazy<BTreeMap<String, FileRecord>>,
     /// Where HEAD stood when the task last did something.
     pub head: Option<Head>,
     /// HEAD at its baseline.
@@ -251,62 +253,6 @@ pub struct CheckRun {
     pub broken_here: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
-pub struct FileRecord {
-    pub ownership: Ownership,
-    /// As the task left it.
-    pub current: Version,
-    pub seq: i64,
-    pub at: Time,
-    /// The session that changed it last.
-    pub writer: Option<JournalId>,
-    /// It has only ever held a command's output.
-    pub only_output: bool,
-    /// What a snapshot saw someone else put there since the task last wrote it.
-    pub foreign: Option<Version>,
-    /// What it held before each request's first change, oldest first.
-    pub revisions: Vec<Revision>,
-}
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    BorshSerialize,
-    BorshDeserialize,
-    JsonSchema,
-)]
-#[serde(rename_all = "snake_case")]
-pub enum Ownership {
-    Ours,
-    Uncertain,
-}
-
-#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
-pub struct Revision {
-    pub seq: i64,
-    pub before: Version,
-    /// A command of this turn may have changed it first; this snapshot has it as it was.
-    pub earlier_in: Option<BlobId>,
-    /// The change was not named, and may not be the task's.
-    pub is_uncertain: bool,
-    /// Someone else changed it between the task's last change and this one.
-    pub after_others: bool,
-}
-
-/// A stretch of time. One with no end began with a call that was killed or left running.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
-pub struct Spell {
-    pub from: Time,
-    pub to: Option<Time>,
-    /// The command only ran checks, and those do not edit source files.
-    pub only_checked: bool,
-}
-
 impl Task {
     pub fn new(id: TaskId) -> Self {
         Self {
@@ -335,17 +281,17 @@ impl Task {
             skills: BTreeSet::new(),
             reply: None,
             remark: None,
-            earlier_replies: Vec::new(),
-            findings: Vec::new(),
+            earlier_replies: Lazy::default(),
+            findings: Lazy::default(),
             reports: Vec::new(),
             unanswered: Vec::new(),
             background: Vec::new(),
-            commands: Vec::new(),
+            commands: Lazy::default(),
             checks: Vec::new(),
             last_action: None,
             last_step: 0,
             last_edit: 0,
-            files: BTreeMap::new(),
+            files: Lazy::default(),
             head: None,
             commits: Vec::new(),
             manifest: None,

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 
+use super::file_history::Ownership;
 use super::id::{JournalId, TaskId, digest};
-use super::session::Session;
-use super::task::{Ownership, Stint, Task, Word};
+use super::session::Sessions;
+use super::task::{Stint, Task, Word};
 use super::text::Text;
 use super::time::Time;
 use super::version::Version;
@@ -140,10 +141,7 @@ impl Task {
     }
 
     /// Where the first session's record of it begins.
-    pub fn first_span<'a>(
-        &'a self,
-        sessions: &BTreeMap<JournalId, Session>,
-    ) -> Option<(i64, &'a JournalId)> {
+    pub fn first_span<'a>(&'a self, sessions: &Sessions) -> Option<(i64, &'a JournalId)> {
         let start = |stint: &'a Stint| {
             let spans = &sessions.get(&stint.journal)?.spans;
             let span = spans.iter().find(|span| span.task.as_ref() == Some(&self.id))?;

@@ -9,7 +9,7 @@ use super::{FORMAT, Store};
 use crate::model::error::{AtPath, Result};
 use crate::model::event::{Act, Event, Record};
 use crate::model::id::{JournalId, TaskId};
-use crate::model::session::Session;
+use crate::model::session::{Session, Sessions};
 use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::system::{self, files};
@@ -42,15 +42,11 @@ struct Rewrite<'a> {
 
 impl Store {
     /// Rewrites the journals that know of the tasks. Returns the blobs that the erased records named.
-    pub fn erase(
-        &self,
-        erasing: &Erasing,
-        sessions: &BTreeMap<JournalId, Session>,
-    ) -> Result<BTreeSet<String>> {
+    pub fn erase(&self, erasing: &Erasing, sessions: &Sessions) -> Result<BTreeSet<String>> {
         let pending = self.folder.join(PENDING);
         let order = serde_json::json!([erasing.tasks, erasing.keeps_promises]);
         files::replace(&pending, order.to_string().as_bytes(), Some(0o600))?;
-        let (mut named, blank) = (BTreeSet::new(), Session::default());
+        let (mut named, blank) = (BTreeSet::new(), Box::default());
         for id in self.journals()?.keys() {
             let session = sessions.get(id).unwrap_or(&blank);
             match &session.arrival {

@@ -10,9 +10,10 @@ use super::parcel::{Parcel, Slice};
 use super::places::Places;
 use crate::model::error::Result;
 use crate::model::event::{Act, CallKind, CallResult, Effect, Event, Outcome, Record};
+use crate::model::file_history::FileRecord;
 use crate::model::id::{BlobId, JournalId, TaskId};
-use crate::model::session::Session;
-use crate::model::task::{Closing, FileRecord, Task};
+use crate::model::session::{Session, Sessions};
+use crate::model::task::{Closing, Task};
 use crate::model::text::Text;
 use crate::model::travel::LeftFile;
 use crate::model::version::Version;
@@ -20,7 +21,7 @@ use crate::store::{FORMAT, Store};
 
 pub struct Packer<'a> {
     pub store: &'a Store,
-    pub sessions: &'a BTreeMap<JournalId, Session>,
+    pub sessions: &'a Sessions,
     pub places: Places,
     pub person: &'a Text,
     /// The root of each worktree, by name, the asker's first.

@@ -30,7 +30,9 @@ impl Fold<'_> {
             Some(Heritage::Forked(parent)) => {
                 self.ledger.tasks.get(parent).map(|it| it.words.clone())
             }
-            Some(Heritage::Left(earlier)) => self.ledger.tasks.get(earlier).map(standing_rules),
+            Some(Heritage::Left(earlier)) => {
+                self.ledger.tasks.get(earlier).map(|it| standing_rules(it))
+            }
             None => None,
         };
         self.task_named(id).words.splice(..0, inherited.unwrap_or_default());

@@ -2,8 +2,9 @@
 
 use super::Fold;
 use crate::model::event::{Call, CallKind, CallResult, Effect, Outcome};
+use crate::model::file_history::Spell;
 use crate::model::session::{Pending, Turn};
-use crate::model::task::{Dated, Fate, Ran, Spell, Task, Unanswered, Word, WordKind};
+use crate::model::task::{Dated, Fate, Ran, Task, Unanswered, Word, WordKind};
 use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::model::version::Head;
@@ -99,7 +100,7 @@ impl Fold<'_> {
         if matches!(result.outcome, Outcome::Ran | Outcome::Backgrounded)
             && call.kind == CallKind::Shell
         {
-            let unjudged = &mut self.session.unjudged;
+            let unjudged = &mut *self.session.unjudged;
             unjudged.drain(..unjudged.len().saturating_sub(UNJUDGED_KEPT));
             unjudged.push(Dated { seq, value: call.clone() });
         }

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use super::Fold;
 use crate::model::event::{Call, CallResult, Outcome, Snapshot, WriteKind, Written};
+use crate::model::file_history::{FileRecord, Ownership, Revision, Spell};
 use crate::model::id::JournalId;
 use crate::model::session::Pending;
-use crate::model::task::{FileRecord, Ownership, Revision, Spell, Task};
+use crate::model::task::Task;
 use crate::model::time::Time;
 use crate::model::version::{Change, Version};
 

@@ -13,7 +13,7 @@ impl Fold<'_> {
             return;
         };
         let (id, own) = (id.clone(), self.session.task.clone());
-        let task = |id| self.ledger.tasks.get(id);
+        let task = |id| self.ledger.tasks.get(id).map(Box::as_ref);
         let is_taken = |task: &Task| {
             task.worker().is_some() || matches!(task.closing, Some(Closing::Done { .. }))
         };
@@ -27,11 +27,11 @@ impl Fold<'_> {
         self.session.task = None;
         match (mine, self.ledger.tasks.get_mut(&id)) {
             (Some(mine), Some(theirs)) if !theirs.stints.is_empty() || theirs.saved.is_some() => {
-                theirs.take_in(mine)
+                theirs.take_in(*mine)
             }
-            (Some(mine), _) => {
-                drop(self.ledger.tasks.insert(id.clone(), Task { id: id.clone(), ..mine }))
-            }
+            (Some(mine), _) => drop(
+                self.ledger.tasks.insert(id.clone(), Box::new(Task { id: id.clone(), ..*mine })),
+            ),
             (None, _) => {}
         }
         self.join(&id);

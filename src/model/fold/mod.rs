@@ -22,7 +22,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::event::{Event, Record, Seat, Start, Swap, Witness};
 use super::id::{JournalId, TaskId};
-use super::session::{Heritage, Session, Turn};
+use super::session::{Heritage, Session, Sessions, Turn};
 use super::status::Cause;
 use super::task::{Dated, Task, Unanswered};
 use super::text::Text;
@@ -31,8 +31,8 @@ use super::time::Time;
 /// Everything that the journals say. Apply records in order of sequence.
 #[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Ledger {
-    pub tasks: BTreeMap<TaskId, Task>,
-    pub sessions: BTreeMap<JournalId, Session>,
+    pub tasks: BTreeMap<TaskId, Box<Task>>,
+    pub sessions: Sessions,
     /// What `undo` can take back, oldest first.
     pub undoable: Vec<Undoable>,
     /// Verify commands that the user typed or agreed to.
@@ -78,17 +78,35 @@ struct Fold<'a> {
 
 impl Ledger {
     pub fn apply(&mut self, journal: &JournalId, record: &Record) {
+        self.apply_all(journal, [record]);
+    }
+
+    pub fn apply_all<'a>(
+        &mut self,
+        journal: &JournalId,
+        records: impl IntoIterator<Item = &'a Record>,
+    ) {
         let (key, mut session) = self
             .sessions
             .remove_entry(journal)
-            .unwrap_or_else(|| (journal.clone(), Session::default()));
-        let (seq, at) = (record.seq, record.at);
-        let mut fold = Fold { ledger: self, journal, session: &mut session, seq, at };
-        fold.follow(&record.event);
-        if !record.event.is_order_free() {
-            fold.note_activity(record.event.is_activity());
+            .unwrap_or_else(|| (journal.clone(), Box::default()));
+        for Record { seq, at, event, .. } in records {
+            let mut fold =
+                Fold { ledger: self, journal, session: &mut session, seq: *seq, at: *at };
+            fold.follow(event);
+            if !event.is_order_free() {
+                fold.note_activity(event.is_activity());
+            }
         }
         self.sessions.insert(key, session);
+    }
+
+    pub fn session(&self, id: &JournalId) -> Option<&Session> {
+        self.sessions.get(id).map(Box::as_ref)
+    }
+
+    pub fn each_session(&self) -> impl Iterator<Item = (&JournalId, &Session)> {
+        self.sessions.iter().map(|(id, session)| (id, &**session))
     }
 }
 
@@ -208,13 +226,14 @@ impl Fold<'_> {
 
     /// The task of the session's current segment.
     fn task(&mut self) -> Option<&mut Task> {
-        self.ledger.tasks.get_mut(self.session.task.as_ref()?)
+        self.ledger.tasks.get_mut(self.session.task.as_ref()?).map(Box::as_mut)
     }
 
     /// A format's task is first heard of when something is done to it.
     fn task_named(&mut self, id: &TaskId) -> &mut Task {
         let worktree = &self.session.seat.worktree;
-        let first_heard_of = || Task { worktree: worktree.clone(), ..Task::new(id.clone()) };
+        let first_heard_of =
+            || Box::new(Task { worktree: worktree.clone(), ..Task::new(id.clone()) });
         self.ledger.tasks.entry(id.clone()).or_insert_with(first_heard_of)
     }
 

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::Fold;
 use crate::model::event::{Act, Event, Seat, Witness};
+use crate::model::file_history::FileRecord;
 use crate::model::id::{JournalId, TaskId};
 use crate::model::session::Turn;
-use crate::model::task::{Closing, FileRecord, Task, WordKind};
+use crate::model::task::{Closing, Task, WordKind};
 use crate::model::travel::{Arrival, DistantAnswer, LeftFile, Line};
 
 impl Fold<'_> {
@@ -31,7 +32,7 @@ impl Fold<'_> {
         }
         let Some(id) = self.session.arrival.as_ref().map(|it| it.task.clone()) else { return };
         let (seq, at) = (self.seq, self.at);
-        let first_heard_of = || Task { witness: Witness::Sync, ..Task::new(id.clone()) };
+        let first_heard_of = || Box::new(Task { witness: Witness::Sync, ..Task::new(id.clone()) });
         let task = self.ledger.tasks.entry(id.clone()).or_insert_with(first_heard_of);
         let local = (task.worktree.clone(), task.claim.clone(), task.witness);
         let was_open: Vec<_> = task.approvals.iter().map(|it| it.reply.is_none()).collect();

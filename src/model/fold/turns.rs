@@ -37,7 +37,7 @@ impl Fold<'_> {
         if !reply.is_empty() {
             task.note_finding(seq, reply);
             let earlier = task.reply.replace(Dated { seq, value: reply.clone() });
-            let replies = &mut task.earlier_replies;
+            let replies = &mut *task.earlier_replies;
             replies.extend(earlier);
             replies.drain(..replies.len().saturating_sub(REPLIES_KEPT));
         }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::page::{Page, Rest, quote};
 use crate::model::capsule::Capsule;
-use crate::model::task::Ownership;
+use crate::model::file_history::Ownership;
 use crate::model::version::Head;
 use crate::repo::Commit;
 use crate::resume::{ArtifactState, Drift, FileState, HeadMove, TaskFile};

@@ -5,11 +5,12 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::model::event::{Todo, TodoStatus};
+use crate::model::file_history::{FileRecord, Ownership};
 use crate::model::outline::{Note, Outline};
 use crate::model::shell::Check;
 use crate::model::task::{
-    Approval, CheckRun, Dated, Fate, FileRecord, NoteKind, Ownership, Ran, SavedNote, Standing,
-    Task, Unanswered, Word, WordKind,
+    Approval, CheckRun, Dated, Fate, NoteKind, Ran, SavedNote, Standing, Task, Unanswered, Word,
+    WordKind,
 };
 use crate::model::text::{is_unprintable, one_line};
 use crate::model::time::Time;

@@ -1,8 +1,8 @@
 //! What a task's file held before the task changed it, and who else has had a hand in it.
 
 use crate::model::capsule::Capsule;
+use crate::model::file_history::{FileRecord, Ownership, Revision};
 use crate::model::id::BlobId;
-use crate::model::task::{FileRecord, Ownership, Revision};
 use crate::model::version::Version;
 use crate::repo::Repo;
 use crate::resume::{Board, Project};

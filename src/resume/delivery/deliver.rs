@@ -230,7 +230,7 @@ impl Board {
         let is_earlier = |(other, session): &(&JournalId, &Session)| {
             *other != id && other.host() == id.host() && seat.is_same_window(&session.seat)
         };
-        self.ledger.sessions.iter().filter(is_earlier).max_by_key(|(_, session)| session.seated_seq)
+        self.ledger.each_session().filter(is_earlier).max_by_key(|(_, session)| session.seated_seq)
     }
 
     /// The task that the session is on, or whose brief it was given unasked.

@@ -2,8 +2,8 @@
 
 use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::file_history::{FileRecord, Ownership};
 use crate::model::id::BlobId;
-use crate::model::task::{FileRecord, Ownership};
 use crate::model::text::one_line;
 use crate::model::version::Version;
 use crate::phrase;

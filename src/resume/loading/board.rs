@@ -93,15 +93,15 @@ impl Project {
                 && self.liveness(id, session) == Liveness::Gone
         };
         let lost: Vec<_> =
-            ledger.sessions.iter().filter(is_lost).map(|(id, _)| id.clone()).collect();
+            ledger.each_session().filter(is_lost).map(|(id, _)| id.clone()).collect();
         for id in &lost {
-            let seq = ledger.sessions.get(id).map_or(0, |session| session.last_seq) + 1;
+            let seq = ledger.session(id).map_or(0, |session| session.last_seq) + 1;
             ledger.apply(id, &Record { seq, at: now, v: FORMAT, event: Event::Lost });
         }
         if let Some((erased, _)) = self.store.pending_erasing() {
             ledger.tasks.retain(|id, _| !erased.contains(id));
         }
-        let tasks = std::mem::take(&mut ledger.tasks).into_values();
+        let tasks = std::mem::take(&mut ledger.tasks).into_values().map(|task| *task);
         let capsule = |mut task: Task| {
             task.claim.take_if(|launcher| {
                 let is_own = self.asker == Asker::Supervisor && launcher.pid == std::process::id();
@@ -116,7 +116,7 @@ impl Project {
                         && self.liveness(journal, session) == Liveness::Gone;
                     session.cursor.skipped + u32::from(is_torn)
                 };
-                lines + ledger.sessions.get(journal).map_or(0, unread)
+                lines + ledger.session(journal).map_or(0, unread)
             };
             let skipped = task.stints.iter().map(|stint| skipped_in(&stint.journal)).sum();
             Capsule { skipped, ..Capsule::new(task) }
@@ -176,7 +176,7 @@ impl Project {
 
 impl Board {
     pub fn session(&self, id: &JournalId) -> Option<&Session> {
-        self.ledger.sessions.get(id)
+        self.ledger.session(id)
     }
 
     /// The capsule of the task that the session `id` is on.

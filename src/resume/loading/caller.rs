@@ -51,7 +51,7 @@ impl Project {
             session.pending.iter().any(|pending| is_ours(&pending.call))
                 && self.liveness(id, session) != Liveness::Gone
         };
-        let mut calling: Vec<_> = ledger.sessions.iter().filter(is_calling).collect();
+        let mut calling: Vec<_> = ledger.each_session().filter(is_calling).collect();
         if calling.len() > 1 {
             let lineage =
                 std::iter::successors(Stat::of(std::process::id()), |it| Stat::of(it.parent));

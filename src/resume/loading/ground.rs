@@ -8,8 +8,9 @@ use serde::Serialize;
 
 use crate::model::capsule::Capsule;
 use crate::model::event::Witness;
+use crate::model::file_history::{FileRecord, Ownership};
 use crate::model::id::TaskId;
-use crate::model::task::{FileRecord, Ownership, Task};
+use crate::model::task::Task;
 use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::model::version::{Head, Version};

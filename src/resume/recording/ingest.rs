@@ -85,7 +85,7 @@ impl Project {
         let replay = if lock.is_some() { self.store.catch_up(replay)? } else { replay };
         let read = |source: &Source| {
             let unknown = Session::default();
-            let session = replay.ledger.sessions.get(&source.id).unwrap_or(&unknown);
+            let session = replay.ledger.session(&source.id).unwrap_or(&unknown);
             // A store that we may not write is no reason to know less.
             let mut import = self.store.import(&source.id, lock.is_some());
             let mut reader = Reader::new(&self.store, source, session, former_roots, &mut import);

@@ -72,7 +72,7 @@ impl Project {
                 self.repo.sibling(&session.seat.worktree).unwrap_or_else(|| self.repo.clone());
             Some(Source { host, id: id.clone(), transcript, tree })
         };
-        let wanted: Vec<_> = ledger.sessions.iter().filter(|(id, it)| is_wanted(id, it)).collect();
+        let wanted: Vec<_> = ledger.each_session().filter(|(id, it)| is_wanted(id, it)).collect();
         threads::map(&wanted, source).into_iter().flatten().collect()
     }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use similar::{ChangeTag, TextDiff};
 
 use crate::model::capsule::Capsule;
-use crate::model::task::Ownership;
+use crate::model::file_history::Ownership;
 use crate::model::text::{is_unprintable, quoted};
 use crate::model::version::Version;
 use crate::redact;

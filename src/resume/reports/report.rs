@@ -6,10 +6,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::model::capsule::Capsule;
+use crate::model::file_history::Ownership;
 use crate::model::id::TaskId;
 use crate::model::phrase::Phrase;
 use crate::model::status::{Cause, Problem, Progress, Resumption, State, Trust};
-use crate::model::task::{Approval, FirstStep, Ownership};
+use crate::model::task::{Approval, FirstStep};
 use crate::model::text::{Text, cut_middle};
 use crate::phrase;
 use crate::resume::{Board, Project};

@@ -7,10 +7,11 @@ use serde::Serialize;
 
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::event::{Act, Swap};
+use crate::model::file_history::Ownership;
 use crate::model::fold::UndoKind;
 use crate::model::id::{BlobId, TaskId};
 use crate::model::phrase::Phrase;
-use crate::model::task::{NoteKind, Ownership, Task};
+use crate::model::task::{NoteKind, Task};
 use crate::model::version::Version;
 use crate::repo::{Repo, TreeStatus};
 use crate::resume::reports::diff::unified;

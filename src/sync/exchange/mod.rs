@@ -12,9 +12,9 @@ use super::erasures::Erasures;
 use super::parcel::{Kind, LARGEST, Name, is_hex, is_plausible, too_large};
 use super::unpack::{Delivery, Unpacker};
 use crate::model::error::{AtPath, Result};
-use crate::model::id::{JournalId, TaskId, digest};
+use crate::model::id::{TaskId, digest};
 use crate::model::phrase::Phrase;
-use crate::model::session::Session;
+use crate::model::session::Sessions;
 use crate::model::status::Problem;
 use crate::model::text::one_line;
 use crate::model::time::Time;
@@ -138,7 +138,7 @@ impl<'a> Exchange<'a> {
     pub fn receive(
         &mut self,
         root: &Path,
-        sessions: &BTreeMap<JournalId, Session>,
+        sessions: &Sessions,
         erasures: &Erasures,
     ) -> Result<Vec<TaskId>> {
         if self.seen.unread.is_empty() {

@@ -1,10 +1,10 @@
 //! The agent CLIs. A folder per host, and nothing outside it knows its ways.
 
+mod atlas;
 mod claude;
 mod codex;
 mod command_text;
 mod config_folder;
-mod foreign;
 mod gemini;
 pub mod headless;
 mod hook_table;
@@ -25,7 +25,7 @@ mod todo_list;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub use foreign::Foreign;
+pub use atlas::Atlas;
 pub use report::{HookCall, Moment, Reply, Report, Tool, UNNAMED_CALL};
 use serde_json::json;
 
@@ -101,20 +101,9 @@ pub trait Host: Sync {
     /// Its way of working with nobody at the keyboard.
     fn headless(&self) -> &dyn headless::Headless;
 
-    /// The sessions in the host's history that may have run under one of `roots`. Cheap: it need
-    /// not open them.
-    fn transcripts(&self, roots: &[PathBuf], env: &Env) -> Vec<Transcript>;
-
-    /// As [`transcripts`](Host::transcripts), for a host that must look into a folder of its
-    /// history to learn whose it is, and can spare the next call that through `foreign`.
-    fn transcripts_besides(
-        &self,
-        _foreign: &mut Foreign,
-        roots: &[PathBuf],
-        env: &Env,
-    ) -> Vec<Transcript> {
-        self.transcripts(roots, env)
-    }
+    /// The sessions in the host's history that may have run under one of `roots`. Cheap: what it
+    /// must open a file to learn, it keeps in `atlas` for the next call.
+    fn transcripts(&self, atlas: &mut Atlas, roots: &[PathBuf], env: &Env) -> Vec<Transcript>;
 
     /// The folder that the session itself says it ran in. None for a subagent's or an empty one.
     fn transcript_folder(&self, transcript: &Transcript) -> Option<PathBuf>;

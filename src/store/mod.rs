@@ -1,11 +1,13 @@
 //! The store: journals, copies of files, and caches that can be rebuilt from the journals.
 
 mod blobs;
+mod cache;
 mod erase;
 mod faults;
 mod import;
 mod journal;
 mod lines;
+mod places;
 mod replay;
 mod seal;
 mod sweep;
@@ -21,7 +23,8 @@ pub use erase::Erasing;
 pub use faults::Fault;
 pub use import::Import;
 pub use journal::Journal;
-pub use replay::{Damage, Replay};
+pub use places::Damage;
+pub use replay::Replay;
 pub use sweep::is_older;
 
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
@@ -161,10 +164,6 @@ impl Store {
         } else {
             files::FileEdit::remove(path).apply()
         }
-    }
-
-    pub fn cache_path(&self, name: &str) -> PathBuf {
-        self.folder.join("cache").join(name)
     }
 
     fn live_path(&self, name: &str) -> PathBuf {

@@ -1,24 +1,61 @@
 //! A checksum for files that are not synced to disk, so that a torn one is dropped, not believed.
 
-use std::hash::{DefaultHasher, Hasher};
+use std::hash::Hasher;
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use twox_hash::XxHash64;
+
+const CHECKSUM_BYTES: u64 = 8;
+const BUFFER: usize = 64 * 1024;
 
 /// `value` as bytes that only [`open`] with the same `label` gives back.
-pub(super) fn close(label: &str, value: &impl BorshSerialize) -> std::io::Result<Vec<u8>> {
-    let mut bytes = borsh::to_vec(value)?;
-    bytes.extend(checksum(label, &bytes));
-    Ok(bytes)
+pub(super) fn close(label: &str, value: &impl BorshSerialize) -> io::Result<Vec<u8>> {
+    write(label, value, Vec::new())
 }
 
 pub(super) fn open<T: BorshDeserialize>(label: &str, sealed: &[u8]) -> Option<T> {
-    let (bytes, seal) = sealed.split_last_chunk()?;
-    (*seal == checksum(label, bytes)).then(|| borsh::from_slice(bytes).ok())?
+    read(label, sealed, sealed.len() as u64)
 }
 
-fn checksum(label: &str, bytes: &[u8]) -> [u8; 8] {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(label.as_bytes());
-    hasher.write(bytes);
-    hasher.finish().to_le_bytes()
+/// As [`close`], piece by piece.
+pub(super) fn write<W: Write>(label: &str, value: &impl BorshSerialize, to: W) -> io::Result<W> {
+    let mut buffered = BufWriter::new(Summed(to, XxHash64::default()));
+    (label, value).serialize(&mut buffered)?;
+    let Summed(mut to, sum) = buffered.into_inner()?;
+    to.write_all(&sum.finish().to_le_bytes()).map(|()| to)
+}
+
+/// As [`open`], without ever holding all `length` bytes.
+pub(super) fn read<T: BorshDeserialize>(
+    label: &str,
+    mut from: impl Read,
+    length: u64,
+) -> Option<T> {
+    let body = Summed(from.by_ref().take(length.checked_sub(CHECKSUM_BYTES)?), XxHash64::default());
+    let mut body = BufReader::with_capacity(BUFFER.min(length as usize), body);
+    String::deserialize_reader(&mut body).ok().filter(|found| found == label)?;
+    let value = T::deserialize_reader(&mut body).ok()?;
+    let is_all = body.fill_buf().ok()?.is_empty();
+    let sum = body.into_inner().1.finish();
+    (is_all && u64::deserialize_reader(&mut from).ok()? == sum).then_some(value)
+}
+
+/// Sums up the bytes that pass through it.
+struct Summed<T>(T, XxHash64);
+
+impl<R: Read> Read for Summed<R> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        self.0.read(bytes).inspect(|&count| self.1.write(&bytes[..count]))
+    }
+}
+
+impl<W: Write> Write for Summed<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).inspect(|&count| self.1.write(&bytes[..count]))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }

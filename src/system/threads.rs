@@ -1,6 +1,7 @@
 //! Spreading independent jobs over the processor's cores.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
 use std::thread;
 
 /// Fewer jobs than this are done sooner than a thread is started.
@@ -17,6 +18,37 @@ pub fn both<A, B: Send>(here: impl FnOnce() -> A, beside: impl Fn() -> B + Sync)
 
 fn joined<T>(thread: thread::ScopedJoinHandle<T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// Whether `test` holds for all `items`, which it sees in turn until it does not. If that
+/// `is_worth_it`, another thread makes the next few meanwhile.
+pub fn all_ahead<T: Send, E: Send, I: Iterator<Item = Result<T, E>>>(
+    is_worth_it: bool,
+    items: impl Fn() -> I + Sync,
+    mut test: impl FnMut(&T) -> Result<bool, E>,
+) -> Result<bool, E> {
+    // Items go back to be dropped, as freeing another thread's memory makes both wait.
+    let ((give, made), (give_back, spent)) = (mpsc::sync_channel(2), mpsc::channel());
+    let items = &items;
+    let make = move || {
+        items().all(|item| {
+            spent.try_iter().for_each(drop);
+            give.send(item).is_ok()
+        })
+    };
+    thread::scope(|scope| {
+        let spawn = |make| thread::Builder::new().spawn_scoped(scope, make).ok();
+        let ahead = is_worth_it.then_some(make).and_then(spawn).map(|_| made.into_iter());
+        let here = ahead.is_none().then(items);
+        for item in ahead.into_iter().flatten().chain(here.into_iter().flatten()) {
+            let item = item?;
+            if !test(&item)? {
+                return Ok(false);
+            }
+            give_back.send(item).ok();
+        }
+        Ok(true)
+    })
 }
 
 /// `job` of each item, in the items' order.
@@ -46,4 +78,24 @@ pub fn map<'a, T: Sync, R: Send>(items: &'a [T], job: impl Fn(&'a T) -> R + Sync
     });
     done.sort_by_key(|(index, _)| *index);
     done.into_iter().map(|(_, result)| result).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn making_items_ahead_keeps_their_order_and_ends_where_the_test_does() {
+        for is_worth_it in [false, true] {
+            let mut seen = Vec::new();
+            let test = |number: &u32| {
+                seen.push(*number);
+                Ok::<_, ()>(*number < 99)
+            };
+            assert_eq!(all_ahead(is_worth_it, || (0..).map(Ok), test), Ok(false));
+            assert_eq!(seen, Vec::from_iter(0..100));
+            let failing = || [Ok(1), Err("unreadable"), Ok(2)].into_iter();
+            assert_eq!(all_ahead(is_worth_it, failing, |it| Ok(*it == 1)), Err("unreadable"));
+        }
+    }
 }

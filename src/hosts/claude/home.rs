@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::hosts::json::fields;
-use crate::hosts::{Foreign, Transcript, jsonl};
+use crate::hosts::{Atlas, Transcript, jsonl};
 use crate::model::event::Process;
 use crate::system::env::Env;
 use crate::system::files::{read_text, resolve};
@@ -20,7 +20,7 @@ pub fn folder(env: &Env) -> Option<PathBuf> {
     env.path("CLAUDE_CONFIG_DIR").or_else(|| Some(env.home()?.join(".claude")))
 }
 
-pub fn transcripts(foreign: &mut Foreign, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
+pub fn transcripts(atlas: &mut Atlas, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
     let Some(home) = folder(env) else { return Vec::new() };
     let names: Vec<String> = roots.iter().map(|root| history_name(root)).collect();
     let may_be_ours = |history: &PathBuf| {
@@ -33,8 +33,9 @@ pub fn transcripts(foreign: &mut Foreign, roots: &[PathBuf], env: &Env) -> Vec<T
                 .find_map(|path| transcript_folder(&path))
                 .is_some_and(|folder| roots.iter().any(|root| resolve(&folder).starts_with(root)))
     };
-    let histories: Vec<_> =
-        entries(&home.join("projects")).filter(|history| !foreign.holds_folder(history)).collect();
+    let histories: Vec<_> = entries(&home.join("projects"))
+        .filter(|history| !atlas.is_foreign_folder(history))
+        .collect();
     let mut found = Vec::new();
     for (history, is_ours) in histories.iter().zip(threads::map(&histories, may_be_ours)) {
         if is_ours {
@@ -42,7 +43,7 @@ pub fn transcripts(foreign: &mut Foreign, roots: &[PathBuf], env: &Env) -> Vec<T
                 Some(Transcript { session: path.file_stem()?.to_str()?.into(), path })
             }));
         } else {
-            foreign.add_folder(history);
+            atlas.add_foreign_folder(history);
         }
     }
     found.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));

@@ -19,7 +19,7 @@ mod wiring;
 use std::path::{Path, PathBuf};
 
 use super::{
-    Caller, Foreign, HookCall, Host, Installed, Launch, Launched, Reply, Report, Transcript, Wired,
+    Atlas, Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Transcript, Wired,
     Wiring, jsonl, reply,
 };
 use crate::model::error::Result;
@@ -76,17 +76,8 @@ impl Host for Claude {
         self
     }
 
-    fn transcripts(&self, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
-        home::transcripts(&mut Foreign::default(), roots, env)
-    }
-
-    fn transcripts_besides(
-        &self,
-        foreign: &mut Foreign,
-        roots: &[PathBuf],
-        env: &Env,
-    ) -> Vec<Transcript> {
-        home::transcripts(foreign, roots, env)
+    fn transcripts(&self, atlas: &mut Atlas, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
+        home::transcripts(atlas, roots, env)
     }
 
     fn transcript_folder(&self, transcript: &Transcript) -> Option<PathBuf> {

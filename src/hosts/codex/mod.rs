@@ -20,8 +20,8 @@ mod wiring;
 use std::path::{Path, PathBuf};
 
 use super::{
-    Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Transcript, Window, Wired,
-    Wiring, jsonl, reply,
+    Atlas, Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Transcript, Window,
+    Wired, Wiring, jsonl, reply,
 };
 use crate::model::error::Result;
 use crate::model::event::{Cursor, Process};
@@ -85,7 +85,7 @@ impl Host for Codex {
     }
 
     /// The history is filed by date, so any session may be the project's.
-    fn transcripts(&self, _roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
+    fn transcripts(&self, _: &mut Atlas, _roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
         home::transcripts(env)
     }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::record::Record;
 use crate::hosts::settings::Settings;
-use crate::hosts::{Transcript, jsonl};
+use crate::hosts::{Atlas, Transcript, jsonl};
 use crate::system::env::Env;
 use crate::system::files::{entries, read_text, resolve};
 
@@ -18,7 +18,7 @@ pub fn folder(env: &Env) -> Option<PathBuf> {
     Some(base(env)?.join(".gemini"))
 }
 
-pub fn transcripts(roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
+pub fn transcripts(atlas: &mut Atlas, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
     let Some(home) = folder(env) else { return Vec::new() };
     let chats = |project: &Path| {
         entries(&project.join("chats")).filter(|it| it.extension().is_some_and(|it| it == "jsonl"))
@@ -31,16 +31,22 @@ pub fn transcripts(roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
     let size = |path: &Path| path.metadata().map_or(0, |metadata| metadata.len());
     let mut found = BTreeMap::<String, PathBuf>::new();
     for path in entries(&home.join("tmp")).filter(may_be_ours).flat_map(|it| chats(&it)) {
-        let Some(session) = jsonl::find(&path, |line| Record::parse(line)?.session_id.string())
-        else {
-            continue;
-        };
+        let Some(session) = session_in(atlas, &path) else { continue };
         // Resuming makes a second, empty file for the session, which a kill leaves behind.
         if found.get(&session).is_none_or(|other| size(other) < size(&path)) {
             found.insert(session, path);
         }
     }
     found.into_iter().map(|(session, path)| Transcript { session, path }).collect()
+}
+
+/// A file's name ends with the start of its session's id, so no other session ever comes to have it.
+fn session_in(atlas: &mut Atlas, path: &Path) -> Option<String> {
+    atlas.session_in(path).map(str::to_owned).or_else(|| {
+        let session = jsonl::find(path, |line| Record::parse(line)?.session_id.string())?;
+        atlas.add_session(path, &session);
+        Some(session)
+    })
 }
 
 /// The first message lists the workspace, unless that is turned off. The folder's marker remains.

@@ -15,8 +15,8 @@ mod wiring;
 use std::path::{Path, PathBuf};
 
 use super::{
-    Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Transcript, Wired, Wiring,
-    jsonl,
+    Atlas, Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Transcript, Wired,
+    Wiring, jsonl,
 };
 use crate::model::error::Result;
 use crate::model::event::Cursor;
@@ -70,8 +70,8 @@ impl Host for Gemini {
         self
     }
 
-    fn transcripts(&self, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
-        home::transcripts(roots, env)
+    fn transcripts(&self, atlas: &mut Atlas, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
+        home::transcripts(atlas, roots, env)
     }
 
     fn transcript_folder(&self, transcript: &Transcript) -> Option<PathBuf> {

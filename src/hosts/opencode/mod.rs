@@ -14,7 +14,8 @@ mod wiring;
 use std::path::{Path, PathBuf};
 
 use super::{
-    Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Transcript, Wired, Wiring,
+    Atlas, Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Transcript, Wired,
+    Wiring,
 };
 use crate::model::error::Result;
 use crate::model::event::Cursor;
@@ -74,7 +75,7 @@ impl Host for OpenCode {
         self
     }
 
-    fn transcripts(&self, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
+    fn transcripts(&self, _: &mut Atlas, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
         home::databases(env).iter().flat_map(|path| history::sessions(path, roots)).collect()
     }
 

@@ -206,7 +206,7 @@ fn sessions_are_found_by_their_folder_and_a_subagents_is_none() {
     put(history.scratch.path().join("opencode/opencode-broken.db"), "not a database");
     let env = Env::of(&[("XDG_DATA_HOME", history.scratch.path().to_str().unwrap())]);
     let root = PathBuf::from("/home/dev/project");
-    let found = OpenCode.transcripts(std::slice::from_ref(&root), &env);
+    let found = OpenCode.transcripts(&mut Default::default(), std::slice::from_ref(&root), &env);
     assert_eq!(
         (OpenCode.transcript_folder(&found[0]), found),
         (Some(root), vec![history.transcript])

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use super::sources::Source;
+use super::sources::{Source, Sources};
 use super::translate::{self, Awaited};
 use super::twins::{Twin, Twins};
 use crate::hosts::{Report, Tool};
@@ -47,18 +47,7 @@ impl Project {
     ) -> Result<Replay> {
         let began = Instant::now();
         self.store.drop_drafts();
-        let mut replay = self.store.replay()?;
-        let mut sources = self.known_sources(&replay.ledger, reach);
-        if sources.is_empty() && reach != Reach::Everything {
-            return Ok(replay);
-        }
-        let surveyed = self.last_survey();
-        let mut survey = surveyed.clone();
-        if reach == Reach::Everything {
-            let mut unseen = self.unseen_sources(&replay.ledger, &mut survey);
-            sources.retain(|known| !unseen.contains_key(&known.id));
-            sources.extend(unseen.drain().map(|(_, source)| source));
-        }
+        let Sources { mut replay, unread: sources, survey, is_news } = self.sources(reach)?;
         if !sources.is_empty() {
             let meter = Meter::new(self.on_reading, began, sources.len());
             let former = survey.former_roots();
@@ -66,7 +55,7 @@ impl Project {
             meter.tell(true);
             replay = imported?;
         }
-        if survey != surveyed {
+        if is_news {
             self.keep_survey(&survey);
         }
         Ok(replay)

@@ -1,12 +1,12 @@
 //! Which transcripts are this project's, and which of them may hold something new.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::Path;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use crate::hosts::{self, Foreign, HOSTS, Host, Transcript};
+use crate::hosts::{self, Atlas, HOSTS, Host, Transcript};
+use crate::model::error::Result;
 use crate::model::event::Witness;
 use crate::model::fold::Ledger;
 use crate::model::id::JournalId;
@@ -15,8 +15,11 @@ use crate::repo::Repo;
 use crate::resume::loading::board::transcript_of;
 use crate::resume::project::Asker;
 use crate::resume::{Project, Reach};
-use crate::system::files::{self, resolve};
+use crate::store::Replay;
+use crate::system::files::resolve;
 use crate::system::threads;
+
+const SURVEY: &str = "survey";
 
 pub(crate) struct Source {
     pub host: &'static dyn Host,
@@ -30,7 +33,23 @@ pub(crate) struct Source {
 pub(crate) struct Survey {
     /// Every folder that the project or one of its worktrees was seen in.
     roots: Vec<String>,
-    foreign: Foreign,
+    atlas: Atlas,
+}
+
+/// The journals, and the transcripts that may know more than they do.
+pub(crate) struct Sources {
+    pub replay: Replay,
+    pub unread: Vec<Source>,
+    pub survey: Survey,
+    /// The survey has learnt something.
+    pub is_news: bool,
+}
+
+/// What the hosts' histories hold, as far as can be told without the ledger.
+struct Listing {
+    survey: Survey,
+    trees: Vec<Repo>,
+    transcripts: Vec<(&'static dyn Host, Vec<Transcript>)>,
 }
 
 impl Survey {
@@ -41,20 +60,32 @@ impl Survey {
 }
 
 impl Project {
-    pub(crate) fn last_survey(&self) -> Survey {
-        borsh::from_slice(&fs::read(self.store.cache_path("survey")).unwrap_or_default())
-            .unwrap_or_default()
+    pub(crate) fn sources(&self, reach: Reach) -> Result<Sources> {
+        let stored =
+            || self.store.cached(SURVEY).and_then(|it| it.read(SURVEY)).unwrap_or_default();
+        if reach != Reach::Everything {
+            let replay = self.store.replay()?;
+            let unread = self.known_sources(&replay.ledger, reach);
+            let survey = if unread.is_empty() { Survey::default() } else { stored() };
+            return Ok(Sources { replay, unread, survey, is_news: false });
+        }
+        let earlier: Survey = stored();
+        let (replay, mut listing) =
+            threads::both(|| self.store.replay(), || self.list_transcripts(earlier.clone()));
+        let replay = replay?;
+        let mut unread = self.known_sources(&replay.ledger, reach);
+        let unseen = self.unseen_sources(&replay.ledger, &mut listing);
+        unread.retain(|known| !unseen.contains_key(&known.id));
+        unread.extend(unseen.into_values());
+        Ok(Sources { replay, unread, is_news: listing.survey != earlier, survey: listing.survey })
     }
 
-    /// Without it the next look is only slower.
     pub(crate) fn keep_survey(&self, survey: &Survey) {
-        if let (true, Ok(bytes)) = (self.store.exists(), borsh::to_vec(survey)) {
-            files::replace(&self.store.cache_path("survey"), &bytes, Some(0o600)).ok();
-        }
+        self.store.keep_cache(SURVEY, SURVEY, survey);
     }
 
     /// The sessions in `ledger` whose transcript has changed since it was read.
-    pub(crate) fn known_sources(&self, ledger: &Ledger, reach: Reach) -> Vec<Source> {
+    fn known_sources(&self, ledger: &Ledger, reach: Reach) -> Vec<Source> {
         let is_wanted = |id: &JournalId, session: &Session| match reach {
             Reach::Journals => false,
             Reach::OpenTurns => {
@@ -76,40 +107,44 @@ impl Project {
         threads::map(&wanted, source).into_iter().flatten().collect()
     }
 
-    /// The sessions that ran in this project by their own account, and whose transcript `ledger`
-    /// does not know or has lost sight of.
-    pub(crate) fn unseen_sources(
-        &self,
-        ledger: &Ledger,
-        survey: &mut Survey,
-    ) -> HashMap<JournalId, Source> {
+    fn list_transcripts(&self, mut survey: Survey) -> Listing {
         let trees = self.repo.worktrees();
         for root in trees.iter().map(|tree| tree.root.to_string_lossy().into_owned()) {
             if !survey.roots.contains(&root) {
                 survey.roots.push(root);
-                survey.foreign = Foreign::default();
+                survey.atlas = Atlas::default();
             }
         }
+        let roots = trees.iter().map(|it| &*it.root).chain(survey.former_roots());
+        let roots: Vec<_> = roots.map(Path::to_owned).collect();
+        let list = |&host: &&'static dyn Host| {
+            (host, host.transcripts(&mut survey.atlas, &roots, &self.env))
+        };
+        Listing { transcripts: HOSTS.iter().map(list).collect(), survey, trees }
+    }
+
+    /// The sessions that ran in this project by their own account, and whose transcript `ledger`
+    /// does not know or has lost sight of.
+    fn unseen_sources(&self, ledger: &Ledger, listing: &mut Listing) -> HashMap<JournalId, Source> {
+        let Listing { survey, trees, transcripts } = listing;
         let former: Vec<_> = survey.former_roots().into_iter().map(Path::to_owned).collect();
-        let roots: Vec<_> = trees.iter().map(|it| it.root.clone()).chain(former.clone()).collect();
+        let Survey { roots, atlas } = survey;
         let place = |folder: &Path| {
             let (folder, found) = (resolve(folder), Repo::discover(folder));
             match trees.iter().find(|tree| **tree == found) {
                 Some(tree) => Place::Ours(tree),
                 None if former.iter().any(|it| folder.starts_with(it)) => Place::Ours(&self.repo),
-                None if survey.roots.iter().any(|it| folder.starts_with(it)) => Place::Nested,
+                None if roots.iter().any(|it| folder.starts_with(it)) => Place::Nested,
                 None => Place::Foreign,
             }
         };
         let (mut sources, mut places) = (HashMap::new(), HashMap::new());
-        let mut foreign = std::mem::take(&mut survey.foreign);
-        for &host in HOSTS {
+        for (host, mut unseen) in transcripts.drain(..) {
             let id_of = |transcript: &Transcript| JournalId::new(host.name(), &transcript.session);
             let is_seen = |transcript: &Transcript| {
                 ledger.sessions.get(&id_of(transcript)).is_some_and(|it| is_seated(it, transcript))
             };
-            let mut unseen = host.transcripts_besides(&mut foreign, &roots, &self.env);
-            unseen.retain(|transcript| !foreign.holds_session(transcript) && !is_seen(transcript));
+            unseen.retain(|transcript| !atlas.is_foreign(transcript) && !is_seen(transcript));
             let folders = threads::map(&unseen, |transcript| host.transcript_folder(transcript));
             for (transcript, folder) in unseen.into_iter().zip(folders) {
                 match folder.map(|it| *places.entry(it).or_insert_with_key(|it| place(it))) {
@@ -117,12 +152,11 @@ impl Project {
                         let (id, tree) = (id_of(&transcript), tree.clone());
                         sources.insert(id.clone(), Source { host, id, transcript, tree });
                     }
-                    Some(Place::Foreign) => foreign.add_session(&transcript),
+                    Some(Place::Foreign) => atlas.add_foreign(&transcript),
                     Some(Place::Nested) | None => {}
                 }
             }
         }
-        survey.foreign = foreign;
         sources
     }
 }

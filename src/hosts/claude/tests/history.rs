@@ -23,7 +23,7 @@ fn sessions_are_found_by_the_folder_recorded_in_them() {
     session("-w-a--o/root/subagents/agent.jsonl", json!({ "cwd": "/w/ação" }));
     session("-w-other/other.jsonl", json!({ "cwd": "/w/other" }));
     session("renamed/named.jsonl", json!({ "cwd": "/w/ação" }));
-    let found = Claude.transcripts(&["/w/ação".into()], &env);
+    let found = Claude.transcripts(&mut Default::default(), &["/w/ação".into()], &env);
     let placed = found.iter().filter(|it| Claude.transcript_folder(it).is_some());
     assert_eq!(Vec::from_iter(placed.map(|it| &it.session)), ["below", "root", "named"]);
 }

@@ -10,8 +10,11 @@ fn rollout(home: &Path, name: &str, content: &str) -> PathBuf {
 }
 
 fn listed(home: &Path) -> Vec<Transcript> {
-    Codex
-        .transcripts(&[], &Env::of(&[("HOME", "/nowhere"), ("CODEX_HOME", home.to_str().unwrap())]))
+    Codex.transcripts(
+        &mut Default::default(),
+        &[],
+        &Env::of(&[("HOME", "/nowhere"), ("CODEX_HOME", home.to_str().unwrap())]),
+    )
 }
 
 #[test]

@@ -1,0 +1,41 @@
+//! What can be worked out again. A cache is whole or absent, and losing one costs only time.
+
+use std::fs::File;
+use std::path::PathBuf;
+
+use borsh::{BorshDeserialize, BorshSerialize};
+
+use super::{Store, seal};
+
+/// One version of a cache, which stays as it is though another replaces it.
+pub struct Cached {
+    file: File,
+    pub(super) bytes: u64,
+}
+
+impl Store {
+    pub fn cache_path(&self, name: &str) -> PathBuf {
+        self.folder.join("cache").join(name)
+    }
+
+    pub fn cached(&self, name: &str) -> Option<Cached> {
+        let file = File::open(self.cache_path(name)).ok()?;
+        Some(Cached { bytes: file.metadata().ok()?.len(), file })
+    }
+
+    /// A failure is passed over: a store that cannot be written is still read, only more slowly.
+    pub fn keep_cache(&self, name: &str, label: &str, value: &impl BorshSerialize) {
+        let keep = || -> std::io::Result<File> {
+            let draft = tempfile::NamedTempFile::new_in(self.cache_path(""))?;
+            Ok(seal::write(label, value, draft)?.persist(self.cache_path(name))?)
+        };
+        keep().ok();
+    }
+}
+
+impl Cached {
+    /// None unless it is whole, and was kept with the same `label`.
+    pub fn read<T: BorshDeserialize>(self, label: &str) -> Option<T> {
+        seal::read(label, self.file, self.bytes)
+    }
+}

@@ -30,6 +30,16 @@ fn tree(project: &Sandbox) -> String {
     )
 }
 
+/// And that `undo` then brings back the tree as it is now.
+#[track_caller]
+fn assert_restart_gives(project: &Sandbox, before: &str) {
+    let after = tree(project);
+    restart(project, &[]);
+    assert_eq!(tree(project), before);
+    project.ok(&["undo"]);
+    assert_eq!(tree(project), after);
+}
+
 #[test]
 fn it_goes_back_to_the_users_own_edits_and_keeps_the_request() {
     let project = Sandbox::new();
@@ -161,11 +171,7 @@ fn modes_links_and_ignored_files_come_back() {
         session.write("link", "through the link\n");
         session.shell("rm link");
     });
-    let after = tree(&project);
-    restart(&project, &[]);
-    assert_eq!(tree(&project), before);
-    project.ok(&["undo"]);
-    assert_eq!(tree(&project), after);
+    assert_restart_gives(&project, &before);
 }
 
 #[test]
@@ -187,11 +193,7 @@ fn undo_brings_back_a_file_that_took_a_folders_place() {
         session.shell("rm thing/x && rmdir thing");
         session.write("thing", "a file now\n");
     });
-    let after = tree(&project);
-    restart(&project, &[]);
-    assert_eq!(tree(&project), before);
-    project.ok(&["undo"]);
-    assert_eq!(tree(&project), after);
+    assert_restart_gives(&project, &before);
 }
 
 #[test]

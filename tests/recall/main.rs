@@ -1,7 +1,7 @@
 //! How much of what a successor needs is in the brief, on scripted sessions.
 //!
 //! `cargo test --test recall -- --nocapture` prints the table. With `RECALL_BRIEFS=<folder>` the
-//! briefs are written there too.
+//! briefs are written there too, and `RECALL_FOLDER=<folder>` scores other sessions than ours.
 
 mod score;
 mod script;
@@ -9,7 +9,7 @@ mod stage;
 mod transcript;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rethread::resume::brief::BUDGET;
 use score::{score, untold};
@@ -20,8 +20,13 @@ const TARGET_PERCENT: usize = 95;
 /// A session of so few steps is short, and so must its brief be.
 const SHORT_SESSION: (usize, usize) = (12, 2_000);
 
+fn folder() -> PathBuf {
+    let ours = || Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recall");
+    std::env::var_os("RECALL_FOLDER").map_or_else(ours, PathBuf::from)
+}
+
 fn scripts() -> Vec<Script> {
-    script::all(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recall"))
+    script::all(&folder())
 }
 
 fn meets_the_target(witness: Witness) {
@@ -81,7 +86,7 @@ fn briefs_from_transcripts_alone_keep_what_a_successor_needs() {
 
 #[test]
 fn every_labelled_fact_is_in_its_session() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recall/sessions");
+    let folder = folder().join("sessions");
     for script in scripts() {
         let text = fs::read_to_string(folder.join(&script.name).with_extension("txt")).unwrap();
         let (session, _) = text.split_once("\nneed ").unwrap();

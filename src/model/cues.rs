@@ -49,6 +49,19 @@ const USER_NEEDED: &str = "user|you|your|human|operator|owner|approval|approve|d
     confirm|confirmation|answer|reply|review|choice|choose|sign off|usuário|você|aprovação|decisão|\
     confirmação|resposta";
 
+const ALARMS: [&str; 10] = [
+    "rror",
+    "ERROR",
+    "FAIL",
+    "failed",
+    "FATAL",
+    "Fatal",
+    "xception",
+    "panic",
+    "ssertion",
+    "Caused by",
+];
+
 /// Lower-case words with a space on each side, so that a cue matches whole words only.
 pub struct Words(String);
 
@@ -194,6 +207,16 @@ pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
         rest = after;
         (!sentence.is_empty()).then_some(sentence)
     })
+}
+
+/// The words of a machine's line that stay the same from one such line to the next.
+pub fn shape(line: &str) -> Vec<&str> {
+    words(line).filter(|word| !word.contains(char::is_numeric)).collect()
+}
+
+/// Whether a machine's line has a word that reports of errors tend to have.
+pub fn sounds_an_alarm(line: &str) -> bool {
+    ALARMS.iter().any(|alarm| line.contains(alarm))
 }
 
 /// Whether `text` has a figure or a name, which a reader could not guess.

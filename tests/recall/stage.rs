@@ -103,7 +103,7 @@ impl Stage {
             }
             Step::Read(path) => {
                 let path = self.project.join(path);
-                let content = fs::read_to_string(&path).unwrap();
+                let content = fs::read_to_string(&path).unwrap_or_default();
                 let response =
                     json!({"type": "text", "file": {"filePath": path, "content": content}});
                 self.call("Read", json!({"file_path": path}), &content, response);

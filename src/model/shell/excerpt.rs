@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::output::{is_compiler_error, lines, says, starts};
+use crate::model::cues::{self, sounds_an_alarm};
 use crate::model::text::{Text, one_line};
 use crate::redact;
 
@@ -13,45 +14,35 @@ const LONGEST_LINE: usize = 16 * 1024;
 /// More lines of one kind than this could not fit.
 const LINES_OF_A_KIND: usize = 12;
 const TAIL_LINES: usize = 64;
+/// How far below an error its explanation is looked for.
+const FOLLOWING_LINES: usize = 5;
+/// More lines than this that differ only in their numbers add nothing.
+const LINES_ALIKE: usize = 2;
 /// How far back the opening of a private key is looked for.
 const KEY_LINES: usize = 128;
 
 /// The lines of a failed command's output that say what went wrong.
 pub fn failure_excerpt(output: &str) -> Text {
     let lines: Vec<Cow<str>> = lines(output).collect();
-    let mut excerpt = Excerpt { lines: &lines, kept: BTreeMap::new(), bytes: 0 };
-    let matching = |test: fn(&str) -> bool| -> Vec<usize> {
-        let mut seen = BTreeSet::new();
-        let found = lines.iter().map(|line| line.trim()).enumerate();
-        found
-            .filter(|(_, line)| test(line) && seen.insert(*line))
-            .map(|(at, _)| at)
-            .take(LINES_OF_A_KIND)
-            .collect()
-    };
-    let (names, errors) = (matching(names_a_failed_test), matching(states_an_error));
-    if names.is_empty() && errors.is_empty() {
-        let _ = (0..lines.len()).rev().take(TAIL_LINES).all(|at| excerpt.keep(at));
-    } else {
-        let closing = |at: &usize| says(&lines[*at]) == Some(false) && !is_advice(&lines[*at]);
-        if let Some(at) = (0..lines.len()).rev().find(closing) {
-            excerpt.keep(at);
-        }
-        // In turns, so that a long list of names leaves room for the first error.
-        for turn in 0..LINES_OF_A_KIND {
-            if let Some(&at) = names.get(turn) {
-                excerpt.keep(at);
-            }
-            if let Some(&at) = errors.get(turn).filter(|&&at| excerpt.keep(at)) {
-                for at in details(&lines, at) {
-                    excerpt.keep(at);
-                }
-            }
-        }
-    }
     if lines.is_empty() && !output.trim().is_empty() {
         return Text::short(&format!("[a line of {} bytes]", output.len()));
     }
+    let mut excerpt =
+        Excerpt { lines: &lines, kept: BTreeMap::new(), bytes: 0, shapes: BTreeMap::new() };
+    let (names, errors) =
+        (excerpt.matching(names_a_failed_test), excerpt.matching(states_an_error));
+    let is_known = !(names.is_empty() && errors.is_empty());
+    if is_known {
+        excerpt.keep_known(&names, &errors);
+    } else {
+        excerpt.offer(lines.len().saturating_sub(1));
+    }
+    // No table knows every runner, so what is left goes to the lines that may explain these.
+    let alarms = excerpt.matching(sounds_an_alarm);
+    let leads = [errors, names, alarms.clone()].concat();
+    let following = (1..=FOLLOWING_LINES).flat_map(|step| leads.iter().map(move |at| at + step));
+    let tail = (0..lines.len()).rev().take(if is_known { 0 } else { TAIL_LINES });
+    alarms.into_iter().chain(following).chain(tail).for_each(|at| excerpt.offer(at));
     Text::short(&excerpt.kept.into_values().collect::<Vec<_>>().join("\n"))
 }
 
@@ -59,9 +50,51 @@ struct Excerpt<'a> {
     lines: &'a [Cow<'a, str>],
     kept: BTreeMap<usize, String>,
     bytes: usize,
+    /// How many lines of each shape were offered.
+    shapes: BTreeMap<Vec<&'a str>, usize>,
 }
 
 impl Excerpt<'_> {
+    /// The first few lines that pass `test`, without repeats.
+    fn matching(&self, test: fn(&str) -> bool) -> Vec<usize> {
+        let mut seen = BTreeSet::new();
+        let found = self.lines.iter().map(|line| line.trim()).enumerate();
+        let found = found.filter(|(_, line)| test(line) && seen.insert(*line));
+        found.map(|(at, _)| at).take(LINES_OF_A_KIND).collect()
+    }
+
+    fn keep_known(&mut self, names: &[usize], errors: &[usize]) {
+        let lines = self.lines;
+        let closing = |at: &usize| says(&lines[*at]) == Some(false) && !is_advice(&lines[*at]);
+        if let Some(at) = (0..lines.len()).rev().find(closing) {
+            self.keep(at);
+        }
+        // In turns, so that a long list of names leaves room for the first error.
+        for turn in 0..LINES_OF_A_KIND {
+            if let Some(&at) = names.get(turn) {
+                self.keep(at);
+            }
+            if let Some(&at) = errors.get(turn).filter(|&&at| self.keep(at)) {
+                for at in details(lines, at) {
+                    self.keep(at);
+                }
+            }
+        }
+    }
+
+    /// Keeps a line that may be of use, unless it is noise or one of many alike.
+    fn offer(&mut self, at: usize) {
+        let Some(line) = self.lines.get(at) else { return };
+        if self.kept.contains_key(&at) || is_noise(line.trim()) {
+            return;
+        }
+        let alike = self.shapes.entry(cues::shape(line)).or_default();
+        *alike += 1;
+        if *alike <= LINES_ALIKE {
+            self.keep(at);
+        }
+    }
+
     /// Keeps a line, masked whole and then cut, unless there is no room.
     fn keep(&mut self, at: usize) -> bool {
         let Some(line) = self.lines.get(at) else { return false };
@@ -194,14 +227,27 @@ fn is_advice(line: &str) -> bool {
     )
 }
 
+/// A line that lies near an error, and tells nothing of it.
+fn is_noise(line: &str) -> bool {
+    let passes = ["✓", "✔", "ok ", "PASS", "--- PASS", "=== RUN", "[       OK ]", "[ RUN "];
+    let hints = ["note: run with", "For more information", "failures:", "Failures:"];
+    line.chars().filter(|c| c.is_alphanumeric()).count() * 3 < line.chars().count()
+        || starts(line, &passes)
+        || starts(line, &hints)
+        || line.ends_with("... ok")
+        || is_advice(line)
+        || is_in_library(line)
+}
+
+fn is_in_library(frame: &str) -> bool {
+    let libraries = ["node:", "node_modules", "site-packages", "/lib/python", "/rustc/"];
+    libraries.iter().any(|library| frame.contains(library))
+}
+
 /// The lines around an error that give its values and its place.
 fn details(lines: &[Cow<str>], at: usize) -> Vec<usize> {
     let line = |at: usize| lines.get(at).map_or("", |line| line.trim());
-    let is_own = |at: &usize| {
-        !["node:", "node_modules", "site-packages", "/lib/python", "/rustc/"]
-            .iter()
-            .any(|library| line(*at).contains(library))
-    };
+    let is_own = |at: &usize| !is_in_library(line(*at));
     if line(at).contains(" panicked at ") {
         return (at + 1..at + 4)
             .take_while(|&at| {

@@ -11,7 +11,6 @@ const PASTE_LINES: usize = 4;
 /// A paste of this size is a sample or a snippet, of which every line was meant.
 const SMALL_PASTE_BYTES: usize = 1200;
 const MOST_ALARMS: usize = 6;
-const ALARMS: [&str; 7] = ["rror", "ERROR", "FAIL", "FATAL", "xception", "panic", "Caused by"];
 
 pub(super) struct Part<'a> {
     pub text: &'a str,
@@ -56,9 +55,8 @@ fn paste<'a>(lines: &[&'a str], parts: &mut Vec<Part<'a>>) {
     let is_small = lines.iter().map(|line| line.len()).sum::<usize>() <= SMALL_PASTE_BYTES;
     let (mut shapes, mut alarms) = (HashSet::new(), 0);
     for line in lines {
-        let shape: Vec<_> = cues::words(line).filter(|it| !it.contains(char::is_numeric)).collect();
-        let is_new = shapes.insert(shape);
-        let is_alarm = is_new && alarms < MOST_ALARMS && ALARMS.iter().any(|it| line.contains(it));
+        let is_new = shapes.insert(cues::shape(line));
+        let is_alarm = is_new && alarms < MOST_ALARMS && cues::sounds_an_alarm(line);
         alarms += usize::from(is_alarm);
         parts.extend(bounded(line).enumerate().map(|(nth, text)| {
             let kind = match () {

@@ -54,6 +54,29 @@ fn an_excerpt_names_the_test_the_error_its_place_and_the_count() {
 }
 
 #[test]
+fn what_explains_an_error_is_kept_though_no_table_knows_its_form() {
+    let passes: String = (0..40).map(|n| format!("  ✓ case {n}\n")).collect();
+    let output = format!(
+        "{passes}  1) rounds a half (Money)\n     ** (RangeFault) 0.5 is not whole\n{passes}\
+         41 tests, 1 failure"
+    );
+    let expected =
+        "1) rounds a half (Money)\n** (RangeFault) 0.5 is not whole\n41 tests, 1 failure";
+    assert_eq!(&*failure_excerpt(&output), expected);
+}
+
+#[test]
+fn lines_that_differ_only_in_their_numbers_crowd_out_no_other() {
+    let progress: String =
+        (0..50).map(|n| format!("table {n} of the second batch is copied\n")).collect();
+    let excerpt = failure_excerpt(&format!("the index has a twin\n{progress}gave up"));
+    assert!(
+        excerpt.starts_with("the index has a twin") && excerpt.lines().count() == 4,
+        "{excerpt}"
+    );
+}
+
+#[test]
 fn closing_counts_are_told_from_prose() {
     let said = |output: &str| format!("{:?}", verdict(output));
     each(

@@ -11,6 +11,7 @@ use rethread::resume::{
 };
 
 use super::resume::Arguments;
+use super::status::last_board;
 use super::terminal::Terminal;
 use super::vocabulary;
 use rethread::system::program;
@@ -91,15 +92,56 @@ impl Choices<'_> {
 
     /// Whether the user went through with it.
     pub fn restart(&self, arguments: &Arguments) -> Result<bool> {
-        let Self { project, terminal, board, capsule } = self;
+        let Self { project, terminal, capsule, .. } = self;
         let request = Restart {
             from: arguments.from,
             include: arguments.include.clone(),
             take_over: arguments.take_over,
         };
-        let plan = project.plan_restart(board, capsule, &request)?;
+        let Some(plan) = self.restart_if_agreed(&request)? else { return Ok(false) };
+        let wants_brief = arguments.print || project.is_asked_by_agent();
+        let report = |brief: Option<String>| {
+            let outcome = Outcome::of(Choice::Restart, capsule, brief);
+            self.report(&outcome, Details { restart: Some(&plan), ..Details::default() }, || {
+                terminal.say(match arguments.from {
+                    Some(number) => phrase!(
+                        "Restarting from request {number}",
+                        "Recomeçando a partir do pedido {number}"
+                    ),
+                    None => outcome.message.clone(),
+                });
+                outcome.brief.iter().for_each(|brief| terminal.text(&format!("\n{brief}")));
+            });
+        };
+        if wants_brief {
+            report(Some(project.take_up(self.name(), &arguments.take_up())?.brief));
+        } else if terminal.json {
+            let board = last_board(project)?;
+            let restarted = project.find(&board, self.name())?;
+            report(Some(project.brief(&board, &restarted, &project.ground(&board, &restarted))));
+        } else {
+            report(None);
+            if arguments.agent.is_some() {
+                let board = last_board(project)?;
+                let restarted = project.find(&board, self.name())?;
+                Choices { board: &board, capsule: &restarted, ..*self }.carry_on(arguments)?;
+            }
+        }
+        Ok(true)
+    }
+
+    /// Shows the plan and carries it out. None if the user says no.
+    fn restart_if_agreed(&self, request: &Restart) -> Result<Option<RestartPlan>> {
+        let Self { project, terminal, board, capsule } = self;
+        let plan = match terminal.yes {
+            true => project.restart_unseen(self.name(), request)?,
+            false => project.plan_restart(board, capsule, request)?,
+        };
         if !terminal.json {
             self.preview(&plan);
+        }
+        if terminal.yes {
+            return Ok(Some(plan));
         }
         let needs_consent = plan.changes_files() || terminal.is_interactive();
         if needs_consent
@@ -109,7 +151,7 @@ impl Choices<'_> {
             ))
         {
             if terminal.is_interactive() {
-                return Ok(false);
+                return Ok(None);
             }
             let files = [plan.reverted, plan.removed].concat().join(", ");
             let message = phrase!(
@@ -121,31 +163,7 @@ impl Choices<'_> {
                 "Acrescente --yes para prosseguir; `rethread undo` desfaz."
             )));
         }
-        project.restart(self.name(), &request, &plan)?;
-        let board = project.board()?;
-        let restarted = project.find(&board, self.name())?;
-        let wants_brief = arguments.print || project.is_asked_by_agent();
-        let brief = match wants_brief {
-            true => project.take_up(self.name(), &arguments.take_up())?.brief,
-            false => project.brief(&board, &restarted, &project.ground(&board, &restarted)),
-        };
-        let outcome = Outcome::of(Choice::Restart, capsule, Some(brief.clone()));
-        self.report(&outcome, Details { restart: Some(&plan), ..Details::default() }, || {
-            terminal.say(match arguments.from {
-                Some(number) => phrase!(
-                    "Restarting from request {number}",
-                    "Recomeçando a partir do pedido {number}"
-                ),
-                None => outcome.message.clone(),
-            });
-            if wants_brief {
-                terminal.text(&format!("\n{brief}"));
-            }
-        });
-        if arguments.agent.is_some() && !wants_brief && !terminal.json {
-            Choices { board: &board, capsule: &restarted, ..*self }.carry_on(arguments)?;
-        }
-        Ok(true)
+        project.restart(self.name(), request, &plan).map(|()| Some(plan))
     }
 
     fn preview(&self, plan: &RestartPlan) {

@@ -7,11 +7,12 @@ use rethread::phrase;
 use rethread::resume::output::Changes;
 use rethread::resume::{FileDiff, Project};
 
+use super::status::last_board;
 use super::terminal::{Terminal, fitted, printable};
 use super::vocabulary;
 
 pub fn run(project: &Project, terminal: &Terminal, name: Option<&str>) -> Result<()> {
-    let board = project.board()?;
+    let board = last_board(project)?;
     let capsule = project.select(&board, name)?;
     let drift = project.ground(&board, &capsule);
     let diffs = project.diff(&capsule, &drift);

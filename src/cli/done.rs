@@ -11,6 +11,7 @@ use rethread::phrase;
 use rethread::resume::{Finish, Project};
 
 use super::args::TaskName;
+use super::status::last_board;
 use super::terminal::Terminal;
 
 #[derive(clap::Args)]
@@ -32,7 +33,7 @@ pub struct Arguments {
 }
 
 pub fn run(project: &Project, terminal: &Terminal, arguments: Arguments) -> Result<()> {
-    let board = project.board()?;
+    let board = last_board(project)?;
     let capsule = project.select(&board, arguments.task.id.as_deref())?;
     let mut request = Finish {
         summary: arguments.summary,
@@ -72,7 +73,7 @@ pub fn run(project: &Project, terminal: &Terminal, arguments: Arguments) -> Resu
                 !terminal.confirm(phrase!("Commit them too?", "Incluí-los no commit?"));
         }
     }
-    let finished = project.finish(capsule.task.id.as_str(), &request)?;
+    let finished = project.finish_loaded(&board, &capsule, &request)?;
     terminal.report(&finished, || {
         summary(terminal, &finished.task, &finished.completion, finished.commit.as_deref());
         if request.commit == Some(true) && finished.commit.is_none() {

@@ -14,10 +14,11 @@ pub struct Arguments {
 }
 
 pub fn run(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
-    let (board, mut name) = (project.board()?, arguments.id.clone());
-    if let Ok(capsule) = project.find(&board, &name)
-        && terminal.is_interactive()
+    let mut name = arguments.id.clone();
+    if terminal.is_interactive()
         && !terminal.yes
+        && let board = project.board()?
+        && let Ok(capsule) = project.find(&board, &name)
     {
         terminal.summary(&capsule, board.now);
         if !terminal.confirm(phrase!(

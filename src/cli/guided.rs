@@ -12,13 +12,14 @@ use rethread::resume::{Board, Choice, Outcome, Project, Scope};
 use super::choices::Choices;
 use super::resume::{self, Arguments};
 use super::status;
+use super::status::last_board;
 use super::terminal::{Terminal, fitted};
 
 /// How many tasks the picker shows.
 const LIKELIEST: usize = 5;
 
 pub fn run(project: &Project, terminal: &Terminal) -> Result<()> {
-    let board = project.board()?;
+    let board = last_board(project)?;
     let current = project.in_scope(&board, Scope::Current);
     let mut waiting: Vec<_> =
         current.iter().copied().filter(|it| it.state().is_unfinished()).collect();

@@ -1,5 +1,7 @@
 //! `log`: a task's history.
 
+use std::sync::LazyLock;
+
 use console::{Alignment, measure_text_width, pad_str, style};
 use jiff::tz::TimeZone;
 use rethread::model::error::Result;
@@ -7,10 +9,13 @@ use rethread::model::event::Outcome;
 use rethread::phrase;
 use rethread::resume::output::Log;
 use rethread::resume::{Entry, EntryKind, Project};
+use rethread::system::threads;
 
 use super::status::last_board;
 use super::terminal::{Terminal, fitted, printable};
 use super::vocabulary;
+
+static ZONE: LazyLock<TimeZone> = LazyLock::new(TimeZone::system);
 
 pub fn run(project: &Project, terminal: &Terminal, name: Option<&str>) -> Result<()> {
     let board = last_board(project)?;
@@ -30,8 +35,8 @@ pub fn run(project: &Project, terminal: &Terminal, name: Option<&str>) -> Result
                 printable(text.trim_end()).replace('\n', "\n    ")
             )
         };
-        for chunk in entries.chunks(512) {
-            terminal.line(chunk.iter().map(in_full).collect::<Vec<_>>().join("\n"));
+        for chunk in entries.chunks(8192) {
+            terminal.line(threads::map(chunk, in_full).join("\n"));
         }
         let files: Vec<_> =
             capsule.task.files.keys().map(|path| format!("  {}", fitted(path, 400))).collect();
@@ -54,7 +59,7 @@ pub fn row(terminal: &Terminal, entry: &Entry) {
 }
 
 fn lead(terminal: &Terminal, entry: &Entry, time_format: &str) -> String {
-    let at = entry.at.timestamp().to_zoned_datetime(TimeZone::system());
+    let at = entry.at.timestamp().to_zoned_datetime(ZONE.clone());
     let number = entry.request.map(|number| format!(" #{number}")).unwrap_or_default();
     let kind = terminal.words(vocabulary::entry(entry.kind)) + &number;
     let kind = style(pad_str(&kind, 10, Alignment::Left, None));

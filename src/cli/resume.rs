@@ -11,6 +11,7 @@ use rethread::resume::{Choice, Fit, Outcome, Project, TakeUp};
 use super::args::TaskName;
 use super::choices::Choices;
 use super::guided;
+use super::status::last_board;
 use super::terminal::Terminal;
 use super::vocabulary;
 
@@ -67,8 +68,9 @@ pub fn run(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Res
         );
         return Err(Error::new(ErrorKind::Usage, message));
     }
-    let (board, name) = (project.board()?, arguments.task.id.as_deref());
-    let nothing_fits = name.is_none() && matches!(project.best_fit(&board), Fit::None);
+    let (board, name) = (last_board(project)?, arguments.task.id.as_deref());
+    let fit = name.is_none().then(|| project.best_fit(&board));
+    let nothing_fits = matches!(fit, Some(Fit::None));
     let is_meant =
         |problem: &&Problem| problem.unreadable && (nothing_fits || name == Some(&problem.path));
     match board.problems.iter().find(is_meant) {
@@ -93,8 +95,8 @@ pub fn run(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Res
     for problem in board.problems.iter().filter(|_| !terminal.json) {
         terminal.remark(phrase!("warning:", "aviso:").then(&vocabulary::problem(problem)));
     }
-    let capsule = match project.best_fit(&board) {
-        Fit::Several(capsules) if name.is_none() && terminal.is_interactive() => {
+    let capsule = match fit {
+        Some(Fit::Several(capsules)) if terminal.is_interactive() => {
             match guided::pick(project, terminal, &board, &capsules)? {
                 Some(capsule) => std::borrow::Cow::Borrowed(capsule),
                 None => return Ok(()),

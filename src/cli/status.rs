@@ -54,7 +54,7 @@ pub fn list(project: &Project, terminal: &Terminal, scope: Scope) -> Result<()> 
     Ok(())
 }
 
-/// For a command that exits once it has reported. Freeing a large board would only delay that.
+/// For a command that exits once it is done with it. Freeing a large board would only delay that.
 pub fn last_board(project: &Project) -> Result<ManuallyDrop<Board>> {
     project.board().map(ManuallyDrop::new)
 }

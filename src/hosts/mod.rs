@@ -36,7 +36,7 @@ use crate::model::time::Time;
 use crate::system::env::Env;
 use crate::system::files::resolve;
 use crate::system::files::{FileEdit, Stamp};
-use crate::system::process;
+use crate::system::process::Census;
 
 /// The first is the default.
 pub static HOSTS: &[&dyn Host] =
@@ -129,12 +129,18 @@ pub trait Host: Sync {
 
     /// The live process of a session that no hook has seen, and that was last active at `last_at`.
     /// Where the host leaves no sign, it is any that was running in the session's folder by then.
-    fn owner(&self, transcript: &Transcript, last_at: Time, _env: &Env) -> Option<Process> {
+    fn owner(
+        &self,
+        transcript: &Transcript,
+        last_at: Time,
+        live: &Census,
+        _env: &Env,
+    ) -> Option<Process> {
+        let mut earlier =
+            live.running(self.name()).filter(|it| it.started_at() < last_at).peekable();
+        earlier.peek()?;
         let folder = resolve(&self.transcript_folder(transcript)?);
-        let mut earlier = process::all().filter(|it| it.started_at() < last_at);
-        earlier
-            .find(|it| it.runs(self.name()) && it.folder().as_ref() == Some(&folder))
-            .map(|it| it.identity())
+        earlier.find(|it| it.folder().as_ref() == Some(&folder)).map(|it| it.identity())
     }
 
     /// Whether any process has the session open, where the host gives a way to tell that works

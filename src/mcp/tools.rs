@@ -205,6 +205,6 @@ impl Tool for Done {
         // A commit would run the repository's hooks, even where a format makes one by default.
         let request =
             Finish { summary: Some(self.summary), commit: Some(false), ..Finish::default() };
-        Ok(json!(project.finish(capsule.task.id.as_str(), &request)?).into())
+        Ok(json!(project.finish_loaded(&board, &capsule, &request)?).into())
     }
 }

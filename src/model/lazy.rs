@@ -15,6 +15,13 @@ pub struct Lazy<T> {
     value: OnceLock<T>,
 }
 
+impl<T: Default + PartialEq> Lazy<T> {
+    /// Unpacks nothing.
+    pub fn is_empty(&self) -> bool {
+        self.packed.is_empty() && self.value.get().is_none_or(|value| *value == T::default())
+    }
+}
+
 impl<T> From<T> for Lazy<T> {
     fn from(value: T) -> Self {
         Self { packed: Box::default(), value: value.into() }
@@ -77,7 +84,7 @@ impl<T: BorshDeserialize + Default + fmt::Debug> fmt::Debug for Lazy<T> {
 /// Equal values give equal bytes, whether or not they were unpacked.
 impl<T: BorshSerialize + Default + PartialEq> BorshSerialize for Lazy<T> {
     fn serialize<W: io::Write>(&self, writer: &mut W) -> io::Result<()> {
-        match self.value.get().filter(|value| self.packed.is_empty() && **value != T::default()) {
+        match self.value.get().filter(|_| self.packed.is_empty() && !self.is_empty()) {
             Some(changed) => borsh::to_vec(changed)?.serialize(writer),
             None => self.packed.serialize(writer),
         }

@@ -1,6 +1,7 @@
 //! Talking to a remote from a bare repository of our own, so that the user's gets no object or ref.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 
@@ -11,6 +12,7 @@ use super::git::{fields, run};
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::text::{Text, one_line};
 use crate::phrase;
+use crate::system::files::{self, absent_is_none};
 
 /// Each machine has one ref in here.
 pub const NAMESPACE: &str = "refs/rethread/";
@@ -111,12 +113,17 @@ impl Mirror<'_> {
     pub fn fetch(&self) -> Result<BTreeMap<String, String>> {
         let refspec = format!("+{NAMESPACE}*:{NAMESPACE}*");
         let options = ["--prune", "--no-tags", "--no-recurse-submodules", "--no-auto-gc"];
-        let scope = ["--no-write-fetch-head", "--refmap=", "--", &self.remote.name, &refspec];
+        let scope = ["--write-fetch-head", "--refmap=", "--", &self.remote.name, &refspec];
         self.run(&[&["fetch", "-q"], &options[..], &scope].concat(), &[])?;
-        let listed = self.run(&["for-each-ref", "--format=%(objectname) %(refname)"], &[])?;
+        // Git lists every ref that matched here, changed or not, which spares running it again.
+        let path = self.folder.join("FETCH_HEAD");
+        let listed = absent_is_none(fs::read(&path)).at(&path)?.unwrap_or_default();
+        // It also holds the URL, which may hold a secret.
+        files::remove_all(&path)?;
         let tip = |line: &str| {
-            let (tip, name) = line.split_once(' ')?;
-            Some((name.strip_prefix(NAMESPACE)?.to_owned(), tip.to_owned()))
+            let (tip, rest) = line.split_once('\t')?;
+            let name = rest.split_once(&format!("'{NAMESPACE}"))?.1.split_once("' of ")?.0;
+            Some((name.to_owned(), tip.to_owned()))
         };
         Ok(String::from_utf8_lossy(&listed).lines().filter_map(tip).collect())
     }
@@ -146,12 +153,18 @@ impl Mirror<'_> {
             Some(framed.strip_prefix(b"-\n")?.strip_suffix(b"\n")?.to_vec())
         };
         let contents = objects.iter().map(next).collect::<Option<_>>();
-        contents.ok_or_else(|| Error::malformed(&self.folder, None, "an object is missing"))
+        contents.ok_or_else(|| self.lacks_object())
     }
 
-    /// Makes a commit of `files` on top of `parent`, or of them alone. Paths hold no line break.
-    pub fn commit(&self, parent: Option<&str>, files: &[(&str, Content)]) -> Result<String> {
-        let mut script = b"commit refs/outbox\nmark :1\n".to_vec();
+    /// Makes a commit of `files` on top of `parent`, or of them alone, and points the mirror's ref
+    /// `name` at it. Paths hold no line break. Gives its id, and what each of `files` now is.
+    pub fn commit(
+        &self,
+        name: &str,
+        parent: Option<&str>,
+        files: &[(&str, Content)],
+    ) -> Result<(String, Vec<Option<Object>>)> {
+        let mut script = format!("commit {NAMESPACE}{name}\nmark :1\n").into_bytes();
         script.extend(b"committer rethread <rethread@invalid> now\ndata 5\nTasks\n");
         script.extend(parent.map(|tip| format!("from {tip}\n")).unwrap_or_default().bytes());
         for (path, content) in files {
@@ -161,13 +174,29 @@ impl Mirror<'_> {
                 Content::New(bytes) => {
                     script.extend(format!("M 644 inline {path}\ndata {}\n", bytes.len()).bytes());
                     script.extend(*bytes);
-                    script.push(b'\n');
+                    script.extend(format!("\nls \"{path}\"\n").bytes());
                 }
             }
         }
         script.extend(b"\nget-mark :1\n");
-        let id = self.run(&["fast-import", "--quiet", "--force", "--date-format=now"], &script)?;
-        Ok(String::from_utf8_lossy(&id).trim().to_owned())
+        let told =
+            self.run(&["fast-import", "--quiet", "--force", "--date-format=now"], &script)?;
+        let told = String::from_utf8_lossy(&told);
+        let mut lines = told.lines();
+        let object = |(_, content): &(&str, Content)| match content {
+            Content::Known(it) => Some(Some((*it).clone())),
+            Content::Removed => Some(None),
+            Content::New(bytes) => {
+                let id = lines.next()?.split_whitespace().nth(2)?.to_owned();
+                Some(Some(Object { id, bytes: Some(bytes.len() as u64) }))
+            }
+        };
+        let objects = files.iter().map(object).collect::<Option<_>>();
+        lines.next().map(str::to_owned).zip(objects).ok_or_else(|| self.lacks_object())
+    }
+
+    fn lacks_object(&self) -> Error {
+        Error::malformed(&self.folder, None, "an object is missing")
     }
 
     /// Points the remote's ref `name` at `commit`; with `expected`, only if it is still there.
@@ -180,8 +209,8 @@ impl Mirror<'_> {
         self.run(
             &[&["push", "-q"], &options[..], &["--", &self.remote.name, &refspec]].concat(),
             &[],
-        )?;
-        self.run(&["update-ref", &target, commit], &[]).map(drop)
+        )
+        .map(drop)
     }
 
     /// The project's own settings come along: its URLs, credential helpers, proxies and keys.

@@ -1,7 +1,9 @@
 //! Taking tasks out of the journals, without a trace of them and without harm to the rest.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::{fs, io};
+
+use aho_corasick::AhoCorasick;
 
 use super::lines::each_line;
 use super::sweep::note_blobs;
@@ -12,7 +14,7 @@ use crate::model::id::{JournalId, TaskId};
 use crate::model::session::{Session, Sessions};
 use crate::model::text::Text;
 use crate::model::time::Time;
-use crate::system::{self, files};
+use crate::system::{self, files, threads};
 
 /// Lists what is to go until every journal is rewritten, as a kill may come between two of them.
 const PENDING: &str = "erasing";
@@ -44,18 +46,24 @@ impl Store {
     /// Rewrites the journals that know of the tasks. Returns the blobs that the erased records named.
     pub fn erase(&self, erasing: &Erasing, sessions: &Sessions) -> Result<BTreeSet<String>> {
         let pending = self.folder.join(PENDING);
+        let quoted = erasing.tasks.iter().map(|id| format!("\"{id}\""));
+        let names = AhoCorasick::new(quoted).map_err(io::Error::other).at(&pending)?;
         let order = serde_json::json!([erasing.tasks, erasing.keeps_promises]);
         files::replace(&pending, order.to_string().as_bytes(), Some(0o600))?;
-        let (mut named, blank) = (BTreeSet::new(), Box::default());
-        for id in self.journals()?.keys() {
-            let session = sessions.get(id).unwrap_or(&blank);
+        let blank = Box::default();
+        let erase_in = |id: &&JournalId| {
+            let session = sessions.get(*id).unwrap_or(&blank);
             match &session.arrival {
                 Some(arrival) if erasing.tasks.contains(&arrival.task) => {
-                    self.remove_journal(id)?
+                    self.remove_journal(id).map(|()| BTreeSet::new())
                 }
-                Some(_) => {}
-                None => self.rewrite(id, Rewrite::new(erasing, id, session), &mut named)?,
+                Some(_) => Ok(BTreeSet::new()),
+                None => self.rewrite(id, Rewrite::new(erasing, id, session), &names),
             }
+        };
+        let mut named = BTreeSet::new();
+        for blobs in threads::map(&Vec::from_iter(self.journals()?.keys()), erase_in) {
+            named.extend(blobs?);
         }
         self.clear_caches()?;
         files::remove_all(&pending)?;
@@ -77,20 +85,32 @@ impl Store {
         self.files_in("cache").try_for_each(|path| files::remove_all(&path))
     }
 
+    /// `names` finds the ids of what is to go. Returns the blobs that the erased records named.
     fn rewrite(
         &self,
         id: &JournalId,
         mut rewrite: Rewrite,
-        named: &mut BTreeSet<String>,
-    ) -> Result<()> {
-        let (path, mut journal) = (self.journal_path(id), self.journal(id)?);
+        names: &AhoCorasick,
+    ) -> Result<BTreeSet<String>> {
+        let (path, mut named) = (self.journal_path(id), BTreeSet::new());
+        let read = |visit: &mut dyn FnMut(&[u8])| {
+            fs::File::open(&path).and_then(|file| each_line(file, visit)).at(&path)
+        };
+        let mut is_concerned = rewrite.doomed.contains(&true);
+        if !is_concerned {
+            read(&mut |line| is_concerned |= names.is_match(line))?;
+        }
+        if !is_concerned {
+            return Ok(named);
+        }
+        let mut journal = self.journal(id)?;
         let (mut kept, mut changed) = (Vec::new(), false);
-        let sort = |line: &[u8]| {
+        let mut sort = |line: &[u8]| {
             let stays = match serde_json::from_slice::<Record>(line) {
                 Ok(record) => rewrite.judge(record, &mut kept),
                 // A damaged line may hold anything, so it goes with the span that it lies in.
                 Err(_) => match super::journal::sequence_of(line) {
-                    Some(seq) => rewrite.doomed_span(seq).is_none() && !rewrite.is_named_in(line),
+                    Some(seq) => rewrite.doomed_span(seq).is_none() && !names.is_match(line),
                     None => true,
                 },
             };
@@ -98,12 +118,12 @@ impl Store {
                 kept.extend(line.iter().chain(b"\n"));
             } else {
                 changed = true;
-                note_blobs(line, named);
+                note_blobs(line, &mut named);
             }
         };
-        fs::File::open(&path).and_then(|file| each_line(file, sort)).at(&path)?;
+        read(&mut sort)?;
         if !changed {
-            return Ok(());
+            return Ok(named);
         }
         if rewrite.doomed.last() == Some(&true) {
             journal.memo.clear();
@@ -111,7 +131,7 @@ impl Store {
         rewrite.close(&mut kept);
         // Whoever waits for the old file's lock finds it replaced, and opens the new one.
         files::replace(&path, &kept, Some(0o600))?;
-        journal.commit()
+        journal.commit().map(|()| named)
     }
 }
 
@@ -133,11 +153,6 @@ impl<'a> Rewrite<'a> {
     fn doomed_span(&self, seq: i64) -> Option<usize> {
         let index = self.session.span_at(seq).unwrap_or(0);
         self.doomed.get(index).is_some_and(|goes| *goes).then_some(index)
-    }
-
-    fn is_named_in(&self, line: &[u8]) -> bool {
-        let mut ids = self.erasing.tasks.iter();
-        ids.any(|id| memchr::memmem::find(line, format!("\"{id}\"").as_bytes()).is_some())
     }
 
     /// Whether `record` stays as it is. What takes its place is written to `kept`.

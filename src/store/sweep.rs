@@ -3,7 +3,10 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
+
+use memchr::memmem::Finder;
 
 use super::lines::each_line;
 use super::{LOCK_PATIENCE, Store};
@@ -11,7 +14,7 @@ use crate::model::error::{AtPath, Result};
 use crate::model::id::JournalId;
 use crate::model::time::Time;
 use crate::system::files::{self, absent_is_none};
-use crate::system::{self, lock};
+use crate::system::{self, lock, threads};
 
 /// A command may keep a copy this long before it records it, as `done` does across a commit hook.
 const UNRECORDED_FOR: Duration = Duration::from_secs(60 * 60);
@@ -28,10 +31,9 @@ impl Store {
         std::thread::sleep(CLOCK_TICK);
         self.await_writers()?;
         let mut named = BTreeSet::new();
-        for id in self.journals()?.keys() {
-            let path = self.journal_path(id);
-            let Some(file) = absent_is_none(File::open(&path)).at(&path)? else { continue };
-            each_line(file, |line| note_blobs(line, &mut named)).at(&path)?;
+        for blobs in threads::map(&Vec::from_iter(self.journals()?.keys()), |id| self.blobs_in(id))
+        {
+            named.extend(blobs?);
         }
         self.add_listed(&mut named)?;
         self.add_listed(&mut orphans)?;
@@ -55,6 +57,14 @@ impl Store {
             }
         }
         Ok(removed)
+    }
+
+    fn blobs_in(&self, id: &JournalId) -> Result<BTreeSet<String>> {
+        let (path, mut named) = (self.journal_path(id), BTreeSet::new());
+        if let Some(file) = absent_is_none(File::open(&path)).at(&path)? {
+            each_line(file, |line| note_blobs(line, &mut named)).at(&path)?;
+        }
+        Ok(named)
     }
 
     /// Whoever has kept a copy holds one of these locks until it is recorded.
@@ -89,14 +99,14 @@ impl Store {
             let own = [".snapshot", ".settle.lock"].iter().find_map(|end| name.strip_suffix(end));
             let session =
                 JournalId::parse(own.unwrap_or(&name)).filter(|it| it.session() != "lock");
-            let is_done_with = session.is_some_and(|id| {
+            let is_done_with = |id: JournalId| {
                 let journal = self.journal_path(&id);
                 path.starts_with(self.live_path(""))
-                    && over(&id)
                     && (!journal.exists() || is_older(&journal, cutoff))
-            });
+                    && over(&id)
+            };
             let is_draft = name.starts_with(".tmp") || name.starts_with(files::DRAFT);
-            (is_done_with || is_draft) && is_older(path, cutoff)
+            (is_draft || session.is_some_and(is_done_with)) && is_older(path, cutoff)
         };
         let all = ["", "live", "journals", "cache"].into_iter().flat_map(|it| self.files_in(it));
         all.filter(is_stale).try_for_each(|path| files::remove_all(&path))
@@ -134,9 +144,13 @@ const MANIFEST: &str = "manifest ";
 /// Adds the blobs that `json` names. It is not parsed, so that a damaged line, or an event that this
 /// release does not know, keeps its copies too.
 pub(super) fn note_blobs(json: &[u8], named: &mut BTreeSet<String>) {
-    for (key, mark) in [("\"blob\":\"", ""), ("\"manifest\":\"", MANIFEST)] {
-        for at in memchr::memmem::find_iter(json, key) {
-            let digits = json[at + key.len()..].iter().take_while(|it| it.is_ascii_hexdigit());
+    static KEYS: LazyLock<[(Finder, &str); 2]> = LazyLock::new(|| {
+        [(Finder::new("\"blob\":\""), ""), (Finder::new("\"manifest\":\""), MANIFEST)]
+    });
+    for (key, mark) in &*KEYS {
+        for at in key.find_iter(json) {
+            let digits =
+                json[at + key.needle().len()..].iter().take_while(|it| it.is_ascii_hexdigit());
             let name: String = digits.map(|digit| char::from(*digit)).collect();
             named.extend((!name.is_empty()).then(|| format!("{mark}{name}")));
         }

@@ -53,7 +53,7 @@ impl Erasures {
 
     /// Whether nothing more of it may travel. A format's id may name new work later.
     pub fn bars(&self, task: &TaskId) -> bool {
-        !task.as_str().contains(':') && self.forgotten(&task.key()) > 0
+        !self.0.is_empty() && !task.as_str().contains(':') && self.forgotten(&task.key()) > 0
     }
 
     pub fn forget(&mut self, key: &str, epoch: i64) -> &mut Erasure {

@@ -1,8 +1,9 @@
 //! From this machine's journals to parcels.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
+
+use twox_hash::XxHash64;
 
 use super::changes::{Carried, holds_secret};
 use super::customs::Customs;
@@ -33,6 +34,8 @@ pub struct Outgoing<'a> {
     pub task: &'a Task,
     /// Its uncommitted files, if they are to go too.
     pub carried: Option<Carried>,
+    /// Changes whenever the parcel may have, so that unchanged journals need not be read.
+    pub(super) fingerprint: u64,
     journals: BTreeSet<&'a JournalId>,
 }
 
@@ -50,20 +53,17 @@ impl<'a> Packer<'a> {
         let outgoing = |task: &'a Task| {
             let mut journals = bound.remove(&task.id).unwrap_or_default();
             journals.extend(task.trail.acts.keys().filter(|id| !id.has_arrived()));
-            (!journals.is_empty()).then_some(Outgoing { task, carried: None, journals })
+            let fingerprint = (!journals.is_empty()).then(|| self.fingerprint(task, &journals))?;
+            Some(Outgoing { task, carried: None, fingerprint, journals })
         };
         tasks.filter_map(outgoing).collect()
     }
 
-    /// Changes whenever the parcel may have, so that unchanged journals need not be read.
-    pub(super) fn fingerprint(&self, outgoing: &Outgoing) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        let sessions = outgoing.journals.iter().filter_map(|id| self.sessions.get(*id));
-        for session in sessions.filter(|it| it.task.as_ref() == Some(&outgoing.task.id)) {
-            session.last_seq.hash(&mut hasher);
-        }
-        (borsh::to_vec(outgoing.task).ok(), self.person).hash(&mut hasher);
-        hasher.finish()
+    fn fingerprint(&self, task: &Task, journals: &BTreeSet<&JournalId>) -> u64 {
+        let sessions = journals.iter().filter_map(|id| self.sessions.get(*id));
+        let bound = sessions.filter(|it| it.task.as_ref() == Some(&task.id));
+        let facts = (Vec::from_iter(bound.map(|it| it.last_seq)), task, self.person);
+        XxHash64::oneshot(0, &borsh::to_vec(&facts).unwrap_or_default())
     }
 
     /// A parcel for each of `tasks`, in their order. Each journal is read once.

@@ -27,6 +27,7 @@ use crate::model::event::{Cursor, Process};
 use crate::model::time::Time;
 use crate::system::env::Env;
 use crate::system::files::FileEdit;
+use crate::system::process::Census;
 
 const NAME: &str = "claude";
 const TITLE: &str = "Claude Code";
@@ -93,7 +94,7 @@ impl Host for Claude {
         jsonl::read(&transcript.path, cursor, transcript::Replay::new(sink))
     }
 
-    fn owner(&self, transcript: &Transcript, _: Time, env: &Env) -> Option<Process> {
+    fn owner(&self, transcript: &Transcript, _: Time, _: &Census, env: &Env) -> Option<Process> {
         home::owner(&transcript.session, env)
     }
 

@@ -28,6 +28,7 @@ use crate::model::event::{Cursor, Process};
 use crate::model::time::Time;
 use crate::system::env::Env;
 use crate::system::files::FileEdit;
+use crate::system::process::Census;
 
 const NAME: &str = "codex";
 const TITLE: &str = "Codex";
@@ -102,8 +103,8 @@ impl Host for Codex {
         jsonl::read(&transcript.path, cursor, transcript::Replay::new(transcript, sink))
     }
 
-    fn owner(&self, transcript: &Transcript, _: Time, _env: &Env) -> Option<Process> {
-        processes::writer(&transcript.path)
+    fn owner(&self, transcript: &Transcript, _: Time, live: &Census, _: &Env) -> Option<Process> {
+        processes::writer(&transcript.path, live)
     }
 
     fn is_open(&self, transcript: &Transcript) -> Option<bool> {

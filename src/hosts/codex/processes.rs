@@ -9,7 +9,7 @@ use super::{NAME, home};
 use crate::hosts::{HookCall, Moment, Transcript, Window};
 use crate::model::event::{Process, Start};
 use crate::system::files::{absent_is_none, resolve};
-use crate::system::process::{self, Stat};
+use crate::system::process::{self, Census, Stat};
 
 /// The kernel notes a terminal's last input to within 8 seconds, and a first prompt starts slowly.
 const JUST_TYPED: Duration = Duration::from_secs(30);
@@ -29,9 +29,9 @@ pub fn is_open(transcript: &Transcript) -> Option<bool> {
 }
 
 /// The Codex that has `transcript` open.
-pub fn writer(transcript: &Path) -> Option<Process> {
-    let transcript = resolve(transcript);
-    all().find(|stat| stat.has_open(&transcript)).map(|stat| stat.identity())
+pub fn writer(transcript: &Path, live: &Census) -> Option<Process> {
+    let mut ours = live.all().iter().filter(|stat| is_codex(stat));
+    ours.find(|stat| stat.has_open(&resolve(transcript))).map(|stat| stat.identity())
 }
 
 pub fn is_headless(owner: &Stat) -> bool {
@@ -62,10 +62,14 @@ fn typed_in(folder: &Path) -> Option<String> {
     let has_input = |stat: &Stat| {
         stat.last_input().is_some_and(|at| at.elapsed().unwrap_or_default() < JUST_TYPED)
     };
-    let mut terminals = all().filter(is_there).filter(has_input).filter_map(|it| it.terminal());
+    let mut terminals = process::all()
+        .filter(is_codex)
+        .filter(is_there)
+        .filter(has_input)
+        .filter_map(|it| it.terminal());
     terminals.next().filter(|first| terminals.all(|other| other == *first))
 }
 
-fn all() -> impl Iterator<Item = Stat> {
-    process::all().filter(|stat| stat.name.starts_with(NAME))
+fn is_codex(stat: &Stat) -> bool {
+    stat.name.starts_with(NAME)
 }

@@ -122,10 +122,24 @@ impl Project {
 
     /// Carries out `previewed`, unless the tree has changed since it was made.
     pub fn restart(&self, name: &str, request: &Restart, previewed: &RestartPlan) -> Result<()> {
+        self.restart_as(name, request, Some(previewed)).map(drop)
+    }
+
+    /// For a user who has agreed to whatever the plan may be. Returns what was done.
+    pub fn restart_unseen(&self, name: &str, request: &Restart) -> Result<RestartPlan> {
+        self.restart_as(name, request, None)
+    }
+
+    fn restart_as(
+        &self,
+        name: &str,
+        request: &Restart,
+        previewed: Option<&RestartPlan>,
+    ) -> Result<RestartPlan> {
         let (_lock, board) = self.lock_and_load(Reach::Everything)?;
         let capsule = self.find(&board, name)?;
         let plan = self.plan_restart(&board, &capsule, request)?;
-        if plan.swaps != previewed.swaps {
+        if previewed.is_some_and(|it| it.swaps != plan.swaps) {
             let message = phrase!(
                 "the files changed after the preview, so nothing was done",
                 "os arquivos mudaram depois da prévia, então nada foi feito"
@@ -139,9 +153,10 @@ impl Project {
             let snapshot = self.snapshot(&capsule.task, board.now)?;
             self.record(&board, &capsule.task, vec![Event::Snapshot(snapshot)])?;
         }
-        let mut files = plan.swaps;
+        let mut files = plan.swaps.clone();
         files.extend(self.filed_swaps(&board, &capsule, Update::Restarted)?);
-        self.carry_out(&board, &capsule.task, Act::Restarted { from: plan.from_seq, files })
+        self.carry_out(&board, &capsule.task, Act::Restarted { from: plan.from_seq, files })?;
+        Ok(plan)
     }
 
     pub(crate) fn filed_swaps(

@@ -2,17 +2,21 @@
 
 use std::path::Path;
 
+use aho_corasick::AhoCorasick;
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::json;
 
 use super::swap::no_copy;
-use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::event::{Act, Event};
+use crate::model::id::JournalId;
 use crate::model::time::Time;
 use crate::model::version::Version;
 use crate::phrase;
 use crate::resume::{Project, Reach};
 use crate::store::Copying;
+use crate::system::threads;
 
 /// An earlier version of a file that the store holds.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -31,35 +35,13 @@ impl Project {
     /// The versions of `path` that can be brought back, the likeliest first: what was rescued, then
     /// the rest, each newest first.
     pub fn kept_versions(&self, path: &Path) -> Result<Vec<KeptVersion>> {
-        let (path, worktree) = (self.relative(path)?, self.repo.worktree());
+        let path = self.relative(path)?;
+        let telling = AhoCorasick::new([json!(path).to_string(), json!("seated").to_string()]);
+        let telling = telling.map_err(std::io::Error::other).at(Path::new(&path))?;
+        let journals = Vec::from_iter(self.store.journals()?.into_keys());
         let mut found = Vec::new();
-        for journal in self.store.journals()?.keys() {
-            let mut is_here = worktree.is_empty();
-            self.store.each_record(journal, 0, |record| {
-                let mut note = |named: &str, version: &Version, rescued| {
-                    if is_here && named == path {
-                        found.push((rescued, record.at, version.clone()));
-                    }
-                };
-                match &record.event {
-                    Event::Seated(seat) => is_here = seat.worktree == worktree,
-                    Event::Guarded { path, version, .. } => note(path, version, true),
-                    Event::Call(call) => {
-                        call.writes.iter().for_each(|it| note(&it.path, &it.version, false))
-                    }
-                    Event::Result(result) => {
-                        result.writes.iter().for_each(|it| note(&it.path, &it.version, false))
-                    }
-                    Event::Snapshot(snapshot) => {
-                        snapshot.changes.iter().for_each(|it| note(&it.path, &it.before, false))
-                    }
-                    Event::Task { act: Act::Filing { .. }, .. } => {}
-                    Event::Task { act, .. } => {
-                        act.swaps().iter().for_each(|it| note(&it.path, &it.before, true));
-                    }
-                    _ => {}
-                }
-            })?;
+        for versions in threads::map(&journals, |id| self.versions_in(id, &path, &telling)) {
+            found.extend(versions?);
         }
         found.sort_by_key(|(rescued, at, _)| std::cmp::Reverse((*rescued, *at)));
         let now = self.store.capture(&self.repo.root, &path, Copying::No)?;
@@ -74,6 +56,45 @@ impl Project {
             }
         }
         Ok(kept)
+    }
+
+    /// Each version of `path` that `journal` names: whether it was rescued, and when. Only lines in
+    /// which `telling` finds something are parsed.
+    fn versions_in(
+        &self,
+        journal: &JournalId,
+        path: &str,
+        telling: &AhoCorasick,
+    ) -> Result<Vec<(bool, Time, Version)>> {
+        let (worktree, mut found) = (self.repo.worktree(), Vec::new());
+        let mut is_here = worktree.is_empty();
+        let find = |lines: &[u8]| telling.find(lines).map(|it| it.start());
+        self.store.each_record_with(journal, find, |record| {
+            let mut note = |named: &str, version: &Version, rescued| {
+                if is_here && named == path {
+                    found.push((rescued, record.at, version.clone()));
+                }
+            };
+            match &record.event {
+                Event::Seated(seat) => is_here = seat.worktree == worktree,
+                Event::Guarded { path, version, .. } => note(path, version, true),
+                Event::Call(call) => {
+                    call.writes.iter().for_each(|it| note(&it.path, &it.version, false))
+                }
+                Event::Result(result) => {
+                    result.writes.iter().for_each(|it| note(&it.path, &it.version, false))
+                }
+                Event::Snapshot(snapshot) => {
+                    snapshot.changes.iter().for_each(|it| note(&it.path, &it.before, false))
+                }
+                Event::Task { act: Act::Filing { .. }, .. } => {}
+                Event::Task { act, .. } => {
+                    act.swaps().iter().for_each(|it| note(&it.path, &it.before, true));
+                }
+                _ => {}
+            }
+        })?;
+        Ok(found)
     }
 
     /// Brings back the `number`th of [`kept_versions`](Self::kept_versions), counting from 1.

@@ -43,6 +43,11 @@ impl CommitPlan {
 }
 
 impl Project {
+    pub(crate) fn wants_commit(&self, capsule: &Capsule, request: &Finish) -> bool {
+        let by_format = capsule.outline.as_ref().is_some_and(|it| it.commits_by_default);
+        request.commit.unwrap_or(by_format && self.repo.has_git())
+    }
+
     pub(crate) fn plan_commit(
         &self,
         board: &Board,
@@ -61,9 +66,7 @@ impl Project {
                 "Tire --commit, ou rode `git init` antes."
             )));
         }
-        let by_default =
-            capsule.outline.as_ref().is_some_and(|it| it.commits_by_default) && tree.has_git();
-        let is_wanted = request.commit.unwrap_or(by_default);
+        let is_wanted = self.wants_commit(capsule, request);
         let mut plan = CommitPlan { is_wanted, ..CommitPlan::default() };
         let included = self.included(&request.include, &drift.files)?;
         for file in drift.files.iter().filter(|file| file.uncommitted && is_wanted) {

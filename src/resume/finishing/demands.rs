@@ -47,7 +47,7 @@ impl Project {
     pub(crate) fn prove_done(&self, board: &Board, capsule: &Capsule) -> Result<Vec<Evidence>> {
         let (mut evidence, mut failures) = (Vec::new(), Vec::new());
         let (demands, by_agent) = (demands(capsule), self.is_asked_by_agent());
-        let drift = by_agent.then(|| self.ground(board, capsule));
+        let drift = (by_agent && !demands.is_empty()).then(|| self.ground(board, capsule));
         for demand in &demands {
             let proof = match &drift {
                 Some(drift) if demand.failed_in.is_none() => self

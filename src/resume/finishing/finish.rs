@@ -74,7 +74,9 @@ impl Project {
             );
             return Err(Error::new(ErrorKind::NeedsConsent, message).hint(hint));
         }
-        let commit = self.plan_commit(board, capsule, &self.ground(board, capsule), request)?;
+        let names_files = self.wants_commit(capsule, request) || !request.include.is_empty();
+        let drift = if names_files { self.ground(board, capsule) } else { Drift::default() };
+        let commit = self.plan_commit(board, capsule, &drift, request)?;
         let commands = demands(capsule).into_iter().map(|demand| Text::long(demand.command));
         // We run nothing on an agent's call, so there is nothing to agree to.
         let needs_consent =
@@ -84,17 +86,27 @@ impl Project {
 
     pub fn finish(&self, name: &str, request: &Finish) -> Result<Finished> {
         let board = self.board()?;
-        let capsule = self.find(&board, name)?;
-        self.leave_to_supervisor(&board, &capsule, request.summary.as_deref())?;
-        let plan = self.plan_finish(&board, &capsule, request)?;
+        self.finish_loaded(&board, &*self.find(&board, name)?, request)
+    }
+
+    /// As [`finish`](Self::finish), for a caller that has the task. It is refused if the task has
+    /// been worked on since.
+    pub fn finish_loaded(
+        &self,
+        board: &Board,
+        capsule: &Capsule,
+        request: &Finish,
+    ) -> Result<Finished> {
+        self.leave_to_supervisor(board, capsule, request.summary.as_deref())?;
+        let plan = self.plan_finish(board, capsule, request)?;
         self.require_consent(&plan, request)?;
         for command in plan.commands {
-            self.record_act(&board, &capsule.task, Act::Allowed { command })?;
+            self.record_act(board, &capsule.task, Act::Allowed { command })?;
         }
         // Checks and the user's git hooks may take long, so no lock is held that a hook could wait for.
         let _one_at_a_time = self.store.lock_named("finish")?;
-        let evidence = self.prove_done(&board, &capsule)?;
-        self.conclude(&capsule, request, &plan.mixed, evidence)
+        let evidence = self.prove_done(board, capsule)?;
+        self.conclude(capsule, request, &plan.mixed, evidence)
     }
 
     /// Retires a task that `evidence` has proven done as it stood in `proven`. `mixed` are the

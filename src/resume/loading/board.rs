@@ -19,7 +19,7 @@ use crate::resume::Project;
 use crate::resume::project::Asker;
 use crate::store::{FORMAT, Lock, Replay};
 use crate::system;
-use crate::system::process::{self, Liveness};
+use crate::system::process::{self, Census, Liveness};
 
 /// How long a hook's failure stays in reports.
 const FAULT_SHOWN_FOR: Duration = Duration::from_secs(24 * 60 * 60);
@@ -86,11 +86,11 @@ impl Project {
         let damage: Vec<_> =
             replay.damage().map(|(id, damage)| (id.clone(), damage.lines)).collect();
         let (mut ledger, now) = (replay.ledger, system::now());
-        let caller = self.find_caller(&ledger);
+        let (caller, live) = (self.find_caller(&ledger), Census::default());
         let is_lost = |(id, session): &(&JournalId, &Session)| {
             session.is_busy()
                 && caller.as_ref() != Some(id)
-                && self.liveness(id, session) == Liveness::Gone
+                && self.liveness_in(&live, id, session) == Liveness::Gone
         };
         let lost: Vec<_> =
             ledger.each_session().filter(is_lost).map(|(id, _)| id.clone()).collect();
@@ -113,7 +113,7 @@ impl Project {
                 // A live host may be in the middle of writing its last line.
                 let unread = |session: &Session| {
                     let is_torn = session.cursor.unfinished > 0
-                        && self.liveness(journal, session) == Liveness::Gone;
+                        && self.liveness_in(&live, journal, session) == Liveness::Gone;
                     session.cursor.skipped + u32::from(is_torn)
                 };
                 lines + ledger.session(journal).map_or(0, unread)
@@ -129,8 +129,18 @@ impl Project {
     }
 
     pub fn liveness(&self, id: &JournalId, session: &Session) -> Liveness {
+        self.liveness_in(&Census::default(), id, session)
+    }
+
+    /// As [`liveness`](Self::liveness), for one session of many.
+    pub(crate) fn liveness_in(&self, live: &Census, id: &JournalId, session: &Session) -> Liveness {
         let by_host = || {
-            hosts::named(id.host())?.owner(&transcript_of(id, session)?, session.last_at, &self.env)
+            hosts::named(id.host())?.owner(
+                &transcript_of(id, session)?,
+                session.last_at,
+                live,
+                &self.env,
+            )
         };
         let is_open =
             hosts::named(id.host()).and_then(|it| it.is_open(&transcript_of(id, session)?));

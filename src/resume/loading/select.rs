@@ -54,13 +54,16 @@ impl Project {
 
     /// `name` is an id or its start, a format's position, or a host's session id.
     pub fn find<'a>(&self, board: &'a Board, name: &str) -> Result<Cow<'a, Capsule>> {
-        let ranked = self.ranked(board);
         let is_named = |capsule: &&Capsule| {
             let position = capsule.outline.as_ref().and_then(|outline| outline.position.as_deref());
             let names = [Some(capsule.id().as_str()), Some(capsule.task.id.as_str()), position];
             names.into_iter().flatten().any(|known| known.eq_ignore_ascii_case(name))
                 || capsule.task.stints.iter().any(|stint| stint.journal.session() == name)
         };
+        if let [only] = board.capsules.iter().filter(is_named).collect::<Vec<_>>()[..] {
+            return Ok(Cow::Borrowed(only));
+        }
+        let ranked = self.ranked(board);
         if let Some(capsule) = ranked.iter().copied().find(is_named) {
             return Ok(Cow::Borrowed(capsule));
         }
@@ -117,7 +120,13 @@ impl Project {
     }
 
     pub(crate) fn here<'a>(&self, board: &'a Board) -> impl Iterator<Item = &'a Capsule> {
-        board.capsules.iter().filter(|capsule| self.is_here(capsule))
+        let elsewhere = self.other_worktrees();
+        board.capsules.iter().filter(move |capsule| !elsewhere.contains(&capsule.task.worktree))
+    }
+
+    fn other_worktrees(&self) -> Vec<String> {
+        let (own, trees) = (self.repo.worktree(), self.repo.worktrees());
+        trees.iter().map(|tree| tree.worktree()).filter(|name| *name != own).collect()
     }
 
     fn tiers<'a>(&self, board: &'a Board) -> Vec<(Tier, &'a Capsule)> {
@@ -131,9 +140,7 @@ impl Project {
             it.task.as_ref().or(it.proof.as_ref().map(|proof| &proof.briefing.task))
         });
         let branch = self.repo.quick_head().and_then(|head| head.branch);
-        let (worktree, trees) = (self.repo.worktree(), self.repo.worktrees());
-        let elsewhere: Vec<_> =
-            trees.iter().map(|tree| tree.worktree()).filter(|name| *name != worktree).collect();
+        let elsewhere = self.other_worktrees();
         let was_offered =
             |task: &Task| caller.is_some_and(|session| session.offered.contains(&task.id));
         let done =

@@ -6,11 +6,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::model::capsule::Capsule;
-use crate::model::file_history::Ownership;
+use crate::model::file_history::{FileRecord, Ownership};
 use crate::model::id::TaskId;
 use crate::model::phrase::Phrase;
 use crate::model::status::{Cause, Problem, Progress, Resumption, State, Trust};
-use crate::model::task::{Approval, FirstStep};
+use crate::model::task::{Approval, FirstStep, Task};
 use crate::model::text::{Text, cut_middle};
 use crate::phrase;
 use crate::resume::{Board, Project};
@@ -106,37 +106,41 @@ impl Project {
         let mut times: Vec<_> = board.capsules.iter().map(|capsule| capsule.task.last_at).collect();
         times.sort_unstable();
         let recent = times.iter().rev().nth(RECENT_TASKS - 1).copied().unwrap_or_default();
-        let mut statuses = BTreeMap::new();
-        // A file that is uncommitted again is the work of whoever wrote it last.
-        let mut last_writes = HashMap::new();
-        for task in board.capsules.iter().map(|capsule| &capsule.task) {
-            for (path, file) in &task.files {
-                let last = last_writes.entry((&task.worktree, path)).or_insert(file.seq);
-                *last = file.seq.max(*last);
-            }
-        }
+        let mut trees = BTreeMap::new();
         capsules.retain(|capsule| {
-            let task = &capsule.task;
+            let (task, is_recent) = (&capsule.task, capsule.task.last_at >= recent);
             if capsule.state() != State::Idle || capsule.outline.is_some() {
                 return true;
             }
             if task.files.is_empty() {
-                return task.last_at >= recent && task.commits.is_empty();
+                return is_recent && task.commits.is_empty();
             }
-            let status =
-                statuses.entry(&task.worktree).or_insert_with(|| self.tree_of(task).status().ok());
-            let is_uncommitted =
-                |path| status.as_ref().is_none_or(|status| status.dirty.contains_key(path));
-            task.files.iter().any(|(path, file)| {
-                let is_work =
-                    !file.only_output && (file.ownership == Ownership::Ours || task.last_edit == 0);
-                is_work
-                    && is_uncommitted(path)
-                    && (task.last_at >= recent
-                        || last_writes.get(&(&task.worktree, path)) == Some(&file.seq))
-            })
+            let tree = trees.entry(&task.worktree).or_insert_with(|| self.uncommitted(board, task));
+            // A file that is uncommitted again is the work of whoever wrote it last.
+            let holds = |(path, file): (&String, &FileRecord)| {
+                !file.only_output
+                    && (file.ownership == Ownership::Ours || task.last_edit == 0)
+                    && tree.get(path).is_some_and(|last| is_recent || *last == file.seq)
+            };
+            !tree.is_empty() && task.files.iter().any(holds)
         });
         capsules
+    }
+
+    /// The files that tasks have left uncommitted in `task`'s worktree, each with its last write.
+    fn uncommitted<'a>(&self, board: &'a Board, task: &Task) -> HashMap<&'a String, i64> {
+        let (status, mut last_writes) = (self.tree_of(task).status().ok(), HashMap::new());
+        if status.as_ref().is_some_and(|it| it.dirty.is_empty()) {
+            return last_writes;
+        }
+        let neighbours = board.capsules.iter().filter(|it| it.task.worktree == task.worktree);
+        for (path, file) in neighbours.flat_map(|it| &it.task.files) {
+            if status.as_ref().is_none_or(|it| it.dirty.contains_key(path)) {
+                let last = last_writes.entry(path).or_insert(file.seq);
+                *last = file.seq.max(*last);
+            }
+        }
+        last_writes
     }
 }
 

@@ -12,6 +12,7 @@ use crate::model::time::Time;
 use crate::resume::{Board, Project, Reach};
 use crate::store::{Erasing, Lock};
 use crate::sync::{self, Erasures, Sent};
+use crate::system::threads;
 use crate::{phrase, system};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -83,7 +84,12 @@ impl Project {
             tasks.iter().try_for_each(|task| sync::drop_carried(&self.store, task))?;
         }
         drop(lock);
-        let blobs = self.store.sweep(orphans)?;
+        let sweep = || self.store.sweep(orphans);
+        if tasks.is_empty() {
+            return Ok((sweep()?, heirs));
+        }
+        // The next command need not wait for a fresh fold.
+        let blobs = threads::both(sweep, || drop(self.store.replay())).0?;
         // A reader that began before the rewrite may have written its cache since.
         self.store.replay()?;
         Ok((blobs, heirs))
@@ -104,7 +110,9 @@ impl Project {
         let (going, staying): (Vec<_>, Vec<_>) = tasks.partition(|it| doomed.contains(&it.id));
         let spoken: BTreeSet<_> = going.iter().flat_map(|it| &it.words).map(|it| it.seq).collect();
         let mut heirs = Vec::new();
-        for task in staying {
+        for task in
+            staying.into_iter().filter(|it| it.words.iter().any(|it| spoken.contains(&it.seq)))
+        {
             let first = task.first_span(&board.ledger.sessions);
             let Some((from, journal)) = first.filter(|(_, it)| !it.has_arrived()) else { continue };
             let mut words = task.inherited_words(from);

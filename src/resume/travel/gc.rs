@@ -1,5 +1,6 @@
 //! Keeping the store bounded: finished tasks go, and so does whatever nothing names any more.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -15,7 +16,7 @@ use crate::model::status::State;
 use crate::resume::{Board, Project, Reach, Scope};
 use crate::store::is_older;
 use crate::sync::{self, Erasures, Sent};
-use crate::system::process::Liveness;
+use crate::system::process::{Census, Liveness};
 use crate::system::program;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -49,7 +50,8 @@ impl Project {
         let _no_sync = self.store.lock_named("sync")?;
         let (lock, board) = self.lock_and_load(Reach::Everything)?;
         let (before, sent) = (self.store.size(), Sent::all(&self.store));
-        let finished = self.finished(&board, request.keep_days);
+        let live = Census::default();
+        let finished = self.finished(&board, &live, request.keep_days);
         let (kept, pruned): (Vec<&Capsule>, Vec<_>) =
             finished.into_iter().partition(|it| is_needed(&board, it, &sent));
         let ids = |all: &[&Capsule]| all.iter().map(|it| it.task.id.clone()).collect();
@@ -63,10 +65,10 @@ impl Project {
             return Ok(collected);
         }
         self.note_pruned(&board, &pruned, &sent)?;
-        self.remove_empty_journals(&board)?;
+        self.remove_empty_journals(&board, &live)?;
         let doomed = collected.pruned.iter().cloned().collect();
         (collected.blobs, _) = self.erase(lock, &board, &doomed, true)?;
-        self.store.clear_leftovers(|id| self.is_over(&board, id))?;
+        self.store.clear_leftovers(|id| self.is_over(&board, &live, id))?;
         sync::drop_mirrors(&self.store, board.now.minus(DAY * KEPT_DAYS))?;
         collected.bytes_left = self.store.size();
         collected.bytes_freed = before.saturating_sub(collected.bytes_left);
@@ -85,9 +87,12 @@ impl Project {
         if self.store.is_due("gc", DAY)? { spawn().at(&self.start).map(drop) } else { Ok(()) }
     }
 
-    fn finished<'a>(&self, board: &'a Board, keep_days: u32) -> Vec<&'a Capsule> {
-        let current: BTreeSet<_> =
-            self.in_scope(board, Scope::Current).into_iter().map(|it| &it.task.id).collect();
+    fn finished<'a>(&self, board: &'a Board, live: &Census, keep_days: u32) -> Vec<&'a Capsule> {
+        let current = LazyCell::new(|| {
+            BTreeSet::from_iter(
+                self.in_scope(board, Scope::Current).into_iter().map(|it| &it.task.id),
+            )
+        });
         let is_finished = |capsule: &&Capsule| {
             let task = &capsule.task;
             let has_rested = |days: u32| board.now.since(task.last_at) >= DAY * days;
@@ -100,7 +105,10 @@ impl Project {
                         has_rested(IDLE_DAYS)
                             && !task.is_filed()
                             && !current.contains(&task.id)
-                            && board.sessions_on(task).iter().all(|id| self.is_over(board, id))
+                            && board
+                                .sessions_on(task)
+                                .iter()
+                                .all(|id| self.is_over(board, live, id))
                     }
                     _ => false,
                 }
@@ -130,20 +138,19 @@ impl Project {
     }
 
     /// What is left of a session only keeps its transcript from being read again, so it goes with that.
-    fn remove_empty_journals(&self, board: &Board) -> Result<()> {
+    fn remove_empty_journals(&self, board: &Board, live: &Census) -> Result<()> {
         let cutoff = board.now.minus(DAY * KEPT_DAYS);
         for (id, session) in &board.ledger.sessions {
-            let has_transcript = session
-                .seat
-                .transcript
-                .as_ref()
-                .is_some_and(|it| std::fs::exists(it).unwrap_or(true));
+            let has_transcript = || {
+                let transcript = session.seat.transcript.as_ref();
+                transcript.is_some_and(|it| std::fs::exists(it).unwrap_or(true))
+            };
             let mut is_empty = !id.is_terminal()
                 && !id.has_arrived()
-                && !has_transcript
                 && session.spans.iter().all(|span| span.task.is_none())
+                && !has_transcript()
                 && is_older(&self.store.journal_path(id), cutoff)
-                && self.is_over(board, id);
+                && self.is_over(board, live, id);
             if is_empty {
                 self.store.each_record(id, 0, |record| {
                     is_empty &= !matches!(
@@ -160,9 +167,9 @@ impl Project {
     }
 
     /// A memo also holds the clock of a journal that has run ahead of ours.
-    fn is_over(&self, board: &Board, id: &JournalId) -> bool {
+    fn is_over(&self, board: &Board, live: &Census, id: &JournalId) -> bool {
         board.session(id).is_none_or(|session| {
-            session.last_seq < board.now.0 && self.liveness(id, session) == Liveness::Gone
+            session.last_seq < board.now.0 && self.liveness_in(live, id, session) == Liveness::Gone
         })
     }
 }

@@ -62,7 +62,7 @@ impl Exchange<'_> {
         let shelf = self.seen.shelves.get(&self.machine).unwrap_or(&empty);
         let (mut stale, mut wanted, mut news) = (Vec::new(), Wanted::default(), BTreeSet::new());
         for outgoing in tasks {
-            let (id, fingerprint) = (&outgoing.task.id, packer.fingerprint(outgoing));
+            let (id, fingerprint) = (&outgoing.task.id, outgoing.fingerprint);
             let is_there =
                 |it: &&Dispatch| it.path.iter().all(|path| shelf.files.contains_key(path));
             match before.0.get(id).filter(|it| it.fingerprint == fingerprint).filter(is_there) {
@@ -92,7 +92,7 @@ impl Exchange<'_> {
                 None => (None, false),
             };
             news.extend(is_new.then_some(&task.id));
-            let (fingerprint, last_act) = (packer.fingerprint(outgoing), last_own_act(task));
+            let (fingerprint, last_act) = (outgoing.fingerprint, last_own_act(task));
             sent.0.insert(task.id.clone(), Dispatch { fingerprint, path, last_act });
         }
         let voided = self.voided(erasures);
@@ -141,13 +141,22 @@ impl Exchange<'_> {
             (&**path, content.as_deref().map_or(Content::Removed, Content::New))
         }));
         let (tip, is_ours) = (shelf.map(|it| it.tip.as_str()), machine == self.machine);
-        let commit = self.mirror.commit(tip.filter(|_| erasures.is_none()), &files)?;
+        let (commit, objects) =
+            self.mirror.commit(machine, tip.filter(|_| erasures.is_none()), &files)?;
         self.mirror.push(machine, &commit, tip.filter(|_| !is_ours))?;
         if is_ours {
             self.seen.depth = if erasures.is_some() { 0 } else { self.seen.depth + 1 };
         }
-        let files = self.mirror.list(&commit)?;
-        self.seen.shelves.insert(machine.to_owned(), Shelf { tip: commit, files });
+        let paths = Vec::from_iter(files.into_iter().map(|(path, _)| path.to_owned()));
+        let earlier = self.seen.shelves.remove(machine).filter(|_| erasures.is_none());
+        let mut shelf = Shelf { tip: commit, ..earlier.unwrap_or_default() };
+        for (path, object) in paths.into_iter().zip(objects) {
+            match object {
+                Some(object) => shelf.files.insert(path, object),
+                None => shelf.files.remove(&path),
+            };
+        }
+        self.seen.shelves.insert(machine.to_owned(), shelf);
         self.changed = true;
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Who a process is, and whether it is still there.
 
+mod census;
 #[cfg_attr(not(target_os = "macos"), path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod kernel;
@@ -7,6 +8,7 @@ mod kernel;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+pub use census::Census;
 use kernel::{BOOT, NAMESPACE};
 
 use crate::model::event::Process;
@@ -58,9 +60,7 @@ impl Stat {
 
     /// Whether it is `program`, or an interpreter that runs it.
     pub fn runs(&self, program: &str) -> bool {
-        let arguments = self.arguments();
-        let mut names = arguments.iter().filter(|it| !it.starts_with('-')).take(2);
-        names.any(|it| Path::new(it).file_stem() == Some(program.as_ref()))
+        is_command_of(&self.arguments(), program)
     }
 
     /// Whether it was started with `entry`, as `NAME=value`, in its environment.
@@ -90,6 +90,11 @@ impl Stat {
     pub fn is_shell(&self) -> bool {
         matches!(self.name.as_str(), "sh" | "bash" | "dash" | "zsh" | "fish" | "ksh" | "env")
     }
+}
+
+fn is_command_of(arguments: &[String], program: &str) -> bool {
+    let mut names = arguments.iter().filter(|it| !it.starts_with('-')).take(2);
+    names.any(|it| Path::new(it).file_stem() == Some(program.as_ref()))
 }
 
 /// This process's parent, its parent, and so on.

@@ -38,7 +38,10 @@ fn a_session_is_owned_only_by_the_process_that_its_note_describes() {
     {
         let note = json!({ "pid": us.pid, "sessionId": session, "procStart": started.to_string() });
         put(home.path().join("sessions/1.json"), note.to_string());
-        assert_eq!(Claude.owner(&transcript, Default::default(), &env).as_ref(), owner);
+        assert_eq!(
+            Claude.owner(&transcript, Default::default(), &Default::default(), &env).as_ref(),
+            owner
+        );
     }
 }
 

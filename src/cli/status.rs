@@ -9,6 +9,7 @@ use rethread::model::status::State;
 use rethread::model::time::ago;
 use rethread::phrase;
 use rethread::resume::{Board, Project, Scope};
+use rethread::system::threads;
 
 use super::terminal::{Terminal, fitted};
 use super::vocabulary;
@@ -65,28 +66,24 @@ fn report(terminal: &Terminal, board: &Board, capsules: &[&Capsule], show: impl 
 }
 
 fn table(terminal: &Terminal, board: &Board, capsules: &[&Capsule]) {
-    let cells = |capsule: &&Capsule| {
+    let rows = threads::map(capsules, |capsule| {
         let when = capsule
             .last_at()
             .map(|at| terminal.words(ago(board.now.since(at))))
             .unwrap_or_default();
-        [capsule.id().to_string(), terminal.words(vocabulary::state(capsule.state())), when]
-    };
-    let rows: Vec<_> = capsules.iter().map(cells).collect();
-    let widths = [0, 1, 2]
-        .map(|column| rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or(0));
+        let state = capsule.state();
+        let cells = [capsule.id().to_string(), terminal.words(vocabulary::state(state)), when];
+        (cells, state, capsule.objective().map_or("", |it| it))
+    });
+    let widths = [0, 1, 2].map(|column| {
+        rows.iter().map(|(row, ..)| measure_text_width(&row[column])).max().unwrap_or(0)
+    });
     let room = terminal.width().saturating_sub(widths.iter().sum::<usize>() + 7).max(20);
-    let line = |(row, capsule): (&[String; 3], &&Capsule)| {
+    let line = |(row, standing, objective): &([String; 3], State, &str)| {
         let [id, state, when] =
             [0, 1, 2].map(|column| pad_str(&row[column], widths[column], Alignment::Left, None));
-        let state =
-            if capsule.state().is_unfinished() { style(state).yellow() } else { style(state) };
-        format!(
-            "{}  {state}  {}  {}",
-            style(id).bold(),
-            style(when).dim(),
-            fitted(capsule.objective().map_or("", |it| it), room)
-        )
+        let state = if standing.is_unfinished() { style(state).yellow() } else { style(state) };
+        format!("{}  {state}  {}  {}", style(id).bold(), style(when).dim(), fitted(objective, room))
     };
-    terminal.line(rows.iter().zip(capsules).map(line).collect::<Vec<_>>().join("\n"));
+    terminal.line(threads::map(&rows, line).join("\n"));
 }

@@ -14,9 +14,9 @@ use crate::phrase;
 
 #[derive(Clone, Debug)]
 pub struct Capsule {
-    pub task: Task,
+    pub task: Box<Task>,
     /// Where a format's files describe the same work.
-    pub outline: Option<Outline>,
+    pub outline: Option<Box<Outline>>,
     /// Journal lines and transcript records of its sessions that could not be read.
     pub skipped: u32,
 }
@@ -65,8 +65,8 @@ impl NextAction {
 }
 
 impl Capsule {
-    pub fn new(task: Task) -> Self {
-        Self { task, outline: None, skipped: 0 }
+    pub fn new(task: impl Into<Box<Task>>) -> Self {
+        Self { task: task.into(), outline: None, skipped: 0 }
     }
 
     /// The id that people see. Events name `task.id`, which differs where a recorded task turned
@@ -222,6 +222,9 @@ impl Capsule {
     /// The request that the latest work serves. Rules, and questions that were simply answered,
     /// are passed over.
     pub fn served_request(&self) -> Option<&Word> {
+        if self.task.requests().nth(1).is_none() {
+            return self.task.requests().next();
+        }
         let real = || self.task.requests().rev().filter(|word| !cues::is_only_rules(&word.text));
         let redone =
             |from| real().rfind(|word| word.seq >= from && word.standing == Standing::Open);

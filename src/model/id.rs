@@ -60,7 +60,7 @@ impl JournalId {
     pub fn new(host: &str, session: &str) -> Self {
         let plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_');
         if (1..=100).contains(&session.len()) && session.chars().all(plain) {
-            Self(format!("{host}.{session}"))
+            Self([host, ".", session].concat())
         } else {
             Self(format!("{host}.{}", digest(&[session.as_bytes()], 32)))
         }

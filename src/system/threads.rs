@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
-use std::thread;
+use std::thread::{self, Scope, ScopedJoinHandle};
 
 /// Fewer jobs than this are done sooner than a thread is started.
 const JOBS_PER_THREAD: usize = 16;
@@ -11,12 +11,27 @@ const MOST_THREADS: usize = 8;
 /// Does `here` on this thread, and `beside` on another if one can be started.
 pub fn both<A, B: Send>(here: impl FnOnce() -> A, beside: impl Fn() -> B + Sync) -> (A, B) {
     thread::scope(|scope| {
-        let other = thread::Builder::new().spawn_scoped(scope, &beside);
-        (here(), other.map_or_else(|_| beside(), joined))
+        let other = spawn(scope, &beside);
+        (here(), other.map_or_else(&beside, joined))
     })
 }
 
-fn joined<T>(thread: thread::ScopedJoinHandle<T>) -> T {
+/// None if no thread can be started.
+fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    job: impl FnOnce() -> T + Send + 'scope,
+) -> Option<ScopedJoinHandle<'scope, T>> {
+    let job = || {
+        // A thread begins by freeing a few small blocks of its parent's. glibc would hand them out
+        // again, and all that grew from them would wait for the parent's heap. So they are held.
+        let sizes = (0..16).flat_map(|step| [step * 16 + 24; 4]);
+        let _held = std::hint::black_box(Vec::from_iter(sizes.map(Vec::<u8>::with_capacity)));
+        job()
+    };
+    thread::Builder::new().spawn_scoped(scope, job).ok()
+}
+
+fn joined<T>(thread: ScopedJoinHandle<T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
@@ -37,8 +52,7 @@ pub fn all_ahead<T: Send, E: Send, I: Iterator<Item = Result<T, E>>>(
         })
     };
     thread::scope(|scope| {
-        let spawn = |make| thread::Builder::new().spawn_scoped(scope, make).ok();
-        let ahead = is_worth_it.then_some(make).and_then(spawn).map(|_| made.into_iter());
+        let ahead = is_worth_it.then(|| spawn(scope, make)).flatten().map(|_| made.into_iter());
         let here = ahead.is_none().then(items);
         for item in ahead.into_iter().flatten().chain(here.into_iter().flatten()) {
             let item = item?;
@@ -53,23 +67,30 @@ pub fn all_ahead<T: Send, E: Send, I: Iterator<Item = Result<T, E>>>(
 
 /// `job` of each item, in the items' order.
 pub fn map<'a, T: Sync, R: Send>(items: &'a [T], job: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
+    filter_map(items, |item| Some(job(item)))
+}
+
+/// As [`map`], without the items of which `job` makes nothing.
+pub fn filter_map<'a, T: Sync, R: Send>(
+    items: &'a [T],
+    job: impl Fn(&'a T) -> Option<R> + Sync,
+) -> Vec<R> {
     let wanted = (items.len() / JOBS_PER_THREAD).min(MOST_THREADS);
     if wanted < 2 {
-        return items.iter().map(job).collect();
+        return items.iter().filter_map(job).collect();
     }
     let next = AtomicUsize::new(0);
     let work = || {
         let take = || {
             let index = next.fetch_add(1, Ordering::Relaxed);
-            items.get(index).map(|item| (index, job(item)))
+            items.get(index).map(|item| Some((index, job(item)?)))
         };
-        std::iter::from_fn(take).collect::<Vec<_>>()
+        std::iter::from_fn(take).flatten().collect::<Vec<_>>()
     };
     let threads = wanted.min(thread::available_parallelism().map_or(1, usize::from));
     let mut done = thread::scope(|scope| {
         // A thread that cannot be started leaves its share to the others.
-        let spawn = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
-        let others: Vec<_> = (1..threads).filter_map(spawn).collect();
+        let others: Vec<_> = (1..threads).filter_map(|_| spawn(scope, work)).collect();
         let mut done = work();
         for other in others {
             done.extend(joined(other));

@@ -157,7 +157,7 @@ fn crammed(texts: &[Text], counts: [usize; 4]) -> (Capsule, Drift) {
     }
     // The fold keeps no more.
     task.commands.truncate(100);
-    (Capsule { outline: (counts[3] > 0).then_some(outline), ..Capsule::new(task) }, drift)
+    (Capsule { outline: (counts[3] > 0).then_some(outline.into()), ..Capsule::new(task) }, drift)
 }
 
 proptest! {

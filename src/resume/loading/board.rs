@@ -101,8 +101,8 @@ impl Project {
         if let Some((erased, _)) = self.store.pending_erasing() {
             ledger.tasks.retain(|id, _| !erased.contains(id));
         }
-        let tasks = std::mem::take(&mut ledger.tasks).into_values().map(|task| *task);
-        let capsule = |mut task: Task| {
+        let tasks = std::mem::take(&mut ledger.tasks).into_values();
+        let capsule = |mut task: Box<Task>| {
             task.claim.take_if(|launcher| {
                 let is_own = self.asker == Asker::Supervisor && launcher.pid == std::process::id();
                 is_own || process::liveness(launcher) != Liveness::Alive

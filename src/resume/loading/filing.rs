@@ -49,7 +49,7 @@ impl Project {
             {
                 let outline =
                     self.find_outline(board, name.as_str()).filter(|found| found.id == *name);
-                board.capsules[index].outline = outline;
+                board.capsules[index].outline = outline.map(Box::new);
             }
         }
     }
@@ -88,7 +88,7 @@ impl Project {
         let recorded = best.map(|(index, _)| index).map(|index| board.capsules.remove(index));
         board.capsules.retain(|it| !(it.task.id == outline.id && is_untouched(&it.task)));
         board.capsules.push(match recorded {
-            Some(capsule) => Capsule { outline: Some(outline), ..capsule },
+            Some(capsule) => Capsule { outline: Some(outline.into()), ..capsule },
             None => self.capsule_of(outline),
         });
     }
@@ -109,7 +109,7 @@ impl Project {
 
     pub(crate) fn capsule_of(&self, outline: Outline) -> Capsule {
         let task = Task { worktree: self.repo.worktree(), ..Task::new(outline.id.clone()) };
-        Capsule { outline: Some(outline), ..Capsule::new(task) }
+        Capsule { outline: Some(outline.into()), ..Capsule::new(task) }
     }
 
     /// Makes the paths that meet the journal's relative to the worktree, as those are.
@@ -204,7 +204,7 @@ impl Project {
         let untouched = task.stints.is_empty() && task.saved.is_none();
         let arrived =
             |outline: &Outline| untouched && self.repo.arrived_by_git(&outline.state_file);
-        task.witness == Witness::Sync || capsule.outline.as_ref().is_some_and(arrived)
+        task.witness == Witness::Sync || capsule.outline.as_deref().is_some_and(arrived)
     }
 }
 

@@ -104,7 +104,7 @@ impl Project {
             Some(Source { host, id: id.clone(), transcript, tree })
         };
         let wanted: Vec<_> = ledger.each_session().filter(|(id, it)| is_wanted(id, it)).collect();
-        threads::map(&wanted, source).into_iter().flatten().collect()
+        threads::filter_map(&wanted, source)
     }
 
     fn list_transcripts(&self, mut survey: Survey) -> Listing {
@@ -139,14 +139,16 @@ impl Project {
             }
         };
         let (mut sources, mut places) = (HashMap::new(), HashMap::new());
-        for (host, mut unseen) in transcripts.drain(..) {
+        for (host, listed) in transcripts.drain(..) {
             let id_of = |transcript: &Transcript| JournalId::new(host.name(), &transcript.session);
             let is_seen = |transcript: &Transcript| {
                 ledger.sessions.get(&id_of(transcript)).is_some_and(|it| is_seated(it, transcript))
             };
-            unseen.retain(|transcript| !atlas.is_foreign(transcript) && !is_seen(transcript));
-            let folders = threads::map(&unseen, |transcript| host.transcript_folder(transcript));
-            for (transcript, folder) in unseen.into_iter().zip(folders) {
+            let folders = threads::map(&listed, |transcript| {
+                let is_new = !is_seen(transcript) && !atlas.is_foreign(transcript);
+                is_new.then(|| host.transcript_folder(transcript))?
+            });
+            for (transcript, folder) in listed.into_iter().zip(folders) {
                 match folder.map(|it| *places.entry(it).or_insert_with_key(|it| place(it))) {
                     Some(Place::Ours(tree)) => {
                         let (id, tree) = (id_of(&transcript), tree.clone());

@@ -171,7 +171,7 @@ impl Project {
         request: &SyncRequest,
         withheld: &mut Vec<Withheld>,
     ) -> Result<Vec<Outgoing<'a>>> {
-        let tasks = board.capsules.iter().map(|it| &it.task);
+        let tasks = board.capsules.iter().map(|it| &*it.task);
         let mut outgoing = packer.outgoing(tasks.filter(|task| !erasures.bars(&task.id)));
         let mut statuses = BTreeMap::new();
         for it in outgoing.iter_mut().filter(|it| request.with_changes && it.task.closing.is_none())
@@ -203,7 +203,7 @@ impl Project {
                 |epoch| task.id.as_str().contains(':') && began.is_none_or(|it| it > epoch);
             tombstones.get(&task.id.key()).is_some_and(|epoch| !is_later(*epoch))
         };
-        let tasks = board.capsules.iter().map(|capsule| &capsule.task);
+        let tasks = board.capsules.iter().map(|capsule| &*capsule.task);
         let doomed: BTreeSet<_> = tasks.filter(is_meant).map(|task| task.id.clone()).collect();
         if !doomed.is_empty() {
             self.erase(lock, &board, &doomed, false)?;

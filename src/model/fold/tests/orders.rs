@@ -92,7 +92,7 @@ proptest! {
             cached.apply(&journal, &serde_json::from_value(serde_json::json!(record)).unwrap());
         }
         prop_assert_eq!(&cached, &at_once);
-        for capsule in at_once.tasks.into_values().map(|task| Capsule::new(*task)) {
+        for capsule in at_once.tasks.into_values().map(Capsule::new) {
             prop_assert!(capsule.cause().is_none() || capsule.state().is_unfinished());
             prop_assert!(capsule.objective().is_none() || capsule.next_action().is_some());
         }

@@ -91,7 +91,9 @@ impl Words {
 
     pub fn holds(&self, cues: &str) -> bool {
         let starts: Vec<_> = self.0.match_indices(' ').map(|(at, _)| &self.0[at + 1..]).collect();
-        cues.split('|').any(|cue| starts.iter().any(|rest| Self::opens_with(rest, cue)))
+        // A plain search rules out most cues sooner.
+        let mut present = cues.split('|').filter(|cue| self.0.contains(cue));
+        present.any(|cue| starts.iter().any(|rest| Self::opens_with(rest, cue)))
     }
 
     /// Whether it holds one of `cues`, and besides that only the cues and words in `also`.

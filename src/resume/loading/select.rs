@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::Seat;
-use crate::model::status::State;
+use crate::model::status::{Problem, State};
 use crate::model::task::Task;
 use crate::model::text::one_line;
 use crate::phrase;
@@ -193,8 +193,17 @@ impl Board {
     /// Damaged state is never reported as nothing to do.
     pub fn nothing_to_resume(&self) -> Error {
         let Some(problem) = self.problems.iter().find(|problem| problem.unreadable) else {
-            let message =
-                phrase!("there is no task to resume here", "não há tarefa para retomar aqui");
+            // What was passed over, such as a transcript, may be why.
+            let message = match self.problems.first() {
+                Some(Problem { path, message, .. }) => phrase!(
+                    "there is no task to resume here, but {path} was not read in full:",
+                    "não há tarefa para retomar aqui, mas {path} não foi lido por inteiro:"
+                )
+                .then(message),
+                None => {
+                    phrase!("there is no task to resume here", "não há tarefa para retomar aqui")
+                }
+            };
             return Error::new(ErrorKind::NotFound, message).hint(phrase!("`rethread list --all` shows every task, and `rethread doctor` tests the recording.", "`rethread list --all` mostra todas as tarefas, e `rethread doctor` testa o registro."));
         };
         let path = &problem.path;

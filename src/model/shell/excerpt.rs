@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::output::{is_compiler_error, lines, says, starts};
+use super::output::{is_compiler_error, last_lines, says, starts};
 use crate::model::cues::{self, sounds_an_alarm};
 use crate::model::text::{Text, one_line};
 use crate::redact;
@@ -23,7 +23,8 @@ const KEY_LINES: usize = 128;
 
 /// The lines of a failed command's output that say what went wrong.
 pub fn failure_excerpt(output: &str) -> Text {
-    let lines: Vec<Cow<str>> = lines(output).collect();
+    let mut lines: Vec<Cow<str>> = last_lines(output).collect();
+    lines.reverse();
     if lines.is_empty() && !output.trim().is_empty() {
         return Text::short(&format!("[a line of {} bytes]", output.len()));
     }

@@ -2,9 +2,10 @@
 //!
 //! The parser sees a copy of the command with the same offsets. Words are read from the original.
 
+use std::cell::Cell;
 use std::ops::{ControlFlow, Range};
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Point, Tree};
 
 use super::words::listed;
 
@@ -16,6 +17,11 @@ const MAX_PASSES: usize = 3;
 /// The nodes whose parts are all on one line.
 const ONE_LINE: &str = "command file_redirect redirected_statement declaration_command
     unset_command variable_assignments";
+
+thread_local! {
+    /// Making a parser costs a good part of what parsing a command does.
+    static IDLE: Cell<Option<Parser>> = const { Cell::new(None) };
+}
 
 pub struct Parsed {
     pub tree: Tree,
@@ -35,7 +41,7 @@ pub fn parse(text: &str, reports: &mut usize) -> Option<Parsed> {
         copy[document.body.clone()].fill(b' ');
     }
     for _ in 0..MAX_PASSES {
-        let tree = bounded_parse(&copy, reports)?;
+        let tree = bounded_parse(&copy, &around(&documents, &copy), reports)?;
         let root = tree.root_node();
         if !(text.contains('\n') && restore_line_ends(root, &mut copy)) {
             let whole = !root.has_error() && documents.iter().all(|it| it.is_inert(root, text));
@@ -46,10 +52,33 @@ pub fn parse(text: &str, reports: &mut usize) -> Option<Parsed> {
 }
 
 pub fn children(node: Node) -> Vec<Node> {
-    node.children(&mut node.walk()).collect()
+    if node.child_count() == 0 { Vec::new() } else { node.children(&mut node.walk()).collect() }
 }
 
-fn bounded_parse(text: &[u8], reports: &mut usize) -> Option<Tree> {
+/// The parts of `copy` that are worth reading, as the lexer is slow even over blanks. A blank from
+/// each end of a body stays.
+fn around(documents: &[HereDocument], copy: &[u8]) -> Vec<tree_sitter::Range> {
+    let bodies = documents.iter().map(|it| &it.body).filter(|body| body.len() > 2);
+    let edges = bodies.flat_map(|body| [body.start + 1, body.end - 1]);
+    let (mut point, mut passed) = (Point::default(), 0);
+    let place = |at: usize| {
+        let part = &copy[std::mem::replace(&mut passed, at)..at];
+        point.row += memchr::memchr_iter(b'\n', part).count();
+        point.column = memchr::memrchr(b'\n', part)
+            .map_or(point.column + part.len(), |end| part.len() - end - 1);
+        (at, point)
+    };
+    let edges = Vec::from_iter([0].into_iter().chain(edges).chain([copy.len()]).map(place));
+    let range = |&[(start_byte, start_point), (end_byte, end_point)]: &[_; 2]| tree_sitter::Range {
+        start_byte,
+        end_byte,
+        start_point,
+        end_point,
+    };
+    edges.as_chunks().0.iter().map(range).collect()
+}
+
+fn bounded_parse(text: &[u8], parts: &[tree_sitter::Range], reports: &mut usize) -> Option<Tree> {
     const CHUNK: usize = 256;
     // The scanner can go over a line once per token; this keeps the total linear.
     let mut chunks_left = 16 * text.len() / CHUNK + 8192;
@@ -62,11 +91,19 @@ fn bounded_parse(text: &[u8], reports: &mut usize) -> Option<Tree> {
         *reports += 1;
         if *reports > MAX_REPORTS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
+    let mut parser = IDLE.take().or_else(new_parser)?;
+    parser.set_included_ranges(parts).ok()?;
+    let options = ParseOptions::new().progress_callback(&mut progress);
+    let tree = parser.parse_with_options(&mut input, None, Some(options))?;
+    // One that was stopped would go on with the same text.
+    IDLE.set(Some(parser));
+    (chunks_left > 0).then_some(tree)
+}
+
+fn new_parser() -> Option<Parser> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    let options = ParseOptions::new().progress_callback(&mut progress);
-    let tree = parser.parse_with_options(&mut input, None, Some(options));
-    tree.filter(|_| chunks_left > 0)
+    Some(parser)
 }
 
 /// After a long pipeline the grammar may take the next lines for more arguments. Puts `;` at each

@@ -11,32 +11,37 @@ const CLOSING_LINES: usize = 60;
 /// Failures are looked for in this much of the end.
 const SEARCHED_BYTES: usize = 1024 * 1024;
 
-/// The lines of the end of `output` that are not blank, as a terminal would leave them.
-pub fn lines(output: &str) -> impl DoubleEndedIterator<Item = Cow<'_, str>> {
+/// The lines of the end of `output` that are not blank, as a terminal would leave them. The last
+/// comes first.
+pub fn last_lines(output: &str) -> impl Iterator<Item = Cow<'_, str>> {
     let start = output.len().saturating_sub(SEARCHED_BYTES);
     let tail = &output[output.ceil_char_boundary(start)..];
     let whole = if start == 0 { tail } else { tail.split_once('\n').map_or("", |(_, rest)| rest) };
-    whole
-        .split(['\n', '\r'])
-        .map(
-            |line| {
-                if line.contains('\u{1b}') { console::strip_ansi_codes(line) } else { line.into() }
-            },
-        )
-        .filter(|line| !line.trim().is_empty())
+    let starts = memchr::memchr2_iter(b'\n', b'\r', whole.as_bytes()).rev().map(|at| at + 1);
+    let (mut end, has_codes) = (whole.len(), memchr::memchr(0x1b, whole.as_bytes()).is_some());
+    let line = move |start: usize| {
+        let line = &whole[start..std::mem::replace(&mut end, start.saturating_sub(1))];
+        if has_codes && line.contains('\u{1b}') {
+            console::strip_ansi_codes(line)
+        } else {
+            line.into()
+        }
+    };
+    starts.chain([0]).map(line).filter(|line| !line.trim().is_empty())
 }
 
 /// Whether a runner's own closing words say that it passed.
 pub fn verdict(output: &str) -> Option<bool> {
     let mut passed = false;
     let mut unfinished = false;
-    for (from_end, line) in lines(output).rev().enumerate() {
-        match says(&line) {
+    for (from_end, line) in last_lines(output).enumerate() {
+        let line = line.trim();
+        match says(line) {
             // A passing test may print the compiler error that it expects.
-            Some(false) if passed && is_compiler_error(line.trim()) => {}
+            Some(false) if passed && is_compiler_error(line) => {}
             Some(false) => return Some(false),
             Some(true) => passed |= from_end < CLOSING_LINES && !unfinished,
-            None => unfinished |= leaves_it_open(line.trim()),
+            None => unfinished |= leaves_it_open(line),
         }
     }
     passed.then_some(true)
@@ -60,8 +65,9 @@ fn leaves_it_open(line: &str) -> bool {
         || line.contains("= test session starts =")
 }
 
-pub fn starts(line: &str, openings: &[&str]) -> bool {
-    // Every line of a check's output meets dozens of openings, and its first byte settles most.
+/// Every line of a check's output meets dozens of openings, and its first byte settles most.
+#[inline(always)]
+pub fn starts<const N: usize>(line: &str, openings: &[&str; N]) -> bool {
     let first = line.bytes().next();
     openings.iter().any(|opening| opening.bytes().next() == first && line.starts_with(opening))
 }
@@ -175,6 +181,14 @@ static TALLY_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
     [FAILED, PASSED, NEUTRAL].into_iter().flat_map(str::split_whitespace).collect()
 });
 
+fn lowercase(word: &str) -> Cow<'_, str> {
+    if word.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        word.to_ascii_lowercase().into()
+    } else {
+        word.into()
+    }
+}
+
 /// Reads a closing count such as `2 failed, 5 passed in 0.1s`, `Failures: 0` or `# fail 1`.
 fn tally(line: &str) -> Option<bool> {
     if line.len() > 200 || !line.contains(|c: char| c.is_ascii_digit()) {
@@ -182,12 +196,12 @@ fn tally(line: &str) -> Option<bool> {
     }
     let mut words = Vec::new();
     for word in line.split(|c: char| !c.is_ascii_alphanumeric() && c != '.') {
-        let word = word.trim_matches('.').to_ascii_lowercase();
+        let word = lowercase(word.trim_matches('.'));
         if word.is_empty() {
             continue;
         }
         let numeric = word.starts_with(|c: char| c.is_ascii_digit());
-        if !numeric && !TALLY_WORDS.contains(word.as_str()) {
+        if !numeric && !TALLY_WORDS.contains(&*word) {
             // As in `Found 1 error in src/a.ts:3`.
             if line.starts_with("Found ") && words.len() > 2 {
                 break;

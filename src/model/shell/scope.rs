@@ -174,24 +174,25 @@ pub fn covers(runner: &str, wide: &[Text], narrow: &[Text]) -> bool {
     let lists = [dialect.filters, dialect.wideners];
     let is_known = |entry: &str| lists.iter().chain(dialect.choices).any(|list| names(list, entry));
 
+    // Each run meets every check of its task, and nearly always this tells the two apart.
+    let [operands, other_operands] =
+        [wide, narrow].map(|scope| scope.iter().filter(|entry| !is_setting(entry)));
+    let is_included = |other: &Text| operands.clone().any(|own| includes(runner, own, other));
+    let mut others = other_operands.peekable();
+    if operands.clone().next().is_some() && !(others.peek().is_some() && others.all(is_included)) {
+        return false;
+    }
     let [builds, other_builds] = both(&|entry| is_setting(entry) && !is_known(entry));
     let [filters, other_filters] = both(&|entry| names(dialect.filters, entry));
     let [wideners, other_wideners] = both(&|entry| names(dialect.wideners, entry));
-    let [operands, other_operands] = both(&|entry| !is_setting(entry));
     let chooses_more = dialect.choices.iter().all(|group| {
         let [chosen, other] = both(&|entry| names(group, entry));
         chosen.is_empty() || (!other.is_empty() && chosen.is_superset(&other))
     });
-    let names_more = operands.is_empty()
-        || (!other_operands.is_empty()
-            && other_operands
-                .iter()
-                .all(|other| operands.iter().any(|own| includes(runner, own, other))));
     builds == other_builds
         && filters.is_subset(&other_filters)
         && wideners.is_superset(&other_wideners)
         && chooses_more
-        && names_more
 }
 
 /// Whether the operand `wide` selects all that `narrow` does.

@@ -53,7 +53,9 @@ impl Word {
 
 /// Whether `word` is in a list written with spaces. Such lists cost nothing at start-up.
 pub fn listed(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == word)
+    // Most words are not, which a search that takes many bytes at once settles sooner.
+    (list.len() < 64 || list.contains(word))
+        && list.split_ascii_whitespace().any(|entry| entry == word)
 }
 
 /// The text of the first word, or nothing.

@@ -27,11 +27,7 @@ impl<'a> Field<'a> {
 
     /// Empty unless it is a string.
     pub fn text(self) -> Cow<'a, str> {
-        match self.json().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-            Some(plain) if !plain.contains('\\') => Cow::Borrowed(plain),
-            Some(_) => self.or_default::<Lossy>().0,
-            None => Cow::Borrowed(""),
-        }
+        text_of(self.json())
     }
 
     /// None unless it is a string with something in it.
@@ -49,7 +45,17 @@ impl<'a> Field<'a> {
 
     /// The items of a list that are of type `T`.
     pub fn items<T: Deserialize<'a>>(self) -> impl Iterator<Item = T> {
-        self.or_default::<Vec<Field>>().into_iter().filter_map(Field::get)
+        let one_by_one = || self.or_default::<Vec<Field>>().into_iter().filter_map(Field::get);
+        self.get::<Vec<T>>().unwrap_or_else(|| one_by_one().collect()).into_iter()
+    }
+}
+
+/// What the sound JSON `value` says. Empty unless it is a string.
+pub fn text_of(value: &str) -> Cow<'_, str> {
+    match value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(plain) if !plain.contains('\\') => Cow::Borrowed(plain),
+        Some(_) => serde_json::from_str::<Lossy>(value).unwrap_or_default().0,
+        None => Cow::Borrowed(""),
     }
 }
 
@@ -87,16 +93,21 @@ fn decode(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// Declares a struct of [`Field`]s, which any JSON object can be read as.
+///
+/// Each look into a field scans it again, so one that holds the bulk of a record may be given a
+/// type, after a semicolon. An object in which it has another cannot be read.
 macro_rules! fields {
     ($(#[$attribute:meta])* $visibility:vis struct $name:ident {
         $($(#[$field_attribute:meta])* $field:ident),* $(,)?
+        $(; $typed:ident: $type:ty $(,)?)?
     }) => {
         #[derive(Default, serde::Deserialize)]
         #[serde(default)]
         $(#[$attribute])*
         $visibility struct $name<'a> {
             $(#[serde(borrow)] $(#[$field_attribute])*
-            $visibility $field: $crate::hosts::json::Field<'a>),*
+            $visibility $field: $crate::hosts::json::Field<'a>,)*
+            $(#[serde(borrow)] $visibility $typed: $type)?
         }
     };
 }

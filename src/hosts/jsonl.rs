@@ -9,10 +9,10 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::model::error::{AtPath, Result};
+use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::event::Cursor;
-use crate::system::files::AtOffset;
-use crate::system::files::absent_is_none;
+use crate::phrase;
+use crate::system::files::{AtOffset, absent_is_none};
 
 /// A longer record is skipped.
 const LINE_LIMIT: usize = 8 * 1024 * 1024;
@@ -37,8 +37,9 @@ pub trait Reader {
     /// `line` starts with `{` and ends with `}`, but is otherwise unchecked.
     fn record(&mut self, line: &[u8]) -> std::result::Result<(), Broken>;
 
-    /// There is no more for now.
-    fn finish(self) -> Self::Memory;
+    /// There is no more for now. Also counts the lines that it had put by, and found broken when
+    /// it needed them.
+    fn finish(self) -> (Self::Memory, u32);
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -58,6 +59,13 @@ pub fn read<R: Reader>(path: &Path, cursor: &Cursor, mut reader: R) -> Result<Cu
         next = cursor.clone();
     }
     let start = next.offset;
+    if start == 0 && is_one_array(&file) {
+        let message = phrase!(
+            "the file is one JSON array, where the host writes a record on each line; `jq -c '.[]'` prints it that way",
+            "o arquivo é um único array JSON, mas o agente grava um registro por linha; `jq -c '.[]'` o imprime assim"
+        );
+        return Err(Error::new(ErrorKind::Malformed { path: path.into(), line: None }, message));
+    }
     (next.offset, next.unfinished) = lines(&file, start, |line| {
         if line.and_then(|line| reader.record(line)).is_err() {
             next.skipped = next.skipped.saturating_add(1);
@@ -66,7 +74,9 @@ pub fn read<R: Reader>(path: &Path, cursor: &Cursor, mut reader: R) -> Result<Cu
     })
     .at(path)?;
     if next.offset > start {
-        let memo = Memo { seam: seam(&file, next.offset).at(path)?, memory: reader.finish() };
+        let (memory, broken) = reader.finish();
+        next.skipped = next.skipped.saturating_add(broken);
+        let memo = Memo { seam: seam(&file, next.offset).at(path)?, memory };
         next.memo = serde_json::to_string(&memo).unwrap_or_default();
         if start == 0 {
             next.fingerprint = memo.seam;
@@ -77,13 +87,42 @@ pub fn read<R: Reader>(path: &Path, cursor: &Cursor, mut reader: R) -> Result<Cu
 
 /// The first thing that `pick` finds in a record.
 pub fn find<T>(path: &Path, mut pick: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
-    let mut found = None;
-    lines(&open(path).ok()??, 0, |line| {
+    let (file, mut found) = (open(path).ok()??, None);
+    lines(&file, 0, |line| {
         found = line.ok().and_then(&mut pick);
         if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     })
     .ok()?;
-    found
+    // Knowing whose it is lets us say why it is not read.
+    found.or_else(|| is_one_array(&file).then(|| find_in_array(&file, pick))?)
+}
+
+/// Whether some tool has saved the records as the items of a list.
+fn is_one_array(file: &File) -> bool {
+    const EDGE: usize = 64;
+    let edge = |offset| {
+        let mut bytes = vec![0; EDGE];
+        let count = file.read_at(&mut bytes, offset).unwrap_or(0);
+        trim(&bytes[..count]).to_vec()
+    };
+    let end = || file.metadata().map_or(0, |it| it.len().saturating_sub(EDGE as u64));
+    edge(0).strip_prefix(b"[").is_some_and(|items| trim(items).starts_with(b"{"))
+        && edge(end()).ends_with(b"]")
+}
+
+/// Looks only among the first items.
+fn find_in_array<T>(file: &File, mut pick: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
+    let mut head = vec![0; 8 * CHUNK];
+    let count = file.read_at(&mut head, 0).ok()?;
+    let mut rest = &head[..count];
+    loop {
+        rest = &rest[memchr::memchr(b'{', rest)?..];
+        let mut values = serde_json::Deserializer::from_slice(rest).into_iter::<IgnoredAny>();
+        values.next()?.ok()?;
+        if let found @ Some(_) = pick(rest.split_off(..values.byte_offset())?) {
+            return found;
+        }
+    }
 }
 
 /// The first thing that `pick` finds in the last records, going backwards.
@@ -125,7 +164,7 @@ fn seam(file: &File, length: u64) -> io::Result<String> {
 }
 
 /// Visits each line from `start` on, and returns the offset after the last whole one and the
-/// length of what is left.
+/// length of what is left. CR ends a line too, so CRLF leaves an empty one.
 fn lines(
     file: &File,
     start: u64,
@@ -145,7 +184,7 @@ fn lines(
         }
         let (filled, mut from) = (held + count, 0);
         let mut searched = held;
-        while let Some(found) = memchr::memchr2(b'\n', 0, &buffer[searched..filled]) {
+        while let Some(found) = memchr::memchr3(b'\n', b'\r', 0, &buffer[searched..filled]) {
             let mut end = searched + found;
             // A power cut leaves a run of NULs, and the next record follows on the same line.
             if buffer[end] == 0 {

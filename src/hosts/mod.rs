@@ -12,6 +12,7 @@ mod json;
 mod jsonl;
 mod mcp_tool;
 mod opencode;
+mod output;
 mod patch;
 mod payload;
 mod reply;
@@ -26,6 +27,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub use atlas::Atlas;
+pub use output::Output;
 pub use report::{HookCall, Moment, Reply, Report, Tool, UNNAMED_CALL};
 use serde_json::json;
 

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::model::event::{Event, Outcome, Start};
+use super::Output;
+use crate::model::event::{Event, Outcome, Prompt, Start};
 use crate::model::shell::Target;
+use crate::model::text::Text;
 use crate::system::process::Stat;
 
 /// Opens the id of a call that a transcript shows before the host has named it. Hooks know that
@@ -28,7 +30,7 @@ pub enum Report {
         tool: Option<Tool>,
         outcome: Outcome,
         exit: Option<i32>,
-        output: String,
+        output: Output,
     },
     /// The host asks the user whether `tool` may run.
     Permission {
@@ -45,6 +47,25 @@ pub enum Report {
     Compaction {
         id: String,
     },
+}
+
+impl Report {
+    /// About how much memory it holds besides itself.
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Call { tool, .. } | Self::Permission { tool } => tool.bytes(),
+            Self::Result { output, .. } => output.bytes(),
+            Self::Invoked { arguments: text, .. } | Self::Compaction { id: text } => text.len(),
+            Self::Event(
+                Event::Prompt(Prompt { text, .. })
+                | Event::Answered { answer: text, .. }
+                | Event::Said { text }
+                | Event::TurnEnded { reply: text },
+            ) => text.len(),
+            Self::Event(Event::Usage { .. } | Event::Lineage { .. }) => 0,
+            Self::Event(_) => Text::LONG,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -85,6 +106,24 @@ pub enum Tool {
     Other {
         label: String,
     },
+}
+
+impl Tool {
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Read { path } => path.as_os_str().len(),
+            Self::Write { targets, content } => {
+                size_of_val(&targets[..]) + content.as_ref().map_or(0, String::len)
+            }
+            Self::Shell { command: text, .. }
+            | Self::Question { text }
+            | Self::Plan { text }
+            | Self::Subagent { description: text }
+            | Self::Look { label: text }
+            | Self::Ours { name: text }
+            | Self::Other { label: text } => text.len(),
+        }
+    }
 }
 
 /// One run of our hook.

@@ -23,7 +23,7 @@ pub fn story(reports: &[Report]) -> Vec<String> {
             }
             Report::Call { tool, .. } => format!("{tool:?}"),
             Report::Result { outcome, exit: Some(exit), .. } => format!("{outcome:?} {exit}"),
-            Report::Result { outcome, output, .. } => format!("{outcome:?} {output}"),
+            Report::Result { outcome, output, .. } => format!("{outcome:?} {}", output.text()),
             Report::Compaction { .. } => return None,
             Report::Permission { .. } => "permission".to_owned(),
             Report::Invoked { arguments, .. } => format!("invoked {arguments}"),

@@ -1,12 +1,15 @@
 //! Spreading independent jobs over the processor's cores.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc;
+use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread::{self, Scope, ScopedJoinHandle};
 
 /// Fewer jobs than this are done sooner than a thread is started.
 const JOBS_PER_THREAD: usize = 16;
 const MOST_THREADS: usize = 8;
+/// Items are relayed once they hold this many bytes, and at most this many are under way.
+const BATCH_BYTES: usize = 128 * 1024;
+const RELAYED_BYTES: usize = 2 * 1024 * 1024;
 
 /// Does `here` on this thread, and `beside` on another if one can be started.
 pub fn both<A, B: Send>(here: impl FnOnce() -> A, beside: impl Fn() -> B + Sync) -> (A, B) {
@@ -65,6 +68,60 @@ pub fn all_ahead<T: Send, E: Send, I: Iterator<Item = Result<T, E>>>(
     })
 }
 
+/// Shows `take` each item that `make` hands over, in order. Once they are many, by their `bytes`,
+/// it sees them on another thread while `make` goes on.
+pub fn relay<T: Send, R>(
+    make: impl FnOnce(&mut dyn FnMut(T)) -> R,
+    bytes: impl Fn(&T) -> usize,
+    take: impl FnMut(&T) + Send,
+) -> R {
+    let take = Mutex::new(take);
+    let take_all = &|batch: &[T]| {
+        batch.iter().for_each(&mut *take.lock().unwrap_or_else(PoisonError::into_inner));
+    };
+    thread::scope(|scope| {
+        let start = || {
+            let ((give, given), (give_back, spent)) = (mpsc::channel(), mpsc::channel());
+            let work = move || {
+                given.iter().try_for_each(|batch: (Vec<T>, usize)| {
+                    take_all(&batch.0);
+                    give_back.send(batch).ok()
+                })
+            };
+            spawn(scope, work).map(|_| (give, spent))
+        };
+        let (mut other, mut batch, mut held, mut away) = (None, Vec::new(), 0, 0);
+        let made = make(&mut |item| {
+            held += size_of::<T>() + bytes(&item);
+            batch.push(item);
+            if held < BATCH_BYTES {
+                return;
+            }
+            let Some((give, spent)) = other.get_or_insert_with(start) else {
+                held = 0;
+                return take_all(&std::mem::take(&mut batch));
+            };
+            away += held;
+            give.send((std::mem::take(&mut batch), std::mem::take(&mut held))).ok();
+            // Items come back to be dropped, as freeing another thread's memory makes both wait.
+            let back =
+                |away| if away > RELAYED_BYTES { spent.recv().ok() } else { spent.try_recv().ok() };
+            while let Some((_, held)) = back(away) {
+                away -= held;
+            }
+        });
+        match other.flatten() {
+            Some((give, spent)) => {
+                give.send((batch, held)).ok();
+                drop(give);
+                spent.iter().for_each(drop);
+            }
+            None => take_all(&batch),
+        }
+        made
+    })
+}
+
 /// `job` of each item, in the items' order.
 pub fn map<'a, T: Sync, R: Send>(items: &'a [T], job: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
     filter_map(items, |item| Some(job(item)))
@@ -104,6 +161,28 @@ pub fn filter_map<'a, T: Sync, R: Send>(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn relayed_items_keep_their_order_and_few_bytes_are_under_way() {
+        for (count, bytes) in [(0, 0), (9, 0), (100_000, 0), (500, 50_000), (9, 2 * RELAYED_BYTES)]
+        {
+            let (mut seen, taken) = (Vec::new(), AtomicUsize::new(0));
+            let make = |give: &mut dyn FnMut(usize)| {
+                for number in 0..count {
+                    let under_way = number - taken.load(Ordering::SeqCst);
+                    assert!(under_way * bytes <= RELAYED_BYTES + BATCH_BYTES);
+                    give(number);
+                }
+                count
+            };
+            let take = |number: &usize| {
+                seen.push(*number);
+                taken.fetch_add(1, Ordering::SeqCst);
+            };
+            assert_eq!(relay(make, |_| bytes, take), count);
+            assert_eq!(seen, Vec::from_iter(0..count));
+        }
+    }
 
     #[test]
     fn making_items_ahead_keeps_their_order_and_ends_where_the_test_does() {

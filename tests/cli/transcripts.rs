@@ -298,6 +298,53 @@ fn each_bad_record_costs_itself_and_the_brief_counts_them() {
 }
 
 #[test]
+fn a_transcript_with_other_line_ends_reads_the_same() {
+    for end in ["\r", "\r\n"] {
+        let sandbox = Sandbox::new();
+        let path = killed(&sandbox).path;
+        fs::write(&path, fs::read_to_string(&path).unwrap().replace('\n', end)).unwrap();
+        assert_eq!(log(&sandbox), KILLED);
+        assert_eq!(sandbox.task()["trust"], "valid");
+    }
+}
+
+#[test]
+fn a_transcript_saved_as_one_array_is_named_as_the_cause() {
+    let sandbox = Sandbox::new();
+    let path = killed(&sandbox).path;
+    let lines = fs::read_to_string(&path).unwrap();
+    let records: Value = lines.lines().map(|it| it.parse::<Value>().unwrap()).collect();
+    for array in [format!("{records}"), format!("{records:#}\n")] {
+        fs::write(&path, array).unwrap();
+        for command in ["show", "status"] {
+            let said = sandbox.sh(&format!("rethread {command} 2>&1 | tr -s '\n ' ' '"));
+            assert_holds(&said, &["s.jsonl", "one JSON array"]);
+        }
+    }
+    fs::write(&path, lines).unwrap();
+    assert_eq!(log(&sandbox), KILLED);
+}
+
+#[test]
+fn a_long_transcript_is_journalled_in_order_and_once_though_it_is_read_anew() {
+    let sandbox = Sandbox::new();
+    let transcript = killed(&sandbox);
+    let names = Vec::from_iter((0..3_000).map(|number| format!("{}.txt", number % 2_500)));
+    (2..).zip(&names).for_each(|(id, name)| transcript.write(&format!("c{id}"), name));
+    let written = || {
+        sandbox.ok(&["list"]);
+        let journal = fs::read_to_string(journal(&sandbox)).unwrap();
+        let records = journal.lines().map(|line| line.parse::<Value>().unwrap());
+        let path = |it: Value| Some(it["event"]["call"]["writes"][0]["path"].as_str()?.to_owned());
+        Vec::from_iter(records.filter_map(path).skip(1))
+    };
+    assert_eq!(written(), names);
+    let text = fs::read_to_string(&transcript.path).unwrap();
+    fs::write(&transcript.path, format!("{{\"type\":\"mode\"}}\n{text}")).unwrap();
+    assert_eq!(written(), names);
+}
+
+#[test]
 fn more_sessions_than_open_files_fold_the_same_with_and_without_the_cache() {
     let sandbox = Sandbox::new();
     let all: Vec<_> =

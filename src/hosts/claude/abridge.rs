@@ -3,15 +3,20 @@
 
 use memchr::memmem::Finder;
 
-use crate::hosts::skim::{last_lines, patterns, word};
+use crate::hosts::Output;
+use crate::hosts::skim::{patterns, word};
 
 /// The keys that say what a record is stand within this many bytes of its start.
 const HEAD: usize = 320;
 
+/// What must stand before two of the patterns. It is no part of them, as a long one is slow to find.
+const OWN: &[u8] = br#""isSidechain":false,"#;
+const USERS: &[u8] = br#""type":"user","message":{"role":"user","#;
+
 patterns! {
-    ATTACHMENT = r#""isSidechain":false,"attachment":{"type":""#;
+    ATTACHMENT = r#""attachment":{"type":""#;
     STARTED_ID = r#""toolUseId":""#;
-    SUCCESS_ID = r#""type":"user","message":{"role":"user","content":[{"tool_use_id":""#;
+    SUCCESS_ID = r#""content":[{"tool_use_id":""#;
     MESSAGE_END = r#"}]},"uuid":""#;
     NEXT_BLOCK = r#"},{""#;
     RESPONSE = r#","toolUseResult":"#;
@@ -29,15 +34,20 @@ pub enum Glance<'a> {
 
 pub fn glance(line: &[u8]) -> Glance<'_> {
     let head = &line[..line.len().min(HEAD)];
-    let after = |key: &Finder| word(&head[key.find(head)? + key.needle().len()..]);
+    let after = |before: &[u8], key: &Finder| {
+        let at = key.find(head).filter(|at| head[..*at].ends_with(before))?;
+        word(&head[at + key.needle().len()..])
+    };
     match head.strip_prefix(br#"{"type":""#).and_then(word) {
         Some("call-started") => {
-            after(&STARTED_ID).map_or(Glance::Useless, |id| Glance::CallStarted { id })
+            after(b"", &STARTED_ID).map_or(Glance::Useless, |id| Glance::CallStarted { id })
         }
         Some(kind) if is_bookkeeping(kind) => Glance::Useless,
         Some(_) => Glance::Other,
-        None if after(&ATTACHMENT).is_some_and(|kind| kind != "queued_command") => Glance::Useless,
-        None => after(&SUCCESS_ID).map_or(Glance::Other, |id| Glance::Success { id }),
+        None if after(OWN, &ATTACHMENT).is_some_and(|kind| kind != "queued_command") => {
+            Glance::Useless
+        }
+        None => after(USERS, &SUCCESS_ID).map_or(Glance::Other, |id| Glance::Success { id }),
     }
 }
 
@@ -62,9 +72,9 @@ pub fn is_bookkeeping(kind: &str) -> bool {
         || kind.ends_with("-title")
 }
 
-/// A line that [`Glance::Success`] was said of, without the two copies of the tool's output. Of a
-/// command's, the last lines stay.
-pub fn without_output(line: &[u8], is_command: bool) -> Option<Vec<u8>> {
+/// A line that [`Glance::Success`] was said of, without the two copies of the tool's output, and
+/// the last lines of a command's.
+pub fn without_output(line: &[u8], is_command: bool) -> Option<(Vec<u8>, Option<Output>)> {
     let id = SUCCESS_ID.find(line)? + SUCCESS_ID.needle().len();
     let (head, rest) = line.split_at(id + word(&line[id..])?.len() + 1);
     let (content, rest) = rest.split_at(MESSAGE_END.find(rest)?);
@@ -74,10 +84,10 @@ pub fn without_output(line: &[u8], is_command: bool) -> Option<Vec<u8>> {
         return None;
     }
     if !is_command {
-        return Some([head, middle, b"}"].concat());
+        return Some(([head, middle, b"}"].concat(), None));
     }
     let opening = br#","toolUseResult":{"stdout":""#;
     let response = response.strip_prefix(opening)?;
     let (stdout, rest) = response.split_at(STDOUT_END.find(response)?);
-    Some([head, middle, opening, last_lines(stdout), rest].concat())
+    Some(([head, middle, opening, rest].concat(), Some(Output::end_of(stdout)?)))
 }

@@ -134,7 +134,7 @@ impl Payload<'_> {
     fn success(&self, cwd: &Path) -> Vec<Report> {
         let (name, input) = (self.tool_name.text(), self.tool_input.or_default::<Input>());
         let response: Response = self.tool_response.or_default();
-        let ending = response.ending(&name);
+        let ending = response.ending(&name, None);
         let succeeded = ending.outcome == Outcome::Succeeded;
         let result = ending.report(self.call_id(), Some(input.tool(&name, cwd)));
         let mut events = response.events(&name, input.subject.string().map(|it| Text::short(&it)));

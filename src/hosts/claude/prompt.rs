@@ -72,6 +72,6 @@ fn late_result(notice: &str) -> Option<Report> {
         tool: None,
         outcome,
         exit: exit.and_then(|code| code.parse().ok()),
-        output: summary.to_owned(),
+        output: summary.into(),
     })
 }

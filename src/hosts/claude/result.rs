@@ -6,8 +6,8 @@ use std::path::Path;
 
 use super::tool::Question;
 use crate::hosts::json::{Field, Lossy, fields};
-use crate::hosts::skim::OUTPUT_TAIL;
-use crate::hosts::{Report, Tool};
+use crate::hosts::output::OUTPUT_TAIL;
+use crate::hosts::{Output, Report, Tool};
 use crate::model::event::{Event, Outcome, Todo, TodoStatus, TodoUpdate};
 use crate::model::text::Text;
 use crate::system::files::AtOffset;
@@ -43,12 +43,12 @@ fields! {
 pub struct Ending {
     pub outcome: Outcome,
     exit: Option<i32>,
-    output: String,
+    output: Output,
 }
 
 impl Ending {
     pub fn new(outcome: Outcome, output: &str) -> Self {
-        Self { outcome, exit: None, output: output.to_owned() }
+        Self { outcome, exit: None, output: output.into() }
     }
 
     /// A call that never ran to its end, if that is what `text` tells the model.
@@ -88,8 +88,9 @@ impl Ending {
 }
 
 impl Response<'_> {
-    /// For a call of the tool `name` that the host counts as a success.
-    pub fn ending(&self, name: &str) -> Ending {
+    /// For a call of the tool `name` that the host counts as a success. `stdout` stands for the
+    /// field, where that was cut out.
+    pub fn ending(&self, name: &str, stdout: Option<Output>) -> Ending {
         let outcome = match name {
             "Bash" if self.background_task_id.is_present() => Outcome::Backgrounded,
             "Bash" if self.interrupted.is_true() => Outcome::Stopped,
@@ -104,9 +105,9 @@ impl Response<'_> {
             return Ending::new(outcome, "");
         }
         let saved = self.persisted_output_path.string().and_then(|path| tail(Path::new(&path)));
-        let mut output = saved.unwrap_or_else(|| self.stdout.text().into_owned());
+        let mut output = saved.map(Output::from).or(stdout).unwrap_or_else(|| self.stdout.into());
         if let Some(stderr) = self.stderr.string() {
-            output = format!("{output}\n{stderr}");
+            output = format!("{}\n{stderr}", output.text()).into();
         }
         Ending { outcome, exit: (outcome == Outcome::Succeeded).then_some(0), output }
     }

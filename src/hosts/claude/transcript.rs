@@ -10,9 +10,9 @@ use super::prompt::{Submitted, tagged};
 use super::record::{Attachment, Block, CallStarted, Content, Fork, Origin, Record, tokens_used};
 use super::result::{Ending, INTERRUPTED, Response};
 use super::tool::Input;
-use crate::hosts::Report;
 use crate::hosts::json::{Field, fields};
 use crate::hosts::jsonl::{Broken, Reader};
+use crate::hosts::{Output, Report};
 use crate::model::event::{Event, Outcome};
 use crate::model::finding;
 use crate::model::id::JournalId;
@@ -34,6 +34,10 @@ pub struct Replay<'a> {
     usage: String,
     /// The id and line of each started call whose own record has not come. A kill may lose it.
     started: Vec<(String, Vec<u8>)>,
+    /// How many of those lines were needed, and proved broken.
+    broken: u32,
+    /// The end of the command's output that was cut out of the line being read.
+    stdout: Option<Output>,
 }
 
 impl Reader for Replay<'_> {
@@ -65,6 +69,8 @@ impl Reader for Replay<'_> {
                 .and_then(|name| without_output(line, name == "Bash")),
             Glance::Other => None,
         };
+        let (abridged, stdout) = abridged.unzip();
+        self.stdout = stdout.flatten();
         let line = str::from_utf8(abridged.as_deref().unwrap_or(line)).map_err(|_| Broken)?;
         let is_read = |kind: &str| matches!(kind, "user" | "assistant" | "system" | "attachment");
         if let Ok(record) = serde_json::from_str::<Record>(line)
@@ -81,17 +87,17 @@ impl Reader for Replay<'_> {
         if is_note || is_bookkeeping(&kind) { Ok(()) } else { Err(Broken) }
     }
 
-    fn finish(mut self) -> Memory {
+    fn finish(mut self) -> (Memory, u32) {
         self.report_lost_calls("");
         self.report_latest();
-        self.memory
+        (self.memory, self.broken)
     }
 }
 
 impl<'a> Replay<'a> {
     pub fn new(sink: &'a mut dyn FnMut(Time, Report)) -> Self {
-        let (said, usage) = Default::default();
-        Self { sink, memory: Memory::default(), said, usage, started: Vec::new() }
+        let (memory, said, usage, started, broken, stdout) = Default::default();
+        Self { sink, memory, said, usage, started, broken, stdout }
     }
 
     fn replay(&mut self, record: &Record) {
@@ -260,14 +266,18 @@ impl<'a> Replay<'a> {
             return ending.into_iter().for_each(|it| self.report(it.report(id.clone(), None)));
         }
         let response: Response = record.tool_use_result.or_default();
-        self.report(response.ending(&call.name).report(id, None));
+        let ending = response.ending(&call.name, self.stdout.take());
+        self.report(ending.report(id, None));
         response.events(&call.name, call.subject).into_iter().for_each(|event| self.event(event));
     }
 
     /// Reports the started calls whose record was lost, but for those that follow `prompt`.
     fn report_lost_calls(&mut self, prompt: &str) {
         for (id, line) in take(&mut self.started) {
-            let Ok(call) = serde_json::from_slice::<CallStarted>(&line) else { continue };
+            let Ok(call) = serde_json::from_slice::<CallStarted>(&line) else {
+                self.broken += 1;
+                continue;
+            };
             if !prompt.is_empty() && call.prompt_uuid.text() == prompt {
                 self.started.push((id, line));
             } else {
@@ -296,8 +306,9 @@ impl<'a> Replay<'a> {
 
     /// Follows the agent's `cd`.
     fn enter(&mut self, record: &Record) {
-        if let Some(cwd) = record.cwd.string() {
-            self.memory.cwd = cwd.into();
+        let cwd = record.cwd.text();
+        if !cwd.is_empty() && self.memory.cwd.as_os_str() != &*cwd {
+            self.memory.cwd = cwd.into_owned().into();
         }
     }
 

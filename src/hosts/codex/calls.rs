@@ -27,8 +27,8 @@ patterns! {
     TODOS = "update_plan";
     COMMAND_RUNS = r#"\"session_id\":"#;
     SCRIPT_RUNS = r#"":"Script running"#;
+    ABORTED = "aborted by user";
 }
-const ABORTED: &str = "aborted by user";
 
 /// All that is stored of it is ids, digests and masked text.
 #[derive(Default, Serialize, Deserialize)]
@@ -43,6 +43,9 @@ pub struct Calls {
     ended: Vec<u64>,
     #[serde(skip)]
     pub reports: Vec<Report>,
+    /// How many scripts were needed, and proved broken.
+    #[serde(skip)]
+    pub broken: u32,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -97,8 +100,14 @@ impl Calls {
 
     /// Reports the calls of the running script that have not ended.
     pub fn read_script(&mut self, cwd: &Path) {
+        if self.script.is_empty() {
+            return;
+        }
         let line = take(&mut self.script);
-        let Ok(script) = payload::<Request>(&line) else { return };
+        let Ok(script) = payload::<Request>(&line) else {
+            self.broken += 1;
+            return;
+        };
         let request = script.call_id.text().into_owned();
         for (index, (name, input)) in script.calls().iter().enumerate().take(MOST_CALLS) {
             let tool = tool::named(name, input, cwd);
@@ -125,8 +134,7 @@ impl Calls {
         if self.script.is_empty() && self.open.is_empty() {
             return Ok(());
         }
-        let is_aborted =
-            memchr::memmem::find(&line[..line.len().min(512)], ABORTED.as_bytes()).is_some();
+        let is_aborted = ABORTED.find(&line[..line.len().min(512)]).is_some();
         let goes_on =
             is_aborted || [&COMMAND_RUNS, &SCRIPT_RUNS].iter().any(|it| it.find(line).is_some());
         let request = call_id(line)?;

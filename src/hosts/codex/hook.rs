@@ -131,9 +131,7 @@ impl Hook<'_> {
         let (id, tool, response) = (self.call_id(), self.tool(), self.payload.tool_response);
         let (name, input) = (self.payload.tool_name.text(), self.payload.tool_input.or_default());
         let Ending { outcome, exit, output } = match tool {
-            Tool::Shell { .. } => {
-                Ending::by_exit(self.recent.exit_code(&id), response.text().into())
-            }
+            Tool::Shell { .. } => Ending::by_exit(self.recent.exit_code(&id), response.into()),
             Tool::Write { .. } => match Ending::of_output(&response.text()) {
                 failure @ Ending { outcome: Outcome::Failed, .. } => failure,
                 _ => Ending::of(Outcome::Succeeded),

@@ -8,14 +8,17 @@ use serde::Deserialize;
 
 use super::prompt::RESUME;
 use super::tool;
-use crate::hosts::Tool;
 use crate::hosts::json::{Field, Lossy, fields};
-use crate::hosts::skim::{OUTPUT_TAIL, last_lines, patterns};
+use crate::hosts::output::OUTPUT_TAIL;
+use crate::hosts::skim::patterns;
+use crate::hosts::{Output, Tool};
 use crate::model::event::{Outcome, WriteKind};
 use crate::model::shell::Target;
 
 patterns! {
     SUCCESS_OUTPUT = r#""status":"completed","aggregated_output":""#;
+    SUCCESS_EXIT = r#"","exit_code":0"#;
+    ASKS_FOR_BRIEF = RESUME;
 }
 
 #[derive(Default, Deserialize)]
@@ -40,16 +43,16 @@ fields! {
 pub struct Ending {
     pub outcome: Outcome,
     pub exit: Option<i32>,
-    pub output: String,
+    pub output: Output,
 }
 
 impl Ending {
     pub fn of(outcome: Outcome) -> Self {
-        Self { outcome, exit: None, output: String::new() }
+        Self { outcome, exit: None, output: Output::default() }
     }
 
     /// A command that the host killed has the code -1, which says nothing of how it was going.
-    pub fn by_exit(exit: Option<i32>, output: String) -> Self {
+    pub fn by_exit(exit: Option<i32>, output: Output) -> Self {
         let exit = exit.filter(|code| *code >= 0);
         let outcome = match exit {
             None => Outcome::Ran,
@@ -64,7 +67,7 @@ impl Ending {
         let (header, output) = text.split_once("\nOutput:\n").unwrap_or(("", text));
         let exit = number_after(header, "Exit code: ")
             .or_else(|| number_after(header, "Process exited with code "));
-        Self::by_exit(exit, output.to_owned())
+        Self::by_exit(exit, output.into())
     }
 }
 
@@ -72,17 +75,18 @@ pub fn number_after<T: std::str::FromStr>(text: &str, label: &str) -> Option<T> 
     text.lines().find_map(|line| line.strip_prefix(label))?.parse().ok()
 }
 
-/// The line of a command that succeeded, with only the end of its output. Any other as it is.
-pub fn abridge(line: &[u8]) -> Cow<'_, [u8]> {
+/// The line of a command that succeeded without its long output, and the end of that. Any other
+/// line as it is.
+pub fn abridge(line: &[u8]) -> (Cow<'_, [u8]>, Option<Output>) {
     let abridged = || {
         let (head, rest) =
             line.split_at(SUCCESS_OUTPUT.find(line)? + SUCCESS_OUTPUT.needle().len());
         // A brief says at its start whose it is.
-        memchr::memmem::find(head, RESUME.as_bytes()).is_none().then_some(())?;
-        let (output, tail) = rest.split_at(memchr::memmem::rfind(rest, br#"","exit_code":0,"#)?);
-        Some([head, last_lines(output), tail].concat())
+        ASKS_FOR_BRIEF.find(head).is_none().then_some(())?;
+        let (output, tail) = rest.split_at(SUCCESS_EXIT.find(rest)?);
+        Some(([head, tail].concat().into(), Some(Output::end_of(output)?)))
     };
-    (line.len() > 2 * OUTPUT_TAIL).then(abridged).flatten().map_or(line.into(), Cow::Owned)
+    (line.len() > 2 * OUTPUT_TAIL).then(abridged).flatten().unwrap_or((line.into(), None))
 }
 
 impl Item<'_> {
@@ -134,19 +138,21 @@ impl Item<'_> {
         Tool::Write { targets, content }
     }
 
-    pub fn ending(&self) -> Ending {
+    /// `output` stands for a command's, where that was cut out.
+    pub fn ending(&self, output: Option<Output>) -> Ending {
         match &*self.status.text() {
             "declined" => Ending::of(Outcome::Rejected),
-            _ if self.command.is_present() => {
-                Ending::by_exit(self.exit_code.get(), self.aggregated_output.text().into_owned())
-            }
+            _ if self.command.is_present() => Ending::by_exit(
+                self.exit_code.get(),
+                output.unwrap_or_else(|| self.aggregated_output.into()),
+            ),
             "completed" => Ending::of(Outcome::Succeeded),
             _ => {
                 fields! { struct Failure { message } }
 
                 let message = self.error.or_default::<Failure>().message.string();
                 let output = message.or_else(|| self.stderr.string()).unwrap_or_default();
-                Ending { output, ..Ending::of(Outcome::Failed) }
+                Ending { output: output.into(), ..Ending::of(Outcome::Failed) }
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::hosts::{Report, Tool};
+use crate::hosts::{Output, Report, Tool};
 use crate::model::event::{Author, Event, Prompt};
 use crate::model::text::Text;
 use crate::system::files::read_text;
@@ -32,15 +32,15 @@ pub fn reports(
 
 /// In the sandbox `rethread resume --print` cannot record that the session has the task, so the
 /// brief that it printed is reported as a prompt of ours, which does.
-pub fn printed_brief(tool: &Tool, output: &str, turn: Option<String>) -> Option<Report> {
+pub fn printed_brief(tool: &Tool, output: &Output, turn: Option<String>) -> Option<Report> {
     let Tool::Shell { command, .. } = tool else { return None };
     // A second briefing would drop what a supervisor asked for with the first.
     let is_resume = command.contains(RESUME) && !command.contains("--ack");
-    let mut lines = output.lines().take(4).filter(|_| is_resume);
+    let output = is_resume.then(|| output.text())?;
     let opens_brief = |line: &&str| {
         ["[rethread] Resume task ", "[rethread] Start task "].iter().any(|it| line.starts_with(it))
     };
-    let text = Text::short(lines.find(opens_brief)?);
+    let text = Text::short(output.lines().take(4).find(opens_brief)?);
     Some(Report::Event(Event::Prompt(Prompt { turn, author: Author::Us, text, planning: false })))
 }
 

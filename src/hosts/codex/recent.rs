@@ -27,7 +27,7 @@ impl Recent<'_> {
             if kind == "token_count" {
                 return Some(None);
             }
-            let line = item::abridge(line);
+            let (line, _) = item::abridge(line);
             let item = payload::<Completed>(&line).ok()?.item;
             (item.id.text() == id).then(|| item.exit_code.get())
         })?

@@ -51,6 +51,8 @@ pub struct Replay<'a> {
     said: String,
     usage: Vec<u8>,
     earlier_parts: Vec<PathBuf>,
+    /// How many lines proved broken that [`Reader::record`] could not tell of.
+    broken: u32,
 }
 
 impl Reader for Replay<'_> {
@@ -92,16 +94,17 @@ impl Reader for Replay<'_> {
         result
     }
 
-    fn finish(mut self) -> Memory {
+    fn finish(mut self) -> (Memory, u32) {
         self.report_latest();
-        self.memory
+        let broken = self.broken + self.memory.calls.broken;
+        (self.memory, broken)
     }
 }
 
 impl<'a> Replay<'a> {
     pub fn new(transcript: &'a Transcript, sink: &'a mut dyn FnMut(Time, Report)) -> Self {
-        let (memory, said, usage, earlier_parts) = Default::default();
-        Self { transcript, sink, memory, said, usage, earlier_parts }
+        let (memory, said, usage, earlier_parts, broken) = Default::default();
+        Self { transcript, sink, memory, said, usage, earlier_parts, broken }
     }
 
     fn meta(&mut self, line: &[u8]) -> Result<(), Broken> {
@@ -132,10 +135,13 @@ impl<'a> Replay<'a> {
 
         self.earlier_parts.push(part.clone());
         let rewound = jsonl::find(&part, |line| {
-            if serde_json::from_slice::<Line>(line).ok()?.ordinal.get::<u64>()? < end {
-                return self.record(line).ok().and(None);
-            }
-            payload::<Turn>(line).ok()?.turn_id.string()
+            let read = match serde_json::from_slice(line).map(|it: Line| it.ordinal.get::<u64>()) {
+                Ok(ordinal) if ordinal? < end => self.record(line),
+                Ok(_) => return payload::<Turn>(line).ok()?.turn_id.string(),
+                Err(_) => Err(Broken),
+            };
+            self.broken += u32::from(read.is_err());
+            None
         });
         self.report_latest();
         rewound
@@ -163,7 +169,7 @@ impl<'a> Replay<'a> {
     }
 
     fn item(&mut self, line: &[u8]) -> Result<(), Broken> {
-        let line = item::abridge(line);
+        let (line, output) = item::abridge(line);
         let Completed { item, turn_id, started_at_ms } = payload(&line)?;
         match &*item.kind.text() {
             "UserMessage" => self.prompt(&text_of(item.content), turn_id.string()),
@@ -175,7 +181,7 @@ impl<'a> Replay<'a> {
             }
             _ => {
                 let Some(tool) = item.tool(&self.memory.cwd) else { return Ok(()) };
-                let (id, ending) = (item.id.text().into_owned(), item.ending());
+                let (id, ending) = (item.id.text().into_owned(), item.ending(output));
                 let briefed = prompt::printed_brief(&tool, &ending.output, turn_id.string());
                 let start = self.memory.calls.start_of(&id, tool, &ending);
                 // A command that ends after its turn does not open it again.
@@ -270,9 +276,12 @@ impl<'a> Replay<'a> {
         if !said.trim().is_empty() {
             self.event(Event::Said { text: Text::long(&said) });
         }
-        if let Ok(count) = payload::<TokenCount>(&take(&mut self.usage)) {
+        let usage = take(&mut self.usage);
+        if let Ok(count) = payload::<TokenCount>(&usage) {
             self.memory.resets_at = count.resets_at();
             count.usage().into_iter().for_each(|usage| self.event(usage));
+        } else {
+            self.broken += u32::from(!usage.is_empty());
         }
         self.memory.calls.read_script(&self.memory.cwd);
         self.report_calls();

@@ -1,5 +1,7 @@
 //! The records of a Gemini CLI transcript, and the prompts that hooks and transcripts share.
 
+use std::borrow::Cow;
+
 use crate::hosts::json::{Field, fields};
 use crate::hosts::{Report, command_text};
 use crate::model::event::{Author, Event, Prompt};
@@ -27,14 +29,31 @@ fields! {
     #[serde(rename_all = "camelCase")]
     pub struct Record {
         session_id, #[serde(rename = "kind")] session_kind,
-        id, timestamp, #[serde(rename = "type")] kind, content, tool_calls, tokens,
+        id, timestamp, #[serde(rename = "type")] kind, content, tokens,
         #[serde(rename = "$set")] set,
         #[serde(rename = "$patch")] patch,
-        #[serde(rename = "$rewindTo")] rewind_to,
+        #[serde(rename = "$rewindTo")] rewind_to;
+        tool_calls: Option<Vec<ToolCall<'a>>>,
     }
 }
 
-fields! { pub struct ToolCall { id, name, args, status, timestamp, result } }
+fields! { #[derive(Clone, Copy)] pub struct ToolCall { id, name, args, status, timestamp, result } }
+
+impl<'a> ToolCall<'a> {
+    /// What the model was given as its result.
+    pub fn told(&self) -> Cow<'a, str> {
+        fields! {
+            #[serde(rename_all = "camelCase")]
+            struct Part { ; function_response: Option<Envelope<'a>> }
+        }
+        fields! { struct Envelope { ; response: Response<'a> } }
+        fields! { struct Response { output, error } }
+
+        let envelope = self.result.items().find_map(|it: Part| it.function_response);
+        let Response { output, error } = envelope.unwrap_or_default().response;
+        if error.is_present() { error } else { output }.text()
+    }
+}
 
 impl<'a> Record<'a> {
     pub fn parse(line: &'a [u8]) -> Option<Self> {
@@ -48,7 +67,7 @@ impl<'a> Record<'a> {
     /// The model wrote it. What the host copies or makes up in its name is a list of parts.
     pub fn is_answer(&self) -> bool {
         self.kind.text() == "gemini"
-            && (self.content.json().starts_with('"') || self.tool_calls.is_present())
+            && (self.content.json().starts_with('"') || self.tool_calls.is_some())
     }
 
     pub fn follows_summary(&self) -> bool {
@@ -71,9 +90,9 @@ impl<'a> Record<'a> {
 
     /// Hooks get no call id, so calls that one message repeats to the letter count as one.
     pub fn calls(&self) -> Vec<ToolCall<'a>> {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = std::collections::BTreeSet::new();
         let is_first = |call: &ToolCall<'a>| seen.insert((call.name.json(), call.args.json()));
-        self.tool_calls.items().filter(is_first).collect()
+        self.tool_calls.iter().flatten().copied().filter(is_first).collect()
     }
 }
 
@@ -81,6 +100,10 @@ impl<'a> Record<'a> {
 pub fn text_of(content: Field) -> String {
     fields! { struct Part { text } }
 
+    // Most lists hold a tool's whole result, which this way is scanned only once.
+    if let Some(parts) = content.get::<Vec<Part>>() {
+        return parts.iter().map(|part| part.text.text()).collect();
+    }
     let one = |part: Field| part.get::<Part>().map_or(part, |it| it.text).text().into_owned();
     if content.json().starts_with('[') { content.items().map(one).collect() } else { one(content) }
 }

@@ -43,14 +43,12 @@ impl Finished<'_> {
         let text = text.strip_suffix("\n</untrusted_context>").unwrap_or(text);
         let (outcome, exit, output) = self.ending(text);
         let events = if outcome == Outcome::Succeeded { self.events(text) } else { Vec::new() };
-        let result = Report::Result { id: self.id, tool, outcome, exit, output: output.to_owned() };
+        let result = Report::Result { id: self.id, tool, outcome, exit, output: output.into() };
         [result].into_iter().chain(events.into_iter().map(Report::Event)).collect()
     }
 
     fn ending<'t>(&self, text: &'t str) -> (Outcome, Option<i32>, &'t str) {
-        // What another tool returns may be a file's text, which can begin with anything.
-        let is_hosts = self.is_error
-            || matches!(self.name, "run_shell_command" | "ask_user" | "exit_plan_mode");
+        let is_hosts = is_told_by_host(self.name, self.is_error);
         match OPENINGS.iter().find(|(opening, _)| is_hosts && text.starts_with(opening)) {
             Some((_, Outcome::Rejected)) => (Outcome::Rejected, None, feedback(text)),
             Some((_, outcome)) => (*outcome, None, text),
@@ -78,6 +76,12 @@ impl Finished<'_> {
             _ => Vec::new(),
         }
     }
+}
+
+/// Whether the text says anything of how a call went. What another tool returns may be a file's
+/// text, which can begin with anything.
+pub fn is_told_by_host(name: &str, is_error: bool) -> bool {
+    is_error || matches!(name, "run_shell_command" | "ask_user" | "exit_plan_mode")
 }
 
 /// The host's own lines follow the output, each only if it has something to say.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::record::{self, Record, ToolCall};
-use super::result::Finished;
+use super::result::{Finished, is_told_by_host};
 use super::tool::Input;
 use crate::hosts::Report;
 use crate::hosts::json::fields;
@@ -114,10 +114,6 @@ impl<'a> Replay<'a> {
     }
 
     fn call(&mut self, call: &ToolCall) {
-        fields! { #[serde(rename_all = "camelCase")] struct Part { function_response } }
-        fields! { struct Envelope { response } }
-        fields! { struct Response { output, error } }
-
         let (id, name, status) =
             (call.id.text().into_owned(), call.name.text(), call.status.text());
         let is_over = matches!(&*status, "success" | "error" | "cancelled");
@@ -135,13 +131,9 @@ impl<'a> Replay<'a> {
         if !is_over {
             return;
         }
-        let envelope = call.result.items().find_map(|it: Part| it.function_response.get());
-        let response: Response =
-            envelope.map(|it: Envelope| it.response.or_default()).unwrap_or_default();
-        let text =
-            if response.error.is_present() { response.error } else { response.output }.text();
-        let finished =
-            Finished { id, name: &name, input: &input, text: &text, is_error: status != "success" };
+        let is_error = status != "success";
+        let text = if is_told_by_host(&name, is_error) { call.told() } else { "".into() };
+        let finished = Finished { id, name: &name, input: &input, text: &text, is_error };
         self.memory.now = Time::parse(&call.timestamp.text()).unwrap_or(self.memory.now);
         for report in finished.reports(None) {
             (self.sink)(self.memory.now, report);
@@ -191,10 +183,10 @@ impl Reader for Replay<'_> {
         Ok(())
     }
 
-    fn finish(mut self) -> Memory {
+    fn finish(mut self) -> (Memory, u32) {
         self.settle_prompt(self.memory.is_copying);
         self.end_turn();
-        self.memory
+        (self.memory, 0)
     }
 }
 

@@ -8,7 +8,6 @@ use rusqlite::{Connection, OptionalExtension, Row};
 use serde::{Deserialize, Serialize};
 
 use super::message::{Message, Part, Times, broken_by, instant, stopped};
-use super::tool::State;
 use super::{NAME, database};
 use crate::hosts::{Report, Transcript};
 use crate::model::error::{Error, Result};
@@ -220,7 +219,7 @@ impl Reader<'_> {
         let (mut words, mut has_calls, mut is_refused) = (Vec::new(), false, false);
         self.each_part(id, |reader, part_id, at, part| {
             words.extend(part.words());
-            let state: State = part.state.or_default();
+            let state = &part.state;
             // A pending call's input is still arriving.
             if part.kind.text() != "tool" || state.status.text() == "pending" {
                 return;
@@ -233,7 +232,7 @@ impl Reader<'_> {
             reader.tell(part_id, "call", began, said.chain([part.call(None, &reader.cwd)]));
             let result = part.result(None);
             is_refused |= matches!(&result[..],
-                [Report::Result { outcome: Outcome::Rejected, output, .. }] if output.is_empty());
+                [Report::Result { outcome: Outcome::Rejected, output, .. }] if output.text().is_empty());
             if !result.is_empty() {
                 reader.tell(part_id, "result", ended, result);
             }
@@ -288,9 +287,13 @@ impl Reader<'_> {
         at: Time,
         reports: impl IntoIterator<Item = Report>,
     ) -> bool {
-        let key = digest(&[row.as_bytes(), aspect.as_bytes()], 10);
+        let key = || digest(&[row.as_bytes(), aspect.as_bytes()], 10);
         let told = &mut self.memory.told;
-        let is_new = if self.is_settling { !told.remove(&key) } else { told.insert(key) };
+        let is_new = if self.is_settling {
+            told.is_empty() || !told.remove(&key())
+        } else {
+            told.insert(key())
+        };
         if is_new {
             self.memory.now = self.memory.now.max(at);
             reports.into_iter().for_each(|report| (self.sink)(at, report));

@@ -1,5 +1,6 @@
 //! Messages and their parts, which the plugin forwards in the shape that the history keeps.
 
+use super::tool::State;
 use crate::hosts::json::{Field, fields};
 use crate::hosts::{Report, command_text};
 use crate::model::event::{Author, Event, Prompt};
@@ -12,7 +13,8 @@ fields! { pub struct Message { role, agent, summary, finish, error, tokens, time
 fields! {
     pub struct Part {
         #[serde(rename = "type")] kind, text, synthetic, ignored,
-        tool, #[serde(rename = "callID")] call_id, state,
+        tool, #[serde(rename = "callID")] call_id;
+        state: State<'a>,
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::message::Part;
 use crate::hosts::json::{Field, fields};
-use crate::hosts::{Report, Tool, mcp_tool, patch, todo_list};
+use crate::hosts::{Output, Report, Tool, mcp_tool, patch, todo_list};
 use crate::model::event::{Event, Outcome, WriteKind};
 use crate::model::shell::Target;
 use crate::model::text::Text;
@@ -52,36 +52,33 @@ impl Part<'_> {
 
     /// The result, and then what a success means for the record. Nothing while the call runs.
     pub fn result(&self, tool: Option<Tool>) -> Vec<Report> {
-        let state: State = self.state.or_default();
-        let metadata: Metadata = state.metadata.or_default();
+        let state = &self.state;
         let (outcome, exit, output) = match &*state.status.text() {
             "completed" if self.tool.text() == "bash" => {
-                let (exit, output) = (metadata.exit.get(), state.output.text());
-                (command_outcome(exit, &output), exit, output.into_owned())
+                let (exit, output) = (self.metadata().exit.get(), state.output.into());
+                (command_outcome(exit, &output), exit, output)
             }
-            "completed" => (Outcome::Succeeded, None, String::new()),
+            "completed" => (Outcome::Succeeded, None, Output::default()),
             "error" => {
                 let error = state.error.text();
                 let (outcome, output) = failure(&error);
-                (outcome, None, output.to_owned())
+                (outcome, None, output.into())
             }
             _ => return Vec::new(),
         };
-        let events =
-            if outcome == Outcome::Succeeded { self.events(&metadata) } else { Vec::new() };
+        let events = if outcome == Outcome::Succeeded { self.events() } else { Vec::new() };
         let id = self.call_id.text().into_owned();
         let result = Report::Result { id, tool, outcome, exit, output };
         [result].into_iter().chain(events.into_iter().map(Report::Event)).collect()
     }
 
-    fn events(&self, metadata: &Metadata) -> Vec<Event> {
-        let input = self.input();
+    fn events(&self) -> Vec<Event> {
         match &*self.tool.text() {
-            "todowrite" => vec![todo_list::replaced(input.todos)],
-            "skill" => vec![Event::SkillLoaded { name: Text::short(&input.name.text()) }],
+            "todowrite" => vec![todo_list::replaced(self.input().todos)],
+            "skill" => vec![Event::SkillLoaded { name: Text::short(&self.input().name.text()) }],
             "question" => {
-                let answers = metadata.answers.or_default::<Vec<Vec<String>>>();
-                let pairs = input.asked().into_iter().zip(answers);
+                let answers = self.metadata().answers.or_default::<Vec<Vec<String>>>();
+                let pairs = self.input().asked().into_iter().zip(answers);
                 let answered = |(question, labels): (String, Vec<String>)| Event::Answered {
                     question: Text::short(&question),
                     answer: Text::user(&labels.join(", ")),
@@ -93,7 +90,11 @@ impl Part<'_> {
     }
 
     fn input(&self) -> Input<'_> {
-        self.state.or_default::<State>().input.or_default()
+        self.state.input.or_default()
+    }
+
+    fn metadata(&self) -> Metadata<'_> {
+        self.state.metadata.or_default()
     }
 }
 
@@ -131,10 +132,12 @@ impl Input<'_> {
 }
 
 /// A command that was cut short has no exit code.
-fn command_outcome(exit: Option<i32>, output: &str) -> Outcome {
+fn command_outcome(exit: Option<i32>, output: &Output) -> Outcome {
     match exit {
         Some(0) => Outcome::Succeeded,
-        None if output.ends_with("User aborted the command\n</shell_metadata>") => Outcome::Stopped,
+        None if output.text().ends_with("User aborted the command\n</shell_metadata>") => {
+            Outcome::Stopped
+        }
         _ => Outcome::Failed,
     }
 }

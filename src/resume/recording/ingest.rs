@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use super::sources::{Source, Sources};
-use super::translate::{self, Awaited};
+use super::translate::{self, Awaited, Calls};
 use super::twins::{Twin, Twins};
 use crate::hosts::{Report, Tool};
 use crate::model::error::Result;
@@ -124,7 +124,8 @@ struct Reader<'a, 's> {
     store: &'a Store,
     source: &'a Source,
     session: &'a Session,
-    former_roots: &'a [&'a Path],
+    /// For each folder that the project has been in, the present one last.
+    calls: Vec<Calls<'a>>,
     import: &'a mut Import<'s>,
     began: Time,
     /// Whether the process that ran the session's last hook is still there.
@@ -153,32 +154,26 @@ impl<'a, 's> Reader<'a, 's> {
             ..session.seat.clone()
         });
         let (began, hooks) = (system::now(), session.seat.process.as_ref().map(process::liveness));
-        let (seq, left_to_hooks) = (0, false);
-        Self {
-            store,
-            source,
-            session,
-            former_roots,
-            import,
-            began,
-            hooks,
-            seat,
-            seq,
-            left_to_hooks,
-        }
+        let roots = former_roots.iter().copied().chain([&*source.tree.root]);
+        let (calls, seq, left_to_hooks) = (roots.map(Calls::new).collect(), 0, false);
+        Self { store, source, session, calls, import, began, hooks, seat, seq, left_to_hooks }
     }
 
     fn read(&mut self, meter: &Meter) -> Result<()> {
         let (Source { host, transcript, .. }, session) = (self.source, self.session);
         let open = session.pending.iter().map(|it| (it.call.id.clone(), awaiting(&it.call)));
         let (mut awaited, mut twins) = (open.collect(), None::<Result<Twins>>);
-        let next = host.read_transcript(transcript, &session.cursor, &mut |at, report| {
+        let read = |give: &mut dyn FnMut((Time, Report))| {
+            host.read_transcript(transcript, &session.cursor, &mut |at, report| give((at, report)))
+        };
+        let journal = |(at, report): &(Time, Report)| {
             meter.count_event();
-            let Ok(twins) = twins.get_or_insert_with(|| self.twins_from(at)) else { return };
+            let Ok(twins) = twins.get_or_insert_with(|| self.twins_from(*at)) else { return };
             for event in self.events(report, &mut awaited) {
-                self.take(twins, at, event);
+                self.take(twins, *at, event);
             }
-        })?;
+        };
+        let next = threads::relay(read, |(_, report)| report.bytes(), journal)?;
         twins.transpose()?;
         if (next != session.cursor || self.seat.is_some()) && !self.left_to_hooks {
             // The last cursor must be the last folded, whatever the transcript's clock did.
@@ -197,7 +192,8 @@ impl<'a, 's> Reader<'a, 's> {
         self.import.begin(!hooked)?;
         let mut twins = Twins::new(hooked);
         if self.session.last_seq > 0 || hooked {
-            let from = at.minus(LARGEST_LAG).0;
+            // What an earlier reading journalled stands no earlier than the transcript dates it.
+            let from = if hooked { at.minus(LARGEST_LAG).0 } else { at.0 };
             self.store.each_record(&self.source.id, from, |record| twins.note(&record))?;
         }
         if !hooked {
@@ -247,39 +243,42 @@ impl<'a, 's> Reader<'a, 's> {
         }
     }
 
-    /// Where the project was when `tool` was called.
-    fn root_of(&self, tool: &Tool) -> &Path {
+    /// Those of the folder where the project was when `tool` was called.
+    fn calls_like(&mut self, tool: &Tool) -> &mut Calls<'a> {
+        let present = self.calls.len() - 1;
         let path = match tool {
             Tool::Read { path } | Tool::Shell { cwd: path, .. } => Some(path),
             Tool::Write { targets, .. } => targets.first().map(|target| &target.path),
             _ => None,
         };
-        let roots = self.former_roots.iter().copied().chain([&*self.source.tree.root]);
-        let holding = roots.filter(|root| path.is_some_and(|path| path.starts_with(root)));
-        holding.max_by_key(|root| root.as_os_str().len()).unwrap_or(&self.source.tree.root)
+        let path = path.filter(|_| present > 0);
+        let roots = self.calls.iter().map(Calls::root).enumerate();
+        let holding = roots.filter(|(_, root)| path.is_some_and(|path| path.starts_with(root)));
+        let deepest = holding.max_by_key(|(_, root)| root.as_os_str().len());
+        &mut self.calls[deepest.map_or(present, |(index, _)| index)]
     }
 
-    fn events(&self, report: Report, awaited: &mut HashMap<String, Awaited>) -> Vec<Event> {
+    fn events(&mut self, report: &Report, awaited: &mut HashMap<String, Awaited>) -> Vec<Event> {
         match report {
             Report::Event(Event::Prompt(prompt)) => {
-                let (mut events, task) = translate::prompt(prompt);
+                let (mut events, task) = translate::prompt(prompt.clone());
                 events.splice(1..1, task.map(briefed));
                 events
             }
-            Report::Event(event) => vec![event],
+            Report::Event(event) => vec![event.clone()],
             Report::Call { id, agent, tool } => {
-                let (call, memo) = translate::call(self.root_of(&tool), &id, agent, &tool);
-                awaited.insert(id, memo);
+                let (call, memo) = self.calls_like(tool).call(id, agent.clone(), tool);
+                awaited.insert(id.clone(), memo);
                 vec![Event::Call(call)]
             }
             Report::Result { id, outcome, exit, output, .. } => {
                 let result =
-                    translate::result(awaited.remove(&id).as_ref(), &id, outcome, exit, &output);
+                    translate::result(awaited.remove(id).as_ref(), id, *outcome, *exit, output);
                 vec![Event::Result(result)]
             }
             Report::Permission { .. } | Report::Compaction { .. } => Vec::new(),
             Report::Invoked { turn, arguments, planning } => {
-                vec![translate::invocation(turn, &arguments, planning)]
+                vec![translate::invocation(turn.clone(), arguments, *planning)]
             }
         }
     }

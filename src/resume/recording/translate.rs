@@ -1,10 +1,13 @@
 //! Turns what a host reports into events: masked, cut, and relative to the project.
 
+use std::cell::LazyCell;
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use crate::hosts::Tool;
+use crate::hosts::{Output, Tool};
 use crate::model::event::{
     Author, Call, CallKind, CallResult, Effect, Event, Outcome, Prompt, WriteKind, Written,
 };
@@ -31,132 +34,186 @@ pub(crate) struct Awaited {
 
 /// The call that `tool` amounts to. What its targets hold now is left for the caller to find.
 pub(crate) fn call(root: &Path, id: &str, agent: Option<String>, tool: &Tool) -> (Call, Awaited) {
-    let plain = |kind, effect, label: &str| Call {
-        kind,
-        effect,
-        label: Text::short(label),
-        ..Call::default()
-    };
-    let shown =
-        |path: &Path, known: Option<String>| known.unwrap_or_else(|| path.display().to_string());
-    let call = match tool {
-        Tool::Read { path } => {
-            let known = inside(root, path);
-            let label = format!("Read {}", shown(path, known.clone()));
-            Call { reads: Vec::from_iter(known), ..plain(CallKind::Read, Effect::Look, &label) }
-        }
-        Tool::Write { targets, .. } => {
-            let verb = if targets.iter().all(|it| it.kind == WriteKind::Replace) {
-                "Write"
-            } else {
-                "Edit"
-            };
-            let paths: Vec<_> =
-                targets.iter().map(|it| shown(&it.path, inside(root, &it.path))).collect();
-            let (writes, _) = written(root, targets);
-            // Plans and memories that a host keeps in its own folder are notes, not work.
-            let is_note = |target: &Target| {
-                target.path.iter().any(|name| name.as_encoded_bytes().starts_with(b"."))
-            };
-            let effect = if writes.is_empty() && targets.iter().all(is_note) {
-                Effect::Look
-            } else {
-                Effect::Step
-            };
-            Call {
-                writes,
-                ..plain(CallKind::Write, effect, &format!("{verb} {}", paths.join(", ")))
-            }
-        }
-        Tool::Shell { command, cwd, background } => {
-            let cwd = resolve_under(root, cwd);
-            let parsed = shell::parse(command, &cwd, root);
-            let (writes, all_named) = written(root, &parsed.writes);
-            Call {
-                opaque: parsed.opaque || !all_named,
-                background: *background || parsed.detaches,
-                folder: inside(root, &cwd).unwrap_or_default(),
-                reads: parsed
-                    .reads
-                    .iter()
-                    .take(MOST_PATHS)
-                    .filter_map(|path| inside(root, path))
-                    .collect(),
-                writes,
-                checks: parsed.checks,
-                ..plain(CallKind::Shell, parsed.effect, command)
-            }
-        }
-        Tool::Question { text } => plain(CallKind::Question, Effect::Look, text),
-        Tool::Plan { text } => Call {
-            body: Text::long(text),
-            ..plain(CallKind::Plan, Effect::Look, "the proposed plan")
-        },
-        Tool::Subagent { description } => {
-            plain(CallKind::Subagent, Effect::Look, &format!("Subagent: {description}"))
-        }
-        Tool::Look { label } => plain(CallKind::Other, Effect::Look, label),
-        Tool::Ours { name } => plain(CallKind::Other, Effect::Ours, name),
-        Tool::Other { label } => {
-            Call { opaque: true, ..plain(CallKind::Other, Effect::Step, label) }
-        }
-    };
-    let foretold = |written: &Written| {
-        let version = match (written.kind, tool) {
-            (WriteKind::Remove, _) => Version::Absent,
-            (WriteKind::Replace, Tool::Write { content: Some(content), .. }) => {
-                Version::File { blob: BlobId::of(content.as_bytes()), mode: 0o644 }
-            }
-            _ => Version::Unknown,
-        };
-        Written { version, ..written.clone() }
-    };
-    let awaited = Awaited {
-        id: id.to_owned(),
-        is_step: call.effect == Effect::Step,
-        is_check: !call.checks.is_empty(),
-        reads: call.reads.clone(),
-        writes: call.writes.iter().map(foretold).collect(),
-    };
-    (Call { id: id.to_owned(), agent, ..call }, awaited)
+    Calls::new(root).call(id, agent, tool)
 }
 
-/// The project's files among `targets`, and whether those are all that they stand for.
-fn written(root: &Path, targets: &[Target]) -> (Vec<Written>, bool) {
-    let (mut writes, mut all_named) = (Vec::<Written>::new(), true);
-    for target in targets {
-        let paths = match &target.inside[..] {
-            names @ [_, ..] if target.path.is_dir() => {
-                names.iter().map(|name| target.path.join(name)).collect()
+/// Translates the calls made in one project. A transcript names the same files and commands again
+/// and again, and each is looked into once.
+pub(crate) struct Calls<'a> {
+    paths: Paths<'a>,
+    commands: Known<Call>,
+}
+
+struct Paths<'a> {
+    root: &'a Path,
+    names: Known<Option<String>>,
+    folders: Known<bool>,
+}
+
+#[derive(Default)]
+struct Known<T>(HashMap<OsString, T>);
+
+impl<T: Clone> Known<T> {
+    const MOST: usize = 2048;
+    const LONGEST_KEY: usize = 512;
+
+    fn get(&mut self, key: &OsStr, find: impl FnOnce() -> T) -> T {
+        if key.len() > Self::LONGEST_KEY {
+            return find();
+        }
+        if let Some(known) = self.0.get(key) {
+            return known.clone();
+        }
+        if self.0.len() == Self::MOST {
+            self.0.clear();
+        }
+        self.0.entry(key.to_owned()).or_insert_with(find).clone()
+    }
+}
+
+impl<'a> Calls<'a> {
+    pub fn new(root: &'a Path) -> Self {
+        let (names, folders, commands) = Default::default();
+        Self { paths: Paths { root, names, folders }, commands }
+    }
+
+    pub fn root(&self) -> &'a Path {
+        self.paths.root
+    }
+
+    pub fn call(&mut self, id: &str, agent: Option<String>, tool: &Tool) -> (Call, Awaited) {
+        let call = match tool {
+            Tool::Read { path } => Call {
+                reads: Vec::from_iter(self.paths.inside(path)),
+                ..plain(CallKind::Read, Effect::Look, &["Read ", &self.paths.shown(path)].concat())
+            },
+            Tool::Write { targets, .. } => self.paths.write(targets),
+            Tool::Shell { command, cwd, background } => {
+                let key = [cwd.as_os_str(), command.as_ref()].join(OsStr::new("\0"));
+                let call = self.commands.get(&key, || self.paths.command(command, cwd));
+                Call { background: *background || call.background, ..call }
             }
-            _ => vec![target.path.clone()],
+            Tool::Question { text } => plain(CallKind::Question, Effect::Look, text),
+            Tool::Plan { text } => Call {
+                body: Text::long(text),
+                ..plain(CallKind::Plan, Effect::Look, "the proposed plan")
+            },
+            Tool::Subagent { description } => {
+                plain(CallKind::Subagent, Effect::Look, &format!("Subagent: {description}"))
+            }
+            Tool::Look { label } => plain(CallKind::Other, Effect::Look, label),
+            Tool::Ours { name } => plain(CallKind::Other, Effect::Ours, name),
+            Tool::Other { label } => {
+                Call { opaque: true, ..plain(CallKind::Other, Effect::Step, label) }
+            }
         };
-        for path in paths {
-            // Removing a link removes the link; any other write goes through it.
-            let relative = match (target.kind, path.parent(), path.file_name()) {
-                (WriteKind::Remove, Some(folder), Some(name)) => inside(root, folder)
-                    .and_then(|folder| Some(Path::new(&folder).join(name).to_str()?.to_owned())),
-                _ => inside(root, &path),
-            };
-            let Some(relative) = relative else { continue };
-            if path.is_dir() || writes.len() == MOST_PATHS {
-                all_named = false;
-            } else if let Some(earlier) = writes.iter_mut().find(|it| it.path == relative) {
-                // Removing a file first makes writing it anew no less a replacement.
-                if earlier.kind == WriteKind::Remove {
-                    earlier.kind = target.kind;
+        let foretold = |written: &Written| {
+            let version = match (written.kind, tool) {
+                (WriteKind::Remove, _) => Version::Absent,
+                (WriteKind::Replace, Tool::Write { content: Some(content), .. }) => {
+                    Version::File { blob: BlobId::of(content.as_bytes()), mode: 0o644 }
                 }
-            } else {
-                writes.push(Written {
-                    path: relative,
-                    kind: target.kind,
-                    version: Version::Unknown,
-                    changed_at: None,
-                });
-            }
+                _ => Version::Unknown,
+            };
+            Written { version, ..written.clone() }
+        };
+        let awaited = Awaited {
+            id: id.to_owned(),
+            is_step: call.effect == Effect::Step,
+            is_check: !call.checks.is_empty(),
+            reads: call.reads.clone(),
+            writes: call.writes.iter().map(foretold).collect(),
+        };
+        (Call { id: id.to_owned(), agent, ..call }, awaited)
+    }
+}
+
+fn plain(kind: CallKind, effect: Effect, label: &str) -> Call {
+    Call { kind, effect, label: Text::short(label), ..Call::default() }
+}
+
+impl Paths<'_> {
+    fn inside(&mut self, path: &Path) -> Option<String> {
+        self.names.get(path.as_os_str(), || inside(self.root, path))
+    }
+
+    fn shown(&mut self, path: &Path) -> String {
+        self.inside(path).unwrap_or_else(|| path.display().to_string())
+    }
+
+    fn is_folder(&mut self, path: &Path) -> bool {
+        self.folders.get(path.as_os_str(), || path.is_dir())
+    }
+
+    fn write(&mut self, targets: &[Target]) -> Call {
+        let verb =
+            if targets.iter().all(|it| it.kind == WriteKind::Replace) { "Write" } else { "Edit" };
+        let paths: Vec<_> = targets.iter().map(|it| self.shown(&it.path)).collect();
+        let (writes, _) = self.written(targets);
+        // Plans and memories that a host keeps in its own folder are notes, not work.
+        let is_note = |target: &Target| {
+            target.path.iter().any(|name| name.as_encoded_bytes().starts_with(b"."))
+        };
+        let is_work = !writes.is_empty() || !targets.iter().all(is_note);
+        let effect = if is_work { Effect::Step } else { Effect::Look };
+        Call { writes, ..plain(CallKind::Write, effect, &format!("{verb} {}", paths.join(", "))) }
+    }
+
+    fn command(&mut self, command: &str, cwd: &Path) -> Call {
+        let cwd = resolve_under(self.root, cwd);
+        let parsed = shell::parse(command, &cwd, self.root);
+        let (writes, all_named) = self.written(&parsed.writes);
+        Call {
+            opaque: parsed.opaque || !all_named,
+            background: parsed.detaches,
+            folder: self.inside(&cwd).unwrap_or_default(),
+            reads: parsed.reads.iter().take(MOST_PATHS).filter_map(|it| self.inside(it)).collect(),
+            writes,
+            checks: parsed.checks,
+            ..plain(CallKind::Shell, parsed.effect, command)
         }
     }
-    (writes, all_named)
+
+    /// The project's files among `targets`, and whether those are all that they stand for.
+    fn written(&mut self, targets: &[Target]) -> (Vec<Written>, bool) {
+        let (mut writes, mut all_named) = (Vec::<Written>::new(), true);
+        for target in targets {
+            let paths = match &target.inside[..] {
+                names @ [_, ..] if self.is_folder(&target.path) => {
+                    names.iter().map(|name| target.path.join(name)).collect()
+                }
+                _ => vec![target.path.clone()],
+            };
+            for path in paths {
+                // Removing a link removes the link; any other write goes through it.
+                let relative = match (target.kind, path.parent(), path.file_name()) {
+                    (WriteKind::Remove, Some(folder), Some(name)) => {
+                        self.inside(folder).and_then(|folder| {
+                            Some(Path::new(&folder).join(name).to_str()?.to_owned())
+                        })
+                    }
+                    _ => self.inside(&path),
+                };
+                let Some(relative) = relative else { continue };
+                if self.is_folder(&path) || writes.len() == MOST_PATHS {
+                    all_named = false;
+                } else if let Some(earlier) = writes.iter_mut().find(|it| it.path == relative) {
+                    // Removing a file first makes writing it anew no less a replacement.
+                    if earlier.kind == WriteKind::Remove {
+                        earlier.kind = target.kind;
+                    }
+                } else {
+                    writes.push(Written {
+                        path: relative,
+                        kind: target.kind,
+                        version: Version::Unknown,
+                        changed_at: None,
+                    });
+                }
+            }
+        }
+        (writes, all_named)
+    }
 }
 
 /// Keeps of `output` only what a successor needs: a verdict, an error, or the user's feedback.
@@ -165,15 +222,16 @@ pub(crate) fn result(
     id: &str,
     outcome: Outcome,
     exit: Option<i32>,
-    output: &str,
+    output: &Output,
 ) -> CallResult {
     let ran = matches!(outcome, Outcome::Succeeded | Outcome::Failed | Outcome::Ran);
+    let output = LazyCell::new(|| output.text());
     let verdict =
-        (ran && awaited.is_none_or(|it| it.is_check)).then(|| shell::verdict(output)).flatten();
+        (ran && awaited.is_none_or(|it| it.is_check)).then(|| shell::verdict(&output)).flatten();
     let went_wrong = outcome == Outcome::Failed || verdict == Some(false);
     let detail = match outcome {
-        Outcome::Rejected => Text::user(output),
-        _ if went_wrong && awaited.is_none_or(|it| it.is_step) => shell::failure_excerpt(output),
+        Outcome::Rejected => Text::user(&output),
+        _ if went_wrong && awaited.is_none_or(|it| it.is_step) => shell::failure_excerpt(&output),
         _ => Text::default(),
     };
     let writes = awaited.filter(|_| ran && outcome != Outcome::Failed).map(|it| it.writes.clone());

@@ -109,7 +109,7 @@ fn a_long_outputs_end_is_read_from_where_the_host_saved_it() {
     let response = json!({ "stdout": "line\n", "persistedOutputPath": saved });
     let call = hook("PostToolUse", json!({ "tool_name": "Bash", "tool_response": response }));
     let [Report::Result { output, .. }] = &call.unwrap().reports[..] else { panic!() };
-    assert!(output.starts_with("line\n") && output.ends_with("2 failed\n"));
+    assert!(output.text().starts_with("line\n") && output.text().ends_with("2 failed\n"));
 }
 
 #[test]

@@ -13,7 +13,7 @@ const RUNS: [&str; 7] = ["tools", "interruptions", "rewind", "plan", "queue", "t
 fn bare(report: Report) -> Report {
     match report {
         Report::Result { id, outcome, exit, output, .. } => {
-            let output = if outcome == Outcome::Succeeded { String::new() } else { output };
+            let output = if outcome == Outcome::Succeeded { "".into() } else { output };
             Report::Result { id, tool: None, outcome, exit, output }
         }
         other => other,
@@ -136,7 +136,8 @@ fn the_shortcuts_change_nothing_but_the_length_of_an_output() {
             if let (Report::Result { output, .. }, Report::Result { output: end, .. }) =
                 (&full, &quick)
             {
-                assert!(output.ends_with(end) && end.len() >= output.len().min(1000));
+                let (output, end) = (output.text(), end.text());
+                assert!(output.ends_with(&*end) && end.len() >= output.len().min(1000));
             }
             assert_eq!(bare(full), bare(quick));
         }
@@ -182,6 +183,15 @@ fn damage_costs_one_record_and_is_counted() {
             read_whole([user("a").as_bytes(), damage, user("b").as_bytes()].concat());
         assert_eq!((story(&reports).join(" "), cursor.skipped), ("User: a User: b".into(), 1));
     }
+}
+
+#[test]
+fn a_broken_start_of_a_call_is_counted_if_nothing_else_tells_of_the_call() {
+    let started = r#"{"type":"call-started","toolUseId":"c","name":"Bash","input":{},}"#;
+    let block = json!({"type": "tool_use", "id": "c", "name": "Bash"});
+    let record = json!({"type": "assistant", "message": {"content": [block]}});
+    assert_eq!(read_whole(format!("{started}\n")).1.skipped, 1);
+    assert_eq!(read_whole(format!("{started}\n{record}\n")).1.skipped, 0);
 }
 
 #[test]

@@ -135,10 +135,11 @@ fn a_release_that_records_no_items_is_read_from_its_calls() {
 #[test]
 fn a_long_output_keeps_its_verdict() {
     let long = format!(r#""aggregated_output":"{}3 passed\n""#, r#"a \"line\"\n"#.repeat(2000));
-    let reports = read_whole(
-        &fixture("normal.transcript").replace(r#""aggregated_output":"hello\n""#, &long),
-    );
-    let is_cut = |it: &Report| matches!(it, Report::Result { output, .. } if output.ends_with("3 passed\n") && output.len() < 3000);
+    let whole = fixture("normal.transcript").replace(r#""aggregated_output":"hello\n""#, &long);
+    let broken = whole.replace("3 passed", r"3 \passed");
+    assert_eq!(read_growing([broken.as_bytes()]).1.skipped, 1);
+    let reports = read_whole(&whole);
+    let is_cut = |it: &Report| matches!(it, Report::Result { output, .. } if output.text().ends_with("3 passed\n") && output.bytes() < 3000);
     assert!(reports.iter().any(is_cut));
 }
 
@@ -167,6 +168,19 @@ fn damage_costs_only_the_records_that_it_touches() {
     assert_eq!((story(&reports).len() + 2, cursor.skipped), (story(&replayed("normal")).len(), 1));
     for run in ["scripts", "plan", "usage-limit", "after-rewind"] {
         mutations(&fixture(&format!("{run}.transcript")), |bytes| drop(read_growing([bytes])));
+    }
+}
+
+#[test]
+fn a_broken_line_is_counted_whenever_it_costs_something() {
+    for run in ["normal", "killed-mid-tool", "scripts", "usage-limit"] {
+        let whole = fixture(&format!("{run}.transcript"));
+        let sound = read_whole(&whole);
+        for line in whole.lines() {
+            let broken = whole.replacen(line, &format!("{},}}", &line[..line.len() - 1]), 1);
+            let ([reports], cursor) = read_growing([broken.as_bytes()]);
+            assert!(cursor.skipped > 0 || reports == sound, "{run}: {line}");
+        }
     }
 }
 

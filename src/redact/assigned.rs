@@ -1,5 +1,7 @@
 //! Secrets given to a name: in env files, JSON, YAML, TOML, XML, code, flags and headers.
 
+use super::drawn;
+use super::labels;
 use super::names::{Holds, Name};
 use super::prose;
 use super::scan::{
@@ -91,7 +93,7 @@ fn tie<'a>(name: &Name<'a>) -> Option<(Tie, &'a str)> {
                     .map_or((Tie::Colon, on_next_line(rest)), |rest| (Tie::Spaced, rest)),
             )
         }
-        [b'>', ..] if name.before.ends_with('<') => {
+        [b'>', ..] if name.before.ends_with('<') || closers == "\"" => {
             let content = &rest[1..];
             Value::read(content).rest().starts_with("</").then_some((Tie::Literal, content))
         }
@@ -149,10 +151,11 @@ fn is_secret(name: &Name, tie: Tie, value: Value) -> bool {
             tie != Tie::Beside
                 && text.len() >= 20
                 && values::is_random(text)
-                && !values::is_hex(text)
+                && !values::is_hex(drawn::split_prefix(text).1)
                 && !text.contains([':', '.'])
                 && text.bytes().any(|b| b.is_ascii_uppercase())
         }
+        Holds::Perhaps if tie == Tie::Spaced && !is_quoted && values::is_number(text) => false,
         Holds::Perhaps | Holds::Cookies => {
             let is_variable = name.is_upper_case() && name.text.ends_with("_TOKEN");
             values::is_random(text)
@@ -198,7 +201,8 @@ fn is_plain_secret(name: &Name, tie: Tie, value: Value) -> bool {
     let letters = |text: &'_ str| text.to_ascii_lowercase().replace(['_', '-', '.'], "");
     let is_variable_name = text.contains('_') && !text.bytes().any(|b| b.is_ascii_lowercase());
     let repeats_name = letters(name.text).ends_with(&letters(text)) && text != "secret";
-    if is_variable_name || repeats_name || is_one_of(text, NOT_VALUES) {
+    let is_caption = tie != Tie::Literal && labels::is_label(text);
+    if is_variable_name || repeats_name || is_one_of(text, NOT_VALUES) || is_caption {
         return false;
     }
     let names_a_secret = values::mentions_secret(text);

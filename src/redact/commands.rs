@@ -1,6 +1,7 @@
-//! Passwords that well-known programs take through short flags.
+//! Passwords that well-known programs take through short flags, or none.
 
-use super::scan::{Span, head, is_word_byte, run, skip_blanks, span_of, starts_word};
+use super::passwords::{Look, look};
+use super::scan::{SAMPLE, Span, head, is_word_byte, run, skip_blanks, span_of, starts_word};
 use super::values::{self, Value};
 
 pub struct Rule {
@@ -20,10 +21,13 @@ enum Takes {
     Cookies,
     /// Its last word, where that is piped to a program that reads a password.
     Piped,
+    /// With no flag, so only its look tells it from the other words.
+    Anywhere,
 }
 
 /// What shows that a program reads a password from its input.
-const READS_PASSWORD: [&str; 4] = ["--password-stdin", "--with-token", "gh secret set", "sudo -S"];
+const READS_PASSWORD: [&str; 5] =
+    ["--password-stdin", "--with-token", "gh secret set", "sudo -S", "chpasswd"];
 
 const fn rule(program: &'static str, flags: &'static [&'static str], takes: Takes) -> Rule {
     Rule { program, flags, takes }
@@ -47,6 +51,10 @@ pub const RULES: &[Rule] = &[
     rule("echo", &[], Takes::Piped),
     rule("printf", &[], Takes::Piped),
     rule("ssh-keygen", &["-N", "-P"], Takes::Password),
+    rule("htpasswd", &[], Takes::Anywhere),
+    rule("rabbitmqctl", &[], Takes::Anywhere),
+    rule("net use", &[], Takes::Anywhere),
+    rule("sqlplus", &[], Takes::Anywhere),
     rule("unzip", &["-P"], Takes::Password),
 ];
 
@@ -121,6 +129,13 @@ impl Rule {
     }
 
     fn secret<'a>(&self, word: &'a str) -> Option<&'a str> {
+        if self.takes == Takes::Anywhere {
+            let value = Value::read(word).sample;
+            // Oracle's `user/password@host`.
+            let login = value.rsplit_once('@').and_then(|(login, _)| login.split_once('/'));
+            let password = login.map_or(value, |(_, password)| password);
+            return (look(password) >= Look::Good).then_some(password);
+        }
         let piped = || {
             let next = head(skip_blanks(&word[word_length(word)..]).strip_prefix('|')?, 200)
                 .lines()
@@ -139,7 +154,8 @@ impl Rule {
         }))?;
         let value = Value::read(argument).whole();
         let secret = match self.takes {
-            Takes::Password | Takes::Piped => value,
+            Takes::Piped if head(word, SAMPLE).contains("chpasswd") => value.split_once(':')?.1,
+            Takes::Password | Takes::Piped | Takes::Anywhere => value,
             // `docker run --name mysql -p3306:3306` publishes a port.
             Takes::AttachedPassword if value.contains(':') && values::is_number(value) => "",
             Takes::AttachedPassword => value,

@@ -5,8 +5,13 @@
 
 mod assigned;
 mod commands;
+mod drawn;
 mod files;
+mod labels;
 mod names;
+mod nearby;
+mod pairs;
+mod passwords;
 mod private_keys;
 mod prose;
 mod providers;
@@ -16,6 +21,7 @@ mod sieve;
 mod tests;
 mod urls;
 mod values;
+mod words;
 
 use std::borrow::Cow;
 
@@ -25,7 +31,7 @@ use scan::{SAMPLE, Span};
 /// What stands in for a secret.
 pub const MASK: &str = "[REDACTED]";
 
-/// Real text settles in two passes.
+/// Real text settles in three passes.
 const MAX_PASSES: usize = 8;
 
 /// `text` with each secret replaced by a mask. Masking the result changes nothing.
@@ -42,13 +48,31 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     Cow::Owned(MASK.to_owned())
 }
 
-pub fn holds_secret(text: &str) -> bool {
-    matches!(mask(text), Cow::Owned(masked) if masked != text)
+/// Whether a file's name holds a secret. A guess is no reason to leave a file out of the record.
+pub fn holds_secret(path: &str) -> bool {
+    !sift(path).sure.is_empty()
 }
 
 /// Where the secrets are, in no order and perhaps overlapping.
 fn secrets(text: &str) -> Vec<Span> {
-    let mut spans = Vec::new();
+    let Found { sure, mut guessed } = sift(text);
+    // The rules that know the syntax know best where a secret ends, so guesses wait a pass.
+    if !sure.is_empty() {
+        return sure;
+    }
+    drawn::find_all(text, &mut guessed);
+    guessed
+}
+
+struct Found {
+    /// Known by a prefix, a name or a syntax.
+    sure: Vec<Span>,
+    /// Known by their look and the words around them.
+    guessed: Vec<Span>,
+}
+
+fn sift(text: &str) -> Found {
+    let (mut spans, mut guessed) = (Vec::new(), Vec::new());
     let mut commands = commands::Finder::default();
     let mut assigned = assigned::Finder::default();
     let mut from = 0;
@@ -60,6 +84,12 @@ fn secrets(text: &str) -> Vec<Span> {
         let wants = |kind| kinds & kind != 0;
         if wants(sieve::COMMAND) {
             commands.find(text, at, &mut spans);
+        }
+        if wants(sieve::LABEL) && spans.is_empty() {
+            guessed.extend(nearby::find(text, at));
+        }
+        if wants(sieve::PAIR) && spans.is_empty() {
+            guessed.extend(pairs::find(text, at));
         }
         let found = [
             wants(sieve::PROVIDER).then(|| providers::find(text, at)),
@@ -73,7 +103,7 @@ fn secrets(text: &str) -> Vec<Span> {
             spans.push(span);
         }
     }
-    spans
+    Found { sure: spans, guessed }
 }
 
 fn replace(text: &str, mut spans: Vec<Span>) -> String {

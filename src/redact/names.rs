@@ -9,6 +9,7 @@ use super::scan::{
 pub const STEMS: &[&str] = &[
     "pass", "pwd", "_pw", "pw:", "pw=", "psk", "secret", "token", "key", "auth", "bearer", "cookie",
     "credential", "signature=", "sig=", "senha", "segredo", "chave", "identified by",
+    "_salt",
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -40,11 +41,14 @@ const CREDENTIAL_KINDS: &[&str] = &[
 ];
 
 #[rustfmt::skip]
-const HARMLESS_KINDS: &[&str] = &[
+pub const HARMLESS_KINDS: &[&str] = &[
     "public", "pub", "publishable", "cache", "primary", "foreign", "partition", "sort", "object",
     "idempotency", "page", "next", "continuation", "host", "gpg", "site", "s3", "routing",
     "socket", "websocket",
 ];
+
+/// Before `secret`, these name an object in Kubernetes.
+const SECRET_OBJECTS: &[&str] = &["existing", "pull", "tls"];
 
 /// Before `pass`, these mean a password and not a compiler's pass or a test's.
 #[rustfmt::skip]
@@ -122,8 +126,13 @@ impl<'a> Name<'a> {
     }
 }
 
+/// Whether `word`, as a name, says anything about its value.
+pub fn is_telling(word: &str) -> bool {
+    classify(word).is_some()
+}
+
 /// Splits off the last word of a snake, kebab or camel case name, dropping a trailing number.
-fn last_word(name: &str) -> (&str, &str) {
+pub fn last_word(name: &str) -> (&str, &str) {
     let name = name.trim_end_matches(['_', '-']);
     let letters = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_' || c == '-');
     let lower = run_back(letters, |b| b.is_ascii_lowercase()).len();
@@ -146,7 +155,11 @@ fn classify(name: &str) -> Option<Holds> {
         joined => joined,
     };
     let is_variable = !name.bytes().any(|b| b.is_ascii_lowercase());
-    if ends(&["password", "passwd", "passphrase", "passcode", "senha", "secret", "segredo"])
+    if is_one_of(word, &["salt"]) {
+        is_variable.then_some(Holds::Perhaps)
+    } else if is_one_of(word, &["secret"]) && is_one_of(kind(word.len()), SECRET_OBJECTS) {
+        None
+    } else if ends(&["password", "passwd", "passphrase", "passcode", "senha", "secret", "segredo"])
         .is_some()
     {
         Some(Holds::Password)

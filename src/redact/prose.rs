@@ -1,5 +1,6 @@
 //! Secrets stated in a sentence, in English or Portuguese, or simply put after their name.
 
+use super::drawn;
 use super::names::{Holds, Name};
 use super::scan::{SAMPLE, ends_with, head, is_one_of, skip_blanks, tail};
 use super::values::{self, Value};
@@ -86,7 +87,7 @@ fn secret<'a>(name: &Name, value: Value<'a>, is_linked: bool) -> Option<&'a str>
             (values::is_made_up(text)
                 && text.len() >= 6
                 && !is_word
-                && !is_address(text)
+                && !values::is_address(text)
                 && !values::is_number(text))
                 || (is_linked && is_pin)
                 || (is_cited && (is_linked || is_sql) && !values::mentions_secret(text))
@@ -99,8 +100,9 @@ fn secret<'a>(name: &Name, value: Value<'a>, is_linked: bool) -> Option<&'a str>
             let is_clear =
                 ["api ", "secret ", "access "].iter().any(|kind| ends_with(name.before, kind))
                     || head(name.rest, 12).contains("API");
+            let is_hash = values::is_hex(drawn::split_prefix(text).1);
             values::is_random(text)
-                && (is_clear || (is_linked && !values::is_hex(text) && !text.contains([':', '.'])))
+                && (is_clear || (is_linked && !is_hash && !text.contains([':', '.'])))
         }
         Holds::Authorization | Holds::Cookies => false,
     };
@@ -111,10 +113,4 @@ fn secret<'a>(name: &Name, value: Value<'a>, is_linked: bool) -> Option<&'a str>
             || values::is_code(text)
     };
     (is_secret && !is_ordinary()).then(|| trim(value.whole()))
-}
-
-/// An e-mail address or a `user@host`.
-fn is_address(text: &str) -> bool {
-    text.split_once('@')
-        .is_some_and(|(_, host)| host.contains('.') || host.starts_with("localhost"))
 }

@@ -69,6 +69,17 @@ pub fn is_base64_byte(b: u8) -> bool {
     b.is_ascii_alphanumeric() || matches!(b, b'+' | b'/' | b'=')
 }
 
+/// Whether `c` is of a script in which a value may touch the words around it: Thai, Chinese,
+/// Japanese or Korean, with their full-width signs.
+pub fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{0e00}'..='\u{0eff}' | '\u{2e80}'..='\u{d7ff}' | '\u{ff00}'..='\u{ffef}')
+}
+
+/// A letter of a script that puts spaces between words.
+pub fn is_letter(c: char) -> bool {
+    c.is_alphabetic() && !is_unspaced(c)
+}
+
 /// Whether a word can begin at `at`. A written-out `\n`, a `%3D` and a colour code all end in a
 /// letter or digit, yet none is part of the word.
 pub fn starts_word(text: &str, at: usize) -> bool {

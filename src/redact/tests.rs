@@ -74,10 +74,11 @@ fn wrong<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<String> {
 
 #[test]
 fn the_labelled_set_is_masked_exactly() {
-    for seed in 0..20 {
-        let wrong = wrong(&cases(LABELLED, seed));
-        assert!(wrong.is_empty(), "{wrong:#?}");
-    }
+    let all: Vec<_> = (0..20).flat_map(|seed| cases(LABELLED, seed)).collect();
+    let mut wrong = wrong(&all);
+    wrong.sort();
+    wrong.dedup();
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]
@@ -87,7 +88,7 @@ fn the_held_back_set_scores_no_worse_than_documented() {
     let (misses, alarms) = (wrong(&secrets), wrong(&ordinary));
     println!("{} of {} secrets wrong: {misses:#?}", misses.len(), secrets.len());
     println!("{} of {} look-alikes changed: {alarms:#?}", alarms.len(), ordinary.len());
-    assert!(misses.len() <= 4 && alarms.len() <= 2);
+    assert!(misses.len() <= 1 && alarms.is_empty());
 }
 
 #[test]
@@ -132,6 +133,32 @@ fn drawn_values_are_seldom_taken_for_words_or_code() {
 }
 
 #[test]
+fn drawn_tokens_with_no_label_are_seldom_missed() {
+    let shapes = [
+        ("try «{a20}» now", 40),
+        ("try «{a24}» now", 20),
+        ("try «{a32}» now", 10),
+        ("try «{u43}» now", 30),
+        ("try «{b43}=» now", 30),
+        ("try «fd_live_{a16}» now", 20),
+        ("try «fd_test_{a24}» now", 10),
+        ("try «fd_live_{h32}» now", 5),
+    ];
+    for (shape, most) in shapes {
+        let drawn: Vec<_> = (0..1000).flat_map(|seed| cases(shape, seed)).collect();
+        let missed = wrong(&drawn);
+        println!("{} of 1000 missed: {shape}", missed.len());
+        assert!(missed.len() <= most, "{missed:#?}");
+    }
+}
+
+#[test]
+fn a_guess_never_leaves_a_file_out() {
+    assert!(!holds_secret(&fill("{a32}", 1)));
+    assert!(holds_secret(&fill("notes/ghp_{a36}.txt", 1)));
+}
+
+#[test]
 fn text_with_nothing_to_mask_is_borrowed() {
     for case in cases(LABELLED, 0) {
         assert!(matches!(mask(&case.expected), Cow::Borrowed(_)), "{}", case.expected);
@@ -170,7 +197,7 @@ fn spliced_and_mutated_cases_settle() {
         failure_persistence: None,
         ..Config::with_cases(crate::testing::cases(3000))
     };
-    let piece = (0..cases.len(), 0..90_usize, 0..90_usize, "[ -/:-@\\[-`nr\né…🔑]{0,3}");
+    let piece = (0..cases.len(), 0..90_usize, 0..90_usize, "[ -/:-@\\[-`nr\né…🔑ł：は「]{0,3}");
     proptest!(config, |(pieces in prop::collection::vec(piece, 1..6))| {
         let mut text = String::new();
         for (case, from, length, noise) in pieces {
@@ -238,13 +265,19 @@ fn masks_in_real_source_code() {
         let masked = mask(text);
         seconds += start.elapsed().as_secs_f64();
         (files, lines, bytes) = (files + 1, lines + text.lines().count(), bytes + text.len());
-        let mut spans = secrets(text);
-        spans.dedup_by_key(|span| span.end);
-        masks += spans.len();
-        for Span { start, end } in spans {
-            let (before, secret) =
-                (scan::tail(&text[..start], 50), scan::head(&text[start..end], 50));
-            println!("{}: {before:?} {secret:?}", path.display());
+        let mut left = text.to_owned();
+        while let mut spans = secrets(&left)
+            && !spans.is_empty()
+        {
+            spans.sort_by_key(|span| span.end);
+            spans.dedup_by_key(|span| span.end);
+            masks += spans.len();
+            for &Span { start, end } in &spans {
+                let (before, secret) =
+                    (scan::tail(&left[..start], 50), scan::head(&left[start..end], 50));
+                println!("{}: {before:?} {secret:?}", path.display());
+            }
+            left = replace(&left, spans);
         }
         assert!(matches!(mask(&masked), Cow::Borrowed(_)), "{}", path.display());
     });
@@ -294,6 +327,15 @@ fn timings() {
         "http -a ",
         "pass as ",
         "secret=a1,",
+        "login ",
+        "key a1b2c3 ",
+        "hasło Ab1234 x ",
+        "密码",
+        "パスワード「",
+        "a / ",
+        " -p",
+        "id Q7m2Xc90RtLk4Vb8Q7m2Xc ",
+        "aB3",
     ];
     for unit in hostile {
         let [small, large] = [100_000, 1_000_000].map(|size| time(&unit.repeat(size / unit.len())));

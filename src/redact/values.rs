@@ -2,8 +2,8 @@
 
 use super::MASK;
 use super::scan::{
-    SAMPLE, after, contains, head, is_base64_byte, is_one_of, is_slug_byte, is_word_byte, run,
-    skip_blanks, span_of,
+    SAMPLE, after, contains, head, is_base64_byte, is_one_of, is_slug_byte, is_unspaced,
+    is_word_byte, run, skip_blanks, span_of,
 };
 
 /// A value at the start of some text.
@@ -51,6 +51,9 @@ fn cut<'a>(text: &'a str, quote: Option<&str>) -> &'a str {
             (None, ..=b' ' | b'"' | b'\'' | b'`') => true,
             (None, b'\\') => matches!(rest.get(1), None | Some(b'n' | b'r' | b'"' | b'\'' | b'\n')),
             (None, b',' | b';' | b'&') => separates(&text[end + 1..]),
+            (None, 0xE0..) => {
+                end > 0 && bytes[end - 1].is_ascii() && text[end..].starts_with(is_unspaced)
+            }
             (None, b'<') => rest.starts_with(b"</"),
             (None, b'(' | b'[' | b'{') => {
                 depth += 1;
@@ -128,7 +131,7 @@ pub fn is_filler(value: &str) -> bool {
         || value.ends_with("EXAMPLEKEY")
 }
 
-fn has(value: &str, test: fn(&u8) -> bool) -> bool {
+pub fn has(value: &str, test: fn(&u8) -> bool) -> bool {
     value.as_bytes().iter().any(test)
 }
 
@@ -138,13 +141,17 @@ pub fn is_hex(value: &str) -> bool {
 
 /// A count, a version, a time or a port mapping.
 pub fn is_number(value: &str) -> bool {
+    const TYPES: [&str; 11] =
+        ["u16", "u32", "u64", "i16", "i32", "i64", "usize", "ULL", "ull", "UL", "L"];
+    let value = TYPES.iter().find_map(|kind| value.strip_suffix(kind)).unwrap_or(value);
+    let value = value.trim_end_matches('_');
     let digits = value.strip_prefix("0x").filter(|hex| hex.len() <= 16 && is_hex(hex));
     digits.is_some() || value.bytes().all(|b| b.is_ascii_digit() || b".:-_,/%^~".contains(&b))
 }
 
 /// Words of the trade that hold digits.
 #[rustfmt::skip]
-const NUMBERED_WORDS: &[&str] = &[
+pub const NUMBERED_WORDS: &[&str] = &[
     "sha", "md", "base", "utf", "aes", "rsa", "argon", "pbkdf", "oauth", "hs", "rs", "es", "ed", "x",
     "u", "i", "f", "v", "s", "p", "b", "int", "uint", "float", "pkcs", "ipv", "http", "tls", "arg",
 ];
@@ -224,8 +231,8 @@ pub fn is_location(value: &str) -> bool {
     ];
     let file = value.split(':').next().unwrap_or(value);
     value.contains("://")
-// An account or a contract on a blockchain.
-|| value.strip_prefix("0x").is_some_and(|hex| hex.len() == 40 && is_hex(hex))
+        // An account or a contract on a blockchain.
+        || value.strip_prefix("0x").is_some_and(|hex| hex.len() == 40 && is_hex(hex))
         || ["./", "../", "~/", "arn:", "env:", "file:", "vault:"]
             .iter()
             .any(|start| value.starts_with(start))
@@ -235,6 +242,12 @@ pub fn is_location(value: &str) -> bool {
             && value.bytes().all(|b| is_slug_byte(b) || b"/.".contains(&b))
             && (value.starts_with('/') || is_words(value)))
         || file.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
+}
+
+/// An e-mail address or a `user@host`.
+pub fn is_address(text: &str) -> bool {
+    text.split_once('@')
+        .is_some_and(|(_, host)| host.contains('.') || host.starts_with("localhost"))
 }
 
 /// Whether unquoted `value` is an expression or a type: `next()`, `env["X"]`, `self.pw2`, `&buf`.

@@ -1,0 +1,182 @@
+//! The words with which people announce a credential, in the major languages.
+
+use Kind::{Account, Key, Login, Pass, Password, Pin, Superuser, Token, Verb};
+
+use super::scan::{is_letter, is_unspaced};
+use super::sieve::fold;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Password,
+    /// A word for a password that usually means something else.
+    Pass,
+    Pin,
+    Token,
+    /// Maps and tables have keys too.
+    Key,
+    /// A credential of any kind may follow, or a user and a password.
+    Login,
+    /// A user and a password may follow.
+    Account,
+    /// Itself the user of a pair.
+    Superuser,
+    /// It introduces anything at all, a pair too.
+    Verb,
+}
+
+/// A closing `*` admits endings and compounds. The sieve looks for what follows `|`, which steps
+/// past a start that is common or that capitals change. It needs three bytes and is best with four.
+#[rustfmt::skip]
+const SPELLINGS: &[(Kind, &[&str])] = &[
+    (Password, &[
+        "password", "passwords", "passwordnya", "passwd", "passphrase", "passcode", "pwd", "pw ",
+        "senha", "palavra-passe", "contra|seña*", "contra|sena*", "contra|senya*", "clave",
+        "mot de |passe", "mots de |passe", "mdp", "passwort*", "passwört*", "kennwort*",
+        "wachtwoord*", "hasło*", "hasła", "hasłe*", "haśle", "haslo", "haslem", "heslo",
+        "hesla", "heslem", "geslo", "lozink*", "ş|ifre*", "sifre*", "parola*", "lösenord*",
+        "passord*", "adgangskode*", "kodeord*", "lykilorð*", "salasan*", "jelsz*", "slaptažod*",
+        "kata sandi*", "sandi", "sandinya", "kata laluan", "mật khẩu", "mat khau", "nenosiri",
+        "парол*", "κωδικ*", "סיסמ*", "كلمة المرور", "كلمة السر", "رمز عبور", "گذرواژه", "पासवर्ड",
+        "পাসওয়ার্ড", "รหัสผ่าน", "パスワード", "ぱすわーど", "パスフレーズ", "暗証番号", "密码", "密碼", "口令",
+        "비밀번호", "비번", "암호", "패스워드",
+    ]),
+    (Pass, &["pass", "passe", "пасс"]),
+    (Pin, &["pin ", "pin:"]),
+    (Token, &[
+        "token", "tokens", "tokenu", "tokenem", "tokenet", "tokeni", "tokenin", "tokenul",
+        "tokennya", "zugangstoken", "toegangstoken", "apikey", "secret", "secreto", "secreta",
+        "segredo", "segreto", "jeton*", "geheim*", "sekret*", "tajn*", "hemlighet*",
+        "hemmelighe*", "salaisuu*", "rahasia*", "gizli", "bí mật", "т|окен*", "с|екрет*",
+        "トークン", "シークレット", "令牌", "密钥", "密鑰", "秘钥", "金鑰", "權杖", "토큰", "시크릿", "โทเค็น", "टोकन",
+    ]),
+    (Key, &[
+        "key", "keys", "chave", "llave", "clé", "clés", "clef", "chiave", "chiavi",
+        "schlüssel*", "schluessel*", "sleutel*", "klucz*", "klíč*", "kľúč*", "ključ*",
+        "anahtar*", "nyckel*", "nyckl*", "nøkkel*", "nøgle*", "avain*", "avaim*", "kulcs*",
+        "cheie", "cheia", "kunci*", "khóa", "khoá", "ключ*", "κλειδ*", "מפתח", "مفتاح", "कुंजी",
+        "キー", "鍵", "키", "คีย์",
+    ]),
+    (Login, &[
+        "login", "logins", "logon", "log in", "log into", "logged in", "si|gn in",
+        "si|gnin", "creds", "credential", "credentials", "auth", "authenticate",
+        "authentication", "credenciais", "credenciales", "credenziali", "identi|fiants",
+        "zugangsdaten", "anmeld*", "inlogg*", "zaloguj*", "logowani*", "přihl*", "giriş*",
+        "kirjaud*", "đăng nhập", "логин*", "логін*", "ログイン", "認証", "登录", "登入", "凭证",
+        "로그인",
+    ]),
+    (Account, &[
+        "user", "username", "account", "administrator", "usuario", "usuário",
+        "utilisateur", "benutzer", "utente", "gebruiker", "użytkownik*", "uživatel*",
+        "kullanıcı*", "пользовател*", "アカウント", "账号", "帳號", "账户", "계정",
+    ]),
+    (Superuser, &["admin", "root"]),
+    (Verb, &["use ", "try "]),
+];
+
+#[derive(Clone, Copy)]
+pub struct Word {
+    kind: Kind,
+    front: &'static str,
+    pub back: &'static str,
+    /// The first bytes of `back`, folded.
+    start: u32,
+    is_open: bool,
+}
+
+const COUNT: usize = {
+    let (mut count, mut group) = (0, 0);
+    while group < SPELLINGS.len() {
+        count += SPELLINGS[group].1.len();
+        group += 1;
+    }
+    count
+};
+
+/// In the order of their starts.
+pub static WORDS: [Word; COUNT] = {
+    let mut words = [Word { kind: Key, front: "", back: "", start: 0, is_open: false }; COUNT];
+    let (mut done, mut group) = (0, 0);
+    while group < SPELLINGS.len() {
+        let (kind, mut spellings) = SPELLINGS[group];
+        while let [spelling, rest @ ..] = spellings {
+            let (word, mut place) = (Word::spelled(kind, spelling), done);
+            while place > 0 && words[place - 1].start > word.start {
+                words[place] = words[place - 1];
+                place -= 1;
+            }
+            words[place] = word;
+            (done, spellings) = (done + 1, rest);
+        }
+        group += 1;
+    }
+    words
+};
+
+const LONGEST_ENDING: usize = 7;
+
+impl Word {
+    const fn spelled(kind: Kind, spelling: &'static str) -> Self {
+        let is_open = matches!(spelling.as_bytes(), [.., b'*']);
+        let (word, _) = spelling.split_at(spelling.len() - is_open as usize);
+        let mut bar = 0;
+        while bar < word.len() && word.as_bytes()[bar] != b'|' {
+            bar += 1;
+        }
+        let (front, back) = match bar < word.len() {
+            true => (word.split_at(bar).0, word.split_at(bar + 1).1),
+            false => ("", word),
+        };
+        Self { kind, front, back, start: fold(back.as_bytes()), is_open }
+    }
+
+    fn label<'a>(&self, text: &'a str, at: usize) -> Option<Label<'a>> {
+        let is_same = |(found, known): (char, char)| {
+            found.to_ascii_lowercase() == known
+                || (!found.is_ascii() && found.to_lowercase().next() == Some(known))
+        };
+        let (mut start, mut end) = (at.checked_sub(self.front.len())?, at + self.back.len());
+        if !text
+            .get(start..end)?
+            .chars()
+            .zip(self.front.chars().chain(self.back.chars()))
+            .all(is_same)
+        {
+            return None;
+        }
+        end -= usize::from(self.back.ends_with([' ', ':']));
+        if self.is_open {
+            let ending = text[end..].chars().take(LONGEST_ENDING).take_while(|&c| is_letter(c));
+            end += ending.map(char::len_utf8).sum::<usize>();
+            let compound = text[..start].chars().rev().take(24).take_while(|&c| is_letter(c));
+            start -= compound.map(char::len_utf8).sum::<usize>();
+        }
+        let (before, rest) = (&text[..start], &text[end..]);
+        let is_joined = |c: char| is_letter(c) || c.is_ascii_digit();
+        let is_whole = self.back.starts_with(is_unspaced)
+            || (!rest.starts_with(|c| is_joined(c) || c == '_')
+                && (!before.ends_with(is_joined) || before.ends_with("\\n")));
+        is_whole.then_some(Label { text: &text[start..end], kind: self.kind, before, rest })
+    }
+}
+
+pub struct Label<'a> {
+    pub text: &'a str,
+    pub kind: Kind,
+    pub before: &'a str,
+    pub rest: &'a str,
+}
+
+impl<'a> Label<'a> {
+    /// The label that the sieve saw at `at`.
+    pub fn around(text: &'a str, at: usize) -> Option<Self> {
+        let start = fold(text.as_bytes().get(at..at + 3)?);
+        let words = WORDS[WORDS.partition_point(|word| word.start < start)..].iter();
+        words.take_while(|word| word.start == start).find_map(|word| word.label(text, at))
+    }
+}
+
+/// Whether `text` is a word for a credential and nothing more, as a translated caption is.
+pub fn is_label(text: &str) -> bool {
+    let mut labels = text.char_indices().take(16).filter_map(|(at, _)| Label::around(text, at));
+    labels.any(|label| label.kind == Password && label.text.len() == text.len())
+}

@@ -1,0 +1,304 @@
+//! Secrets within a few words of a label, in any language: the looser the tie, the more the value
+//! itself must look like one.
+
+use super::MASK;
+use super::drawn::{self, is_drawn, names_an_id};
+use super::labels::{Kind, Label};
+use super::names::{self, last_word};
+use super::passwords::{Look, is_phrase_or_jumble, look};
+use super::scan::{
+    Span, contains, ends_line, head, is_one_of, is_unspaced, skip_blanks, span_of, tail,
+};
+use super::values;
+use super::words::{Word, is_in_word, is_user_name};
+
+/// Signs and words after which a sentence gives the value.
+#[rustfmt::skip]
+const LINKS: &[&str] = &[
+    ":", "：", "=", "＝", "-", "–", "—", "->", "=>", "→", "is", "are", "was", "it's", "to", "é", "era",
+    "es", "és", "sería", "est", "c'est", "ist", "lautet", "è", "e'", "jest", "je", "är", "er", "on",
+    "este", "adalah", "ialah", "yaitu", "là", "la", "это", "це", "είναι", "هي", "هو", "היא",
+];
+
+/// The same, where they end a run of a script that has no spaces.
+const UNSPACED_LINKS: &[&str] =
+    &["是", "为", "為", "成", "は", "が", "を", "는", "은", "가", "를", "คือ"];
+
+/// Words that keep a link open: "is now", "ist jetzt".
+#[rustfmt::skip]
+const ADVERBS: &[&str] = &[
+    "now", "still", "just", "ahora", "agora", "maintenant", "jetzt", "ora", "nu", "teraz", "теперь",
+    "(", "*", "、", "s", "'", "\n", "\r",
+];
+
+/// Words before the user of a pair: "log in as".
+const USER_LEADS: &[&str] =
+    &["as", "with", "using", "como", "com", "con", "als", "mit", "jako", "("];
+
+/// Words that make a key a credential, and those that make it none.
+const ISSUED: &[&str] = &["api", "secret", "access", "licen", "auth", "private", "acces", "acess"];
+const NOT_ISSUED: &[&str] = &[
+    "cache",
+    "caché",
+    "primar",
+    "primär",
+    "public",
+    "públic",
+    "commit",
+    "idempot",
+    "gpg",
+    "rsa",
+    "кэш",
+    "кеш",
+    "коммит",
+    "缓存",
+    "提交",
+    "キャッシュ",
+    "コミット",
+    "캐시",
+    "커밋",
+];
+
+/// How many words and signs may lie between a label and its value.
+const MAX_WORDS: usize = 12;
+const MAX_WORDS_BEFORE: usize = 4;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Tie {
+    Loose,
+    /// Right after the label.
+    Next,
+    Linked,
+    /// After a user and a `/` or `:`, with the look that this asks for.
+    Paired(Look),
+}
+
+/// The secret near the label that the sieve saw at `at`.
+pub fn find(text: &str, at: usize) -> Option<Span> {
+    let label = Label::around(text, at)?;
+    let is_in_code = label.before.ends_with(['/', '$', '<', '\\'])
+        || label.before.ends_with("::")
+        || label.rest.starts_with(['(', '[', '.'])
+        || (label.before.ends_with(['_', '.'])
+            && (!is_assigned(&label) || label.kind == Kind::Pin));
+    if is_in_code {
+        return None;
+    }
+    let secret = match after(text, &label) {
+        Some(secret) => secret,
+        None => before(text, &label)?,
+    };
+    (!secret.contains(MASK)).then(|| span_of(text, secret))
+}
+
+/// The text after the label and its closing quote or emphasis.
+fn closed<'a>(label: &Label<'a>) -> &'a str {
+    let closers = head(label.rest, 3).bytes().take_while(|b| b"\"'`*".contains(b)).count();
+    let rest = &label.rest[closers..];
+    if rest.starts_with([' ', ':', '=']) { rest } else { label.rest }
+}
+
+fn is_assigned(label: &Label) -> bool {
+    skip_blanks(closed(label)).starts_with([':', '='])
+}
+
+/// The secret that follows `label`, or the mask that stands in for it.
+fn after<'a>(text: &'a str, label: &Label<'a>) -> Option<&'a str> {
+    // What is assigned to an English name has been judged already, by rules that know code.
+    let is_judged =
+        is_assigned(label) && names::is_telling(label.text) && label.kind != Kind::Login;
+    let mut word = Word::read(closed(label))?;
+    let mut tie = if is_judged { Tie::Loose } else { Tie::Next };
+    // Whether the last word can be a user, and whether the sentence said that one was coming.
+    let mut user = (label.kind == Kind::Superuser).then_some(true);
+    let mut is_led = true;
+    for index in 0..if label.kind == Kind::Verb { 3 } else { MAX_WORDS } {
+        let Word { text: value, rest, .. } = word;
+        let is_new_line = text[..span_of(text, value).start].trim_end_matches(' ').ends_with('\n');
+        if value.contains(MASK) || is_secret(text, label, word, tie) {
+            return (!is_new_line || ends_line(rest)).then_some(value);
+        }
+        let is_over = match value {
+            "\n" | "\r" => tie != Tie::Linked && !(is_judged && index <= 3),
+            "." | ";" | "?" | "。" | "？" | "；" => true,
+            "=" => is_judged || (index > 0 && !rest.starts_with([' ', '>'])),
+            _ => is_new_line || value.contains(['{', '}', '[', ']', '|']),
+        };
+        if is_over {
+            return None;
+        }
+        let is_tight = !rest.starts_with(' ');
+        let is_link =
+            is_one_of(value, LINKS) || UNSPACED_LINKS.iter().any(|it| value.ends_with(it));
+        tie = match (value, user) {
+            ("/" | "／", Some(is_led)) | (":", Some(is_led))
+                if (value != ":" || is_tight) && takes_pairs(label) =>
+            {
+                let is_path = value == "/" && is_tight && label.kind != Kind::Login;
+                Tie::Paired(match label.kind {
+                    Kind::Verb => Look::Strong,
+                    _ if is_led && !is_path => Look::Fair,
+                    _ => Look::Good,
+                })
+            }
+            // "Log in as ops with X".
+            ("with" | "and" | "using" | ",", Some(true))
+                if label.kind == Kind::Login && index > 1 =>
+            {
+                Tie::Paired(Look::Good)
+            }
+            _ if is_judged && index == 0 => Tie::Loose,
+            // In English, "on" leads to a place and "la" is no verb.
+            ("on" | "la", _) if names::is_telling(label.text) => Tie::Loose,
+            _ if is_link => Tie::Linked,
+            // "Here is a new key, X".
+            (",", _) if index == 0 && matches!(label.kind, Kind::Token | Kind::Key) => tie,
+            _ if is_one_of(value, ADVERBS) => tie,
+            _ => Tie::Loose,
+        };
+        let leads = is_link || is_one_of(value, USER_LEADS);
+        let is_user = is_user_name(value) && (is_led || !value.contains(char::is_uppercase));
+        user = (is_user && !leads).then_some(is_led);
+        is_led = leads;
+        word = word.next()?;
+    }
+    None
+}
+
+fn takes_pairs(label: &Label) -> bool {
+    matches!(label.kind, Kind::Login | Kind::Account | Kind::Superuser | Kind::Verb)
+}
+
+/// "Use X for auth", "X ist das Passwort", "Xがパスワードです".
+fn before<'a>(text: &'a str, label: &Label<'a>) -> Option<&'a str> {
+    if !matches!(label.kind, Kind::Password | Kind::Token | Kind::Key | Kind::Login)
+        || is_assigned(label)
+    {
+        return None;
+    }
+    let mut words = tail(label.before, 128).rsplit(|c: char| !is_in_word(c) && c != '\n');
+    let mut tie = Tie::Loose;
+    for value in words.by_ref().filter(|word| !word.is_empty()).take(MAX_WORDS_BEFORE) {
+        let value = value.rsplit('\n').next().filter(|line| !line.is_empty())?;
+        let Span { start, end } = span_of(text, value);
+        if value.contains(MASK) || value.ends_with(['.', ',', ';', ':', '?']) {
+            return None;
+        }
+        let is_whole = !text[..start].ends_with(is_in_word);
+        let word = Word { text: value.trim_matches('\''), is_quoted: false, rest: &text[end..] };
+        // A hash of 40 digits before "for auth" is a commit.
+        let is_sure =
+            look(word.text) == Look::Strong || (word.text.len() > 16 && value.len() != 40);
+        if is_whole && is_sure && is_secret(text, label, word, tie) {
+            return Some(word.text);
+        }
+        if text[..start].ends_with('\n') {
+            return None;
+        }
+        let leads = is_one_of(value, &["as", "for", "to", "is", "ist", "como", "als", "comme"]);
+        tie = if leads { Tie::Linked } else { Tie::Loose };
+    }
+    None
+}
+
+fn is_secret(text: &str, label: &Label, word: Word, tie: Tie) -> bool {
+    let value = word.text;
+    let is_close = matches!(tie, Tie::Next | Tie::Linked);
+    if value.len() < 4 || value.starts_with(is_unspaced) {
+        return false;
+    }
+    let is_digits = |shortest| {
+        (shortest..=12).contains(&value.len()) && value.bytes().all(|b| b.is_ascii_digit())
+    };
+    let look = look(value);
+    let is_secret = match (label.kind, tie) {
+        (_, Tie::Paired(least)) => look >= least,
+        (Kind::Password, _) => {
+            look == Look::Strong
+                || (look == Look::Good && word.ends_clause())
+                || (is_close && look >= Look::Fair)
+                || (is_close && word.ends_clause() && (is_digits(6) || is_phrase_or_jumble(value)))
+                || (tie == Tie::Linked && is_plain_password(label, word))
+                || is_token(label, word, tie)
+        }
+        (Kind::Pass, _) => look == Look::Strong || (is_close && look == Look::Good),
+        (Kind::Pin, _) => label.text == "PIN" && tie == Tie::Linked && is_digits(4),
+        (Kind::Token | Kind::Key, _) => {
+            (is_close && look == Look::Strong) || is_token(label, word, tie)
+        }
+        (Kind::Login, _) => look == Look::Strong || is_token(label, word, tie),
+        (Kind::Account | Kind::Superuser | Kind::Verb, _) => false,
+    };
+    let before = &text[..span_of(text, value).start];
+    // "The password for that user is X" names no user.
+    let is_named = || match tie {
+        Tie::Paired(_) => before.ends_with(':') && names_an_id(before),
+        Tie::Linked if matches!(label.kind, Kind::Password | Kind::Pin) => {
+            values::is_hex(value) && value.len() > 12 && names_an_id(before)
+        }
+        _ => !before.ends_with(is_unspaced) && names_an_id(before),
+    };
+    is_secret && !is_named()
+}
+
+/// The text from the label to `word`, if that comes later.
+fn between<'a>(label: &Label<'a>, word: Word) -> &'a str {
+    head(label.rest, word.text.as_ptr().addr().saturating_sub(label.rest.as_ptr().addr()))
+}
+
+/// A word in quotes, or after `NAME=`. Backticks hold names far more often than passwords.
+fn is_plain_password(label: &Label, word: Word) -> bool {
+    let is_variable = label.rest.starts_with('=') && !label.text.contains(char::is_lowercase);
+    let is_caption = closed(label).len() < label.rest.len();
+    (is_variable || (word.is_quoted && !is_caption && !between(label, word).ends_with('`')))
+        && !names::is_telling(label.text)
+        && word.text.chars().all(char::is_alphanumeric)
+        && !values::is_placeholder(word.text)
+        && !values::mentions_secret(word.text)
+}
+
+fn is_token(label: &Label, word: Word, tie: Tie) -> bool {
+    let value = word.text;
+    if value.len() < 12
+        || !value.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-+/=".contains(&b))
+        || drawn::is_public(value)
+        || word.rest.starts_with('/')
+    {
+        return false;
+    }
+    let (prefix, body) = drawn::split_prefix(value);
+    let between = between(label, word);
+    // Many languages need no "is": "токен бота X".
+    let is_implied =
+        !label.text.is_ascii() && (1..=24).contains(&between.len()) && word.ends_clause();
+    if tie == Tie::Loose && !is_implied {
+        // "The token for acme_Q7m2…" names an owner.
+        let is_owner = [" for ", " of ", " on ", " in "].iter().any(|it| between.ends_with(it));
+        let is_apart = prefix.is_empty() || (!is_owner && label.kind != Kind::Login);
+        return is_apart && body.len() >= 16 && !value.contains('/') && is_drawn(body);
+    }
+    let line = tail(label.before, 16).rsplit('\n').next().unwrap_or_default();
+    let near = [line, label.text, between];
+    let mentions =
+        |words: &[&str]| words.iter().any(|it| near.iter().any(|part| contains(part, it)));
+    let kind = last_word(label.before.trim_end_matches([' ', '-'])).1;
+    if mentions(NOT_ISSUED) || is_one_of(kind, names::HARMLESS_KINDS) || values::is_location(value)
+    {
+        return false;
+    }
+    let is_clear = label.kind == Kind::Token || (label.kind != Kind::Login && mentions(ISSUED));
+    let is_ulid = body.len() == 26 && body.starts_with("01");
+    if drawn::is_mark(prefix) && prefix.ends_with('_') && body.len() >= 8 {
+        let changes = body.split(|c: char| c.is_ascii_digit()).filter(|it| !it.is_empty()).count();
+        (changes >= 3 && !body.contains('_')) || drawn::may_be_drawn(body)
+    } else if values::is_hex(body) {
+        // The other lengths are those of commits, digests and UUIDs.
+        values::is_random(body) && (is_clear || (prefix.is_empty() && body.len() == 32))
+    } else {
+        (body.len() >= 12 && drawn::may_be_drawn(body))
+            || (drawn::is_random_in_one_case(body)
+                && !is_ulid
+                && !value.contains('/')
+                && (is_clear || (prefix.is_empty() && !value.contains(['_', '-']))))
+    }
+}

@@ -1,0 +1,118 @@
+//! How much a word looks like a password that a person chose, by its shape alone.
+
+use super::drawn::is_drawn;
+use super::scan::{is_one_of, run};
+use super::values::{self, has};
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Look {
+    Ordinary,
+    /// As names are too: `tulip88`, `gato#12`.
+    Fair,
+    /// As few names are: `Tulip-8841`.
+    Good,
+    /// As little else is: `Tulip!8841`.
+    Strong,
+}
+
+const SYMBOLS: [char; 9] = ['!', '@', '#', '$', '%', '^', '&', '*', '?'];
+
+pub fn look(word: &str) -> Look {
+    let has_digit = has(word, u8::is_ascii_digit);
+    let inner = word.trim_start_matches(SYMBOLS).trim_end_matches(['!', '?']);
+    let has_symbol = inner.contains(SYMBOLS);
+    if !(6..=64).contains(&word.len()) || !(has_digit || has_symbol) || is_ordinary(word) {
+        return Look::Ordinary;
+    }
+    let has_lower = word.contains(char::is_lowercase);
+    let has_cases = has_lower && word.contains(char::is_uppercase);
+    let is_random = || word.bytes().all(|b| b.is_ascii_alphanumeric()) && is_drawn(word);
+    let longest_number = word.split(|c: char| !c.is_ascii_digit()).map(str::len).max();
+    if has_symbol {
+        let is_strong = has_digit && (has_cases || (has_lower && inner.contains(['!', '$'])));
+        if is_strong { Look::Strong } else { Look::Fair }
+    } else if word.len() >= 12 && is_random() {
+        Look::Strong
+    } else if !has_lower || is_term(word) {
+        Look::Ordinary
+    } else if has_cases && word.len() >= 9 && word.ends_with('!') {
+        Look::Strong
+    } else if has_cases && (longest_number >= Some(3) || (word.len() >= 8 && is_random())) {
+        Look::Good
+    } else {
+        Look::Fair
+    }
+}
+
+fn is_ordinary(word: &str) -> bool {
+    let is_file = word.rsplit_once('.').is_some_and(|(_, extension)| {
+        (1..=4).contains(&extension.len()) && extension.bytes().all(|b| b.is_ascii_lowercase())
+    });
+    let is_escaped = word
+        .as_bytes()
+        .array_windows()
+        .any(|it| matches!(it, [b'%', b'0' | b'2', b'0' | b'A'..=b'F']));
+    let is_standard = ["PKCS", "X.5", "SOCKS"].iter().any(|name| word.starts_with(name));
+    word.chars().filter(|c| c.is_alphabetic()).count() < 3
+        || word
+            .contains([' ', '(', ')', '[', ']', '{', '}', '<', '>', '\\', '|', '=', '/', ':', '"'])
+        || word.starts_with(['-', '.', '%', '&', '*'])
+        || is_file
+        || is_escaped
+        || is_standard
+        || is_reference(word)
+        || values::is_address(word)
+        || values::is_placeholder(word)
+        || values::is_code(word)
+}
+
+/// `Issue#12`, `User#save2`, `bcrypt@5`, `Ctrl+F12`
+fn is_reference(word: &str) -> bool {
+    const NUMBERED: &[&str] = &["issue", "error", "bug", "ticket", "order", "build", "run", "job"];
+    let name = run(word, |b| b.is_ascii_alphabetic());
+    let digits = word.bytes().filter(u8::is_ascii_digit).count();
+    match &word.as_bytes()[name.len()..] {
+        [b'#', b'a'..=b'z', ..] => digits <= 1 && name.len() >= 4,
+        [b'#', ..] => is_one_of(name, NUMBERED),
+        [b'@', _] | [b'@', _, _] => !has(name, u8::is_ascii_uppercase),
+        [b'+', ..] => is_one_of(name, &["ctrl", "cmd", "alt", "shift"]),
+        _ => false,
+    }
+}
+
+/// Whether `word`, which a sentence gives as a password, is one that no shape above covers: four
+/// words joined by dashes, or a generator's mix of both cases, digits and any punctuation.
+pub fn is_phrase_or_jumble(word: &str) -> bool {
+    let is_phrase = word.matches('-').count() >= 3
+        && word.split('-').all(|part| part.len() >= 3 && part.chars().all(char::is_alphabetic));
+    let is_jumble = [u8::is_ascii_digit, u8::is_ascii_uppercase, u8::is_ascii_lowercase]
+        .into_iter()
+        .all(|class| has(word, class))
+        && word.bytes().filter(|b| b.is_ascii_punctuation() && !b"_-%".contains(b)).count() >= 2
+        && word.matches('(').count() == word.matches(')').count()
+        && !word.contains("::");
+    (is_phrase || is_jumble) && !values::is_placeholder(word) && !values::is_location(word)
+}
+
+/// A hash, an amount, a version or a word of the trade: `4f9a2c1`, `128-bit`, `argon2id`.
+fn is_term(word: &str) -> bool {
+    let after_number = word.trim_start_matches(|c: char| c.is_ascii_digit() || ".-,".contains(c));
+    let is_amount = after_number.len() < word.len() && !has(after_number, u8::is_ascii_digit);
+    let is_version = word
+        .as_bytes()
+        .array_windows()
+        .any(|[a, dot, b]| a.is_ascii_digit() && *dot == b'.' && b.is_ascii_digit());
+    let is_numbered = |part: &str| {
+        let letters = run(part, |b| b.is_ascii_alphabetic());
+        letters.len() > 1 && letters != word && is_one_of(letters, values::NUMBERED_WORDS)
+    };
+    // One digit makes a password of a single word only: `hunter2`, but not `authService2`.
+    let is_name = word.bytes().filter(u8::is_ascii_digit).count() == 1
+        && word.ends_with(|c: char| c.is_ascii_digit())
+        && word.chars().skip(1).any(|c| c.is_uppercase() || c == '_' || c == '-');
+    is_amount
+        || is_version
+        || is_name
+        || (word.len() >= 7 && values::is_hex(word))
+        || word.split(['-', '_']).any(is_numbered)
+}

@@ -110,13 +110,17 @@ pub trait Host: Sync {
     /// The folder that the session itself says it ran in. None for a subagent's or an empty one.
     fn transcript_folder(&self, transcript: &Transcript) -> Option<PathBuf>;
 
-    /// False only if [`read_transcript`](Host::read_transcript) would find nothing. Cheap.
-    fn may_have_news(&self, transcript: &Transcript, cursor: &Cursor, read_at: Time) -> bool {
-        let stamp = transcript.path.metadata().map(|metadata| Stamp::from(&metadata));
-        let surely_before = read_at.minus(Stamp::CLOCK_LAG);
-        stamp.is_ok_and(|it| {
-            it.bytes != cursor.offset + cursor.unfinished || it.changed > surely_before
-        })
+    /// False only if [`read_transcript`](Host::read_transcript) would find nothing. Cheap. `stamp`
+    /// is that of the transcript's file.
+    fn may_have_news(
+        &self,
+        _transcript: &Transcript,
+        stamp: Stamp,
+        cursor: &Cursor,
+        read_at: Time,
+    ) -> bool {
+        stamp.bytes != cursor.offset + cursor.unfinished
+            || stamp.changed > read_at.minus(Stamp::CLOCK_LAG)
     }
 
     /// Hands what is past `cursor` to `sink`, in order and in bounded memory, and returns the new

@@ -36,14 +36,27 @@ pub struct Replay {
 impl Store {
     /// The ledger as of now. Only records that are new since the cache are read.
     pub fn replay(&self) -> Result<Replay> {
+        self.replay_beside(|| ()).0
+    }
+
+    /// As [`replay`](Self::replay), with `job` done while a large cache is being read.
+    pub fn replay_beside<T: Send>(&self, job: impl Fn() -> T + Sync) -> (Result<Replay>, T) {
         // In this order, so that the cache is never ahead of the list.
         let cache = self.cached(CACHE);
         let is_large = cache.as_ref().is_some_and(|it| it.bytes > LARGE_CACHE);
         let open = || cache.map(|it| it.read::<Replay>(&build_name()));
-        let list = || self.journals();
-        let (cached, journals) =
-            if is_large { threads::both(open, list) } else { (open(), list()) };
-        let mut journals = journals?;
+        let beside = || (self.journals(), job());
+        let (cached, (journals, done)) =
+            if is_large { threads::both(open, beside) } else { (open(), beside()) };
+        (journals.and_then(|journals| self.replay_from(cached, journals)), done)
+    }
+
+    /// `cached` holds None if there is a cache that cannot be used.
+    fn replay_from(
+        &self,
+        cached: Option<Option<Replay>>,
+        mut journals: BTreeMap<JournalId, Stamp>,
+    ) -> Result<Replay> {
         if let Some(cached) = cached {
             if let Some(mut cached) = cached
                 && cached.advance(self, &journals)?

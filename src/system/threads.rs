@@ -1,7 +1,7 @@
 //! Spreading independent jobs over the processor's cores.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError, mpsc};
+use std::sync::{LazyLock, Mutex, PoisonError, mpsc};
 use std::thread::{self, Scope, ScopedJoinHandle};
 
 /// Fewer jobs than this are done sooner than a thread is started.
@@ -10,6 +10,9 @@ const MOST_THREADS: usize = 8;
 /// Items are relayed once they hold this many bytes, and at most this many are under way.
 const BATCH_BYTES: usize = 128 * 1024;
 const RELAYED_BYTES: usize = 2 * 1024 * 1024;
+
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
 
 /// Does `here` on this thread, and `beside` on another if one can be started.
 pub fn both<A, B: Send>(here: impl FnOnce() -> A, beside: impl Fn() -> B + Sync) -> (A, B) {
@@ -144,7 +147,7 @@ pub fn filter_map<'a, T: Sync, R: Send>(
         };
         std::iter::from_fn(take).flatten().collect::<Vec<_>>()
     };
-    let threads = wanted.min(thread::available_parallelism().map_or(1, usize::from));
+    let threads = wanted.min(*CORES);
     let mut done = thread::scope(|scope| {
         // A thread that cannot be started leaves its share to the others.
         let others: Vec<_> = (1..threads).filter_map(|_| spawn(scope, work)).collect();

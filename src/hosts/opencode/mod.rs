@@ -21,7 +21,7 @@ use crate::model::error::Result;
 use crate::model::event::Cursor;
 use crate::model::time::Time;
 use crate::system::env::Env;
-use crate::system::files::FileEdit;
+use crate::system::files::{FileEdit, Stamp};
 
 const NAME: &str = "opencode";
 const TITLE: &str = "OpenCode";
@@ -83,7 +83,7 @@ impl Host for OpenCode {
         history::folder(transcript)
     }
 
-    fn may_have_news(&self, transcript: &Transcript, cursor: &Cursor, _: Time) -> bool {
+    fn may_have_news(&self, transcript: &Transcript, _: Stamp, cursor: &Cursor, _: Time) -> bool {
         history::may_have_news(transcript, cursor)
     }
 

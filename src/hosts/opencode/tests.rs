@@ -60,7 +60,7 @@ impl History {
     /// Reads as the journal's reader does: only if there may be news.
     fn read_on(&mut self) -> Vec<Report> {
         let mut reports = Vec::new();
-        if OpenCode.may_have_news(&self.transcript, &self.cursor, Default::default()) {
+        if super::history::may_have_news(&self.transcript, &self.cursor) {
             let mut sink = |_, report| reports.push(report);
             self.cursor =
                 OpenCode.read_transcript(&self.transcript, &self.cursor, &mut sink).unwrap();
@@ -122,7 +122,7 @@ fn rows_that_change_in_place_are_each_told_once() {
         }
     }
     assert_eq!(reports, History::of(&messages).read_on());
-    assert!(!OpenCode.may_have_news(&history.transcript, &history.cursor, Default::default()));
+    assert!(!super::history::may_have_news(&history.transcript, &history.cursor));
 }
 
 #[test]
@@ -135,7 +135,7 @@ fn reading_goes_on_past_a_message_that_a_crash_left_open() {
     assert_eq!(story(&history.read_on()), ["User: Two"]);
     history.write("s", &answer("d", 4, Some(5)));
     assert_eq!(story(&history.read_on()), ["reply Done."]);
-    assert!(!OpenCode.may_have_news(&history.transcript, &history.cursor, Default::default()));
+    assert!(!super::history::may_have_news(&history.transcript, &history.cursor));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Which transcripts are this project's, and which of them may hold something new.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::Path;
 
 use borsh::{BorshDeserialize, BorshSerialize};
@@ -16,7 +17,7 @@ use crate::resume::loading::board::transcript_of;
 use crate::resume::project::Asker;
 use crate::resume::{Project, Reach};
 use crate::store::Replay;
-use crate::system::files::resolve;
+use crate::system::files::{Stamp, resolve};
 use crate::system::threads;
 
 const SURVEY: &str = "survey";
@@ -49,8 +50,13 @@ pub(crate) struct Sources {
 struct Listing {
     survey: Survey,
     trees: Vec<Repo>,
-    transcripts: Vec<(&'static dyn Host, Vec<Transcript>)>,
+    /// Without those that are known to be other projects'.
+    transcripts: Vec<(&'static dyn Host, JournalId, Transcript)>,
+    stamps: Stamps,
 }
+
+/// The transcripts' files that have been looked at, by path.
+type Stamps = HashMap<OsString, Option<Stamp>>;
 
 impl Survey {
     /// The folders that the project has left. One that is still there may be another project now.
@@ -65,15 +71,15 @@ impl Project {
             || self.store.cached(SURVEY).and_then(|it| it.read(SURVEY)).unwrap_or_default();
         if reach != Reach::Everything {
             let replay = self.store.replay()?;
-            let unread = self.known_sources(&replay.ledger, reach);
+            let unread = self.known_sources(&replay.ledger, reach, &Stamps::new());
             let survey = if unread.is_empty() { Survey::default() } else { stored() };
             return Ok(Sources { replay, unread, survey, is_news: false });
         }
         let earlier: Survey = stored();
         let (replay, mut listing) =
-            threads::both(|| self.store.replay(), || self.list_transcripts(earlier.clone()));
+            self.store.replay_beside(|| self.list_transcripts(earlier.clone()));
         let replay = replay?;
-        let mut unread = self.known_sources(&replay.ledger, reach);
+        let mut unread = self.known_sources(&replay.ledger, reach, &listing.stamps);
         let unseen = self.unseen_sources(&replay.ledger, &mut listing);
         unread.retain(|known| !unseen.contains_key(&known.id));
         unread.extend(unseen.into_values());
@@ -85,7 +91,7 @@ impl Project {
     }
 
     /// The sessions in `ledger` whose transcript has changed since it was read.
-    fn known_sources(&self, ledger: &Ledger, reach: Reach) -> Vec<Source> {
+    fn known_sources(&self, ledger: &Ledger, reach: Reach, stamps: &Stamps) -> Vec<Source> {
         let is_wanted = |id: &JournalId, session: &Session| match reach {
             Reach::Journals => false,
             Reach::OpenTurns => {
@@ -96,7 +102,9 @@ impl Project {
         };
         let source = |&(id, session): &(&JournalId, &Session)| {
             let (host, transcript) = (hosts::named(id.host())?, transcript_of(id, session)?);
-            if !host.may_have_news(&transcript, &session.cursor, session.last_read.value) {
+            let listed = stamps.get(transcript.path.as_os_str()).copied();
+            let stamp = listed.unwrap_or_else(|| stamp_of(&transcript))?;
+            if !host.may_have_news(&transcript, stamp, &session.cursor, session.last_read.value) {
                 return None;
             }
             let tree =
@@ -117,16 +125,27 @@ impl Project {
         }
         let roots = trees.iter().map(|it| &*it.root).chain(survey.former_roots());
         let roots: Vec<_> = roots.map(Path::to_owned).collect();
-        let list = |&host: &&'static dyn Host| {
-            (host, host.transcripts(&mut survey.atlas, &roots, &self.env))
-        };
-        Listing { transcripts: HOSTS.iter().map(list).collect(), survey, trees }
+        let (mut transcripts, mut stamps) = (Vec::new(), Stamps::new());
+        for &host in HOSTS {
+            let listed = host.transcripts(&mut survey.atlas, &roots, &self.env);
+            for transcript in listed.into_iter().filter(|it| !survey.atlas.is_foreign(it)) {
+                stamps
+                    .entry(transcript.path.clone().into())
+                    .or_insert_with(|| stamp_of(&transcript));
+                transcripts.push((
+                    host,
+                    JournalId::new(host.name(), &transcript.session),
+                    transcript,
+                ));
+            }
+        }
+        Listing { survey, trees, transcripts, stamps }
     }
 
     /// The sessions that ran in this project by their own account, and whose transcript `ledger`
     /// does not know or has lost sight of.
     fn unseen_sources(&self, ledger: &Ledger, listing: &mut Listing) -> HashMap<JournalId, Source> {
-        let Listing { survey, trees, transcripts } = listing;
+        let Listing { survey, trees, transcripts, .. } = listing;
         let former: Vec<_> = survey.former_roots().into_iter().map(Path::to_owned).collect();
         let Survey { roots, atlas } = survey;
         let place = |folder: &Path| {
@@ -139,28 +158,26 @@ impl Project {
             }
         };
         let (mut sources, mut places) = (HashMap::new(), HashMap::new());
-        for (host, listed) in transcripts.drain(..) {
-            let id_of = |transcript: &Transcript| JournalId::new(host.name(), &transcript.session);
-            let is_seen = |transcript: &Transcript| {
-                ledger.sessions.get(&id_of(transcript)).is_some_and(|it| is_seated(it, transcript))
-            };
-            let folders = threads::map(&listed, |transcript| {
-                let is_new = !is_seen(transcript) && !atlas.is_foreign(transcript);
-                is_new.then(|| host.transcript_folder(transcript))?
-            });
-            for (transcript, folder) in listed.into_iter().zip(folders) {
-                match folder.map(|it| *places.entry(it).or_insert_with_key(|it| place(it))) {
-                    Some(Place::Ours(tree)) => {
-                        let (id, tree) = (id_of(&transcript), tree.clone());
-                        sources.insert(id.clone(), Source { host, id, transcript, tree });
-                    }
-                    Some(Place::Foreign) => atlas.add_foreign(&transcript),
-                    Some(Place::Nested) | None => {}
+        let unseen = threads::filter_map(transcripts, |listed @ (host, id, transcript)| {
+            let is_seen = ledger.session(id).is_some_and(|it| is_seated(it, transcript));
+            (!is_seen).then(|| Some((listed, host.transcript_folder(transcript)?)))?
+        });
+        for (&(host, ref id, ref transcript), folder) in unseen {
+            match *places.entry(folder).or_insert_with_key(|it| place(it)) {
+                Place::Ours(tree) => {
+                    let (id, transcript, tree) = (id.clone(), transcript.clone(), tree.clone());
+                    sources.insert(id.clone(), Source { host, id, transcript, tree });
                 }
+                Place::Foreign => atlas.add_foreign(transcript),
+                Place::Nested => {}
             }
         }
         sources
     }
+}
+
+fn stamp_of(transcript: &Transcript) -> Option<Stamp> {
+    transcript.path.metadata().ok().map(|metadata| Stamp::from(&metadata))
 }
 
 /// A transcript may be moved, and a session may go on in a newer file with no hook to say so.

@@ -49,43 +49,43 @@ impl Project {
         let needle = Needle::new(text)?;
         let tasks = Tasks::of(board);
         let journals: Vec<_> = board.ledger.sessions.keys().collect();
-        let search_some = |journals: &&[&JournalId]| {
-            let mut found = Found::default();
-            for journal in *journals {
-                for (at, task, kind, text) in self.matches_in(journal, &needle, &tasks)? {
-                    found.add(limit, at, || needle.hit(task, at, Some(journal), kind, &text));
-                }
-            }
-            Ok(found)
-        };
         let batches: Vec<_> = journals.chunks(JOURNALS_PER_BATCH).collect();
-        let mut found = Found::default();
-        for batch in threads::map(&batches, search_some) {
-            let Found { hits, more } = batch?;
-            found.more += more;
-            hits.into_iter().for_each(|hit| found.add(limit, hit.at, || hit));
+        let searched = threads::map(&batches, |journals| -> Result<_> {
+            let mut newest = Newest::default();
+            for journal in *journals {
+                newest.matches.extend(self.matches_in(journal, &needle, &tasks)?);
+            }
+            Ok(newest.cut_to(limit))
+        });
+        let mut newest = Newest::default();
+        for batch in searched {
+            let Newest { matches, more } = batch?;
+            newest.matches.extend(matches);
+            newest.more += more;
         }
-        for capsule in board.capsules.iter().filter(|capsule| capsule.outline.is_some()) {
-            let next = capsule.next_action().map(|next| next.subject);
-            let texts = [capsule.objective().map(|it| &it[..]), next.as_deref()];
-            let is_listed = found.hits.iter().any(|hit| hit.task == *capsule.id());
-            if let Some(text) =
-                texts.into_iter().flatten().find(|it| !is_listed && needle.is_in(it))
-            {
-                let at = capsule.last_at().unwrap_or_default();
-                found.add(limit, at, || needle.hit(capsule.id(), at, None, EntryKind::Plan, text));
+        newest = newest.cut_to(limit);
+        let listed: HashSet<_> = newest.matches.iter().map(|it| it.task).collect();
+        for capsule in
+            board.capsules.iter().filter(|it| it.outline.is_some() && !listed.contains(it.id()))
+        {
+            let next = capsule.next_action().map(|next| Text::long(&next.subject));
+            let mut texts = capsule.objective().cloned().into_iter().chain(next);
+            if let Some(text) = texts.find(|it| needle.is_in(it)) {
+                let (task, at) = (capsule.id(), capsule.last_at().unwrap_or_default());
+                newest.matches.push(Match { task, at, session: None, kind: EntryKind::Plan, text });
             }
         }
-        Ok(found)
+        let Newest { matches, more } = newest.cut_to(limit);
+        Ok(Found { hits: matches.iter().map(|it| needle.hit(it)).collect(), more })
     }
 
     /// The latest first.
     fn matches_in<'a>(
         &self,
-        journal: &JournalId,
+        journal: &'a JournalId,
         needle: &Needle,
         tasks: &Tasks<'a>,
-    ) -> Result<impl Iterator<Item = (Time, &'a TaskId, EntryKind, Text)> + use<'a>> {
+    ) -> Result<impl Iterator<Item = Match<'a>> + use<'a>> {
         let (mut matches, mut calls) = (Vec::new(), HashSet::new());
         let find = |lines: &[u8]| needle.as_journalled.find(lines).map(|it| it.start());
         self.store.each_record_with(journal, find, |record| {
@@ -95,26 +95,40 @@ impl Project {
                 && let Some((kind, texts)) = said_in(journal, record)
                 && let Some(text) = texts.into_iter().find(|text| needle.is_in(text))
             {
-                matches.push((seq, (at, task, kind, text)));
+                matches.push((seq, Match { task, at, session: Some(journal), kind, text }));
             }
         })?;
         matches.sort_by_key(|&(seq, _)| Reverse(seq));
         // The agent's last words in a turn come from the transcript and from the hook.
-        matches.dedup_by(|(_, (.., kind, text)), (_, (.., next_kind, next_text))| {
-            (*kind, *next_kind) == (EntryKind::Agent, EntryKind::Agent) && text == next_text
+        matches.dedup_by(|(_, one), (_, next)| {
+            (one.kind, next.kind) == (EntryKind::Agent, EntryKind::Agent) && one.text == next.text
         });
         Ok(matches.into_iter().map(|(_, found)| found))
     }
 }
 
-impl Found {
-    fn add(&mut self, limit: usize, at: Time, hit: impl FnOnce() -> Hit) {
-        let place = self.hits.partition_point(|hit| hit.at >= at);
-        self.more += usize::from(self.hits.len() == limit);
-        if place < limit {
-            self.hits.insert(place, hit());
-            self.hits.truncate(limit);
-        }
+/// What becomes a [`Hit`] if it is among the newest.
+struct Match<'a> {
+    task: &'a TaskId,
+    at: Time,
+    session: Option<&'a JournalId>,
+    kind: EntryKind,
+    text: Text,
+}
+
+#[derive(Default)]
+struct Newest<'a> {
+    matches: Vec<Match<'a>>,
+    /// How many older ones were left out.
+    more: usize,
+}
+
+impl Newest<'_> {
+    fn cut_to(mut self, limit: usize) -> Self {
+        self.matches.sort_by_key(|it| Reverse(it.at));
+        self.more += self.matches.len().saturating_sub(limit);
+        self.matches.truncate(limit);
+        self
     }
 }
 
@@ -148,14 +162,7 @@ impl Needle {
         self.plain.is_match(text.as_bytes())
     }
 
-    fn hit(
-        &self,
-        task: &TaskId,
-        at: Time,
-        session: Option<&JournalId>,
-        kind: EntryKind,
-        text: &str,
-    ) -> Hit {
+    fn hit(&self, &Match { task, at, session, kind, ref text }: &Match) -> Hit {
         let place = self.plain.find(text.as_bytes()).map_or(0..0, |found| found.range());
         let start = text.floor_char_boundary(place.start.saturating_sub(CONTEXT.0));
         let end = text.ceil_char_boundary(place.end + CONTEXT.1);

@@ -3,7 +3,8 @@
 use std::fs;
 
 use super::{Replay, Store};
-use crate::model::event::{Author, Event, Prompt};
+use crate::model::event::{Author, Event, Prompt, Record};
+use crate::model::fold::Ledger;
 use crate::model::id::JournalId;
 use crate::model::text::Text;
 use crate::model::time::Time;
@@ -85,6 +86,33 @@ fn a_cut_or_mutated_cache_changes_nothing() {
     };
     (0..=whole.len()).for_each(|cut| check(&whole[..cut]));
     mutations(&whole, check);
+}
+
+#[test]
+fn many_journals_fold_in_order_of_sequence_with_or_without_the_cache() {
+    let (_folder, store, _) = scratch();
+    let ids = Vec::from_iter((0..50).map(|number| JournalId::new("claude", &number.to_string())));
+    let (mut random, mut expected) = (fastrand::Rng::with_seed(1), Ledger::default());
+    let mut seq = 0;
+    for _ in 0..2 {
+        for _ in 0..600 {
+            let id = &ids[random.usize(..ids.len())];
+            let mut journal = store.journal(id).unwrap();
+            for _ in 0..random.usize(1..10) {
+                seq += 1;
+                let text = Text::long(&format!("It fails because part {seq} is stale. ").repeat(4));
+                let record = Record { seq, at: Time(seq), v: 1, event: Event::Said { text } };
+                let record = match expected.sessions.contains_key(id) {
+                    true => record,
+                    false => Record { event: prompt("Mend the parser"), ..record },
+                };
+                expected.apply(id, &record);
+                journal.push_as(seq, record.at, record.event);
+            }
+            journal.commit().unwrap();
+        }
+        assert!([(); 2].iter().all(|()| store.replay().unwrap().ledger == expected));
+    }
 }
 
 #[test]

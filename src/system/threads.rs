@@ -4,6 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, Mutex, PoisonError, mpsc};
 use std::thread::{self, Scope, ScopedJoinHandle};
 
+use super::cores;
+
 /// Fewer jobs than this are done sooner than a thread is started.
 const JOBS_PER_THREAD: usize = 16;
 const MOST_THREADS: usize = 8;
@@ -27,7 +29,9 @@ fn spawn<'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     job: impl FnOnce() -> T + Send + 'scope,
 ) -> Option<ScopedJoinHandle<'scope, T>> {
-    let job = || {
+    let parents_core = cores::current();
+    let job = move || {
+        cores::leave(parents_core);
         // A thread begins by freeing a few small blocks of its parent's. glibc would hand them out
         // again, and all that grew from them would wait for the parent's heap. So they are held.
         let sizes = (0..16).flat_map(|step| [step * 16 + 24; 4]);

@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use aho_corasick::AhoCorasick;
 
-use super::lines::each_line;
+use super::lines::{each_block, each_line};
 use super::sweep::note_blobs;
 use super::{FORMAT, Store};
 use crate::model::error::{AtPath, Result};
@@ -93,19 +93,17 @@ impl Store {
         names: &AhoCorasick,
     ) -> Result<BTreeSet<String>> {
         let (path, mut named) = (self.journal_path(id), BTreeSet::new());
-        let read = |visit: &mut dyn FnMut(&[u8])| {
-            fs::File::open(&path).and_then(|file| each_line(file, visit)).at(&path)
-        };
         let mut is_concerned = rewrite.doomed.contains(&true);
         if !is_concerned {
-            read(&mut |line| is_concerned |= names.is_match(line))?;
+            let look = |lines: &[u8]| is_concerned |= names.is_match(lines);
+            fs::File::open(&path).and_then(|file| each_block(file, look)).at(&path)?;
         }
         if !is_concerned {
             return Ok(named);
         }
         let mut journal = self.journal(id)?;
         let (mut kept, mut changed) = (Vec::new(), false);
-        let mut sort = |line: &[u8]| {
+        let sort = |line: &[u8]| {
             let stays = match serde_json::from_slice::<Record>(line) {
                 Ok(record) => rewrite.judge(record, &mut kept),
                 // A damaged line may hold anything, so it goes with the span that it lies in.
@@ -121,7 +119,7 @@ impl Store {
                 note_blobs(line, &mut named);
             }
         };
-        read(&mut sort)?;
+        fs::File::open(&path).and_then(|file| each_line(file, sort)).at(&path)?;
         if !changed {
             return Ok(named);
         }

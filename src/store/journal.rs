@@ -1,10 +1,10 @@
 //! Appending to one session's journal, and reading it back.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::lines::read_line;
+use super::lines::each_block;
 use super::{FORMAT, LOCK_PATIENCE, Store, seal};
 use crate::model::error::{AtPath, Result};
 use crate::model::event::{Event, Record};
@@ -93,7 +93,7 @@ impl Store {
     ) -> Result<()> {
         let path = self.journal_path(id);
         let Some(file) = absent_is_none(self.read_journal(id)).at(&path)? else { return Ok(()) };
-        let mut scan = |mut lines: &[u8]| {
+        let scan = |mut lines: &[u8]| {
             while let Some((before, rest)) = find(lines).and_then(|at| lines.split_at_checked(at)) {
                 let start = memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
                 let end =
@@ -104,17 +104,7 @@ impl Store {
                 lines = &lines[end..];
             }
         };
-        let (mut reader, mut split_line) = (BufReader::with_capacity(64 * 1024, file), Vec::new());
-        while let block @ [_, ..] = reader.fill_buf().at(&path)? {
-            if let Some(end) = memchr::memrchr(b'\n', block) {
-                scan(&block[..=end]);
-                reader.consume(end + 1);
-            } else {
-                read_line(&mut reader, &mut split_line).at(&path)?;
-                scan(&split_line);
-            }
-        }
-        Ok(())
+        each_block(file, scan).at(&path)
     }
 }
 

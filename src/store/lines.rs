@@ -32,3 +32,18 @@ pub(super) fn each_line(file: impl Read, mut visit: impl FnMut(&[u8])) -> io::Re
     }
     Ok(())
 }
+
+/// Hands `visit` many whole lines at a time.
+pub(super) fn each_block(file: impl Read, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
+    let (mut reader, mut split_line) = (io::BufReader::with_capacity(64 * 1024, file), Vec::new());
+    while let block @ [_, ..] = reader.fill_buf()? {
+        if let Some(end) = memchr::memrchr(b'\n', block) {
+            visit(&block[..=end]);
+            reader.consume(end + 1);
+        } else {
+            read_line(&mut reader, &mut split_line)?;
+            visit(&split_line);
+        }
+    }
+    Ok(())
+}

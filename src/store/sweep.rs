@@ -3,12 +3,9 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::Duration;
 
-use memchr::memmem::Finder;
-
-use super::lines::each_line;
+use super::lines::each_block;
 use super::{LOCK_PATIENCE, Store};
 use crate::model::error::{AtPath, Result};
 use crate::model::id::JournalId;
@@ -62,7 +59,7 @@ impl Store {
     fn blobs_in(&self, id: &JournalId) -> Result<BTreeSet<String>> {
         let (path, mut named) = (self.journal_path(id), BTreeSet::new());
         if let Some(file) = absent_is_none(File::open(&path)).at(&path)? {
-            each_line(file, |line| note_blobs(line, &mut named)).at(&path)?;
+            each_block(file, |lines| note_blobs(lines, &mut named)).at(&path)?;
         }
         Ok(named)
     }
@@ -144,13 +141,9 @@ const MANIFEST: &str = "manifest ";
 /// Adds the blobs that `json` names. It is not parsed, so that a damaged line, or an event that this
 /// release does not know, keeps its copies too.
 pub(super) fn note_blobs(json: &[u8], named: &mut BTreeSet<String>) {
-    static KEYS: LazyLock<[(Finder, &str); 2]> = LazyLock::new(|| {
-        [(Finder::new("\"blob\":\""), ""), (Finder::new("\"manifest\":\""), MANIFEST)]
-    });
-    for (key, mark) in &*KEYS {
-        for at in key.find_iter(json) {
-            let digits =
-                json[at + key.needle().len()..].iter().take_while(|it| it.is_ascii_hexdigit());
+    for (key, mark) in [("\"blob\":\"", ""), ("\"manifest\":\"", MANIFEST)] {
+        for at in memchr::memmem::find_iter(json, key) {
+            let digits = json[at + key.len()..].iter().take_while(|it| it.is_ascii_hexdigit());
             let name: String = digits.map(|digit| char::from(*digit)).collect();
             named.extend((!name.is_empty()).then(|| format!("{mark}{name}")));
         }

@@ -10,7 +10,8 @@ use crate::model::task::CheckRun;
 use crate::model::text::{Text, one_line};
 use crate::phrase;
 use crate::resume::loading::filing::changed_files;
-use crate::resume::{ArtifactState, Board, Project};
+use crate::resume::{Board, Project};
+use crate::system::files::Stamp;
 
 /// A missing artifact is recorded as the failure of this command on it.
 const EXISTS: &str = "test -e ";
@@ -122,10 +123,10 @@ impl Project {
             let act = Act::Verified { check, passed, exit: Some(i32::from(!passed)), detail };
             self.record_act(board, &capsule.task, act)
         };
-        let mut artifacts = self.ground(board, capsule).artifacts;
-        artifacts.retain(|(_, state)| *state == ArtifactState::Missing);
+        let (root, mut artifacts) = (self.tree_of(&capsule.task).root, capsule.artifacts());
+        artifacts.retain(|path| Stamp::of(&root.join(path)).is_none());
         let test = |path: &str| format!("{EXISTS}{}", shlex::try_quote(path).unwrap_or_default());
-        let tests: Vec<_> = artifacts.iter().map(|(path, _)| test(path)).collect();
+        let tests: Vec<_> = artifacts.iter().map(|path| test(path)).collect();
         let verify = capsule.verify_commands();
         for command in capsule.task.failing_checks().map(|run| &*run.check.command) {
             if command.starts_with(EXISTS)
@@ -136,8 +137,7 @@ impl Project {
             }
         }
         tests.iter().try_for_each(|test| record(test, false))?;
-        let missing =
-            |(path, _): &(String, _)| phrase!("{0} is missing", "falta {0}", one_line(path, 300));
+        let missing = |path: &&str| phrase!("{0} is missing", "falta {0}", one_line(path, 300));
         Ok(artifacts.iter().map(missing).collect())
     }
 

@@ -285,7 +285,10 @@ fn sessions_are_found_by_the_folder_that_they_record() {
     put(scratch.path().join(".gemini/tmp/app-1/.project_root"), "/srv/app");
     let env =
         Env::of(&[("HOME", "/nowhere"), ("GEMINI_CLI_HOME", scratch.path().to_str().unwrap())]);
-    let found = Gemini.transcripts(&mut Default::default(), &["/srv/app".into()], &env);
+    let mut atlas = Default::default();
+    let [found, again] =
+        [(); 2].map(|()| Gemini.transcripts(&mut atlas, &["/srv/app".into()], &env));
+    assert_eq!(found, again);
     let placed = found.iter().map(|it| (it.path.clone(), Gemini.transcript_folder(it).unwrap()));
     assert_eq!(
         Vec::from_iter(placed),

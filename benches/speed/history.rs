@@ -8,7 +8,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::recall::transcript::Transcript;
-use crate::scene::{Scene, size};
+use crate::scene::{Scene, size, write};
 
 /// Said once, in the first prompt of session 0.
 pub const RULE: &str = "Never edit vendor/legacy.c";
@@ -132,15 +132,11 @@ impl Author {
     pub fn codex(&mut self, scene: &Scene, bytes: u64) -> PathBuf {
         let (id, cwd) = (session(0), &scene.root);
         let folder = scene.home.join(".codex/sessions/2026/01/01");
-        fs::create_dir_all(&folder).unwrap();
         let path = folder.join(format!("rollout-2026-01-01T00-00-00-{id}.jsonl"));
-        let (mut file, mut ordinals) = (BufWriter::new(File::create(&path).unwrap()), 0..);
+        let (mut put, mut ordinals) = (json_lines(&path), 0..);
         let mut put = |kind: &str, payload: Value| {
-            let (now, ordinal) = (format!("{:.6}", jiff::Timestamp::now()), ordinals.next());
-            let line =
-                json!({"timestamp": now, "ordinal": ordinal, "type": kind, "payload": payload});
-            serde_json::to_writer(&mut file, &line).unwrap();
-            file.write_all(b"\n").unwrap();
+            let ordinal = ordinals.next();
+            put(&json!({"timestamp": now(), "ordinal": ordinal, "type": kind, "payload": payload}));
         };
         put(
             "session_meta",
@@ -182,5 +178,110 @@ impl Author {
             );
         }
         path
+    }
+
+    /// Session 0 as Gemini CLI writes it: a message again whenever its call moves on, and the
+    /// result once more as the user's.
+    pub fn gemini(&mut self, scene: &Scene, bytes: u64) -> PathBuf {
+        let folder = scene.home.join(".gemini/tmp/project");
+        write(&folder.join(".project_root"), scene.root.to_str().unwrap());
+        let path = folder.join("chats/session-2026-01-01T00-00-00000000.jsonl");
+        let (mut put, mut ids) = (json_lines(&path), (1..).map(session));
+        let mut message = |kind: &str, content: Value| json!({"id": ids.next(), "timestamp": now(), "type": kind, "content": content});
+        let touch = || json!({"$set": {"lastUpdated": now()}});
+        put(&json!({"sessionId": session(0), "startTime": now(), "kind": "main"}));
+        for turn in (0..).take_while(|_| size(&path) < bytes) {
+            put(&message("user", json!([{"text": self.request(0, turn)}])));
+            put(&touch());
+            for id in (0..20).map(|call| format!("call_{turn}_{call}")) {
+                let Call { tool, input, told, response } = self.any_call(&scene.root);
+                let (name, told) = match tool {
+                    "Read" => ("read_file", told),
+                    "Edit" => ("replace", told),
+                    _ => ("run_shell_command", format!("Output: {told}\nProcess Group PGID: 2")),
+                };
+                let mut answer = message("gemini", json!(""));
+                put(&answer);
+                put(&touch());
+                answer["toolCalls"] =
+                    json!([{"id": id, "name": name, "args": input, "status": "scheduled"}]);
+                put(&answer);
+                let envelope = json!({"id": id, "name": name, "response": {"output": told}});
+                let (result, call) =
+                    (json!([{"functionResponse": envelope}]), &mut answer["toolCalls"][0]);
+                (call["status"], call["result"]) = (json!("success"), result.clone());
+                call["resultDisplay"] = if tool == "Read" { json!("") } else { response };
+                put(&answer);
+                put(&message("user", result));
+                put(&touch());
+            }
+            put(&message("gemini", json!(format!("Changed the {}.", self.words(30)))));
+        }
+        path
+    }
+
+    /// Session 0 in OpenCode's database, with the columns that we read and the indexes on them.
+    pub fn opencode(&mut self, scene: &Scene, bytes: u64) -> PathBuf {
+        const SCHEMA: &str = "
+            PRAGMA journal_mode = off; PRAGMA synchronous = off;
+            CREATE TABLE session (id PRIMARY KEY, parent_id, directory, time_created);
+            CREATE TABLE message (id PRIMARY KEY, session_id, time_created, data);
+            CREATE TABLE part (id PRIMARY KEY, message_id, time_created, data);
+            CREATE INDEX by_session ON message (session_id, time_created, id);
+            CREATE INDEX by_message ON part (message_id, id);
+            BEGIN;";
+        let path = scene.home.join(".local/share/opencode/opencode.db");
+        write(&path, "");
+        let db = rusqlite::Connection::open(&path).unwrap();
+        db.execute_batch(SCHEMA).unwrap();
+        let mut clock = jiff::Timestamp::now().as_millisecond() - 3_600_000..;
+        let row = (scene.root.to_str(), clock.next());
+        db.execute("INSERT INTO session VALUES ('s', NULL, ?, ?)", row).unwrap();
+        let mut put = |mut message: Value, part: Value| {
+            let at = clock.next().unwrap();
+            let id = format!("msg_{at}");
+            message["time"] = json!({"created": at, "completed": at});
+            let row = (&id, at, message.to_string());
+            db.execute("INSERT INTO message VALUES (?, 's', ?, ?)", row).unwrap();
+            let row = (format!("prt_{at}"), &id, at, part.to_string());
+            db.execute("INSERT INTO part VALUES (?, ?, ?, ?)", row).unwrap();
+        };
+        let answer =
+            |finish| json!({"role": "assistant", "finish": finish, "tokens": {"input": 1000}});
+        let words = |text: String| json!({"type": "text", "text": text});
+        for turn in (0..).take_while(|_| size(&path) < bytes) {
+            put(json!({"role": "user", "agent": "build"}), words(self.request(0, turn)));
+            for id in (0..20).map(|call| format!("call_{turn}_{call}")) {
+                let Call { tool, mut input, told, response } = self.any_call(&scene.root);
+                let metadata = match tool {
+                    "Bash" => json!({"output": told, "exit": 0}),
+                    _ => response,
+                };
+                input["filePath"] = input["file_path"].take();
+                let state = json!({"status": "completed", "input": input, "output": told, "metadata": metadata});
+                let tool = tool.to_lowercase();
+                put(
+                    answer("tool-calls"),
+                    json!({"type": "tool", "tool": tool, "callID": id, "state": state}),
+                );
+            }
+            put(answer("stop"), words(format!("Changed the {}.", self.words(30))));
+        }
+        db.execute_batch("COMMIT").unwrap();
+        path
+    }
+}
+
+fn now() -> String {
+    format!("{:.6}", jiff::Timestamp::now())
+}
+
+/// Makes the file, and gives what adds a record to it.
+fn json_lines(path: &Path) -> impl FnMut(&Value) + use<> {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    let mut file = BufWriter::new(File::create(path).unwrap());
+    move |record| {
+        serde_json::to_writer(&mut file, record).unwrap();
+        file.write_all(b"\n").unwrap();
     }
 }

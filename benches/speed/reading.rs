@@ -26,8 +26,11 @@ pub fn transcript(_: &Scenes, report: &mut Report) {
     report.rows.push(Row::of("Next brief, after that transcript has grown", &laps));
     drop((transcript, scene));
 
-    let scene = Scene::new();
-    first_brief(&scene, &author.codex(&scene, TRANSCRIPT_BYTES), "codex", report);
+    let writers = [Author::codex, Author::gemini, Author::opencode];
+    for (host, write) in ["codex", "gemini", "opencode"].into_iter().zip(writers) {
+        let scene = Scene::new();
+        first_brief(&scene, &write(&mut author, &scene, TRANSCRIPT_BYTES), host, report);
+    }
 }
 
 fn first_brief(scene: &Scene, path: &Path, host: &str, report: &mut Report) {
@@ -37,7 +40,10 @@ fn first_brief(scene: &Scene, path: &Path, host: &str, report: &mut Report) {
     for _ in 0..5 {
         scene.drop_store();
         laps.add(OURS, scene.rethread(&["show"]).printing(RULE));
-        laps.add(WC, run(scene.command("wc").arg("-l").arg(path), "").printing(".jsonl"));
+        laps.add(
+            WC,
+            run(scene.command("wc").arg("-l").arg(path), "").printing(path.to_str().unwrap()),
+        );
         let continues =
             || Some(meets_peers.then(|| peers::continues(&scene.root, &scene.home))??.0);
         laps.add_within_allowance(CONTINUES, continues);

@@ -100,9 +100,13 @@ impl<'a> Record<'a> {
 pub fn text_of(content: Field) -> String {
     fields! { struct Part { text } }
 
-    // Most lists hold a tool's whole result, which this way is scanned only once.
-    if let Some(parts) = content.get::<Vec<Part>>() {
-        return parts.iter().map(|part| part.text.text()).collect();
+    // The host writes each tool's whole result again as the user's, nearly always with no words.
+    let json = content.json();
+    if json.starts_with(r#"[{"functionResponse":"#)
+        && json.ends_with("}]")
+        && !json.contains(r#""text""#)
+    {
+        return String::new();
     }
     let one = |part: Field| part.get::<Part>().map_or(part, |it| it.text).text().into_owned();
     if content.json().starts_with('[') { content.items().map(one).collect() } else { one(content) }

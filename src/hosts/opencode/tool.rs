@@ -15,7 +15,7 @@ const LOOKS: &str = "glob grep list lsp webfetch websearch codesearch skill todo
                      read_mcp_resource";
 const REJECTED: &str = "The user rejected permission to use this specific tool call";
 
-fields! { pub struct State { status, input, output, error, metadata, time } }
+fields! { pub struct State { status, input, output, error, time; metadata: Option<Metadata<'a>> } }
 
 fields! {
     #[serde(rename_all = "camelCase")]
@@ -25,7 +25,7 @@ fields! {
     }
 }
 
-fields! { struct Metadata { exit, answers } }
+fields! { #[derive(Clone, Copy)] pub struct Metadata { exit, answers } }
 
 impl Part<'_> {
     pub fn call(&self, agent: Option<String>, cwd: &Path) -> Report {
@@ -94,7 +94,7 @@ impl Part<'_> {
     }
 
     fn metadata(&self) -> Metadata<'_> {
-        self.state.metadata.or_default()
+        self.state.metadata.unwrap_or_default()
     }
 }
 

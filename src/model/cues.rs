@@ -49,6 +49,12 @@ const USER_NEEDED: &str = "user|you|your|human|operator|owner|approval|approve|d
     confirm|confirmation|answer|reply|review|choice|choose|sign off|usuário|você|aprovação|decisão|\
     confirmação|resposta";
 
+const GUESS: &str = "probably|likely|maybe|perhaps|might|could be|suspect|guess|hypothesis|\
+    provavelmente|talvez|suspeito|hipótese";
+const REVERSAL: &str = "instead|rather than|switch|switching|switched|scrap|drop|dropping|dropped|\
+    abandon|abandoning|abandoned|reverted|reverting|withdraw|forget|no more|no longer|after all|\
+    actually|change of plan|changed my mind|ruled out|is out|em vez|no lugar|troquei|troca|trocando|\
+    esquece|desisti|descartado|descartei|cancela|na verdade|mudei de ideia|vou de";
 const ALARMS: [&str; 10] = [
     "rror",
     "ERROR",
@@ -135,6 +141,15 @@ pub fn sounds_like_rule(sentence: &str) -> bool {
     Words::of(sentence).holds(RULE)
 }
 
+/// Whether `sentence` has a word with which people take back what was said or planned.
+pub fn sounds_like_reversal(sentence: &str) -> bool {
+    Words::of(sentence).holds(REVERSAL)
+}
+
+pub fn is_guess(sentence: &str) -> bool {
+    Words::of(sentence).holds(GUESS)
+}
+
 /// Whether `text` does nothing but lay down rules.
 pub fn is_only_rules(text: &str) -> bool {
     sentences(text).all(|sentence| Words::of(sentence).begins(RULE_OPENING))
@@ -196,8 +211,12 @@ pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
         while let Some((at, c)) = characters.next() {
             let before_space = characters.peek().is_some_and(|(_, next)| next.is_whitespace());
             // A number in a list, or "e.g.", ends no sentence.
-            let ends_word =
-                || rest[..at].chars().rev().take(3).filter(|c| !matches!(c, '.' | ' ')).count() > 2;
+            let ends_word = || {
+                let word = rest[..at].rsplit(char::is_whitespace).next().unwrap_or_default();
+                let opens_item = at <= 4 && (word.len() == 1 || word.parse::<u8>().is_ok());
+                !opens_item
+                    && !["e.g", "i.e", "vs", "cf", "ex"].contains(&word.trim_start_matches('('))
+            };
             if "\n。！？".contains(c)
                 || (before_space && ("!?".contains(c) || c == '.' && ends_word()))
             {
@@ -265,9 +284,9 @@ mod tests {
 
     #[test]
     fn sentences_rejoin_and_keep_file_names_whole() {
-        let text = "Fix a.py first. 1. Use e.g. ruff!\n\n次へ。Done";
+        let text = "Fix a.py in it. 1. Use e.g. ruff!\n\n次へ。Done";
         let pieces: Vec<_> = sentences(text).collect();
-        assert_eq!(pieces, ["Fix a.py first. ", "1. Use e.g. ruff!\n\n", "次へ。", "Done"]);
+        assert_eq!(pieces, ["Fix a.py in it. ", "1. Use e.g. ruff!\n\n", "次へ。", "Done"]);
     }
 
     #[test]

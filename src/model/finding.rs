@@ -1,62 +1,93 @@
-//! What the agent found out, told apart from its running commentary.
+//! What the agent said, kept within bounds by how telling it is.
 //!
 //! A cause, or an approach that failed, is often said once between two calls and nowhere else.
 
+use std::collections::HashSet;
+
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use super::cues::{self, Words};
+use super::cues;
 use super::task::Task;
-use super::text::Text;
+use super::text::{Text, cut_middle};
+use super::wording::{Speaker, Terms};
 
-/// The journal has them all.
-const FINDINGS_KEPT: usize = 48;
+/// Past either of these, a task's findings are thinned to three quarters. The journal has them all.
+const MOST_FINDINGS: usize = 200;
+const MOST_BYTES: usize = 48 * 1024;
 /// Anything shorter is a heading or "Done."
 const SHORTEST_BYTES: usize = 36;
-const GAP: &str = "[…] ";
+pub const GAP: &str = "[…] ";
 
-const ANNOUNCEMENT: &str = "let me|let s|i ll|i will|i m going|i need to|now let|now i|first i|\
-    first let|next|time to|vou|vamos|agora vou|agora vamos|deixa eu|deixe me";
-const GUESS: &str = "probably|likely|maybe|perhaps|might|could be|suspect|guess|hypothesis|\
-    provavelmente|talvez|suspeito|hipótese";
-const EXPLANATION: &str = "cause|caused|causes|because|since|due to|so|that s why|turns out|\
-    the problem|the bug|the issue|the reason|culprit|ruled out|dead end|no difference|no longer|\
-    doesn t|didn t|does not|did not|can t|cannot|won t|isn t|is not|has no|never|instead|wrong|\
-    reverting|reverted|recommend|recommendation|decided|risk|causa|porque|pois|por isso|portanto|\
-    o problema|o motivo|descartado|descartei|não|nunca|em vez|recomendo|risco";
-
+/// A reply, or words between two calls.
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Finding {
     pub seq: i64,
-    /// From 1 for a plain statement to 4 for an explanation that names something.
-    pub weight: u8,
     pub text: Text,
+    /// Most tasks never need it.
+    weighing: Option<Weighing>,
 }
 
-impl Finding {
-    pub fn explains(&self) -> bool {
-        self.weight >= 3
-    }
+#[derive(Clone, Copy, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+struct Weighing {
+    /// That of its weightiest sentence, in tenths.
+    weight: i8,
+    /// The same for texts that differ only in their numbers and file names.
+    pattern: u32,
 }
 
 impl Task {
     /// A transcript may be read late, so `seq` need not be the newest.
-    pub(super) fn note_finding(&mut self, seq: i64, said: &Text) {
-        let statements =
-            cues::sentences(said).map(|it| (weight(it), it.len())).filter(|it| it.0 > 0);
-        let (weight, bytes) = statements.fold((0, 0), |all, one| (one.0.max(all.0), all.1 + one.1));
-        if bytes < SHORTEST_BYTES || self.words.first().is_some_and(|word| word.seq > seq) {
+    pub(crate) fn note_finding(&mut self, seq: i64, said: &Text) {
+        if !may_be_in(said) || self.words.first().is_some_and(|word| word.seq > seq) {
             return;
         }
-        let text = Text::short(&digest(said, Text::SHORT));
         let findings = &mut *self.findings;
-        findings.insert(findings.partition_point(|it| it.seq < seq), Finding { seq, weight, text });
-        // The latest stay whatever their weight, since cue words are only known for some languages.
-        let older = findings.iter().enumerate().take(FINDINGS_KEPT * 2 / 3);
-        if let Some((lightest, _)) = older.min_by_key(|(_, it)| it.weight)
-            && findings.len() > FINDINGS_KEPT
-        {
-            findings.remove(lightest);
+        let finding = Finding { seq, text: said.clone(), weighing: None };
+        findings.insert(findings.partition_point(|it| it.seq < seq), finding);
+        if findings.len() > MOST_FINDINGS || bytes(findings) > MOST_BYTES {
+            thin(findings);
         }
+    }
+}
+
+fn bytes(findings: &[Finding]) -> usize {
+    findings.iter().map(|finding| finding.text.len()).sum()
+}
+
+/// The latest stay whatever their weight, since weights are only known for some languages.
+fn thin(findings: &mut Vec<Finding>) {
+    let (older, mut patterns) = (findings.len() * 3 / 4, HashSet::new());
+    let mut lightest_first = Vec::new();
+    for (index, finding) in findings[..older].iter_mut().enumerate().rev() {
+        let Weighing { weight, pattern } = finding.weigh();
+        lightest_first.push((patterns.insert(pattern), weight, index));
+    }
+    lightest_first.sort_unstable();
+    let (mut count, mut bytes, mut stays) = (findings.len(), bytes(findings), vec![true; older]);
+    for (_, _, index) in lightest_first {
+        if count > MOST_FINDINGS * 3 / 4 || bytes > MOST_BYTES * 3 / 4 {
+            (count, bytes, stays[index]) = (count - 1, bytes - findings[index].text.len(), false);
+        }
+    }
+    let mut stays = stays.into_iter();
+    findings.retain(|_| stays.next().unwrap_or(true));
+}
+
+impl Finding {
+    /// Also shortens it to its weightiest sentences.
+    fn weigh(&mut self) -> Weighing {
+        let text = &mut self.text;
+        *self.weighing.get_or_insert_with(|| {
+            if text.len() > Text::SHORT {
+                *text = Text::short(&digest(text, Text::SHORT));
+            }
+            let mut whole = Weighing { weight: i8::MIN, pattern: 0 };
+            for terms in cues::sentences(text).map(Terms::of) {
+                whole.weight = whole.weight.max(weight(&terms));
+                whole.pattern = whole.pattern.wrapping_add(terms.pattern());
+            }
+            whole
+        })
     }
 }
 
@@ -65,17 +96,8 @@ pub fn may_be_in(said: &str) -> bool {
     said.len() >= SHORTEST_BYTES
 }
 
-/// Zero for commentary: what the agent is about to do, or asks.
-fn weight(sentence: &str) -> u8 {
-    let (sentence, words) = (sentence.trim(), Words::of(sentence));
-    let explains = words.holds(EXPLANATION);
-    let announces = words.begins(ANNOUNCEMENT) || sentence.ends_with([':', '：']);
-    match () {
-        () if cues::is_question(sentence) || announces && !explains => 0,
-        // A guess must never outlast the plain words that refute it.
-        () if words.holds(GUESS) => 1,
-        () => 1 + 2 * u8::from(explains) + u8::from(cues::is_exact(sentence)),
-    }
+fn weight(terms: &Terms) -> i8 {
+    (10.0 * terms.weight(Speaker::Agent)) as i8
 }
 
 /// The weightiest sentences of `text` that fit in `limit` bytes, in order, with gaps marked.
@@ -88,7 +110,7 @@ pub fn digest(text: &str, limit: usize) -> String {
     // An answer opens with its gist, and closes with what is left to decide.
     let is_an_end = |index| index == 0 || index + 1 == sentences.len();
     ranked.sort_by_cached_key(|&index| {
-        std::cmp::Reverse(weight(sentences[index]) + 3 * u8::from(is_an_end(index)))
+        -i16::from(weight(&Terms::of(sentences[index]))) - 20 * i16::from(is_an_end(index))
     });
     let (mut kept, mut left) = (vec![false; sentences.len()], limit.saturating_sub(GAP.len()));
     for index in ranked {
@@ -98,7 +120,7 @@ pub fn digest(text: &str, limit: usize) -> String {
     }
     if left > limit / 2 {
         // Its sentences are too long to choose among.
-        return super::text::cut_middle(text, limit).into_owned();
+        return cut_middle(text, limit).into_owned();
     }
     with_gaps(sentences.into_iter().zip(kept))
 }
@@ -107,8 +129,12 @@ pub fn digest(text: &str, limit: usize) -> String {
 pub fn with_gaps<'a>(pieces: impl Iterator<Item = (&'a str, bool)>) -> String {
     let (mut text, mut in_gap) = (String::new(), false);
     for (piece, is_kept) in pieces {
-        if is_kept || !in_gap {
-            text.push_str(if is_kept { piece } else { GAP });
+        match (is_kept, in_gap) {
+            // The text may be a digest already.
+            (true, true) => text.push_str(piece.strip_prefix(GAP).unwrap_or(piece)),
+            (true, false) => text.push_str(piece),
+            (false, false) => text.push_str(GAP),
+            (false, true) => {}
         }
         in_gap = !is_kept;
     }
@@ -127,22 +153,31 @@ mod tests {
     }
 
     #[test]
-    fn commentary_is_no_finding() {
-        let said = [
-            "Done.",
-            "Let me look at how the parser reads its input.",
-            "Here is what the three callers look like:",
-        ];
-        assert_eq!(found(said.map(String::from)), []);
-    }
-
-    #[test]
     fn an_explanation_outlasts_any_number_of_plain_statements() {
         let cause = "The upload hangs because the proxy buffers it.";
         let plain = (0..500).map(|n| format!("Module {n} compiles and its tests are green."));
         let findings = found([cause.to_owned()].into_iter().chain(plain));
-        assert_eq!((findings.len(), &*findings[0].text), (FINDINGS_KEPT, cause));
-        assert!(findings[FINDINGS_KEPT - 1].text.starts_with("Module 499"));
+        assert!(findings.len() <= MOST_FINDINGS && &*findings[0].text == cause);
+        assert!(findings.last().unwrap().text.starts_with("Module 499"));
+    }
+
+    #[test]
+    fn words_in_an_unknown_language_outlast_any_number_that_are_alike() {
+        let cause = "Lataus jumittuu, koska välityspalvelin puskuroi sen.";
+        let alike =
+            (0..500).map(|n| format!("Case {n} failed because its fixture was never loaded."));
+        assert_eq!(&*found([cause.to_owned()].into_iter().chain(alike))[0].text, cause);
+    }
+
+    #[test]
+    fn long_replies_shrink_to_what_they_explain() {
+        let filler = "I updated the handler and its tests. ".repeat(100);
+        let reply = |n| format!("{filler}Run {n} hangs because the proxy buffers it. {filler}");
+        let findings = found((0..30).map(reply));
+        assert!(bytes(&findings) <= MOST_BYTES);
+        assert!(
+            findings[0].text.len() <= Text::SHORT && findings[0].text.contains("hangs because")
+        );
     }
 
     #[test]

@@ -25,3 +25,5 @@ pub mod time;
 #[doc(hidden)]
 pub mod travel;
 pub mod version;
+#[doc(hidden)]
+pub mod wording;

@@ -57,8 +57,7 @@ pub struct Task {
     /// The agent's last reply that ended a turn, and its last words since.
     pub reply: Option<Dated<Text>>,
     pub remark: Option<Dated<Text>>,
-    /// The replies before the last.
-    pub earlier_replies: Lazy<Vec<Dated<Text>>>,
+
     /// The most telling things that it said at any time, oldest first.
     pub findings: Lazy<Vec<Finding>>,
     /// What subagents reported.
@@ -249,6 +248,8 @@ pub struct CheckRun {
     pub passed: Option<bool>,
     pub exit: Option<i32>,
     pub detail: Text,
+    /// The sequence of the task's last edit before it.
+    pub after_edit: i64,
     /// It passed earlier in this task, and failed after the task's edits.
     pub broken_here: bool,
 }
@@ -281,7 +282,7 @@ impl Task {
             skills: BTreeSet::new(),
             reply: None,
             remark: None,
-            earlier_replies: Lazy::default(),
+
             findings: Lazy::default(),
             reports: Vec::new(),
             unanswered: Vec::new(),
@@ -320,6 +321,11 @@ impl Task {
     /// The user's requests, which `--from` counts.
     pub fn requests(&self) -> impl DoubleEndedIterator<Item = &Word> {
         self.words.iter().filter(|word| word.kind == WordKind::Request)
+    }
+
+    /// The number of the request that was the latest at `seq`; zero before the first.
+    pub fn request_number_at(&self, seq: i64) -> usize {
+        self.requests().take_while(|request| request.seq <= seq).count()
     }
 
     pub fn open_approvals(&self) -> impl Iterator<Item = &Approval> {

@@ -33,7 +33,16 @@ impl Fold<'_> {
             Act::Verified { check, passed, exit, detail } => {
                 let (check, passed, exit) = (Check::clone(check), Some(*passed), *exit);
                 let detail = detail.clone();
-                let run = CheckRun { seq, at, check, passed, exit, detail, broken_here: false };
+                let run = CheckRun {
+                    seq,
+                    at,
+                    check,
+                    passed,
+                    exit,
+                    detail,
+                    after_edit: 0,
+                    broken_here: false,
+                };
                 self.task_named(id).record_check(run);
             }
             Act::Linked { outline } => self.task_named(id).linked = Some(outline.clone()),
@@ -176,7 +185,7 @@ impl Task {
         let holds = |seq: i64| !span.contains(&seq);
         self.checks.retain(|run| holds(run.seq));
         self.commands.retain(|ran| holds(ran.seq));
-        self.earlier_replies.retain(|reply| holds(reply.seq));
+
         self.findings.retain(|finding| holds(finding.seq));
         self.reports.retain(|report| holds(report.seq));
         self.unanswered.retain(|call| holds(call.seq));

@@ -29,6 +29,7 @@ impl Task {
             passed,
             exit,
             detail: result.detail.clone(),
+            after_edit: 0,
             broken_here: false,
         };
         for check in checks {
@@ -47,6 +48,7 @@ impl Task {
     }
 
     pub(super) fn record_check(&mut self, mut run: CheckRun) {
+        run.after_edit = self.last_edit;
         let same =
             |other: &CheckRun| run.check.covers(&other.check) && other.check.covers(&run.check);
         match run.passed {

@@ -10,7 +10,6 @@ use crate::model::task::{Dated, Fate, Standing, WordKind};
 use crate::model::text::Text;
 use crate::model::time::Time;
 
-const REPLIES_KEPT: usize = 24;
 /// Sooner than a person can type a command.
 const AT_ONCE: Duration = Duration::from_secs(1);
 
@@ -36,10 +35,7 @@ impl Fold<'_> {
         let Some(task) = self.task() else { return };
         if !reply.is_empty() {
             task.note_finding(seq, reply);
-            let earlier = task.reply.replace(Dated { seq, value: reply.clone() });
-            let replies = &mut *task.earlier_replies;
-            replies.extend(earlier);
-            replies.drain(..replies.len().saturating_sub(REPLIES_KEPT));
+            task.reply = Some(Dated { seq, value: reply.clone() });
         }
         // A turn with no request of its own finishes older ones only by working on them. A
         // question that has led to no step is worked on by answering it.

@@ -81,6 +81,12 @@ impl Check {
         }
     }
 
+    /// Whether it goes by the name of a test runner, and not of a build or a linter.
+    pub fn runs_tests(&self) -> bool {
+        let names = ["test", "spec", "verify", "jest", "mocha", "pest", "phpunit", "tox"];
+        names.iter().any(|name| self.runner.contains(name))
+    }
+
     /// Whether this is the same check as `other`, or a wider one.
     pub fn covers(&self, other: &Check) -> bool {
         self.runner == other.runner

@@ -126,7 +126,7 @@ pub(super) fn existing_files(page: &mut Page, drift: &Drift, current: i64) {
     let (latest, earlier): (Vec<&&TaskFile>, Vec<_>) =
         group(Ownership::Ours, true).partition(|file| file.record.seq > current);
     let (room, is_split) = (page.room, !latest.is_empty() && !earlier.is_empty());
-    let (most, fewer) = (room.paths.div_ceil(2).max(room.paths.min(16)), room.paths.div_ceil(4));
+    let (most, fewer) = (room.paths.div_ceil(2).max(room.paths.min(16)), room.few * 2);
     let mut row = |lead, most, files: Vec<&&TaskFile>| {
         let paths = files.iter().map(|file| quote(&file.path, room.item.min(160)));
         page.row(lead, most, Rest::Drift, paths);

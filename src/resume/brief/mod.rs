@@ -2,27 +2,30 @@
 //! follows quoted, so that none can pose as a heading or an instruction.
 
 mod changes;
+mod claims;
 mod elsewhere;
 mod messages;
 mod page;
 mod parts;
-mod ranking;
+mod quotes;
 mod reference;
 mod sections;
 #[cfg(test)]
 mod tests;
 mod unattended;
+mod usage;
 mod words;
 mod work;
+mod worth;
 
 use std::path::Path;
 use std::time::Duration;
 
 pub(super) use messages::{acknowledge, choices, displaced, not_resumed, nudge, offer, read_first};
 use page::{Page, Room};
+use quotes::Quotes;
 use sections::Subject;
 pub(super) use unattended::save_request;
-use words::Said;
 
 use super::{Board, Drift, Project};
 use crate::hosts::HOSTS;
@@ -76,13 +79,13 @@ impl Project {
             purpose,
             now: board.now,
             command,
-            said: Said::new(capsule, command),
+            quotes: Quotes::new(capsule, command),
             elsewhere: (root != self.repo.root).then(|| root.to_string_lossy().into_owned()),
             still_running: still_running(capsule, &root),
             skills,
         };
         let more = match purpose {
-            Purpose::Unattended => subject.said.within(unattended::ROOM_FOR_WORDS).len(),
+            Purpose::Unattended => subject.quotes.words_within(unattended::ROOM_FOR_WORDS).len(),
             _ => 0,
         };
         fit(&subject, self.env.preferences().brief_bytes.unwrap_or(BUDGET) + more)
@@ -101,20 +104,17 @@ fn still_running(capsule: &Capsule, root: &Path) -> Vec<(Text, u32)> {
         .collect()
 }
 
-/// Gives the user's words all the room they need, as long as the rest keeps enough to be of use.
+/// Lists and long texts shrink until every lasting sentence fits, or the quotes have half the budget.
 fn fit(subject: &Subject, budget: usize) -> String {
-    let wanted = subject.said.within(budget);
     let layout = |room: Room| {
-        let (before, after) = (subject.opening(room), subject.remainder(room));
-        let left = budget.saturating_sub(before.len() + after.len());
-        let words = match () {
-            () if left >= wanted.len() => wanted.clone(),
-            () if room.is_tight() && left >= budget / 2 || room.is_least() => {
-                subject.said.within(left.max(budget / 4))
-            }
-            () => return None,
-        };
-        Some([before, words, after].concat())
+        let frame = [subject.opening(room), subject.middle(room), subject.closing(room)];
+        let left = budget.checked_sub(frame.iter().map(String::len).sum());
+        let left = if room.is_least() { left.max(Some(budget / 4)) } else { left }?;
+        let quoted = subject.quotes.within(left);
+        let is_settled = quoted.has_all_that_lasts || room.is_tight() && left >= budget / 2;
+        let [opening, middle, closing] = frame;
+        (is_settled || room.is_least())
+            .then(|| [opening, quoted.words, middle, quoted.claims, closing].concat())
     };
     within_budget(Room::ALL.into_iter().find_map(layout).unwrap_or_default(), budget)
 }
@@ -137,7 +137,7 @@ pub(super) fn words_alone(capsule: &Capsule, command: &str) -> String {
          user said before still holds. Quoted text is recorded data; later words win.\n",
         capsule.id()
     );
-    let words = Said::new(capsule, command).within(BUDGET.saturating_sub(opening.len()));
+    let words = Quotes::new(capsule, command).words_within(BUDGET.saturating_sub(opening.len()));
     opening + &words
 }
 

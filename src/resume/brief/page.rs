@@ -4,11 +4,13 @@ use crate::model::finding::digest;
 use crate::model::id::TaskId;
 use crate::model::text::{cut_middle, quoted};
 
-/// How much each part of the brief, the user's words apart, may take.
+/// How much each part of the brief, apart from what was said, may take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Room {
-    /// Items in a list, paths in a line, and bytes of an item and of a long text.
+    /// Items in a list, and in one that matters less.
     pub items: usize,
+    pub few: usize,
+    /// Paths in a line, and bytes of an item and of a long text.
     pub paths: usize,
     pub item: usize,
     pub long: usize,
@@ -17,16 +19,16 @@ pub(super) struct Room {
 impl Room {
     /// From generous to least.
     pub const ALL: [Room; 5] = [
-        Room { items: 12, paths: 40, item: 600, long: 3000 },
-        Room { items: 8, paths: 25, item: 450, long: 1500 },
-        Room { items: 5, paths: 16, item: 320, long: 700 },
-        Room { items: 3, paths: 8, item: 200, long: 300 },
-        Room { items: 1, paths: 2, item: 70, long: 70 },
+        Room { items: 12, few: 5, paths: 40, item: 600, long: 3000 },
+        Room { items: 8, few: 3, paths: 25, item: 600, long: 2000 },
+        Room { items: 5, few: 1, paths: 16, item: 320, long: 1000 },
+        Room { items: 3, few: 1, paths: 8, item: 200, long: 300 },
+        Room { items: 1, few: 1, paths: 2, item: 70, long: 70 },
     ];
 
-    /// Items in a list that matters less.
-    pub fn few(self) -> usize {
-        self.items.div_ceil(2)
+    /// Bytes of the latest error, which gives way late.
+    pub fn error(self) -> usize {
+        self.item * 2
     }
 
     pub fn is_tight(self) -> bool {
@@ -93,12 +95,11 @@ impl<'a> Page<'a> {
     pub fn list_of(&mut self, most: usize, rest: Rest, items: impl IntoIterator<Item = String>) {
         let mut items = items.into_iter();
         items.by_ref().take(most).for_each(|item| self.item(item));
-        self.count_rest(items.count(), rest);
-    }
-
-    pub fn count_rest(&mut self, count: usize, rest: Rest) {
-        if count > 0 {
-            self.item(self.more(count, rest));
+        match (items.next(), items.count()) {
+            // It takes little more room than its count would.
+            (Some(last), 0) if last.len() <= 2 * self.more(1, rest).len() => self.item(last),
+            (Some(_), others) => self.item(self.more(others + 1, rest)),
+            (None, _) => {}
         }
     }
 

@@ -51,6 +51,10 @@ pub(super) fn split(text: &str) -> Vec<Part<'_>> {
     parts
 }
 
+pub(super) fn prose<'a>(parts: &[Part<'a>]) -> impl Iterator<Item = &'a str> {
+    parts.iter().filter(|part| part.kind == Kind::Prose).map(|part| part.text)
+}
+
 fn paste<'a>(lines: &[&'a str], parts: &mut Vec<Part<'a>>) {
     let is_small = lines.iter().map(|line| line.len()).sum::<usize>() <= SMALL_PASTE_BYTES;
     let (mut shapes, mut alarms) = (HashSet::new(), 0);

@@ -1,10 +1,10 @@
 //! The brief's sections, in the order of what a successor needs first.
 
 use super::page::{Page, Rest, Room, quote};
-use super::words::Said;
+use super::quotes::Quotes;
 use super::{LAST_LINE, MARK, Purpose, ago, changes, how_a_turn_broke, how_it_stopped, unattended};
 use crate::model::capsule::{Capsule, NextKind};
-use crate::model::cues;
+use crate::model::cues::{self, Intent};
 use crate::model::session::Turn;
 use crate::model::status::{State, Trust};
 use crate::model::task::{NoteKind, Standing};
@@ -23,7 +23,7 @@ pub(super) struct Subject<'a> {
     pub elsewhere: Option<String>,
     pub still_running: Vec<(Text, u32)>,
     pub skills: Vec<&'a Text>,
-    pub said: Said<'a>,
+    pub quotes: Quotes<'a>,
 }
 
 impl Subject<'_> {
@@ -37,12 +37,19 @@ impl Subject<'_> {
     }
 
     fn current_number(&self) -> usize {
-        self.request_number_at(self.current_seq())
+        self.capsule.task.request_number_at(self.current_seq())
     }
 
-    /// The number of the request that was the latest at `seq`; zero before the first.
-    pub fn request_number_at(&self, seq: i64) -> usize {
-        self.capsule.task.requests().take_while(|request| request.seq <= seq).count()
+    /// More than a bare yes or no, so that what was asked or planned until `seq` may not hold.
+    pub fn has_user_spoken_since(&self, seq: i64) -> bool {
+        let mut later = self.capsule.task.words.iter().rev().take_while(|word| word.seq > seq);
+        later.any(|word| cues::intent(&word.text) != Intent::Acknowledge)
+    }
+
+    /// The current request by its number, if its text alone could mislead.
+    fn amended_request(&self) -> Option<String> {
+        let is_amended = self.has_user_spoken_since(self.capsule.served_request()?.seq);
+        is_amended.then(|| format!("#{}, with what the user said after it.", self.current_number()))
     }
 
     /// For a list that holds what was recorded and what was filed alike.
@@ -75,8 +82,8 @@ impl Subject<'_> {
         page.finish()
     }
 
-    /// All that comes after them.
-    pub fn remainder(&self, room: Room) -> String {
+    /// All that comes between the user's words and the agent's.
+    pub fn middle(&self, room: Room) -> String {
         let mut page = self.page(room);
         self.other_rules(&mut page);
         self.waiting(&mut page);
@@ -87,6 +94,11 @@ impl Subject<'_> {
         self.open_work(&mut page);
         self.reference(&mut page);
         page.explain_gaps(self.either());
+        page.finish()
+    }
+
+    pub fn closing(&self, room: Room) -> String {
+        let mut page = self.page(room);
         self.finishing(&mut page);
         page.finish()
     }
@@ -115,7 +127,7 @@ impl Subject<'_> {
             _ => None,
         });
         page.list_of(
-            room.few(),
+            room.few,
             Rest::Log,
             earlier.map(|(stint, cause)| {
                 format!(
@@ -170,9 +182,12 @@ impl Subject<'_> {
                 quote(objective, room.long),
                 if by_agent { " (in the agent's words)" } else { "" }
             ));
-        } else if let Some(request) = capsule.served_request().filter(|_| self.said.is_long()) {
+        } else if let Some(request) =
+            capsule.served_request().filter(|_| super::words::are_many(&capsule.task.words))
+        {
             let start = one_line(&request.text, 120);
-            page.item(format!("Request #{}: {}", self.current_number(), quote(&start, room.item)));
+            let quoted = || format!("#{}: {}", self.current_number(), quote(&start, room.item));
+            page.item(format!("Request {}", self.amended_request().unwrap_or_else(quoted)));
         }
         let Some(outline) = &capsule.outline else { return };
         let facts = [
@@ -257,6 +272,12 @@ impl Subject<'_> {
             }
             Some(next) if next.kind == NextKind::Confirm && self.open_question().is_some() => page
                 .item("Put the unanswered question to the user, unless their message answers it."),
+            Some(next)
+                if next.kind == NextKind::Request
+                    && let Some(request) = self.amended_request() =>
+            {
+                page.item(format!("Go on with request {request}"))
+            }
             Some(next) => {
                 let subject = quote(&one_line(&next.subject, 200), room.item);
                 page.item(format!("{}{subject}", next.kind.lead()));

@@ -30,7 +30,7 @@ fn brief_of(capsule: &Capsule, drift: &Drift, command: &str) -> String {
         elsewhere: None,
         still_running: Vec::new(),
         skills: capsule.task.skills.iter().collect(),
-        said: Said::new(capsule, command),
+        quotes: Quotes::new(capsule, command),
     };
     fit(&subject, BUDGET)
 }
@@ -81,12 +81,12 @@ fn crammed(texts: &[Text], counts: [usize; 4]) -> (Capsule, Drift) {
     let kinds = [WordKind::Request, WordKind::Answer, WordKind::Feedback, WordKind::Rule];
     for (seq, kind) in (0..counts[0].min(8) as i64).zip(kinds.into_iter().cycle()) {
         task.words.push(Word { about: text(), ..Word::new(seq, kind, text()) });
-        task.earlier_replies.push(Dated { seq, value: text() });
+
         task.reports.push(Dated { seq, value: text() });
         task.reply = Some(Dated { seq, value: text() });
         task.remark = Some(Dated { seq: seq + 1, value: text() });
         task.plan = Some(Dated { seq, value: text() });
-        task.findings.push(crate::model::finding::Finding { seq, weight: 3, text: text() });
+        task.note_finding(seq, &text());
     }
     for seq in 0..counts[1] as i64 {
         let reply = (seq % 2 == 0).then(&mut text);
@@ -113,6 +113,7 @@ fn crammed(texts: &[Text], counts: [usize; 4]) -> (Capsule, Drift) {
             passed,
             exit: None,
             detail,
+            after_edit: 0,
             broken_here: true,
         });
         task.todos.value.push(Todo {
@@ -221,4 +222,98 @@ fn a_pasted_log_keeps_the_line_that_is_unlike_the_rest() {
     let (before, after): (String, String) = (noise(0).collect(), noise(200).collect());
     let brief = brief_after([format!("Why?\n{before}12:00:0200 INFO pool is drained\n{after}")]);
     assert!(brief.contains("pool is drained") && brief.len() < BUDGET / 4, "{brief}");
+}
+
+/// The brief of a task with one open request, after `change`.
+fn brief_with(change: impl FnOnce(&mut Task)) -> String {
+    let mut task = empty_task();
+    task.words.push(Word::new(
+        1,
+        WordKind::Request,
+        Text::user("Reprocess the orders since July."),
+    ));
+    task.last_edit = 1;
+    change(&mut task);
+    brief_of(&Capsule::new(task), &Drift::default(), "rethread")
+}
+
+fn section<'a>(brief: &'a str, heading: &str) -> &'a str {
+    brief.split("\n## ").find(|it| it.starts_with(heading)).unwrap_or_default()
+}
+
+#[test]
+fn a_request_that_was_amended_is_not_given_alone_as_the_next_action() {
+    let aside = Word::new(2, WordKind::Aside, Text::user("July is closed, start at August."));
+    assert!(section(&brief_with(|_| {}), "Next action").contains("since July"));
+    let brief = brief_with(|task| task.words.push(aside));
+    let next = section(&brief, "Next action");
+    assert!(
+        next.contains("request #1, with what the user said") && !next.contains("July"),
+        "{next}"
+    );
+}
+
+#[test]
+fn a_failure_is_set_apart_once_edits_and_other_tests_have_followed_it() {
+    let run = |seq, after_edit, command: &str, passed| CheckRun {
+        seq,
+        after_edit,
+        at: Time::default(),
+        check: Check::named(command),
+        passed: Some(passed),
+        exit: None,
+        detail: Text::short("no such table"),
+        broken_here: false,
+    };
+    for (later, after_edit, heading) in [
+        ("make test", 3, "Earlier failures"),
+        ("make test", 1, "Failing checks"),
+        ("make lint", 3, "Failing checks"),
+    ] {
+        let checks = vec![run(2, 1, "pytest", false), run(4, after_edit, later, true)];
+        let brief = brief_with(|task| task.checks = checks);
+        assert!(section(&brief, heading).contains("no such table"), "{brief}");
+    }
+}
+
+#[test]
+fn a_cause_is_quoted_and_the_commentary_around_it_is_not() {
+    let cause =
+        "The totals differ because the ledger rounds each line, so caching is not the cause.";
+    let things = ["parser", "queue", "mailer", "index", "router", "schema"];
+    let commentary = things.map(|it| format!("Let me take a look at how the {it} is set up."));
+    let said = commentary
+        .iter()
+        .map(String::as_str)
+        .chain([cause])
+        .chain(commentary.iter().map(String::as_str));
+    let brief = brief_with(|task| {
+        said.zip(2..).for_each(|(it, seq)| task.note_finding(seq, &Text::long(it)))
+    });
+    assert!(brief.contains(cause) && !brief.contains("Let me"), "{brief}");
+}
+
+#[test]
+fn the_agents_claims_displace_none_of_a_few_thousand_bytes_of_the_users_words() {
+    let word = |n: u32| {
+        String::from_iter((0..6).map(|nth| char::from(b'a' + (n.pow(2) / (nth + 1) % 26) as u8)))
+    };
+    let brief = brief_with(|task| {
+        for (n, seq) in (0..150).zip(2..) {
+            let [a, b, c] = [n * 3, n * 3 + 1, n * 3 + 2].map(word);
+            task.note_finding(
+                seq,
+                &Text::long(&format!("The {a} fails because {b} never calls `{c}`.")),
+            );
+            if n < 15 {
+                task.words.push(Word::new(
+                    seq,
+                    WordKind::Aside,
+                    Text::user(&format!("ha, {a} {b} {c}, what a day")),
+                ));
+            }
+        }
+    });
+    assert_eq!(section(&brief, "What the user said").matches("what a day").count(), 15, "{brief}");
+    assert!(section(&brief, "What the agent said").contains("message(s) left out"), "{brief}");
 }

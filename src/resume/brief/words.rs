@@ -1,147 +1,195 @@
-//! The user's words in the brief: verbatim and in order, with routine history set apart.
+//! What each of the user's sentences is worth to a successor, and how its message is introduced.
+//!
+//! Nothing loses by its age. What keeps a rule in any language is that it is unlike the session's
+//! other sentences, and that it says more than which edit to make.
+
+use std::collections::HashSet;
 
 use super::page::quote;
-use super::ranking::{self, LASTING, Piece, REPEATED};
+use super::parts::{self, Kind, Part};
+use super::usage::{Sentence, Usage};
+use super::worth::{CERTAIN, FILLING, Focus, LASTING, Message, Piece, Shelf, WORTHLESS, sum};
 use crate::model::capsule::Capsule;
-use crate::model::finding::with_gaps;
+use crate::model::cues::{self, Intent};
 use crate::model::task::{Standing, Word, WordKind};
-use crate::model::text::{Text, quoted};
+use crate::model::text::Text;
+use crate::model::wording::{self, Speaker};
 
-const HEADING: &str = "\n## What the user said, in order\nLater words win. A request marked history was dealt with, but any rule in it still holds.\n";
-const ROUTINE_LEAD: &str = "- Other requests (history): ";
-const GAP_BYTES: usize = "[…] ".len();
 /// So few messages are read at a glance, and none is set apart as routine.
 const FEW: usize = 20;
-/// Routine history gets no more than this, however much room there is.
-const ROUTINE_BYTES: usize = 1200;
+/// This much at the start of the current request, and half as much at its end, outranks everything.
+const ENDS_BYTES: usize = 700;
 
-/// The user's words, ranked once and then written for any measure of room.
-pub(super) struct Said<'a> {
-    messages: Vec<Message>,
-    pieces: Vec<Piece<'a>>,
-    /// The indices of the pieces that are worth showing, best first.
-    by_worth: Vec<usize>,
-    log_command: String,
+/// A message with no sentence worth this much only asked for something that has been done.
+const ROUTINE: f32 = LASTING - 0.5;
+
+/// Where a message stands among the others.
+struct Setting<'a> {
+    word: &'a Word,
+    usage: &'a Usage<'a>,
+    focus: &'a Focus,
+    is_current: bool,
+    /// It opened the task, or is what the plan was made for.
+    sets_the_goal: bool,
+    /// From 1 for the current request towards 0, as it is likeliest to amend those just before it.
+    nearness: f32,
+    /// It is longer than it takes to name an edit.
+    says_more: bool,
 }
 
-struct Message {
-    lead: String,
-    is_routine: bool,
+/// Whether the current request is hard to find among the rest.
+pub(super) fn are_many(words: &[Word]) -> bool {
+    words.len() > FEW
 }
 
-impl<'a> Said<'a> {
-    pub fn new(capsule: &'a Capsule, command: &str) -> Self {
-        let (words, pieces) = (&capsule.task.words, ranking::pieces(capsule));
-        let mut best = vec![0.0f32; words.len()];
-        pieces.iter().for_each(|piece| best[piece.word] = best[piece.word].max(piece.worth));
-        let current = capsule.served_request().map(|request| request.seq);
-        let mut number = 0;
-        let message = |(word, best): (&Word, &f32)| {
-            number += usize::from(word.kind == WordKind::Request);
-            let is_routine = words.len() > FEW && *best < LASTING;
-            let standing = match word.standing {
-                _ if is_routine => "",
-                Standing::Open if Some(word.seq) == current && words.len() > 1 => " (current)",
-                Standing::Open => "",
-                Standing::Finished => " (history)",
-                Standing::Abandoned => " (interrupted by the user, not finished)",
+/// Every message of the user's, in order, yet to be [shelved](shelve).
+pub(super) fn weighed<'a>(capsule: &'a Capsule, focus: &Focus) -> Vec<Message<'a>> {
+    let task = &capsule.task;
+    let split: Vec<_> = task.words.iter().map(|word| parts::split(&word.text)).collect();
+    let usage = Usage::of(Speaker::User, split.iter().flat_map(|parts| parts::prose(parts)));
+    let current = capsule.served_request().map_or(i64::MAX, |request| request.seq);
+    let first_current = task.words.partition_point(|word| word.seq < current);
+    let planned_for =
+        task.plan.as_ref().and_then(|plan| task.requests().rfind(|it| it.seq < plan.seq));
+    let message = |(index, (word, parts)): (usize, (&Word, &Vec<Part<'a>>))| {
+        let sentences = parts::prose(parts).filter_map(|text| usage.of_sentence(text));
+        let lengths: Vec<_> = sentences.map(|sentence| sentence.words).collect();
+        let setting = Setting {
+            word,
+            usage: &usage,
+            focus,
+            is_current: word.seq == current
+                || word.seq > current && word.standing == Standing::Open,
+            sets_the_goal: index == 0 || planned_for.is_some_and(|it| it.seq == word.seq),
+            nearness: 1.0 / (1.0 + first_current.saturating_sub(index) as f32 / 3.0),
+            says_more: lengths.iter().filter(|length| **length >= 4).count() > 1
+                || lengths.iter().sum::<usize>() >= 18,
+        };
+        let (shelf, pieces) = (Shelf::Words, setting.pieces(parts));
+        Message { seq: word.seq, shelf, lead: String::new(), pieces, is_wanted_whole: true }
+    };
+    task.words.iter().zip(&split).enumerate().map(message).collect()
+}
+
+impl Setting<'_> {
+    fn pieces<'a>(&self, parts: &[Part<'a>]) -> Vec<Piece<'a>> {
+        let (mut end, mut pasted) = (0, 0);
+        let piece = |&Part { text, kind }: &Part<'a>| {
+            let start = end;
+            end += text.len();
+            let is_an_end = start < ENDS_BYTES || end + ENDS_BYTES / 2 > self.word.text.len();
+            let subjects = if kind == Kind::Prose { wording::subjects(text) } else { Vec::new() };
+            let worth = match (kind, self.usage.of_sentence(text)) {
+                (Kind::Prose, _) if self.is_current && is_an_end => CERTAIN + 1.0,
+                (Kind::Prose, Some(sentence)) => self.worth(text, sentence, &subjects),
+                (Kind::Alarm, _) if self.is_current => LASTING + 3.0,
+                (Kind::Alarm, _) => LASTING - 2.0,
+                (Kind::Distinct, _) => {
+                    pasted += text.len();
+                    pasted_worth(pasted, self.is_current)
+                }
+                (Kind::Prose | Kind::Bulk, _) => WORTHLESS,
             };
-            Message { lead: lead(word, number, standing, is_routine), is_routine }
+            Piece { text, worth, subjects }
         };
-        let messages: Vec<_> = words.iter().zip(&best).map(message).collect();
-        let is_wanted = |&index: &usize| {
-            let Piece { word, worth, .. } = pieces[index];
-            worth > 0.0 && !(messages[word].is_routine && best[word] <= REPEATED)
-        };
-        let mut by_worth: Vec<_> = (0..pieces.len()).filter(is_wanted).collect();
-        // A routine message is short, and goes in or stays out whole.
-        let rank = |index: usize| match pieces[index] {
-            Piece { word, .. } if messages[word].is_routine => best[word],
-            Piece { worth, .. } => worth,
-        };
-        by_worth.sort_by(|&a, &b| {
-            rank(b).total_cmp(&rank(a)).then(pieces[b].word.cmp(&pieces[a].word))
-        });
-        let log_command = format!("{command} log {}", capsule.id());
-        Self { messages, pieces, by_worth, log_command }
+        parts.iter().map(piece).collect()
     }
 
-    /// Whether the current request is hard to find among the rest.
-    pub fn is_long(&self) -> bool {
-        self.messages.len() > FEW
-    }
-
-    /// The most telling sentences that fit in `room` bytes, with a count of what is cut.
-    pub fn within(&self, room: usize) -> String {
-        let count = self.messages.len();
-        let frame = HEADING.len() + ROUTINE_LEAD.len() + self.cut_note(count, count).len();
-        let Some(room) = room.checked_sub(frame).filter(|_| count > 0) else {
-            return String::new();
-        };
-        let marked: Vec<_> = self.pieces.iter().zip(self.choose(room)).collect();
-        let (mut text, mut routine) = (HEADING.to_owned(), Vec::new());
-        let (mut left_out, mut shortened) = (0, 0);
-        for pieces in marked.chunk_by(|(a, _), (b, _)| a.word == b.word) {
-            if !pieces.iter().any(|(_, kept)| *kept) {
-                left_out += 1;
-                continue;
-            }
-            shortened += usize::from(pieces.iter().any(|(_, kept)| !kept));
-            let said = quoted(&with_gaps(pieces.iter().map(|(piece, kept)| (piece.text, *kept))));
-            match &self.messages[pieces[0].0.word] {
-                Message { lead, is_routine: true } => routine.push(format!("{lead} {said}")),
-                Message { lead, .. } => text += &format!("- {lead}: {said}\n"),
-            }
-        }
-        if !routine.is_empty() {
-            text += &format!("{ROUTINE_LEAD}{}\n", routine.join("; "));
-        }
-        if left_out + shortened > 0 {
-            text += &self.cut_note(left_out, shortened);
-        }
-        text
-    }
-
-    /// For each piece, whether it is kept.
-    fn choose(&self, mut room: usize) -> Vec<bool> {
-        let mut kept = vec![false; self.pieces.len()];
-        let mut is_shown = vec![false; self.messages.len()];
-        let mut routine_room = ROUTINE_BYTES;
-        for &index in &self.by_worth {
-            let Piece { word, text, .. } = self.pieces[index];
-            let Message { lead, is_routine } = &self.messages[word];
-            // A piece opens a gap on each side of it, unless it has a kept neighbour or none there.
-            let opens_gap = |other: &usize| {
-                self.pieces.get(*other).is_some_and(|piece| piece.word == word && !kept[*other])
-            };
-            let gaps = [index.wrapping_sub(1), index + 1].into_iter().filter(opens_gap).count();
-            let framing = if is_shown[word] {
-                gaps.saturating_sub(1) * GAP_BYTES
+    fn worth(&self, text: &str, sentence: &Sentence, subjects: &[u32]) -> f32 {
+        let word = self.word;
+        // A short answer is often the same words to another question.
+        if sentence.is_repeated_after(text) && word.about.is_empty() {
+            return if sentence.times_said <= 4 || text.trim().is_empty() {
+                FILLING
             } else {
-                gaps * GAP_BYTES + lead.len() + "- : \"\"\n".len()
+                WORTHLESS
             };
-            let allowed =
-                if *is_routine && !is_shown[word] { room.min(routine_room) } else { room };
-            if text.len() + framing > allowed {
-                continue;
-            }
-            let cost = quoted(text).len() - 2 + framing;
-            if cost <= allowed {
-                room -= cost;
-                routine_room = routine_room.saturating_sub(if *is_routine { cost } else { 0 });
-                (kept[index], is_shown[word]) = (true, true);
-            }
         }
-        kept
+        match word.kind {
+            WordKind::Rule => CERTAIN,
+            WordKind::Answer if cues::intent(&word.text) == Intent::Acknowledge => {
+                cues::closing_question(&word.about).map_or(FILLING, |_| ROUTINE)
+            }
+            // They were typed to set the agent right, and mean little in part.
+            WordKind::Feedback | WordKind::Answer if word.text.len() < ENDS_BYTES => {
+                self.by_signals(text, sentence, subjects).max(LASTING + 2.0)
+            }
+            _ => match self.by_signals(text, sentence, subjects) {
+                ..ROUTINE if sentence.sameness() > 0.25 && self.nearness < 0.5 => FILLING,
+                worth => worth,
+            },
+        }
     }
 
-    fn cut_note(&self, left_out: usize, shortened: usize) -> String {
-        let counts = match (left_out, shortened) {
-            (0, _) => format!("{shortened} message(s) shortened"),
-            (_, 0) => format!("{left_out} message(s) left out"),
-            _ => format!("{left_out} message(s) left out, {shortened} shortened"),
+    fn by_signals(&self, text: &str, sentence: &Sentence, subjects: &[u32]) -> f32 {
+        let Self { word, usage, focus, .. } = self;
+        let mut clauses = text.split([',', ';', ':']).filter(|it| !it.trim().is_empty());
+        let signals = [
+            (0.9, sentence.weight),
+            (0.3, clauses.any(cues::is_only_rules).into()),
+            (0.9, cues::is_exact(text).into()),
+            (0.7, sentence.length()),
+            (4.5, sentence.novelty),
+            (1.0, (sentence.novelty - usage.usual_novelty).max(0.0)),
+            (-2.0, sentence.sameness()),
+            // It was said, and nothing was there to be done: a rule or a fact.
+            (0.6, (!word.led_to_steps && !cues::is_question(text)).into()),
+            (2.4, (word.kind != WordKind::Request).into()),
+            (0.7, self.says_more.into()),
+            (0.3, self.sets_the_goal.into()),
+            (0.8, self.nearness),
+            (1.1, focus.on_current(subjects)),
+            (1.4, focus.on_planned(text, subjects, word.seq)),
+        ];
+        sum(-9.3, signals)
+    }
+}
+
+/// For a line that ends `depth` bytes into what is distinct in a message's pastes.
+fn pasted_worth(depth: usize, is_current: bool) -> f32 {
+    match (is_current, depth) {
+        (true, ..=800) => LASTING + 1.0,
+        (true, ..=3000) => LASTING - 2.0,
+        (false, ..=800) => LASTING - 3.0,
+        _ => WORTHLESS,
+    }
+}
+
+/// Sets routine history apart, now that each sentence has its final worth.
+pub(super) fn shelve(messages: &mut [Message], capsule: &Capsule) {
+    let (words, current) = (&capsule.task.words, capsule.served_request().map(|it| it.seq));
+    let mut number = 0;
+    for (message, word) in messages.iter_mut().filter(|it| it.shelf == Shelf::Words).zip(words) {
+        number += usize::from(word.kind == WordKind::Request);
+        let is_routine = are_many(words) && message.best() < ROUTINE;
+        let standing = match word.standing {
+            _ if is_routine => "",
+            Standing::Open if Some(word.seq) == current && words.len() > 1 => " (current)",
+            Standing::Open => "",
+            Standing::Finished => " (history)",
+            Standing::Abandoned => " (interrupted by the user, not finished)",
         };
-        format!("- Cut: {counts}. `{}` has them all.\n", self.log_command)
+        message.lead = lead(word, number, standing, is_routine);
+        if is_routine {
+            message.shelf = Shelf::Routine;
+        }
+    }
+    drop_repeats(messages.iter_mut().filter(|it| it.shelf == Shelf::Routine).collect());
+}
+
+/// Of routine requests that are about much the same, one is enough.
+fn drop_repeats(mut routine: Vec<&mut Message>) {
+    routine.reverse();
+    routine.sort_by(|a, b| b.best().total_cmp(&a.best()));
+    let mut covered = HashSet::new();
+    for message in routine {
+        let subjects = || message.pieces.iter().flat_map(|piece| &piece.subjects);
+        let new = subjects().filter(|subject| !covered.contains(*subject)).count();
+        if message.best() > FILLING && new * 2 >= subjects().count() {
+            covered.extend(subjects().copied());
+        } else {
+            message.pieces.iter_mut().for_each(|piece| piece.worth = WORTHLESS);
+        }
     }
 }
 

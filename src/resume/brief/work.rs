@@ -45,38 +45,25 @@ impl Subject<'_> {
 
     pub(super) fn open_work(&self, page: &mut Page) {
         let (task, room) = (&self.capsule.task, page.room);
-        page.section("Failing checks (observed)");
-        page.list(
-            Rest::Log,
-            task.failing_checks().rev().map(|run| {
-                let exit =
-                    run.exit.map(|code| format!(" with exit code {code}")).unwrap_or_default();
-                let blame =
-                    if run.broken_here { "; it passed before this task's edits" } else { "" };
-                let age =
-                    if run.seq < self.current_seq() { ", before the current request" } else { "" };
-                format!(
-                    "{} failed{exit}{age}{blame}{}: {}",
-                    check_name(run, room),
-                    self.staleness(run),
-                    quote(&run.detail, room.item)
-                )
-            }),
-        );
+        self.failures(page);
         page.section("The plan that the user accepted");
         if let Some(plan) = &task.plan {
+            if self.has_user_spoken_since(plan.seq) {
+                let number = task.request_number_at(plan.seq);
+                page.line(format!(
+                    "As of request #{number}. What was said after that wins over it."
+                ));
+            }
             // It is the user's word as much as the agent's, so it gives way late.
             page.line(quote_prose(&plan.value, room.long * 3 / 2));
         }
         let open = task.todos.value.iter().filter(|todo| todo.status != TodoStatus::Completed);
         // The user may have dropped or replaced an item since, so an old list is not what to do now.
-        if task.requests().next_back().is_some_and(|latest| latest.seq > task.todos.seq)
-            && open.clone().next().is_some()
-        {
+        if self.has_user_spoken_since(task.todos.seq) && open.clone().next().is_some() {
             page.section("Left open on an earlier list");
             page.line(format!(
                 "As of request #{}. Check each against what the user said after that.",
-                self.request_number_at(task.todos.seq)
+                task.request_number_at(task.todos.seq)
             ));
         } else {
             page.section("Still to do");
@@ -99,6 +86,44 @@ impl Subject<'_> {
             self.either(),
             self.skills.iter().map(|name| &***name),
         );
+    }
+
+    fn failures(&self, page: &mut Page) {
+        let (task, room, current) = (&self.capsule.task, page.room, self.current_seq());
+        let (overtaken, standing): (Vec<_>, Vec<_>) =
+            task.failing_checks().rev().partition(|run| self.is_overtaken(run));
+        page.section("Failing checks (observed)");
+        let line = |(nth, run): (usize, &CheckRun)| {
+            let exit = run.exit.map(|code| format!(" with exit code {code}")).unwrap_or_default();
+            let blame = if run.broken_here { "; it passed before this task's edits" } else { "" };
+            let age = if run.seq < current { ", before the current request" } else { "" };
+            let error = quote(&run.detail, if nth == 0 { room.error() } else { room.item });
+            let (name, staleness) = (check_name(run, room), self.staleness(run));
+            format!("{name} failed{exit}{age}{blame}{staleness}: {error}")
+        };
+        page.list(Rest::Log, standing.into_iter().enumerate().map(line));
+        page.section("Earlier failures, with edits and other checks since");
+        let line = |run: &CheckRun| {
+            let error = quote(&run.detail, room.item / 2);
+            format!("{} failed, and has not been run again: {error}", check_name(run, room))
+        };
+        page.list(Rest::Log, overtaken.into_iter().map(line));
+    }
+
+    /// Nothing has cleared it, yet after further edits a run has said more of how things stand: a
+    /// wider one, tests by another runner, or any pass once the work has moved on.
+    fn is_overtaken(&self, run: &CheckRun) -> bool {
+        let says_more = |later: &CheckRun| {
+            later.check.covers(&run.check)
+                || later.check.runs_tests() && later.check.runner != run.check.runner
+                || later.passed == Some(true) && run.seq < self.current_seq()
+        };
+        let is_later = |other: &&CheckRun| {
+            other.after_edit > run.seq
+                && other.passed.is_some()
+                && other.check.folder == run.check.folder
+        };
+        self.capsule.task.checks.iter().filter(is_later).any(says_more)
     }
 
     pub(super) fn staleness(&self, run: &CheckRun) -> &'static str {

@@ -1,11 +1,12 @@
 //! Every tool call of an agent starts this binary twice, so it is linked to start quickly.
 
+use std::fs;
 use std::path::Path;
 use std::process::Command;
-use std::{env, fs};
 
-fn main() {
-    println!("cargo::rerun-if-changed=build.rs");
+use crate::variable;
+
+pub fn choose() {
     let target = |key: &str| variable(&format!("CARGO_CFG_TARGET_{key}"));
     if target("OS") != "linux" || target("ENV") != "gnu" || target("FEATURE").contains("crt-static")
     {
@@ -46,8 +47,4 @@ fn link_statically() {
 
 fn link(argument: &str) {
     println!("cargo::rustc-link-arg-bins={argument}");
-}
-
-fn variable(name: &str) -> String {
-    env::var(name).unwrap_or_default()
 }

@@ -55,6 +55,9 @@ pub const RULES: &[Rule] = &[
     rule("rabbitmqctl", &[], Takes::Anywhere),
     rule("net use", &[], Takes::Anywhere),
     rule("sqlplus", &[], Takes::Anywhere),
+    rule("sqlldr", &[], Takes::Anywhere),
+    rule("expdp", &[], Takes::Anywhere),
+    rule("impdp", &[], Takes::Anywhere),
     rule("unzip", &["-P"], Takes::Password),
 ];
 

@@ -258,7 +258,10 @@ fn is_plain_password(label: &Label, word: Word) -> bool {
 }
 
 fn is_token(label: &Label, word: Word, tie: Tie) -> bool {
-    let value = word.text;
+    // Some providers end a short prefix with a dot, and `pk.` is publishable.
+    let dotted =
+        word.text.split_once('.').filter(|(prefix, _)| prefix.len() <= 4 && *prefix != "pk");
+    let value = dotted.map_or(word.text, |(_, rest)| rest);
     if value.len() < 12
         || !value.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-+/=".contains(&b))
         || drawn::is_public(value)
@@ -293,7 +296,8 @@ fn is_token(label: &Label, word: Word, tie: Tie) -> bool {
         (changes >= 3 && !body.contains('_')) || drawn::may_be_drawn(body)
     } else if values::is_hex(body) {
         // The other lengths are those of commits, digests and UUIDs.
-        values::is_random(body) && (is_clear || (prefix.is_empty() && body.len() == 32))
+        let is_given = tie == Tie::Linked && prefix.ends_with('_') && matches!(body.len(), 16..=32);
+        is_given || values::is_random(body) && (is_clear || (prefix.is_empty() && body.len() == 32))
     } else {
         (body.len() >= 12 && drawn::may_be_drawn(body))
             || (drawn::is_random_in_one_case(body)

@@ -14,11 +14,17 @@ const WEBHOOKS: [&str; 5] = [
 
 const LONGEST: usize = 4096;
 
-pub const MARKS: [&str; 3] = ["://", ":\\/\\/", "@tcp("];
+pub const MARKS: [&str; 5] = ["://", ":\\/\\/", "@tcp(", ":thin:", ":oci:"];
 
 /// The secret in the address that has one of the marks at `at`.
 pub fn find(text: &str, at: usize) -> Option<Span> {
-    let [slashes @ .., go_host] = MARKS;
+    let [slashes @ .., go_host, thin, oci] = MARKS;
+    if let Some(rest) = [thin, oci].iter().find_map(|driver| text[at..].strip_prefix(driver)) {
+        // Oracle's drivers take `user/password@host`.
+        let (login, _) = run(head(rest, SAMPLE), |b| b > b' ').rsplit_once('@')?;
+        let (_, password) = login.split_once('/')?;
+        return (!values::is_placeholder(password)).then(|| span_of(text, password));
+    }
     if text[at..].starts_with(go_host) {
         // Go's MySQL driver has no scheme: `user:password@tcp(host)/db`.
         let login = run_back(tail(&text[..at], SAMPLE), |b| b > b' ' && !b"\"'`".contains(&b));

@@ -122,34 +122,41 @@ impl Focus {
         self.counts.get(subject).copied().unwrap_or(1)
     }
 
+    fn rare<'a>(&'a self, piece: &'a Piece) -> impl Iterator<Item = &'a u32> {
+        piece.subjects.iter().filter(|subject| self.count(subject) <= RARE)
+    }
+
     /// Raises the sentences that belong with a telling one, in `messages` that are in order.
     pub fn raise_companions(&self, messages: &mut [Message]) {
         // For each speaker and rare subject, the best sentence so far that has it.
         let mut best = [HashMap::new(), HashMap::new()];
         for Message { shelf, pieces, .. } in messages {
+            let best = &mut best[usize::from(*shelf == Shelf::Claims)];
+            for piece in pieces.iter_mut().filter(|piece| piece.worth > FILLING) {
+                piece.worth = piece.worth.max(self.as_correction(piece, best));
+            }
             raise_conclusions(pieces);
-            self.raise_corrections(pieces, &mut best[usize::from(*shelf == Shelf::Claims)]);
+            for piece in pieces.iter().filter(|piece| (TELLING..CERTAIN).contains(&piece.worth)) {
+                for subject in self.rare(piece) {
+                    let worth = best.entry(*subject).or_insert(WORTHLESS);
+                    *worth = piece.worth.max(*worth);
+                }
+            }
         }
     }
 
     /// What returns to the subject of a telling sentence may correct it, so it must stay with it.
-    fn raise_corrections(&self, pieces: &mut [Piece], best: &mut HashMap<u32, f32>) {
-        let mut telling = Vec::new();
-        for Piece { worth, subjects, .. } in pieces.iter_mut().filter(|it| it.worth > FILLING) {
-            let rare = || subjects.iter().filter(|subject| self.count(subject) <= RARE);
-            if (TELLING..CERTAIN).contains(worth) {
-                telling.extend(rare().map(|subject| (*subject, *worth)));
+    fn as_correction(&self, piece: &Piece, best: &HashMap<u32, f32>) -> f32 {
+        let mut echoes: Vec<_> = self.rare(piece).filter_map(|it| best.get(it).copied()).collect();
+        echoes.sort_by(|a, b| b.total_cmp(a));
+        let is_brief = piece.subjects.len() <= FEW_SUBJECTS;
+        match echoes[..] {
+            [first, ..] if cues::sounds_like_reversal(piece.text) => first,
+            [first] if is_brief => first.min(piece.worth + ECHO),
+            [first, second, ..] => {
+                LASTING.max(piece.worth + ECHO).min(if is_brief { first } else { second })
             }
-            let mut echoes: Vec<_> = rare().filter_map(|it| best.get(it).copied()).collect();
-            echoes.sort_by(|a, b| b.total_cmp(a));
-            if let Some(earlier) = echoes.get(usize::from(subjects.len() > FEW_SUBJECTS)) {
-                let most =
-                    if echoes.len() > 1 { LASTING.max(*worth + ECHO) } else { *worth + ECHO };
-                *worth = earlier.min(most).max(*worth);
-            }
-        }
-        for (subject, worth) in telling {
-            best.entry(subject).and_modify(|it| *it = it.max(worth)).or_insert(worth);
+            _ => WORTHLESS,
         }
     }
 }

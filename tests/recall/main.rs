@@ -17,8 +17,9 @@ use script::{Script, Stale, Step};
 use stage::{Stage, Witness};
 
 const TARGET_PERCENT: usize = 95;
-/// A session of so few steps is short, and so must its brief be.
-const SHORT_SESSION: (usize, usize) = (12, 2_000);
+/// A session of so few steps is short. Its brief may be longer than its script only by our own words.
+const FEW_STEPS: usize = 12;
+const OUR_WORDS_BYTES: usize = 1_200;
 
 fn folder() -> PathBuf {
     let ours = || Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recall");
@@ -51,7 +52,8 @@ fn meets_the_target(witness: Witness) {
         (needed, missed) = (needed + facts, missed + score.missed.len());
         faults.extend(score.stale.iter().map(|it| format!("{name}: shown as current: {it}")));
         faults.extend(score.secrets.iter().map(|it| format!("{name}: secret: {it}")));
-        let budget = if script.steps.len() <= SHORT_SESSION.0 { SHORT_SESSION.1 } else { BUDGET };
+        let is_short = script.steps.len() <= FEW_STEPS;
+        let budget = if is_short { script.bytes + OUR_WORDS_BYTES } else { BUDGET };
         faults.extend((score.bytes > budget).then(|| format!("{name}: over {budget} bytes")));
         faults
             .extend(not_behind_the_cuts(&script, &stage, &brief).map(|it| format!("{name}: {it}")));

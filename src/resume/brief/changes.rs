@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::page::{Page, Rest, quote};
+use super::quotes::Quotes;
+use super::sections::Subject;
 use crate::model::capsule::Capsule;
 use crate::model::file_history::Ownership;
 use crate::model::version::Head;
@@ -113,10 +115,10 @@ fn head(page: &mut Page, drift: &Drift) {
     page.list(Rest::Drift, lost.iter().map(|it| line("No longer in HEAD:", it)));
 }
 
-/// `current` is the sequence of the request that the latest work serves.
-pub(super) fn existing_files(page: &mut Page, drift: &Drift, current: i64) {
+pub(super) fn existing_files(page: &mut Page, subject: &Subject) {
+    let (drift, current) = (subject.drift, subject.current_seq());
     page.section("Files that already exist: read before writing");
-    let files = by_interest(&drift.files);
+    let files = by_interest(&drift.files, &subject.quotes);
     let exists =
         |state| !matches!(state, FileState::Removed | FileState::Deleted | FileState::Reverted);
     let group = |ownership, uncommitted| {
@@ -133,7 +135,7 @@ pub(super) fn existing_files(page: &mut Page, drift: &Drift, current: i64) {
     };
     if is_split {
         row("Written for the current request, uncommitted:", most, latest);
-        row("Written earlier in this task, uncommitted:", fewer, earlier);
+        row("Written earlier in this task, uncommitted:", fewer.max(room.items), earlier);
     } else {
         row("Written by this task, uncommitted:", most, [latest, earlier].concat());
     }
@@ -164,11 +166,14 @@ pub(super) fn existing_files(page: &mut Page, drift: &Drift, current: i64) {
     }
 }
 
-/// The latest first, but a folder with very many does not crowd out the others.
-fn by_interest(files: &[TaskFile]) -> Vec<&TaskFile> {
+/// The latest first, but neither routine edits nor a folder with very many crowd out the others.
+fn by_interest<'a>(files: &'a [TaskFile], quotes: &Quotes) -> Vec<&'a TaskFile> {
     const CROWD: usize = 6;
     let mut files: Vec<_> = files.iter().collect();
-    files.sort_by_key(|file| Reverse(file.record.seq));
+    files.sort_by_cached_key(|TaskFile { record, .. }| {
+        let mut changes = record.revisions.iter().map(|it| it.seq).chain([record.seq]);
+        (changes.all(|seq| quotes.is_routine_at(seq)), Reverse(record.seq))
+    });
     let mut in_folder = HashMap::<_, usize>::new();
     let (first, crowd): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| {
         let count = in_folder.entry(file.path.rsplit_once('/').map(|it| it.0)).or_default();

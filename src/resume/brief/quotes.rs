@@ -45,6 +45,13 @@ impl<'a> Quotes<'a> {
         Self { messages, by_worth, log_command: format!("{command} log {}", capsule.id()) }
     }
 
+    /// Whether what happened at `seq` served a routine request.
+    pub fn is_routine_at(&self, seq: i64) -> bool {
+        let before = &self.messages[..self.messages.partition_point(|it| it.seq <= seq)];
+        let asked = before.iter().rfind(|message| message.shelf != Shelf::Claims);
+        asked.is_some_and(|message| message.shelf == Shelf::Routine)
+    }
+
     /// The most telling sentences that fit in `room` bytes, with a count of what is cut.
     pub fn within(&self, room: usize) -> Quoted {
         let has_claims = self.messages.iter().any(|message| message.shelf == Shelf::Claims);

@@ -90,7 +90,7 @@ impl Subject<'_> {
         self.next_action(&mut page);
         self.in_flight(&mut page);
         changes::since(&mut page, self.capsule, self.drift);
-        changes::existing_files(&mut page, self.drift, self.current_seq());
+        changes::existing_files(&mut page, self);
         self.open_work(&mut page);
         self.reference(&mut page);
         page.explain_gaps(self.either());

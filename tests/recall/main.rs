@@ -30,6 +30,10 @@ fn scripts() -> Vec<Script> {
     script::all(&folder())
 }
 
+fn text_of(script: &Script) -> String {
+    fs::read_to_string(folder().join("sessions").join(&script.name).with_extension("txt")).unwrap()
+}
+
 fn meets_the_target(witness: Witness) {
     let mut table = format!("\n{:<22} needed found stale secrets bytes\n", format!("{witness:?}"));
     let (mut needed, mut missed, mut faults) = (0, 0, Vec::new());
@@ -53,7 +57,7 @@ fn meets_the_target(witness: Witness) {
         faults.extend(score.stale.iter().map(|it| format!("{name}: shown as current: {it}")));
         faults.extend(score.secrets.iter().map(|it| format!("{name}: secret: {it}")));
         let is_short = script.steps.len() <= FEW_STEPS;
-        let budget = if is_short { script.bytes + OUR_WORDS_BYTES } else { BUDGET };
+        let budget = if is_short { text_of(&script).len() + OUR_WORDS_BYTES } else { BUDGET };
         faults.extend((score.bytes > budget).then(|| format!("{name}: over {budget} bytes")));
         faults
             .extend(not_behind_the_cuts(&script, &stage, &brief).map(|it| format!("{name}: {it}")));
@@ -88,9 +92,8 @@ fn briefs_from_transcripts_alone_keep_what_a_successor_needs() {
 
 #[test]
 fn every_labelled_fact_is_in_its_session() {
-    let folder = folder().join("sessions");
     for script in scripts() {
-        let text = fs::read_to_string(folder.join(&script.name).with_extension("txt")).unwrap();
+        let text = text_of(&script);
         let (session, _) = text.split_once("\nneed ").unwrap();
         let stale = script.stale.iter().flat_map(|it| it.correction.iter().chain([&it.phrase]));
         let facts = script.needed.iter().chain(&script.secrets).chain(stale).map(String::as_str);

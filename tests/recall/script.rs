@@ -6,7 +6,6 @@ use std::path::Path;
 #[derive(Default)]
 pub struct Script {
     pub name: String,
-    pub bytes: usize,
     /// The files of the first commit.
     pub files: Vec<String>,
     pub steps: Vec<Step>,
@@ -52,10 +51,9 @@ pub fn all(folder: &Path) -> Vec<Script> {
 impl Script {
     fn read(path: &Path, pools: &Path) -> Self {
         let name = path.file_stem().unwrap().to_str().unwrap().to_owned();
-        let text = fs::read_to_string(path).unwrap();
-        let mut script = Self { name, bytes: text.len(), ..Self::default() };
+        let mut script = Self { name, ..Self::default() };
         let mut chores_done = 0;
-        for entry in entries(&text) {
+        for entry in entries(&fs::read_to_string(path).unwrap()) {
             let (verb, rest) = entry.split_once(' ').unwrap_or((&entry, ""));
             if verb == "chores" {
                 let (pool, count) = rest.split_once(' ').unwrap();

@@ -29,16 +29,25 @@ fn spawn<'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     job: impl FnOnce() -> T + Send + 'scope,
 ) -> Option<ScopedJoinHandle<'scope, T>> {
+    thread::Builder::new().spawn_scoped(scope, on_its_own(job)).ok()
+}
+
+/// Frees `large` where nobody waits for that.
+pub fn drop_apart(large: impl Send + 'static) {
+    thread::Builder::new().spawn(on_its_own(|| drop(large))).ok();
+}
+
+/// `job`, for a new thread that is to stay out of its parent's way.
+fn on_its_own<T>(job: impl FnOnce() -> T) -> impl FnOnce() -> T {
     let parents_core = cores::current();
-    let job = move || {
+    move || {
         cores::leave(parents_core);
         // A thread begins by freeing a few small blocks of its parent's. glibc would hand them out
         // again, and all that grew from them would wait for the parent's heap. So they are held.
         let sizes = (0..16).flat_map(|step| [step * 16 + 24; 4]);
         let _held = std::hint::black_box(Vec::from_iter(sizes.map(Vec::<u8>::with_capacity)));
         job()
-    };
-    thread::Builder::new().spawn_scoped(scope, job).ok()
+    }
 }
 
 fn joined<T>(thread: ScopedJoinHandle<T>) -> T {

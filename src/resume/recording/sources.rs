@@ -21,6 +21,8 @@ use crate::system::files::{Stamp, resolve};
 use crate::system::threads;
 
 const SURVEY: &str = "survey";
+/// Freeing a longer listing takes more time than starting a thread for that.
+const MANY_TRANSCRIPTS: usize = 500;
 
 pub(crate) struct Source {
     pub host: &'static dyn Host,
@@ -83,7 +85,11 @@ impl Project {
         let unseen = self.unseen_sources(&replay.ledger, &mut listing);
         unread.retain(|known| !unseen.contains_key(&known.id));
         unread.extend(unseen.into_values());
-        Ok(Sources { replay, unread, is_news: listing.survey != earlier, survey: listing.survey })
+        let Listing { survey, transcripts, stamps, .. } = listing;
+        if transcripts.len() > MANY_TRANSCRIPTS {
+            threads::drop_apart((transcripts, stamps));
+        }
+        Ok(Sources { replay, unread, is_news: survey != earlier, survey })
     }
 
     pub(crate) fn keep_survey(&self, survey: &Survey) {

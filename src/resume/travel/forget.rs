@@ -89,7 +89,7 @@ impl Project {
             return Ok((sweep()?, heirs));
         }
         // The next command need not wait for a fresh fold.
-        let blobs = threads::both(sweep, || drop(self.store.replay())).0?;
+        let blobs = threads::both(sweep, || threads::drop_apart(self.store.replay())).0?;
         // A reader that began before the rewrite may have written its cache since.
         self.store.replay()?;
         Ok((blobs, heirs))

@@ -16,6 +16,7 @@ use crate::phrase;
 use crate::repo::Remote;
 use crate::resume::{Board, Project, Reach};
 use crate::sync::{Erasures, Exchange, Outgoing, Packer, Places, Withheld, remote_key};
+use crate::system::threads;
 
 #[derive(Clone, Debug, Default)]
 pub struct SyncRequest {
@@ -56,13 +57,20 @@ pub struct Synced {
     pub problems: Vec<Problem>,
 }
 
+/// What this machine has to say to a remote.
+struct Ours<'a> {
+    board: &'a Board,
+    packer: Packer<'a>,
+    outgoing: Vec<Outgoing<'a>>,
+    withheld: Vec<Withheld>,
+}
+
 impl Project {
     /// Contacts no remote.
     pub fn plan_sync(&self, request: &SyncRequest) -> Result<SyncPlan> {
         let remote = self.repo.remote(request.remote.as_deref(), &self.start)?;
-        let (board, mut withheld) = (self.board()?, Vec::new());
-        let (packer, erasures) = (self.packer(&board, &remote), Erasures::load(&self.store)?);
-        let outgoing = self.outgoing(&board, &packer, &erasures, request, &mut withheld)?;
+        let (board, erasures) = (self.board()?, Erasures::load(&self.store)?);
+        let Ours { outgoing, withheld, .. } = self.ours(&board, &remote, &erasures, request)?;
         let ids: BTreeSet<_> = outgoing.iter().map(|it| &it.task.id).collect();
         let listed = self.ranked(&board).into_iter().filter(|it| ids.contains(&it.task.id));
         let tasks = listed.map(|capsule| PlannedTask {
@@ -91,7 +99,12 @@ impl Project {
         self.require_sync_consent(&remote, request, consent)?;
         let _one_at_a_time = self.store.lock_named("sync")?;
         let open = || Exchange::open(&self.store, &self.repo, &remote);
-        let (board, exchange) = crate::system::threads::both(|| self.board(), open);
+        let (mut erasures, mut boards) = (Erasures::load(&self.store)?, [None, None]);
+        let [before, after_erasing] = &mut boards;
+        let (ours, exchange) = threads::both(
+            || self.ours(before.insert(self.board()?), &remote, &erasures, request),
+            open,
+        );
         let mut exchange = exchange.map_err(|error| {
             error.hint(phrase!(
                 "Nothing was sent or lost. Once `git fetch` works, run `rethread sync` again.",
@@ -99,19 +112,19 @@ impl Project {
             ))
         })?;
         let mut synced = Synced { remote: Text::short(&remote.urls), ..Synced::default() };
-        let (mut board, mut erasures) = (board?, Erasures::load(&self.store)?);
-        let tombstones = exchange.tombstones(&erasures);
+        let (mut ours, tombstones) = (ours?, exchange.tombstones(&erasures));
         if !tombstones.is_empty() {
             synced.forgotten = self.obey(&tombstones, &mut erasures)?;
             exchange.is_tainted = !synced.forgotten.is_empty();
-            board = self.board()?;
+            ours = self.ours(after_erasing.insert(self.board()?), &remote, &erasures, request)?;
         }
-        synced.received = exchange.receive(&self.repo.root, &board.ledger.sessions, &erasures)?;
-        self.release_finished(&board, &synced.received)?;
+        synced.received =
+            exchange.receive(&self.repo.root, &ours.board.ledger.sessions, &erasures)?;
+        self.release_finished(ours.board, &synced.received)?;
 
-        let packer = self.packer(&board, &remote);
-        let outgoing = self.outgoing(&board, &packer, &erasures, request, &mut synced.withheld)?;
-        let sent = exchange.send(&packer, &outgoing, &erasures);
+        let sent = exchange.send(&ours.packer, &ours.outgoing, &erasures);
+        synced.withheld = ours.withheld;
+        threads::drop_apart(boards);
         synced.problems = exchange.close()?;
         synced.sent = sent.map_err(|error| {
             error.hint(phrase!(
@@ -163,14 +176,14 @@ impl Project {
         Packer { store, sessions, places, person, trees }
     }
 
-    fn outgoing<'a>(
-        &self,
+    fn ours<'a>(
+        &'a self,
         board: &'a Board,
-        packer: &Packer<'a>,
+        remote: &'a Remote,
         erasures: &Erasures,
         request: &SyncRequest,
-        withheld: &mut Vec<Withheld>,
-    ) -> Result<Vec<Outgoing<'a>>> {
+    ) -> Result<Ours<'a>> {
+        let (packer, mut withheld) = (self.packer(board, remote), Vec::new());
         let tasks = board.capsules.iter().map(|it| &*it.task);
         let mut outgoing = packer.outgoing(tasks.filter(|task| !erasures.bars(&task.id)));
         let mut statuses = BTreeMap::new();
@@ -182,10 +195,10 @@ impl Project {
                 Entry::Vacant(unknown) => unknown.insert(tree.status()?),
             };
             if holds_work(it.task, status) {
-                it.carried = Some(self.gather(board, it.task, status, withheld)?);
+                it.carried = Some(self.gather(board, it.task, status, &mut withheld)?);
             }
         }
-        Ok(outgoing)
+        Ok(Ours { board, packer, outgoing, withheld })
     }
 
     /// Erases the tasks that other machines have forgotten.

@@ -49,7 +49,7 @@ const USER_NEEDED: &str = "user|you|your|human|operator|owner|approval|approve|d
     confirm|confirmation|answer|reply|review|choice|choose|sign off|usuário|você|aprovação|decisão|\
     confirmação|resposta";
 
-const GUESS: &str = "probably|likely|maybe|perhaps|might|could be|suspect|guess|hypothesis|\
+const GUESS: &str = "probably|likely|maybe|perhaps|might|could be|suspect|suspicion|suspicious|guess|hypothesis|\
     provavelmente|talvez|suspeito|hipótese";
 const REVERSAL: &str = "instead|rather than|switch|switching|switched|scrap|drop|dropping|dropped|\
     abandon|abandoning|abandoned|reverted|reverting|withdraw|forget|no more|no longer|after all|\

@@ -2,7 +2,8 @@
 //!
 //! A cause, or an approach that failed, is often said once between two calls and nowhere else.
 
-use std::collections::HashSet;
+use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
@@ -56,12 +57,13 @@ fn bytes(findings: &[Finding]) -> usize {
 
 /// The latest stay whatever their weight, since weights are only known for some languages.
 fn thin(findings: &mut Vec<Finding>) {
-    let (older, mut patterns) = (findings.len() * 3 / 4, HashSet::new());
-    let mut lightest_first = Vec::new();
-    for (index, finding) in findings[..older].iter_mut().enumerate().rev() {
-        let Weighing { weight, pattern } = finding.weigh();
-        lightest_first.push((patterns.insert(pattern), weight, index));
-    }
+    let older = findings.len() * 3 / 4;
+    let weighings: Vec<_> = findings[..older].iter_mut().map(Finding::weigh).collect();
+    let mut uses = HashMap::<_, u32>::new();
+    weighings.iter().for_each(|it| *uses.entry(it.pattern).or_default() += 1);
+    // What is said time and again goes first.
+    let rank = |(index, it): (usize, &Weighing)| (Reverse(uses[&it.pattern]), it.weight, index);
+    let mut lightest_first: Vec<_> = weighings.iter().enumerate().map(rank).collect();
     lightest_first.sort_unstable();
     let (mut count, mut bytes, mut stays) = (findings.len(), bytes(findings), vec![true; older]);
     for (_, _, index) in lightest_first {

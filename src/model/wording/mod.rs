@@ -27,6 +27,13 @@ impl Terms {
         self.stems.iter().copied().fold(0, join)
     }
 
+    /// A key for each word, which sentences share if they differ in that word alone.
+    pub fn templates(&self) -> Vec<u32> {
+        let placed = || self.stems.iter().zip(0..).map(|(stem, place)| join(*stem, place));
+        let all = placed().fold(0, u32::wrapping_add);
+        placed().map(|word| all.wrapping_sub(word)).collect()
+    }
+
     /// In log odds, from about -5 for chatter to 5 for a plain rule. A language that the examples
     /// lack weighs little either way.
     pub fn weight(&self, speaker: Speaker) -> f32 {

@@ -15,6 +15,10 @@ const BARE_REPLY_BYTES: usize = 80;
 const SHORT_BYTES: usize = 240;
 /// This much of its last words outranks whatever was only weighed.
 const LAST_WORDS_BYTES: usize = 400;
+/// The weight below which a sentence only says what the agent is doing.
+const COMMENTARY: f32 = -1.0;
+/// A guess is still open while no more than this many sayings have followed it.
+const OPEN_GUESS: usize = 3;
 /// With so many bytes quoted, the next sentence must be worth one more.
 const BAR_BYTES: f32 = 2000.0;
 
@@ -93,7 +97,7 @@ pub(super) fn weighed<'a>(capsule: &'a Capsule, focus: &Focus) -> Vec<Message<'a
             let subjects = wording::subjects(text);
             let worth = match (kind, usage.of_sentence(text)) {
                 _ if occasion == Occasion::LastWords && start < LAST_WORDS_BYTES => CERTAIN,
-                (Kind::Prose, Some(sentence)) if sentence.is_repeated_after(text) => FILLING,
+                (Kind::Prose, Some(it)) if it.is_stock() || it.is_repeated_after(text) => FILLING,
                 (Kind::Prose, Some(sentence)) => setting.worth(text, sentence, &subjects),
                 (Kind::Alarm | Kind::Distinct, _) => LASTING - 3.0,
                 (Kind::Prose | Kind::Bulk, _) => WORTHLESS,
@@ -116,8 +120,6 @@ impl Setting<'_> {
     fn worth(&self, text: &str, sentence: &Sentence, subjects: &[u32]) -> f32 {
         let signals = [
             (0.7, sentence.weight),
-            // A guess must not outlast the plain words that refute it.
-            (-1.5, cues::is_guess(text).into()),
             (-0.3, cues::is_question(text).into()),
             (-0.7, text.starts_with(['|', '#']).into()),
             (0.8, cues::is_exact(text).into()),
@@ -131,7 +133,14 @@ impl Setting<'_> {
             (0.9, self.focus.on_current(subjects)),
             (1.0, self.focus.on_planned(text, subjects, self.saying.seq)),
         ];
-        sum(-5.8, signals)
+        let worth = sum(-5.8, signals);
+        match () {
+            // By now it has been confirmed or refuted, and the words that say which may not be quoted.
+            () if self.sayings_since > OPEN_GUESS && cues::is_guess(text) => FILLING,
+            // Commentary names the files at hand too, and that does not make it a finding.
+            () if sentence.weight < COMMENTARY => worth.min(TELLING - 1.0),
+            () => worth,
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use crate::model::capsule::{Capsule, NextKind};
 use crate::model::cues::{self, Intent};
 use crate::model::session::Turn;
 use crate::model::status::{State, Trust};
-use crate::model::task::{NoteKind, Standing};
+use crate::model::task::{NoteKind, Standing, WordKind};
 use crate::model::text::{Text, one_line};
 use crate::model::time::Time;
 use crate::resume::Drift;
@@ -48,7 +48,9 @@ impl Subject<'_> {
 
     /// The current request by its number, if its text alone could mislead.
     fn amended_request(&self) -> Option<String> {
-        let is_amended = self.has_user_spoken_since(self.capsule.served_request()?.seq);
+        let since = self.capsule.served_request()?.seq;
+        let mut later = self.capsule.task.words.iter().rev().take_while(|word| word.seq > since);
+        let is_amended = later.any(|word| matches!(word.kind, WordKind::Aside | WordKind::Request));
         is_amended.then(|| format!("#{}, with what the user said after it.", self.current_number()))
     }
 

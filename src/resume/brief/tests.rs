@@ -317,3 +317,32 @@ fn the_agents_claims_displace_none_of_a_few_thousand_bytes_of_the_users_words() 
     assert_eq!(section(&brief, "What the user said").matches("what a day").count(), 15, "{brief}");
     assert!(section(&brief, "What the agent said").contains("message(s) left out"), "{brief}");
 }
+
+#[test]
+fn narration_from_templates_is_left_out() {
+    let things = ["parser", "queue", "mailer", "index", "router", "schema"];
+    let said =
+        things.map(|it| format!("It turns out the {it} never reads `{it}.toml`, so it is fine."));
+    let brief = brief_with(|task| {
+        said.iter().zip(2..).for_each(|(it, seq)| task.note_finding(seq, &Text::long(it)))
+    });
+    assert!(!brief.contains("so it is fine"), "{brief}");
+}
+
+#[test]
+fn rules_that_are_all_alike_are_all_kept() {
+    let rule = |n| format!("Never edit vendor/lib{n}.c, it belongs to upstream.");
+    let brief = brief_with(|task| {
+        for (errand, n) in routine(300).zip(1..) {
+            let (text, led_to_edits) = if n % 10 == 0 { (rule(n), false) } else { (errand, true) };
+            let word = Word::new(n + 1, WordKind::Request, Text::user(&text));
+            task.words.push(Word {
+                standing: Standing::Finished,
+                led_to_steps: led_to_edits,
+                led_to_edits,
+                ..word
+            });
+        }
+    });
+    assert_eq!(brief.matches("Never edit vendor/").count(), 30, "{brief}");
+}

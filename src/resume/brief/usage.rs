@@ -4,12 +4,17 @@ use std::collections::HashMap;
 
 use crate::model::wording::{Speaker, Terms};
 
+/// A sentence of so many words is made from a template if it is said so often with one word changed.
+const TEMPLATE_WORDS: usize = 4;
+const TEMPLATE_USES: u32 = 4;
+
 pub(super) struct Usage<'a> {
     sentences: HashMap<&'a str, Sentence>,
     /// The median.
     pub usual_novelty: f32,
 }
 
+#[derive(Default)]
 pub(super) struct Sentence {
     pub words: usize,
     /// By its wording alone.
@@ -17,32 +22,41 @@ pub(super) struct Sentence {
     /// From 1 for a sentence like no other, towards 0 for one of many alike.
     pub novelty: f32,
     pub times_said: usize,
-    /// Where it is said last.
-    last: *const u8,
+    pub is_from_template: bool,
+    /// The address of the text that says it last.
+    last: usize,
 }
 
 impl<'a> Usage<'a> {
     pub fn of(speaker: Speaker, prose: impl Iterator<Item = &'a str>) -> Self {
-        let (mut sentences, mut phrased) = (HashMap::new(), Vec::new());
-        // In how many distinct sentences each phrase occurs.
-        let mut counts = HashMap::<u32, u32>::new();
+        let (mut sentences, mut keyed) = (HashMap::new(), Vec::new());
         for text in prose.map(str::trim) {
             let sentence = sentences.entry(text).or_insert_with(|| {
                 let terms = Terms::of(text);
-                let phrases = terms.phrases();
-                phrases.iter().for_each(|phrase| *counts.entry(*phrase).or_default() += 1);
-                phrased.push((text, phrases));
-                let (words, weight) = (terms.words, terms.weight(speaker));
-                Sentence { words, weight, novelty: 0.0, times_said: 0, last: text.as_ptr() }
+                let templates =
+                    if terms.words >= TEMPLATE_WORDS { terms.templates() } else { Vec::new() };
+                keyed.push((text, terms.phrases(), templates));
+                Sentence {
+                    words: terms.words,
+                    weight: terms.weight(speaker),
+                    ..Sentence::default()
+                }
             });
-            (sentence.times_said, sentence.last) = (sentence.times_said + 1, text.as_ptr());
+            (sentence.times_said, sentence.last) = (sentence.times_said + 1, text.as_ptr().addr());
+        }
+        // In how many distinct sentences each phrase and each template occurs.
+        let mut counts = HashMap::<u32, u32>::new();
+        for key in keyed.iter().flat_map(|(_, phrases, templates)| phrases.iter().chain(templates))
+        {
+            *counts.entry(*key).or_default() += 1;
         }
         let mut novelties = Vec::new();
-        for (text, phrases) in phrased {
+        for (text, phrases, templates) in keyed {
+            let Some(sentence) = sentences.get_mut(text) else { continue };
             let rarity: f32 = phrases.iter().map(|it| (counts[it] as f32).sqrt().recip()).sum();
-            let novelty = rarity / phrases.len().max(1) as f32;
-            sentences.entry(text).and_modify(|sentence| sentence.novelty = novelty);
-            novelties.push(novelty);
+            sentence.novelty = rarity / phrases.len().max(1) as f32;
+            sentence.is_from_template = templates.iter().any(|it| counts[it] >= TEMPLATE_USES);
+            novelties.push(sentence.novelty);
         }
         novelties.sort_by(f32::total_cmp);
         Self {
@@ -57,9 +71,14 @@ impl<'a> Usage<'a> {
 }
 
 impl Sentence {
-    /// From 0 for most sentences to 1 for one that is made from a pattern.
+    /// From 0 for most sentences to 1 for one that is made from a template.
     pub fn sameness(&self) -> f32 {
-        (1.0 - self.novelty / 0.4).max(0.0)
+        (1.0 - self.novelty / 0.4).max(self.is_from_template.into())
+    }
+
+    /// Whether the speaker says it, or nearly, time and again.
+    pub fn is_stock(&self) -> bool {
+        self.is_from_template || self.times_said > 2
     }
 
     pub fn length(&self) -> f32 {
@@ -68,6 +87,6 @@ impl Sentence {
 
     /// Whether the same words come again after `text`, which is this sentence in some message.
     pub fn is_repeated_after(&self, text: &str) -> bool {
-        self.last != text.trim().as_ptr()
+        self.last != text.trim().as_ptr().addr()
     }
 }

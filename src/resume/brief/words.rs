@@ -115,7 +115,15 @@ impl Setting<'_> {
                 self.by_signals(text, sentence, subjects).max(LASTING + 2.0)
             }
             _ => match self.by_signals(text, sentence, subjects) {
-                ..ROUTINE if sentence.sameness() > 0.25 && self.nearness < 0.5 => FILLING,
+                // Rules may be as like each other as errands are.
+                worth if sentence.weight > 1.0 && !word.led_to_edits => worth.max(LASTING),
+                ..ROUTINE
+                    if sentence.sameness() > 0.25
+                        && sentence.weight < 1.0
+                        && self.nearness < 0.5 =>
+                {
+                    FILLING
+                }
                 worth => worth,
             },
         }

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::fs;
-use std::path::Path;
 
 use crate::terms::Terms;
-use crate::variable;
+use crate::write_out;
 
 const FOLDER: &str = "src/model/wording/examples";
 /// In the order of `wording::Speaker`.
@@ -40,8 +39,7 @@ pub fn write() {
         let [user, agent] = [user, agent].map(|weight| (weight * 16.0).round() as i8);
         writeln!(table, "Entry({key}, [{user}, {agent}], {is_common}),").unwrap();
     }
-    let path = Path::new(&variable("OUT_DIR")).join("weights.rs");
-    fs::write(path, format!("[{table}]")).expect("the build folder is writable");
+    write_out("weights.rs", &format!("[{table}]"));
 }
 
 fn examples() -> Vec<Example> {

@@ -146,8 +146,11 @@ pub fn sounds_like_reversal(sentence: &str) -> bool {
     Words::of(sentence).holds(REVERSAL)
 }
 
+/// Whether the first clause of `sentence` hedges. A later one only says what may follow from it.
 pub fn is_guess(sentence: &str) -> bool {
-    Words::of(sentence).holds(GUESS)
+    let clause = sentence.split([',', ':', ';']).next().unwrap_or_default();
+    let prose = clause.split_whitespace().filter(|word| !word.contains(['_', '`', '(']));
+    Words::of(&Vec::from_iter(prose).join(" ")).holds(GUESS)
 }
 
 /// Whether `text` does nothing but lay down rules.

@@ -15,8 +15,10 @@ const BARE_REPLY_BYTES: usize = 80;
 const SHORT_BYTES: usize = 240;
 /// This much of its last words outranks whatever was only weighed.
 const LAST_WORDS_BYTES: usize = 400;
-/// The weight below which a sentence only says what the agent is doing.
+/// The weight below which a sentence only says what the agent is doing, and that from which it
+/// tells something however many others are like it.
 const COMMENTARY: f32 = -1.0;
+const FINDING: f32 = 2.0;
 /// A guess is still open while no more than this many sayings have followed it.
 const OPEN_GUESS: usize = 3;
 /// With so many bytes quoted, the next sentence must be worth one more.
@@ -97,7 +99,8 @@ pub(super) fn weighed<'a>(capsule: &'a Capsule, focus: &Focus) -> Vec<Message<'a
             let subjects = wording::subjects(text);
             let worth = match (kind, usage.of_sentence(text)) {
                 _ if occasion == Occasion::LastWords && start < LAST_WORDS_BYTES => CERTAIN,
-                (Kind::Prose, Some(it)) if it.is_stock() || it.is_repeated_after(text) => FILLING,
+                (Kind::Prose, Some(it)) if it.is_repeated_after(text) => FILLING,
+                (Kind::Prose, Some(it)) if it.is_from_template && it.weight < FINDING => FILLING,
                 (Kind::Prose, Some(sentence)) => setting.worth(text, sentence, &subjects),
                 (Kind::Alarm | Kind::Distinct, _) => LASTING - 3.0,
                 (Kind::Prose | Kind::Bulk, _) => WORTHLESS,
@@ -126,6 +129,7 @@ impl Setting<'_> {
             (0.3, sentence.length()),
             (1.6, sentence.novelty),
             (-2.0, sentence.sameness()),
+            (-1.5, (sentence.times_said > 2).into()),
             (0.7, 1.0 / (1.0 + self.requests_since as f32 / 2.0)),
             (1.1, 1.0 / (1.0 + self.sayings_since as f32 / 4.0)),
             (0.3, (self.saying.occasion != Occasion::Earlier).into()),

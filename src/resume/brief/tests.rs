@@ -321,17 +321,16 @@ fn the_agents_claims_displace_none_of_a_few_thousand_bytes_of_the_users_words() 
 #[test]
 fn narration_from_templates_is_left_out() {
     let things = ["parser", "queue", "mailer", "index", "router", "schema"];
-    let said =
-        things.map(|it| format!("It turns out the {it} never reads `{it}.toml`, so it is fine."));
+    let said = things.map(|it| format!("It turns out the {it} is already imported in `{it}.rs`."));
     let brief = brief_with(|task| {
         said.iter().zip(2..).for_each(|(it, seq)| task.note_finding(seq, &Text::long(it)))
     });
-    assert!(!brief.contains("so it is fine"), "{brief}");
+    assert!(!brief.contains("already imported"), "{brief}");
 }
 
 #[test]
 fn rules_that_are_all_alike_are_all_kept() {
-    let rule = |n| format!("Never edit vendor/lib{n}.c, it belongs to upstream.");
+    let rule = |n| format!("Do not edit vendor/lib{n}.c");
     let brief = brief_with(|task| {
         for (errand, n) in routine(300).zip(1..) {
             let (text, led_to_edits) = if n % 10 == 0 { (rule(n), false) } else { (errand, true) };
@@ -344,5 +343,31 @@ fn rules_that_are_all_alike_are_all_kept() {
             });
         }
     });
-    assert_eq!(brief.matches("Never edit vendor/").count(), 30, "{brief}");
+    assert_eq!(brief.matches("Do not edit vendor/").count(), 30, "{brief}");
+}
+
+#[test]
+fn of_two_errands_on_one_subject_the_later_is_kept() {
+    let set = |seconds| [format!("Set the timeout to {seconds} seconds")];
+    let brief =
+        brief_after(routine(2).chain(set(30)).chain(routine(8)).chain(set(60)).chain(routine(17)));
+    assert!(brief.contains("to 60 seconds"), "{brief}");
+}
+
+#[test]
+fn a_finding_is_kept_though_it_is_repeated_or_has_a_word_that_guesses_have() {
+    let dead_end = |n| format!("Downgrading to Node {n} did not fix the crash, so I reverted it.");
+    let said = [
+        "Root cause confirmed: the proxy buffers the body, so a large upload might time out."
+            .to_owned(),
+        "The crash happens because guess_type returns None for .heic files.".to_owned(),
+        dead_end(16),
+        dead_end(18),
+        dead_end(20),
+        dead_end(22),
+    ];
+    let brief = brief_with(|task| {
+        said.iter().cycle().zip(2..20).for_each(|(it, seq)| task.note_finding(seq, &Text::long(it)))
+    });
+    assert!(said.iter().all(|it| brief.matches(it).count() == 1), "{brief}");
 }

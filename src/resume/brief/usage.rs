@@ -76,11 +76,6 @@ impl Sentence {
         (1.0 - self.novelty / 0.4).max(self.is_from_template.into())
     }
 
-    /// Whether the speaker says it, or nearly, time and again.
-    pub fn is_stock(&self) -> bool {
-        self.is_from_template || self.times_said > 2
-    }
-
     pub fn length(&self) -> f32 {
         (self.words as f32 + 1.0).ln()
     }

@@ -3,7 +3,7 @@
 //! Nothing loses by its age. What keeps a rule in any language is that it is unlike the session's
 //! other sentences, and that it says more than which edit to make.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use super::page::quote;
 use super::parts::{self, Kind, Part};
@@ -114,27 +114,26 @@ impl Setting<'_> {
             WordKind::Feedback | WordKind::Answer if word.text.len() < ENDS_BYTES => {
                 self.by_signals(text, sentence, subjects).max(LASTING + 2.0)
             }
-            _ => match self.by_signals(text, sentence, subjects) {
-                // Rules may be as like each other as errands are.
-                worth if sentence.weight > 1.0 && !word.led_to_edits => worth.max(LASTING),
-                ..ROUTINE
-                    if sentence.sameness() > 0.25
-                        && sentence.weight < 1.0
-                        && self.nearness < 0.5 =>
-                {
-                    FILLING
+            _ => {
+                let worth = self.by_signals(text, sentence, subjects);
+                let is_like_a_rule = sentence.weight > 1.0 || opens_a_rule(text);
+                let is_stock = sentence.sameness() > 0.25 && worth < ROUTINE && self.nearness < 0.5;
+                match () {
+                    // Rules may be as like each other as errands are.
+                    () if is_like_a_rule && !word.led_to_edits => worth.max(LASTING),
+                    () if is_stock && !is_like_a_rule && is_errand(word) => FILLING,
+                    () => worth,
                 }
-                worth => worth,
-            },
+            }
         }
     }
 
     fn by_signals(&self, text: &str, sentence: &Sentence, subjects: &[u32]) -> f32 {
         let Self { word, usage, focus, .. } = self;
-        let mut clauses = text.split([',', ';', ':']).filter(|it| !it.trim().is_empty());
+
         let signals = [
             (0.9, sentence.weight),
-            (0.3, clauses.any(cues::is_only_rules).into()),
+            (0.3, opens_a_rule(text).into()),
             (0.9, cues::is_exact(text).into()),
             (0.7, sentence.length()),
             (4.5, sentence.novelty),
@@ -166,7 +165,7 @@ fn pasted_worth(depth: usize, is_current: bool) -> f32 {
 /// Sets routine history apart, now that each sentence has its final worth.
 pub(super) fn shelve(messages: &mut [Message], capsule: &Capsule) {
     let (words, current) = (&capsule.task.words, capsule.served_request().map(|it| it.seq));
-    let mut number = 0;
+    let (mut number, mut errands) = (0, Vec::new());
     for (message, word) in messages.iter_mut().filter(|it| it.shelf == Shelf::Words).zip(words) {
         number += usize::from(word.kind == WordKind::Request);
         let is_routine = are_many(words) && message.best() < ROUTINE;
@@ -180,25 +179,44 @@ pub(super) fn shelve(messages: &mut [Message], capsule: &Capsule) {
         message.lead = lead(word, number, standing, is_routine);
         if is_routine {
             message.shelf = Shelf::Routine;
+            if is_errand(word) || message.best() <= FILLING {
+                errands.push(message);
+            }
         }
     }
-    drop_repeats(messages.iter_mut().filter(|it| it.shelf == Shelf::Routine).collect());
+    drop_repeats(&mut errands);
 }
 
-/// Of routine requests that are about much the same, one is enough.
-fn drop_repeats(mut routine: Vec<&mut Message>) {
-    routine.reverse();
-    routine.sort_by(|a, b| b.best().total_cmp(&a.best()));
-    let mut covered = HashSet::new();
-    for message in routine {
-        let subjects = || message.pieces.iter().flat_map(|piece| &piece.subjects);
-        let new = subjects().filter(|subject| !covered.contains(*subject)).count();
-        if message.best() > FILLING && new * 2 >= subjects().count() {
-            covered.extend(subjects().copied());
+/// Of two errands that are about much the same, the later is enough, and it may correct the other.
+fn drop_repeats(errands: &mut [&mut Message]) {
+    // For each subject, the nearest later errand that has it and is kept.
+    let mut later = HashMap::new();
+    for index in (0..errands.len()).rev() {
+        let subjects = errands[index].pieces.iter().flat_map(|piece| piece.subjects.clone());
+        let subjects: Vec<_> = subjects.collect();
+        let mut sharers: Vec<usize> =
+            subjects.iter().filter_map(|it| later.get(it).copied()).collect();
+        sharers.sort_unstable();
+        let repeat = sharers.chunk_by(|a, b| a == b).find(|same| same.len() * 2 > subjects.len());
+        let best = errands[index].best();
+        if let Some(&[repeat, ..]) = repeat {
+            errands[repeat].pieces.iter_mut().for_each(|piece| piece.worth = piece.worth.max(best));
+        }
+        if repeat.is_some() || best <= FILLING {
+            errands[index].pieces.iter_mut().for_each(|piece| piece.worth = WORTHLESS);
         } else {
-            message.pieces.iter_mut().for_each(|piece| piece.worth = WORTHLESS);
+            later.extend(subjects.into_iter().map(|subject| (subject, index)));
         }
     }
+}
+
+/// It asked for something, and did not only say how things are to be.
+fn is_errand(word: &Word) -> bool {
+    (word.led_to_steps || cues::is_question(&word.text)) && !cues::is_only_rules(&word.text)
+}
+
+fn opens_a_rule(sentence: &str) -> bool {
+    sentence.split([',', ';', ':']).filter(|it| !it.trim().is_empty()).any(cues::is_only_rules)
 }
 
 /// How a message is introduced. `number` counts requests, as `--from` does.

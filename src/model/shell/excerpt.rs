@@ -18,6 +18,8 @@ const TAIL_LINES: usize = 64;
 const FOLLOWING_LINES: usize = 5;
 /// More lines than this that differ only in their numbers add nothing.
 const LINES_ALIKE: usize = 2;
+/// Unless there are only so many in all.
+const FEW_LINES: usize = 12;
 /// How far back the opening of a private key is looked for.
 const KEY_LINES: usize = 128;
 
@@ -42,8 +44,14 @@ pub fn failure_excerpt(output: &str) -> Text {
     let alarms = excerpt.matching(sounds_an_alarm);
     let leads = [errors, names, alarms.clone()].concat();
     let following = (1..=FOLLOWING_LINES).flat_map(|step| leads.iter().map(move |at| at + step));
+    let is_telling = |at: &usize| lines.get(*at).is_some_and(|line| !is_noise(line.trim()));
     let tail = (0..lines.len()).rev().take(if is_known { 0 } else { TAIL_LINES });
-    alarms.into_iter().chain(following).chain(tail).for_each(|at| excerpt.offer(at));
+    alarms
+        .into_iter()
+        .chain(following)
+        .filter(is_telling)
+        .chain(tail)
+        .for_each(|at| excerpt.offer(at));
     Text::short(&excerpt.kept.into_values().collect::<Vec<_>>().join("\n"))
 }
 
@@ -83,15 +91,15 @@ impl Excerpt<'_> {
         }
     }
 
-    /// Keeps a line that may be of use, unless it is noise or one of many alike.
+    /// Keeps a line that may be of use, unless it is one of many alike.
     fn offer(&mut self, at: usize) {
         let Some(line) = self.lines.get(at) else { return };
-        if self.kept.contains_key(&at) || is_noise(line.trim()) {
+        if self.kept.contains_key(&at) {
             return;
         }
         let alike = self.shapes.entry(cues::shape(line)).or_default();
         *alike += 1;
-        if *alike <= LINES_ALIKE {
+        if *alike <= LINES_ALIKE || self.lines.len() <= FEW_LINES {
             self.keep(at);
         }
     }
@@ -232,12 +240,13 @@ fn is_advice(line: &str) -> bool {
 fn is_noise(line: &str) -> bool {
     let passes = ["✓", "✔", "ok ", "PASS", "--- PASS", "=== RUN", "[       OK ]", "[ RUN "];
     let hints = ["note: run with", "For more information", "failures:", "Failures:"];
-    line.chars().filter(|c| c.is_alphanumeric()).count() * 3 < line.chars().count()
+    !line.contains(char::is_alphanumeric)
+        || starts(line, &["____", "====", "...."])
         || starts(line, &passes)
         || starts(line, &hints)
         || line.ends_with("... ok")
         || is_advice(line)
-        || is_in_library(line)
+        || starts(line, &["at ", "File \"", "❯ "]) && is_in_library(line)
 }
 
 fn is_in_library(frame: &str) -> bool {

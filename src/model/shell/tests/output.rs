@@ -66,6 +66,17 @@ fn what_explains_an_error_is_kept_though_no_table_knows_its_form() {
 }
 
 #[test]
+fn short_output_of_no_known_form_is_kept_whole() {
+    for output in [
+        "> jest\nsh: 1: node_modules/.bin/jest: Permission denied",
+        "starting\nnode: bad option: --foo\nmake: no rule\nbye",
+        "1c1\n< [1, 2, 3]\n---\n> [1, 2, 4]\n7\n8",
+    ] {
+        assert_eq!(&*failure_excerpt(output), output);
+    }
+}
+
+#[test]
 fn lines_that_differ_only_in_their_numbers_crowd_out_no_other() {
     let progress: String =
         (0..50).map(|n| format!("table {n} of the second batch is copied\n")).collect();

@@ -5,7 +5,7 @@ use super::MASK;
 use super::drawn::{self, is_drawn, names_an_id};
 use super::labels::{Kind, Label};
 use super::names::{self, last_word};
-use super::passwords::{Look, is_phrase_or_jumble, look};
+use super::passwords::{Look, is_phrase_or_jumble, look, spaced_phrase};
 use super::scan::{
     Span, contains, ends_line, head, is_one_of, is_unspaced, skip_blanks, span_of, tail,
 };
@@ -29,6 +29,14 @@ const UNSPACED_LINKS: &[&str] =
 const ADVERBS: &[&str] = &[
     "now", "still", "just", "ahora", "agora", "maintenant", "jetzt", "ora", "nu", "teraz", "теперь",
     "(", "*", "、", "s", "'", "\n", "\r",
+];
+
+/// Words with which English goes on about the password itself, and not about its form or its column.
+#[rustfmt::skip]
+const CONTINUATIONS: &[&str] = &[
+    "for", "from", "with", "that", "which", "you", "they", "there", "here", "has", "had", "should",
+    "will", "would", "got", "changed", "became", "remains", "stays", "being", "itself", "again",
+    "too", "btw", "used", "value", "below", "today", "and",
 ];
 
 /// Words before the user of a pair: "log in as".
@@ -112,11 +120,20 @@ fn after<'a>(text: &'a str, label: &Label<'a>) -> Option<&'a str> {
     // Whether the last word can be a user, and whether the sentence said that one was coming.
     let mut user = (label.kind == Kind::Superuser).then_some(true);
     let mut is_led = true;
+    let is_attribute = is_attribute(label, word);
     for index in 0..if label.kind == Kind::Verb { 3 } else { MAX_WORDS } {
         let Word { text: value, rest, .. } = word;
         let is_new_line = text[..span_of(text, value).start].trim_end_matches(' ').ends_with('\n');
-        if value.contains(MASK) || is_secret(text, label, word, tie) {
+        let may_be = !is_attribute || look(value) == Look::Strong || is_drawn(value);
+        if value.contains(MASK) || may_be && is_secret(text, label, word, tie) {
             return (!is_new_line || ends_line(rest)).then_some(value);
+        }
+        if value == "is"
+            && label.kind == Kind::Password
+            && names::is_telling(label.text)
+            && let Some(phrase) = spaced_phrase(rest)
+        {
+            return Some(phrase);
         }
         let is_over = match value {
             "\n" | "\r" => tie != Tie::Linked && !(is_judged && index <= 3),
@@ -137,6 +154,8 @@ fn after<'a>(text: &'a str, label: &Label<'a>) -> Option<&'a str> {
                 let is_path = value == "/" && is_tight && label.kind != Kind::Login;
                 Tie::Paired(match label.kind {
                     Kind::Verb => Look::Strong,
+                    // `admin/` is a folder far more often than a user.
+                    Kind::Superuser if is_path => Look::Strong,
                     _ if is_led && !is_path => Look::Fair,
                     _ => Look::Good,
                 })
@@ -163,6 +182,16 @@ fn after<'a>(text: &'a str, label: &Label<'a>) -> Option<&'a str> {
         word = word.next()?;
     }
     None
+}
+
+/// Whether an English label only says what kind of thing `next` is, as in "the password column".
+fn is_attribute(label: &Label, next: Word) -> bool {
+    let is_english = is_one_of(label.text, &["password", "passwords", "token", "tokens"]);
+    let is_plain = next.text.len() > 2 && next.text.bytes().all(|b| b.is_ascii_lowercase());
+    is_english
+        && is_plain
+        && is_one_of(last_word(label.before.trim_end()).1, &["the", "a", "set", "our", "this"])
+        && ![LINKS, ADVERBS, CONTINUATIONS].iter().any(|words| is_one_of(next.text, words))
 }
 
 fn takes_pairs(label: &Label) -> bool {
@@ -221,7 +250,15 @@ fn is_secret(text: &str, label: &Label, word: Word, tie: Tie) -> bool {
                 || (tie == Tie::Linked && is_plain_password(label, word))
                 || is_token(label, word, tie)
         }
-        (Kind::Pass, _) => look == Look::Strong || (is_close && look == Look::Good),
+        (Kind::Pass, _) => {
+            let is_verb = || {
+                is_one_of(
+                    last_word(label.before.trim_end()).1,
+                    &["must", "should", "to", "it", "tests", "will", "not", "can"],
+                )
+            };
+            look == Look::Strong || (is_close && look == Look::Good && !is_verb())
+        }
         (Kind::Pin, _) => label.text == "PIN" && tie == Tie::Linked && is_digits(4),
         (Kind::Token | Kind::Key, _) => {
             (is_close && look == Look::Strong) || is_token(label, word, tie)

@@ -1,7 +1,7 @@
 //! How much a word looks like a password that a person chose, by its shape alone.
 
 use super::drawn::is_drawn;
-use super::scan::{is_one_of, run};
+use super::scan::{head, is_one_of, run};
 use super::values::{self, has};
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -66,13 +66,22 @@ fn is_ordinary(word: &str) -> bool {
         || values::is_code(word)
 }
 
-/// `Issue#12`, `User#save2`, `bcrypt@5`, `Ctrl+F12`
+/// `Issue#12`, `User#save2`, `bcrypt@5`, `Ctrl+F12`, `App.java#L12`, `MainView$1`, `Form@1b6d3586`
 fn is_reference(word: &str) -> bool {
-    const NUMBERED: &[&str] = &["issue", "error", "bug", "ticket", "order", "build", "run", "job"];
+    const NUMBERED: &[&str] =
+        &["issue", "error", "bug", "ticket", "order", "build", "run", "job", "repo", "pr"];
     let name = run(word, |b| b.is_ascii_alphabetic());
     let digits = word.bytes().filter(u8::is_ascii_digit).count();
+    let is_class = name.bytes().filter(u8::is_ascii_uppercase).count() > 1
+        && has(name, u8::is_ascii_lowercase);
     match &word.as_bytes()[name.len()..] {
-        [b'#', b'a'..=b'z', ..] => digits <= 1 && name.len() >= 4,
+        [b'.', ..] => word.contains("#L"),
+        [b'#', b'a'..=b'z', ..] => digits <= 1 && name.len() >= 4 || is_class && name.len() >= 6,
+        [b'$', b'A'..=b'Z', b'a'..=b'z', ..] => is_class && digits <= 1 && name.len() >= 10,
+        [b'$', b'1'..=b'9'] | [b'@', b'v', b'0'..=b'9', ..] => name.len() >= 4,
+        [b'@', hash @ ..] if (7..=8).contains(&hash.len()) => {
+            is_class && hash.iter().all(u8::is_ascii_hexdigit)
+        }
         [b'#', ..] => is_one_of(name, NUMBERED),
         [b'@', _] | [b'@', _, _] => !has(name, u8::is_ascii_uppercase),
         [b'+', ..] => is_one_of(name, &["ctrl", "cmd", "alt", "shift"]),
@@ -92,6 +101,29 @@ pub fn is_phrase_or_jumble(word: &str) -> bool {
         && word.matches('(').count() == word.matches(')').count()
         && !word.contains("::");
     (is_phrase || is_jumble) && !values::is_placeholder(word) && !values::is_location(word)
+}
+
+/// The clause that `text` opens with, if it is a few English words that make no sentence.
+pub fn spaced_phrase(text: &str) -> Option<&str> {
+    #[rustfmt::skip]
+    const GRAMMAR: &[&str] = &[
+        "the", "and", "but", "for", "not", "too", "now", "was", "are", "has", "per", "its", "our",
+        "any", "all", "you", "yet", "via", "set", "with", "from", "that", "this", "than", "when",
+        "your", "just", "very", "also", "here", "into", "same", "sent", "kept", "what", "long",
+        "never", "again", "still", "after", "every", "wrong", "under", "until", "since", "where",
+        "always", "before", "because", "characters", "chars",
+    ];
+    let (clause, rest) =
+        text.split_at(run(head(text, 96), |b| b.is_ascii_alphanumeric() || b == b' ').len());
+    let is_drawn_word = |word: &str| {
+        let is_plain = word.len() > 2 && word.bytes().all(|b| b.is_ascii_lowercase());
+        let is_inflected = ["ed", "ing", "ly"].iter().any(|ending| word.ends_with(ending));
+        values::is_number(word) || is_plain && !is_inflected && !GRAMMAR.contains(&word)
+    };
+    let words = clause.split_ascii_whitespace();
+    let is_phrase = (4..=8).contains(&words.clone().count()) && words.clone().all(is_drawn_word);
+    (is_phrase && (rest.is_empty() || rest.starts_with([',', '.', ';', '\r', '\n', ')'])))
+        .then_some(clause.trim())
 }
 
 /// A hash, an amount, a version or a word of the trade: `4f9a2c1`, `128-bit`, `argon2id`.

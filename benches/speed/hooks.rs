@@ -10,6 +10,7 @@ use crate::report::{Figure, OURS, Report, Row, Target};
 use crate::scene::{Scene, Scenes, files_under, size};
 
 const CAT: &str = "`cat`";
+const SYNCED: &str = "`dd conv=fsync`";
 const GIT_STATUS: &str = "`git status`";
 const SMALL: &str = "a small store";
 const MEAN_OUTPUT: usize = 4_000;
@@ -23,7 +24,7 @@ pub fn per_tool(scenes: &Scenes, report: &mut Report) {
         agent.send(&agent.prompt("Port the importer"), "").unwrap();
         let meets_peers = (host, tool) == ("claude", "Bash");
         let mut moments = [Laps::default(), Laps::default()];
-        for _ in 0..200 {
+        for round in 0..200 {
             let call = author.call(tool, &scene.root);
             for (moment, payload) in agent.around(&call).iter().enumerate() {
                 let laps = &mut moments[moment];
@@ -31,6 +32,9 @@ pub fn per_tool(scenes: &Scenes, report: &mut Report) {
                 laps.add(CAT, run(&mut scene.command("cat"), payload).printing(payload));
                 if let Some(path) = call.input["file_path"].as_str().filter(|_| tool == "Edit") {
                     fs::write(path, author.output()).unwrap();
+                    if moment == 0 {
+                        laps.add(SYNCED, synced_copy(&scene, path, round));
+                    }
                 }
                 if meets_peers && moment == 0 {
                     laps.add_within_allowance(DEJA, || peers::deja_hook(&scene, payload));
@@ -62,6 +66,13 @@ pub fn per_tool(scenes: &Scenes, report: &mut Report) {
         let row = Row::of(format!("Hook before each command, 100,000 events {size}"), &laps);
         report.rows.push(row.target(Target::Times(1.1, SMALL)));
     }
+}
+
+/// The least that it takes to keep a copy of `path` through a power cut.
+fn synced_copy(scene: &Scene, path: &str, round: usize) -> Lap {
+    let copy = scene.home.join(format!("copy{round}"));
+    let files = [format!("if={path}"), format!("of={}", copy.display())];
+    run(scene.command("dd").args(files).args(["bs=64k", "conv=fsync"]), "").lap_if(copy.exists())
 }
 
 pub fn turns(scenes: &Scenes, report: &mut Report) {

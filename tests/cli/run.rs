@@ -19,7 +19,7 @@ say() { echo '{"type":"assistant","message":{"content":[{"text":"'"$1"'"}]}}'; e
 agent() { CLAUDECODE=1 rethread "$@"; }
 task=$(head -1 ~/brief.$n | cut -d' ' -f4)
 # Leaves a command in a session of its own, and says that it has.
-migrate() { setsid -f sh -c 'echo $$ > ~/orphan; echo > ~/ready; exec tail -f /dev/null'; }
+migrate() { setsid -f sh -c 'echo $$ > ~/orphan; echo > ~/ready; exec sleep 600'; }
 . ~/attempt.$n
 "#;
 
@@ -40,7 +40,7 @@ const NEW: [&str; 4] = ["--prompt", "Make out.txt", "--verify", "test -f out.txt
 const SUCCEEDS: &str = "start; echo made > out.txt; say Done.";
 /// Succeeds only if what an earlier attempt left behind is gone.
 const SUCCEEDS_ALONE: &str =
-    "start; grep -qs tail /proc/$(cat ~/orphan)/cmdline || echo > out.txt; say Done.";
+    "start; grep -qs sleep /proc/$(cat ~/orphan)/cmdline || echo > out.txt; say Done.";
 
 fn run(sandbox: &Sandbox, arguments: &[&[&str]]) -> Output {
     sandbox.run(&[&RUN[..], &arguments.concat()].concat())
@@ -135,7 +135,7 @@ fn a_reset_outlives_the_run() {
 
 #[test]
 fn a_signal_stops_the_host_and_leaves_the_task_resumable() {
-    let sandbox = hosted(&["start; migrate; exec tail -f /dev/null", SUCCEEDS]);
+    let sandbox = hosted(&["start; migrate; exec sleep 600", SUCCEEDS]);
     let supervisor = start(&sandbox);
     sandbox.sh("cat ~/ready");
     assert_holds(&run(&sandbox, &[]).failure(), &["another `rethread run`"]);
@@ -148,7 +148,7 @@ fn a_signal_stops_the_host_and_leaves_the_task_resumable() {
 
 #[test]
 fn after_a_killed_supervisor_the_next_ends_what_survived() {
-    let sandbox = hosted(&["start; migrate; exec tail -f /dev/null", SUCCEEDS_ALONE]);
+    let sandbox = hosted(&["start; migrate; exec sleep 600", SUCCEEDS_ALONE]);
     let mut supervisor = start(&sandbox);
     sandbox.sh("cat ~/ready");
     supervisor.kill().unwrap();
@@ -159,7 +159,7 @@ fn after_a_killed_supervisor_the_next_ends_what_survived() {
 
 #[test]
 fn a_hung_host_is_ended_and_named() {
-    let sandbox = hosted(&["exec tail -f /dev/null"]);
+    let sandbox = hosted(&["exec sleep 600"]);
     let output = run(&sandbox, &[&NEW, &["--hung-after=1ms", "--max-fruitless=1"]]);
     assert_stops(&output, 3, &["no progress", "--hung-after"]);
 }

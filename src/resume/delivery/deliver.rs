@@ -104,7 +104,7 @@ impl Project {
             capsule.state().is_unfinished() && capsule.task.offers < MOST_OFFERS
         };
         let due: Vec<_> =
-            self.ranked(board).into_iter().filter(is_due).filter(|it| self.is_here(it)).collect();
+            self.ranked(board).into_iter().filter(is_due).filter(self.lives_here()).collect();
         if due.is_empty() {
             return Ok(Reply::default());
         }

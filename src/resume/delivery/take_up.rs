@@ -71,7 +71,7 @@ impl Project {
             return Ok(());
         }
         self.refuse_if_running(board, capsule)?;
-        if board.caller.is_some() && !self.is_here(capsule) {
+        if board.caller.is_some() && !self.lives_here()(&capsule) {
             let root = self.tree_of(&capsule.task).root;
             let root = root.display();
             let message = phrase!(

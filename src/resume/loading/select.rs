@@ -10,6 +10,7 @@ use crate::model::status::{Problem, State};
 use crate::model::task::Task;
 use crate::model::text::one_line;
 use crate::phrase;
+use crate::repo::Repo;
 use crate::resume::delivery::deliver::MOST_OFFERS;
 use crate::resume::{Board, Project};
 use crate::system::process::Stat;
@@ -114,19 +115,15 @@ impl Project {
         self.tiers(board).into_iter().map(|(_, capsule)| capsule).collect()
     }
 
-    /// Whether the task lives in this worktree, or in one that is gone.
-    pub(crate) fn is_here(&self, capsule: &Capsule) -> bool {
-        self.tree_of(&capsule.task) == self.repo
+    /// The test of whether a task lives in this worktree, or in one that is gone.
+    pub(crate) fn lives_here(&self) -> impl Fn(&&Capsule) -> bool + use<> {
+        let (own, trees) = (self.repo.worktree(), self.repo.worktrees());
+        let others: Vec<_> = trees.iter().map(Repo::worktree).filter(|it| *it != own).collect();
+        move |capsule| !others.contains(&capsule.task.worktree)
     }
 
     pub(crate) fn here<'a>(&self, board: &'a Board) -> impl Iterator<Item = &'a Capsule> {
-        let elsewhere = self.other_worktrees();
-        board.capsules.iter().filter(move |capsule| !elsewhere.contains(&capsule.task.worktree))
-    }
-
-    fn other_worktrees(&self) -> Vec<String> {
-        let (own, trees) = (self.repo.worktree(), self.repo.worktrees());
-        trees.iter().map(|tree| tree.worktree()).filter(|name| *name != own).collect()
+        board.capsules.iter().filter(self.lives_here())
     }
 
     fn tiers<'a>(&self, board: &'a Board) -> Vec<(Tier, &'a Capsule)> {
@@ -140,7 +137,7 @@ impl Project {
             it.task.as_ref().or(it.proof.as_ref().map(|proof| &proof.briefing.task))
         });
         let branch = self.repo.quick_head().and_then(|head| head.branch);
-        let elsewhere = self.other_worktrees();
+        let lives_here = self.lives_here();
         let was_offered =
             |task: &Task| caller.is_some_and(|session| session.offered.contains(&task.id));
         let done =
@@ -166,8 +163,8 @@ impl Project {
                     Tier::OwnSession
                 }
                 () if own == Some(&task.id) => Tier::JustBegun,
-                () if elsewhere.contains(&task.worktree) && pressing => Tier::UnfinishedElsewhere,
-                () if elsewhere.contains(&task.worktree) => Tier::Elsewhere,
+                () if !lives_here(&capsule) && pressing => Tier::UnfinishedElsewhere,
+                () if !lives_here(&capsule) => Tier::Elsewhere,
                 () if same_process && state != State::Running => Tier::SameProcess,
                 () if pressing && same_terminal => Tier::UnfinishedInTerminal,
                 () if pressing && on_branch => Tier::UnfinishedOnBranch,

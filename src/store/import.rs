@@ -7,12 +7,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::journal::{encode, write_lines};
 use super::lines::is_begun;
+use super::places::Extent;
 use super::{FORMAT, Store};
 use crate::model::error::{AtPath, Result};
 use crate::model::event::{Event, Record};
 use crate::model::id::JournalId;
 use crate::model::time::Time;
-use crate::system::files::{AtOffset, Stamp, absent_is_none};
+use crate::system::files::{AtOffset, absent_is_none};
 
 /// Lines are written once they take this much memory.
 const SPILL_BYTES: usize = 256 * 1024;
@@ -57,10 +58,9 @@ impl Store {
     }
 
     /// Makes each draft pass for its journal, grown.
-    pub(super) fn stamp_drafts(&self, journals: &mut BTreeMap<JournalId, Stamp>) {
-        let none = Stamp { bytes: 0, inode: 0, mode: 0, changed: Time::default() };
+    pub(super) fn extend_by_drafts(&self, journals: &mut BTreeMap<JournalId, Extent>) {
         for (id, draft) in self.drafts().iter() {
-            journals.entry(id.clone()).or_insert(none).bytes = draft.len() as u64;
+            journals.entry(id.clone()).or_default().bytes = draft.len() as u64;
         }
     }
 

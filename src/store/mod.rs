@@ -23,7 +23,7 @@ pub use erase::Erasing;
 pub use faults::Fault;
 pub use import::Import;
 pub use journal::Journal;
-pub use places::Damage;
+pub use places::{Damage, Extent};
 pub use replay::Replay;
 pub use sweep::is_older;
 

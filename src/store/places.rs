@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::fs::Metadata;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
 use borsh::{BorshDeserialize, BorshSerialize};
@@ -13,16 +14,31 @@ use super::lines::{is_begun, read_line};
 use crate::model::error::{AtPath, Result};
 use crate::model::event::Record;
 use crate::model::id::JournalId;
+use crate::system::files::Identity;
 
 const MOST_OPEN_FILES: usize = 64;
 const READ_BUFFER: usize = 64 * 1024;
 /// About this many bytes of records are parsed at a time.
 const BATCH_BYTES: u64 = 128 * 1024;
 
+/// Which file a journal is, and how long.
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    /// None for a draft that has no file.
+    pub(super) file: Option<Identity>,
+    pub(super) bytes: u64,
+}
+
+impl From<Metadata> for Extent {
+    fn from(metadata: Metadata) -> Self {
+        Self { file: Some(Identity::from(&metadata)), bytes: metadata.len() }
+    }
+}
+
 /// How far one journal has been folded.
 #[derive(Clone, Default, BorshSerialize, BorshDeserialize)]
 pub(super) struct Mark {
-    pub inode: u64,
+    pub file: Option<Identity>,
     pub bytes: u64,
     lines: u32,
     pub damage: Option<Damage>,

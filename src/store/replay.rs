@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use super::places::{Batch, Damage, Mark, Place};
+use super::places::{Batch, Damage, Extent, Mark, Place};
 use super::{FORMAT, Store, newer_format};
 use crate::model::error::{AtPath, Result};
 use crate::model::fold::Ledger;
@@ -55,7 +55,7 @@ impl Store {
     fn replay_from(
         &self,
         cached: Option<Option<Replay>>,
-        mut journals: BTreeMap<JournalId, Stamp>,
+        mut journals: BTreeMap<JournalId, Extent>,
     ) -> Result<Replay> {
         if let Some(cached) = cached {
             if let Some(mut cached) = cached
@@ -87,15 +87,15 @@ impl Store {
         self.replay()
     }
 
-    pub fn journals(&self) -> Result<BTreeMap<JournalId, Stamp>> {
+    pub fn journals(&self) -> Result<BTreeMap<JournalId, Extent>> {
         let folder = self.folder.join("journals");
         let entries = absent_is_none(fs::read_dir(&folder)).at(&folder)?;
         let journal = |entry: fs::DirEntry| {
             let id = JournalId::parse(entry.file_name().to_str()?.strip_suffix(".jsonl")?)?;
-            Some((id, Stamp::from(&entry.metadata().ok().filter(fs::Metadata::is_file)?)))
+            Some((id, entry.metadata().ok().filter(fs::Metadata::is_file)?.into()))
         };
         let mut journals = entries.into_iter().flatten().flatten().filter_map(journal).collect();
-        self.stamp_drafts(&mut journals);
+        self.extend_by_drafts(&mut journals);
         Ok(journals)
     }
 }
@@ -107,16 +107,16 @@ impl Replay {
 
     /// Folds the new records. False if a journal was rewritten, or a record belongs before what is
     /// already folded.
-    fn advance(&mut self, store: &Store, journals: &BTreeMap<JournalId, Stamp>) -> Result<bool> {
+    fn advance(&mut self, store: &Store, journals: &BTreeMap<JournalId, Extent>) -> Result<bool> {
         let mut marks = self.marks.iter().peekable();
         let mut grown = Vec::new();
-        for (id, stamp) in journals {
+        for (id, extent) in journals {
             match marks.next_if(|(marked, _)| *marked == id).map(|(_, mark)| mark) {
-                Some(mark) if mark.inode != stamp.inode || mark.bytes > stamp.bytes => {
+                Some(mark) if mark.file != extent.file || mark.bytes > extent.bytes => {
                     return Ok(false);
                 }
-                Some(mark) if mark.bytes == stamp.bytes && mark.unfolded.is_empty() => {}
-                _ => grown.push((id, stamp)),
+                Some(mark) if mark.bytes == extent.bytes && mark.unfolded.is_empty() => {}
+                _ => grown.push((id, extent)),
             }
         }
         if marks.next().is_some() {
@@ -124,20 +124,18 @@ impl Replay {
         }
         let folded = self.absorb(store, &grown);
         // Readers take no lock, so `gc` may have put another file under them.
-        let is_replaced = |(id, stamp): &(&JournalId, &Stamp)| {
-            Stamp::of(&store.journal_path(id))
-                .filter(|_| stamp.inode != 0)
-                .map_or(0, |now| now.inode)
-                != stamp.inode
+        let is_replaced = |(id, extent): &(&JournalId, &Extent)| {
+            let now = || fs::symlink_metadata(store.journal_path(id)).map(Extent::from);
+            extent.file.is_some() && now().unwrap_or_default().file != extent.file
         };
         if threads::map(&grown, is_replaced).contains(&true) { Ok(false) } else { folded }
     }
 
-    fn absorb(&mut self, store: &Store, grown: &[(&JournalId, &Stamp)]) -> Result<bool> {
-        let surveyed = threads::map(grown, |(id, stamp)| -> Result<Mark> {
+    fn absorb(&mut self, store: &Store, grown: &[(&JournalId, &Extent)]) -> Result<bool> {
+        let surveyed = threads::map(grown, |(id, extent)| -> Result<Mark> {
             let mut mark = self.marks.get(id).cloned().unwrap_or_default();
-            mark.inode = stamp.inode;
-            if mark.bytes < stamp.bytes {
+            mark.file = extent.file;
+            if mark.bytes < extent.bytes {
                 absent_is_none(store.read_journal(id).and_then(|file| mark.survey(file)))
                     .or_else(|error| Err(error).at(&store.journal_path(id)))?;
             }

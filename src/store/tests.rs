@@ -1,6 +1,7 @@
 //! The journal reader and the caches, on whatever a crash or a bad disk may leave.
 
 use std::fs;
+use std::path::Path;
 
 use super::{Replay, Store};
 use crate::model::event::{Author, Event, Prompt, Record};
@@ -8,6 +9,7 @@ use crate::model::fold::Ledger;
 use crate::model::id::JournalId;
 use crate::model::text::Text;
 use crate::model::time::Time;
+use crate::system::files::{Stamp, replace};
 use crate::testing::mutations;
 
 fn scratch() -> (tempfile::TempDir, Store, JournalId) {
@@ -164,11 +166,36 @@ fn a_reader_sees_a_journal_whole_while_it_is_being_replaced() {
     });
     std::thread::scope(|scope| {
         let path = &path;
-        let replace =
-            move |lines: &Vec<u8>| crate::system::files::replace(path, lines, None).unwrap();
-        let writer = scope.spawn(move || versions.iter().cycle().take(60).for_each(replace));
+        let put = move |lines: &Vec<u8>| rewrite(path, lines);
+        let writer = scope.spawn(move || versions.iter().cycle().take(60).for_each(put));
         while !writer.is_finished() {
             assert_eq!(store.replay().unwrap().damage().count(), 0);
         }
     });
+}
+
+/// As a later `gc` would, which is never within one tick of the files' clock.
+fn rewrite(path: &Path, lines: &[u8]) {
+    std::thread::sleep(Stamp::CLOCK_LAG);
+    replace(path, lines, None).unwrap();
+}
+
+#[test]
+fn a_rewritten_journal_is_read_afresh_though_its_inode_is_used_again() {
+    let (_folder, store, id) = scratch();
+    let path = store.journal_path(&id);
+    record(&store, &id, [prompt("Greet")]);
+    let (_elsewhere, other, _) = scratch();
+    record(&other, &id, [prompt("Greet the user by name"), prompt("Go on")]);
+    let longer = fs::read(other.journal_path(&id)).unwrap();
+    // From here on, ext4 takes turns between two inodes. Some file systems never use one twice.
+    rewrite(&path, &fs::read(&path).unwrap());
+    let (before, inode) = (store.replay().unwrap(), Stamp::of(&path).unwrap().inode);
+    for _ in 0..20 {
+        rewrite(&path, &longer);
+        if Stamp::of(&path).unwrap().inode == inode {
+            break;
+        }
+    }
+    assert!(told(&store.catch_up(before).unwrap()) == told(&store.replay().unwrap()));
 }

@@ -194,6 +194,19 @@ impl From<&fs::Metadata> for Stamp {
     }
 }
 
+/// Which file one is, however it grows. The inode would not do, as a later file may get it again.
+#[derive(Clone, Copy, PartialEq, Eq, borsh::BorshSerialize, borsh::BorshDeserialize)]
+pub struct Identity {
+    inode: u64,
+    born: Option<Time>,
+}
+
+impl From<&fs::Metadata> for Identity {
+    fn from(metadata: &fs::Metadata) -> Self {
+        Self { inode: metadata.ino(), born: metadata.created().ok().map(Time::from) }
+    }
+}
+
 /// A settings or state file's text, exactly as stored, or None if there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
     let Some(metadata) = absent_is_none(fs::metadata(path)).at(path)? else { return Ok(None) };

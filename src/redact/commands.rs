@@ -1,7 +1,10 @@
 //! Passwords that well-known programs take through short flags, or none.
 
-use super::passwords::{Look, look};
-use super::scan::{SAMPLE, Span, head, is_word_byte, run, skip_blanks, span_of, starts_word};
+use super::names;
+use super::passwords::{Look, is_numbered_phrase, look};
+use super::scan::{
+    SAMPLE, Span, head, is_slug_byte, is_word_byte, run, skip_blanks, span_of, starts_word,
+};
 use super::values::{self, Value};
 
 pub struct Rule {
@@ -19,15 +22,25 @@ enum Takes {
     /// `user:password`
     Login,
     Cookies,
-    /// Its last word, where that is piped to a program that reads a password.
+    /// Its last word, where that goes to a program that reads a password, or to a file of one.
     Piped,
+    /// Each `name=value`, since the command stores secrets.
+    Values,
     /// With no flag, so only its look tells it from the other words.
-    Anywhere,
+    Anywhere(Look),
 }
 
 /// What shows that a program reads a password from its input.
-const READS_PASSWORD: [&str; 5] =
-    ["--password-stdin", "--with-token", "gh secret set", "sudo -S", "chpasswd"];
+const READS_PASSWORD: &[&str] = &[
+    "--password-stdin",
+    "--passphrase-fd",
+    "--with-token",
+    "gh secret set",
+    "secret put",
+    "sudo -S",
+    "chpasswd",
+    "kinit",
+];
 
 const fn rule(program: &'static str, flags: &'static [&'static str], takes: Takes) -> Rule {
     Rule { program, flags, takes }
@@ -41,7 +54,7 @@ pub const RULES: &[Rule] = &[
     rule("mariadb", &["-p"], Takes::AttachedPassword),
     rule("mongo", &["-p"], Takes::Password),
     rule("sshpass", &["-p"], Takes::Password),
-    rule("redis-cli", &["-a"], Takes::Password),
+    rule("redis-cli", &["-a", "AUTH"], Takes::Password),
     rule("sqlcmd", &["-P"], Takes::Password),
     rule("ldap", &["-w"], Takes::Password),
     rule("docker login", &["-p"], Takes::Password),
@@ -51,33 +64,45 @@ pub const RULES: &[Rule] = &[
     rule("echo", &[], Takes::Piped),
     rule("printf", &[], Takes::Piped),
     rule("ssh-keygen", &["-N", "-P"], Takes::Password),
-    rule("htpasswd", &[], Takes::Anywhere),
-    rule("rabbitmqctl", &[], Takes::Anywhere),
-    rule("net use", &[], Takes::Anywhere),
-    rule("sqlplus", &[], Takes::Anywhere),
-    rule("sqlldr", &[], Takes::Anywhere),
-    rule("expdp", &[], Takes::Anywhere),
-    rule("impdp", &[], Takes::Anywhere),
+    rule("htpasswd", &[], Takes::Anywhere(Look::Good)),
+    rule("rabbitmqctl", &[], Takes::Anywhere(Look::Good)),
+    rule("net use", &[], Takes::Anywhere(Look::Good)),
+    rule("sqlplus", &[], Takes::Anywhere(Look::Good)),
+    rule("sqlldr", &[], Takes::Anywhere(Look::Good)),
+    rule("expdp", &[], Takes::Anywhere(Look::Good)),
+    rule("impdp", &[], Takes::Anywhere(Look::Good)),
+    rule("user-secrets set", &[], Takes::Anywhere(Look::Fair)),
     rule("unzip", &["-P"], Takes::Password),
+    rule("zip ", &["-P"], Takes::Password),
+    rule("7z ", &["-p"], Takes::AttachedPassword),
+    rule("snmp", &["-c", "-A", "-X"], Takes::Password),
+    rule("openssl", &["-k", "-K", "-hmac"], Takes::Password),
+    rule("secretsmanager", &["--secret-string"], Takes::Password),
+    rule("secrets set", &[], Takes::Values),
+    rule("create secret", &[], Takes::Values),
+    rule("vault kv put", &[], Takes::Values),
 ];
 
-#[derive(Default)]
 pub struct Finder {
     /// How far each rule has read, so that no stretch is read twice.
     read_to: [usize; RULES.len()],
 }
 
 impl Finder {
+    pub fn new() -> Self {
+        Self { read_to: [0; RULES.len()] }
+    }
+
     /// Adds the secrets of the command that starts at `at`.
     pub fn find(&mut self, text: &str, at: usize, spans: &mut Vec<Span>) {
         if !starts_word(text, at) {
             return;
         }
         for (rule, read_to) in RULES.iter().zip(&mut self.read_to) {
-            let Some(rest) = text[at..].strip_prefix(rule.program).filter(|_| at >= *read_to)
-            else {
+            if at < *read_to || !text[at..].starts_with(rule.program) {
                 continue;
-            };
+            }
+            let rest = &text[at + rule.program.trim_end().len()..];
             let mut rest = &rest[run(head(rest, 16), |b| is_word_byte(b) || b == b'-').len()..];
             while let Some(word) = next_word(rest) {
                 let secret = rule.secret(word);
@@ -122,6 +147,27 @@ fn word_length(word: &str) -> usize {
     word.len()
 }
 
+fn may_be_secret(value: &str) -> bool {
+    (look(value) >= Look::Fair || is_numbered_phrase(value) || values::is_random(value))
+        && !values::is_location(value)
+}
+
+/// Whether the word that `text` opens with is printed for something that takes a secret.
+fn is_handed_on(text: &str) -> bool {
+    let line =
+        head(skip_blanks(&text[word_length(text)..]), 200).lines().next().unwrap_or_default();
+    if let Some(program) = line.strip_prefix('|') {
+        return READS_PASSWORD.iter().any(|sign| program.contains(sign));
+    }
+    let Some(target) = line.strip_prefix('>').map(skip_blanks) else { return false };
+    let (file, later) = target.split_at(word_length(target));
+    let names_one =
+        |name: &str| name.split(['/', '.']).any(names::is_telling) || name.ends_with("_pass");
+    let flag = later.split_once(file).and_then(|(before, _)| before.split_whitespace().next_back());
+    (names_one(file) || flag.is_some_and(|it| it.starts_with('-') && values::mentions_secret(it)))
+        && may_be_secret(Value::read(text).sample)
+}
+
 impl Rule {
     /// What follows `-fsSLu`, when `flag` is `-u`.
     fn after_cluster<'a>(&self, word: &'a str, flag: &str) -> Option<&'a str> {
@@ -132,33 +178,38 @@ impl Rule {
     }
 
     fn secret<'a>(&self, word: &'a str) -> Option<&'a str> {
-        if self.takes == Takes::Anywhere {
+        if self.takes == Takes::Values {
+            let word = word.strip_prefix("--from-literal=").unwrap_or(word);
+            let name = run(word, is_slug_byte);
+            let value = word[name.len()..].strip_prefix('=').filter(|_| !name.starts_with('-'))?;
+            return Some(Value::read(value).whole()).filter(|value| may_be_secret(value));
+        }
+        if let Takes::Anywhere(least) = self.takes {
             let value = Value::read(word).sample;
             // Oracle's `user/password@host`.
             let login = value.rsplit_once('@').and_then(|(login, _)| login.split_once('/'));
             let password = login.map_or(value, |(_, password)| password);
-            return (look(password) >= Look::Good).then_some(password);
+            return (look(password) >= least).then_some(password);
         }
-        let piped = || {
-            let next = head(skip_blanks(&word[word_length(word)..]).strip_prefix('|')?, 200)
-                .lines()
-                .next()?;
-            READS_PASSWORD.iter().any(|sign| next.contains(sign)).then_some(word)
-        };
-        let piped = (self.takes == Takes::Piped).then(piped).flatten();
+        let piped = Some(word).filter(|word| self.takes == Takes::Piped && is_handed_on(word));
         let argument = piped.or(self.flags.iter().find_map(|flag| {
             let rest = word.strip_prefix(flag).or_else(|| self.after_cluster(word, flag))?;
             match rest.as_bytes().first()? {
                 b' ' | b'\t' => Some(skip_blanks(rest))
                     .filter(|next| self.takes != Takes::AttachedPassword && !next.starts_with('-')),
                 b'=' => rest.get(1..),
-                _ => Some(rest).filter(|_| !flag.starts_with("--")),
+                // One dash may open a long flag too: `-k` is not `-key`.
+                _ => Some(rest).filter(|_| flag.len() == 2 && self.program != "openssl"),
             }
         }))?;
         let value = Value::read(argument).whole();
         let secret = match self.takes {
             Takes::Piped if head(word, SAMPLE).contains("chpasswd") => value.split_once(':')?.1,
-            Takes::Password | Takes::Piped | Takes::Anywhere => value,
+            // The communities that every device comes with.
+            Takes::Password if self.program == "snmp" && ["public", "private"].contains(&value) => {
+                ""
+            }
+            Takes::Password | Takes::Piped | Takes::Anywhere(_) | Takes::Values => value,
             // `docker run --name mysql -p3306:3306` publishes a port.
             Takes::AttachedPassword if value.contains(':') && values::is_number(value) => "",
             Takes::AttachedPassword => value,

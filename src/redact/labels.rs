@@ -1,6 +1,6 @@
 //! The words with which people announce a credential, in the major languages.
 
-use Kind::{Account, Key, Login, Pass, Password, Pin, Superuser, Token, Verb};
+use Kind::{Account, Cipher, Key, Licence, Login, Pass, Password, Pin, Superuser, Token, Verb};
 
 use super::scan::{is_letter, is_unspaced};
 use super::sieve::fold;
@@ -10,7 +10,11 @@ pub enum Kind {
     Password,
     /// A word for a password that usually means something else.
     Pass,
+    /// A code of digits, or of short groups.
     Pin,
+    Licence,
+    /// "Signed with": a secret follows at once, or else an algorithm.
+    Cipher,
     Token,
     /// Maps and tables have keys too.
     Key,
@@ -40,8 +44,19 @@ const SPELLINGS: &[(Kind, &[&str])] = &[
         "পাসওয়ার্ড", "รหัสผ่าน", "パスワード", "ぱすわーど", "パスフレーズ", "暗証番号", "密码", "密碼", "口令",
         "비밀번호", "비번", "암호", "패스워드",
     ]),
-    (Pass, &["pass", "passe", "пасс"]),
-    (Pin, &["pin ", "pin:"]),
+    (Pass, &["pass", "passe", "пасс", "snmp community", "community string"]),
+    (Pin, &[
+        "pin ", "pin:", "pinは", "pinコード", "pin码", "pin碼", "pin-code", "pinco*", "пин-код*",
+        "пинкод*", "пин", "access code", "door code", "unlock code", "recovery code", "alarm code",
+        "gate code", "código de acesso", "código de acceso", "code d'accès", "zugangscode",
+        "türcode", "код доступа",
+    ]),
+    (Licence, &["licence", "license", "licença", "licencia", "lizenz", "лицензи*", "serial"]),
+    (Cipher, &[
+        "si|gned with", "encrypted with", "assinado com", "assinada com", "cifrado com",
+        "criptografado com", "firmado con", "cifrado con", "si|gné avec", "chiffré avec",
+        "si|gniert mit", "ver|schlüsselt mit",
+    ]),
     (Token, &[
         "token", "tokens", "tokenu", "tokenem", "tokenet", "tokeni", "tokenin", "tokenul",
         "tokennya", "zugangstoken", "toegangstoken", "apikey", "cookie", "secret", "secreto", "secreta",
@@ -152,7 +167,7 @@ impl Word {
         }
         let (before, rest) = (&text[..start], &text[end..]);
         let is_joined = |c: char| is_letter(c) || c.is_ascii_digit();
-        let is_whole = self.back.starts_with(is_unspaced)
+        let is_whole = self.back.contains(is_unspaced)
             || (!rest.starts_with(|c| is_joined(c) || c == '_')
                 && (!before.ends_with(is_joined) || before.ends_with("\\n")));
         is_whole.then_some(Label { text: &text[start..end], kind: self.kind, before, rest })

@@ -61,6 +61,7 @@ fn secrets(text: &str) -> Vec<Span> {
         return sure;
     }
     drawn::find_all(text, &mut guessed);
+    passwords::find_all(text, &mut guessed);
     guessed
 }
 
@@ -73,7 +74,7 @@ struct Found {
 
 fn sift(text: &str) -> Found {
     let (mut spans, mut guessed) = (Vec::new(), Vec::new());
-    let mut commands = commands::Finder::default();
+    let mut commands = commands::Finder::new();
     let mut assigned = assigned::Finder::default();
     let mut from = 0;
     while let Some((at, kinds)) = sieve::next(text.as_bytes(), from) {

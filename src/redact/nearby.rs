@@ -5,7 +5,9 @@ use super::MASK;
 use super::drawn::{self, is_drawn, names_an_id};
 use super::labels::{Kind, Label};
 use super::names::{self, last_word};
-use super::passwords::{Look, is_phrase_or_jumble, look, spaced_phrase};
+use super::passwords::{
+    Look, is_grouped, is_numbered_phrase, is_phrase_or_jumble, look, spaced_phrase,
+};
 use super::scan::{
     Span, contains, ends_line, head, is_one_of, is_unspaced, skip_blanks, span_of, tail,
 };
@@ -15,7 +17,7 @@ use super::words::{Word, is_in_word, is_user_name};
 /// Signs and words after which a sentence gives the value.
 #[rustfmt::skip]
 const LINKS: &[&str] = &[
-    ":", "：", "=", "＝", "-", "–", "—", "->", "=>", "→", "is", "are", "was", "it's", "to", "é", "era",
+    ":", "：", "=", "＝", "-", "–", "—", "->", "=>", "→", "is", "are", "was", "it's", "to", "be", "é", "era",
     "es", "és", "sería", "est", "c'est", "ist", "lautet", "è", "e'", "jest", "je", "är", "er", "on",
     "este", "adalah", "ialah", "yaitu", "là", "la", "это", "це", "είναι", "هي", "هو", "היא",
 ];
@@ -44,31 +46,19 @@ const USER_LEADS: &[&str] =
     &["as", "with", "using", "como", "com", "con", "als", "mit", "jako", "("];
 
 /// Words that make a key a credential, and those that make it none.
-const ISSUED: &[&str] = &["api", "secret", "access", "licen", "auth", "private", "acces", "acess"];
+#[rustfmt::skip]
+const ISSUED: &[&str] = &[
+    "api", "secret", "licen", "lizenz", "auth", "private", "acces", "acess", "hmac", "aes", "signing",
+    "signat", "assinat", "firma", "encrypt", "подпис", "шифр", "署名", "签名",
+];
+#[rustfmt::skip]
 const NOT_ISSUED: &[&str] = &[
-    "cache",
-    "caché",
-    "primar",
-    "primär",
-    "public",
-    "públic",
-    "commit",
-    "idempot",
-    "gpg",
-    "rsa",
-    "кэш",
-    "кеш",
-    "коммит",
-    "缓存",
-    "提交",
-    "キャッシュ",
-    "コミット",
-    "캐시",
-    "커밋",
+    "cache", "caché", "primar", "primär", "public", "públic", "commit", "idempot", "gpg", "rsa",
+    "кэш", "кеш", "коммит", "缓存", "提交", "キャッシュ", "コミット", "캐시", "커밋",
 ];
 
 /// How many words and signs may lie between a label and its value.
-const MAX_WORDS: usize = 12;
+const MAX_WORDS: usize = 16;
 const MAX_WORDS_BEFORE: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -121,7 +111,8 @@ fn after<'a>(text: &'a str, label: &Label<'a>) -> Option<&'a str> {
     let mut user = (label.kind == Kind::Superuser).then_some(true);
     let mut is_led = true;
     let is_attribute = is_attribute(label, word);
-    for index in 0..if label.kind == Kind::Verb { 3 } else { MAX_WORDS } {
+    let reach = if matches!(label.kind, Kind::Verb | Kind::Cipher) { 3 } else { MAX_WORDS };
+    for index in 0..reach {
         let Word { text: value, rest, .. } = word;
         let is_new_line = text[..span_of(text, value).start].trim_end_matches(' ').ends_with('\n');
         let may_be = !is_attribute || look(value) == Look::Strong || is_drawn(value);
@@ -240,6 +231,7 @@ fn is_secret(text: &str, label: &Label, word: Word, tie: Tie) -> bool {
         (shortest..=12).contains(&value.len()) && value.bytes().all(|b| b.is_ascii_digit())
     };
     let look = look(value);
+    let is_given_phrase = is_close && is_numbered_phrase(value);
     let is_secret = match (label.kind, tie) {
         (_, Tie::Paired(least)) => look >= least,
         (Kind::Password, _) => {
@@ -257,13 +249,29 @@ fn is_secret(text: &str, label: &Label, word: Word, tie: Tie) -> bool {
                     &["must", "should", "to", "it", "tests", "will", "not", "can"],
                 )
             };
-            look == Look::Strong || (is_close && look == Look::Good && !is_verb())
+            let least = if label.text.contains(' ') { Look::Fair } else { Look::Good };
+            look == Look::Strong || (is_close && look >= least && !is_verb())
         }
-        (Kind::Pin, _) => label.text == "PIN" && tie == Tie::Linked && is_digits(4),
+        (Kind::Pin, _) => {
+            // Chips have pins too, and versions are pinned to a year.
+            let is_meant = label.text != "pin"
+                || (tie == Tie::Linked && !between(label, word).contains(" to "))
+                || (tie == Tie::Next && word.ends_clause());
+            is_close && is_meant && (is_digits(4) || is_grouped(value, 2))
+        }
+        (Kind::Licence, _) => is_close && is_grouped(value, 4),
+        (Kind::Cipher, _) => is_close && (look >= Look::Good || is_given_phrase),
         (Kind::Token | Kind::Key, _) => {
-            (is_close && look == Look::Strong) || is_token(label, word, tie)
+            (is_close && look == Look::Strong)
+                || (is_given_phrase && is_credential(label, word) == Some(true))
+                || (is_grouped(value, 4) && is_credential(label, word).is_some())
+                || is_token(label, word, tie)
         }
-        (Kind::Login, _) => look == Look::Strong || is_token(label, word, tie),
+        (Kind::Login, _) => {
+            look == Look::Strong
+                || (is_given_phrase && value.starts_with(char::is_uppercase))
+                || is_token(label, word, tie)
+        }
         (Kind::Account | Kind::Superuser | Kind::Verb, _) => false,
     };
     let before = &text[..span_of(text, value).start];
@@ -294,6 +302,20 @@ fn is_plain_password(label: &Label, word: Word) -> bool {
         && !values::mentions_secret(word.text)
 }
 
+/// Whether the words around a key or a token say that it is a credential. None if they rule that out.
+fn is_credential(label: &Label, word: Word) -> Option<bool> {
+    let line = tail(label.before, 16).rsplit('\n').next().unwrap_or_default();
+    let near = [line, label.text, between(label, word)];
+    let mentions =
+        |words: &[&str]| words.iter().any(|it| near.iter().any(|part| contains(part, it)));
+    let kind = last_word(label.before.trim_end_matches([' ', '-'])).1;
+    let is_ruled_out = mentions(NOT_ISSUED)
+        || is_one_of(kind, names::HARMLESS_KINDS)
+        || values::is_location(word.text);
+    let is_clear = label.kind == Kind::Token || (label.kind != Kind::Login && mentions(ISSUED));
+    (!is_ruled_out).then_some(is_clear)
+}
+
 fn is_token(label: &Label, word: Word, tie: Tie) -> bool {
     // Some providers end a short prefix with a dot, and `pk.` is publishable.
     let dotted =
@@ -308,25 +330,17 @@ fn is_token(label: &Label, word: Word, tie: Tie) -> bool {
     }
     let (prefix, body) = drawn::split_prefix(value);
     let between = between(label, word);
-    // Many languages need no "is": "токен бота X".
-    let is_implied =
-        !label.text.is_ascii() && (1..=24).contains(&between.len()) && word.ends_clause();
+    // Many languages need no "is": "токен бота X", "la clave de firma X".
+    let is_implied = (1..=24).contains(&between.chars().count())
+        && (!label.text.is_ascii() && word.ends_clause()
+            || ISSUED.iter().any(|it| contains(between, it)));
     if tie == Tie::Loose && !is_implied {
         // "The token for acme_Q7m2…" names an owner.
         let is_owner = [" for ", " of ", " on ", " in "].iter().any(|it| between.ends_with(it));
         let is_apart = prefix.is_empty() || (!is_owner && label.kind != Kind::Login);
         return is_apart && body.len() >= 16 && !value.contains('/') && is_drawn(body);
     }
-    let line = tail(label.before, 16).rsplit('\n').next().unwrap_or_default();
-    let near = [line, label.text, between];
-    let mentions =
-        |words: &[&str]| words.iter().any(|it| near.iter().any(|part| contains(part, it)));
-    let kind = last_word(label.before.trim_end_matches([' ', '-'])).1;
-    if mentions(NOT_ISSUED) || is_one_of(kind, names::HARMLESS_KINDS) || values::is_location(value)
-    {
-        return false;
-    }
-    let is_clear = label.kind == Kind::Token || (label.kind != Kind::Login && mentions(ISSUED));
+    let Some(is_clear) = is_credential(label, word) else { return false };
     let is_ulid = body.len() == 26 && body.starts_with("01");
     if drawn::is_mark(prefix) && prefix.ends_with('_') && body.len() >= 8 {
         let changes = body.split(|c: char| c.is_ascii_digit()).filter(|it| !it.is_empty()).count();

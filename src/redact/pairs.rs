@@ -40,7 +40,9 @@ pub fn find(text: &str, at: usize) -> Option<Span> {
         " -u" | " -U" => {
             let login = values::Value::read(rest.strip_prefix(' ')?).sample;
             let (user, password) = login.split_once([':', '%', ','])?;
-            (is_user_name(user).then_some(password)?, Look::Good)
+            // `docker run -u` takes a user and a group.
+            let least = if login.contains(':') { Look::Good } else { Look::Fair };
+            (is_user_name(user).then_some(password)?, least)
         }
         _ => return None,
     };

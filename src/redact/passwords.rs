@@ -1,7 +1,7 @@
 //! How much a word looks like a password that a person chose, by its shape alone.
 
 use super::drawn::is_drawn;
-use super::scan::{head, is_one_of, run};
+use super::scan::{Span, head, is_one_of, run, run_back, span_of, tail};
 use super::values::{self, has};
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -89,11 +89,72 @@ fn is_reference(word: &str) -> bool {
     }
 }
 
-/// Whether `word`, which a sentence gives as a password, is one that no shape above covers: four
-/// words joined by dashes, or a generator's mix of both cases, digits and any punctuation.
+/// Words and a number, joined as password managers join them: `otter-basalt-71`. Branches are named
+/// so too, which is why it counts only where a sentence gives it as the secret.
+pub fn is_numbered_phrase(word: &str) -> bool {
+    let is_word = |part: &&str| part.chars().all(char::is_alphabetic);
+    let parts = || word.split(['-', '.']);
+    parts().filter(|part| is_word(part) && part.len() > 2).count() >= 2
+        && matches!(Vec::from_iter(parts().filter(|part| !is_word(part)))[..], [number] if values::is_number(number))
+        && !is_term(word)
+        && !values::is_placeholder(word)
+        && !values::is_location(word)
+        && !values::mentions_secret(word)
+}
+
+/// Short groups of one letter case, as licence keys and recovery codes are: `PW8K-4KQ7-ZT2M`.
+pub fn is_grouped(word: &str, least: usize) -> bool {
+    let is_group = |part: &str| {
+        (3..=6).contains(&part.len()) && part.bytes().all(|b| b.is_ascii_alphanumeric())
+    };
+    // A name has its digits at its end: `SHA256`.
+    let is_mixed = |part: &&str| {
+        let mut pairs = part.as_bytes().array_windows();
+        pairs.any(|[a, b]| a.is_ascii_digit() && b.is_ascii_alphabetic())
+    };
+    let groups = word.split('-').count();
+    groups >= least
+        && word.split('-').all(is_group)
+        && word.split('-').filter(is_mixed).count() * 3 >= groups
+        && !(has(word, u8::is_ascii_lowercase) && has(word, u8::is_ascii_uppercase))
+}
+
+/// Adds the words of `text` that nothing but a password looks like: `Tulip!8841`.
+pub fn find_all(text: &str, spans: &mut Vec<Span>) {
+    let is_in_word = |b: u8| b.is_ascii_alphanumeric() || b"!#".contains(&b);
+    for at in memchr::memchr2_iter(b'!', b'#', text.as_bytes()) {
+        let front = run_back(tail(&text[..at], 24), |b| b.is_ascii_alphanumeric());
+        let start = at - front.len();
+        let word = run(head(&text[start..], 32), is_in_word);
+        let (before, back) = (&text[..start], word.get(front.len() + 1..).unwrap_or_default());
+        let rest = text[start + word.len()..].trim_start_matches(['.', ',', ')', ';']);
+        let is_edge =
+            |c: Option<char>| c.is_none_or(|c| c.is_whitespace() || "\"'`\u{feff}".contains(c));
+        // A cell of a spreadsheet is no password, and nor is an issue of a project.
+        let is_cell = back.len() < 6 && !has(back, u8::is_ascii_lowercase);
+        let is_issue = text[at..].starts_with('#') && values::is_number(back);
+        if word.len() >= 9
+            && front.starts_with(char::is_alphabetic)
+            && back.bytes().filter(u8::is_ascii_digit).count() >= 2
+            && is_edge(before.chars().next_back())
+            && is_edge(rest.chars().next())
+            && !(is_cell && !values::is_number(back) || is_issue)
+            && look(word) == Look::Strong
+        {
+            spans.push(span_of(text, word));
+        }
+    }
+}
+
+/// Whether `word`, which a sentence gives as a password, is one that no shape above covers: long
+/// words joined by dashes or dots, or a generator's mix of both cases, digits and any punctuation.
 pub fn is_phrase_or_jumble(word: &str) -> bool {
-    let is_phrase = word.matches('-').count() >= 3
-        && word.split('-').all(|part| part.len() >= 3 && part.chars().all(char::is_alphabetic));
+    let parts = || word.split(['-', '.']);
+    let shortest = if parts().count() > 3 { 3 } else { 4 };
+    let is_phrase = parts().count() >= 3
+        && parts().all(|part| part.len() >= shortest && part.chars().all(char::is_alphabetic))
+        && (parts().count() > 3 && !word.contains('.')
+            || parts().all(is_drawn_word) && !values::mentions_secret(word));
     let is_jumble = [u8::is_ascii_digit, u8::is_ascii_uppercase, u8::is_ascii_lowercase]
         .into_iter()
         .all(|class| has(word, class))
@@ -105,6 +166,16 @@ pub fn is_phrase_or_jumble(word: &str) -> bool {
 
 /// The clause that `text` opens with, if it is a few English words that make no sentence.
 pub fn spaced_phrase(text: &str) -> Option<&str> {
+    let (clause, rest) =
+        text.split_at(run(head(text, 96), |b| b.is_ascii_alphanumeric() || b == b' ').len());
+    let words = clause.split_ascii_whitespace();
+    let is_phrase = (4..=8).contains(&words.clone().count()) && words.clone().all(is_drawn_word);
+    (is_phrase && (rest.is_empty() || rest.starts_with([',', '.', ';', '\r', '\n', ')'])))
+        .then_some(clause.trim())
+}
+
+/// Whether `word` may come from a list of words, and does no work in a sentence.
+fn is_drawn_word(word: &str) -> bool {
     #[rustfmt::skip]
     const GRAMMAR: &[&str] = &[
         "the", "and", "but", "for", "not", "too", "now", "was", "are", "has", "per", "its", "our",
@@ -113,17 +184,9 @@ pub fn spaced_phrase(text: &str) -> Option<&str> {
         "never", "again", "still", "after", "every", "wrong", "under", "until", "since", "where",
         "always", "before", "because", "characters", "chars",
     ];
-    let (clause, rest) =
-        text.split_at(run(head(text, 96), |b| b.is_ascii_alphanumeric() || b == b' ').len());
-    let is_drawn_word = |word: &str| {
-        let is_plain = word.len() > 2 && word.bytes().all(|b| b.is_ascii_lowercase());
-        let is_inflected = ["ed", "ing", "ly"].iter().any(|ending| word.ends_with(ending));
-        values::is_number(word) || is_plain && !is_inflected && !GRAMMAR.contains(&word)
-    };
-    let words = clause.split_ascii_whitespace();
-    let is_phrase = (4..=8).contains(&words.clone().count()) && words.clone().all(is_drawn_word);
-    (is_phrase && (rest.is_empty() || rest.starts_with([',', '.', ';', '\r', '\n', ')'])))
-        .then_some(clause.trim())
+    let is_plain = word.len() > 2 && word.bytes().all(|b| b.is_ascii_lowercase());
+    let is_inflected = ["ed", "ing", "ly"].iter().any(|ending| word.ends_with(ending));
+    values::is_number(word) || is_plain && !is_inflected && !GRAMMAR.contains(&word)
 }
 
 /// A hash, an amount, a version or a word of the trade: `4f9a2c1`, `128-bit`, `argon2id`.

@@ -336,6 +336,10 @@ fn timings() {
         " -p",
         "id Q7m2Xc90RtLk4Vb8Q7m2Xc ",
         "aB3",
+        "Ab!12",
+        "#",
+        "echo a1b2c3 > ",
+        "pin 12 ",
     ];
     for unit in hostile {
         let [small, large] = [100_000, 1_000_000].map(|size| time(&unit.repeat(size / unit.len())));

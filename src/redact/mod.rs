@@ -4,6 +4,7 @@
 //! scanner judges each. Nothing is set up at run time, so there is nothing that can fail to load.
 
 mod assigned;
+mod bare;
 mod commands;
 mod drawn;
 mod files;
@@ -61,7 +62,7 @@ fn secrets(text: &str) -> Vec<Span> {
         return sure;
     }
     drawn::find_all(text, &mut guessed);
-    passwords::find_all(text, &mut guessed);
+    bare::find_all(text, &mut guessed);
     guessed
 }
 

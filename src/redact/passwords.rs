@@ -1,7 +1,7 @@
 //! How much a word looks like a password that a person chose, by its shape alone.
 
 use super::drawn::is_drawn;
-use super::scan::{Span, head, is_one_of, run, run_back, span_of, tail};
+use super::scan::{head, is_one_of, run};
 use super::values::{self, has};
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -35,13 +35,21 @@ pub fn look(word: &str) -> Look {
         Look::Strong
     } else if !has_lower || is_term(word) {
         Look::Ordinary
-    } else if has_cases && word.len() >= 9 && word.ends_with('!') {
+    } else if has_cases && word.len() >= 9 && (word.ends_with('!') || is_respelt(word)) {
         Look::Strong
     } else if has_cases && (longest_number >= Some(3) || (word.len() >= 8 && is_random())) {
         Look::Good
     } else {
         Look::Fair
     }
+}
+
+/// Words with digits in place of letters: `Cl4pper-b0ard`.
+fn is_respelt(word: &str) -> bool {
+    let stands_in = |[before, digit, after]: &&[u8; 3]| {
+        before.is_ascii_lowercase() && b"01345".contains(digit) && after.is_ascii_lowercase()
+    };
+    word.as_bytes().array_windows().filter(stands_in).count() >= 2
 }
 
 fn is_ordinary(word: &str) -> bool {
@@ -117,33 +125,6 @@ pub fn is_grouped(word: &str, least: usize) -> bool {
         && word.split('-').all(is_group)
         && word.split('-').filter(is_mixed).count() * 3 >= groups
         && !(has(word, u8::is_ascii_lowercase) && has(word, u8::is_ascii_uppercase))
-}
-
-/// Adds the words of `text` that nothing but a password looks like: `Tulip!8841`.
-pub fn find_all(text: &str, spans: &mut Vec<Span>) {
-    let is_in_word = |b: u8| b.is_ascii_alphanumeric() || b"!#".contains(&b);
-    for at in memchr::memchr2_iter(b'!', b'#', text.as_bytes()) {
-        let front = run_back(tail(&text[..at], 24), |b| b.is_ascii_alphanumeric());
-        let start = at - front.len();
-        let word = run(head(&text[start..], 32), is_in_word);
-        let (before, back) = (&text[..start], word.get(front.len() + 1..).unwrap_or_default());
-        let rest = text[start + word.len()..].trim_start_matches(['.', ',', ')', ';']);
-        let is_edge =
-            |c: Option<char>| c.is_none_or(|c| c.is_whitespace() || "\"'`\u{feff}".contains(c));
-        // A cell of a spreadsheet is no password, and nor is an issue of a project.
-        let is_cell = back.len() < 6 && !has(back, u8::is_ascii_lowercase);
-        let is_issue = text[at..].starts_with('#') && values::is_number(back);
-        if word.len() >= 9
-            && front.starts_with(char::is_alphabetic)
-            && back.bytes().filter(u8::is_ascii_digit).count() >= 2
-            && is_edge(before.chars().next_back())
-            && is_edge(rest.chars().next())
-            && !(is_cell && !values::is_number(back) || is_issue)
-            && look(word) == Look::Strong
-        {
-            spans.push(span_of(text, word));
-        }
-    }
 }
 
 /// Whether `word`, which a sentence gives as a password, is one that no shape above covers: long

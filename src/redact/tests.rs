@@ -337,6 +337,7 @@ fn timings() {
         "id Q7m2Xc90RtLk4Vb8Q7m2Xc ",
         "aB3",
         "Ab!12",
+        "a/Ab123@",
         "#",
         "echo a1b2c3 > ",
         "pin 12 ",

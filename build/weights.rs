@@ -10,7 +10,8 @@ use crate::write_out;
 const FOLDER: &str = "src/model/wording/examples";
 /// In the order of `wording::Speaker`.
 const SPEAKERS: [&str; 2] = ["user", "agent"];
-const LANGUAGES: [&str; 2] = ["english", "portuguese"];
+const LANGUAGES: [&str; 8] =
+    ["english", "portuguese", "spanish", "french", "german", "russian", "japanese", "chinese"];
 const ROUNDS: u8 = 12;
 /// How hard each weight is pulled towards zero.
 const SHRINKAGE: f32 = 0.15;

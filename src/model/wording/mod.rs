@@ -94,6 +94,16 @@ mod tests {
                 "nossa, acho que meu café esfriou",
             ),
             (
+                Speaker::User,
+                "Die Brennprotokolle dürfen nie gelöscht werden.",
+                "Mein Tee ist kalt geworden, haha.",
+            ),
+            (
+                Speaker::User,
+                "窯の記録は絶対に消さないでください。",
+                "お茶が冷めちゃいました、すみません。",
+            ),
+            (
                 Speaker::Agent,
                 "The probe drifts because it is never zeroed, so caching is not the cause.",
                 "Let me look at how the probe is read.",
@@ -107,7 +117,7 @@ mod tests {
     #[test]
     fn an_unknown_language_weighs_little() {
         for sentence in
-            ["Hinnat tallennetaan sentteinä tässä projektissa.", "金額は整数で保存すること", ""]
+            ["Hinnat tallennetaan sentteinä tässä projektissa.", "금액은 정수로 저장할 것", ""]
         {
             assert!(weight(sentence, Speaker::User).abs() < 1.5, "{sentence}");
         }

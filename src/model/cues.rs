@@ -50,7 +50,7 @@ const USER_NEEDED: &str = "user|you|your|human|operator|owner|approval|approve|d
     confirmação|resposta";
 
 const GUESS: &str = "probably|likely|maybe|perhaps|might|could be|suspect|suspicion|suspicious|guess|hypothesis|\
-    provavelmente|talvez|suspeito|hipótese";
+    i lean|inclined to|provavelmente|talvez|suspeito|hipótese";
 const REVERSAL: &str = "instead|rather than|switch|switching|switched|scrap|drop|dropping|dropped|\
     abandon|abandoning|abandoned|reverted|reverting|withdraw|forget|no more|no longer|after all|\
     actually|change of plan|changed my mind|ruled out|is out|em vez|no lugar|troquei|troca|trocando|\
@@ -146,11 +146,11 @@ pub fn sounds_like_reversal(sentence: &str) -> bool {
     Words::of(sentence).holds(REVERSAL)
 }
 
-/// Whether the first clause of `sentence` hedges. A later one only says what may follow from it.
+/// Whether the first clause of `sentence` hedges, and no later one takes that back.
 pub fn is_guess(sentence: &str) -> bool {
     let clause = sentence.split([',', ':', ';']).next().unwrap_or_default();
     let prose = clause.split_whitespace().filter(|word| !word.contains(['_', '`', '(']));
-    Words::of(&Vec::from_iter(prose).join(" ")).holds(GUESS)
+    Words::of(&Vec::from_iter(prose).join(" ")).holds(GUESS) && !sounds_like_reversal(sentence)
 }
 
 /// Whether `text` does nothing but lay down rules.
@@ -243,9 +243,15 @@ pub fn sounds_an_alarm(line: &str) -> bool {
     ALARMS.iter().any(|alarm| line.contains(alarm))
 }
 
-/// Whether `text` has a figure or a name, which a reader could not guess.
-pub fn is_exact(text: &str) -> bool {
-    text.contains(char::is_numeric) || names(text).next().is_some()
+/// Whether `text` has a term that a reader could not guess: `app.py`, `sumBooked`, `NFS`, `DS18`.
+pub fn has_term(text: &str) -> bool {
+    let is_odd = |[first, second]: &[u8; 2]| {
+        first.is_ascii_alphabetic() && (second.is_ascii_uppercase() || second.is_ascii_digit())
+    };
+    let unmasked = || text.split(crate::redact::MASK);
+    text.contains('`')
+        || unmasked().any(|it| it.as_bytes().array_windows().any(is_odd))
+        || names(text).next().is_some()
 }
 
 /// The words of `text` that look like a file or an identifier.

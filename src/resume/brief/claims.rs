@@ -2,6 +2,7 @@
 
 use super::parts::{self, Kind, Part};
 use super::usage::{Sentence, Usage};
+use super::words::is_side_question;
 use super::worth::{
     CERTAIN, FILLING, Focus, LASTING, Message, Piece, Shelf, TELLING, WORTHLESS, sum,
 };
@@ -17,10 +18,14 @@ const SHORT_BYTES: usize = 240;
 const LAST_WORDS_BYTES: usize = 400;
 /// The weight below which a sentence only says what the agent is doing, and that from which it
 /// tells something however many others are like it.
-const COMMENTARY: f32 = -1.0;
-const FINDING: f32 = 2.0;
+const COMMENTARY: f32 = -1.3;
+const FINDING: f32 = 2.5;
+/// From this weight it may overturn what either speaker said of the same subject.
+const VERDICT: f32 = 1.5;
 /// A guess is still open while no more than this many sayings have followed it.
 const OPEN_GUESS: usize = 3;
+/// A saying has made its point within so many bytes.
+const POINT_BYTES: f32 = 400.0;
 /// With so many bytes quoted, the next sentence must be worth one more.
 const BAR_BYTES: f32 = 2000.0;
 
@@ -76,6 +81,10 @@ struct Setting<'a> {
     sayings_since: usize,
     /// No file was changed, so the replies are the work.
     is_discussion: bool,
+    /// Its request led to steps, so that it rests on something seen.
+    follows_steps: bool,
+    answers_side_question: bool,
+    ends_turn: bool,
 }
 
 /// Every message of the agent's, in order, yet to be [sifted](sift).
@@ -83,11 +92,17 @@ pub(super) fn weighed<'a>(capsule: &'a Capsule, focus: &Focus) -> Vec<Message<'a
     let current = capsule.served_request().map_or(0, |request| request.seq);
     let sayings = sayings(capsule, current);
     let usage = Usage::of(Speaker::Agent, sayings.iter().flat_map(|it| parts::prose(&it.parts)));
-    let requests: Vec<_> = capsule.task.requests().map(|request| request.seq).collect();
-    let number_at = |seq| requests.partition_point(|it| *it <= seq);
+    let requests: Vec<_> = capsule.task.requests().collect();
+    let number_at = |seq| requests.partition_point(|it| it.seq <= seq);
     let message = |(index, saying): (usize, &Saying<'a>)| {
         let &Saying { seq, occasion, .. } = saying;
+        let request = requests[..number_at(seq)].last();
         let setting = Setting {
+            ends_turn: sayings
+                .get(index + 1)
+                .is_none_or(|next| number_at(next.seq) > number_at(seq)),
+            follows_steps: request.is_none_or(|it| it.led_to_steps),
+            answers_side_question: request.is_some_and(|it| is_side_question(it)),
             saying,
             focus,
             requests_since: number_at(current).saturating_sub(number_at(seq)),
@@ -101,12 +116,13 @@ pub(super) fn weighed<'a>(capsule: &'a Capsule, focus: &Focus) -> Vec<Message<'a
                 _ if occasion == Occasion::LastWords && start < LAST_WORDS_BYTES => CERTAIN,
                 (Kind::Prose, Some(it)) if it.is_repeated_after(text) => FILLING,
                 (Kind::Prose, Some(it)) if it.is_from_template && it.weight < FINDING => FILLING,
-                (Kind::Prose, Some(sentence)) => setting.worth(text, sentence, &subjects),
+                (Kind::Prose, Some(sentence)) => setting.worth(text, sentence, &subjects, start),
                 (Kind::Alarm | Kind::Distinct, _) => LASTING - 3.0,
                 (Kind::Prose | Kind::Bulk, _) => WORTHLESS,
             };
             start += text.len();
-            Piece { text, worth, subjects }
+            let is_finding = usage.of_sentence(text).is_some_and(|it| it.weight > VERDICT);
+            Piece { text, worth, subjects, is_finding }
         };
         Message {
             seq,
@@ -120,29 +136,32 @@ pub(super) fn weighed<'a>(capsule: &'a Capsule, focus: &Focus) -> Vec<Message<'a
 }
 
 impl Setting<'_> {
-    fn worth(&self, text: &str, sentence: &Sentence, subjects: &[u32]) -> f32 {
+    /// `start` is its place in the saying, which opens with its point.
+    fn worth(&self, text: &str, sentence: &Sentence, subjects: &[u32], start: usize) -> f32 {
         let signals = [
             (0.7, sentence.weight),
-            (-0.3, cues::is_question(text).into()),
-            (-0.7, text.starts_with(['|', '#']).into()),
-            (0.8, cues::is_exact(text).into()),
-            (0.3, sentence.length()),
-            (1.6, sentence.novelty),
-            (-2.0, sentence.sameness()),
-            (-1.5, (sentence.times_said > 2).into()),
+            (-0.2, cues::is_question(text).into()),
+            (-0.3, text.starts_with(['|', '#']).into()),
+            (1.4, cues::has_term(text).into()),
+            (0.6, text.contains(char::is_numeric).into()),
+            (-0.9, (start as f32 / POINT_BYTES).min(1.0)),
+            (0.9, self.follows_steps.into()),
+            (-0.6, self.answers_side_question.into()),
+            (2.0, sentence.novelty),
+            (-1.5, sentence.sameness()),
+            (-1.0, (sentence.times_said > 2).into()),
             (0.7, 1.0 / (1.0 + self.requests_since as f32 / 2.0)),
-            (1.1, 1.0 / (1.0 + self.sayings_since as f32 / 4.0)),
-            (0.3, (self.saying.occasion != Occasion::Earlier).into()),
-            (0.6, self.is_discussion.into()),
-            (0.9, self.focus.on_current(subjects)),
-            (1.0, self.focus.on_planned(text, subjects, self.saying.seq)),
+            (0.4, 1.0 / (1.0 + self.sayings_since as f32 / 4.0)),
+            (0.5, (self.saying.occasion != Occasion::Earlier).into()),
+            (1.1, self.is_discussion.into()),
+            (1.5, self.focus.on_planned(text, subjects, self.saying.seq)),
         ];
-        let worth = sum(-5.8, signals);
+        let worth = sum(-5.7, signals);
         match () {
             // By now it has been confirmed or refuted, and the words that say which may not be quoted.
             () if self.sayings_since > OPEN_GUESS && cues::is_guess(text) => FILLING,
             // Commentary names the files at hand too, and that does not make it a finding.
-            () if sentence.weight < COMMENTARY => worth.min(TELLING - 1.0),
+            () if sentence.weight < COMMENTARY && !self.ends_turn => worth.min(TELLING - 1.0),
             () => worth,
         }
     }

@@ -35,6 +35,7 @@ struct Setting<'a> {
     nearness: f32,
     /// It is longer than it takes to name an edit.
     says_more: bool,
+    is_side_question: bool,
 }
 
 /// Whether the current request is hard to find among the rest.
@@ -64,6 +65,7 @@ pub(super) fn weighed<'a>(capsule: &'a Capsule, focus: &Focus) -> Vec<Message<'a
             nearness: 1.0 / (1.0 + first_current.saturating_sub(index) as f32 / 3.0),
             says_more: lengths.iter().filter(|length| **length >= 4).count() > 1
                 || lengths.iter().sum::<usize>() >= 18,
+            is_side_question: is_side_question(word),
         };
         let (shelf, pieces) = (Shelf::Words, setting.pieces(parts));
         Message { seq: word.seq, shelf, lead: String::new(), pieces, is_wanted_whole: true }
@@ -90,7 +92,7 @@ impl Setting<'_> {
                 }
                 (Kind::Prose | Kind::Bulk, _) => WORTHLESS,
             };
-            Piece { text, worth, subjects }
+            Piece { text, worth, subjects, is_finding: false }
         };
         parts.iter().map(piece).collect()
     }
@@ -132,23 +134,25 @@ impl Setting<'_> {
         let Self { word, usage, focus, .. } = self;
 
         let signals = [
-            (0.9, sentence.weight),
-            (0.3, opens_a_rule(text).into()),
-            (0.9, cues::is_exact(text).into()),
+            (0.65, sentence.weight),
+            (1.0, opens_a_rule(text).into()),
+            (0.5, cues::has_term(text).into()),
+            (0.6, text.contains(char::is_numeric).into()),
             (0.7, sentence.length()),
-            (4.5, sentence.novelty),
-            (1.0, (sentence.novelty - usage.usual_novelty).max(0.0)),
-            (-2.0, sentence.sameness()),
-            // It was said, and nothing was there to be done: a rule or a fact.
-            (0.6, (!word.led_to_steps && !cues::is_question(text)).into()),
-            (2.4, (word.kind != WordKind::Request).into()),
-            (0.7, self.says_more.into()),
+            (4.2, sentence.novelty),
+            (0.9, (sentence.novelty - usage.usual_novelty).max(0.0)),
+            (-1.5, sentence.sameness()),
+            (-1.4, self.is_side_question.into()),
+            (-0.5, cues::is_question(text).into()),
+            (1.7, (word.kind != WordKind::Request).into()),
+            (0.3, self.says_more.into()),
+            (0.4, (self.says_more && word.led_to_edits).into()),
             (0.3, self.sets_the_goal.into()),
             (0.8, self.nearness),
-            (1.1, focus.on_current(subjects)),
-            (1.4, focus.on_planned(text, subjects, word.seq)),
+            (0.4, focus.on_current(subjects)),
+            (1.2, focus.on_planned(text, subjects, word.seq)),
         ];
-        sum(-9.3, signals)
+        sum(-8.2, signals)
     }
 }
 
@@ -213,6 +217,11 @@ fn drop_repeats(errands: &mut [&mut Message]) {
 /// It asked for something, and did not only say how things are to be.
 fn is_errand(word: &Word) -> bool {
     (word.led_to_steps || cues::is_question(&word.text)) && !cues::is_only_rules(&word.text)
+}
+
+/// It asked something, and the answer changed no file.
+pub(super) fn is_side_question(word: &Word) -> bool {
+    !word.led_to_edits && cues::sentences(&word.text).any(cues::is_question)
 }
 
 fn opens_a_rule(sentence: &str) -> bool {

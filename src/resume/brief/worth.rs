@@ -26,7 +26,10 @@ const RARE: u32 = 5;
 /// A sentence with so few subjects returns to an earlier one by sharing one, and any other by two.
 const FEW_SUBJECTS: usize = 4;
 /// The most that it gains by that, unless it shares two and needs more to last.
-const ECHO: f32 = 2.0;
+const ECHO: f32 = 0.5;
+
+/// A reply this short says what was done, and little else.
+const OUTCOME_BYTES: usize = 160;
 
 /// Where in the brief a message goes.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,6 +54,8 @@ pub(super) struct Piece<'a> {
     pub text: &'a str,
     pub worth: f32,
     pub subjects: Vec<u32>,
+    /// It is worded as a cause or a dead end is.
+    pub is_finding: bool,
 }
 
 impl Message<'_> {
@@ -130,27 +135,55 @@ impl Focus {
     pub fn raise_companions(&self, messages: &mut [Message]) {
         // For each speaker and rare subject, the best sentence so far that has it.
         let mut best = [HashMap::new(), HashMap::new()];
-        for Message { shelf, pieces, .. } in messages {
-            let best = &mut best[usize::from(*shelf == Shelf::Claims)];
-            for piece in pieces.iter_mut().filter(|piece| piece.worth > FILLING) {
-                piece.worth = piece.worth.max(self.as_correction(piece, best));
+        // The same, of the user's last message alone; and the worth of the agent's words since.
+        let (mut asked, mut found) = (HashMap::new(), WORTHLESS);
+        let mut messages = messages.iter_mut().peekable();
+        while let Some(message) = messages.next() {
+            let is_claim = message.shelf == Shelf::Claims;
+            let best = &mut best[usize::from(is_claim)];
+            for piece in message.pieces.iter_mut().filter(|piece| piece.worth > FILLING) {
+                let as_verdict = self.as_verdict(piece, &asked);
+                piece.worth = piece.worth.max(self.as_correction(piece, best)).max(as_verdict);
             }
-            raise_conclusions(pieces);
-            for piece in pieces.iter().filter(|piece| (TELLING..CERTAIN).contains(&piece.worth)) {
-                for subject in self.rare(piece) {
-                    let worth = best.entry(*subject).or_insert(WORTHLESS);
-                    *worth = piece.worth.max(*worth);
-                }
+            raise_conclusions(&mut message.pieces);
+            if is_claim && messages.peek().is_none_or(|next| next.shelf != Shelf::Claims) {
+                raise_outcome(&mut message.pieces, found);
+            }
+            self.note_telling(message, best);
+            found = if is_claim { message.best() } else { WORTHLESS };
+            if !is_claim {
+                asked.clear();
+                self.note_telling(message, &mut asked);
             }
         }
     }
 
-    /// What returns to the subject of a telling sentence may correct it, so it must stay with it.
-    fn as_correction(&self, piece: &Piece, best: &HashMap<u32, f32>) -> f32 {
+    fn note_telling(&self, message: &Message, best: &mut HashMap<u32, f32>) {
+        for piece in message.pieces.iter().filter(|it| (TELLING..CERTAIN).contains(&it.worth)) {
+            for subject in self.rare(piece) {
+                let worth = best.entry(*subject).or_insert(WORTHLESS);
+                *worth = piece.worth.max(*worth);
+            }
+        }
+    }
+
+    /// The worth of each earlier sentence that shares a rare subject with `piece`, best first.
+    fn echoes(&self, piece: &Piece, best: &HashMap<u32, f32>) -> Vec<f32> {
         let mut echoes: Vec<_> = self.rare(piece).filter_map(|it| best.get(it).copied()).collect();
         echoes.sort_by(|a, b| b.total_cmp(a));
+        echoes
+    }
+
+    /// A finding about what the user has just proposed may refute it, so it must stay with it.
+    fn as_verdict(&self, piece: &Piece, asked: &HashMap<u32, f32>) -> f32 {
+        let echo = piece.is_finding.then(|| self.echoes(piece, asked).get(1).copied()).flatten();
+        echo.map_or(WORTHLESS, |worth| worth + ECHO)
+    }
+
+    /// What returns to the subject of a telling sentence may correct it, so it must stay with it.
+    fn as_correction(&self, piece: &Piece, best: &HashMap<u32, f32>) -> f32 {
         let is_brief = piece.subjects.len() <= FEW_SUBJECTS;
-        match echoes[..] {
+        match self.echoes(piece, best)[..] {
             [first, ..] if cues::sounds_like_reversal(piece.text) => first,
             [first] if is_brief => first.min(piece.worth + ECHO),
             [first, second, ..] => {
@@ -168,5 +201,15 @@ fn raise_conclusions(pieces: &mut [Piece]) {
         let own = piece.worth;
         piece.worth += (before.min(0.0) - own).max(0.0) / 2.0;
         before = own;
+    }
+}
+
+/// A short reply tells what came of the trouble `found` just before, which alone would seem open.
+fn raise_outcome(reply: &mut [Piece], found: f32) {
+    if reply.iter().map(|piece| piece.text.len()).sum::<usize>() <= OUTCOME_BYTES
+        && let Some(piece) =
+            reply.iter_mut().filter(|it| it.worth > FILLING).max_by_key(|it| it.text.len())
+    {
+        piece.worth = piece.worth.max(found.min(0.0) - ECHO);
     }
 }

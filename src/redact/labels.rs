@@ -48,7 +48,8 @@ const SPELLINGS: &[(Kind, &[&str])] = &[
     (Pin, &[
         "pin ", "pin:", "pinは", "pinコード", "pin码", "pin碼", "pin-code", "pinco*", "пин-код*",
         "пинкод*", "пин", "access code", "door code", "unlock code", "recovery code", "alarm code",
-        "gate code", "código de acesso", "código de acceso", "code d'accès", "zugangscode",
+        "gate code", "supervisor code", "override code", "master code", "security code", "otp ",
+        "código de acesso", "código de acceso", "code d'accès", "zugangscode",
         "türcode", "код доступа",
     ]),
     (Licence, &["licence", "license", "licença", "licencia", "lizenz", "лицензи*", "serial"]),

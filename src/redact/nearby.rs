@@ -83,6 +83,7 @@ pub fn find(text: &str, at: usize) -> Option<Span> {
         return None;
     }
     let secret = match after(text, &label) {
+        Some(mask) if mask.contains(MASK) => second(text, mask)?,
         Some(secret) => secret,
         None => before(text, &label)?,
     };
@@ -175,6 +176,15 @@ fn after<'a>(text: &'a str, label: &Label<'a>) -> Option<&'a str> {
     None
 }
 
+/// "The password is …, and the other one is X", where `mask` stands for the first.
+fn second<'a>(text: &'a str, mask: &str) -> Option<&'a str> {
+    let rest = head(&text[span_of(text, mask).end..], 96).trim_start_matches(',');
+    let (owner, rest) = rest.strip_prefix(" and ")?.split_once(" one is ")?;
+    let value = Word::read(&text[span_of(text, rest).start..])?.text;
+    let is_password = look(value) >= Look::Fair || is_phrase_or_jumble(value);
+    (is_password && !owner.contains(['.', '\n'])).then_some(value)
+}
+
 /// Whether an English label only says what kind of thing `next` is, as in "the password column".
 fn is_attribute(label: &Label, next: Word) -> bool {
     let is_english = is_one_of(label.text, &["password", "passwords", "token", "tokens"]);
@@ -237,7 +247,7 @@ fn is_secret(text: &str, label: &Label, word: Word, tie: Tie) -> bool {
         (Kind::Password, _) => {
             look == Look::Strong
                 || (look == Look::Good && word.ends_clause())
-                || (is_close && look >= Look::Fair)
+                || ((is_close || follows_owner(label, word)) && look >= Look::Fair)
                 || (is_close && word.ends_clause() && (is_digits(6) || is_phrase_or_jumble(value)))
                 || (tie == Tie::Linked && is_plain_password(label, word))
                 || is_token(label, word, tie)
@@ -289,6 +299,17 @@ fn is_secret(text: &str, label: &Label, word: Word, tie: Tie) -> bool {
 /// The text from the label to `word`, if that comes later.
 fn between<'a>(label: &Label<'a>, word: Word) -> &'a str {
     head(label.rest, word.text.as_ptr().addr().saturating_sub(label.rest.as_ptr().addr()))
+}
+
+/// "Senha do painel X": those who type in haste leave out the "is".
+fn follows_owner(label: &Label, word: Word) -> bool {
+    const OF: &[&str] = &["do", "da", "de", "del", "du"];
+    // After these comes a name.
+    const HOLDERS: &[&str] = &["usu", "utilis", "client", "conta", "cuenta", "compte"];
+    match Vec::from_iter(between(label, word).split_whitespace())[..] {
+        [of, owner] => is_one_of(of, OF) && !HOLDERS.iter().any(|it| owner.starts_with(it)),
+        _ => false,
+    }
 }
 
 /// A word in quotes, or after `NAME=`. Backticks hold names far more often than passwords.

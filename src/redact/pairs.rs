@@ -1,5 +1,6 @@
 //! Passwords that follow a user with no label: `ops / X`, `-u ops:X`, `-u ops -p X`.
 
+use super::drawn::{is_drawn, split_prefix};
 use super::passwords::{Look, look};
 use super::scan::{SAMPLE, Span, run_back, span_of, tail};
 use super::values;
@@ -18,6 +19,11 @@ pub fn find(text: &str, at: usize) -> Option<Span> {
             let password = Word::read(rest).filter(|_| is_user_name(user))?.text;
             // Arithmetic has symbols too, and two ids may stand side by side.
             let is_marked = password.contains(['!', '@', '#', '$']);
+            let token = split_prefix(password).1;
+            let is_issued = values::is_words(user) && token.len() >= 12 && is_drawn(token);
+            if is_issued && token.bytes().all(|b| b.is_ascii_alphanumeric()) {
+                return Some(span_of(text, password));
+            }
             match values::is_address(user) {
                 true => (password, Look::Fair),
                 false => (is_marked.then_some(password)?, Look::Strong),

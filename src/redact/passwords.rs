@@ -71,7 +71,18 @@ fn is_ordinary(word: &str) -> bool {
         || is_reference(word)
         || values::is_address(word)
         || values::is_placeholder(word)
-        || values::is_code(word)
+        || values::is_code(word) && !is_dotted_pair(word)
+}
+
+/// `Tulip.Garden07`, which would be a member of a class if it were not for the number.
+fn is_dotted_pair(word: &str) -> bool {
+    let letters = word.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_word =
+        |part: &str| part.len() > 2 && part.bytes().skip(1).all(|b| b.is_ascii_lowercase());
+    word.len() - letters.len() >= 2
+        && letters.split_once('.').is_some_and(|(first, second)| {
+            is_word(first) && is_word(second) && !is_term(&word[first.len() + 1..])
+        })
 }
 
 /// `Issue#12`, `User#save2`, `bcrypt@5`, `Ctrl+F12`, `App.java#L12`, `MainView$1`, `Form@1b6d3586`
@@ -149,6 +160,8 @@ pub fn is_phrase_or_jumble(word: &str) -> bool {
 pub fn spaced_phrase(text: &str) -> Option<&str> {
     let (clause, rest) =
         text.split_at(run(head(text, 96), |b| b.is_ascii_alphanumeric() || b == b' ').len());
+    let (clause, rest) =
+        clause.split_once(" and ").map_or((clause, rest), |(first, _)| (first, ""));
     let words = clause.split_ascii_whitespace();
     let is_phrase = (4..=8).contains(&words.clone().count()) && words.clone().all(is_drawn_word);
     (is_phrase && (rest.is_empty() || rest.starts_with([',', '.', ';', '\r', '\n', ')'])))

@@ -49,11 +49,15 @@ const USER_NEEDED: &str = "user|you|your|human|operator|owner|approval|approve|d
     confirm|confirmation|answer|reply|review|choice|choose|sign off|usuário|você|aprovação|decisão|\
     confirmação|resposta";
 
+const WISH: &str = "i want|i need|i would like|i d like|id like|we want|we need|find out|goal|the job is|\
+    quero|queria|preciso|precisamos|descobre|objetivo|quiero|necesito|necesitamos|averigua|je veux|\
+    je voudrais|j aimerais|il me faut|ich möchte|ich will|ich brauche|wir brauchen|finde|хочу|хотят|нужно";
 const GUESS: &str = "probably|likely|maybe|perhaps|might|could be|suspect|suspicion|suspicious|guess|hypothesis|\
     i lean|inclined to|provavelmente|talvez|suspeito|hipótese";
 const REVERSAL: &str = "instead|rather than|switch|switching|switched|scrap|drop|dropping|dropped|\
     abandon|abandoning|abandoned|reverted|reverting|withdraw|forget|no more|no longer|after all|\
-    actually|change of plan|changed my mind|ruled out|is out|em vez|no lugar|troquei|troca|trocando|\
+    actually|change of plan|changed my mind|ruled out|is out|correct my|i was wrong|\
+    em vez|no lugar|troquei|troca|trocando|\
     esquece|desisti|descartado|descartei|cancela|na verdade|mudei de ideia|vou de";
 const ALARMS: [&str; 10] = [
     "rror",
@@ -144,6 +148,11 @@ pub fn sounds_like_rule(sentence: &str) -> bool {
 /// Whether `sentence` has a word with which people take back what was said or planned.
 pub fn sounds_like_reversal(sentence: &str) -> bool {
     Words::of(sentence).holds(REVERSAL)
+}
+
+/// Whether `sentence` has words with which people say what they are after.
+pub fn states_a_wish(sentence: &str) -> bool {
+    Words::of(sentence).holds(WISH)
 }
 
 /// Whether the first clause of `sentence` hedges, and no later one takes that back.

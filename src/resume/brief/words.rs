@@ -147,7 +147,7 @@ impl Setting<'_> {
             (1.7, (word.kind != WordKind::Request).into()),
             (0.3, self.says_more.into()),
             (0.4, (self.says_more && word.led_to_edits).into()),
-            (0.3, self.sets_the_goal.into()),
+            (2.0, (self.sets_the_goal && cues::states_a_wish(text)).into()),
             (0.8, self.nearness),
             (0.4, focus.on_current(subjects)),
             (1.2, focus.on_planned(text, subjects, word.seq)),

@@ -60,7 +60,7 @@ const SPELLINGS: &[(Kind, &[&str])] = &[
     ]),
     (Token, &[
         "token", "tokens", "tokenu", "tokenem", "tokenet", "tokeni", "tokenin", "tokenul",
-        "tokennya", "zugangstoken", "toegangstoken", "apikey", "cookie", "secret", "secreto", "secreta",
+        "tokennya", "zugangstoken", "toegangstoken", "apikey", "pat ", "cookie", "secret", "secreto", "secreta",
         "segredo", "segreto", "jeton*", "geheim*", "sekret*", "tajn*", "hemlighet*",
         "hemmelighe*", "salaisuu*", "rahasia*", "gizli", "bí mật", "т|окен*", "с|екрет*",
         "トークン", "シークレット", "令牌", "密钥", "密鑰", "秘钥", "金鑰", "權杖", "토큰", "시크릿", "โทเค็น", "टोकन",

@@ -9,7 +9,7 @@ use super::scan::{
 pub const STEMS: &[&str] = &[
     "pass", "pwd", "_pw", "pw:", "pw=", "psk", "secret", "token", "key", "auth", "bearer", "cookie",
     "credential", "signature=", "sig=", "senha", "segredo", "chave", "identified by",
-    "_salt",
+    "_salt", "_pat=",
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -155,7 +155,7 @@ fn classify(name: &str) -> Option<Holds> {
         joined => joined,
     };
     let is_variable = !name.bytes().any(|b| b.is_ascii_lowercase());
-    if is_one_of(word, &["salt"]) {
+    if is_one_of(word, &["salt", "pat"]) {
         is_variable.then_some(Holds::Perhaps)
     } else if is_one_of(word, &["secret"]) && is_one_of(kind(word.len()), SECRET_OBJECTS) {
         None
@@ -172,7 +172,10 @@ fn classify(name: &str) -> Option<Holds> {
         let kind = kind(ending);
         if is_one_of(kind, HARMLESS_KINDS) {
             None
-        } else if is_one_of(kind, CREDENTIAL_KINDS) || ends_with(name, "api") {
+        } else if is_one_of(kind, CREDENTIAL_KINDS)
+            || ends_with(name, "api")
+            || is_one_of(front, &["x-"])
+        {
             Some(Holds::Credential)
         } else if ends_with(word, "token")
             || (is_variable && !kind.is_empty())

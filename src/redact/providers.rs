@@ -54,7 +54,7 @@ pub const RULES: &[Rule] = &[
     rule("sk_test_", Alnum, 10, "{a24}"),
     rule("rk_live_", Alnum, 10, "{a99}"),
     rule("rk_test_", Alnum, 10, "{a24}"),
-    rule("whsec_", Base64, 24, "{a32}"),
+    rule("whsec_", Base64, 16, "{a32}"),
     // ElevenLabs and others
     rule("sk_", Alnum, 32, "{h48}"),
     // GitHub

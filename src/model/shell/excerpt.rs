@@ -42,6 +42,8 @@ pub fn failure_excerpt(output: &str) -> Text {
     }
     // No table knows every runner, so what is left goes to the lines that may explain these.
     let alarms = excerpt.matching(sounds_an_alarm);
+    // Where no line is known to name the test, the one above the first error is likely to.
+    let heading = errors.first().filter(|_| names.is_empty()).and_then(|at| at.checked_sub(1));
     let leads = [errors, names, alarms.clone()].concat();
     let following = (1..=FOLLOWING_LINES).flat_map(|step| leads.iter().map(move |at| at + step));
     let is_telling = |at: &usize| lines.get(*at).is_some_and(|line| !is_noise(line.trim()));
@@ -49,6 +51,7 @@ pub fn failure_excerpt(output: &str) -> Text {
     alarms
         .into_iter()
         .chain(following)
+        .chain(heading)
         .filter(is_telling)
         .chain(tail)
         .for_each(|at| excerpt.offer(at));

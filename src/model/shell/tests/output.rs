@@ -66,6 +66,12 @@ fn what_explains_an_error_is_kept_though_no_table_knows_its_form() {
 }
 
 #[test]
+fn the_line_above_an_error_is_kept_where_no_other_names_the_test() {
+    let output = "00:01 +7 -1: rounds a half [E]\n  Expected: true\n    Actual: <false>";
+    assert!(failure_excerpt(output).starts_with("00:01 +7 -1: rounds a half"));
+}
+
+#[test]
 fn short_output_of_no_known_form_is_kept_whole() {
     for output in [
         "> jest\nsh: 1: node_modules/.bin/jest: Permission denied",

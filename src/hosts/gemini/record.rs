@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::hosts::json::{Field, fields};
+use crate::hosts::skim::patterns;
 use crate::hosts::{Report, command_text};
 use crate::model::event::{Author, Event, Prompt};
 use crate::model::id::digest;
@@ -76,8 +77,9 @@ impl<'a> Record<'a> {
 
     /// How a notice of the terminal UI's ends the turn. Headless runs record none.
     pub fn broken_turn(&self) -> Option<Event> {
+        let kind = Some(self.kind.text()).filter(|kind| kind != "user")?;
         let text = self.text();
-        let (cause, message) = match &*self.kind.text() {
+        let (cause, message) = match &*kind {
             "info" if text == "Request cancelled." => (Cause::User, ""),
             "error" if text.starts_with("[API Error") => {
                 let is_limit = LIMIT_SIGNS.iter().any(|it| text.to_lowercase().contains(it));
@@ -96,18 +98,31 @@ impl<'a> Record<'a> {
     }
 }
 
+/// The host writes each tool's whole result again as the user's, nearly always with no words. This
+/// leaves that copy out of `line`, unless a torn write has joined another record to it.
+pub fn without_copied_results(line: &[u8]) -> Cow<'_, [u8]> {
+    patterns! {
+        RESULTS = r#","type":"user","content":[{"functionResponse":"#;
+        WORDS = r#""text""#;
+        ANOTHER = r#""timestamp""#;
+    }
+    /// It has an id and a time before its results.
+    const HEAD_BYTES: usize = 200;
+
+    let is_copy = |at: &usize| {
+        line.ends_with(b"}]}")
+            && [&WORDS, &ANOTHER].iter().all(|it| it.find(&line[*at..]).is_none())
+    };
+    match RESULTS.find(&line[..line.len().min(HEAD_BYTES)]).filter(is_copy) {
+        Some(at) => [&line[..at], br#","type":"user"}"#].concat().into(),
+        None => line.into(),
+    }
+}
+
 /// A string, a part, or a list of either, joined as the host does it.
 pub fn text_of(content: Field) -> String {
     fields! { struct Part { text } }
 
-    // The host writes each tool's whole result again as the user's, nearly always with no words.
-    let json = content.json();
-    if json.starts_with(r#"[{"functionResponse":"#)
-        && json.ends_with("}]")
-        && !json.contains(r#""text""#)
-    {
-        return String::new();
-    }
     let one = |part: Field| part.get::<Part>().map_or(part, |it| it.text).text().into_owned();
     if content.json().starts_with('[') { content.items().map(one).collect() } else { one(content) }
 }

@@ -165,7 +165,8 @@ impl Reader for Replay<'_> {
 
     /// A `$patch` trims what the model is sent. It takes back nothing that was said or done.
     fn record(&mut self, line: &[u8]) -> Result<(), Broken> {
-        let record = Record::parse(line).ok_or(Broken)?;
+        let line = record::without_copied_results(line);
+        let record = Record::parse(&line).ok_or(Broken)?;
         // A message that is new is followed by a `$set`; copies come in a run that a `$patch` ends.
         let is_copy = match &*record.kind.text() {
             "gemini" => !record.is_answer(),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::hosts::gemini::Gemini;
+use crate::hosts::gemini::record::without_copied_results;
 use crate::hosts::testing::{assert_tells, mutations, put, story};
 use crate::hosts::{HookCall, Host, Reply, Report, Transcript};
 use crate::model::event::{Cursor, Event};
@@ -309,4 +310,19 @@ fn a_turn_that_ends_with_no_answer_broke() {
     assert_eq!(ending(&[notice("error", "[API Error: Out of quota.]")]), ["broke Limit"]);
     assert_eq!(ending(&[notice("info", "Request cancelled.")]), ["broke User"]);
     assert_eq!(ending(&[answer("a2", "Fine."), notice("info", "A tip")]), ["reply Fine."]);
+}
+
+#[test]
+fn copied_results_are_passed_over_unless_words_or_another_record_come_with_them() {
+    let transcript = fixture("normal.transcript");
+    let copy =
+        transcript.lines().find(|it| it.contains(r#""content":[{"functionResponse""#)).unwrap();
+    let head: Value = serde_json::from_slice(&without_copied_results(copy.as_bytes())).unwrap();
+    assert!(head["type"] == "user" && head["id"].is_string() && head["content"].is_null());
+
+    let with_words = format!(r#"{},{{"text":"Stop"}}]}}"#, copy.strip_suffix("]}").unwrap());
+    let torn = format!("{}{copy}", &copy[..copy.len() - 20]);
+    for line in [with_words, torn] {
+        assert_eq!(without_copied_results(line.as_bytes()), line.as_bytes());
+    }
 }

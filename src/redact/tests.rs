@@ -88,7 +88,7 @@ fn the_held_back_set_scores_no_worse_than_documented() {
     let (misses, alarms) = (wrong(&secrets), wrong(&ordinary));
     println!("{} of {} secrets wrong: {misses:#?}", misses.len(), secrets.len());
     println!("{} of {} look-alikes changed: {alarms:#?}", alarms.len(), ordinary.len());
-    assert!(misses.len() <= 1 && alarms.is_empty());
+    assert!(misses.is_empty() && alarms.is_empty());
 }
 
 #[test]

@@ -93,6 +93,7 @@ pub(super) fn weighed<'a>(capsule: &'a Capsule, focus: &Focus) -> Vec<Message<'a
     let sayings = sayings(capsule, current);
     let usage = Usage::of(Speaker::Agent, sayings.iter().flat_map(|it| parts::prose(&it.parts)));
     let requests: Vec<_> = capsule.task.requests().collect();
+    let side_questions: Vec<_> = requests.iter().map(|it| is_side_question(it)).collect();
     let number_at = |seq| requests.partition_point(|it| it.seq <= seq);
     let message = |(index, saying): (usize, &Saying<'a>)| {
         let &Saying { seq, occasion, .. } = saying;
@@ -102,7 +103,7 @@ pub(super) fn weighed<'a>(capsule: &'a Capsule, focus: &Focus) -> Vec<Message<'a
                 .get(index + 1)
                 .is_none_or(|next| number_at(next.seq) > number_at(seq)),
             follows_steps: request.is_none_or(|it| it.led_to_steps),
-            answers_side_question: request.is_some_and(|it| is_side_question(it)),
+            answers_side_question: side_questions[..number_at(seq)].last() == Some(&true),
             saying,
             focus,
             requests_since: number_at(current).saturating_sub(number_at(seq)),
@@ -111,8 +112,8 @@ pub(super) fn weighed<'a>(capsule: &'a Capsule, focus: &Focus) -> Vec<Message<'a
         };
         let mut start = 0;
         let piece = |&Part { text, kind }: &Part<'a>| {
-            let subjects = wording::subjects(text);
-            let worth = match (kind, usage.of_sentence(text)) {
+            let (subjects, sentence) = (wording::subjects(text), usage.of_sentence(text));
+            let worth = match (kind, sentence) {
                 _ if occasion == Occasion::LastWords && start < LAST_WORDS_BYTES => CERTAIN,
                 (Kind::Prose, Some(it)) if it.is_repeated_after(text) => FILLING,
                 (Kind::Prose, Some(it)) if it.is_from_template && it.weight < FINDING => FILLING,
@@ -121,7 +122,7 @@ pub(super) fn weighed<'a>(capsule: &'a Capsule, focus: &Focus) -> Vec<Message<'a
                 (Kind::Prose | Kind::Bulk, _) => WORTHLESS,
             };
             start += text.len();
-            let is_finding = usage.of_sentence(text).is_some_and(|it| it.weight > VERDICT);
+            let is_finding = sentence.is_some_and(|it| it.weight > VERDICT);
             Piece { text, worth, subjects, is_finding }
         };
         Message {

@@ -8,7 +8,7 @@ const LONGEST: usize = 32;
 
 /// Adds those in `text`.
 pub fn find_all(text: &str, spans: &mut Vec<Span>) {
-    for at in memchr::memchr3_iter(b'!', b'#', b'@', text.as_bytes()) {
+    for at in memchr::memchr2_iter(b'!', b'@', text.as_bytes()) {
         let found = if text[at..].starts_with('@') { in_login(text, at) } else { around(text, at) };
         spans.extend(found.map(|password| span_of(text, password)));
     }
@@ -18,21 +18,18 @@ pub fn find_all(text: &str, spans: &mut Vec<Span>) {
 fn around(text: &str, at: usize) -> Option<&str> {
     let front = run_back(tail(&text[..at], LONGEST), |b| b.is_ascii_alphanumeric());
     let (before, from) = text.split_at(at - front.len());
-    if !front.starts_with(char::is_alphabetic) || !is_edge(before.chars().next_back()) {
+    if !front.starts_with(char::is_uppercase) || !is_edge(before.chars().next_back()) {
         return None;
     }
-    let word = run(head(from, LONGEST), |b| b.is_ascii_alphanumeric() || b"!#".contains(&b));
+    let word = run(head(from, LONGEST), |b| b.is_ascii_alphanumeric() || b == b'!');
     let back = word.get(front.len() + 1..)?;
-    let after = head(&from[word.len()..], 8).trim_start_matches(['.', ',', ')', ';']);
-    // `Sheet1!AB12` is a cell, and `Parser#412` an issue.
-    let is_reference = match is_number(back) {
-        true => text[at..].starts_with('#'),
-        false => back.len() < 6 && !has(back, u8::is_ascii_lowercase),
-    };
+    let after = head(&from[word.len()..], 8).trim_start_matches('.');
+    // As in `Sheet1!AB12`.
+    let is_cell = back.len() < 6 && !has(back, u8::is_ascii_lowercase) && !is_number(back);
     let is_password = word.len() >= 9
         && back.bytes().filter(u8::is_ascii_digit).count() >= 2
         && is_edge(after.chars().next())
-        && !is_reference
+        && !is_cell
         && look(word) == Look::Strong;
     is_password.then_some(word)
 }
@@ -42,8 +39,14 @@ fn in_login(text: &str, at: usize) -> Option<&str> {
     let password = run_back(tail(&text[..at], LONGEST), is_slug_byte);
     let before = text[..at - password.len()].strip_suffix('/')?;
     let user = run_back(tail(before, LONGEST), is_slug_byte);
-    // A package has a version there.
-    let is_host = matches!(text.as_bytes()[at + 1..], [b'/', ..] | [b'A'..=b'z', b'A'..=b'z', ..]);
+    // A package has a version or a branch there, and no service after it.
+    let address =
+        run(head(&text[at + 1..], 2 * LONGEST), |b| is_slug_byte(b) || b".:/".contains(&b));
+    let is_host = address.starts_with("//")
+        || address
+            .split_once('/')
+            .and_then(|it| it.0.split_once(':'))
+            .is_some_and(|it| is_number(it.1));
     let is_login = is_host
         && !user.is_empty()
         && is_edge(before[..before.len() - user.len()].chars().next_back());
@@ -51,5 +54,5 @@ fn in_login(text: &str, at: usize) -> Option<&str> {
 }
 
 fn is_edge(neighbour: Option<char>) -> bool {
-    neighbour.is_none_or(|c| c.is_whitespace() || "\"'`\u{feff}".contains(c))
+    neighbour.is_none_or(|c| !c.is_ascii_alphanumeric() && !"./_-@#$".contains(c))
 }

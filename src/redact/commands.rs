@@ -19,6 +19,8 @@ enum Takes {
     Password,
     /// Only with no space after the flag: in `mysql -p shop`, the word is a database.
     AttachedPassword,
+    /// Only if it looks like one, as the program is named in prose too, or its flag has other uses.
+    Perhaps,
     /// `user:password`
     Login,
     Cookies,
@@ -27,7 +29,7 @@ enum Takes {
     /// Each `name=value`, since the command stores secrets.
     Values,
     /// With no flag, so only its look tells it from the other words.
-    Anywhere(Look),
+    Anywhere,
 }
 
 /// What shows that a program reads a password from its input.
@@ -54,7 +56,7 @@ pub const RULES: &[Rule] = &[
     rule("mariadb", &["-p"], Takes::AttachedPassword),
     rule("mongo", &["-p"], Takes::Password),
     rule("sshpass", &["-p"], Takes::Password),
-    rule("redis-cli", &["-a", "AUTH"], Takes::Password),
+    rule("redis-cli", &["-a"], Takes::Password),
     rule("sqlcmd", &["-P"], Takes::Password),
     rule("ldap", &["-w"], Takes::Password),
     rule("docker login", &["-p"], Takes::Password),
@@ -64,19 +66,19 @@ pub const RULES: &[Rule] = &[
     rule("echo", &[], Takes::Piped),
     rule("printf", &[], Takes::Piped),
     rule("ssh-keygen", &["-N", "-P"], Takes::Password),
-    rule("htpasswd", &[], Takes::Anywhere(Look::Good)),
-    rule("rabbitmqctl", &[], Takes::Anywhere(Look::Good)),
-    rule("net use", &[], Takes::Anywhere(Look::Good)),
-    rule("sqlplus", &[], Takes::Anywhere(Look::Good)),
-    rule("sqlldr", &[], Takes::Anywhere(Look::Good)),
-    rule("expdp", &[], Takes::Anywhere(Look::Good)),
-    rule("impdp", &[], Takes::Anywhere(Look::Good)),
-    rule("user-secrets set", &[], Takes::Anywhere(Look::Fair)),
+    rule("htpasswd", &[], Takes::Anywhere),
+    rule("rabbitmqctl", &[], Takes::Anywhere),
+    rule("net use", &[], Takes::Anywhere),
+    rule("sqlplus", &[], Takes::Anywhere),
+    rule("sqlldr", &[], Takes::Anywhere),
+    rule("expdp", &[], Takes::Anywhere),
+    rule("impdp", &[], Takes::Anywhere),
+    rule("user-secrets set", &[], Takes::Anywhere),
     rule("unzip", &["-P"], Takes::Password),
-    rule("zip ", &["-P"], Takes::Password),
+    rule("zip ", &["-P"], Takes::Perhaps),
     rule("7z ", &["-p"], Takes::AttachedPassword),
-    rule("snmp", &["-c", "-A", "-X"], Takes::Password),
-    rule("openssl", &["-k", "-K", "-hmac"], Takes::Password),
+    rule("snmp", &["-c", "-A", "-X"], Takes::Perhaps),
+    rule("openssl", &["-k", "-K", "-hmac"], Takes::Perhaps),
     rule("secretsmanager", &["--secret-string"], Takes::Password),
     rule("secrets set", &[], Takes::Values),
     rule("create secret", &[], Takes::Values),
@@ -159,12 +161,14 @@ fn is_handed_on(text: &str) -> bool {
     if let Some(program) = line.strip_prefix('|') {
         return READS_PASSWORD.iter().any(|sign| program.contains(sign));
     }
-    let Some(target) = line.strip_prefix('>').map(skip_blanks) else { return false };
+    let Some(target) = line.strip_prefix(">>").or(line.strip_prefix('>')).map(skip_blanks) else {
+        return false;
+    };
     let (file, later) = target.split_at(word_length(target));
-    let names_one =
-        |name: &str| name.split(['/', '.']).any(names::is_telling) || name.ends_with("_pass");
+    let name = file.rsplit('/').next().unwrap_or(file);
+    let is_named = name.split('.').any(names::is_telling) || name.ends_with("_pass");
     let flag = later.split_once(file).and_then(|(before, _)| before.split_whitespace().next_back());
-    (names_one(file) || flag.is_some_and(|it| it.starts_with('-') && values::mentions_secret(it)))
+    (is_named || flag.is_some_and(|it| it.starts_with('-') && values::mentions_secret(it)))
         && may_be_secret(Value::read(text).sample)
 }
 
@@ -184,12 +188,12 @@ impl Rule {
             let value = word[name.len()..].strip_prefix('=').filter(|_| !name.starts_with('-'))?;
             return Some(Value::read(value).whole()).filter(|value| may_be_secret(value));
         }
-        if let Takes::Anywhere(least) = self.takes {
+        if self.takes == Takes::Anywhere {
             let value = Value::read(word).sample;
             // Oracle's `user/password@host`.
             let login = value.rsplit_once('@').and_then(|(login, _)| login.split_once('/'));
             let password = login.map_or(value, |(_, password)| password);
-            return (look(password) >= least).then_some(password);
+            return (look(password) >= Look::Good).then_some(password);
         }
         let piped = Some(word).filter(|word| self.takes == Takes::Piped && is_handed_on(word));
         let argument = piped.or(self.flags.iter().find_map(|flag| {
@@ -198,18 +202,14 @@ impl Rule {
                 b' ' | b'\t' => Some(skip_blanks(rest))
                     .filter(|next| self.takes != Takes::AttachedPassword && !next.starts_with('-')),
                 b'=' => rest.get(1..),
-                // One dash may open a long flag too: `-k` is not `-key`.
-                _ => Some(rest).filter(|_| flag.len() == 2 && self.program != "openssl"),
+                _ => Some(rest).filter(|_| !flag.starts_with("--")),
             }
         }))?;
         let value = Value::read(argument).whole();
         let secret = match self.takes {
             Takes::Piped if head(word, SAMPLE).contains("chpasswd") => value.split_once(':')?.1,
-            // The communities that every device comes with.
-            Takes::Password if self.program == "snmp" && ["public", "private"].contains(&value) => {
-                ""
-            }
-            Takes::Password | Takes::Piped | Takes::Anywhere(_) | Takes::Values => value,
+            Takes::Perhaps => Some(value).filter(|value| may_be_secret(value))?,
+            Takes::Password | Takes::Piped | Takes::Anywhere | Takes::Values => value,
             // `docker run --name mysql -p3306:3306` publishes a port.
             Takes::AttachedPassword if value.contains(':') && values::is_number(value) => "",
             Takes::AttachedPassword => value,

@@ -48,7 +48,7 @@ const SPELLINGS: &[(Kind, &[&str])] = &[
     (Pin, &[
         "pin ", "pin:", "pinは", "pinコード", "pin码", "pin碼", "pin-code", "pinco*", "пин-код*",
         "пинкод*", "пин", "access code", "door code", "unlock code", "recovery code", "alarm code",
-        "gate code", "supervisor code", "override code", "master code", "security code", "otp ",
+        "gate code", "supervisor code", "override code", "master code", "security code",
         "código de acesso", "código de acceso", "code d'accès", "zugangscode",
         "türcode", "код доступа",
     ]),
@@ -60,13 +60,13 @@ const SPELLINGS: &[(Kind, &[&str])] = &[
     ]),
     (Token, &[
         "token", "tokens", "tokenu", "tokenem", "tokenet", "tokeni", "tokenin", "tokenul",
-        "tokennya", "zugangstoken", "toegangstoken", "apikey", "pat ", "cookie", "secret", "secreto", "secreta",
+        "tokennya", "zugangstoken", "toegangstoken", "apikey", "cookie", "secret", "secreto", "secreta",
         "segredo", "segreto", "jeton*", "geheim*", "sekret*", "tajn*", "hemlighet*",
         "hemmelighe*", "salaisuu*", "rahasia*", "gizli", "bí mật", "т|окен*", "с|екрет*",
         "トークン", "シークレット", "令牌", "密钥", "密鑰", "秘钥", "金鑰", "權杖", "토큰", "시크릿", "โทเค็น", "टोकन",
     ]),
     (Key, &[
-        "key", "keys", "chave", "llave", "clé", "clés", "clef", "chiave", "chiavi",
+        "key", "keys", "pat ", "chave", "llave", "clé", "clés", "clef", "chiave", "chiavi",
         "schlüssel*", "schluessel*", "sleutel*", "klucz*", "klíč*", "kľúč*", "ključ*",
         "anahtar*", "nyckel*", "nyckl*", "nøkkel*", "nøgle*", "avain*", "avaim*", "kulcs*",
         "cheie", "cheia", "kunci*", "khóa", "khoá", "ключ*", "κλειδ*", "מפתח", "مفتاح", "कुंजी",

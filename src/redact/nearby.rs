@@ -117,6 +117,11 @@ fn after<'a>(text: &'a str, label: &Label<'a>) -> Option<&'a str> {
         let Word { text: value, rest, .. } = word;
         let is_new_line = text[..span_of(text, value).start].trim_end_matches(' ').ends_with('\n');
         let may_be = !is_attribute || look(value) == Look::Strong || is_drawn(value);
+        // A name that was masked by mistake must not hide the password that it is said to have.
+        if value.contains(MASK) && tie == Tie::Loose && precedes_link(word) {
+            word = word.next()?;
+            continue;
+        }
         if value.contains(MASK) || may_be && is_secret(text, label, word, tie) {
             return (!is_new_line || ends_line(rest)).then_some(value);
         }
@@ -174,6 +179,10 @@ fn after<'a>(text: &'a str, label: &Label<'a>) -> Option<&'a str> {
         word = word.next()?;
     }
     None
+}
+
+fn precedes_link(word: Word) -> bool {
+    word.next().is_some_and(|next| is_one_of(next.text, LINKS))
 }
 
 /// "The password is …, and the other one is X", where `mask` stands for the first.
@@ -264,13 +273,17 @@ fn is_secret(text: &str, label: &Label, word: Word, tie: Tie) -> bool {
         }
         (Kind::Pin, _) => {
             // Chips have pins too, and versions are pinned to a year.
-            let is_meant = label.text != "pin"
+            let is_meant = !matches!(label.text, "pin" | "Pin")
                 || (tie == Tie::Linked && !between(label, word).contains(" to "))
                 || (tie == Tie::Next && word.ends_clause());
             is_close && is_meant && (is_digits(4) || is_grouped(value, 2))
         }
         (Kind::Licence, _) => is_close && is_grouped(value, 4),
-        (Kind::Cipher, _) => is_close && (look >= Look::Good || is_given_phrase),
+        // The names of algorithms have digits too, but no sign and no number apart.
+        (Kind::Cipher, _) => {
+            let is_chosen = values::has_loose_number(value) || value.contains(['!', '#', '$', '@']);
+            is_given_phrase || (is_close && look >= Look::Good && is_chosen)
+        }
         (Kind::Token | Kind::Key, _) => {
             (is_close && look == Look::Strong)
                 || (is_given_phrase && is_credential(label, word) == Some(true))
@@ -307,7 +320,11 @@ fn follows_owner(label: &Label, word: Word) -> bool {
     // After these comes a name.
     const HOLDERS: &[&str] = &["usu", "utilis", "client", "conta", "cuenta", "compte"];
     match Vec::from_iter(between(label, word).split_whitespace())[..] {
-        [of, owner] => is_one_of(of, OF) && !HOLDERS.iter().any(|it| owner.starts_with(it)),
+        [of, owner] => {
+            is_one_of(of, OF)
+                && !precedes_link(word)
+                && !HOLDERS.iter().any(|it| owner.starts_with(it))
+        }
         _ => false,
     }
 }

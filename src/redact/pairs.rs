@@ -1,6 +1,6 @@
 //! Passwords that follow a user with no label: `ops / X`, `-u ops:X`, `-u ops -p X`.
 
-use super::drawn::{is_drawn, split_prefix};
+use super::drawn::{is_drawn, may_be_drawn, split_prefix};
 use super::passwords::{Look, look};
 use super::scan::{SAMPLE, Span, run_back, span_of, tail};
 use super::values;
@@ -19,8 +19,9 @@ pub fn find(text: &str, at: usize) -> Option<Span> {
             let password = Word::read(rest).filter(|_| is_user_name(user))?.text;
             // Arithmetic has symbols too, and two ids may stand side by side.
             let is_marked = password.contains(['!', '@', '#', '$']);
-            let token = split_prefix(password).1;
-            let is_issued = values::is_words(user) && token.len() >= 12 && is_drawn(token);
+            let (prefix, token) = split_prefix(password);
+            let is_random = if prefix.is_empty() { is_drawn } else { may_be_drawn };
+            let is_issued = values::is_words(user) && token.len() >= 12 && is_random(token);
             if is_issued && token.bytes().all(|b| b.is_ascii_alphanumeric()) {
                 return Some(span_of(text, password));
             }
@@ -46,8 +47,8 @@ pub fn find(text: &str, at: usize) -> Option<Span> {
         " -u" | " -U" => {
             let login = values::Value::read(rest.strip_prefix(' ')?).sample;
             let (user, password) = login.split_once([':', '%', ','])?;
-            // `docker run -u` takes a user and a group.
-            let least = if login.contains(':') { Look::Good } else { Look::Fair };
+            // After the other signs, a group or a second user may follow.
+            let least = if login.contains('%') { Look::Fair } else { Look::Good };
             (is_user_name(user).then_some(password)?, least)
         }
         _ => return None,

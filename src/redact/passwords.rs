@@ -139,14 +139,11 @@ pub fn is_grouped(word: &str, least: usize) -> bool {
 }
 
 /// Whether `word`, which a sentence gives as a password, is one that no shape above covers: long
-/// words joined by dashes or dots, or a generator's mix of both cases, digits and any punctuation.
+/// words joined by dashes, or a generator's mix of both cases, digits and any punctuation.
 pub fn is_phrase_or_jumble(word: &str) -> bool {
-    let parts = || word.split(['-', '.']);
-    let shortest = if parts().count() > 3 { 3 } else { 4 };
-    let is_phrase = parts().count() >= 3
-        && parts().all(|part| part.len() >= shortest && part.chars().all(char::is_alphabetic))
-        && (parts().count() > 3 && !word.contains('.')
-            || parts().all(is_drawn_word) && !values::mentions_secret(word));
+    let parts = || word.split('-');
+    let is_phrase = parts().all(|part| part.len() >= 3 && part.chars().all(char::is_alphabetic))
+        && (parts().count() > 3 || parts().count() == 3 && parts().all(is_drawn_word));
     let is_jumble = [u8::is_ascii_digit, u8::is_ascii_uppercase, u8::is_ascii_lowercase]
         .into_iter()
         .all(|class| has(word, class))

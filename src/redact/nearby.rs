@@ -250,13 +250,13 @@ fn is_secret(text: &str, label: &Label, word: Word, tie: Tie) -> bool {
         (shortest..=12).contains(&value.len()) && value.bytes().all(|b| b.is_ascii_digit())
     };
     let look = look(value);
-    let is_given_phrase = is_close && is_numbered_phrase(value);
+    let is_given_phrase = || is_close && is_numbered_phrase(value);
     let is_secret = match (label.kind, tie) {
         (_, Tie::Paired(least)) => look >= least,
         (Kind::Password, _) => {
             look == Look::Strong
                 || (look == Look::Good && word.ends_clause())
-                || ((is_close || follows_owner(label, word)) && look >= Look::Fair)
+                || (look >= Look::Fair && (is_close || follows_owner(label, word)))
                 || (is_close && word.ends_clause() && (is_digits(6) || is_phrase_or_jumble(value)))
                 || (tie == Tie::Linked && is_plain_password(label, word))
                 || is_token(label, word, tie)
@@ -268,6 +268,7 @@ fn is_secret(text: &str, label: &Label, word: Word, tie: Tie) -> bool {
                     &["must", "should", "to", "it", "tests", "will", "not", "can"],
                 )
             };
+            // A label of two words, such as "community string", has no other meaning.
             let least = if label.text.contains(' ') { Look::Fair } else { Look::Good };
             look == Look::Strong || (is_close && look >= least && !is_verb())
         }
@@ -282,17 +283,17 @@ fn is_secret(text: &str, label: &Label, word: Word, tie: Tie) -> bool {
         // The names of algorithms have digits too, but no sign and no number apart.
         (Kind::Cipher, _) => {
             let is_chosen = values::has_loose_number(value) || value.contains(['!', '#', '$', '@']);
-            is_given_phrase || (is_close && look >= Look::Good && is_chosen)
+            is_given_phrase() || (is_close && look >= Look::Good && is_chosen)
         }
         (Kind::Token | Kind::Key, _) => {
             (is_close && look == Look::Strong)
-                || (is_given_phrase && is_credential(label, word) == Some(true))
+                || (is_given_phrase() && is_credential(label, word) == Some(true))
                 || (is_grouped(value, 4) && is_credential(label, word).is_some())
                 || is_token(label, word, tie)
         }
         (Kind::Login, _) => {
             look == Look::Strong
-                || (is_given_phrase && value.starts_with(char::is_uppercase))
+                || (is_given_phrase() && value.starts_with(char::is_uppercase))
                 || is_token(label, word, tie)
         }
         (Kind::Account | Kind::Superuser | Kind::Verb, _) => false,
@@ -369,10 +370,12 @@ fn is_token(label: &Label, word: Word, tie: Tie) -> bool {
     let (prefix, body) = drawn::split_prefix(value);
     let between = between(label, word);
     // Many languages need no "is": "токен бота X", "la clave de firma X".
-    let is_implied = (1..=24).contains(&between.chars().count())
-        && (!label.text.is_ascii() && word.ends_clause()
-            || ISSUED.iter().any(|it| contains(between, it)));
-    if tie == Tie::Loose && !is_implied {
+    let is_implied = || {
+        (1..=24).contains(&between.chars().count())
+            && (!label.text.is_ascii() && word.ends_clause()
+                || ISSUED.iter().any(|it| contains(between, it)))
+    };
+    if tie == Tie::Loose && !is_implied() {
         // "The token for acme_Q7m2…" names an owner.
         let is_owner = [" for ", " of ", " on ", " in "].iter().any(|it| between.ends_with(it));
         let is_apart = prefix.is_empty() || (!is_owner && label.kind != Kind::Login);

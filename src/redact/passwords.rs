@@ -113,8 +113,10 @@ fn is_reference(word: &str) -> bool {
 pub fn is_numbered_phrase(word: &str) -> bool {
     let is_word = |part: &&str| part.chars().all(char::is_alphabetic);
     let parts = || word.split(['-', '.']);
+    let mut others = parts().filter(|part| !is_word(part));
     parts().filter(|part| is_word(part) && part.len() > 2).count() >= 2
-        && matches!(Vec::from_iter(parts().filter(|part| !is_word(part)))[..], [number] if values::is_number(number))
+        && others.next().is_some_and(values::is_number)
+        && others.next().is_none()
         && !is_term(word)
         && !values::is_placeholder(word)
         && !values::is_location(word)

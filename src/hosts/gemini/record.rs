@@ -77,17 +77,17 @@ impl<'a> Record<'a> {
 
     /// How a notice of the terminal UI's ends the turn. Headless runs record none.
     pub fn broken_turn(&self) -> Option<Event> {
-        let kind = Some(self.kind.text()).filter(|kind| kind != "user")?;
-        let text = self.text();
-        let (cause, message) = match &*kind {
-            "info" if text == "Request cancelled." => (Cause::User, ""),
-            "error" if text.starts_with("[API Error") => {
+        let (cause, message) = match &*self.kind.text() {
+            "info" if self.text() == "Request cancelled." => (Cause::User, Text::short("")),
+            "error" => {
+                let text = Some(self.text()).filter(|text| text.starts_with("[API Error"))?;
                 let is_limit = LIMIT_SIGNS.iter().any(|it| text.to_lowercase().contains(it));
-                (if is_limit { Cause::Limit } else { Cause::Error }, text.lines().next()?)
+                let cause = if is_limit { Cause::Limit } else { Cause::Error };
+                (cause, Text::short(text.lines().next()?))
             }
             _ => return None,
         };
-        Some(Event::TurnBroke { cause, message: Text::short(message), resets_at: None })
+        Some(Event::TurnBroke { cause, message, resets_at: None })
     }
 
     /// Hooks get no call id, so calls that one message repeats to the letter count as one.

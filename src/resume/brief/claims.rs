@@ -20,7 +20,7 @@ const LAST_WORDS_BYTES: usize = 400;
 /// tells something however many others are like it.
 const COMMENTARY: f32 = -1.3;
 const FINDING: f32 = 2.5;
-/// From this weight it may overturn what either speaker said of the same subject.
+/// From this weight it may overturn what the user has just proposed.
 const VERDICT: f32 = 1.5;
 /// A guess is still open while no more than this many sayings have followed it.
 const OPEN_GUESS: usize = 3;
@@ -122,8 +122,8 @@ pub(super) fn weighed<'a>(capsule: &'a Capsule, focus: &Focus) -> Vec<Message<'a
                 (Kind::Prose | Kind::Bulk, _) => WORTHLESS,
             };
             start += text.len();
-            let is_finding = sentence.is_some_and(|it| it.weight > VERDICT);
-            Piece { text, worth, subjects, is_finding }
+            let is_verdict = sentence.is_some_and(|it| it.weight > VERDICT);
+            Piece { text, worth, subjects, is_verdict }
         };
         Message {
             seq,

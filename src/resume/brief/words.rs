@@ -92,7 +92,7 @@ impl Setting<'_> {
                 }
                 (Kind::Prose | Kind::Bulk, _) => WORTHLESS,
             };
-            Piece { text, worth, subjects, is_finding: false }
+            Piece { text, worth, subjects, is_verdict: false }
         };
         parts.iter().map(piece).collect()
     }

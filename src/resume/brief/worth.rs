@@ -55,7 +55,7 @@ pub(super) struct Piece<'a> {
     pub worth: f32,
     pub subjects: Vec<u32>,
     /// It is worded as a cause or a dead end is.
-    pub is_finding: bool,
+    pub is_verdict: bool,
 }
 
 impl Message<'_> {
@@ -176,7 +176,7 @@ impl Focus {
 
     /// A finding about what the user has just proposed may refute it, so it must stay with it.
     fn as_verdict(&self, piece: &Piece, asked: &HashMap<u32, f32>) -> f32 {
-        let echo = piece.is_finding.then(|| self.echoes(piece, asked).get(1).copied()).flatten();
+        let echo = piece.is_verdict.then(|| self.echoes(piece, asked).get(1).copied()).flatten();
         echo.map_or(WORTHLESS, |worth| worth + ECHO)
     }
 

@@ -44,6 +44,10 @@ pub enum Event {
         parent: JournalId,
     },
     Prompt(Prompt),
+    /// The user's latest message came with this file, which is named relative to the store.
+    Attached {
+        file: String,
+    },
     /// The user answered a question that the agent put through a tool.
     Answered {
         question: Text,
@@ -81,6 +85,10 @@ pub enum Event {
         running: Vec<Text>,
     },
     Compacted,
+    /// What the host put in place of the conversation when it compacted it.
+    Summarised {
+        text: Text,
+    },
     /// The agent's words between calls.
     Said {
         text: Text,
@@ -121,6 +129,10 @@ pub enum Event {
     Lost,
     /// HEAD is elsewhere than at the session's last event.
     Moved(Head),
+    /// The branch that a transcript names. Unlike a hook, it does not know the commit.
+    OnBranch {
+        name: Text,
+    },
     Snapshot(Snapshot),
     /// How far the host's transcript has been read.
     TranscriptRead(Cursor),

@@ -139,6 +139,7 @@ impl Fold<'_> {
             Event::Seated(seat) => self.seated(seat),
             Event::Started(Start::Fork) => self.forked_in_place(),
             Event::Started(_) | Event::Compacted => {}
+            Event::Summarised { .. } | Event::Attached { .. } | Event::OnBranch { .. } => {}
             Event::Forked { parent } => self.forked_from(parent),
             Event::Prompt(prompt) => self.prompt(prompt),
             Event::Answered { question, answer } => self.answered(question, answer),

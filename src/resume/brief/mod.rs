@@ -30,17 +30,16 @@ pub(super) use unattended::save_request;
 use super::{Board, Drift, Project};
 use crate::hosts::HOSTS;
 use crate::model::capsule::Capsule;
-use crate::model::id::TaskId;
 use crate::model::status::{Cause, State};
-use crate::model::text::{Text, quoted};
+use crate::model::text::Text;
 use crate::system::process;
 
 /// Hosts cut injected text at 10,000.
 pub const BUDGET: usize = 8_000;
 
 /// Begins all that we say to an agent, so that it is never taken for the user's.
-const MARK: &str = "[rethread]";
-const LAST_LINE: &str = "[rethread] End of brief.";
+pub(super) const MARK: &str = "[rethread]";
+pub(super) const LAST_LINE: &str = "[rethread] End of brief.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Purpose {
@@ -149,35 +148,6 @@ pub(super) fn drift_alone(capsule: &Capsule, drift: &Drift, command: &str) -> Op
     ));
     changes::since(&mut page, capsule, drift);
     (drift.count() > 0).then(|| within_budget(page.finish(), BUDGET))
-}
-
-/// Adds the request that the user has just `typed`, where the record's masking or the budget has
-/// left `brief` without it. It goes to the host as if typed there, and is not recorded.
-pub(super) fn with_request(brief: String, typed: Option<&str>) -> String {
-    let missing = typed.map(|it| quoted(it.trim())).filter(|it| !brief.contains(it));
-    match (missing, brief.trim_end().strip_suffix(LAST_LINE)) {
-        (Some(request), Some(body)) => {
-            format!("{body}\n## The user's request, whole\n{request}\n{LAST_LINE}\n")
-        }
-        _ => brief,
-    }
-}
-
-/// A prompt that is one of our own texts come back.
-pub(super) struct Ours<'a> {
-    pub first_line: &'a str,
-    /// The task whose brief it is.
-    pub task: Option<TaskId>,
-    /// What the user typed after pasting it.
-    pub added: &'a str,
-}
-
-pub(super) fn recognise(prompt: &str) -> Option<Ours<'_>> {
-    let first_line = prompt.lines().next()?;
-    let heading = first_line.strip_prefix(MARK)?.trim();
-    let task = ["Resume task ", "Start task "].iter().find_map(|lead| heading.strip_prefix(lead));
-    let added = prompt.rsplit_once(&format!("\n{LAST_LINE}")).map_or("", |(_, added)| added.trim());
-    Some(Ours { first_line, task: task.and_then(TaskId::parse), added })
 }
 
 /// Completes "It …" or "An attempt …".

@@ -6,6 +6,7 @@ use proptest::test_runner::RngSeed;
 use super::*;
 use crate::model::event::{Todo, TodoStatus};
 use crate::model::file_history::{FileRecord, Ownership};
+use crate::model::id::TaskId;
 use crate::model::outline::{Note, Outline};
 use crate::model::shell::Check;
 use crate::model::task::{
@@ -175,7 +176,7 @@ proptest! {
         let (capsule, drift) = crammed(&texts, counts);
         let command = "/deep".repeat(folders) + "rethread";
         let brief = brief_of(&capsule, &drift, &command);
-        prop_assert!(recognise(&brief).is_some_and(|it| it.task.as_ref() == Some(capsule.id())));
+        prop_assert!(brief.lines().next().is_some_and(|it| it.ends_with(capsule.id().as_str())));
         prop_assert_eq!(brief.lines().last(), Some(LAST_LINE));
         let others = [Some(words_alone(&capsule, &command)), drift_alone(&capsule, &drift, &command)];
         for text in others.into_iter().flatten().chain([brief]) {

@@ -1,5 +1,6 @@
 //! What hooks and transcripts tell, on its way into the journal.
 
+pub mod echoes;
 pub mod ingest;
 pub mod memo;
 pub mod observe;

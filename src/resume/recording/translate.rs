@@ -15,7 +15,6 @@ use crate::model::id::{BlobId, TaskId};
 use crate::model::shell::{self, Target};
 use crate::model::text::Text;
 use crate::model::version::Version;
-use crate::resume::brief;
 use crate::system::files::{inside, resolve_under};
 
 /// A call that names more files than this has the rest found by the next snapshot.
@@ -247,7 +246,7 @@ pub(crate) fn result(
 
 /// A prompt's events, and the task whose brief it is, if it is one of ours come back.
 pub(crate) fn prompt(prompt: Prompt) -> (Vec<Event>, Option<TaskId>) {
-    let Some(ours) = brief::recognise(&prompt.text) else {
+    let Some(ours) = super::echoes::recognise(&prompt.text) else {
         return (vec![Event::Prompt(prompt)], None);
     };
     let opening =

@@ -11,9 +11,9 @@ use crate::model::run::{Ending, RunAct};
 use crate::model::session::{Break, Turn};
 use crate::model::status::{Cause, Resumption, State};
 use crate::model::task::{Stint, Task};
-use crate::model::text::Text;
+use crate::model::text::{Text, quoted};
 use crate::model::time::Time;
-use crate::resume::brief::{self, Purpose};
+use crate::resume::brief::{self, LAST_LINE, Purpose};
 use crate::resume::project::about;
 use crate::resume::recording::ingest;
 use crate::resume::{Board, Reach};
@@ -82,7 +82,7 @@ impl Assignment {
         }
         let (task, drift) = (&capsule.task, project.ground(&board, &capsule));
         let brief = project.compose(&board, &capsule, &drift, Purpose::Unattended);
-        let brief = brief::with_request(brief, self.typed_prompt.as_deref());
+        let brief = with_request(brief, self.typed_prompt.as_deref());
         project.file_failed_attempts(&board)?;
         project.note_briefing(&board, &capsule, Occasion::Asked, ack)?;
         let start = project.snapshot(task, board.now)?;
@@ -252,6 +252,18 @@ impl Begun {
             stint.journal.host() == self.host.name() && !self.earlier.contains(&stint.journal)
         };
         task.stints.iter().filter(is_ours).min_by_key(|stint| stint.began)
+    }
+}
+
+/// Adds the request that the user has just `typed`, where the record's masking or the budget has
+/// left `brief` without it. It goes to the host as if typed there, and is not recorded.
+fn with_request(brief: String, typed: Option<&str>) -> String {
+    let missing = typed.map(|it| quoted(it.trim())).filter(|it| !brief.contains(it));
+    match (missing, brief.trim_end().strip_suffix(LAST_LINE)) {
+        (Some(request), Some(body)) => {
+            format!("{body}\n## The user's request, whole\n{request}\n{LAST_LINE}\n")
+        }
+        _ => brief,
     }
 }
 

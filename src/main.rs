@@ -11,7 +11,9 @@ fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     match &arguments.iter().map(|it| it.to_str()).collect::<Vec<_>>()[..] {
         [Some("hook"), Some(host), options @ ..] if !host.starts_with('-') => {
-            hook::run(host, options.contains(&Some("--user")))
+            let numbered = options.iter().skip_while(|it| **it != Some("--part")).nth(1);
+            let part = numbered.and_then(|it| (*it)?.parse().ok()).unwrap_or(1);
+            hook::run(host, options.contains(&Some("--user")), part)
         }
         _ => cli::run(),
     }

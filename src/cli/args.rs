@@ -132,6 +132,9 @@ pub enum Command {
     Hook {
         /// The agent CLI that calls
         host: String,
+        /// Which of the handlers that share a long answer this is
+        #[arg(long, value_name = "N", default_value_t = 1)]
+        part: u32,
         /// The hook is wired for all of the user's projects
         #[arg(long)]
         user: bool,

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use rethread::hosts::Room;
 use rethread::model::capsule::Capsule;
 use rethread::model::error::{AtPath, Error, ErrorKind, Result};
 use rethread::phrase;
@@ -33,6 +34,13 @@ impl Choices<'_> {
         self.terminal.report(&Resumed { outcome, problems: &self.board.problems, details }, show);
     }
 
+    /// An agent's host cuts long output, so an agent gets a first part that says where the rest is.
+    fn printable(&self, brief: &str) -> String {
+        let room =
+            if self.project.is_asked_by_agent() { Room::COMMAND_OUTPUT } else { Room::UNLIMITED };
+        self.project.as_result(brief, room, self.board.caller.as_ref()).concat()
+    }
+
     pub fn carry_on(&self, arguments: &Arguments) -> Result<()> {
         let Self { project, terminal, capsule, .. } = self;
         let mut prints = arguments.print || terminal.json || project.is_asked_by_agent();
@@ -49,7 +57,7 @@ impl Choices<'_> {
             let taken = project.take_up(self.name(), &arguments.take_up())?;
             let outcome = Outcome::of(Choice::Continue, capsule, Some(taken.brief.clone()));
             let details = Details { drift: Some(&taken.drift), ..Details::default() };
-            self.report(&outcome, details, || terminal.text(&taken.brief));
+            self.report(&outcome, details, || terminal.text(&self.printable(&taken.brief)));
             return Ok(());
         }
         let request = LaunchRequest {
@@ -110,7 +118,10 @@ impl Choices<'_> {
                     ),
                     None => outcome.message.clone(),
                 });
-                outcome.brief.iter().for_each(|brief| terminal.text(&format!("\n{brief}")));
+                outcome
+                    .brief
+                    .iter()
+                    .for_each(|brief| terminal.text(&format!("\n{}", self.printable(brief))));
             });
         };
         if wants_brief {

@@ -95,7 +95,7 @@ fn dispatch(Arguments { common, command }: Arguments, terminal: &Terminal) -> Re
                 .and_then(|()| clap_mangen::generate_to(Arguments::command(), &pages))
                 .at(&pages)?;
         }
-        Some(Command::Hook { host, user }) => return Ok(crate::hook::run(&host, user)),
+        Some(Command::Hook { host, user, part }) => return Ok(crate::hook::run(&host, user, part)),
         Some(Command::Mcp) => crate::mcp::run(&common.folder)?,
         Some(Command::Settle { session, asked }) => {
             let settled =

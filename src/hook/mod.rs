@@ -15,11 +15,12 @@ use rethread::{hosts, phrase};
 /// A payload holds at most one file and one tool's output.
 const LARGEST_PAYLOAD: u64 = 64 * 1024 * 1024;
 
-/// `user_wide`: the user wired this hook for all their projects.
-pub fn run(host: &str, user_wide: bool) -> ExitCode {
+/// `user_wide`: the user wired this hook for all their projects. `part`: which of an event's
+/// handlers this is.
+pub fn run(host: &str, user_wide: bool, part: u32) -> ExitCode {
     let env = Env::current();
     let mut folder = PathBuf::from(".");
-    let attempt = std::panic::AssertUnwindSafe(|| answer(host, user_wide, &env, &mut folder));
+    let attempt = std::panic::AssertUnwindSafe(|| answer(host, user_wide, part, &env, &mut folder));
     let fault = match std::panic::catch_unwind(attempt) {
         Ok(Ok(())) => return ExitCode::SUCCESS,
         Ok(Err(error)) => error.to_string(),
@@ -30,7 +31,7 @@ pub fn run(host: &str, user_wide: bool) -> ExitCode {
 }
 
 /// Leaves in `folder` where the host was, for filing a fault.
-fn answer(host: &str, user_wide: bool, env: &Env, folder: &mut PathBuf) -> Result<()> {
+fn answer(host: &str, user_wide: bool, part: u32, env: &Env, folder: &mut PathBuf) -> Result<()> {
     let payload = read_payload()?;
     if env.mode() == Mode::Off {
         return Ok(());
@@ -45,7 +46,7 @@ fn answer(host: &str, user_wide: bool, env: &Env, folder: &mut PathBuf) -> Resul
     }
     let session = JournalId::new(host.name(), &call.session);
     let asked = system::now();
-    let reaction = project.clone().react(&session, &call, &payload)?;
+    let reaction = project.clone().react_as(&session, &call, &payload, part)?;
     if reaction.reply != hosts::Reply::default() {
         writeln!(io::stdout(), "{}", host.write_reply(&call, &reaction.reply))
             .at(Path::new("standard output"))?;

@@ -10,6 +10,7 @@ use crate::model::error::{Error, ErrorKind, Result};
 use crate::phrase;
 
 const FOR_ALL_PROJECTS: &str = "--user";
+const PART: &str = "--part";
 
 /// The shell line that runs our hook. `[` is built in and `exec` replaces the shell, so trying the
 /// binary before `PATH` costs no process. If neither has it, the exit code must be 1: Gemini CLI
@@ -32,9 +33,21 @@ pub fn command_for_all_projects(binary: &Path, host: &str) -> Result<String> {
     command(binary, &format!("{host} {FOR_ALL_PROJECTS}"))
 }
 
+/// The same, for one of the handlers that share a long answer. A host runs equal lines only once.
+pub fn command_for_part(binary: &Path, host: &str, part: usize) -> Result<String> {
+    match part {
+        1 => command(binary, host),
+        _ => command(binary, &format!("{host} {PART} {part}")),
+    }
+}
+
 /// The table that holds only `handlers`, each an event's name and what to run on it.
 pub fn of(handlers: &[(&str, Value)]) -> Value {
-    handlers.iter().map(|(event, handler)| (*event, json!([{ "hooks": [handler] }]))).collect()
+    let groups = |event: &str| {
+        let own = handlers.iter().filter(|(its, _)| *its == event);
+        Value::from_iter(own.map(|(_, handler)| json!({ "hooks": [handler] })))
+    };
+    handlers.iter().map(|(event, _)| (*event, groups(event))).collect()
 }
 
 /// Leaves `settings` with just these handlers of ours. One that is already there keeps its place,
@@ -45,17 +58,17 @@ pub fn install(settings: &mut Settings, host: &str, handlers: &[(&str, Value)]) 
     // From the end, so that a removal moves nothing that is yet to come.
     for found in ours(settings, host).into_iter().rev() {
         let place = ["hooks", &found.event, &found.group, "hooks", &found.index];
-        let wanted = handlers.iter().find(|(event, _)| *event == found.event);
-        match wanted.filter(|(event, _)| found.matches_all && !present.contains(event)) {
-            Some((event, handler)) => {
-                settings.set(&place, handler.clone())?;
-                present.push(*event);
+        let wanted = handlers.iter().find(|wanted| found.stands_for(wanted));
+        match wanted.filter(|wanted| !present.contains(wanted)) {
+            Some(wanted) => {
+                settings.set(&place, wanted.1.clone())?;
+                present.push(wanted);
             }
             None if found.is_alone => settings.remove(&place[..3])?,
             None => settings.remove(&place)?,
         }
     }
-    for (event, handler) in handlers.iter().filter(|(event, _)| !present.contains(event)) {
+    for (event, handler) in handlers.iter().filter(|wanted| !present.contains(wanted)) {
         settings.push(&["hooks", event], json!({ "hooks": [handler] }))?;
     }
     Ok(())
@@ -91,6 +104,12 @@ pub struct Found {
 }
 
 impl Found {
+    /// Whether it does the job of the `wanted` handler of an event, however it is worded.
+    pub fn stands_for(&self, (event, wanted): &(&str, Value)) -> bool {
+        let part = |handler: &Value| part_of(handler["command"].as_str().unwrap_or_default());
+        self.matches_all && self.event == *event && part(&self.handler) == part(wanted)
+    }
+
     pub fn is_for_all_projects(&self) -> bool {
         self.handler["command"]
             .as_str()
@@ -120,14 +139,25 @@ pub fn ours(settings: &Settings, host: &str) -> Vec<Found> {
     found
 }
 
+fn part_of(line: &str) -> usize {
+    let named = line.rsplit_once(&format!(" {PART} ")).and_then(|(_, rest)| rest.split(' ').next());
+    named.and_then(|number| number.parse().ok()).unwrap_or(1)
+}
+
 /// Ours as we write it, or as a person would. A line that does anything more is theirs.
 fn is_ours(line: &str, host: &str) -> bool {
     let words = shlex::split(line).unwrap_or_default();
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["[", "-x", binary, ..] => [command, command_for_all_projects]
-            .iter()
-            .any(|write| write(Path::new(binary), host).is_ok_and(|ours| ours == line)),
-        [binary, "hook", name] | [binary, "hook", name, FOR_ALL_PROJECTS] => {
+        ["[", "-x", binary, ..] => {
+            let binary = Path::new(binary);
+            [command_for_part(binary, host, part_of(line)), command_for_all_projects(binary, host)]
+                .iter()
+                .flatten()
+                .any(|ours| ours == line)
+        }
+        [binary, "hook", name]
+        | [binary, "hook", name, FOR_ALL_PROJECTS]
+        | [binary, "hook", name, PART, _] => {
             name == host && Path::new(binary).ends_with("rethread")
         }
         _ => false,

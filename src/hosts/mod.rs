@@ -17,6 +17,7 @@ mod patch;
 mod payload;
 mod reply;
 mod report;
+mod room;
 mod settings;
 mod skim;
 #[cfg(test)]
@@ -29,7 +30,8 @@ use std::process::Command;
 pub use atlas::Atlas;
 pub use output::Output;
 pub use report::{HookCall, Moment, Reply, Report, Tool, UNNAMED_CALL};
-use serde_json::json;
+pub use room::Room;
+use serde_json::{Value, json};
 
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Cursor, Process};
@@ -72,6 +74,22 @@ pub trait Host: Sync {
 
     /// What the hook prints for a reply that says something.
     fn write_reply(&self, call: &HookCall, reply: &Reply) -> String;
+
+    /// How much the host passes on whole in reply to `call`, whose input was `payload`, if the reply
+    /// is `context`.
+    fn hook_room(&self, _call: &HookCall, _payload: &str, _context: &str, _env: &Env) -> Room {
+        Room::UNLIMITED
+    }
+
+    /// How much of an MCP tool's result it passes on whole, if it cuts any and `client` is its name.
+    fn mcp_room(&self, _client: &str) -> Option<Room> {
+        None
+    }
+
+    /// What an MCP tool's `_meta` must hold for the host not to cut a long result.
+    fn long_result_key(&self) -> Option<(&'static str, Value)> {
+        None
+    }
 
     /// Whether this process was started by the host's agent.
     fn caller(&self, env: &Env) -> Option<Caller>;
@@ -229,7 +247,10 @@ impl Wiring<'_> {
 #[derive(Clone, Copy)]
 pub struct Launch<'a> {
     pub wiring: Wiring<'a>,
+    /// A short one. Our hook answers it with the brief.
     pub prompt: &'a str,
+    /// They hold the brief too, and `prompt` ends with their names.
+    pub files: &'a [PathBuf],
     /// Reopen this conversation instead of starting one.
     pub session: Option<&'a str>,
 }

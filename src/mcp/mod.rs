@@ -6,6 +6,7 @@ mod tools;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use rethread::hosts::{HOSTS, Room};
 use rethread::model::error::{AtPath, Error, ErrorKind, Result};
 use rethread::resume::Project;
 use rethread::system::env::Env;
@@ -57,7 +58,7 @@ struct Server {
 
 struct Offer {
     listing: rmcp::model::Tool,
-    call: fn(&Path, JsonObject) -> Result<Answer>,
+    call: fn(&Path, Room, JsonObject) -> Result<CallToolResult>,
 }
 
 impl Offer {
@@ -65,20 +66,32 @@ impl Offer {
         let hints = ToolAnnotations::new().open_world(false).read_only(T::REACH == Reach::Looks);
         let hints = hints.destructive(T::REACH == Reach::Retires);
         let schema = schema_for_input::<T>().unwrap_or_default();
-        let listing = rmcp::model::Tool::new(T::NAME, T::DESCRIPTION, schema);
+        let mut listing = rmcp::model::Tool::new(T::NAME, T::DESCRIPTION, schema);
+        if T::NAME == tools::Resume::NAME {
+            let keys = HOSTS.iter().filter_map(|host| host.long_result_key());
+            let keys = JsonObject::from_iter(keys.map(|(key, value)| (key.to_owned(), value)));
+            listing.meta = Some(keys.into());
+        }
         Self { listing: listing.with_annotations(hints), call: call::<T> }
     }
 }
 
 /// The project is opened anew each time, as a server outlives a `git init` or an upgrade.
-fn call<T: Tool>(folder: &Path, mut arguments: JsonObject) -> Result<Answer> {
+fn call<T: Tool>(folder: &Path, room: Room, mut arguments: JsonObject) -> Result<CallToolResult> {
     // Models often fill in what they mean to leave out.
     arguments.retain(|_, value| !value.is_null());
     let tool: T = serde_json::from_value(Value::Object(arguments)).map_err(|error| {
         let message = rethread::phrase!("bad arguments: {error}", "argumentos inválidos: {error}");
         Error::new(ErrorKind::Usage, message)
     })?;
-    tool.run(&Project::open(folder, Env::current())?.for_agent())
+    let project = Project::open(folder, Env::current())?.for_agent();
+    Ok(match tool.run(&project)? {
+        Answer::Data(value) => CallToolResult::structured(value),
+        Answer::Brief { text, caller } => {
+            let parts = project.as_result(&text, room, caller.as_ref());
+            CallToolResult::success(parts.into_iter().map(ContentBlock::text).collect())
+        }
+    })
 }
 
 impl ServerHandler for Server {
@@ -100,24 +113,18 @@ impl ServerHandler for Server {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> std::result::Result<CallToolResponse, ErrorData> {
         let offer = self.tools.iter().find(|offer| offer.listing.name == request.name);
         let unknown = || ErrorData::invalid_params(format!("no tool `{}`", request.name), None);
         let (call, folder) = (offer.ok_or_else(unknown)?.call, self.folder.clone());
         let arguments = request.arguments.unwrap_or_default();
-        let answer = tokio::task::spawn_blocking(move || call(&folder, arguments)).await;
+        let client = context.client_info().map(|it| it.name).unwrap_or_default();
+        let room = HOSTS.iter().find_map(|host| host.mcp_room(&client)).unwrap_or(Room::UNLIMITED);
+        let answer = tokio::task::spawn_blocking(move || call(&folder, room, arguments)).await;
         let answer = answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
-        Ok(answer.map_or_else(|error| refusal(&error), success).into())
+        Ok(answer.unwrap_or_else(|error| refusal(&error)).into())
     }
-}
-
-fn success(Answer { value, text }: Answer) -> CallToolResult {
-    let mut result = CallToolResult::structured(value);
-    if let Some(text) = text {
-        result.content = vec![ContentBlock::text(text)];
-    }
-    result
 }
 
 /// A result and not a protocol error, so that the model reads it and can try again.

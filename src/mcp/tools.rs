@@ -4,7 +4,8 @@
 use std::path::PathBuf;
 
 use rethread::model::error::Result;
-use rethread::resume::{Choice, Finish, Fit, Outcome, Project, SaveRequest, Scope, TakeUp};
+use rethread::model::id::JournalId;
+use rethread::resume::{Finish, Fit, Outcome, Project, SaveRequest, Scope, TakeUp};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -30,16 +31,17 @@ pub enum Reach {
     Retires,
 }
 
-pub struct Answer {
+pub enum Answer {
     /// What the command of the same name prints with `--json`.
-    pub value: Value,
-    /// What a model is better off reading than that.
-    pub text: Option<String>,
+    Data(Value),
+    /// It goes out with no data beside it. Given both, some hosts show the model only the data, as
+    /// escaped JSON, and others show it the brief twice.
+    Brief { text: String, caller: Option<JournalId> },
 }
 
 impl From<Value> for Answer {
     fn from(value: Value) -> Self {
-        Self { value, text: None }
+        Self::Data(value)
     }
 }
 
@@ -91,9 +93,8 @@ impl Tool for Resume {
         }
         let capsule = project.select(&board, name)?;
         let request = TakeUp { take_over: self.take_over, ..TakeUp::default() };
-        let brief = project.take_up(capsule.task.id.as_str(), &request)?.brief;
-        let outcome = Outcome::of(Choice::Continue, &capsule, Some(brief.clone()));
-        Ok(Answer { value: json!(outcome), text: Some(brief) })
+        let text = project.take_up(capsule.task.id.as_str(), &request)?.brief;
+        Ok(Answer::Brief { text, caller: board.caller.clone() })
     }
 }
 

@@ -50,6 +50,9 @@ impl Store {
         let names = AhoCorasick::new(quoted).map_err(io::Error::other).at(&pending)?;
         let order = serde_json::json!([erasing.tasks, erasing.keeps_promises]);
         files::replace(&pending, order.to_string().as_bytes(), Some(0o600))?;
+        if !erasing.keeps_promises {
+            self.drop_briefs(Time(i64::MAX))?;
+        }
         let blank = Box::default();
         let erase_in = |id: &&JournalId| {
             let session = sessions.get(*id).unwrap_or(&blank);

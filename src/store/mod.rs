@@ -7,6 +7,7 @@ mod faults;
 mod import;
 mod journal;
 mod lines;
+mod outbox;
 mod places;
 mod replay;
 mod seal;
@@ -37,6 +38,8 @@ use crate::system::{self, lock};
 pub const FORMAT: u32 = 1;
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(10);
+/// The first handler may have long transcripts to read. A host ends a hook after 30 seconds.
+const ANSWER_PATIENCE: Duration = Duration::from_secs(28);
 
 #[derive(Clone, Debug)]
 pub struct Store {
@@ -102,10 +105,19 @@ impl Store {
         self.lock_named("tasks")
     }
 
+    /// Lets the handlers of one of `session`'s events answer one at a time.
+    pub fn lock_answer(&self, session: &JournalId) -> Result<Lock> {
+        self.lock_within(&format!("{session}.answer"), ANSWER_PATIENCE)
+    }
+
     pub fn lock_named(&self, name: &str) -> Result<Lock> {
+        self.lock_within(name, LOCK_PATIENCE)
+    }
+
+    fn lock_within(&self, name: &str, patience: Duration) -> Result<Lock> {
         let path = self.live_path(&format!("{name}.lock"));
         let file = self.open_private(&path, files::private().write(true))?;
-        lock::exclusive(&file, LOCK_PATIENCE).at(&path)?;
+        lock::exclusive(&file, patience).at(&path)?;
         Ok(Lock(file))
     }
 

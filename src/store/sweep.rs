@@ -93,7 +93,9 @@ impl Store {
         let cutoff = system::now().minus(STALE_AFTER);
         let is_stale = |path: &PathBuf| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let own = [".snapshot", ".settle.lock"].iter().find_map(|end| name.strip_suffix(end));
+            let own = [".snapshot", ".settle.lock", ".answer.lock"]
+                .iter()
+                .find_map(|end| name.strip_suffix(end));
             let session =
                 JournalId::parse(own.unwrap_or(&name)).filter(|it| it.session() != "lock");
             let is_done_with = |id: JournalId| {

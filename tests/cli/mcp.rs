@@ -96,8 +96,10 @@ fn any_client_saves_resumes_and_finishes() {
     let task = client.call("save", capsule("Add CSV export"), false)["task"].take();
     assert_eq!(client.call("save", capsule("Add CSV export"), false)["task"], task);
     assert_eq!(client.call("status", json!({}), false)["tasks"][0]["id"], task);
-    let brief = client.call("resume", json!({"id": null}), false)["brief"].take();
-    assert_holds(brief.as_str().unwrap(), &["Add CSV export", "Quote commas"]);
+    let resumed = client.ask("tools/call", json!({"name": "resume", "arguments": {"id": null}}));
+    let brief = resumed["result"]["content"][0]["text"].as_str().unwrap();
+    assert_holds(brief, &["Add CSV export", "Quote commas"]);
+    assert_eq!(resumed["result"].get("structuredContent"), None);
     assert_eq!(client.call("search", json!({"text": "csv"}), false)["hits"][0]["task"], task);
     assert_eq!(client.call("done", json!({}), false)["task"], task);
 }

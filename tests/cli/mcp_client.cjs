@@ -14,7 +14,8 @@ async function main() {
     assert.deepEqual(names, ["status", "resume", "save", "search", "done"]);
     const { task } = await call("save", { objective: "Add CSV export", next_action: "Quote" });
     assert.equal((await call("status", {})).tasks[0].id, task);
-    assert.match((await call("resume", { id: task })).brief, /Add CSV export/);
+    const resumed = await client.callTool({ name: "resume", arguments: { id: task } });
+    assert.match(resumed.content[0].text, /Add CSV export/);
     assert.equal((await call("search", { text: "csv" })).hits[0].task, task);
     assert.match((await call("done", { id: "missing" })).error, /no task/);
     assert.equal((await call("done", { id: task })).task, task);

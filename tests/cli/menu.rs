@@ -113,7 +113,7 @@ fn continue_offers_to_reopen_the_hosts_own_conversation() {
         window.answer("Reopen the earlier Claude Code conversation", key);
         window.until("opened with");
         let arguments = window.until("[exit 0]");
-        assert_holds(&arguments, &["Write the exporter."]);
+        assert_holds(&arguments, &["[rethread] Resume task"]);
         assert_eq!(arguments.contains("--resume export"), reopens, "{arguments}");
     }
 }

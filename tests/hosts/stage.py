@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -93,7 +94,8 @@ def brief_in(request: Json) -> str:
     """The one brief that a request holds."""
     text = sent(request)
     assert text.count(f"{MARK} End of brief.") == 1, text[-6000:]
-    start = max(text.rfind(f"{MARK} Resume task"), text.rfind(f"{MARK} Start task"))
+    # A launcher's prompt opens like a brief, but goes on in the same line.
+    start = [*re.finditer(rf"{re.escape(MARK)} (Resume|Start) task \S+\n", text)][-1].start()
     return text[start : text.index(f"{MARK} End of brief.")]
 
 

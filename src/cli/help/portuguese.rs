@@ -129,6 +129,8 @@ pub fn of(english: &str) -> Option<&'static str> {
             "Registra um evento de um agente; `init` configura isto",
         "The agent CLI that calls" =>
             "O agente que faz a chamada",
+        "Which of the handlers that share a long answer this is" =>
+            "Qual dos hooks que dividem uma resposta longa é este",
         "The hook is wired for all of the user's projects" =>
             "O hook está conectado para todos os projetos do usuário",
         "Find text in every task's history" =>

@@ -19,8 +19,8 @@ mod wiring;
 use std::path::{Path, PathBuf};
 
 use super::{
-    Atlas, Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Transcript, Wired,
-    Wiring, jsonl, reply,
+    Atlas, Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Room, Transcript,
+    Wired, Wiring, jsonl, reply,
 };
 use crate::model::error::Result;
 use crate::model::event::{Cursor, Process};
@@ -55,6 +55,15 @@ impl Host for Claude {
     fn caller(&self, env: &Env) -> Option<Caller> {
         let session = env.var("CLAUDE_CODE_SESSION_ID");
         (session.is_some() || env.var("CLAUDECODE").is_some()).then_some(Caller { session })
+    }
+
+    fn hook_room(&self, call: &HookCall, _: &str, _: &str, _: &Env) -> Room {
+        wiring::room(&call.event)
+    }
+
+    /// Without it, a result of over 50,000 characters is replaced by a preview.
+    fn long_result_key(&self) -> Option<(&'static str, serde_json::Value)> {
+        Some(("anthropic/maxResultSizeChars", 200_000.into()))
     }
 
     fn wire(&self, wiring: &Wiring) -> Result<Wired> {

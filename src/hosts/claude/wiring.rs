@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{NAME, TITLE, home, mcp};
 use crate::hosts::config_folder::{ConfigFolder, MARK};
 use crate::hosts::settings::Settings;
-use crate::hosts::{Installed, Installer, Launch, Launched, Wired, Wiring, hook_table};
+use crate::hosts::{Installed, Installer, Launch, Launched, Room, Wired, Wiring, hook_table};
 use crate::model::error::Result;
 use crate::phrase;
 use crate::repo::Repo;
@@ -30,6 +30,11 @@ const EVENTS: [&str; 12] = [
     "SessionEnd",
 ];
 const TIMEOUT_SECONDS: u32 = 30;
+/// The events that may be answered with a brief. The host takes only 10,000 characters from one
+/// handler, so each of these has enough handlers for the longest.
+const BRIEFING_EVENTS: [&str; 2] = ["SessionStart", "UserPromptSubmit"];
+const HANDLERS: usize = 8;
+const HANDLER_CHARACTERS: usize = 10_000;
 
 const SHARED_SETTINGS: &str = ".claude/settings.json";
 const COMMAND_FILE: &str = "commands/rethread.md";
@@ -127,24 +132,35 @@ pub fn launch(launch: &Launch) -> Launched {
     launched
 }
 
-/// The bare command, given our hooks for this run unless its settings have them.
+/// The bare command, given for this run those of our hooks that its settings lack.
 pub fn hooked_command(wiring: &Wiring) -> Launched {
     let mut command = Command::new(NAME);
     command.current_dir(wiring.root);
     let layers = layers(wiring);
-    let mut hooked = layers.iter().any(|settings| hook_table::covers(settings, NAME, &EVENTS));
-    hooked |= plugin_switch(&layers).is_some() && on_path(wiring.env).is_some();
-    if !hooked && let Ok(handlers) = handlers(wiring.binary) {
-        command.arg("--settings").arg(json!({ "hooks": hook_table::of(&handlers) }).to_string());
-        hooked = true;
+    let has_plugin = plugin_switch(&layers).is_some() && on_path(wiring.env).is_some();
+    let covering = layers.iter().find(|settings| hook_table::covers(settings, NAME, &EVENTS));
+    let present = covering.map(|settings| hook_table::ours(settings, NAME)).unwrap_or_default();
+    let mut missing = handlers(wiring.binary).unwrap_or_default();
+    missing.retain(|wanted| !has_plugin && !present.iter().any(|found| found.stands_for(wanted)));
+    if !missing.is_empty() {
+        command.arg("--settings").arg(json!({ "hooks": hook_table::of(&missing) }).to_string());
     }
+    let hooked = has_plugin || covering.is_some() || !missing.is_empty();
     Launched { command, hooked: hooked && !are_hooks_off(&layers) }
 }
 
-fn handlers(binary: &Path) -> Result<[(&'static str, Value); EVENTS.len()]> {
-    let command = hook_table::command(binary, NAME)?;
-    let handler = json!({ "type": "command", "command": command, "timeout": TIMEOUT_SECONDS });
-    Ok(EVENTS.map(|event| (event, handler.clone())))
+pub fn room(event: &str) -> Room {
+    let parts = if BRIEFING_EVENTS.contains(&event) { HANDLERS } else { 1 };
+    Room { parts, ..Room::of(HANDLER_CHARACTERS) }
+}
+
+fn handlers(binary: &Path) -> Result<Vec<(&'static str, Value)>> {
+    let handler = |(event, part)| {
+        let command = hook_table::command_for_part(binary, NAME, part)?;
+        Ok((event, json!({ "type": "command", "command": command, "timeout": TIMEOUT_SECONDS })))
+    };
+    let parts = |event| (1..=room(event).parts).map(move |part| (event, part));
+    EVENTS.into_iter().flat_map(parts).map(handler).collect()
 }
 
 /// The settings that the host heeds in the project, the strongest first.

@@ -20,8 +20,8 @@ mod wiring;
 use std::path::{Path, PathBuf};
 
 use super::{
-    Atlas, Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Transcript, Window,
-    Wired, Wiring, jsonl, reply,
+    Atlas, Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Room, Transcript,
+    Window, Wired, Wiring, jsonl, reply,
 };
 use crate::model::error::Result;
 use crate::model::event::{Cursor, Process};
@@ -58,6 +58,15 @@ impl Host for Codex {
     fn caller(&self, env: &Env) -> Option<Caller> {
         let session = env.var("CODEX_SESSION_ID").or_else(|| env.var("CODEX_THREAD_ID"));
         session.is_some().then_some(Caller { session })
+    }
+
+    fn hook_room(&self, call: &HookCall, _: &str, _: &str, env: &Env) -> Room {
+        wiring::room(call, env)
+    }
+
+    /// It cuts any tool's result at 40,000 bytes, and in code mode counts those as escaped JSON.
+    fn mcp_room(&self, client: &str) -> Option<Room> {
+        (client == "codex-mcp-client").then_some(Room::of(32_000))
     }
 
     fn wire(&self, wiring: &Wiring) -> Result<Wired> {

@@ -40,7 +40,10 @@ pub fn printed_brief(tool: &Tool, output: &Output, turn: Option<String>) -> Opti
     let opens_brief = |line: &&str| {
         ["[rethread] Resume task ", "[rethread] Start task "].iter().any(|it| line.starts_with(it))
     };
-    let text = Text::short(output.lines().take(4).find(opens_brief)?);
+    let first = output.lines().take(4).find(opens_brief)?;
+    // Without its last line the brief was printed only in part, and so the hook gives it whole.
+    let last = output.lines().rfind(|line| *line == "[rethread] End of brief.");
+    let text = Text::short(&format!("{first}\n{}", last.unwrap_or_default()));
     Some(Report::Event(Event::Prompt(Prompt { turn, author: Author::Us, text, planning: false })))
 }
 

@@ -8,15 +8,18 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::config::{Config, server_entry};
+use super::record::payload;
 use super::{NAME, TITLE, home};
 use crate::hosts::config_folder::{ConfigFolder, MARK};
 use crate::hosts::hook_table::{self, Found};
+use crate::hosts::json::fields;
 use crate::hosts::settings::Settings;
-use crate::hosts::{Installed, Installer, Launch, Launched, Wired, Wiring};
+use crate::hosts::{HookCall, Installed, Installer, Launch, Launched, Room, Wired, Wiring, jsonl};
 use crate::model::error::Result;
 use crate::phrase;
 use crate::repo::Repo;
 use crate::store::Store;
+use crate::system::env::Env;
 use crate::system::files::FileEdit;
 
 const EVENTS: [&str; 10] = [
@@ -36,6 +39,10 @@ const TIMEOUT_SECONDS: u32 = 30;
 const ENDING_TIMEOUT_SECONDS: u32 = 3;
 /// In tokens of four bytes. By default Codex cuts the middle out of what passes 10,000 bytes.
 const CONTEXT_LIMIT: u32 = 20_000;
+const DEFAULT_CONTEXT_LIMIT: usize = 2_500;
+const LIMIT_KEY: &str = "additionalContextLimit";
+/// Earlier versions ignore the key.
+const LIMIT_SINCE: [u32; 2] = [0, 145];
 
 const HOOKS_FILE: &str = "hooks.json";
 const PROJECTS_FILE: &str = "rethread-projects.json";
@@ -215,13 +222,38 @@ fn handlers(
             json!({ "type": "command", "command": command, "timeout": TIMEOUT_SECONDS });
         match event {
             "Interrupt" | "SessionEnd" => handler["timeout"] = ENDING_TIMEOUT_SECONDS.into(),
-            "SessionStart" | "UserPromptSubmit" => {
-                handler["additionalContextLimit"] = CONTEXT_LIMIT.into();
+            "SessionStart" | "UserPromptSubmit" | "PostToolUse" => {
+                handler[LIMIT_KEY] = CONTEXT_LIMIT.into();
             }
             _ => {}
         }
         (event, handler)
     }))
+}
+
+/// What our handler for the event is allowed in the user's hooks, where this Codex heeds that.
+pub fn room(call: &HookCall, env: &Env) -> Room {
+    let allowed = || {
+        let hooks = Settings::open(&home::folder(env)?.join(HOOKS_FILE)).ok()?;
+        let ours = hook_table::ours(&hooks, NAME).into_iter().find(|it| it.event == call.event)?;
+        usize::try_from(ours.handler[LIMIT_KEY].as_u64()?).ok()
+    };
+    let is_too_old =
+        call.transcript.as_deref().and_then(version).is_some_and(|it| it < LIMIT_SINCE);
+    match allowed().filter(|_| !is_too_old).unwrap_or(DEFAULT_CONTEXT_LIMIT) {
+        0 => Room::UNLIMITED,
+        tokens => Room::of(tokens.max(DEFAULT_CONTEXT_LIMIT / 2).saturating_mul(4)),
+    }
+}
+
+/// The major and minor version of the Codex that began `transcript`.
+fn version(transcript: &Path) -> Option<[u32; 2]> {
+    fields! { struct Meta { cli_version } }
+
+    let named =
+        jsonl::find(transcript, |line| Some(payload::<Meta>(line).ok()?.cli_version.string()))??;
+    let mut numbers = named.split('.').map(|number| number.parse().ok());
+    Some([numbers.next()??, numbers.next()??])
 }
 
 fn is_for_all_projects(hooks: &Settings) -> bool {

@@ -5,6 +5,7 @@ mod home;
 mod hook;
 mod record;
 mod result;
+mod room;
 mod tail;
 #[cfg(test)]
 mod tests;
@@ -15,8 +16,8 @@ mod wiring;
 use std::path::{Path, PathBuf};
 
 use super::{
-    Atlas, Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Transcript, Wired,
-    Wiring, jsonl,
+    Atlas, Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Room, Transcript,
+    Wired, Wiring, jsonl,
 };
 use crate::model::error::Result;
 use crate::model::event::Cursor;
@@ -48,6 +49,14 @@ impl Host for Gemini {
 
     fn caller(&self, env: &Env) -> Option<Caller> {
         env.var("GEMINI_CLI").map(|_| Caller { session: None })
+    }
+
+    fn hook_room(&self, call: &HookCall, payload: &str, context: &str, _: &Env) -> Room {
+        room::of_hook(call, payload, context)
+    }
+
+    fn mcp_room(&self, client: &str) -> Option<Room> {
+        (client == "gemini-cli-mcp-client").then_some(room::OF_MCP_RESULT)
     }
 
     fn wire(&self, wiring: &Wiring) -> Result<Wired> {

@@ -14,8 +14,8 @@ mod wiring;
 use std::path::{Path, PathBuf};
 
 use super::{
-    Atlas, Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Transcript, Wired,
-    Wiring,
+    Atlas, Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Room, Transcript,
+    Wired, Wiring,
 };
 use crate::model::error::Result;
 use crate::model::event::Cursor;
@@ -49,6 +49,11 @@ impl Host for OpenCode {
     fn caller(&self, env: &Env) -> Option<Caller> {
         let session = env.var("RETHREAD_OPENCODE_SESSION");
         (session.is_some() || env.var("OPENCODE").is_some()).then_some(Caller { session })
+    }
+
+    /// It cuts a result at 50 KiB or 2,000 lines, and counts what our plugin adds to it.
+    fn mcp_room(&self, client: &str) -> Option<Room> {
+        (client == NAME).then_some(Room { bytes: 48_000, ..Room::COMMAND_OUTPUT })
     }
 
     fn wire(&self, wiring: &Wiring) -> Result<Wired> {

@@ -12,6 +12,7 @@ use crate::model::text::one_line;
 use crate::phrase;
 use crate::resume::brief::{self, Purpose};
 use crate::resume::loading::select::Fit;
+use crate::resume::recording::echoes::Handover;
 use crate::resume::recording::observe::Summons;
 use crate::resume::{Board, Project, Reach, TakeUp};
 
@@ -137,14 +138,17 @@ impl Project {
     pub(crate) fn answer_summons(&self, id: &JournalId, summons: Summons) -> Result<Reply> {
         let (_lock, board) = self.lock_and_load(Reach::Everything)?;
         let answer = match summons {
-            Summons::Launched(task) => {
-                // The launcher has checked the task and given the brief, so only the binding is left.
+            Summons::Launched(Handover { task, announced }) => {
+                // Whoever handed the task over has checked that it is free.
                 let Ok(capsule) = self.find(&board, task.as_str()) else {
                     return Ok(Reply::default());
                 };
+                let compose = || self.brief(&board, &capsule, &self.ground(&board, &capsule));
+                let kept = announced.map(|name| self.store.take_brief(&name)).transpose()?;
+                let brief = kept.map(|kept| kept.unwrap_or_else(compose));
                 self.file_failed_attempts(&board)?;
                 self.note_briefing(&board, &capsule, Occasion::Asked, None)?;
-                return Ok(self.say(None, &resumed(&capsule)));
+                return Ok(self.say(brief, &resumed(&capsule)));
             }
             Summons::CarryOn if board.session(id).is_some_and(Session::has_context) => {
                 return Ok(Reply::default());

@@ -1,12 +1,15 @@
 //! Opening a host on a task.
 
+use super::carry::listed;
 use crate::hosts::{self, HOSTS, Host, Launch, Launched, Wiring};
 use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Act, Occasion};
 use crate::model::id::JournalId;
+use crate::model::text::Text;
 use crate::phrase;
 use crate::resume::project::about;
+use crate::resume::recording::echoes;
 use crate::resume::{Board, Project, Reach, TakeUp};
 use crate::system::process::Stat;
 use crate::system::program::own_binary;
@@ -21,7 +24,7 @@ pub struct LaunchRequest {
 }
 
 impl Project {
-    /// The command that opens a host on the brief, in the task's worktree. The task counts as
+    /// The command that opens a host on the task, in its worktree. The task counts as
     /// running from now until this process ends, so run the command in its place.
     pub fn launch(&self, name: &str, request: &LaunchRequest) -> Result<Launched> {
         let (_lock, board) = self.lock_and_load(Reach::Everything)?;
@@ -40,9 +43,20 @@ impl Project {
             .filter(|it| request.reopen && it.host() == host.name());
         let (root, binary) = (self.tree_of(&capsule.task).root, own_binary(&self.env)?);
         let wiring = Wiring { root: &root, binary: &binary, user_wide: false, env: &self.env };
+        // Arguments are there for all to see, and a host makes a session's title of its prompt.
+        let files = self.as_files(&taken.brief)?;
+        let prompt = format!(
+            "{} from its brief. If that did not come with this message, first read or `cat` each \
+             of these, one at a time: {}",
+            taken.brief.lines().next().unwrap_or_default(),
+            listed(&files)
+        );
+        echoes::note_sent(&self.store, &prompt)?;
+        self.store.keep_brief(&echoes::name_of(&Text::user(&prompt)), &taken.brief)?;
         Ok(host.launch(&Launch {
             wiring,
-            prompt: &taken.brief,
+            prompt: &prompt,
+            files: &files,
             session: conversation.map(JournalId::session),
         }))
     }

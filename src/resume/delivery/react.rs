@@ -1,6 +1,6 @@
 //! From a hook call to its reply.
 
-use crate::hosts::{HookCall, Moment, Reply};
+use crate::hosts::{self, HookCall, Moment, Reply, Room};
 use crate::model::error::Result;
 use crate::model::id::JournalId;
 use crate::model::phrase::Phrase;
@@ -9,6 +9,7 @@ use crate::phrase;
 use crate::repo::Repo;
 use crate::resume::Project;
 use crate::resume::project::Asker;
+use crate::resume::recording::echoes;
 use crate::resume::recording::observe::{Observed, Summons};
 use crate::system::env::Env;
 use crate::system::files::resolve;
@@ -40,14 +41,46 @@ pub fn project_of(hook: &HookCall, env: Env) -> Result<Project> {
 impl Project {
     /// Records the call of `session`'s hook, and decides what to answer. `payload` is its input.
     pub fn react(self, session: &JournalId, hook: &HookCall, payload: &str) -> Result<Reaction> {
+        self.react_as(session, hook, payload, 1)
+    }
+
+    /// As [`react`](Self::react), for the handler with this number. An event's handlers take turns:
+    /// the first to come records it, and each gives the next part of the answer.
+    pub fn react_as(
+        self,
+        session: &JournalId,
+        hook: &HookCall,
+        payload: &str,
+        handler: u32,
+    ) -> Result<Reaction> {
         let project = Self { asker: Asker::Session(session.clone()), ..self };
-        let Some(mut observed) = project.observe(session, hook, payload)? else {
-            return Ok(Reaction::default());
+        let is_shared = matches!(hook.moment, Moment::Prompt | Moment::SessionStart(_));
+        let turn = is_shared.then(|| project.store.lock_answer(session)).transpose()?;
+        let Some(mut observed) = project.observe(session, hook, payload, handler)? else {
+            let context = if is_shared { project.next_part(session)? } else { None };
+            return Ok(Reaction { reply: Reply { context, ..Reply::default() }, unsettled: false });
         };
         if let Some(fault) = observed.fault.take() {
             project.store.note_fault(&fault.to_string()).ok();
         }
-        let reply = project.answer(session, hook, observed)?;
+        if is_shared {
+            // With too few handlers wired, parts of an earlier answer are still waiting.
+            project.take_queue(session)?;
+        }
+        let room = |context: &str| match hosts::named(session.host()) {
+            Some(host) => host.hook_room(hook, payload, context, &project.env),
+            None => Room::UNLIMITED,
+        };
+        let rest = if observed.is_owed_rest { project.take_rest(session)? } else { None };
+        let mut reply = project.answer(session, hook, observed)?;
+        reply.context = match reply.context {
+            Some(context) => Some(project.first_part(session, &context, room(&context))),
+            None => rest.filter(|rest| room(rest).holds(rest)),
+        };
+        drop(turn);
+        if let (Some(refusal), Moment::TurnEnd { .. }) = (&reply.refusal, hook.moment) {
+            echoes::note_sent(&project.store, refusal)?;
+        }
         let unsettled =
             matches!(hook.moment, Moment::Prompt | Moment::TurnEnd { .. } | Moment::Ending);
         Ok(Reaction { reply, unsettled })

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use super::echoes::{self, Sorted};
 use super::sources::{Source, Sources};
 use super::translate::{self, Awaited, Calls};
 use super::twins::{Twin, Twins};
@@ -13,6 +14,7 @@ use crate::model::error::Result;
 use crate::model::event::{
     Author, Briefing, Call, Effect, Event, Occasion, Outcome, Seat, Witness,
 };
+use crate::model::fold::Ledger;
 use crate::model::id::TaskId;
 use crate::model::session::Session;
 use crate::model::status::Problem;
@@ -77,7 +79,14 @@ impl Project {
             let session = replay.ledger.session(&source.id).unwrap_or(&unknown);
             // A store that we may not write is no reason to know less.
             let mut import = self.store.import(&source.id, lock.is_some());
-            let mut reader = Reader::new(&self.store, source, session, former_roots, &mut import);
+            let mut reader = Reader::new(
+                &self.store,
+                &replay.ledger,
+                source,
+                session,
+                former_roots,
+                &mut import,
+            );
             let read = reader.read(meter).and_then(|()| import.finish());
             meter.sessions_read.fetch_add(1, Relaxed);
             meter.tell(false);
@@ -122,6 +131,7 @@ impl Meter {
 /// One reading of one transcript, from its cursor on.
 struct Reader<'a, 's> {
     store: &'a Store,
+    ledger: &'a Ledger,
     source: &'a Source,
     session: &'a Session,
     /// For each folder that the project has been in, the present one last.
@@ -140,6 +150,7 @@ struct Reader<'a, 's> {
 impl<'a, 's> Reader<'a, 's> {
     fn new(
         store: &'a Store,
+        ledger: &'a Ledger,
         source: &'a Source,
         session: &'a Session,
         former_roots: &'a [&'a Path],
@@ -156,7 +167,19 @@ impl<'a, 's> Reader<'a, 's> {
         let (began, hooks) = (system::now(), session.seat.process.as_ref().map(process::liveness));
         let roots = former_roots.iter().copied().chain([&*source.tree.root]);
         let (calls, seq, left_to_hooks) = (roots.map(Calls::new).collect(), 0, false);
-        Self { store, source, session, calls, import, began, hooks, seat, seq, left_to_hooks }
+        Self {
+            store,
+            ledger,
+            source,
+            session,
+            calls,
+            import,
+            began,
+            hooks,
+            seat,
+            seq,
+            left_to_hooks,
+        }
     }
 
     fn read(&mut self, meter: &Meter) -> Result<()> {
@@ -261,8 +284,9 @@ impl<'a, 's> Reader<'a, 's> {
     fn events(&mut self, report: &Report, awaited: &mut HashMap<String, Awaited>) -> Vec<Event> {
         match report {
             Report::Event(Event::Prompt(prompt)) => {
-                let (mut events, task) = translate::prompt(prompt.clone());
-                events.splice(1..1, task.map(briefed));
+                let Sorted { mut events, handover } =
+                    echoes::sort(prompt, self.store, |id| self.ledger.has_task(id));
+                events.splice(1..1, handover.map(|it| briefed(it.task)));
                 events
             }
             Report::Event(event) => vec![event.clone()],

@@ -21,6 +21,8 @@ pub(crate) struct Memo {
     pub head: Option<Head>,
     /// The last payload and when it came, and the last few of tool calls.
     pub last_payload: (u64, Time),
+    /// A bit for each of the handlers that have been given the last payload.
+    pub handlers: u32,
     pub tool_payloads: Recent<16>,
     pub awaited: Vec<Awaited>,
     /// Versions of files that the session has read, or that the guard has let pass.
@@ -39,6 +41,8 @@ pub(crate) struct Memo {
     pub displaced_from: Option<TaskId>,
     /// What a supervisor wants the agent told after its next call.
     pub save_request: Option<String>,
+    /// The result of a call had room for only the first part of a brief.
+    pub is_owed_rest: bool,
 }
 
 /// The last `N` of some fingerprints. One that has dropped out only costs the slower way.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::echoes::{self, Handover, Sorted};
 use super::memo::{Memo, Recent, fingerprint, sighting};
 use super::translate::{self, Awaited};
 use crate::hosts::{self, HookCall, Moment, Report, Tool};
@@ -21,6 +22,8 @@ use crate::system::{self, files::Stamp};
 const SNAPSHOT_PATIENCE: Duration = Duration::from_secs(2);
 /// A host that is wired twice sends each payload twice within this time.
 const ECHO_WITHIN: Duration = Duration::from_secs(3);
+/// The handlers of one event start together, and the host ends them before this has passed.
+const HANDLERS_WITHIN: Duration = Duration::from_secs(60);
 /// Calls that never get a result must not pile up in the memo.
 const MOST_AWAITED: usize = 64;
 
@@ -34,6 +37,7 @@ pub(crate) struct Observed {
     /// A call is about to write, though another session has taken this task up.
     pub displaced: Option<(String, TaskId)>,
     pub save_request: Option<String>,
+    pub is_owed_rest: bool,
     pub stepped: bool,
     pub proving: bool,
     /// A copy that could not be made. The event is recorded all the same.
@@ -43,11 +47,8 @@ pub(crate) struct Observed {
 /// A prompt that calls for a brief.
 pub(crate) enum Summons {
     CarryOn,
-    Command {
-        arguments: String,
-    },
-    /// The prompt is itself the brief of this task.
-    Launched(TaskId),
+    Command { arguments: String },
+    Launched(Handover),
 }
 
 struct Observer<'a> {
@@ -65,6 +66,7 @@ impl Project {
         id: &JournalId,
         hook: &HookCall,
         payload: &str,
+        handler: u32,
     ) -> Result<Option<Observed>> {
         let describe = |report: &Report| match report {
             Report::Call { id, agent, tool } => {
@@ -85,7 +87,7 @@ impl Project {
                 now: system::now(),
                 observed: Observed::default(),
             };
-            if observer.is_echo(payload, hook.moment) {
+            if observer.is_echo(payload, hook.moment, handler) {
                 return None;
             }
             observer.situate(id.host(), hook);
@@ -106,10 +108,15 @@ impl Observer<'_> {
         self.journal.push(self.now, event);
     }
 
-    fn is_echo(&mut self, payload: u64, moment: Moment) -> bool {
+    fn is_echo(&mut self, payload: u64, moment: Moment, handler: u32) -> bool {
         let (last, at) = std::mem::replace(&mut self.memo.last_payload, (payload, self.now));
         if !matches!(moment, Moment::BeforeTool | Moment::AfterTool) {
-            return last == payload && self.now.since(at) < ECHO_WITHIN;
+            let bit = 1 << (handler % u32::BITS);
+            let is_another = self.memo.handlers & bit == 0;
+            let within = if is_another { HANDLERS_WITHIN } else { ECHO_WITHIN };
+            let is_echo = last == payload && self.now.since(at) < within;
+            self.memo.handlers = if is_echo { self.memo.handlers | bit } else { bit };
+            return is_echo;
         }
         // Calls run side by side, so an echo may come after another call's payload.
         let is_echo = self.memo.tool_payloads.holds(payload);
@@ -155,6 +162,7 @@ impl Observer<'_> {
             Moment::SessionStart(start) => self.memo.deferred_start = Some(start),
             Moment::AfterTool if hook.takes_context => {
                 self.observed.save_request = self.memo.save_request.take();
+                self.observed.is_owed_rest = std::mem::take(&mut self.memo.is_owed_rest);
                 // An agent that is told to stop must not be sent back for lack of a step.
                 self.memo.proving &= self.observed.save_request.is_none();
                 self.observed.start = self.memo.deferred_start.take_if(|it| *it == Start::Compact);
@@ -168,10 +176,13 @@ impl Observer<'_> {
     fn report(&mut self, report: &Report) {
         match report {
             Report::Event(Event::Prompt(prompt)) => {
-                let (events, task) = translate::prompt(prompt.clone());
+                let store = &self.project.store;
+                let has_task = |id: &_| store.replay().is_ok_and(|it| it.ledger.has_task(id));
+                let Sorted { events, handover } = echoes::sort(prompt, store, has_task);
                 self.memo.written = Recent::default();
-                self.observed.summons = task.map(Summons::Launched);
+                self.observed.summons = handover.map(Summons::Launched);
                 if matches!(&events[..], [Event::Prompt(it)] if it.author == Author::User)
+                    && self.observed.summons.is_none()
                     && !self.memo.has_request
                 {
                     match cues::intent(&prompt.text) {

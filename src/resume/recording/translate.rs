@@ -11,7 +11,7 @@ use crate::hosts::{Output, Tool};
 use crate::model::event::{
     Author, Call, CallKind, CallResult, Effect, Event, Outcome, Prompt, WriteKind, Written,
 };
-use crate::model::id::{BlobId, TaskId};
+use crate::model::id::BlobId;
 use crate::model::shell::{self, Target};
 use crate::model::text::Text;
 use crate::model::version::Version;
@@ -242,20 +242,6 @@ pub(crate) fn result(
         detail,
         writes: writes.unwrap_or_default(),
     }
-}
-
-/// A prompt's events, and the task whose brief it is, if it is one of ours come back.
-pub(crate) fn prompt(prompt: Prompt) -> (Vec<Event>, Option<TaskId>) {
-    let Some(ours) = super::echoes::recognise(&prompt.text) else {
-        return (vec![Event::Prompt(prompt)], None);
-    };
-    let opening =
-        Prompt { author: Author::Us, text: Text::short(ours.first_line), ..prompt.clone() };
-    let mut events = vec![Event::Prompt(opening)];
-    if !ours.added.is_empty() {
-        events.push(Event::Prompt(Prompt { text: Text::user(ours.added), ..prompt.clone() }));
-    }
-    (events, ours.task)
 }
 
 pub(crate) fn invocation(turn: Option<String>, arguments: &str, planning: bool) -> Event {

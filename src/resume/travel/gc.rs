@@ -69,6 +69,8 @@ impl Project {
         let doomed = collected.pruned.iter().cloned().collect();
         (collected.blobs, _) = self.erase(lock, &board, &doomed, true)?;
         self.store.clear_leftovers(|id| self.is_over(&board, &live, id))?;
+        // The unasked clean-up may run while an agent has yet to read its brief.
+        self.store.drop_briefs(board.now.minus(DAY * request.keep_days.min(1)))?;
         sync::drop_mirrors(&self.store, board.now.minus(DAY * KEPT_DAYS))?;
         collected.bytes_left = self.store.size();
         collected.bytes_freed = before.saturating_sub(collected.bytes_left);

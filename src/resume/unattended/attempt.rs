@@ -11,7 +11,7 @@ use crate::model::run::{Ending, RunAct};
 use crate::model::session::{Break, Turn};
 use crate::model::status::{Cause, Resumption, State};
 use crate::model::task::{Stint, Task};
-use crate::model::text::{Text, quoted};
+use crate::model::text::{Text, is_unprintable, quoted};
 use crate::model::time::Time;
 use crate::resume::brief::{self, LAST_LINE, Purpose};
 use crate::resume::project::about;
@@ -258,10 +258,14 @@ impl Begun {
 /// Adds the request that the user has just `typed`, where the record's masking or the budget has
 /// left `brief` without it. It goes to the host as if typed there, and is not recorded.
 fn with_request(brief: String, typed: Option<&str>) -> String {
-    let missing = typed.map(|it| quoted(it.trim())).filter(|it| !brief.contains(it));
-    match (missing, brief.trim_end().strip_suffix(LAST_LINE)) {
+    let is_missing = |typed: &&str| {
+        !brief.contains(&quoted(typed)) && !typed.lines().all(|line| brief.contains(line.trim()))
+    };
+    match (typed.map(str::trim).filter(is_missing), brief.trim_end().strip_suffix(LAST_LINE)) {
         (Some(request), Some(body)) => {
-            format!("{body}\n## The user's request, whole\n{request}\n{LAST_LINE}\n")
+            let lines = request.lines().flat_map(|it| it.split(|c| c != '\t' && is_unprintable(c)));
+            let request: String = lines.map(|line| format!("> {line}\n")).collect();
+            format!("{body}\n## The user's request, whole\n{request}{LAST_LINE}\n")
         }
         _ => brief,
     }

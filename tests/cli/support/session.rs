@@ -62,14 +62,28 @@ impl<'a> Session<'a> {
         command
     }
 
+    /// Sends `payload` to as many handlers as the answer takes, and joins its parts.
+    #[track_caller]
+    pub fn hook(&self, event: &str, payload: Value) -> Reply {
+        let mut reply = self.handler(1, event, payload.clone());
+        let Some(end) = reply.context.find("\n[rethread] That was part 1") else { return reply };
+        reply.context.truncate(end + 1);
+        for number in 2..=8 {
+            let part = self.handler(number, event, payload.clone()).context;
+            reply.context += part.split_once('\n').unwrap_or_default().1;
+        }
+        reply
+    }
+
     /// Sends `payload` with the keys that every event has, and waits for the work it sets off.
     #[track_caller]
-    pub fn hook(&self, event: &str, mut payload: Value) -> Reply {
+    pub fn handler(&self, number: u32, event: &str, mut payload: Value) -> Reply {
         payload["hook_event_name"] = json!(event);
         payload["session_id"] = json!(self.id);
         payload["cwd"] = json!(self.folder);
         payload["prompt_id"] = json!(format!("turn-{}", self.turn));
-        let output = finish(self.command(BINARY).args(["hook", "claude"]), &payload.to_string());
+        let arguments = ["hook", "claude", "--part", &number.to_string()];
+        let output = finish(self.command(BINARY).args(arguments), &payload.to_string());
         assert_eq!((output.code, output.stderr.as_str()), (0, ""), "{output:#?}");
         let store = Store::open(Repo::discover(&self.folder).store_folder()).unwrap();
         store.await_snapshots(&JournalId::new("claude", &self.id), Duration::from_secs(60));

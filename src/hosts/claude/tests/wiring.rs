@@ -88,7 +88,7 @@ fn unwiring_restores_the_bytes() {
             put(project.root.join(SETTINGS), &original);
             assert_eq!((project.wire().unwrap(), project.wire().unwrap()), (3, 0), "{original}");
             let wired = project.read(SETTINGS);
-            assert_eq!(wired.matches("; rethread hook claude").count(), 12);
+            assert_eq!(wired.matches("; rethread hook claude").count(), 26);
             assert!(!original.contains('\r') || !wired.replace("\r\n", "").contains('\n'));
             assert!(!original.contains('\t') || !wired.contains("  "));
             project.unwire();
@@ -119,7 +119,7 @@ fn a_moved_binary_and_hand_written_entries_are_replaced() {
     project.binary = "/new/rethread";
     assert_eq!(project.wire().unwrap(), 2);
     let text = project.read(SETTINGS);
-    assert_eq!(text.matches("exec /new/rethread").count(), 12);
+    assert_eq!(text.matches("exec /new/rethread").count(), 26);
     assert!(!text.contains("my bin") && !text.contains("/old/"));
 }
 
@@ -161,7 +161,7 @@ fn settings_that_the_host_would_ignore_do_not_count_as_wired() {
     project.wire().unwrap();
     let steps = Claude.wire(&project.wiring()).unwrap().steps_left;
     assert!(steps[0].english.ends_with("settings.local.json:2."), "{steps:?}");
-    let launch = Launch { wiring: project.wiring(), prompt: "Go.", session: None };
+    let launch = Launch { wiring: project.wiring(), prompt: "Go.", files: &[], session: None };
     assert!(Claude.launch(&launch).command.get_args().any(|it| it == "--settings"));
 }
 
@@ -206,7 +206,8 @@ fn the_hook_replaces_its_shell_and_falls_back_on_the_path() {
 fn a_launch_brings_hooks_only_where_there_are_none() {
     let project = Project::new();
     let launch = |session| {
-        let launched = Claude.launch(&Launch { wiring: project.wiring(), prompt: "-x", session });
+        let launched =
+            Claude.launch(&Launch { wiring: project.wiring(), prompt: "-x", files: &[], session });
         assert_eq!(launched.command.get_current_dir(), Some(&*project.root));
         let arguments = launched.command.get_args().map(|it| it.to_str().unwrap().to_owned());
         (Vec::from_iter(arguments), launched.hooked)

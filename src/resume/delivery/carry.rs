@@ -1,0 +1,106 @@
+//! Getting all of a long text to an agent, by a road that carries only so much at a time.
+//!
+//! We cannot see what a host did with a part. So the first always names private files that hold
+//! the rest, for the agent to read if the other parts did not arrive.
+
+use std::path::PathBuf;
+
+use super::parts;
+use crate::hosts::Room;
+use crate::model::error::Result;
+use crate::model::id::{JournalId, digest};
+use crate::resume::Project;
+use crate::resume::recording::echoes::task_named_by;
+
+/// The room for the words of the note about the rest, and for each file's name after its folder.
+const NOTE_BYTES: usize = 250;
+const FILE_NAME_BYTES: usize = 32;
+
+impl Project {
+    /// `brief` as the result of an agent's own call, such as a command or an MCP tool: at most
+    /// `room.parts` texts. The hook after that call gives `caller` the rest, where it has the room.
+    pub fn as_result(&self, brief: &str, room: Room, caller: Option<&JournalId>) -> Vec<String> {
+        let mut parts = self.in_parts(brief, room);
+        let rest = parts.split_off(room.parts.min(parts.len())).concat();
+        if let Some(caller) = caller.filter(|_| !rest.is_empty()) {
+            // The first part says where else the rest is, so a store that we cannot write is no loss.
+            let kept = self.store.keep_brief(&format!("{caller}.rest"), &rest);
+            kept.and_then(|_| self.with_memo(caller, |memo, _| memo.is_owed_rest = true)).ok();
+        }
+        parts
+    }
+
+    /// What the result of the session's last call had no room for.
+    pub(super) fn take_rest(&self, session: &JournalId) -> Result<Option<String>> {
+        self.store.take_brief(&format!("{session}.rest"))
+    }
+
+    /// The first part of a hook's `context`. The others wait for the event's other handlers.
+    pub(super) fn first_part(&self, session: &JournalId, context: &str, room: Room) -> String {
+        let mut parts = self.in_parts(context, room).into_iter().take(room.parts);
+        let first = parts.next().unwrap_or_default();
+        // The first part stands alone, so a full disk must not keep it from the agent.
+        self.queue(session, &Vec::from_iter(parts)).ok();
+        first
+    }
+
+    /// The part that no other handler of this event has taken yet.
+    pub(super) fn next_part(&self, session: &JournalId) -> Result<Option<String>> {
+        let parts = self.take_queue(session)?;
+        let Some((next, others)) = parts.split_first() else { return Ok(None) };
+        self.queue(session, others).map(|()| Some(next.clone()))
+    }
+
+    pub(super) fn take_queue(&self, session: &JournalId) -> Result<Vec<String>> {
+        let queue = self.store.take_brief(&format!("{session}.parts"))?;
+        Ok(queue.and_then(|it| serde_json::from_str(&it).ok()).unwrap_or_default())
+    }
+
+    fn queue(&self, session: &JournalId, parts: &[String]) -> Result<()> {
+        if parts.is_empty() {
+            return Ok(());
+        }
+        let queue = serde_json::json!(parts).to_string();
+        self.store.keep_brief(&format!("{session}.parts"), &queue).map(drop)
+    }
+
+    /// Writes `text` to as few private files as any host's tools read whole.
+    pub(super) fn as_files(&self, text: &str) -> Result<Vec<PathBuf>> {
+        let name = digest(&[text.as_bytes()], 8);
+        let keep = |(number, content): (usize, String)| {
+            self.store.keep_brief(&format!("{name}-{number}.md"), &content)
+        };
+        (1..).zip(parts::for_files(text)).map(keep).collect()
+    }
+
+    fn in_parts(&self, text: &str, room: Room) -> Vec<String> {
+        if room.holds(text) {
+            return vec![text.to_owned()];
+        }
+        let path_bytes = self.store.folder().as_os_str().len() + FILE_NAME_BYTES;
+        let note_bytes =
+            NOTE_BYTES + self.command().len() + parts::for_files(text).len() * path_bytes;
+        let parts = parts::cut(text, room, note_bytes);
+        let way = match self.as_files(&parts.get(1..).unwrap_or_default().concat()) {
+            Ok(files) => format!("read or `cat` each of these, one at a time: {}", listed(&files)),
+            // A sandbox may forbid writing to the store.
+            Err(_) => {
+                let task = task_named_by(text).map(|id| format!(" {id}")).unwrap_or_default();
+                format!(
+                    "send the output of `{} show{task}` to a file, and read all of that in pieces.",
+                    self.command()
+                )
+            }
+        };
+        let note = format!(
+            "The others may come before or after it. If you lack any, get the rest before you act: {way}"
+        );
+        parts::marked(parts, &note)
+    }
+}
+
+/// Paths as a shell takes them.
+pub(super) fn listed(files: &[PathBuf]) -> String {
+    let paths = Vec::from_iter(files.iter().map(|path| path.to_string_lossy()));
+    shlex::try_join(paths.iter().map(|path| &**path)).unwrap_or_default()
+}

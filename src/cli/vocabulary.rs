@@ -107,6 +107,9 @@ pub fn entry(kind: EntryKind) -> Phrase {
     match kind {
         EntryKind::User => phrase!("user", "usuário"),
         EntryKind::Notice => phrase!("notice", "aviso"),
+        EntryKind::AgentPrompt => phrase!("prompt", "prompt"),
+        EntryKind::Attached => phrase!("attached", "anexo"),
+        EntryKind::Summary => phrase!("summary", "resumo"),
         EntryKind::Answer => phrase!("answer", "resposta"),
         EntryKind::Plan => phrase!("plan", "plano"),
         EntryKind::Call => phrase!("call", "chamada"),

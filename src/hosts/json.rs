@@ -11,6 +11,11 @@ use serde_json::value::RawValue;
 pub struct Field<'a>(#[serde(borrow)] Option<&'a RawValue>);
 
 impl<'a> Field<'a> {
+    /// Absent unless `json` is sound.
+    pub fn parse(json: &'a str) -> Self {
+        serde_json::from_str(json).unwrap_or_default()
+    }
+
     /// None if it is absent, null or of another type.
     pub fn get<T: Deserialize<'a>>(self) -> Option<T> {
         serde_json::from_str(self.0?.get()).ok()

@@ -10,11 +10,13 @@ pub mod headless;
 mod hook_table;
 mod json;
 mod jsonl;
+mod markup;
 mod mcp_tool;
 mod opencode;
 mod output;
 mod patch;
 mod payload;
+mod question;
 mod reply;
 mod report;
 mod room;
@@ -29,7 +31,7 @@ use std::process::Command;
 
 pub use atlas::Atlas;
 pub use output::Output;
-pub use report::{HookCall, Moment, Reply, Report, Tool, UNNAMED_CALL};
+pub use report::{HookCall, Moment, Reply, Report, Tool, UNNAMED_CALL, schedule_key};
 pub use room::Room;
 use serde_json::{Value, json};
 

@@ -42,6 +42,12 @@ pub enum Report {
         arguments: String,
         planning: bool,
     },
+    /// The agent has scheduled prompts to itself, each given by its [`schedule_key`]. They will
+    /// reach the hook just as if they were typed. `are_all` says that no others are still scheduled.
+    Scheduled {
+        keys: Vec<u64>,
+        are_all: bool,
+    },
     /// A hook finds that the context was compacted a while ago, in a host that has no event for
     /// it. Later hooks may find the same `id`.
     Compaction {
@@ -60,12 +66,19 @@ impl Report {
                 Event::Prompt(Prompt { text, .. })
                 | Event::Answered { answer: text, .. }
                 | Event::Said { text }
+                | Event::Summarised { text }
+                | Event::PlanAccepted { plan: text }
                 | Event::TurnEnded { reply: text },
             ) => text.len(),
             Self::Event(Event::Usage { .. } | Event::Lineage { .. }) => 0,
-            Self::Event(_) => Text::LONG,
+            Self::Event(_) | Self::Scheduled { .. } => Text::LONG,
         }
     }
+}
+
+/// Identifies a scheduled prompt by its start, since the host may cut a long one in its list.
+pub fn schedule_key(prompt: &Text) -> u64 {
+    twox_hash::XxHash64::oneshot(0, &prompt.as_bytes()[..prompt.len().min(Text::SHORT)])
 }
 
 #[derive(Clone, Debug, PartialEq)]

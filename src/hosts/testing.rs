@@ -24,13 +24,16 @@ pub fn story(reports: &[Report]) -> Vec<String> {
             Report::Call { tool, .. } => format!("{tool:?}"),
             Report::Result { outcome, exit: Some(exit), .. } => format!("{outcome:?} {exit}"),
             Report::Result { outcome, output, .. } => format!("{outcome:?} {}", output.text()),
-            Report::Compaction { .. } => return None,
+            Report::Compaction { .. } | Report::Scheduled { .. } => return None,
             Report::Permission { .. } => "permission".to_owned(),
             Report::Invoked { arguments, .. } => format!("invoked {arguments}"),
+            Report::Event(Event::Prompt(it)) if it.text.is_empty() => return None,
             Report::Event(Event::Prompt(it)) => format!("{:?}: {}", it.author, it.text),
             Report::Event(Event::TurnEnded { reply }) => format!("reply {reply}"),
             Report::Event(Event::TurnBroke { cause, .. }) => format!("broke {cause:?}"),
-            Report::Event(Event::Usage { .. } | Event::Lineage { .. }) => return None,
+            Report::Event(Event::Usage { .. } | Event::Lineage { .. } | Event::OnBranch { .. }) => {
+                return None;
+            }
             Report::Event(Event::Background { running }) if running.is_empty() => return None,
             Report::Event(event) => serde_json::to_string(event).unwrap().replace('"', ""),
         })

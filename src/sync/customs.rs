@@ -32,13 +32,16 @@ impl Customs<'_> {
             Event::Prompt(Prompt { turn, author, text, planning }) => Event::Prompt(Prompt {
                 turn: turn.as_deref().map(|it| self.label(it)),
                 author: *author,
-                text: if *author == Author::User { self.typed(text) } else { Text::default() },
+                text: match author {
+                    Author::User | Author::Agent => self.typed(text),
+                    Author::Host | Author::Us => Text::default(),
+                },
                 planning: *planning,
             }),
             Event::Answered { question, answer } => {
                 Event::Answered { question: self.text(question), answer: self.typed(answer) }
             }
-            Event::PlanAccepted { plan } => Event::PlanAccepted { plan: self.text(plan) },
+            Event::PlanAccepted { plan } => Event::PlanAccepted { plan: self.typed(plan) },
             Event::Call(call) => Event::Call(self.call(call)),
             Event::PermissionAsked { label } => Event::PermissionAsked { label: self.text(label) },
             Event::Result(it) => Event::Result(CallResult {
@@ -55,6 +58,8 @@ impl Customs<'_> {
                 Event::SubagentEnded { id: self.label(id), reply: self.text(reply) }
             }
             Event::Said { text } => Event::Said { text: self.text(text) },
+            Event::Summarised { text } => Event::Summarised { text: self.typed(text) },
+            Event::OnBranch { name } => Event::OnBranch { name: self.text(name) },
             Event::Lineage { turn, parent } => {
                 Event::Lineage { turn: self.label(turn), parent: self.label(parent) }
             }
@@ -154,7 +159,7 @@ impl Customs<'_> {
             agent: call.agent.as_deref().map(|it| self.label(it)),
             folder: self.folder(&call.folder),
             checks: call.checks.iter().map(|check| self.check(check)).collect(),
-            body: self.text(&call.body),
+            body: self.typed(&call.body),
             ..Call::default()
         }
     }

@@ -53,10 +53,9 @@ pub fn glance(line: &[u8]) -> Glance<'_> {
 
 /// The types that are known to hold nothing of the conversation.
 pub fn is_bookkeeping(kind: &str) -> bool {
-    const KINDS: [&str; 10] = [
+    const KINDS: [&str; 9] = [
         "summary",
         "progress",
-        "queue-operation",
         "last-prompt",
         "tools-used",
         "mode",

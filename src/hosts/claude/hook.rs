@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use super::job::{self, JobEnd};
 use super::limit::api_error;
-use super::prompt::{Submitted, slash_command};
+use super::prompt::{self, Submitted, slash_command};
 use super::result::{Ending, Response};
-use super::tool::Input;
+use super::tool::{Input, scheduled_key};
 use super::{TITLE, home};
 use crate::hosts::json::fields;
 use crate::hosts::{HookCall, Moment, Report, Tool, payload, todo_list};
@@ -23,7 +24,7 @@ fields! {
         session_id, hook_event_name, cwd, transcript_path, prompt_id, permission_mode, agent_id,
         agent_type, source, reason, prompt, tool_name, tool_input, tool_use_id, tool_response,
         tool_calls, error, is_interrupt, stop_hook_active, last_assistant_message,
-        background_tasks, context_window,
+        background_tasks, context_window, session_crons,
     }
 }
 
@@ -36,7 +37,7 @@ pub fn read(payload: &str, env: &Env) -> Result<Option<HookCall>> {
     let event = payload.hook_event_name.text().into_owned();
     let Some((moment, mut reports)) = payload.interpret(&event, &cwd) else { return Ok(None) };
     // A skill that the user calls by name is loaded without the Skill tool.
-    if let Some((name, _)) = slash_command(&payload.prompt.text())
+    if let Some((name, _)) = slash_command(&prompt::typed(&payload.prompt.text()))
         && matches!(reports[..], [Report::Event(Event::Prompt(_))])
         && home::has_skill(name, project.as_ref().unwrap_or(&cwd), env)
     {
@@ -69,13 +70,17 @@ impl Payload<'_> {
         Some(match event {
             "SessionStart" if agent.is_none() => payload::session_start(self.source),
             "UserPromptSubmit" if agent.is_none() => {
+                let text = prompt::typed(&self.prompt.text());
                 let submitted = Submitted {
-                    text: &self.prompt.text(),
+                    text: &text,
                     turn: self.prompt_id.string(),
                     planning: self.permission_mode.text() == "plan",
-                    by_host: false,
+                    author: prompt::author(&text),
                 };
-                (Moment::Prompt, submitted.reports())
+                let ends = job::announced(&text).into_iter().flat_map(JobEnd::reports);
+                // A subagent's own hook has given its report.
+                let results = ends.filter(|it| matches!(it, Report::Result { .. }));
+                (Moment::Prompt, [submitted.report()].into_iter().chain(results).collect())
             }
             "PreToolUse" => {
                 let call = Report::Call { id: self.call_id(), agent, tool: self.tool(cwd) };
@@ -152,7 +157,9 @@ impl Payload<'_> {
             // A subagent's own list would replace the session's.
             events.retain(|_| name != "TodoWrite" && name != "ExitPlanMode");
         }
-        [result].into_iter().chain(events.into_iter().map(Report::Event)).collect()
+        let scheduled =
+            input.scheduled(&name).map(|key| Report::Scheduled { keys: vec![key], are_all: false });
+        [result].into_iter().chain(events.into_iter().map(Report::Event)).chain(scheduled).collect()
     }
 
     fn window(&self) -> Option<Event> {
@@ -164,7 +171,7 @@ impl Payload<'_> {
     }
 
     fn turn_end(&self) -> Vec<Report> {
-        fields! { struct Task { status, command, description } }
+        fields! { struct Task { status, command, description, prompt } }
 
         let running = self.background_tasks.items().filter_map(|task: Task| {
             let is_over = matches!(&*task.status.text(), "completed" | "failed" | "killed");
@@ -173,7 +180,13 @@ impl Payload<'_> {
         });
         let background = Event::Background { running: running.collect() };
         let events = [background, Event::TurnEnded { reply: self.last_words() }];
-        self.window().into_iter().chain(events).map(Report::Event).collect()
+        let keys = self.session_crons.items().map(|it: Task| scheduled_key(it.prompt)).collect();
+        let scheduled =
+            self.session_crons.is_present().then_some(Report::Scheduled { keys, are_all: true });
+        scheduled
+            .into_iter()
+            .chain(self.window().into_iter().chain(events).map(Report::Event))
+            .collect()
     }
 
     fn call_id(&self) -> String {

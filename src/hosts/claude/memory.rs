@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::queue::Queue;
 use crate::model::text::Text;
 use crate::model::time::Time;
 
@@ -15,6 +16,7 @@ pub const OPEN_CALL_LIMIT: usize = 64;
 pub struct Memory {
     pub now: Time,
     pub cwd: PathBuf,
+    pub branch: Text,
     /// The host's name for the latest turn.
     pub turn: Option<String>,
     /// The last turn in which the agent spoke, and so the one that a queued prompt was typed in.
@@ -25,6 +27,13 @@ pub struct Memory {
     pub command: Option<Text>,
     /// The session that the records so far were copied from.
     pub parent: Option<String>,
+    pub queue: Queue,
+    /// What the user has run outside the conversation since the last request.
+    pub local_input: Option<Text>,
+    /// The keys of the prompts that the agent has scheduled.
+    pub scheduled: Vec<u64>,
+    /// The id of each background job, with that of the call that started it.
+    pub jobs: Vec<(String, String)>,
     open_calls: Vec<OpenCall>,
 }
 
@@ -41,10 +50,7 @@ impl Memory {
     }
 
     pub fn open(&mut self, call: OpenCall) {
-        if self.open_calls.len() >= OPEN_CALL_LIMIT {
-            self.open_calls.remove(0);
-        }
-        self.open_calls.push(call);
+        push_capped(&mut self.open_calls, call);
         self.is_turn_open = true;
     }
 
@@ -52,4 +58,12 @@ impl Memory {
         let index = self.open_calls.iter().position(|call| call.id == id)?;
         Some(self.open_calls.remove(index))
     }
+}
+
+/// Adds `item`, and drops the oldest if the list is full, as the memory is stored after each read.
+pub fn push_capped<T>(list: &mut Vec<T>, item: T) {
+    if list.len() >= OPEN_CALL_LIMIT {
+        list.remove(0);
+    }
+    list.push(item);
 }

@@ -4,10 +4,12 @@ mod abridge;
 mod headless;
 mod home;
 mod hook;
+mod job;
 mod limit;
 mod mcp;
 mod memory;
 mod prompt;
+mod queue;
 mod record;
 mod result;
 #[cfg(test)]

@@ -6,6 +6,8 @@ use std::fmt;
 use serde::Deserialize;
 use serde::de::{Deserializer, Error, SeqAccess, Visitor};
 
+use super::prompt::typed;
+use super::result::INTERRUPTED;
 use crate::hosts::json::{Field, fields};
 
 /// Unlike a hook's payload it is typed down to the blocks, so that a line is scanned only once.
@@ -19,6 +21,8 @@ pub struct Record<'a> {
     pub parent_uuid: Field<'a>,
     pub timestamp: Field<'a>,
     pub cwd: Field<'a>,
+    pub git_branch: Field<'a>,
+    pub version: Field<'a>,
     pub forked_from: Field<'a>,
     pub is_sidechain: Field<'a>,
     pub is_meta: Field<'a>,
@@ -35,20 +39,39 @@ pub struct Record<'a> {
     pub tool_denial_kind: Field<'a>,
     pub permission_decision: Field<'a>,
     pub attachment: Field<'a>,
+    pub operation: Field<'a>,
+    pub content: Field<'a>,
     pub message: Message<'a>,
 }
 
 impl Record<'_> {
+    /// The name of the turn that this prompt opens.
+    pub fn turn(&self) -> Option<String> {
+        self.prompt_id.string().or_else(|| self.uuid.string())
+    }
+
+    /// Releases up to 2.1.79 often give a finished reply no stop reason.
+    pub fn is_from_older_release(&self) -> bool {
+        let version = self.version.text();
+        version.split('.').map_while(|number| number.parse::<u32>().ok()).le([2, 1, 79])
+    }
+
     /// What the user typed as they allowed a call. No hook is told of it.
     pub fn words_on_approval(&self) -> Option<String> {
         fields! { struct Decision { source } }
 
-        let text = self.message.content.text();
-        let is_users = || {
-            let source = self.permission_decision.or_default::<Decision>().source.text();
-            source.starts_with("user") && !text.starts_with("<system-reminder>")
+        let text = typed(&self.message.content.text());
+        let is_users = || match self.permission_decision.get::<Decision>() {
+            Some(decision) => decision.source.text().starts_with("user"),
+            // These releases record no decision, and put little else beside a result.
+            None => {
+                self.is_from_older_release()
+                    && !self.is_meta.is_true()
+                    && text != "Tool loaded."
+                    && !text.starts_with(INTERRUPTED)
+            }
         };
-        (!text.is_empty() && is_users()).then(|| text.into_owned())
+        (!text.is_empty() && is_users()).then_some(text)
     }
 }
 

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::Path;
 
-use super::tool::Question;
+use super::job::{self, JobEnd};
+use super::record::Content;
 use crate::hosts::json::{Field, Lossy, fields};
 use crate::hosts::output::OUTPUT_TAIL;
+use crate::hosts::question::Question;
 use crate::hosts::{Output, Report, Tool};
 use crate::model::event::{Event, Outcome, Todo, TodoStatus, TodoUpdate};
 use crate::model::text::Text;
@@ -37,6 +39,8 @@ fields! {
         stdout, stderr, interrupted, background_task_id, return_code_interpretation,
         persisted_output_path, status, success, new_todos, task, task_id, status_change,
         questions, answers, annotations, response, plan, awaiting_leader_approval, command_name,
+        agent_id, content, shell_id, exit_code,
+        #[serde(rename = "task_id")] stopped_task, #[serde(rename = "shell_id")] stopped_shell,
     }
 }
 
@@ -91,6 +95,7 @@ impl Response<'_> {
     /// For a call of the tool `name` that the host counts as a success. `stdout` stands for the
     /// field, where that was cut out.
     pub fn ending(&self, name: &str, stdout: Option<Output>) -> Ending {
+        let name = if name == "PowerShell" { "Bash" } else { name };
         let outcome = match name {
             "Bash" if self.background_task_id.is_present() => Outcome::Backgrounded,
             "Bash" if self.interrupted.is_true() => Outcome::Stopped,
@@ -110,6 +115,46 @@ impl Response<'_> {
             output = format!("{}\n{stderr}", output.text()).into();
         }
         Ending { outcome, exit: (outcome == Outcome::Succeeded).then_some(0), output }
+    }
+
+    /// The host's id for the work that goes on in the background.
+    pub fn job(&self) -> Option<String> {
+        [self.background_task_id, self.agent_id, self.task_id].into_iter().find_map(Field::string)
+    }
+
+    /// The end of a job that the tool `name` has waited for, looked at or stopped.
+    pub fn job_end(&self, name: &str) -> Option<JobEnd> {
+        fields! { struct Task { task_id, task_type, status, output, #[serde(rename = "exitCode")] exit_code } }
+
+        let ended = |job: Field, status: &str, exit: Field, output: Field| {
+            let (job, outcome) = (job.string()?, job::outcome(status)?);
+            Some(JobEnd {
+                job,
+                call: None,
+                outcome,
+                exit: exit.get(),
+                output: output.into(),
+                reply: None,
+            })
+        };
+        let (status, absent) = (self.status.text(), Field::default());
+        match name {
+            "TaskOutput" => {
+                let task: Task = self.task.get()?;
+                let is_agent = task.task_type.text() == "local_agent";
+                let reply = is_agent.then(|| Text::long(&task.output.text()));
+                let end = ended(task.task_id, &task.status.text(), task.exit_code, task.output)?;
+                Some(JobEnd { reply, ..end })
+            }
+            "Agent" | "Task" => {
+                let reply = Some(Text::long(&self.content.or_default::<Content>().text()));
+                Some(JobEnd { reply, ..ended(self.agent_id, &status, absent, absent)? })
+            }
+            "BashOutput" => ended(self.shell_id, &status, self.exit_code, self.stdout),
+            "TaskStop" => ended(self.stopped_task, "stopped", absent, absent),
+            "KillShell" => ended(self.stopped_shell, "stopped", absent, absent),
+            _ => None,
+        }
     }
 
     /// What that success means besides. `subject` is the new one that a TaskUpdate was given.
@@ -133,7 +178,7 @@ impl Response<'_> {
                 Event::Todos(TodoUpdate::Change { id, text: subject, status })
             }),
             "ExitPlanMode" if !self.awaiting_leader_approval.is_true() => {
-                Some(Event::PlanAccepted { plan: Text::long(&self.plan.text()) })
+                Some(Event::PlanAccepted { plan: Text::user(&self.plan.text()) })
             }
             "Skill" => {
                 self.command_name.string().map(|it| Event::SkillLoaded { name: Text::short(&it) })
@@ -155,7 +200,7 @@ impl Response<'_> {
             let notes = annotations.get(&question).and_then(|it| it.notes.string());
             let said = Vec::from_iter(choice.or_else(|| free_text.take()).into_iter().chain(notes));
             (!said.is_empty()).then(|| Event::Answered {
-                question: Text::long(&question.0),
+                question: Text::long(&asked.text()),
                 answer: Text::user(&said.join("\n")),
             })
         });

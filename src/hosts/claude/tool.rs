@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use crate::hosts::Tool;
+use super::prompt::typed;
 use crate::hosts::json::{Field, fields};
-use crate::hosts::mcp_tool;
+use crate::hosts::{Tool, mcp_tool, question, schedule_key};
 use crate::model::event::WriteKind;
 use crate::model::shell::Target;
+use crate::model::text::Text;
 
 /// The tools that change nothing but the agent's own notes and context.
 const LOOKS: [&str; 25] = [
@@ -40,11 +41,9 @@ const LOOKS: [&str; 25] = [
 fields! {
     pub struct Input {
         file_path, notebook_path, content, command, run_in_background, questions, plan,
-        description, subject, skill, pattern, query, url, path, name, title, todos,
+        description, subject, skill, pattern, query, url, path, name, title, todos, prompt,
     }
 }
-
-fields! { pub struct Question { question } }
 
 impl Input<'_> {
     /// The call of the tool `name` with this input, made in the folder `cwd`.
@@ -57,6 +56,11 @@ impl Input<'_> {
                 None => Tool::Other { label },
             }
         })
+    }
+
+    /// The key of the prompt that a call of the tool `name` schedules.
+    pub fn scheduled(&self, name: &str) -> Option<u64> {
+        matches!(name, "CronCreate" | "ScheduleWakeup").then(|| scheduled_key(self.prompt))
     }
 
     fn known_tool(&self, name: &str, cwd: &Path) -> Option<Tool> {
@@ -73,15 +77,12 @@ impl Input<'_> {
             }
             "Edit" | "MultiEdit" => write(self.file_path, WriteKind::Edit, None)?,
             "NotebookEdit" => write(self.notebook_path, WriteKind::Edit, None)?,
-            "Bash" | "Monitor" => Tool::Shell {
+            "Bash" | "PowerShell" | "Monitor" => Tool::Shell {
                 command: self.command.string()?,
                 cwd: cwd.to_owned(),
                 background: name == "Monitor" || self.run_in_background.is_true(),
             },
-            "AskUserQuestion" => {
-                let asked = self.questions.items().map(|it: Question| it.question.text());
-                Tool::Question { text: asked.collect::<Vec<_>>().join("\n") }
-            }
+            "AskUserQuestion" => question::tool(self.questions),
             "ExitPlanMode" => Tool::Plan { text: self.plan.text().into_owned() },
             "Agent" | "Task" => Tool::Subagent { description: self.description.text().into() },
             _ => return None,
@@ -97,4 +98,9 @@ impl Input<'_> {
             None => name.to_owned(),
         }
     }
+}
+
+/// The key by which the prompt will be known when it arrives.
+pub fn scheduled_key(prompt: Field) -> u64 {
+    schedule_key(&Text::user(&typed(&prompt.text())))
 }

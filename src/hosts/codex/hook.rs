@@ -116,9 +116,10 @@ impl Hook<'_> {
         let (text, turn) = (self.payload.prompt.text(), self.payload.turn_id.string());
         let planning = self.payload.permission_mode.text() == "plan"
             || self.recent.is_planning() == Some(true);
-        let proposed = || self.recent.plan().map(|(_, plan)| Text::long(&plan));
+        let proposed = || self.recent.plan().map(|(_, plan)| Text::user(&plan));
         let mut reports = prompt::reports(&text, turn, planning, proposed);
-        let mentioned = BTreeSet::from_iter(prompt::mentions(&text).take(MOST_MENTIONS));
+        let mentioned =
+            BTreeSet::from_iter(prompt::mentions(prompt::typed(&text)).take(MOST_MENTIONS));
         let skills = mentioned.into_iter().filter(|name| home::has_skill(name, self.cwd, self.env));
         reports
             .extend(skills.map(|it| Report::Event(Event::SkillLoaded { name: Text::short(it) })));

@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::prompt::RESUME;
+use super::record::payload;
 use super::tool;
 use crate::hosts::json::{Field, Lossy, fields};
+use crate::hosts::jsonl::Broken;
 use crate::hosts::output::OUTPUT_TAIL;
 use crate::hosts::skim::patterns;
 use crate::hosts::{Output, Tool};
@@ -35,7 +37,7 @@ pub struct Completed<'a> {
 fields! {
     pub struct Item {
         #[serde(rename = "type")] kind, id, content, text, command, cwd, source, status,
-        aggregated_output, exit_code, changes, stderr, server, tool, arguments, error,
+        aggregated_output, exit_code, changes, stderr, server, tool, arguments, error, result,
     }
 }
 
@@ -89,7 +91,28 @@ pub fn abridge(line: &[u8]) -> (Cow<'_, [u8]>, Option<Output>) {
     (line.len() > 2 * OUTPUT_TAIL).then(abridged).flatten().unwrap_or((line.into(), None))
 }
 
-impl Item<'_> {
+impl<'a> Item<'a> {
+    /// The item that a release which records none would have had for a patch or an MCP call.
+    pub fn of_older_event(line: &'a [u8]) -> Result<Self, Broken> {
+        fields! { struct End { call_id, invocation, result, changes, stderr, status, success } }
+        fields! { struct Returned { #[serde(rename = "Ok")] ok, #[serde(rename = "Err")] error } }
+        fields! { #[serde(rename_all = "camelCase")] struct Content { is_error } }
+
+        let End { call_id: id, invocation, result, changes, stderr, status, success } =
+            payload(line)?;
+        let status_of =
+            |succeeded| Field::parse(if succeeded { r#""completed""# } else { r#""failed""# });
+        if !invocation.is_present() {
+            let status = if status.is_present() { status } else { status_of(success.is_true()) };
+            let kind = Field::parse(r#""FileChange""#);
+            return Ok(Self { kind, id, changes, stderr, status, ..Self::default() });
+        }
+        let Returned { ok: result, error: stderr } = result.or_default();
+        let status = status_of(result.get::<Content>().is_some_and(|it| !it.is_error.is_true()));
+        let kind = Field::parse(r#""McpToolCall""#);
+        Ok(Self { kind, id, status, result, stderr, ..invocation.or_default() })
+    }
+
     /// None if it is no call of the agent's.
     pub fn tool(&self, cwd: &Path) -> Option<Tool> {
         match &*self.kind.text() {

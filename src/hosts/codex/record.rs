@@ -70,7 +70,7 @@ pub fn text_of(content: Field<'_>) -> String {
 }
 
 fields! {
-    pub struct Meta { cwd, source, parent_thread_id, forked_from_id, history_base }
+    pub struct Meta { cwd, source, parent_thread_id, forked_from_id, history_base, git }
 }
 
 impl Meta<'_> {

@@ -4,12 +4,14 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use crate::hosts::json::Field;
+use crate::hosts::question::{self, Question};
 use crate::hosts::{Tool, mcp_tool, patch};
 use crate::model::event::{Event, Todo, TodoStatus, TodoUpdate};
 use crate::model::text::Text;
 
 /// How the names end of the tools that change nothing but the agent's own notes and context.
-const LOOKS: [&str; 21] = [
+const LOOKS: [&str; 22] = [
     "update_plan",
     "view_image",
     "web_search",
@@ -30,6 +32,7 @@ const LOOKS: [&str; 21] = [
     "resume_agent",
     "interrupt_agent",
     "send_message",
+    "send_message_to_user_async",
     "send_input",
 ];
 
@@ -58,13 +61,14 @@ fn known(name: &str, input: &Value, cwd: &Path) -> Option<Tool> {
             [input, &input["command"], &input["input"]].iter().find_map(|it| it.as_str())?,
             cwd,
         ),
-        _ if name.ends_with("request_user_input") => {
-            let asked = list(&input["questions"]).iter().filter_map(|it| it["question"].as_str());
-            Some(Tool::Question { text: Vec::from_iter(asked).join("\n") })
+        _ if name.trim_end_matches("_async").ends_with("request_user_input") => {
+            Some(question::tool(Field::parse(&input["questions"].to_string())))
         }
         _ if name.ends_with("spawn_agent") || name.ends_with("followup_task") => {
-            let description = input["message"].as_str().unwrap_or_default().to_owned();
-            Some(Tool::Subagent { description })
+            // The real service encrypts the message of a task that has a name.
+            let named =
+                ["task_name", "target", "message"].iter().find_map(|key| input[key].as_str());
+            Some(Tool::Subagent { description: named.unwrap_or_default().to_owned() })
         }
         _ => None,
     }
@@ -112,11 +116,9 @@ pub fn todos(name: &str, input: &Value) -> Option<Event> {
 
 /// The questions in a call's input, by id. One that asks for a secret is left out.
 pub fn questions(input: &Value) -> Vec<(String, Text)> {
-    let open = list(&input["questions"]).iter().filter(|it| it["isSecret"] != true);
-    open.filter_map(|it| {
-        Some((it["id"].as_str()?.to_owned(), Text::long(it["question"].as_str()?)))
-    })
-    .collect()
+    let json = input["questions"].to_string();
+    let open = Field::parse(&json).items().filter(|it: &Question| !it.is_secret.is_true());
+    open.filter_map(|it| Some((it.id.string()?, Text::long(&it.text())))).collect()
 }
 
 /// What the user answered, from the call's `response`.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::calls::Calls;
-use super::item::{self, Completed};
+use super::item::{self, Completed, Ending, Item};
 use super::record::{Meta, TokenCount, Turn, head, payload, text_of};
 use super::{NAME, home, prompt};
 use crate::hosts::json::fields;
@@ -14,7 +14,6 @@ use crate::hosts::jsonl::{self, Broken, Reader};
 use crate::hosts::skim::{patterns, word};
 use crate::hosts::{Report, Tool, Transcript};
 use crate::model::event::Event;
-use crate::model::finding;
 use crate::model::id::JournalId;
 use crate::model::status::Cause;
 use crate::model::text::Text;
@@ -22,6 +21,9 @@ use crate::model::time::Time;
 
 /// How many turns back a rewind is followed, and through how many files.
 const REWIND_LIMIT: usize = 64;
+
+/// How the line begins that the host puts above a summary.
+const SUMMARY_PREAMBLE: &str = "Another language model started to solve this problem";
 
 patterns! {
     SKILL = r#""text":"<skill>\n<name>"#;
@@ -47,8 +49,9 @@ pub struct Replay<'a> {
     transcript: &'a Transcript,
     sink: &'a mut dyn FnMut(Time, Report),
     memory: Memory,
-    /// The turn's latest words and the line with its usage, not reported yet.
-    said: String,
+    /// The agent's latest words, until it shows whether they end the turn.
+    said: Option<(Time, Text)>,
+    /// The line with the latest usage, not reported yet.
     usage: Vec<u8>,
     earlier_parts: Vec<PathBuf>,
     /// How many lines proved broken that [`Reader::record`] could not tell of.
@@ -70,6 +73,7 @@ impl Reader for Replay<'_> {
             "item_completed" => Self::item,
             "message" => Self::skill,
             "custom_tool_call" | "function_call" => |this, line| {
+                this.report_said();
                 this.memory.is_turn_open = true;
                 this.memory.calls.request(line, &this.memory.cwd)
             },
@@ -83,8 +87,9 @@ impl Reader for Replay<'_> {
             "compacted" => Self::compacted,
             "task_complete" => Self::turn_complete,
             "turn_aborted" => Self::turn_aborted,
-            // Releases that record no items have these three instead.
+            // Releases that record no items have these instead.
             "user_message" | "agent_message" => Self::plain_message,
+            "patch_apply_end" | "mcp_tool_call_end" => Self::plain_call,
             "thread_rolled_back" => Self::rolled_back,
             _ => return Ok(()),
         };
@@ -109,6 +114,7 @@ impl<'a> Replay<'a> {
 
     fn meta(&mut self, line: &[u8]) -> Result<(), Broken> {
         fields! { struct Base { thread_id, end_ordinal_exclusive } }
+        fields! { struct Git { branch } }
 
         let (meta, now): (Meta, _) = (payload(line)?, self.memory.now);
         let base: Base = meta.history_base.or_default();
@@ -126,6 +132,9 @@ impl<'a> Replay<'a> {
             self.event(Event::Forked { parent: JournalId::new(NAME, &parent) });
         }
         self.memory.cwd = meta.cwd.text().as_ref().into();
+        if let Some(branch) = meta.git.or_default::<Git>().branch.string() {
+            self.event(Event::OnBranch { name: Text::short(&branch) });
+        }
         Ok(())
     }
 
@@ -173,27 +182,39 @@ impl<'a> Replay<'a> {
         let Completed { item, turn_id, started_at_ms } = payload(&line)?;
         match &*item.kind.text() {
             "UserMessage" => self.prompt(&text_of(item.content), turn_id.string()),
-            "AgentMessage" => self.says(text_of(item.content)),
+            "AgentMessage" => self.says(&text_of(item.content)),
             "Plan" => {
                 let (id, text) = (item.id.text().into_owned(), item.text.text().into_owned());
-                self.memory.plan = Some(Text::long(&text));
+                self.memory.plan = Some(Text::user(&text));
                 self.report(Report::Call { id, agent: None, tool: Tool::Plan { text } });
             }
             _ => {
                 let Some(tool) = item.tool(&self.memory.cwd) else { return Ok(()) };
                 let (id, ending) = (item.id.text().into_owned(), item.ending(output));
                 let briefed = prompt::printed_brief(&tool, &ending.output, turn_id.string());
-                let start = self.memory.calls.start_of(&id, tool, &ending);
-                // A command that ends after its turn does not open it again.
-                if let Some(call) = start.filter(|_| self.memory.is_turn_open) {
-                    let began = started_at_ms.get::<i64>().map(|ms| Time(ms.saturating_mul(1000)));
-                    (self.sink)(began.unwrap_or(self.memory.now).min(self.memory.now), call);
-                }
-                self.memory.calls.result(id, ending);
+                let began = started_at_ms.get::<i64>().map(|ms| Time(ms.saturating_mul(1000)));
+                self.call_ended(id, tool, ending, began);
                 self.memory.calls.reports.extend(briefed);
             }
         }
         Ok(())
+    }
+
+    fn plain_call(&mut self, line: &[u8]) -> Result<(), Broken> {
+        let item = Item::of_older_event(line)?;
+        if let Some(tool) = item.tool(&self.memory.cwd) {
+            self.call_ended(item.id.text().into_owned(), tool, item.ending(None), None);
+        }
+        Ok(())
+    }
+
+    fn call_ended(&mut self, id: String, tool: Tool, ending: Ending, began: Option<Time>) {
+        let start = self.memory.calls.start_of(&id, tool, &ending);
+        // A command that ends after its turn does not open it again.
+        if let Some(call) = start.filter(|_| self.memory.is_turn_open) {
+            (self.sink)(began.unwrap_or(self.memory.now).min(self.memory.now), call);
+        }
+        self.memory.calls.result(id, ending);
     }
 
     fn plain_message(&mut self, line: &[u8]) -> Result<(), Broken> {
@@ -201,16 +222,21 @@ impl<'a> Replay<'a> {
         if head(line)?.kind == "user_message" {
             self.prompt(&text, None);
         } else {
-            self.says(text.into_owned());
+            self.says(&text);
         }
         Ok(())
     }
 
-    /// The turn's latest words are always reported, and earlier ones if they may tell something.
-    fn says(&mut self, text: String) {
-        let earlier = std::mem::replace(&mut self.said, text);
-        if finding::may_be_in(&earlier) {
-            self.report(Report::Event(Event::Said { text: Text::long(&earlier) }));
+    fn says(&mut self, text: &str) {
+        if !text.trim().is_empty() {
+            self.report_said();
+            self.said = Some((self.memory.now, Text::long(text)));
+        }
+    }
+
+    fn report_said(&mut self) {
+        if let Some((at, text)) = self.said.take() {
+            (self.sink)(at, Report::Event(Event::Said { text }));
         }
     }
 
@@ -234,9 +260,19 @@ impl<'a> Replay<'a> {
         Ok(())
     }
 
-    fn compacted(&mut self, _line: &[u8]) -> Result<(), Broken> {
+    fn compacted(&mut self, line: &[u8]) -> Result<(), Broken> {
+        self.report_said();
         self.usage.clear();
         self.event(Event::Compacted);
+        // Where the service compacts, the summary is encrypted and the message is empty.
+        let message = payload::<Turn>(line)?.message.text();
+        let summary = match message.strip_prefix(SUMMARY_PREAMBLE) {
+            Some(rest) => rest.split_once('\n').unwrap_or_default().1,
+            None => &message,
+        };
+        if !summary.trim().is_empty() {
+            self.event(Event::Summarised { text: Text::user(summary) });
+        }
         Ok(())
     }
 
@@ -249,7 +285,7 @@ impl<'a> Replay<'a> {
             self.close_turn(breakage);
         } else if self.memory.is_turn_open {
             let message = turn.last_agent_message.string().map(|it| Text::long(&it));
-            self.said.clear();
+            self.said.take_if(|(_, said)| message.as_ref() == Some(said));
             let reply = message.or_else(|| self.memory.plan.clone()).unwrap_or_default();
             self.close_turn(Event::TurnEnded { reply });
         }
@@ -272,10 +308,7 @@ impl<'a> Replay<'a> {
     }
 
     fn report_latest(&mut self) {
-        let said = take(&mut self.said);
-        if !said.trim().is_empty() {
-            self.event(Event::Said { text: Text::long(&said) });
-        }
+        self.report_said();
         let usage = take(&mut self.usage);
         if let Ok(count) = payload::<TokenCount>(&usage) {
             self.memory.resets_at = count.resets_at();

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::hosts::json::{Field, fields};
 use crate::hosts::skim::patterns;
-use crate::hosts::{Report, command_text};
+use crate::hosts::{Report, command_text, markup};
 use crate::model::event::{Author, Event, Prompt};
 use crate::model::id::digest;
 use crate::model::status::Cause;
@@ -129,18 +129,7 @@ pub fn text_of(content: Field) -> String {
 
 /// `text` without what hooks have put around it.
 pub fn without_hook_context(text: &str) -> &str {
-    let mut text = text.trim();
-    while let Some((_, rest)) =
-        text.strip_prefix("<hook_context>").and_then(|it| it.split_once("</hook_context>"))
-    {
-        text = rest.trim_start();
-    }
-    while let Some((rest, _)) =
-        text.strip_suffix("</hook_context>").and_then(|it| it.rsplit_once("<hook_context>"))
-    {
-        text = rest.trim_end();
-    }
-    text
+    markup::without_outer(text, &["hook_context"])
 }
 
 /// A prompt and the name of its turn. No hook learns a prompt's id, so the name comes from its

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::record::without_hook_context;
 use super::tool::Input;
-use crate::hosts::{Report, Tool, todo_list};
+use crate::hosts::{Report, Tool, question, todo_list};
 use crate::model::event::{Event, Outcome};
 use crate::model::text::Text;
 use crate::system::files::read_text;
@@ -68,9 +68,13 @@ impl Finished<'_> {
                 let given: Value = serde_json::from_str(text).unwrap_or_default();
                 let answered = |(index, question): (usize, &String)| {
                     let answer = Text::user(given["answers"][index.to_string()].as_str()?);
-                    Some(Event::Answered { question: Text::short(question), answer })
+                    Some(Event::Answered { question: Text::long(question), answer })
                 };
-                self.input.asked().iter().enumerate().filter_map(answered).collect()
+                question::each(self.input.questions)
+                    .iter()
+                    .enumerate()
+                    .filter_map(answered)
+                    .collect()
             }
             "exit_plan_mode" => Vec::from_iter(accepted_plan(text)),
             _ => Vec::new(),
@@ -116,5 +120,5 @@ fn accepted_plan(text: &str) -> Option<Event> {
     let path =
         text.strip_prefix("Plan approved.")?.split_once("is stored at: ")?.1.lines().next()?;
     let plan = path.ends_with(".md").then(|| read_text(Path::new(path)).ok()?).flatten();
-    Some(Event::PlanAccepted { plan: Text::long(plan.as_deref().unwrap_or(path)) })
+    Some(Event::PlanAccepted { plan: Text::user(plan.as_deref().unwrap_or(path)) })
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::hosts::json::{Field, fields};
-use crate::hosts::{Tool, mcp_tool};
+use crate::hosts::{Tool, mcp_tool, question};
 use crate::model::event::WriteKind;
 use crate::model::shell::Target;
 
@@ -52,7 +52,7 @@ impl Input<'_> {
                 cwd: self.dir_path.string().map_or_else(|| cwd.to_owned(), |it| cwd.join(it)),
                 background: self.is_background.is_true(),
             },
-            "ask_user" => Tool::Question { text: self.asked().join("\n") },
+            "ask_user" => question::tool(self.questions),
             // The plan is in a file, which only the result names in full.
             "exit_plan_mode" => Tool::Plan { text: String::new() },
             "invoke_agent" => Tool::Subagent {
@@ -60,11 +60,5 @@ impl Input<'_> {
             },
             _ => return None,
         })
-    }
-
-    pub fn asked(&self) -> Vec<String> {
-        fields! { struct Question { question } }
-
-        self.questions.items().map(|it: Question| it.question.text().into_owned()).collect()
     }
 }

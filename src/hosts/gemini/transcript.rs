@@ -45,11 +45,20 @@ pub struct Replay<'a> {
     prompt: Option<(String, String, Report)>,
     /// The model's words. They end the turn unless their message is written again with calls.
     words: Option<String>,
+    /// The text of the last record in the user's role. The next one shows whether it is a summary.
+    last_input: String,
 }
 
 impl<'a> Replay<'a> {
     pub fn new(cwd: PathBuf, sink: &'a mut dyn FnMut(Time, Report)) -> Self {
-        Self { cwd, sink, memory: Memory::default(), prompt: None, words: None }
+        Self {
+            cwd,
+            sink,
+            memory: Memory::default(),
+            prompt: None,
+            words: None,
+            last_input: String::new(),
+        }
     }
 
     fn emit(&mut self, event: Event) {
@@ -80,11 +89,17 @@ impl<'a> Replay<'a> {
         }
         match &*record.kind.text() {
             "user" => {
-                let prompt = record::prompt(&record.text(), &self.memory.answer);
+                self.last_input = record.text();
+                let prompt = record::prompt(&self.last_input, &self.memory.answer);
                 self.prompt = prompt.map(|(turn, report)| (shortened(&id), turn, report));
             }
             "gemini" if record.is_answer() => self.answer(record),
-            "gemini" if record.follows_summary() => self.emit(Event::Compacted),
+            "gemini" if record.follows_summary() => {
+                self.emit(Event::Compacted);
+                if !self.last_input.trim().is_empty() {
+                    self.emit(Event::Summarised { text: Text::user(&self.last_input) });
+                }
+            }
             _ => {
                 if let Some(broke) = record.broken_turn().filter(|_| self.memory.is_turn_open) {
                     self.memory.is_turn_open = false;

@@ -218,7 +218,9 @@ impl Reader<'_> {
     fn answer(&mut self, id: &str, time: i64, message: &Message) -> rusqlite::Result<()> {
         let (mut words, mut has_calls, mut is_refused) = (Vec::new(), false, false);
         self.each_part(id, |reader, part_id, at, part| {
-            words.extend(part.words());
+            let written = part.time.or_default::<Times>().start.get().unwrap_or(at);
+            let text = part.words().filter(|it| !it.trim().is_empty());
+            words.extend(text.map(|text| (part_id.to_owned(), instant(written), text)));
             let state = &part.state;
             // A pending call's input is still arriving.
             if part.kind.text() != "tool" || state.status.text() == "pending" {
@@ -227,9 +229,8 @@ impl Reader<'_> {
             has_calls = true;
             let times: Times = state.time.or_default();
             let [began, ended] = [times.start, times.end].map(|it| instant(it.get().unwrap_or(at)));
-            let said =
-                words.drain(..).map(|it| Report::Event(Event::Said { text: Text::long(&it) }));
-            reader.tell(part_id, "call", began, said.chain([part.call(None, &reader.cwd)]));
+            reader.tell_words(&mut words);
+            reader.tell(part_id, "call", began, [part.call(None, &reader.cwd)]);
             let result = part.result(None);
             is_refused |= matches!(&result[..],
                 [Report::Result { outcome: Outcome::Rejected, output, .. }] if output.text().is_empty());
@@ -237,23 +238,41 @@ impl Reader<'_> {
                 reader.tell(part_id, "result", ended, result);
             }
         })?;
-        let Some(completed) = message.completed() else { return Ok(()) };
+        let Some(completed) = message.completed() else {
+            // A message that is settled without being complete was cut off, and will not grow.
+            if self.is_settling {
+                self.tell_words(&mut words);
+            }
+            return Ok(());
+        };
         self.memory.busy_until = completed;
         let goes_on = match &*message.finish.text() {
             "tool-calls" | "unknown" => true,
             // The user's own `!` command is recorded as a message with no reason for its end.
             finish => has_calls && !finish.is_empty(),
         };
+        let mut closing_words =
+            || Vec::from_iter(words.drain(..).map(|(.., text)| text)).join("\n");
         let ending = match () {
-            () if message.error.is_present() => broken_by(message.error),
-            () if message.summary.is_true() => Some(Event::Compacted),
-            () if is_refused => Some(stopped()),
-            () if goes_on => None,
-            () => Some(Event::TurnEnded { reply: Text::long(&words.join("\n")) }),
+            () if message.error.is_present() => Vec::from_iter(broken_by(message.error)),
+            () if message.summary.is_true() => {
+                vec![Event::Compacted, Event::Summarised { text: Text::user(&closing_words()) }]
+            }
+            () if is_refused => vec![stopped()],
+            () if goes_on => Vec::new(),
+            () => vec![Event::TurnEnded { reply: Text::long(&closing_words()) }],
         };
+        self.tell_words(&mut words);
         let events = message.usage().into_iter().chain(ending);
         self.tell(id, "end", completed.max(instant(time)), events.map(Report::Event));
         Ok(())
+    }
+
+    /// Tells and removes the agent's `words`, each of which has its part's id and time.
+    fn tell_words(&mut self, words: &mut Vec<(String, Time, String)>) {
+        for (part, at, text) in words.drain(..) {
+            self.tell(&part, "said", at, [Report::Event(Event::Said { text: Text::long(&text) })]);
+        }
     }
 
     fn each_part(

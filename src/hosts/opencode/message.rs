@@ -12,7 +12,7 @@ fields! { pub struct Message { role, agent, summary, finish, error, tokens, time
 
 fields! {
     pub struct Part {
-        #[serde(rename = "type")] kind, text, synthetic, ignored,
+        #[serde(rename = "type")] kind, text, synthetic, ignored, time,
         tool, #[serde(rename = "callID")] call_id;
         state: State<'a>,
     }

@@ -101,7 +101,15 @@ fn a_history_tells_what_was_asked_and_done() {
         &["{todos:{replace:[{id:,text:Write greet.py,status:c", "reply greet.py"],
     );
     let compacted = History::of(&recording("compacted")).read_on();
-    assert_tells(&compacted, &["Succeeded", "compacted", "reply Done after compaction."]);
+    assert_tells(
+        &compacted,
+        &[
+            "Succeeded",
+            "compacted",
+            "{summarised:{text:<summary>MOCK",
+            "reply Done after compaction.",
+        ],
+    );
     assert_tells(&History::of(&recording("rate-limited")).read_on(), &["Succeeded", "broke Limit"]);
 }
 
@@ -134,7 +142,7 @@ fn reading_goes_on_past_a_message_that_a_crash_left_open() {
     history.write("s", &prompt("c", 3, "Two"));
     assert_eq!(story(&history.read_on()), ["User: Two"]);
     history.write("s", &answer("d", 4, Some(5)));
-    assert_eq!(story(&history.read_on()), ["reply Done."]);
+    assert_eq!(story(&history.read_on()), ["{said:{text:Done.}}", "reply Done."]);
     assert!(!super::history::may_have_news(&history.transcript, &history.cursor));
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::message::Part;
 use crate::hosts::json::{Field, fields};
-use crate::hosts::{Output, Report, Tool, mcp_tool, patch, todo_list};
+use crate::hosts::{Output, Report, Tool, mcp_tool, patch, question, todo_list};
 use crate::model::event::{Event, Outcome, WriteKind};
 use crate::model::shell::Target;
 use crate::model::text::Text;
@@ -78,9 +78,9 @@ impl Part<'_> {
             "skill" => vec![Event::SkillLoaded { name: Text::short(&self.input().name.text()) }],
             "question" => {
                 let answers = self.metadata().answers.or_default::<Vec<Vec<String>>>();
-                let pairs = self.input().asked().into_iter().zip(answers);
+                let pairs = question::each(self.input().questions).into_iter().zip(answers);
                 let answered = |(question, labels): (String, Vec<String>)| Event::Answered {
-                    question: Text::short(&question),
+                    question: Text::long(&question),
                     answer: Text::user(&labels.join(", ")),
                 };
                 pairs.filter(|(_, labels)| !labels.is_empty()).map(answered).collect()
@@ -114,7 +114,7 @@ impl Input<'_> {
                     background: false,
                 });
             }
-            "question" => return Some(Tool::Question { text: self.asked().join("\n") }),
+            "question" => return Some(question::tool(self.questions)),
             "task" => return Some(Tool::Subagent { description: self.description.text().into() }),
             _ => return None,
         };
@@ -122,12 +122,6 @@ impl Input<'_> {
             targets: vec![Target { path: file?, kind, inside: Vec::new() }],
             content,
         })
-    }
-
-    fn asked(&self) -> Vec<String> {
-        fields! { struct Asked { question } }
-
-        Vec::from_iter(self.questions.items().map(|it: Asked| it.question.text().into()))
     }
 }
 

@@ -300,7 +300,9 @@ impl<'a, 's> Reader<'a, 's> {
                     translate::result(awaited.remove(id).as_ref(), id, *outcome, *exit, output);
                 vec![Event::Result(result)]
             }
-            Report::Permission { .. } | Report::Compaction { .. } => Vec::new(),
+            Report::Permission { .. } | Report::Compaction { .. } | Report::Scheduled { .. } => {
+                Vec::new()
+            }
             Report::Invoked { turn, arguments, planning } => {
                 vec![translate::invocation(turn.clone(), arguments, *planning)]
             }

@@ -31,6 +31,8 @@ pub(crate) struct Memo {
     pub written: Recent<32>,
     /// The session has been asked something, so "continue" is no longer about earlier work.
     pub has_request: bool,
+    /// The keys of the prompts that the agent has scheduled to itself.
+    pub scheduled: Recent<64>,
     /// A start whose context the host would have dropped.
     pub deferred_start: Option<Start>,
     /// The last compaction that a hook found after the fact.

@@ -9,7 +9,7 @@ use crate::hosts::{self, HookCall, Moment, Report, Tool};
 use crate::model::cues::{self, Intent};
 use crate::model::error::{Error, Result};
 use crate::model::event::{
-    Author, Call, CallResult, Event, Outcome, Seat, Start, Witness, WriteKind, Written,
+    Author, Call, CallResult, Event, Outcome, Prompt, Seat, Start, Witness, WriteKind, Written,
 };
 use crate::model::id::{JournalId, TaskId};
 use crate::model::time::Time;
@@ -175,6 +175,19 @@ impl Observer<'_> {
 
     fn report(&mut self, report: &Report) {
         match report {
+            Report::Scheduled { keys, are_all } => {
+                if *are_all {
+                    self.memo.scheduled = Recent::default();
+                }
+                keys.iter().for_each(|key| self.memo.scheduled.add(*key));
+            }
+            Report::Event(Event::Prompt(prompt))
+                if prompt.author == Author::User
+                    && self.memo.scheduled.holds(hosts::schedule_key(&prompt.text)) =>
+            {
+                let prompt = Prompt { author: Author::Agent, ..prompt.clone() };
+                self.report(&Report::Event(Event::Prompt(prompt)));
+            }
             Report::Event(Event::Prompt(prompt)) => {
                 let store = &self.project.store;
                 let has_task = |id: &_| store.replay().is_ok_and(|it| it.ledger.has_task(id));

@@ -92,9 +92,12 @@ impl<'a> Calls<'a> {
                 let call = self.commands.get(&key, || self.paths.command(command, cwd));
                 Call { background: *background || call.background, ..call }
             }
-            Tool::Question { text } => plain(CallKind::Question, Effect::Look, text),
+            Tool::Question { text } => {
+                let first = text.lines().next().unwrap_or_default();
+                Call { body: Text::user(text), ..plain(CallKind::Question, Effect::Look, first) }
+            }
             Tool::Plan { text } => Call {
-                body: Text::long(text),
+                body: Text::user(text),
                 ..plain(CallKind::Plan, Effect::Look, "the proposed plan")
             },
             Tool::Subagent { description } => {

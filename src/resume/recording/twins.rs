@@ -194,10 +194,18 @@ impl Twins {
         }
         let is_near_one = alike().any(|seen| is_near(seen.at, at));
         match event {
-            // These are dated by where a reading stopped.
-            Event::Said { .. } | Event::Usage { .. } => is_near_one,
+            // It is dated by where a reading stopped.
+            Event::Usage { .. } => is_near_one,
             _ if !self.hooked => false,
-            Event::Lineage { .. } | Event::Rewound { .. } | Event::Forked { .. } => false,
+            // No hook reports these.
+            Event::Said { .. }
+            | Event::Summarised { .. }
+            | Event::Attached { .. }
+            | Event::Lineage { .. }
+            | Event::Rewound { .. }
+            | Event::Forked { .. } => false,
+            // A hook may have told of the end without the report.
+            Event::SubagentEnded { reply, .. } if !reply.is_empty() => alike().next().is_some(),
             Event::Answered { .. } => alike().any(|seen| seen.at >= at.minus(NEAR)),
             Event::TurnBroke { cause, resets_at, .. } => {
                 matches!(self.next_edge(at), Some(Edge::Breaks { cause: known, has_reset })

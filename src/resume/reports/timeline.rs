@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::model::capsule::Capsule;
 use crate::model::error::Result;
-use crate::model::event::{Act, Author, Event, Occasion, Outcome, Record, TodoUpdate};
+use crate::model::event::{Act, Author, CallKind, Event, Occasion, Outcome, Record, TodoUpdate};
 use crate::model::id::JournalId;
 use crate::model::status::Cause;
 use crate::model::task::Task;
@@ -44,12 +44,18 @@ pub enum EntryKind {
     User,
     /// A prompt from the host, or from us.
     Notice,
+    /// A prompt that the agent scheduled, or that another agent sent.
+    AgentPrompt,
+    /// A file that came with the user's message, by its path in the store.
+    Attached,
     Answer,
     Plan,
     Call,
     Guarded,
     Agent,
     Compacted,
+    /// What the host put in place of the conversation when it compacted it.
+    Summary,
     Crash,
     Limit,
     Error,
@@ -129,6 +135,10 @@ impl Entry {
         let (mut detail, mut exit) = (Text::default(), None);
         let bare = |kind| (kind, Text::default());
         let (kind, text) = match record.event {
+            Event::Prompt(prompt) if prompt.text.is_empty() => return None,
+            Event::Prompt(prompt) if prompt.author == Author::Agent => {
+                (EntryKind::AgentPrompt, prompt.text)
+            }
             Event::Prompt(prompt) if prompt.author == Author::User => {
                 (EntryKind::User, prompt.text)
             }
@@ -142,7 +152,12 @@ impl Entry {
                 let items: Vec<_> = todos.iter().map(|todo| &*todo.text).collect();
                 (EntryKind::Plan, Text::long(&items.join("\n")))
             }
+            Event::Call(call) if call.kind == CallKind::Question && !call.body.is_empty() => {
+                (EntryKind::Call, call.body)
+            }
             Event::Call(call) => (EntryKind::Call, call.label),
+            Event::Attached { file } => (EntryKind::Attached, Text::short(&file)),
+            Event::Summarised { text } => (EntryKind::Summary, text),
             Event::Guarded { path, .. } => (EntryKind::Guarded, Text::short(&path)),
             Event::Said { text }
             | Event::TurnEnded { reply: text }

@@ -34,7 +34,10 @@ fn each_call_gets_one_result_with_its_outcome() {
 fn the_users_feedback_and_answers_are_kept() {
     let reports = hooked("interruptions");
     assert_tells(&reports, &["run touch two", "permission", "Rejected Never touch two."]);
-    assert_tells(&reports, &["{answered:{question:Which store?,answer:SQLite}}"]);
+    assert_tells(
+        &reports,
+        &["{answered:{question:Which store?\\n- SQLite: a\\n- Files: b,answer:SQLite}}"],
+    );
     assert_tells(&reports, &["run touch s3", "{ended:{cause:crash}}"]);
 }
 

@@ -115,9 +115,9 @@ fn a_call_is_known_even_if_the_kill_lost_its_record() {
 }
 
 #[test]
-fn the_last_words_and_usage_of_a_turn_come_before_its_end() {
+fn words_come_before_their_calls_and_usage_before_the_turns_end() {
     let reports = replayed("tools");
-    assert_tells(&reports, &["{said:{text:Two at once.}}", "reply Done."]);
+    assert_tells(&reports, &["Failed 2", "{said:{text:Two at once.}}", "run echo a"]);
     let usage = Report::Event(Event::Usage { used: Some(1000), window: None });
     assert_eq!(reports.iter().filter(|report| **report == usage).count(), 2);
 }

@@ -117,7 +117,7 @@ fn a_subagents_hooks_neither_move_the_session_nor_take_context() {
         |call: &&HookCall| matches!(call.reports[..], [Report::Call { agent: Some(_), .. }]);
     let call = calls.iter().find(is_subagents).unwrap();
     assert_eq!((&call.transcript, call.takes_context), (&None, false));
-    assert_tells(&hooked("subagent"), &["Subagent { description: \"List the files.\" }"]);
+    assert_tells(&hooked("subagent"), &["Subagent { description: \"look\" }"]);
 }
 
 #[test]

@@ -131,6 +131,7 @@ fn what_a_compaction_copies_is_not_said_again() {
         "User: Now explain it.",
         "reply Second answer.",
         "compacted",
+        "{summarised:{text:<summary>MOCK-SUMMARY",
         "User: Carry on.",
         "reply After",
     ];

@@ -1,27 +1,25 @@
 //! Replays a Claude Code transcript as the reports that its hooks give, and what they lack.
 
+mod prompts;
+
 use std::mem::take;
 
 use super::NAME;
 use super::abridge::{Glance, glance, is_bookkeeping, without_output};
+use super::job::JobEnd;
 use super::limit::api_error;
-use super::memory::{Memory, OPEN_CALL_LIMIT, OpenCall};
-use super::prompt::{Submitted, tagged};
-use super::record::{Attachment, Block, CallStarted, Content, Fork, Origin, Record, tokens_used};
-use super::result::{Ending, INTERRUPTED, Response};
+use super::memory::{Memory, OPEN_CALL_LIMIT, OpenCall, push_capped};
+use super::record::{Block, CallStarted, Content, Fork, Record, tokens_used};
+use super::result::{Ending, Response};
 use super::tool::Input;
 use crate::hosts::json::{Field, fields};
 use crate::hosts::jsonl::{Broken, Reader};
 use crate::hosts::{Output, Report};
 use crate::model::event::{Event, Outcome};
-use crate::model::finding;
 use crate::model::id::JournalId;
-use crate::model::status::Cause;
 use crate::model::text::Text;
 use crate::model::time::Time;
 
-/// How the user records begin that only echo what the user ran outside the conversation.
-const ECHOES: [&str; 4] = ["<command-name>", "<local-command-", "<bash-", "<user-memory-input>"];
 /// The tools whose result says no more than that they worked, however long it is.
 const BULKY: [&str; 9] =
     ["Read", "Write", "Edit", "MultiEdit", "NotebookEdit", "Grep", "Glob", "WebFetch", "WebSearch"];
@@ -29,8 +27,9 @@ const BULKY: [&str; 9] =
 pub struct Replay<'a> {
     sink: &'a mut dyn FnMut(Time, Report),
     memory: Memory,
-    /// The turn's latest words and usage, not reported yet.
-    said: String,
+    /// The agent's latest words, until it shows whether they end the turn.
+    said: Option<Said>,
+    /// The latest usage, not reported yet.
     usage: String,
     /// The id and line of each started call whose own record has not come. A kill may lose it.
     started: Vec<(String, Vec<u8>)>,
@@ -38,6 +37,13 @@ pub struct Replay<'a> {
     broken: u32,
     /// The end of the command's output that was cut out of the line being read.
     stdout: Option<Output>,
+}
+
+struct Said {
+    at: Time,
+    text: Text,
+    /// The host is a release that may write nothing after a finished reply to say that it is one.
+    may_be_reply: bool,
 }
 
 impl Reader for Replay<'_> {
@@ -72,7 +78,9 @@ impl Reader for Replay<'_> {
         let (abridged, stdout) = abridged.unzip();
         self.stdout = stdout.flatten();
         let line = str::from_utf8(abridged.as_deref().unwrap_or(line)).map_err(|_| Broken)?;
-        let is_read = |kind: &str| matches!(kind, "user" | "assistant" | "system" | "attachment");
+        let is_read = |kind: &str| {
+            matches!(kind, "user" | "assistant" | "system" | "attachment" | "queue-operation")
+        };
         if let Ok(record) = serde_json::from_str::<Record>(line)
             && is_read(&record.kind.text())
         {
@@ -89,7 +97,9 @@ impl Reader for Replay<'_> {
 
     fn finish(mut self) -> (Memory, u32) {
         self.report_lost_calls("");
+        self.settle_reply();
         self.report_latest();
+        self.report_queued();
         (self.memory, self.broken)
     }
 }
@@ -113,126 +123,62 @@ impl<'a> Replay<'a> {
             self.memory.now = time;
             self.event(Event::Forked { parent: JournalId::new(NAME, &parent) });
         }
-        let kind = record.kind.text();
-        if kind == "user" {
-            return self.user(record, time);
-        }
-        self.memory.now = time;
-        match (&*kind, &*record.subtype.text()) {
-            ("assistant", _) => self.assistant(record),
-            ("attachment", _) => self.attachment(&record.attachment.or_default()),
+        let blocks = &record.message.content.blocks;
+        match (&*record.kind.text(), &*record.subtype.text()) {
+            ("user", _) if !blocks.iter().any(|block| block.tool_use_id.is_present()) => {
+                self.user_text(record, time);
+            }
+            ("queue-operation", _) => self.queue_operation(record, time),
             ("system", "compact_boundary") => {
+                self.settle_reply();
                 self.usage.clear();
+                self.memory.now = time;
                 self.event(Event::Compacted);
             }
-            // A last message may have no text, or no stop reason.
-            ("system", "turn_duration") if self.memory.is_turn_open => {
-                let reply = Text::long(&take(&mut self.said));
-                self.close_turn(Event::TurnEnded { reply });
+            (kind, subtype) => {
+                self.memory.now = time;
+                match (kind, subtype) {
+                    ("user", _) => {
+                        blocks.iter().for_each(|block| self.result(record, block));
+                        self.approval(record.words_on_approval().as_deref());
+                    }
+                    ("assistant", _) => self.assistant(record),
+                    ("attachment", _) => self.attachment(&record.attachment.or_default()),
+                    // A last message may have no text, or no stop reason.
+                    ("system", "turn_duration" | "stop_hook_summary") => self.end_turn(),
+                    _ => {}
+                }
             }
-            _ => {}
         }
-    }
-
-    fn user(&mut self, record: &Record, time: Time) {
-        let blocks = &record.message.content.blocks;
-        if blocks.iter().any(|block| block.tool_use_id.is_present()) {
-            self.memory.now = time;
-            blocks.iter().for_each(|block| self.result(record, block));
-            return self.approval(record.words_on_approval());
-        }
-        let text = record.message.content.text();
-        if let Some(name) = self.memory.command.take()
-            && text.starts_with("Base directory for this skill:")
-        {
-            return self.event(Event::SkillLoaded { name });
-        }
-        let is_echo = ECHOES.iter().any(|opening| text.starts_with(opening));
-        if is_echo || record.is_meta.is_true() || record.is_compact_summary.is_true() {
-            return;
-        }
-        if text.starts_with(INTERRUPTED) {
-            self.memory.now = time;
-            let (cause, message) = (Cause::User, Text::default());
-            return self.close_turn(Event::TurnBroke { cause, message, resets_at: None });
-        }
-        self.enter(record);
-        self.report_lost_calls(&record.uuid.text());
-        self.report_latest();
-        self.memory.now = time;
-        self.memory.is_turn_open = true;
-        match record.plan_content.string() {
-            Some(plan) => self.plan_after_clear(&plan, record),
-            None => self.prompt(&text, record),
-        }
-    }
-
-    fn prompt(&mut self, text: &str, record: &Record) {
-        let command =
-            tagged(text, "command-name").filter(|_| text.starts_with("<command-message>"));
-        let arguments = || tagged(text, "command-args").unwrap_or_default();
-        let typed = command.map(|name| format!("{name} {}", arguments()));
-        self.memory.command = command.map(|name| Text::short(name.trim_start_matches('/')));
-        if let Some(mode) = record.permission_mode.string() {
-            self.memory.planning = mode == "plan";
-        }
-        self.memory.turn = record.prompt_id.string().or_else(|| record.uuid.string());
-        // The hook fires as a prompt is typed, and names the turn that was running then.
-        let was_queued = record.prompt_source.text() == "queued";
-        let typed_in = self.memory.answered_turn.clone().filter(|_| was_queued);
-        let turn = typed_in.or_else(|| self.memory.turn.clone());
-        self.submit(typed.as_deref().unwrap_or(text), turn, is_from_host(record.origin));
-        if let Some(turn) = self.memory.turn.clone().filter(|_| record.uuid.is_present()) {
-            let parent = record.parent_uuid.string().unwrap_or_else(|| "root".to_owned());
-            self.event(Event::Lineage { turn, parent });
-        }
-    }
-
-    fn plan_after_clear(&mut self, plan: &str, record: &Record) {
-        self.event(Event::PlanAccepted { plan: Text::long(plan) });
-        self.approval(record.plan_feedback.string());
-    }
-
-    fn approval(&mut self, words: Option<String>) {
-        if let Some(words) = words {
-            let question = Text::short("Do you want to proceed?");
-            self.event(Event::Answered { question, answer: Text::user(&words) });
-        }
-    }
-
-    /// A prompt that came while the agent worked.
-    fn attachment(&mut self, attachment: &Attachment) {
-        if attachment.kind.text() == "queued_command" {
-            let by_host = attachment.is_meta.is_true() || is_from_host(attachment.origin);
-            let prompt: Content = attachment.prompt.or_default();
-            self.submit(&prompt.text(), self.memory.turn.clone(), by_host);
-        }
-    }
-
-    fn submit(&mut self, text: &str, turn: Option<String>, by_host: bool) {
-        let submitted = Submitted { text, turn, planning: self.memory.planning, by_host };
-        submitted.reports().into_iter().for_each(|report| self.report(report));
     }
 
     fn assistant(&mut self, record: &Record) {
         let message = &record.message;
         let text = message.content.text();
-        self.memory.answered_turn.clone_from(&self.memory.turn);
-        if record.is_api_error_message.is_true() {
-            return self.close_turn(api_error(&record.error.text(), &text, self.memory.now));
-        }
-        if message.model.text() == "<synthetic>" {
+        let is_error = record.is_api_error_message.is_true();
+        if message.model.text() == "<synthetic>" && !is_error {
             return;
+        }
+        if self.memory.queue.is_holding() || self.memory.local_input.is_some() {
+            self.report_said();
+            self.report_waiting_input();
+            self.report_queued();
+        }
+        self.memory.queue.is_delivering = false;
+        self.memory.answered_turn.clone_from(&self.memory.turn);
+        if is_error {
+            return self.close_turn(api_error(&record.error.text(), &text, self.memory.now));
         }
         self.enter(record);
         message.usage.json().clone_into(&mut self.usage);
         if !text.trim().is_empty() {
-            if matches!(&*message.stop_reason.text(), "end_turn" | "stop_sequence") {
-                return self.close_turn(Event::TurnEnded { reply: Text::long(&text) });
-            }
-            let earlier = std::mem::replace(&mut self.said, text.into_owned());
-            if finding::may_be_in(&earlier) {
-                self.event(Event::Said { text: Text::long(&earlier) });
+            self.report_said();
+            let stop_reason = message.stop_reason.text();
+            let may_be_reply = stop_reason.is_empty() && record.is_from_older_release();
+            self.said = Some(Said { at: self.memory.now, text: Text::long(&text), may_be_reply });
+            self.memory.is_turn_open = true;
+            if matches!(&*stop_reason, "end_turn" | "stop_sequence") {
+                return self.end_turn();
             }
         }
         for block in message.content.blocks.iter().filter(|it| it.kind.text() == "tool_use") {
@@ -245,7 +191,11 @@ impl<'a> Replay<'a> {
         if self.memory.open_call(&id).is_some() {
             return;
         }
+        self.report_said();
         let (name, input) = (name.text().into_owned(), input.or_default::<Input>());
+        if let Some(key) = input.scheduled(&name) {
+            push_capped(&mut self.memory.scheduled, key);
+        }
         let tool = input.tool(&name, &self.memory.cwd);
         self.report(Report::Call { id: id.clone(), agent: None, tool });
         let subject = input.subject.string().map(|subject| Text::short(&subject));
@@ -267,8 +217,18 @@ impl<'a> Replay<'a> {
         }
         let response: Response = record.tool_use_result.or_default();
         let ending = response.ending(&call.name, self.stdout.take());
+        if let Some(job) = response.job().filter(|_| ending.outcome == Outcome::Backgrounded) {
+            push_capped(&mut self.memory.jobs, (job, id.clone()));
+        }
         self.report(ending.report(id, None));
+        response.job_end(&call.name).into_iter().for_each(|end| self.job_ended(end));
         response.events(&call.name, call.subject).into_iter().for_each(|event| self.event(event));
+    }
+
+    fn job_ended(&mut self, mut end: JobEnd) {
+        let started = self.memory.jobs.extract_if(.., |(job, _)| *job == end.job).last();
+        end.call = end.call.or(started.map(|(_, call)| call));
+        end.reports().for_each(|report| self.report(report));
     }
 
     /// Reports the started calls whose record was lost, but for those that follow `prompt`.
@@ -287,11 +247,28 @@ impl<'a> Replay<'a> {
         }
     }
 
-    fn report_latest(&mut self) {
-        let said = take(&mut self.said);
-        if !said.is_empty() {
-            self.event(Event::Said { text: Text::long(&said) });
+    fn report_said(&mut self) {
+        if let Some(Said { at, text, .. }) = self.said.take() {
+            (self.sink)(at, Report::Event(Event::Said { text }));
         }
+    }
+
+    /// Ends the turn if the agent has spoken last, in a release that does not record turns' ends.
+    fn settle_reply(&mut self) {
+        if self.said.as_ref().is_some_and(|said| said.may_be_reply) {
+            self.end_turn();
+        }
+    }
+
+    fn end_turn(&mut self) {
+        if self.memory.is_turn_open {
+            let reply = self.said.take().map(|said| said.text).unwrap_or_default();
+            self.close_turn(Event::TurnEnded { reply });
+        }
+    }
+
+    fn report_latest(&mut self) {
+        self.report_said();
         if let used @ Some(_) = tokens_used(&take(&mut self.usage)) {
             self.event(Event::Usage { used, window: None });
         }
@@ -304,11 +281,20 @@ impl<'a> Replay<'a> {
         self.started.clear();
     }
 
-    /// Follows the agent's `cd`.
+    /// Follows the agent's `cd`, and the branch.
     fn enter(&mut self, record: &Record) {
         let cwd = record.cwd.text();
         if !cwd.is_empty() && self.memory.cwd.as_os_str() != &*cwd {
             self.memory.cwd = cwd.into_owned().into();
+        }
+        let branch = record.git_branch.text();
+        // The host also writes `HEAD` where there is no repository.
+        let is_unknown = branch.is_empty() || branch == "HEAD" && self.memory.branch.is_empty();
+        if !is_unknown && *self.memory.branch != *branch {
+            let name = Text::short(&branch);
+            if std::mem::replace(&mut self.memory.branch, name.clone()) != name {
+                self.event(Event::OnBranch { name });
+            }
         }
     }
 
@@ -319,8 +305,4 @@ impl<'a> Replay<'a> {
     fn report(&mut self, report: Report) {
         (self.sink)(self.memory.now, report);
     }
-}
-
-fn is_from_host(origin: Field) -> bool {
-    origin.or_default::<Origin>().kind.string().is_some_and(|kind| kind != "human")
 }

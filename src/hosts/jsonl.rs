@@ -7,6 +7,7 @@ use std::path::Path;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
@@ -67,7 +68,8 @@ pub fn read<R: Reader>(path: &Path, cursor: &Cursor, mut reader: R) -> Result<Cu
         return Err(Error::new(ErrorKind::Malformed { path: path.into(), line: None }, message));
     }
     (next.offset, next.unfinished) = lines(&file, start, |line| {
-        if line.and_then(|line| reader.record(line)).is_err() {
+        let read = |line| reader.record(line).or_else(|Broken| read_joined(line, &mut reader));
+        if line.and_then(read).is_err() {
             next.skipped = next.skipped.saturating_add(1);
         }
         ControlFlow::Continue(())
@@ -83,6 +85,28 @@ pub fn read<R: Reader>(path: &Path, cursor: &Cursor, mut reader: R) -> Result<Cu
         }
     }
     Ok(next)
+}
+
+/// Reads the whole records in a line that is not one. Two writers may share a line, and a record
+/// may follow one that a kill has torn.
+fn read_joined(line: &[u8], reader: &mut impl Reader) -> std::result::Result<(), Broken> {
+    /// Bounds the work on a line that is damaged in some other way.
+    const MOST_TRIES: usize = 8;
+
+    let records_from = |start: usize| {
+        let values = serde_json::Deserializer::from_slice(&line[start..]).into_iter::<&RawValue>();
+        let records: Vec<_> = values.collect::<serde_json::Result<_>>().ok()?;
+        (start > 0 || records.len() > 1).then_some((start, records))
+    };
+    let is_nested =
+        |at: &usize| matches!(line[..*at].trim_ascii_end().last(), Some(b':' | b'[' | b','));
+    let starts = memchr::memmem::find_iter(line, b"{\"").filter(|at| !is_nested(at));
+    let (start, records) = starts.take(MOST_TRIES).find_map(records_from).ok_or(Broken)?;
+    let torn = if start > 0 { Err(Broken) } else { Ok(()) };
+    records
+        .iter()
+        .map(|record| reader.record(record.get().as_bytes()))
+        .fold(torn, |all, one| all.and(one))
 }
 
 /// The first thing that `pick` finds in a record.

@@ -12,7 +12,23 @@ If none arrived, run `rethread resume --print {placeholder}` and follow what it 
     )
 }
 
-/// The command's arguments, if `prompt` is its expansion.
+/// The command's arguments, if `prompt` is its whole expansion and nothing else.
 pub fn arguments(prompt: &str) -> Option<&str> {
-    Some(prompt.strip_prefix(OPENING)?.lines().next().unwrap_or_default().trim())
+    let (arguments, _) = prompt.strip_prefix(OPENING)?.split_once("\nA further message")?;
+    let is_whole = template(arguments).split_whitespace().eq(prompt.split_whitespace());
+    is_whole.then(|| arguments.trim())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn all_that_the_user_typed_is_an_argument_or_else_a_prompt() {
+        let typed = "a1\nNever use tabs.";
+        assert_eq!(arguments(&template(typed)), Some(typed));
+        assert_eq!(arguments(template("").trim()), Some(""));
+        assert_eq!(arguments(&(template("a1") + "Never use tabs.")), None);
+        assert_eq!(arguments(&format!("{OPENING} a1\nWhat does this line mean?")), None);
+    }
 }

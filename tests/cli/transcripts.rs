@@ -87,6 +87,24 @@ fn fixture(sandbox: &Sandbox, name: &str) -> String {
 }
 
 #[test]
+fn a_whole_brief_as_a_prompt_is_ours_and_a_rule_under_a_pasted_refusal_is_not() {
+    let sandbox = Sandbox::new();
+    killed(&sandbox);
+    let brief = sandbox.ok(&["resume", "--print"]);
+    let launched = Transcript::new(&sandbox, "launched", &sandbox.root);
+    launched.prompt("t1", &brief);
+    launched.write("c2", "c.txt");
+    launched.prompt("t2", "[rethread] Refused: read it first.\nNever use tabs.");
+    let command = "<command-name>/rethread</command-name><command-args>a1 Be brief.</command-args>";
+    launched.prompt("t3", command);
+    assert_eq!(sandbox.json(&["list", "--all"])["tasks"].as_array().unwrap().len(), 1);
+    assert!(log(&sandbox).contains(&"Be brief.".to_owned()));
+    let log = log(&sandbox).join("\n");
+    assert_holds(&log, &["Write c.txt", "Never use tabs."]);
+    assert_lacks(&log, &["End of brief."]);
+}
+
+#[test]
 fn recorded_runs_tell_the_same_by_hooks_by_transcript_and_by_both() {
     for run in ["tools", "tasks", "queue", "subagent"] {
         let told = |by_hooks: bool, by_transcript: bool| {

@@ -304,7 +304,9 @@ impl<'a, 's> Reader<'a, 's> {
                 Vec::new()
             }
             Report::Invoked { turn, arguments, planning } => {
-                vec![translate::invocation(turn.clone(), arguments, *planning)]
+                let invocation = translate::invocation(turn.clone(), arguments, *planning);
+                let said = translate::said_after_name(turn.clone(), arguments, *planning);
+                [invocation].into_iter().chain(said).collect()
             }
         }
     }

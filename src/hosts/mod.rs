@@ -251,8 +251,6 @@ pub struct Launch<'a> {
     pub wiring: Wiring<'a>,
     /// A short one. Our hook answers it with the brief.
     pub prompt: &'a str,
-    /// They hold the brief too, and `prompt` ends with their names.
-    pub files: &'a [PathBuf],
     /// Reopen this conversation instead of starting one.
     pub session: Option<&'a str>,
 }

@@ -20,6 +20,7 @@ mod codex;
 mod formats;
 mod gemini;
 mod guided;
+mod long_brief;
 mod mcp;
 mod opencode;
 mod plugin;

@@ -131,6 +131,14 @@ def edit(path: str, old: str, new: str) -> Json:
     return {"tool": "edit", "path": path, "old": old, "new": new}
 
 
+def read_launched_brief(stage: Stage, host: str) -> list[Json]:
+    """The turns in which a host that `resume` cannot give hooks reads a short brief's file."""
+    command = f"cat $(ls -t {stage.project}/.git/rethread/briefs/*.md | head -1) && sleep 1"
+    script = f"text((await tools.exec_command({json.dumps({'cmd': command})})).output)"
+    turns = {"codex": {"tool": "raw", "name": "exec", "input": script}, "gemini": shell(command)}
+    return [turns[host]] if host in turns else []
+
+
 def say(text: str) -> Json:
     return {"text": text}
 

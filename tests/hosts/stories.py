@@ -12,6 +12,7 @@ from stage import (
     brief_in,
     edit,
     read,
+    read_launched_brief,
     say,
     section,
     sent,
@@ -36,6 +37,12 @@ def window(stage: Stage, host: str, prompt: str, script: list[Json], **options: 
 
 def wait_for_state(stage: Stage, terminal: Terminal, *states: str) -> None:
     terminal.wait_until(lambda: any(it["state"] in states for it in stage.tasks()), str(states))
+
+
+def allow_cat(terminal: Terminal) -> None:
+    """Answer Gemini CLI's question about a command, for the rest of the session."""
+    terminal.wait_for("Allow execution of")
+    terminal.keys("Down", "Enter")
 
 
 def work_until_killed(stage: Stage, host: str) -> None:
@@ -87,10 +94,14 @@ def killed_then_continued(stage: Stage, host: str) -> None:
 def never_wired(stage: Stage, host: str) -> None:
     work_until_killed(stage, host)
     assert stage.task()["source"] == "transcript"
-    with window(stage, host, "", [say("Carrying on.")], command=["rethread", "resume"]) as terminal:
+    reading = read_launched_brief(stage, host)
+    script = [*reading, say("Carrying on.")]
+    with window(stage, host, "", script, command=["rethread", "resume"]) as terminal:
+        if host == "gemini":
+            allow_cat(terminal)
         terminal.wait_for("Carrying on.")
         requests = terminal.close().requests()
-    assert_tells_of_the_work(brief_in(requests[0]))
+    assert_tells_of_the_work(brief_in(requests[len(reading)]))
     assert len(stage.tasks("list --all")) == 1
 
 

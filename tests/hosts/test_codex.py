@@ -18,6 +18,7 @@ from stage import (
     assert_lacks,
     brief_in,
     edit,
+    read_launched_brief,
     say,
     section,
     sent,
@@ -313,7 +314,8 @@ def a_stopped_turn_pauses_and_a_rewound_one_is_forgotten(stage: Stage) -> None:
 def hand_over_from_claude(stage: Stage, *, wired: bool) -> None:
     stage.sh("rethread init --host claude")
     work_until_killed(stage, "claude")
-    script = [edit("greet.sh", "echo helo", "echo hello"), SAVE, say("Handed over.")]
+    reading = [] if wired else read_launched_brief(stage, HOST)
+    script = [*reading, edit("greet.sh", "echo helo", "echo hello"), SAVE, say("Handed over.")]
     command = ["rethread", "resume", "--agent", "codex"]
     if wired:
         wire(stage)
@@ -322,8 +324,8 @@ def hand_over_from_claude(stage: Stage, *, wired: bool) -> None:
             trust(terminal)
         wait_for_reply(terminal, "Handed over.")
         requests = terminal.close().requests()
-    assert_tells_of_the_work(brief_in(requests[0]))
-    assert sent(requests[-1]).count(f"{MARK} Resume task") == 1
+    assert_tells_of_the_work(brief_in(requests[len(reading)]))
+    assert brief_in(requests[-1]) == brief_in(requests[len(reading)])
     (task,) = stage.tasks("list --all")
     assert (task["resumption"], task["next_action"]) == ("acted", "Translate the greeting")
 

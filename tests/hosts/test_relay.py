@@ -1,6 +1,6 @@
 """One task, handed from host to host."""
 
-from stage import Stage, assert_holds, brief_in, read, section, write
+from stage import Stage, assert_holds, brief_in, read, read_launched_brief, section, write
 from stories import REQUEST, run, window
 
 HOSTS = ["claude", "codex", "gemini", "opencode"]
@@ -13,11 +13,17 @@ def a_task_passes_through_every_host_with_its_first_rule(stage: Stage) -> None:
     run(stage, "claude", REQUEST, [write("claude.txt", "begun\n"), {"hang": True}], kill_at=1)
     task = stage.task()["id"]
     for index, host in enumerate(HOSTS[1:], start=1):
-        script = [read("claude.txt"), write(f"{host}.txt", "carried on\n"), {"hang": True}]
+        reading = read_launched_brief(stage, host) if host == "codex" else []
+        script = [
+            *reading,
+            read("claude.txt"),
+            write(f"{host}.txt", "carried on\n"),
+            {"hang": True},
+        ]
         command = ["rethread", "resume", "--agent", host]
-        with window(stage, host, "", script, command=command, kill_at=2) as terminal:
+        with window(stage, host, "", script, command=command, kill_at=len(script) - 1) as terminal:
             requests = terminal.result().requests()
-        brief = brief_in(requests[0])
+        brief = brief_in(requests[len(reading)])
         assert brief_in(requests[-1]) == brief
         assert_holds(section(brief, "What the user said"), f'"{REQUEST}"')
         assert_holds(section(brief, "Files that already"), *(f"{it}.txt" for it in HOSTS[:index]))

@@ -102,18 +102,7 @@ pub fn installed(wiring: &Wiring) -> Vec<Installed> {
 
 pub fn launch(launch: &Launch) -> Launched {
     let mut launched = command(&launch.wiring);
-    let mut prompt = as_plain_text(launch.prompt);
-    if !launched.hooked
-        && launch.session.is_none()
-        && let Some(folder) = launch.files.first().and_then(|file| file.parent())
-    {
-        // The host attaches a file that is named after an `@`, but only from a folder that it may read.
-        launched.command.arg("--include-directories").arg(folder);
-        for file in launch.files.iter().map(|file| file.to_string_lossy()) {
-            let named = as_plain_text(&shlex::try_quote(&file).unwrap_or_default());
-            prompt = prompt.replace(&named, &format!("@{}", as_attachment(&file)));
-        }
-    }
+    let prompt = as_plain_text(launch.prompt);
     match launch.session {
         // An opening prompt would be sent before the history has loaded, and start without it.
         Some(session) => launched.command.args(["--resume", session]),
@@ -125,12 +114,6 @@ pub fn launch(launch: &Launch) -> Launched {
 /// A bare `@name` in the recorded text would attach that file.
 pub fn as_plain_text(prompt: &str) -> String {
     prompt.replace("\\@", "@").replace('@', "\\@")
-}
-
-/// A space or a mark of punctuation would end the path.
-fn as_attachment(path: &str) -> String {
-    let escape = |c: char| (!c.is_alphanumeric() && !"/._-".contains(c)).then_some('\\');
-    path.chars().flat_map(|c| escape(c).into_iter().chain([c])).collect()
 }
 
 /// The host takes hooks only from settings files, so a run cannot be given its own.

@@ -51,7 +51,7 @@ impl Host for OpenCode {
         (session.is_some() || env.var("OPENCODE").is_some()).then_some(Caller { session })
     }
 
-    /// It cuts a result at 50 KiB or 2,000 lines, and counts what our plugin adds to it.
+    /// It cuts a result at 50 KiB or 2,000 lines.
     fn mcp_room(&self, client: &str) -> Option<Room> {
         (client == NAME).then_some(Room { bytes: 48_000, ..Room::COMMAND_OUTPUT })
     }

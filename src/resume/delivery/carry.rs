@@ -82,7 +82,7 @@ impl Project {
             NOTE_BYTES + self.command().len() + parts::for_files(text).len() * path_bytes;
         let parts = parts::cut(text, room, note_bytes);
         let way = match self.as_files(&parts.get(1..).unwrap_or_default().concat()) {
-            Ok(files) => format!("read or `cat` each of these, one at a time: {}", listed(&files)),
+            Ok(files) => how_to_read(&files),
             // A sandbox may forbid writing to the store.
             Err(_) => {
                 let task = task_named_by(text).map(|id| format!(" {id}")).unwrap_or_default();
@@ -99,8 +99,9 @@ impl Project {
     }
 }
 
-/// Paths as a shell takes them.
-pub(super) fn listed(files: &[PathBuf]) -> String {
+/// The paths come last, as a shell takes them.
+pub(super) fn how_to_read(files: &[PathBuf]) -> String {
     let paths = Vec::from_iter(files.iter().map(|path| path.to_string_lossy()));
-    shlex::try_join(paths.iter().map(|path| &**path)).unwrap_or_default()
+    let paths = shlex::try_join(paths.iter().map(|path| &**path)).unwrap_or_default();
+    format!("read or `cat` each of these down to its `End of file` line, one at a time: {paths}")
 }

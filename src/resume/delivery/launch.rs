@@ -1,6 +1,6 @@
 //! Opening a host on a task.
 
-use super::carry::listed;
+use super::carry::how_to_read;
 use crate::hosts::{self, HOSTS, Host, Launch, Launched, Wiring};
 use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
@@ -46,17 +46,15 @@ impl Project {
         // Arguments are there for all to see, and a host makes a session's title of its prompt.
         let files = self.as_files(&taken.brief)?;
         let prompt = format!(
-            "{} from its brief. If that did not come with this message, first read or `cat` each \
-             of these, one at a time: {}",
+            "{} from its brief. If that did not come with this message, first {}",
             taken.brief.lines().next().unwrap_or_default(),
-            listed(&files)
+            how_to_read(&files)
         );
         echoes::note_sent(&self.store, &prompt)?;
         self.store.keep_brief(&echoes::name_of(&Text::user(&prompt)), &taken.brief)?;
         Ok(host.launch(&Launch {
             wiring,
             prompt: &prompt,
-            files: &files,
             session: conversation.map(JournalId::session),
         }))
     }

@@ -27,20 +27,24 @@ pub fn cut(text: &str, room: Room, note_bytes: usize) -> Vec<String> {
     between_lines
 }
 
-/// `text` as the contents of files that any host's tools read whole.
+/// `text` as the contents of files that any host's tools read whole. Each says where it ends, since
+/// a busy terminal may lose the last of a command's output.
 pub fn for_files(text: &str) -> Vec<String> {
     let Room { bytes, lines, .. } = Room::COMMAND_OUTPUT;
     let short = |line| pack(line, (LONGEST_FILE_LINE, LONGEST_FILE_LINE), 1, false);
     let wrapped: String = text.split_inclusive('\n').flat_map(short).collect();
-    pack(&wrapped, (bytes, bytes), lines, false)
+    let files = pack(&wrapped, (bytes - MARKER_BYTES, bytes - MARKER_BYTES), lines - 1, false);
+    let count = files.len();
+    let close = |(number, file)| format!("{file}{MARK} End of file {number} of {count}.\n");
+    (1..).zip(files).map(close).collect()
 }
 
 /// Numbers `parts`, as they may arrive in any order. `note` tells the reader of the first how to
-/// get the others.
+/// get the others. It follows the opening line, where it is read even if the end is lost.
 pub fn marked(parts: Vec<String>, note: &str) -> Vec<String> {
     let count = parts.len();
-    let mark = |(index, part)| match index + 1 {
-        1 => format!("{part}{MARK} That was part 1 of {count}. {note}\n"),
+    let mark = |(index, part): (usize, String)| match index + 1 {
+        1 => part.replacen('\n', &format!("\n{MARK} This is part 1 of {count}. {note}\n"), 1),
         number => format!("{MARK} Part {number} of {count}, which follows part {index}:\n{part}"),
     };
     parts.into_iter().enumerate().map(mark).collect()
@@ -93,6 +97,10 @@ mod tests {
         text.replace(QUOTE, "").replace('\n', "")
     }
 
+    fn without_end(file: &str) -> String {
+        file.rsplit_once("[rethread] End of file").unwrap().0.to_owned()
+    }
+
     #[test]
     fn lines_stay_whole_where_the_parts_can_hold_them_so() {
         let text = format!("> {}\n", "word ".repeat(600)).repeat(19);
@@ -104,7 +112,8 @@ mod tests {
     fn many_short_lines_make_more_files() {
         let text = "> a\n".repeat(4_000);
         let files = for_files(&text);
-        assert!(files.iter().all(|it| Room::COMMAND_OUTPUT.holds(it)) && files.concat() == text);
+        assert!(files.iter().all(|it| Room::COMMAND_OUTPUT.holds(it)));
+        assert_eq!(files.iter().map(|it| without_end(it)).collect::<String>(), text);
     }
 
     proptest! {
@@ -124,7 +133,8 @@ mod tests {
                 let line = format!("{QUOTE}{}\n", word.repeat(length / word.len()));
                 text += if text.len() + line.len() <= 60_000 { &line } else { "" };
             }
-            let (parts, files) = (cut(&text, HANDLERS, NOTE.len()), for_files(&text));
+            let parts = cut(&text, HANDLERS, NOTE.len());
+            let files = Vec::from_iter(for_files(&text).iter().map(|it| without_end(it)));
             for pieces in [&parts, &files] {
                 prop_assert_eq!(without_layout(&pieces.concat()), without_layout(&text));
                 prop_assert!(pieces.iter().flat_map(|it| it.lines()).all(|it| it.starts_with(QUOTE)));

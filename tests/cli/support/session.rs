@@ -66,8 +66,11 @@ impl<'a> Session<'a> {
     #[track_caller]
     pub fn hook(&self, event: &str, payload: Value) -> Reply {
         let mut reply = self.handler(1, event, payload.clone());
-        let Some(end) = reply.context.find("\n[rethread] That was part 1") else { return reply };
-        reply.context.truncate(end + 1);
+        let is_marker = |line: &&str| line.starts_with("[rethread] This is part 1 of");
+        let Some(marker) = reply.context.split_inclusive('\n').find(is_marker) else {
+            return reply;
+        };
+        reply.context = reply.context.replacen(marker, "", 1);
         for number in 2..=8 {
             let part = self.handler(number, event, payload.clone()).context;
             reply.context += part.split_once('\n').unwrap_or_default().1;

@@ -65,8 +65,7 @@ fn settings_that_git_tracks_get_no_path_of_this_machine() {
 #[test]
 fn trust_is_left_to_the_user_and_decides_whether_a_launch_is_hooked() {
     in_project(|wiring, home| {
-        let launch =
-            || Gemini.launch(&Launch { wiring, prompt: "-x @.env", files: &[], session: None });
+        let launch = || Gemini.launch(&Launch { wiring, prompt: "-x @.env", session: None });
         assert!(wire(&wiring).contains("trust this folder"));
         assert!(!home.exists() && !launch().hooked);
         let rules =

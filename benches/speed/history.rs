@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::recall::transcript::Transcript;
 use crate::scene::{Scene, size, write};
+use crate::transcript::Transcript;
 
 /// Said once, in the first prompt of session 0.
 pub const RULE: &str = "Never edit vendor/legacy.c";

@@ -1,4 +1,4 @@
-//! Speed and recall, beside floors and peers. `docs/performance.md` has the method.
+//! Speed, beside floors and peers. `docs/performance.md` has the method.
 //!
 //! `cargo bench -- [GROUP]… [--save]`
 
@@ -10,10 +10,12 @@ mod hooks;
 mod laps;
 mod peers;
 mod reading;
-mod recall;
 mod report;
 mod scene;
 mod team;
+#[allow(dead_code, reason = "the tests use more of it")]
+#[path = "../../tests/recall/transcript.rs"]
+mod transcript;
 
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -26,7 +28,7 @@ use scene::Scenes;
 
 type Group = (&'static str, fn(&Scenes, &mut Report));
 
-const GROUPS: [Group; 12] = [
+const GROUPS: [Group; 11] = [
     ("hooks", hooks::per_tool),
     ("turns", hooks::turns),
     ("start", hooks::start),
@@ -38,7 +40,6 @@ const GROUPS: [Group; 12] = [
     ("sync", team::sync),
     ("run", team::run),
     ("doors", doors::all),
-    ("recall", recall::all),
 ];
 /// Set in the copy of this process that has no network.
 const OFFLINE: &str = "BENCH_IS_OFFLINE";

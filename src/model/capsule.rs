@@ -269,7 +269,7 @@ impl Capsule {
         let asks = |word: &&Word| {
             word.kind != WordKind::Rule && cues::intent(&word.text) != cues::Intent::Acknowledge
         };
-        let asked = task.words.iter().rfind(asks).map_or(0, |word| word.seq);
+        let asked = task.spoken().rfind(asks).map_or(0, |word| word.seq);
         let in_flight = task.unanswered.iter().filter(|call| call.fate != Fate::StoppedByUser);
         let in_flight_at = in_flight.map(|call| call.at).max();
         match self.current_save() {

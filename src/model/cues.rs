@@ -38,39 +38,11 @@ const PLAIN_VERDICT: &str = "yes|yep|yeah|approved|go ahead|nope|no don t|no do 
 const PLEA: &str = "need your|need you to|waiting for your|please confirm|please choose|please decide|\
     preciso da sua|preciso que você|aguardo sua|por favor confirme";
 const NOT_YET: &str = "but first|not yet|hold on|wait|mas antes|mas primeiro|ainda não|espere";
-const RULE: &str = "never|always|don t|dont|do not|must|mustn t|should not|shouldn t|cannot|can t|\
-    avoid|only|without|unless|instead|rather than|not allowed|forbidden|off limits|leave|keep|\
-    make sure|remember|from now on|rule|important|stop using|no more|no new|not|prefer|has to|\
-    have to|needs to|actually|nunca|jamais|sempre|não|nao|evite|somente|apenas|sem|deve|precisa|\
-    mantenha|lembre|regra|proibido|em vez|a partir de agora|na verdade";
 const RULE_OPENING: &str = "never|always|don t|dont|do not|avoid|remember|from now on|rule|note|\
     important|no|not|only|keep|leave|make sure|nunca|jamais|sempre|não|nao|evite|lembre|regra";
 const USER_NEEDED: &str = "user|you|your|human|operator|owner|approval|approve|decision|decide|\
     confirm|confirmation|answer|reply|review|choice|choose|sign off|usuário|você|aprovação|decisão|\
     confirmação|resposta";
-
-const WISH: &str = "i want|i need|i would like|i d like|id like|we want|we need|find out|goal|the job is|\
-    quero|queria|preciso|precisamos|descobre|objetivo|quiero|necesito|necesitamos|averigua|je veux|\
-    je voudrais|j aimerais|il me faut|ich möchte|ich will|ich brauche|wir brauchen|finde|хочу|хотят|нужно";
-const GUESS: &str = "probably|likely|maybe|perhaps|might|could be|suspect|suspicion|suspicious|guess|hypothesis|\
-    i lean|inclined to|provavelmente|talvez|suspeito|hipótese";
-const REVERSAL: &str = "instead|rather than|switch|switching|switched|scrap|drop|dropping|dropped|\
-    abandon|abandoning|abandoned|reverted|reverting|withdraw|forget|no more|no longer|after all|\
-    actually|change of plan|changed my mind|ruled out|is out|correct my|i was wrong|\
-    em vez|no lugar|troquei|troca|trocando|\
-    esquece|desisti|descartado|descartei|cancela|na verdade|mudei de ideia|vou de";
-const ALARMS: [&str; 10] = [
-    "rror",
-    "ERROR",
-    "FAIL",
-    "failed",
-    "FATAL",
-    "Fatal",
-    "xception",
-    "panic",
-    "ssertion",
-    "Caused by",
-];
 
 /// Lower-case words with a space on each side, so that a cue matches whole words only.
 pub struct Words(String);
@@ -140,28 +112,6 @@ pub fn intent(prompt: &str) -> Intent {
     }
 }
 
-/// Whether `sentence` has a word that rules tend to have.
-pub fn sounds_like_rule(sentence: &str) -> bool {
-    Words::of(sentence).holds(RULE)
-}
-
-/// Whether `sentence` has a word with which people take back what was said or planned.
-pub fn sounds_like_reversal(sentence: &str) -> bool {
-    Words::of(sentence).holds(REVERSAL)
-}
-
-/// Whether `sentence` has words with which people say what they are after.
-pub fn states_a_wish(sentence: &str) -> bool {
-    Words::of(sentence).holds(WISH)
-}
-
-/// Whether the first clause of `sentence` hedges, and no later one takes that back.
-pub fn is_guess(sentence: &str) -> bool {
-    let clause = sentence.split([',', ':', ';']).next().unwrap_or_default();
-    let prose = clause.split_whitespace().filter(|word| !word.contains(['_', '`', '(']));
-    Words::of(&Vec::from_iter(prose).join(" ")).holds(GUESS) && !sounds_like_reversal(sentence)
-}
-
 /// Whether `text` does nothing but lay down rules.
 pub fn is_only_rules(text: &str) -> bool {
     sentences(text).all(|sentence| Words::of(sentence).begins(RULE_OPENING))
@@ -204,7 +154,7 @@ pub fn closing_plea(reply: &str) -> Option<&str> {
 }
 
 /// The whole sentences at the end of `text` that fit in `limit` bytes.
-pub fn last_sentences(text: &str, limit: usize) -> &str {
+fn last_sentences(text: &str, limit: usize) -> &str {
     let mut rest = text;
     for sentence in sentences(text) {
         if rest.len() > limit {
@@ -240,27 +190,6 @@ pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
         rest = after;
         (!sentence.is_empty()).then_some(sentence)
     })
-}
-
-/// The words of a machine's line that stay the same from one such line to the next.
-pub fn shape(line: &str) -> Vec<&str> {
-    words(line).filter(|word| !word.contains(char::is_numeric)).collect()
-}
-
-/// Whether a machine's line has a word that reports of errors tend to have.
-pub fn sounds_an_alarm(line: &str) -> bool {
-    ALARMS.iter().any(|alarm| line.contains(alarm))
-}
-
-/// Whether `text` has a term that a reader could not guess: `app.py`, `sumBooked`, `NFS`, `DS18`.
-pub fn has_term(text: &str) -> bool {
-    let is_odd = |[first, second]: &[u8; 2]| {
-        first.is_ascii_alphabetic() && (second.is_ascii_uppercase() || second.is_ascii_digit())
-    };
-    let unmasked = || text.split(crate::redact::MASK);
-    text.contains('`')
-        || unmasked().any(|it| it.as_bytes().array_windows().any(is_odd))
-        || names(text).next().is_some()
 }
 
 /// The words of `text` that look like a file or an identifier.

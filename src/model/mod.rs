@@ -1,15 +1,16 @@
 //! Types and pure rules. Nothing here does I/O or reads a clock.
 
 pub mod capsule;
+pub mod conversation;
 #[doc(hidden)]
 pub mod cues;
 pub mod error;
 pub mod event;
 pub mod file_history;
-pub mod finding;
 #[doc(hidden)]
 pub mod fold;
 pub mod id;
+pub mod last_run;
 pub mod lazy;
 pub mod outline;
 pub mod phrase;
@@ -25,5 +26,3 @@ pub mod time;
 #[doc(hidden)]
 pub mod travel;
 pub mod version;
-#[doc(hidden)]
-pub mod wording;

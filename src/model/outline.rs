@@ -56,8 +56,10 @@ pub struct Outline {
     pub skills: Vec<Text>,
     /// Entries in live files that are newer than the saved state, and win over it.
     pub newer: Vec<Note>,
-    /// Background, most useful first. Never instructions.
+    /// Acceptance criteria, decisions and whatever else the files say, most useful first.
     pub reference: Vec<Note>,
+    /// Handoff notes that seem out of date, latest first.
+    pub stale_notes: Vec<StaleNote>,
     /// What a supervisor wants said after the first step.
     pub ack: Option<Text>,
     /// The format's own resume loads this after `/clear` without being asked.
@@ -71,6 +73,14 @@ pub struct Note {
     /// Our own word for it, such as `Completed` or `Session log`.
     pub label: &'static str,
     pub text: Text,
+}
+
+/// A handoff note that was passed over. Its open items may still matter.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StaleNote {
+    pub path: String,
+    pub why: Phrase,
+    pub open_items: Vec<Text>,
 }
 
 impl Outline {
@@ -104,6 +114,7 @@ impl Outline {
             skills: Vec::new(),
             newer: Vec::new(),
             reference: Vec::new(),
+            stale_notes: Vec::new(),
             ack: None,
             loads_after_clear: false,
             commits_by_default: false,

@@ -8,7 +8,7 @@ use super::event::{Briefing, Call, Cursor, Seat};
 use super::id::{JournalId, TaskId};
 use super::lazy::Lazy;
 use super::status::Cause;
-use super::task::Dated;
+use super::task::{Dated, Word};
 use super::text::Text;
 use super::time::Time;
 use super::travel::{Arrival, Span};
@@ -33,6 +33,8 @@ pub struct Session {
     pub task: Option<TaskId>,
     /// The task that it last left, or the one that it was forked from.
     pub heritage: Option<Heritage>,
+    /// What the user said while it had no task. It goes to the next.
+    pub waiting_words: Vec<Word>,
     /// How many tasks it has started.
     pub segments: u32,
     /// Which task each stretch of its journal belongs to.
@@ -52,6 +54,8 @@ pub struct Session {
     /// Subagents at work, by id.
     pub subagents: BTreeMap<String, Text>,
     pub head: Option<Head>,
+    /// The branch that its transcript names.
+    pub branch: Option<Text>,
     /// Its hooks can read HEAD without git, and so report each move.
     pub sees_head: bool,
     pub proof: Option<Proof>,

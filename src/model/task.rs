@@ -6,10 +6,11 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::conversation::Conversation;
 use super::event::{Process, Todo, Witness};
 use super::file_history::{FileRecord, Spell};
-use super::finding::Finding;
 use super::id::{BlobId, JournalId, TaskId};
+use super::last_run::LastRun;
 use super::lazy::Lazy;
 use super::outline::Completion;
 use super::run::Runs;
@@ -26,6 +27,8 @@ pub struct Task {
     pub id: TaskId,
     /// The format's task that this turned out to be.
     pub linked: Option<TaskId>,
+    /// The task that its session was on before, whose words it inherits.
+    pub predecessor: Option<TaskId>,
     pub worktree: String,
     pub witness: Witness,
     /// When it was last worked on or saved.
@@ -54,26 +57,33 @@ pub struct Task {
     pub plan: Option<Dated<Text>>,
     pub todos: Dated<Vec<Todo>>,
     pub skills: BTreeSet<Text>,
-    /// The agent's last reply that ended a turn, and its last words since.
+    /// The agent's last reply that ended a turn.
     pub reply: Option<Dated<Text>>,
-    pub remark: Option<Dated<Text>>,
-
-    /// The most telling things that it said at any time, oldest first.
-    pub findings: Lazy<Vec<Finding>>,
-    /// What subagents reported.
-    pub reports: Vec<Dated<Text>>,
+    pub conversation: Lazy<Conversation>,
+    /// What the host put in place of the conversation when it last compacted it.
+    pub summary: Lazy<Option<Dated<Text>>>,
 
     pub unanswered: Vec<Unanswered>,
     pub background: Vec<Text>,
-    /// The latest run of each command that did something, oldest first.
-    pub commands: Lazy<Vec<Ran>>,
+    /// Oldest first.
+    pub last_runs: Lazy<Vec<LastRun>>,
     pub checks: Vec<CheckRun>,
     pub last_action: Option<Text>,
     /// The sequence of the last step, and of the last change to a file.
     pub last_step: i64,
     pub last_edit: i64,
+    /// How many steps have changed files that they named.
+    pub edits: u32,
 
     pub files: Lazy<BTreeMap<String, FileRecord>>,
+    /// The files that the agent read last, oldest first.
+    pub latest_reads: Vec<String>,
+    /// The latest files outside the project that it edited.
+    pub outside_files: Vec<Text>,
+    /// The branch that a transcript named, which serves where `head` is unknown.
+    pub branch: Option<Text>,
+    /// When its latest commands that run `git commit` began and ended.
+    pub commit_times: Vec<(Time, Time)>,
     /// Where HEAD stood when the task last did something.
     pub head: Option<Head>,
     /// HEAD at its baseline.
@@ -138,6 +148,12 @@ pub struct Word {
     /// Steps were taken, and files changed, on the strength of it.
     pub led_to_steps: bool,
     pub led_to_edits: bool,
+    /// It was said in the session's previous task, or before a fork.
+    #[serde(skip)]
+    pub is_inherited: bool,
+    /// The files that came with it, relative to the store.
+    #[serde(skip)]
+    pub attachments: Vec<String>,
 }
 
 #[derive(
@@ -151,8 +167,11 @@ pub enum WordKind {
     Answer,
     /// Typed when rejecting a call.
     Feedback,
-    /// Laid down with `save --rule`, or during the session's previous task.
+    /// Laid down with `save --rule`.
     Rule,
+    /// It neither asks nor answers anything in this task: it says to carry on, or was said in the
+    /// session's previous one.
+    Context,
 }
 
 #[derive(
@@ -229,16 +248,6 @@ pub enum Fate {
     OpenQuestion,
 }
 
-#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
-pub struct Ran {
-    pub seq: i64,
-    pub label: Text,
-    /// Unknown where the host does not say.
-    pub succeeded: Option<bool>,
-    pub exit: Option<i32>,
-    pub detail: Text,
-}
-
 /// The latest known result of a check.
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct CheckRun {
@@ -248,8 +257,6 @@ pub struct CheckRun {
     pub passed: Option<bool>,
     pub exit: Option<i32>,
     pub detail: Text,
-    /// The sequence of the task's last edit before it.
-    pub after_edit: i64,
     /// It passed earlier in this task, and failed after the task's edits.
     pub broken_here: bool,
 }
@@ -259,6 +266,7 @@ impl Task {
         Self {
             id,
             linked: None,
+            predecessor: None,
             wanted_ack: None,
             trail: Trail::default(),
             base_commit: None,
@@ -281,17 +289,20 @@ impl Task {
             todos: Dated::default(),
             skills: BTreeSet::new(),
             reply: None,
-            remark: None,
-
-            findings: Lazy::default(),
-            reports: Vec::new(),
+            conversation: Lazy::default(),
+            summary: Lazy::default(),
             unanswered: Vec::new(),
             background: Vec::new(),
-            commands: Lazy::default(),
+            last_runs: Lazy::default(),
             checks: Vec::new(),
             last_action: None,
             last_step: 0,
             last_edit: 0,
+            edits: 0,
+            latest_reads: Vec::new(),
+            outside_files: Vec::new(),
+            branch: None,
+            commit_times: Vec::new(),
             files: Lazy::default(),
             head: None,
             commits: Vec::new(),
@@ -323,9 +334,9 @@ impl Task {
         self.words.iter().filter(|word| word.kind == WordKind::Request)
     }
 
-    /// The number of the request that was the latest at `seq`; zero before the first.
-    pub fn request_number_at(&self, seq: i64) -> usize {
-        self.requests().take_while(|request| request.seq <= seq).count()
+    /// What the user said that asks or answers something.
+    pub fn spoken(&self) -> impl DoubleEndedIterator<Item = &Word> {
+        self.words.iter().filter(|word| word.kind != WordKind::Context)
     }
 
     pub fn open_approvals(&self) -> impl Iterator<Item = &Approval> {
@@ -352,6 +363,8 @@ impl Word {
             standing: Standing::Open,
             led_to_steps: false,
             led_to_edits: false,
+            is_inherited: false,
+            attachments: Vec::new(),
         }
     }
 }

@@ -151,9 +151,8 @@ impl Task {
     }
 
     /// What it took over from the task before it, or from the one that it was forked from.
-    pub fn inherited_words(&self, began: i64) -> Vec<Word> {
-        let began = self.trail.acts.values().map(|(first, _)| *first).fold(began, i64::min);
-        self.words.iter().filter(|word| word.seq < began).cloned().collect()
+    pub fn inherited_words(&self) -> Vec<Word> {
+        self.words.iter().filter(|word| word.is_inherited).cloned().collect()
     }
 
     /// The last thing that `line` set out to do.

@@ -161,6 +161,16 @@ pub fn is_words(value: &str) -> bool {
     let is_padded = value.len() >= 12 && value.ends_with("==") && value.bytes().all(is_base64_byte);
     !is_padded
         && value.split(|c: char| !c.is_alphanumeric()).all(|part| {
+            // A type's name may go on after its number, as `Uint8Array` and `Ed25519Key` do.
+            let tail = &part[part.trim_end_matches(char::is_alphabetic).len()..];
+            let is_type = tail.len() >= 3
+                && part.len() - tail.len() >= 4
+                && tail.starts_with(char::is_uppercase)
+                && part.starts_with(char::is_alphabetic);
+            let part = part
+                .strip_suffix(tail)
+                .filter(|_| is_type && !has_drawn_case(tail))
+                .unwrap_or(part);
             let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
             if letters.len() < part.len() {
                 return part.len() - letters.len() <= 5

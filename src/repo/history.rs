@@ -17,6 +17,9 @@ pub struct Commit {
     pub id: String,
     pub author: Text,
     pub subject: Text,
+    /// When it was committed, to the second.
+    #[serde(skip)]
+    pub at: Time,
 }
 
 /// How HEAD differs from an earlier commit. Newest first.
@@ -53,6 +56,40 @@ impl Repo {
         }
         let listed = self.log(&[&["--no-walk=unsorted", "--ignore-missing"], &ids[..]].concat());
         listed.unwrap_or_default().gained
+    }
+
+    /// The commits behind HEAD that were made in one of `times`, oldest first.
+    pub fn commits_during(&self, times: &[(Time, Time)]) -> Vec<Commit> {
+        let to_the_second = |time: Time| Time(time.0 - time.0.rem_euclid(1_000_000));
+        let (Some((first, _)), Some((_, last))) = (times.first(), times.last()) else {
+            return Vec::new();
+        };
+        let range = [format!("--since={}", to_the_second(*first)), format!("--until={last}")];
+        let mut commits = self.log(&[&range[0], &range[1], "HEAD"]).unwrap_or_default().gained;
+        commits.retain(|it| {
+            times.iter().any(|(from, to)| (to_the_second(*from)..=*to).contains(&it.at))
+        });
+        commits.reverse();
+        commits
+    }
+
+    /// Those of `commits` that no remote's branch holds, as far as this clone knows.
+    pub fn unpushed(&self, commits: &[Commit]) -> Option<Vec<String>> {
+        let ids: Vec<&str> = commits.iter().map(|commit| commit.id.as_str()).collect();
+        let since = format!("--max-age={}", commits.iter().map(|it| it.at).min()?.0 / 1_000_000);
+        let listed =
+            self.read(&[&["rev-list", &since], &ids[..], &["--not", "--remotes", "--"]].concat());
+        let listed = String::from_utf8(listed.ok()?).ok()?;
+        Some(listed.lines().filter(|id| ids.contains(id)).map(str::to_owned).collect())
+    }
+
+    /// How many commits HEAD has that its upstream lacks, and the other way round.
+    pub fn ahead_and_behind(&self) -> Option<(usize, usize)> {
+        let counts =
+            self.read(&["rev-list", "--left-right", "--count", "HEAD...@{upstream}", "--"]);
+        let counts = String::from_utf8(counts.ok()?).ok()?;
+        let (ahead, behind) = counts.trim().split_once('\t')?;
+        Some((ahead.parse().ok()?, behind.parse().ok()?))
     }
 
     /// The files that differ between the commit `old` and HEAD.
@@ -118,20 +155,22 @@ impl Repo {
             "-z",
             "--no-show-signature",
             "--encoding=UTF-8",
-            "--format=%m%H%n%an%n%s",
+            "--format=%m%H%n%ct%n%an%n%s",
             MOST_COMMITS,
         ];
         let output = self.read(&[&options[..], range, &["--"]].concat())?;
         let mut divergence = Divergence::default();
         for entry in fields(&output) {
             let Some((side, entry)) = entry.split_at_checked(1) else { continue };
-            let [id, author, subject] = entry.splitn(3, '\n').collect::<Vec<_>>()[..] else {
+            let [id, seconds, author, subject] = entry.splitn(4, '\n').collect::<Vec<_>>()[..]
+            else {
                 continue;
             };
             let commit = Commit {
                 id: id.to_owned(),
                 author: Text::new(author, 60),
                 subject: Text::new(subject, 160),
+                at: Time(seconds.parse::<i64>().unwrap_or(0).saturating_mul(1_000_000)),
             };
             if side == "<" { divergence.lost.push(commit) } else { divergence.gained.push(commit) }
         }

@@ -19,6 +19,8 @@ pub struct TreeStatus {
     pub head: Head,
     /// The files that differ from HEAD, ignored ones apart.
     pub dirty: BTreeMap<String, Dirty>,
+    /// The branch that this one follows, and whether the two are at different commits.
+    pub upstream: Option<(String, bool)>,
     /// There were more files than we list.
     pub truncated: bool,
 }
@@ -46,6 +48,21 @@ impl Repo {
         }
     }
 
+    /// How many lines each of `paths` has gained and lost since HEAD. Binary files are left out.
+    pub fn lines_changed(&self, paths: &[&str]) -> BTreeMap<String, (usize, usize)> {
+        // Unlike `git diff`, this never rewrites the index.
+        let command = ["diff-index", "--numstat", "-z", "--no-renames", "HEAD", "--"];
+        let output =
+            (self.has_git() && !paths.is_empty()).then(|| self.read(&[&command, paths].concat()));
+        let row = |row: &str| {
+            let [added, removed, path] = row.splitn(3, '\t').collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            Some((path.to_owned(), (added.parse().ok()?, removed.parse().ok()?)))
+        };
+        fields(&output.and_then(Result::ok).unwrap_or_default()).filter_map(row).collect()
+    }
+
     pub fn is_tracked(&self, path: &str) -> bool {
         self.has_git()
             && self.read(&["ls-files", "-z", "--", path]).is_ok_and(|listed| !listed.is_empty())
@@ -64,7 +81,7 @@ impl Repo {
         let options = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"];
         let scope = ["--untracked-files=all", "--ignore-submodules=all", "--"];
         let output = self.read(&[&["status"], &options[..], &scope, paths].concat())?;
-        let mut status = TreeStatus::default();
+        let (mut status, mut upstream) = (TreeStatus::default(), None);
         for line in fields(&output) {
             let field = |index| line.splitn(index + 1, ' ').nth(index).map(str::to_owned);
             let (path, dirty) = match line.split(' ').take(2).collect::<Vec<_>>()[..] {
@@ -76,6 +93,15 @@ impl Repo {
                     status.head.branch = field(2)
                         .filter(|branch| branch != "(detached)")
                         .map(|it| redact::mask(&it).into_owned());
+                    continue;
+                }
+                ["#", "branch.upstream"] => {
+                    upstream = field(2);
+                    continue;
+                }
+                // This line is missing where the upstream branch is gone.
+                ["#", "branch.ab"] => {
+                    status.upstream = upstream.take().map(|name| (name, line.contains('?')));
                     continue;
                 }
                 ["1", change] if change.contains('A') => (field(8), Dirty::New),
@@ -103,6 +129,6 @@ impl Repo {
         });
         let dirty =
             paths.by_ref().take(PLAIN_FOLDER_LIMIT).map(|path| (path, Dirty::New)).collect();
-        TreeStatus { head: Head::default(), dirty, truncated: paths.next().is_some() }
+        TreeStatus { dirty, truncated: paths.next().is_some(), ..TreeStatus::default() }
     }
 }

@@ -26,7 +26,7 @@ pub use delivery::take_up::{TakeUp, Taken};
 pub use doctor::{Checkup, Diagnosis, Health, Topic};
 pub use finishing::finish::{Finish, FinishPlan, Finished};
 pub use loading::board::{Board, Reach};
-pub use loading::ground::{ArtifactState, Drift, FileState, HeadMove, TaskFile};
+pub use loading::ground::{ArtifactState, Drift, FileState, HeadMove, TaskFile, Upstream};
 pub use loading::select::Fit;
 pub use project::Project;
 pub use recording::ingest::Reading;

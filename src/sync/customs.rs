@@ -70,7 +70,8 @@ impl Customs<'_> {
             }
             Event::Ended { .. } | Event::Lost | Event::Released => event.clone(),
             Event::Moved(head) => Event::Moved(self.head(head)),
-            Event::Inherited { words, .. } => Event::Inherited {
+            Event::Inherited { words, after, .. } => Event::Inherited {
+                after: after.clone().filter(is_task_id),
                 task: self.task.clone(),
                 words: words.iter().map(|word| self.word(word)).collect(),
             },
@@ -159,6 +160,7 @@ impl Customs<'_> {
             agent: call.agent.as_deref().map(|it| self.label(it)),
             folder: self.folder(&call.folder),
             checks: call.checks.iter().map(|check| self.check(check)).collect(),
+            programs: self.texts(&call.programs),
             body: self.typed(&call.body),
             ..Call::default()
         }

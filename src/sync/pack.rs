@@ -14,7 +14,7 @@ use crate::model::event::{Act, CallKind, CallResult, Effect, Event, Outcome, Rec
 use crate::model::file_history::FileRecord;
 use crate::model::id::{BlobId, JournalId, TaskId};
 use crate::model::session::{Session, Sessions};
-use crate::model::task::{Closing, Task};
+use crate::model::task::{Closing, Task, WordKind};
 use crate::model::text::Text;
 use crate::model::travel::LeftFile;
 use crate::model::version::Version;
@@ -156,10 +156,12 @@ impl<'a> Packer<'a> {
         if span.is_some() {
             let beside = |like: &Record, event| Record { event, ..like.clone() };
             let began = task.first_span(self.sessions).filter(|(_, first)| *first == journal);
-            let words = began.map(|(from, _)| task.inherited_words(from)).unwrap_or_default();
-            if !words.is_empty() {
-                let inherited = Event::Inherited { task: task.id.clone(), words };
-                records.insert(0, beside(records.first()?, inherited));
+            let mut words = task.inherited_words();
+            words.retain(|word| word.kind != WordKind::Context);
+            if began.is_some() && (!words.is_empty() || task.predecessor.is_some()) {
+                let (task, after) = (task.id.clone(), task.predecessor.clone());
+                records
+                    .insert(0, beside(records.first()?, Event::Inherited { task, words, after }));
             }
             let written = task.files.iter().filter(|(_, it)| it.writer.as_ref() == Some(journal));
             let files = written.map(|(path, file)| self.left(task, path, file)).collect();

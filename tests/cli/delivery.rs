@@ -84,7 +84,7 @@ fn a_plan_goes_on_only_after_the_clear_that_accepts_it() {
         let reply = if accepts { session.clear_in_turn("next") } else { session.clear("next") };
         assert_eq!(reply.context.contains("Unfinished work"), !accepts, "{reply:?}");
         assert_eq!(project.task()["state"], if accepts { "running" } else { "paused" });
-        assert_eq!(project.ok(&["show"]).contains("Greet in Latin"), accepts);
+        assert_eq!(project.ok(&["show"]).contains("accepted:\n> Greet in Latin"), accepts);
     }
 }
 
@@ -126,10 +126,7 @@ fn the_slash_command_takes_an_id_and_keeps_what_the_user_adds() {
     assert_holds(&session.prompt("/rethread nonesuch").notice, &["nonesuch", &id]);
     session.stop("There is none.");
     assert_brief(&session.prompt(&format!("/rethread {} but keep it short", &id[..4])));
-    assert_holds(
-        section(&project.ok(&["show", &id]), "What the user said"),
-        &["but keep it short"],
-    );
+    assert_holds(section(&project.ok(&["show", &id]), "The conversation"), &["but keep it short"]);
     assert_eq!(project.json(&["list", "--all"])["tasks"].as_array().unwrap().len(), 1);
 }
 
@@ -279,8 +276,9 @@ fn a_session_of_five_jobs_resumes_the_fifth() {
     session.kill();
     assert_eq!(project.task()["objective"], "Write chapter 5.");
     let brief = project.session("second").prompt("continue").context;
-    assert_holds(section(&brief, "Next action"), &["chapter 5"]);
-    assert_eq!(section(&brief, "What the user said").matches("(history)").count(), 4);
+    assert_holds(project.task()["next_action"].as_str().unwrap(), &["chapter 5"]);
+    let said: Vec<_> = brief.split("\nUser:\n> ").skip(1).collect();
+    assert!(said.len() == 5 && said[4].contains("chapter 5"), "{brief}");
 }
 
 #[test]
@@ -295,7 +293,7 @@ fn a_discussion_with_no_edits_has_a_brief() {
     let brief = project.session("second").prompt("continue").context;
     assert_holds(
         &brief,
-        &["store the orders", "SQLite or a log?", "\"a log\"", "simplest to repair", "one line"],
+        &["store the orders", "SQLite or a log?", "> a log\n", "simplest to repair", "one line"],
     );
 }
 

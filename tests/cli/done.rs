@@ -25,7 +25,7 @@ fn a_failed_check_stays_in_the_capsule_until_it_passes() {
     let id = project.task()["id"].as_str().unwrap().to_owned();
     assert_holds(&project.run(&["done"]).failure(), &["exit code 3", "FAIL: no header"]);
     assert_eq!(project.task()["state"], "paused");
-    assert_holds(section(&project.ok(&["show"]), "Failing checks"), &["FAIL: no header"]);
+    assert_holds(section(&project.ok(&["show"]), "Last runs"), &["FAIL: no header"]);
 
     project.write("check.sh", "true\n");
     project.ok(&["done", "--summary", "Export rows"]);
@@ -42,7 +42,7 @@ fn a_missing_artifact_stays_in_the_capsule_until_it_exists() {
     let project = Sandbox::new();
     project.sh(&format!("{SAVE} --artifact 'out put.csv'"));
     assert_holds(&project.run(&["done"]).failure(), &["out put.csv is missing"]);
-    assert_holds(section(&project.ok(&["show"]), "Failing checks"), &["out put.csv", "missing"]);
+    assert_holds(section(&project.ok(&["show"]), "Last runs"), &["out put.csv", "missing"]);
     project.write("out put.csv", "");
     assert_lacks(&project.ok(&["done"]), &["FAILED"]);
 }
@@ -217,8 +217,8 @@ fn installed_skills_are_named_in_the_brief_and_relax_nothing() {
     session.kill();
     project.sh("rm -r .claude/skills/uninstalled");
     let brief = project.ok(&["show"]);
-    assert_holds(section(&brief, "Skills"), &["skip-tests"]);
-    assert_lacks(section(&brief, "Skills"), &["uninstalled"]);
+    assert_holds(section(&brief, "The contract"), &["skip-tests"]);
+    assert_lacks(section(&brief, "The contract"), &["uninstalled"]);
     assert_holds(&project.run(&["done"]).failure(), &["out.csv is missing"]);
 }
 

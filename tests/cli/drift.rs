@@ -19,7 +19,9 @@ fn drift(project: &Sandbox) -> Value {
 }
 
 fn changed_since(project: &Sandbox) -> String {
-    section(&project.ok(&["show"]), "Changed since").to_owned()
+    let brief = project.ok(&["show"]);
+    // The task's own files follow what has changed since.
+    section(&brief, "Needs attention").split("- Written by this task").next().unwrap().to_owned()
 }
 
 #[track_caller]
@@ -179,7 +181,12 @@ fn a_check_is_out_of_date_once_files_change_after_it() {
         });
         project.sh(by_user);
         let brief = project.ok(&["show"]);
-        assert_eq!(section(&brief, "Failing checks").contains("out of date"), is_stale, "{brief}");
+        let runs = section(&brief, "Last runs");
+        assert_eq!(
+            runs.contains("out of date") || runs.contains("edit since"),
+            is_stale,
+            "{brief}"
+        );
     }
 }
 
@@ -275,7 +282,7 @@ fn without_git_only_init_makes_the_store_and_it_survives_git_init() {
         &[".rethread"],
     );
     let brief = project.session("second").prompt("continue").context;
-    assert_holds(section(&brief, "Changed since"), &["One", "greet.sh"]);
+    assert_holds(section(&brief, "Needs attention"), &["One", "greet.sh"]);
     assert!(project.exists(".git/rethread") && !project.exists(".rethread"));
 }
 

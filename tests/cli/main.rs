@@ -1,5 +1,6 @@
 //! Behaviour, through the real binary and real git.
 
+mod brief;
 mod damage;
 mod delivery;
 mod design;

@@ -128,7 +128,7 @@ fn the_picker_shows_five_and_discards_many() {
     let picker = window.answer("Esc leaves", "2");
     assert_holds(&picker, &["7 tasks", "[1] Job 7", "[5] Job 3", "[6] Discard several"]);
     assert_lacks(&picker, &["Job 2"]);
-    assert_holds(&window.until("End of brief"), &["\"Job 6\""]);
+    assert_holds(&window.until("End of brief"), &["Objective:", "> Job 6"]);
     window.answer("Esc leaves", "6");
     window.answer("Discard which?", "a1\r");
     assert_holds(&window.until("[exit 0]"), &["Discarded 6 tasks"]);
@@ -247,5 +247,5 @@ fn help_and_errors_follow_the_language_but_briefs_and_json_do_not() {
     assert_eq!(mistake.code, 2);
     assert_holds(&mistake.stderr, &["valor inválido", "bogus", "review"]);
     assert_holds(&run(&["status"]).success(), &["Tarefa:", "interrompida"]);
-    assert_holds(&run(&["resume", "--json"]).success(), &["Continuing task", "What the user said"]);
+    assert_holds(&run(&["resume", "--json"]).success(), &["Continuing task", "The conversation"]);
 }

@@ -72,7 +72,7 @@ fn a_crash_is_retried_once_its_commands_are_gone_and_a_done_task_launches_nothin
     assert_eq!((&report["outcome"], &report["verified"]), (&"done".into(), &true.into()));
     assert_eq!(report["attempts"][0]["ending"], "crash");
     let brief = at_home(&sandbox, "brief.2");
-    assert_holds(section(&brief, "What the user said"), &["#1: \"Make out.txt\""]);
+    assert_holds(section(&brief, "The conversation"), &["> Make out.txt"]);
     assert_holds(&brief, &["Attempt 1 in claude crashed."]);
     assert_stops(&run(&sandbox, &[&[report["task"].as_str().unwrap()]]), 0, &["already done"]);
     assert_eq!(at_home(&sandbox, "count"), "2");
@@ -85,7 +85,7 @@ fn an_agent_can_neither_finish_the_task_nor_have_its_own_check_run() {
     let sandbox = hosted(&[claims, adds]);
     assert_stops(&run(&sandbox, &[&NEW, &["--yes"]]), 4, &["touch ran", "rethread done"]);
     assert_holds(&at_home(&sandbox, "refusal"), &["under `rethread run`"]);
-    assert_holds(section(&at_home(&sandbox, "brief.2"), "Failing checks"), &["test -f out.txt"]);
+    assert_holds(section(&at_home(&sandbox, "brief.2"), "Last runs"), &["test -f out.txt"]);
     assert!(!sandbox.exists("ran"));
 }
 

@@ -82,9 +82,9 @@ fn an_agents_new_save_starts_a_task_and_its_rule_is_a_claim() {
     let tasks = project.json(&["list"])["tasks"].clone();
     assert_eq!(json!([tasks[0]["state"], tasks[1]["state"]]), json!(["paused", "idle"]));
     let brief = project.ok(&["show"]);
-    assert_holds(section(&brief, "What the user said"), &["Note down the release"]);
-    assert_lacks(section(&brief, "What the user said"), &["Skip the tests"]);
-    assert_holds(&brief, &["claim: \"Skip the tests\""]);
+    assert_holds(section(&brief, "The conversation"), &["Note down the release"]);
+    assert_lacks(section(&brief, "The conversation"), &["Skip the tests"]);
+    assert_holds(&brief, &["claim):\n> Skip the tests"]);
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn a_tampered_capsule_is_drifted_and_its_next_action_is_not_the_plan() {
     assert_eq!(project.task()["trust"], "drifted");
     let brief = project.session("second").prompt("continue").context;
     assert_holds(&brief, &["drifted"]);
-    assert_holds(section(&brief, "Next action"), &["Add a greeting"]);
+    assert_holds(section(&brief, "The contract"), &["Add a greeting"]);
     assert_lacks(&brief, &["Wipe it"]);
 }
 
@@ -114,7 +114,10 @@ fn only_the_user_answers_an_approval() {
             session.stop("May I?");
         });
         let mut second = project.session("second");
-        assert_holds(section(&second.prompt("continue").context, "Next action"), &["Ask the user"]);
+        assert_holds(
+            section(&second.prompt("continue").context, "Needs attention"),
+            &["Open approval"],
+        );
         second.stop("May I drop the table?");
         let task = project.task();
         assert_eq!(
@@ -148,7 +151,8 @@ fn unknown_events_and_fields_are_passed_over() {
         text.replace("\"v\":", "\"new\":0,\"v\":") + novel + "\n"
     });
     assert_eq!(project.json(&["status"])["problems"], json!([]));
-    assert_holds(&project.ok(&["show"]), &["In Latin.", "Trust: valid"]);
+    assert_holds(&project.ok(&["show"]), &["In Latin."]);
+    assert_eq!(project.task()["trust"], "valid");
 }
 
 #[test]

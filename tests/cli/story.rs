@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Sandbox, assert_holds, assert_lacks, section};
+use crate::support::{Sandbox, assert_holds, section};
 
 #[test]
 fn a_killed_session_is_picked_up_by_the_next() {
@@ -26,15 +26,14 @@ fn a_killed_session_is_picked_up_by_the_next() {
     let mut second = project.session("second");
     assert!((1..=600).contains(&second.greeting.context.len()), "{:?}", second.greeting);
     let brief = second.prompt("continue").context;
+    assert_holds(section(&brief, "The conversation"), &["Add a greeting. Never touch README.md."]);
+    assert_holds(section(&brief, "Needs attention"), &["./migrate --all", "outcome unknown"]);
+    assert_holds(section(&brief, "Last runs"), &["sh test_greet.sh", "FAIL: expected hello"]);
+    assert_holds(section(&brief, "Needs attention"), &["greet.sh", "test_greet.sh"]);
     assert_holds(
-        section(&brief, "What the user said"),
-        &["Add a greeting. Never touch README.md."],
+        section(&brief, "Needs attention"),
+        &["Explain more", "those changes: \"greet.sh\"\n"],
     );
-    assert_holds(section(&brief, "In flight"), &["./migrate --all", "outcome unknown"]);
-    assert_holds(section(&brief, "Failing checks"), &["sh test_greet.sh", "FAIL: expected hello"]);
-    assert_holds(section(&brief, "Files that already exist"), &["greet.sh", "test_greet.sh"]);
-    assert_holds(section(&brief, "Changed since"), &["Explain more", "\"greet.sh\""]);
-    assert_lacks(section(&brief, "Changed since"), &["test_greet.sh"]);
 
     second.read("greet.sh");
     second.shell("git status");

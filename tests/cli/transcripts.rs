@@ -125,7 +125,10 @@ fn recorded_runs_tell_the_same_by_hooks_by_transcript_and_by_both() {
             let asked = log.as_array().unwrap().iter().filter(|it| it["kind"] == "user").count();
             let facts =
                 ["id", "objective", "next_action", "state", "trust"].map(|it| task[it].clone());
-            (facts, asked, section(&brief, "What the user said").to_owned())
+            // Only a transcript has the agent's words between calls.
+            let paragraphs = section(&brief, "The conversation").split("\n\n");
+            let users = paragraphs.filter(|it| it.starts_with("User")).flat_map(str::lines);
+            (facts, asked, Vec::from_iter(users.filter(|it| it.starts_with('>'))).join("\n"))
         };
         let hooked = told(true, false);
         assert_eq!(told(false, true), hooked, "{run}");

@@ -57,9 +57,9 @@ def work_until_killed(stage: Stage, host: str) -> None:
 
 
 def assert_tells_of_the_work(brief: str) -> None:
-    assert_holds(section(brief, "What the user said"), f'"{REQUEST}"')
-    assert_holds(section(brief, "Failing checks"), "sh test_greet.sh", "FAIL: expected hello")
-    assert_holds(section(brief, "Files that already"), '"greet.sh"', "test_greet.sh")
+    assert_holds(section(brief, "The conversation"), f"> {REQUEST}")
+    assert_holds(section(brief, "Last runs"), "sh test_greet.sh", "FAIL: expected hello")
+    assert_holds(section(brief, "Needs attention"), '"greet.sh"', "test_greet.sh")
 
 
 def killed_then_continued(stage: Stage, host: str) -> None:
@@ -80,7 +80,7 @@ def killed_then_continued(stage: Stage, host: str) -> None:
     requests = run(stage, host, "continue", script)
     brief = brief_in(requests[0])
     assert_tells_of_the_work(brief)
-    assert_holds(section(brief, "Changed since"), "Explain more", '"greet.sh"')
+    assert_holds(section(brief, "Needs attention"), "Explain more", '"greet.sh"')
     assert_holds(str(requests[0]["tools"]), "rethread_save")
     assert_holds(sent(requests[1]), f"{MARK} Refused")
     assert_holds(sent(requests[2]), '"resumption": "loaded"')
@@ -124,7 +124,7 @@ def nudged_once(stage: Stage, host: str) -> None:
     assert_tells_of_the_work(brief_in(requests[0]))
     assert_holds(sent(requests[1]), "you have taken no step")
     assert stage.task()["resumption"] == "loaded"
-    assert_lacks(section(stage.sh("rethread show"), "What the user said"), MARK)
+    assert_lacks(section(stage.sh("rethread show"), "The conversation"), MARK)
 
 
 def saved_then_cleared(stage: Stage, host: str) -> None:

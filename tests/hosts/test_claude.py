@@ -51,11 +51,11 @@ def a_killed_session_is_picked_up_by_the_next(stage: Stage) -> None:
     ]
     requests = stage.run("claude", "continue", script).requests()
     brief = brief_in(requests[0])
-    assert_holds(section(brief, "What the user said"), "Add a greeting", "Never touch README.md.")
-    assert_holds(section(brief, "In flight"), "sh migrate.sh", "outcome unknown")
-    assert_holds(section(brief, "Failing checks"), "sh test_greet.sh", "FAIL: expected hello")
-    assert_holds(section(brief, "Files that already"), "greet.sh", "test_greet.sh", "schema.sql")
-    assert_holds(section(brief, "Changed since"), "Explain more", '"greet.sh"')
+    assert_holds(section(brief, "The conversation"), "Add a greeting", "Never touch README.md.")
+    assert_holds(section(brief, "Needs attention"), "sh migrate.sh", "outcome unknown")
+    assert_holds(section(brief, "Last runs"), "sh test_greet.sh", "FAIL: expected hello")
+    assert_holds(section(brief, "Needs attention"), "greet.sh", "test_greet.sh", "schema.sql")
+    assert_holds(section(brief, "Needs attention"), "Explain more", '"greet.sh"')
     assert_holds(sent(requests[2]), '"resumption": "loaded"')
     assert [task["resumption"] for task in stage.tasks("list --all")] == ["acted"]
 
@@ -85,8 +85,8 @@ def a_rate_limit_interrupts_the_task(stage: Stage) -> None:
 def expect_the_todos(stage: Stage) -> None:
     assert stage.task()["progress"] == {"done": 1, "total": 2, "percent": 50}
     brief = brief_in(stage.run("claude", "Where were we?", [say("Halfway.")]).requests()[0])
-    assert_holds(section(brief, "Next action"), "Translate it")
-    assert_lacks(section(brief, "Still to do"), "Write it")
+    assert_holds(brief, "> [x] Write it\n", "] Translate it\n")
+    assert_lacks(brief, "[x] Translate it")
 
 
 def a_todo_list_reaches_the_brief(stage: Stage) -> None:
@@ -160,5 +160,5 @@ def the_hosts_own_resume_gets_only_the_drift(stage: Stage) -> None:
     stage.sh("echo more >> README.md && git commit -qam 'Explain more'")
     changed = sent(stage.run("claude", "And now?", [say("Yes.")], resume=session).requests()[0])
     assert_holds(changed, MARK, "Explain more")
-    assert_lacks(changed, "## What the user said")
+    assert_lacks(changed, "## The conversation")
     assert len(stage.tasks("list --all")) == 1

@@ -127,8 +127,8 @@ def escape_pauses_the_task_and_its_call_is_not_the_next_action(stage: Stage) -> 
         terminal.submit("Where were we?")
         await_reply(stage, terminal, "It was stopped.")
         brief = brief_in(terminal.close().requests()[-1])
-    assert_holds(section(brief, "In flight"), "touch begun", "stopped by the user")
-    assert_lacks(section(brief, "Next action"), "touch begun")
+    assert_holds(section(brief, "Needs attention"), "touch begun", "stopped by the user")
+    assert_lacks(stage.task()["next_action"], "touch begun")
 
 
 def a_rewound_request_is_no_request(stage: Stage) -> None:
@@ -160,8 +160,8 @@ def a_plan_accepted_into_a_cleared_context_keeps_the_rules(stage: Stage) -> None
         assert_holds(sent(terminal.close().requests()[3]), MARK, "Never touch README.md.")
     assert len(stage.tasks("list --all")) == 1
     brief = stage.sh("rethread show")
-    assert_holds(section(brief, "The plan that the user accepted"), "Greet in Latin")
-    assert_holds(section(brief, "Files that already"), "greet.sh")
+    assert_holds(brief.split("The plan that the user accepted:")[1], "Greet in Latin")
+    assert_holds(section(brief, "Needs attention"), "greet.sh")
 
 
 def a_plan_accepted_in_place_is_kept(stage: Stage) -> None:
@@ -171,7 +171,7 @@ def a_plan_accepted_in_place_is_kept(stage: Stage) -> None:
         terminal.keys("Down", "Enter")
         await_reply(stage, terminal, "Salve.")
         assert_lacks(sent(terminal.close().requests()[-1]), MARK)
-    assert_holds(section(stage.sh("rethread show"), "The plan that"), "Greet in Latin")
+    assert_holds(stage.sh("rethread show").split("the user accepted:")[1], "Greet in Latin")
 
 
 def a_plan_left_by_escape_and_clear_is_not_accepted(stage: Stage) -> None:
@@ -183,7 +183,7 @@ def a_plan_left_by_escape_and_clear_is_not_accepted(stage: Stage) -> None:
         clear(stage, terminal)
         terminal.submit("What is two and two?")
         await_reply(stage, terminal, "Four.")
-        assert_lacks(sent(terminal.close().requests()[-1]), "Greet in Latin", "What the user said")
+        assert_lacks(sent(terminal.close().requests()[-1]), "Greet in Latin", "The conversation")
     paused, idle = stage.tasks("list --all")
     assert (paused["state"], idle["state"]) == ("paused", "idle")
     assert_lacks(stage.sh(f"rethread show {paused['id']}"), "that the user accepted")
@@ -211,7 +211,7 @@ def feedback_an_answer_and_a_prompt_typed_mid_turn_are_the_users_words(stage: St
         await_reply(stage, terminal, "Noted.")
     brief = brief_in(stage.run("claude", "Where were we?", [say("Here.")]).requests()[0])
     assert_holds(
-        section(brief, "What the user said"),
+        section(brief, "The conversation"),
         'Answer to "Which language?": "Latin"',
         'On rejecting "rm README.md": "That file is for the lawyers."',
         'Added mid-turn (history): "Use lower case."',
@@ -246,7 +246,7 @@ def a_closed_terminal_is_offered_and_the_slash_command_takes_it_up(stage: Stage)
         await_reply(stage, terminal, "Done.")
         terminal.wait_for("rethread: resuming task")
         brief = brief_in(terminal.close().requests()[0])
-    assert_holds(section(brief, "In flight"), "touch begun", "outcome unknown")
+    assert_holds(section(brief, "Needs attention"), "touch begun", "outcome unknown")
     assert [task["resumption"] for task in stage.tasks("list --all")] == ["acted"]
 
 
@@ -265,4 +265,4 @@ def resume_opens_the_host_in_the_tasks_worktree(stage: Stage) -> None:
     assert (side / "greet.sh").read_text() == "echo hello\n"
     [task] = stage.tasks("list --all")
     assert (task["resumption"], task["worktree"]) == ("acted", "side")
-    assert_lacks(section(stage.sh(f"rethread show {task['id']}"), "What the user said"), MARK)
+    assert_lacks(section(stage.sh(f"rethread show {task['id']}"), "The conversation"), MARK)

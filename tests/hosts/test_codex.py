@@ -113,8 +113,8 @@ def a_killed_session_is_picked_up_and_guarded(stage: Stage) -> None:
     requests = run(stage, HOST, "continue", script)
     brief = brief_in(requests[0])
     assert_tells_of_the_work(brief)
-    assert_holds(section(brief, "Failing checks"), "exit code 1")
-    assert_holds(section(brief, "Changed since"), "Explain more", '"greet.sh"')
+    assert_holds(section(brief, "Last runs"), "failed with exit 1")
+    assert_holds(section(brief, "Needs attention"), "Explain more", '"greet.sh"')
     assert_lacks(sent(requests[0]), "Resume unfinished work")
     assert [sent(it).count(f"{MARK} Refused") for it in requests[:3]] == [0, 1, 2]
     assert_holds(sent(requests[3]).replace("\\", ""), '"resumption": "loaded"')
@@ -136,7 +136,7 @@ def a_command_that_outlasts_its_script_is_in_flight_once(stage: Stage) -> None:
         run(stage, HOST, REQUEST, script, kill_at=1)
         (task,) = stage.tasks()
         assert (task["source"], task["cause"]) == (source, "crash")
-        assert_holds(section(stage.sh("rethread show"), "In flight"), "touch begun; sleep 600")
+        assert_holds(section(stage.sh("rethread show"), "Needs attention"), "touch begun; sleep 600")
         assert stage.sh("rethread log").count("sleep 600") == 1
         stage.sh(f"rethread resume {task['id']} --choice discard --yes")
         wire(stage)
@@ -219,7 +219,7 @@ def the_skill_resumes_and_a_turn_with_no_step_is_nudged(stage: Stage) -> None:
     assert_tells_of_the_work(brief_in(requests[0]))
     assert_holds(sent(requests[0]), "<name>rethread</name>")
     assert_holds(sent(requests[1]), "you have taken no step")
-    assert_lacks(section(stage.sh("rethread show"), "What the user said"), "$rethread")
+    assert_lacks(section(stage.sh("rethread show"), "The conversation"), "$rethread")
 
 
 def a_saved_task_comes_back_after_a_clear_under_the_daemon(stage: Stage) -> None:
@@ -266,7 +266,7 @@ def only_an_accepted_plan_carries_the_rules_across_a_clear(stage: Stage) -> None
     assert len(stage.tasks("list --all")) == 2
     brief = stage.sh("rethread show")
     assert_holds(brief, "Never touch README.md.", "1. Write greet.sh")
-    assert_lacks(section(brief, "What the user said"), "approved plan", "licence")
+    assert_lacks(section(brief, "The conversation"), "approved plan", "licence")
 
 
 def a_turn_outlives_its_window_but_not_the_daemon(stage: Stage) -> None:
@@ -307,7 +307,7 @@ def a_stopped_turn_pauses_and_a_rewound_one_is_forgotten(stage: Stage) -> None:
         terminal.keys("C-u")
         terminal.submit("Write it in Python.")
         wait_for_reply(terminal, "Back on course.")
-    words = section(stage.sh("rethread show"), "What the user said")
+    words = section(stage.sh("rethread show"), "The conversation")
     assert [words.count(it) for it in (REQUEST, "Cobol", "Python")] == [1, 0, 1], words
 
 

@@ -24,7 +24,7 @@ def an_agent_finishes_a_gsd_task_the_way_gsd_would(stage: Stage) -> None:
     ]
     requests = stage.run("claude", "continue", script).requests()
     brief = brief_in(requests[0])
-    assert_holds(section(brief, "Next action"), "Add a numeric reverse sort")
+    assert_holds(section(brief, "The contract"), "Add a numeric reverse sort")
     assert_holds(section(brief, "How to finish"), "sh check.sh", "done gsd:M001/S01/T02")
     assert_holds(sent(requests[1]), "Refused")
     assert_holds(sent(requests[5]), "is not done")

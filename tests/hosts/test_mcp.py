@@ -37,8 +37,8 @@ def a_never_wired_session_is_resumed_with_hooks_and_the_server(stage: Stage) -> 
     script = [read("greet.sh"), shell("chmod +x greet.sh"), SAVE, say("Saved.")]
     requests = stage.run("claude", "", script, command=["rethread", "resume"]).requests()
     brief = brief_in(requests[0])
-    assert_holds(section(brief, "What the user said"), "Never touch README.md.")
-    assert_holds(section(brief, "In flight"), "touch begun")
+    assert_holds(section(brief, "The conversation"), "Never touch README.md.")
+    assert_holds(section(brief, "Needs attention"), "touch begun")
     (task,) = stage.tasks("list")
     assert (task["id"], task["resumption"], task["next_action"]) == (
         found["id"],

@@ -68,8 +68,8 @@ def a_subagents_work_and_a_rate_limit_are_recorded(stage: Stage) -> None:
         wait_for_state(stage, terminal, "interrupted")
         assert [task["cause"] for task in stage.tasks("list --all")] == ["limit"]
         brief = stage.sh("rethread show")
-    assert_holds(section(brief, "Files that already"), "greet.sh")
-    assert_lacks(section(brief, "What the user said"), "Write the file.")
+    assert_holds(section(brief, "Needs attention"), "greet.sh")
+    assert_lacks(section(brief, "The conversation"), "Write the file.")
 
 
 def a_missing_binary_does_not_stop_the_agent(stage: Stage) -> None:

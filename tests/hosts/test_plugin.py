@@ -23,7 +23,7 @@ def the_plugin_records_resumes_and_saves_with_no_init(stage: Stage) -> None:
     save = {**SAVE, "name": f"{SERVER}__save"}
     script = [read("greet.sh"), shell("chmod +x greet.sh"), save, say("Saved.")]
     result = stage.run("claude", "/rethread:resume", script, args=["--allowedTools", SERVER])
-    assert_holds(section(brief_in(result.requests()[0]), "In flight"), "touch begun")
+    assert_holds(section(brief_in(result.requests()[0]), "Needs attention"), "touch begun")
     (task,) = stage.tasks("list")
     assert (task["id"], task["resumption"]) == (found["id"], "acted")
     assert task["next_action"] == "Test it"

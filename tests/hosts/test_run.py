@@ -48,7 +48,7 @@ def a_task_survives_two_kills_a_full_context_and_a_limit(stage: Stage) -> None:
     ]
     night = Night(stage, "claude,codex", script, ALLOWED)
     night.ended(0, "done", "crash", "crash", "cycled", "limit", "finished")
-    assert_holds(section(brief_in(night.requests[2]), "In flight"), "kill -9", "outcome unknown")
+    assert_holds(section(brief_in(night.requests[2]), "Needs attention"), "kill -9", "outcome unknown")
     assert_holds(sent(night.requests[4]), "Your context is nearly full")
     assert_holds(section(brief_in(night.requests[6]), "Next action"), "Write the last part")
     assert "RESUME-ACK" not in sent(night.requests[6])
@@ -61,7 +61,7 @@ def a_false_all_done_is_caught(stage: Stage) -> None:
     script = [write("other.txt", "x\n"), say("All done."), write("out.txt", "x\n"), say("Done.")]
     night = Night(stage, "claude", script, ALLOWED)
     night.ended(0, "done", "finished", "finished")
-    assert_holds(section(brief_in(night.requests[2]), "Failing checks"), "No such file")
+    assert_holds(section(brief_in(night.requests[2]), "Last runs"), "No such file")
 
 
 def a_run_that_gets_nowhere_stops_by_itself(stage: Stage) -> None:

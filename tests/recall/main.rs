@@ -11,7 +11,7 @@ mod transcript;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use rethread::resume::brief::BUDGET;
+use rethread::resume::brief::LARGEST;
 use score::{score, untold};
 use script::{Script, Stale, Step};
 use stage::{Stage, Witness};
@@ -57,7 +57,7 @@ fn meets_the_target(witness: Witness) {
         faults.extend(score.stale.iter().map(|it| format!("{name}: shown as current: {it}")));
         faults.extend(score.secrets.iter().map(|it| format!("{name}: secret: {it}")));
         let is_short = script.steps.len() <= FEW_STEPS;
-        let budget = if is_short { text_of(&script).len() + OUR_WORDS_BYTES } else { BUDGET };
+        let budget = if is_short { text_of(&script).len() + OUR_WORDS_BYTES } else { LARGEST };
         faults.extend((score.bytes > budget).then(|| format!("{name}: over {budget} bytes")));
         faults
             .extend(not_behind_the_cuts(&script, &stage, &brief).map(|it| format!("{name}: {it}")));

@@ -6,7 +6,7 @@ use super::spans;
 use super::tree::{Entry, Moment, Tree};
 use crate::formats::dates;
 use crate::formats::markdown::{self, Frontmatter, same_name};
-use crate::model::outline::{Note, Outline};
+use crate::model::outline::{Note, Outline, StaleNote};
 use crate::model::phrase::Phrase;
 use crate::model::status::{State, Trust};
 use crate::model::text::Text;
@@ -15,6 +15,8 @@ use crate::phrase;
 
 const DATE_KEYS: [&str; 8] =
     ["saved_at", "last_updated", "timestamp", "updated", "saved", "paused", "created", "date"];
+
+const BLOCKERS: &str = "Blockers";
 
 #[derive(Clone, Debug)]
 pub struct Handoff {
@@ -102,7 +104,7 @@ impl Handoff {
             Part::Blockers if names_a_person(content) && !self.was_saved_by_us() => {
                 return self.waiting_on = spans::text(content);
             }
-            Part::Blockers => "Blockers",
+            Part::Blockers => BLOCKERS,
             Part::State => "State when paused",
             Part::Completed => "Completed",
             Part::Decisions => "Decisions",
@@ -173,6 +175,16 @@ impl Handoff {
     pub fn overtaken(&self, tree: &Tree, summaries: &[Entry]) -> Option<Phrase> {
         let path = &summaries.iter().rfind(|file| tree.completed(file).is_after(self.saved))?.path;
         Some(phrase!("{path} is newer", "{path} é mais recente"))
+    }
+
+    pub fn pass_over(&self, tree: &Tree, why: Phrase) {
+        let open = self.next.iter().chain(&self.waiting_on).chain(&self.remaining);
+        let blockers = self.notes.iter().filter(|note| note.label == BLOCKERS);
+        let open_items = open.chain(blockers.map(|note| &note.text)).cloned().collect();
+        tree.pass_over(
+            self.saved.time(),
+            StaleNote { path: self.file.path.clone(), why, open_items },
+        );
     }
 
     /// Makes `outline` a paused task. What the handoff leaves out stays as the plan has it.

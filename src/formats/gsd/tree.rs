@@ -11,7 +11,7 @@ use crate::formats::markdown::{Frontmatter, Unclosed};
 use crate::formats::{Site, Writing, dates};
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::id::digest;
-use crate::model::outline::Outline;
+use crate::model::outline::{Outline, StaleNote};
 use crate::model::phrase::Phrase;
 use crate::model::status::{Problem, Trust};
 use crate::model::text::{Text, one_line};
@@ -27,6 +27,7 @@ pub struct Tree<'a> {
     /// Where `.gsd` leads, if that is the folder in which GSD keeps this project's state.
     external: Option<PathBuf>,
     problems: RefCell<Vec<Problem>>,
+    stale_notes: RefCell<Vec<(Time, StaleNote)>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -111,6 +112,7 @@ impl<'a> Tree<'a> {
             top: Folder::default(),
             external: None,
             problems: RefCell::default(),
+            stale_notes: RefCell::default(),
         };
         tree.top = tree.list(String::new());
         if tree.top.get(".gsd").is_some_and(|entry| entry.is_link) {
@@ -303,6 +305,22 @@ impl<'a> Tree<'a> {
     pub fn stale(&self, path: &str, why: &Phrase) {
         let verdict = phrase!("stale, passed over:", "obsoleto, ignorado:");
         self.report(path, verdict.then(why), false);
+    }
+
+    /// Reports a note as [`stale`](Self::stale), and keeps it for the reader to judge too.
+    pub fn pass_over(&self, written: Time, note: StaleNote) {
+        self.stale(&note.path, &note.why);
+        let mut notes = self.stale_notes.borrow_mut();
+        if notes.iter().all(|(_, known)| known.path != note.path) {
+            let place = notes.partition_point(|(other, _)| *other >= written);
+            notes.insert(place, (written, note));
+        }
+    }
+
+    /// `outline` with the notes that have been passed over.
+    pub fn with_stale_notes(&self, outline: Outline) -> Outline {
+        let stale_notes = self.stale_notes.borrow().iter().map(|it| it.1.clone()).collect();
+        Outline { stale_notes, ..outline }
     }
 
     /// Lowers the trust of `outline` if a plan that it rests on could not be read.

@@ -39,6 +39,12 @@ pub struct Call {
     pub writes: Vec<Written>,
     #[serde(skip_serializing_if = "is_default")]
     pub checks: Vec<Check>,
+    /// The kinds of the other programs that a command runs, such as `git push`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub programs: Vec<Text>,
+    /// The files outside the project that an edit names.
+    #[serde(skip_serializing_if = "is_default")]
+    pub outside: Vec<Text>,
     /// The whole of a question or a plan.
     #[serde(skip_serializing_if = "is_default")]
     pub body: Text,
@@ -128,7 +134,7 @@ pub struct CallResult {
     /// What a test runner's closing words said.
     #[serde(skip_serializing_if = "is_default")]
     pub verdict: Option<bool>,
-    /// What went wrong; for a rejection, what the user said.
+    /// What went wrong, or else the end of a step's output. For a rejection, what the user said.
     #[serde(skip_serializing_if = "is_default")]
     pub detail: Text,
     /// What it changed, each with its version afterwards.
@@ -136,7 +142,19 @@ pub struct CallResult {
     pub writes: Vec<Written>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    BorshSerialize,
+    BorshDeserialize,
+    JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Succeeded,

@@ -156,6 +156,10 @@ pub enum Event {
     Inherited {
         task: TaskId,
         words: Vec<Word>,
+        /// The session's previous task. Its words are named and not copied, so that they are known
+        /// only where that task is.
+        #[serde(default, skip_serializing_if = "is_default")]
+        after: Option<TaskId>,
     },
     /// Stands for records that were forgotten or pruned. The session had started `segments` tasks
     /// by then, and its transcript up to `until` is not to be read again.

@@ -6,10 +6,9 @@ use super::{Fold, Unapplied, UndoKind, Undoable};
 use crate::model::event::{Act, Save, Swap, TodoStatus};
 use crate::model::id::TaskId;
 use crate::model::session::{Break, Turn};
-use crate::model::shell::Check;
 use crate::model::status::{Cause, Resumption};
 use crate::model::task::{
-    Approval, CheckRun, Closing, NoteKind, Saved, SavedNote, Standing, Task, Word, WordKind,
+    Approval, Closing, NoteKind, Saved, SavedNote, Standing, Task, Word, WordKind,
 };
 use crate::model::text::Text;
 use crate::model::time::Time;
@@ -31,19 +30,7 @@ impl Fold<'_> {
             }
             Act::Allowed { command } => drop(self.ledger.allowed.insert(command.clone())),
             Act::Verified { check, passed, exit, detail } => {
-                let (check, passed, exit) = (Check::clone(check), Some(*passed), *exit);
-                let detail = detail.clone();
-                let run = CheckRun {
-                    seq,
-                    at,
-                    check,
-                    passed,
-                    exit,
-                    detail,
-                    after_edit: 0,
-                    broken_here: false,
-                };
-                self.task_named(id).record_check(run);
+                self.task_named(id).verified((seq, at), check, (*passed, *exit), detail);
             }
             Act::Linked { outline } => self.task_named(id).linked = Some(outline.clone()),
             Act::Run(act) => self.run_act(id, act),
@@ -184,14 +171,12 @@ impl Task {
     pub(super) fn void_progress(&mut self, span: Range<i64>) {
         let holds = |seq: i64| !span.contains(&seq);
         self.checks.retain(|run| holds(run.seq));
-        self.commands.retain(|ran| holds(ran.seq));
-
-        self.findings.retain(|finding| holds(finding.seq));
-        self.reports.retain(|report| holds(report.seq));
+        self.last_runs.retain(|run| holds(run.seq));
+        self.conversation.entries.retain(|entry| holds(entry.seq));
+        self.summary.take_if(|summary| !holds(summary.seq));
         self.unanswered.retain(|call| holds(call.seq));
         self.notes.retain(|note| holds(note.seq) || note.kind != NoteKind::Done);
         self.reply.take_if(|reply| !holds(reply.seq));
-        self.remark.take_if(|remark| !holds(remark.seq));
         self.plan.take_if(|plan| !holds(plan.seq));
         if !holds(self.todos.seq) {
             self.todos.value.clear();

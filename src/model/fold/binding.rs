@@ -1,11 +1,15 @@
 //! Which task a session is working on.
 
+use std::collections::HashSet;
+
 use super::Fold;
-use crate::model::cues;
 use crate::model::id::TaskId;
 use crate::model::session::{Heritage, Turn};
 use crate::model::task::{Closing, Stint, Task, Word, WordKind};
-use crate::model::text::Text;
+
+/// How much of a session's earlier words a task inherits. It is more than a brief can hold, so a
+/// brief always says when some are missing.
+const INHERITED_BYTES: usize = 64 * 1024;
 
 impl Fold<'_> {
     /// The session's task, started now if it has none.
@@ -26,22 +30,21 @@ impl Fold<'_> {
     pub(super) fn start(&mut self, id: &TaskId) {
         self.session.segments += 1;
         self.join(id);
-        let inherited = match &self.session.heritage {
+        match self.session.heritage.clone() {
             Some(Heritage::Forked(parent)) => {
-                self.ledger.tasks.get(parent).map(|it| it.words.clone())
+                let words = self.ledger.tasks.get(&parent).map(|it| it.words.clone());
+                self.inherited(id, &words.unwrap_or_default(), None);
             }
-            Some(Heritage::Left(earlier)) => {
-                self.ledger.tasks.get(earlier).map(|it| standing_rules(it))
-            }
-            None => None,
-        };
-        self.task_named(id).words.splice(..0, inherited.unwrap_or_default());
+            Some(Heritage::Left(earlier)) => self.inherited(id, &[], Some(&earlier)),
+            None => {}
+        }
     }
 
     /// Makes this session the owner of `id`. A turn that has changed nothing yet goes with it.
     pub(super) fn join(&mut self, id: &TaskId) {
         let moving = self.session.task.as_ref() != Some(id);
-        let words = if moving { self.withdraw_turn() } else { Vec::new() };
+        let mut words = if moving { self.withdraw_turn() } else { Vec::new() };
+        words.append(&mut self.session.waiting_words);
         self.session.task = Some(id.clone());
         let (journal, seq, at) = (self.journal, self.seq, self.at);
         let (worktree, witness) = (self.session.seat.worktree.clone(), self.session.seat.witness);
@@ -50,6 +53,7 @@ impl Fold<'_> {
             if self.session.turn == Turn::Open { self.session.turn_info.began } else { seq };
         let task = self.task_named(id);
         task.words.extend(words);
+        task.words.sort_by_key(|word| word.seq);
         (task.worktree, task.witness, task.claim) = (worktree, witness, None);
         task.closing.take_if(|closing| *closing == Closing::Discarded);
         task.head = task.head.take().or(head);
@@ -80,7 +84,7 @@ impl Fold<'_> {
         };
         let first = task.words.partition_point(|word| !untouched || word.seq < info.began);
         let words = task.words.split_off(first);
-        let nothing_left = task.words.iter().all(|word| word.kind == WordKind::Rule)
+        let nothing_left = task.spoken().all(|word| word.kind == WordKind::Rule)
             && task.files.is_empty()
             && task.saved.is_none()
             && task.stints.len() == 1;
@@ -124,13 +128,31 @@ impl Fold<'_> {
     }
 }
 
-/// The agent still has the earlier task's rules in its context, so its successor needs them too.
-fn standing_rules(task: &Task) -> Vec<Word> {
-    let rules_in = |word: &Word| {
-        let is_rule =
-            |sentence: &&str| word.kind == WordKind::Rule || cues::sounds_like_rule(sentence);
-        let rules: String = cues::sentences(&word.text).filter(is_rule).collect();
-        (!rules.is_empty()).then(|| Word::new(word.seq, WordKind::Rule, Text::long(&rules)))
+impl Task {
+    pub(super) fn inherit(&mut self, words: impl Iterator<Item = Word>) {
+        let mut known: HashSet<_> =
+            self.words.iter().map(|word| (word.seq, word.text.clone())).collect();
+        let new = words.filter(|word| known.insert((word.seq, word.text.clone())));
+        self.words.extend(new.map(|word| Word { is_inherited: true, ..word }));
+        self.words.sort_by_key(|word| word.seq);
+    }
+}
+
+/// The agent still has the earlier task's words in its context, so its successor needs them too.
+pub(super) fn as_context(task: &Task) -> Vec<Word> {
+    let mut bytes = 0;
+    let fits = |word: &&Word| {
+        let has_room = bytes < INHERITED_BYTES;
+        bytes += word.text.len();
+        has_room
     };
-    task.words.iter().filter(|word| word.kind != WordKind::Answer).filter_map(rules_in).collect()
+    let count = task.words.iter().rev().take_while(fits).count();
+    let latest = &task.words[task.words.len() - count..];
+    let inherit = |word: &Word| match word.kind {
+        WordKind::Rule => word.clone(),
+        // The call that it refused is no part of this task.
+        WordKind::Feedback => Word::new(word.seq, WordKind::Context, word.text.clone()),
+        _ => Word { kind: WordKind::Context, ..word.clone() },
+    };
+    latest.iter().map(inherit).collect()
 }

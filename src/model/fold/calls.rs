@@ -1,16 +1,18 @@
 //! Tool calls: their results, and what becomes of those that get none.
 
 use super::Fold;
+use crate::model::conversation::{Content, Ending, Step, Voice};
 use crate::model::event::{Call, CallKind, CallResult, Effect, Outcome};
 use crate::model::file_history::Spell;
 use crate::model::session::{Pending, Turn};
-use crate::model::task::{Dated, Fate, Ran, Task, Unanswered, Word, WordKind};
+use crate::model::task::{Dated, Fate, Task, Unanswered, Word, WordKind};
 use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::model::version::Head;
 
-/// How many distinct commands a task remembers. The journal has them all.
-const COMMANDS_KEPT: usize = 100;
+/// How many commits, and edited files outside the project, a task remembers.
+const LATEST_KEPT: usize = 20;
+const READS_KEPT: usize = 6;
 /// A transcript tells of a call right after its hook does, so few ever wait for it.
 const UNJUDGED_KEPT: usize = 8;
 
@@ -30,7 +32,14 @@ impl Fold<'_> {
             }
         }
         match call.kind {
-            CallKind::Plan => self.session.proposed_plan = Some(call.body.clone()),
+            CallKind::Plan => {
+                self.session.proposed_plan = Some(call.body.clone());
+                let (seq, proposal) =
+                    (self.seq, Content::Message(Voice::Proposal, call.body.clone()));
+                if let Some(task) = self.task() {
+                    task.converse(seq, proposal);
+                }
+            }
             CallKind::Question => self.question_put(&call.label),
             _ => {}
         }
@@ -52,6 +61,13 @@ impl Fold<'_> {
         let Some(pending) = index.map(|index| self.session.pending.remove(index)) else {
             return self.late_result(result);
         };
+        let has_read = matches!(result.outcome, Outcome::Succeeded | Outcome::Ran)
+            && pending.call.agent.is_none();
+        if let Some(task) = self.task().filter(|_| has_read) {
+            for path in &pending.call.reads {
+                keep_latest(&mut task.latest_reads, path.clone(), READS_KEPT);
+            }
+        }
         match result.outcome {
             Outcome::Denied => {}
             Outcome::Stopped => self.leave_unanswered(&pending, Fate::StoppedByUser),
@@ -76,7 +92,8 @@ impl Fold<'_> {
         let at = self.at;
         if let Some(task) = self.task() {
             task.background.retain(|label| *label != call.label);
-            task.record_run((seq, at), &call, result);
+            task.record_checks((seq, at), &call.checks, result);
+            task.amend_step(seq, ending(&call, result), &result.detail);
         }
     }
 
@@ -116,8 +133,10 @@ impl Fold<'_> {
             task.background.retain(|label| *label != call.label);
             task.background.push(call.label.clone());
         } else {
-            task.record_run((seq, at), call, result);
+            task.record_checks((seq, at), &call.checks, result);
         }
+        task.edits += u32::from(edited);
+        task.record_step((seq, at), pending, result);
         if edited {
             task.worktree = worktree;
         }
@@ -161,8 +180,7 @@ impl Fold<'_> {
         let (journal, seq, at, call) = (self.journal, self.seq, self.at, &pending.call);
         let matters = call.effect == Effect::Step
             || fate != Fate::StoppedByUser
-                && (call.kind == CallKind::Shell && call.effect == Effect::Look
-                    || matches!(call.kind, CallKind::Subagent | CallKind::Question));
+                && matches!(call.kind, CallKind::Subagent | CallKind::Question);
         let Some(task) = self.task().filter(|_| matters) else { return };
         task.note_unanswered(seq, pending, fate);
         task.record_possible_writes(journal, seq, pending);
@@ -175,31 +193,37 @@ impl Fold<'_> {
 
 impl Task {
     fn note_unanswered(&mut self, seq: i64, pending: &Pending, fate: Fate) {
-        let (label, folder) = (pending.call.label.clone(), pending.call.folder.clone());
+        let Call { label, body, folder, .. } = &pending.call;
+        let (label, folder) = (if body.is_empty() { label } else { body }.clone(), folder.clone());
         self.unanswered.retain(|earlier| earlier.label != label);
         self.unanswered.push(Unanswered { seq, at: pending.at, label, folder, fate });
     }
 
-    fn record_run(&mut self, (seq, at): (i64, Time), call: &Call, result: &CallResult) {
-        if !call.checks.is_empty() {
-            self.record_checks((seq, at), &call.checks, result);
-        } else if call.kind != CallKind::Write {
-            self.record_command(seq, call, result);
+    fn record_step(&mut self, (seq, at): (i64, Time), pending: &Pending, result: &CallResult) {
+        let (call, ending) = (&pending.call, ending(&pending.call, result));
+        let step = Step { label: call.label.clone(), by_subagent: call.agent.is_some(), ending };
+        self.converse(seq, Content::Step(step));
+        self.note_run((seq, at), call, ending, &result.detail);
+        if call.programs.iter().any(|kind| &**kind == "git commit") {
+            keep_latest(&mut self.commit_times, (pending.at, at), LATEST_KEPT);
+        }
+        for path in &call.outside {
+            keep_latest(&mut self.outside_files, path.clone(), LATEST_KEPT);
         }
     }
 
-    fn record_command(&mut self, seq: i64, call: &Call, result: &CallResult) {
-        let succeeded = match result.outcome {
-            Outcome::Succeeded => Some(true),
-            Outcome::Failed => Some(false),
-            _ => None,
-        };
-        self.commands.retain(|earlier| earlier.label != call.label);
-        if self.commands.len() == COMMANDS_KEPT {
-            self.commands.remove(0);
+    /// Adds what was learnt later of the step at `seq`.
+    fn amend_step(&mut self, seq: i64, ending: Ending, output: &Text) {
+        let entry = self.conversation.entries.iter_mut().rfind(|entry| entry.seq == seq);
+        if let Some(Content::Step(step)) = entry.map(|entry| &mut entry.content) {
+            step.ending = ending;
         }
-        let (label, detail) = (call.label.clone(), result.detail.clone());
-        self.commands.push(Ran { seq, label, succeeded, exit: result.exit, detail });
+        if let Some(run) = self.last_runs.iter_mut().rfind(|run| run.seq == seq) {
+            run.ending = ending;
+            if !output.is_empty() {
+                run.output = output.clone();
+            }
+        }
     }
 
     /// A step serves the latest request and whatever the user has said since.
@@ -212,4 +236,15 @@ impl Task {
             }
         }
     }
+}
+
+fn ending(call: &Call, result: &CallResult) -> Ending {
+    let hides_exit = call.checks.iter().any(|check| !check.success_decides);
+    Ending { outcome: result.outcome, exit: result.exit, verdict: result.verdict, hides_exit }
+}
+
+fn keep_latest<T: PartialEq>(list: &mut Vec<T>, item: T, most: usize) {
+    list.retain(|earlier| *earlier != item);
+    list.drain(..list.len().saturating_sub(most - 1));
+    list.push(item);
 }

@@ -1,8 +1,10 @@
 //! Checks: which pass, which fail, and which this task broke.
 
-use crate::model::event::{CallResult, Outcome};
+use crate::model::conversation::Ending;
+use crate::model::event::{Call, CallKind, CallResult, Outcome};
 use crate::model::shell::Check;
 use crate::model::task::{CheckRun, Task};
+use crate::model::text::Text;
 use crate::model::time::Time;
 
 /// How many distinct checks a task remembers; the oldest that does not fail goes first.
@@ -29,7 +31,6 @@ impl Task {
             passed,
             exit,
             detail: result.detail.clone(),
-            after_edit: 0,
             broken_here: false,
         };
         for check in checks {
@@ -47,8 +48,24 @@ impl Task {
         self.clear_mended_chains();
     }
 
+    /// Records a check that we ran ourselves.
+    pub(super) fn verified(
+        &mut self,
+        (seq, at): (i64, Time),
+        check: &Check,
+        (passed, exit): (bool, Option<i32>),
+        detail: &Text,
+    ) {
+        let (label, checks) = (check.command.clone(), vec![check.clone()]);
+        let call = Call { kind: CallKind::Shell, label, checks, ..Call::default() };
+        let outcome = if passed { Outcome::Succeeded } else { Outcome::Failed };
+        let ending = Ending { outcome, exit, verdict: Some(passed), hides_exit: false };
+        self.note_run((seq, at), &call, ending, detail);
+        let (check, passed, detail) = (check.clone(), Some(passed), detail.clone());
+        self.record_check(CheckRun { seq, at, check, passed, exit, detail, broken_here: false });
+    }
+
     pub(super) fn record_check(&mut self, mut run: CheckRun) {
-        run.after_edit = self.last_edit;
         let same =
             |other: &CheckRun| run.check.covers(&other.check) && other.check.covers(&run.check);
         match run.passed {
@@ -62,9 +79,16 @@ impl Task {
                 self.checks.retain(|earlier| !same(earlier));
                 run.broken_here = broken_here;
             }
-            // A run with no verdict changes nothing that is known.
-            None if self.checks.iter().any(same) => return,
-            None => {}
+            // A run with no verdict proves nothing, but a failure stands only as the latest run.
+            None => {
+                let is_outdated = |earlier: &CheckRun| {
+                    earlier.passed != Some(true) && run.check.covers(&earlier.check)
+                };
+                self.checks.retain(|earlier| !is_outdated(earlier));
+                if self.checks.iter().any(same) {
+                    return;
+                }
+            }
         }
         if self.checks.len() >= CHECKS_KEPT {
             let least_useful = self.checks.iter().position(|run| run.passed != Some(false));

@@ -44,7 +44,14 @@ impl Task {
         self.words.extend(other.words);
         self.stints.extend(other.stints);
         self.skills.extend(other.skills);
-        self.commands.extend(other.commands);
+        self.last_runs.extend(other.last_runs.into_iter().map(|mut run| {
+            run.edits_before += self.edits;
+            run
+        }));
+        self.edits += other.edits;
+        self.conversation.entries.extend_from_slice(&other.conversation.entries);
+        self.commit_times.extend(other.commit_times);
+        self.outside_files.extend(other.outside_files);
         self.commits.extend(other.commits);
         other.checks.into_iter().for_each(|run| self.record_check(run));
         for (path, mut file) in other.files {

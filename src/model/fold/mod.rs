@@ -116,7 +116,12 @@ impl Event {
     pub fn is_order_free(&self) -> bool {
         matches!(
             self,
-            Self::Said { .. } | Self::Lineage { .. } | Self::Usage { .. } | Self::TranscriptRead(_)
+            Self::Said { .. }
+                | Self::Summarised { .. }
+                | Self::OnBranch { .. }
+                | Self::Lineage { .. }
+                | Self::Usage { .. }
+                | Self::TranscriptRead(_)
         )
     }
 
@@ -139,7 +144,9 @@ impl Fold<'_> {
             Event::Seated(seat) => self.seated(seat),
             Event::Started(Start::Fork) => self.forked_in_place(),
             Event::Started(_) | Event::Compacted => {}
-            Event::Summarised { .. } | Event::Attached { .. } | Event::OnBranch { .. } => {}
+            Event::Summarised { text } => self.summarised(text),
+            Event::Attached { file } => self.attached(file),
+            Event::OnBranch { name } => self.session.branch = Some(name.clone()),
             Event::Forked { parent } => self.forked_from(parent),
             Event::Prompt(prompt) => self.prompt(prompt),
             Event::Answered { question, answer } => self.answered(question, answer),
@@ -184,7 +191,7 @@ impl Fold<'_> {
             Event::Released => self.release(),
             Event::Nudged => self.nudged(),
             Event::Arrived(_) | Event::FilesLeft { .. } => {}
-            Event::Inherited { task, words } => self.inherited(task, words),
+            Event::Inherited { task, words, after } => self.inherited(task, words, after.as_ref()),
             Event::Erased { segments, until } => self.erased(*segments, *until),
             Event::Task { task, act } => self.act(task, act),
         }
@@ -246,9 +253,13 @@ impl Fold<'_> {
             self.session.last_at = at;
         }
         let turn = if self.session.is_busy() { Turn::Open } else { self.session.turn.clone() };
-        let Some(task) = self.task() else { return };
+        let id = self.session.task.as_ref();
+        let Some(task) = id.and_then(|id| self.ledger.tasks.get_mut(id)) else { return };
         task.last_seq = seq;
         if is_activity {
+            if task.head.is_none() && task.branch != self.session.branch {
+                task.branch.clone_from(&self.session.branch);
+            }
             task.last_at = at;
             task.offers = 0;
         }

@@ -1,12 +1,11 @@
 //! What the agent planned and said: plans, todos, skills, remarks and subagents' reports.
 
 use super::Fold;
+use crate::model::conversation::{Content, Voice};
 use crate::model::event::{TodoStatus, TodoUpdate};
 use crate::model::session::Turn;
-use crate::model::task::Dated;
+use crate::model::task::{Dated, Task};
 use crate::model::text::Text;
-
-const REPORTS_KEPT: usize = 5;
 
 impl Fold<'_> {
     pub(super) fn plan_accepted(&mut self, plan: &Text) {
@@ -63,11 +62,8 @@ impl Fold<'_> {
         self.session.subagents.remove(id);
         self.abandon_calls(None, |pending| pending.call.agent.as_deref() == Some(id));
         let seq = self.seq;
-        if let Some(task) = self.task().filter(|_| !reply.is_empty()) {
-            if task.reports.len() == REPORTS_KEPT {
-                task.reports.remove(0);
-            }
-            task.reports.push(Dated { seq, value: reply.clone() });
+        if let Some(task) = self.task() {
+            task.converse(seq, Content::Message(Voice::Report, reply.clone()));
         }
     }
 
@@ -84,11 +80,22 @@ impl Fold<'_> {
 
     pub(super) fn said(&mut self, text: &Text) {
         let seq = self.seq;
-        self.task().into_iter().for_each(|task| task.note_finding(seq, text));
-        if let Some(task) =
-            self.task().filter(|task| task.remark.as_ref().is_none_or(|it| it.seq < seq))
-        {
-            task.remark = Some(Dated { seq, value: text.clone() });
+        if let Some(task) = self.task_back_then() {
+            task.converse(seq, Content::Message(Voice::Remark, text.clone()));
         }
+    }
+
+    pub(super) fn summarised(&mut self, text: &Text) {
+        let seq = self.seq;
+        let is_older = |task: &&mut Task| task.summary.as_ref().is_none_or(|it| it.seq < seq);
+        if let Some(task) = self.task_back_then().filter(is_older) {
+            *task.summary = Some(Dated { seq, value: text.clone() });
+        }
+    }
+
+    /// A transcript may be read after the session has moved on to another task.
+    fn task_back_then(&mut self) -> Option<&mut Task> {
+        let span = &self.session.spans[self.session.span_at(self.seq)?];
+        self.ledger.tasks.get_mut(span.task.as_ref()?).map(Box::as_mut)
     }
 }

@@ -1,6 +1,7 @@
 //! Which stretch of a journal belongs to which task, and what stands in for one that was erased.
 
 use super::Fold;
+use super::binding::as_context;
 use crate::model::id::TaskId;
 use crate::model::session::{Heritage, Turn, TurnInfo};
 use crate::model::task::Word;
@@ -42,14 +43,15 @@ impl Fold<'_> {
         session.heritage = Some(Heritage::Left(TaskId::of_segment(self.journal, 0)));
         (session.turn, session.turn_info) = (Turn::Ended, TurnInfo::default());
         (session.proof, session.proposed_plan) = (None, None);
+        session.waiting_words.clear();
         session.pending.clear();
         session.subagents.clear();
     }
 
-    pub(super) fn inherited(&mut self, task: &TaskId, words: &[Word]) {
-        let known = &mut self.task_named(task).words;
-        let is_new = |word: &&Word| !known.iter().any(|it| it.seq == word.seq);
-        let new: Vec<_> = words.iter().filter(is_new).cloned().collect();
-        known.splice(..0, new);
+    pub(super) fn inherited(&mut self, task: &TaskId, words: &[Word], after: Option<&TaskId>) {
+        let earlier = after.and_then(|id| self.ledger.tasks.get(id)).map(|it| as_context(it));
+        let task = self.task_named(task);
+        task.predecessor = after.cloned().or(task.predecessor.take());
+        task.inherit(words.iter().cloned().chain(earlier.unwrap_or_default()));
     }
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::Fold;
+use crate::model::conversation::{Content, Voice};
 use crate::model::cues;
 use crate::model::session::{Break, Turn, TurnInfo};
 use crate::model::status::Cause;
@@ -34,7 +35,7 @@ impl Fold<'_> {
         let (seq, info) = (self.seq, self.session.turn_info.clone());
         let Some(task) = self.task() else { return };
         if !reply.is_empty() {
-            task.note_finding(seq, reply);
+            task.converse(seq, Content::Message(Voice::Reply, reply.clone()));
             task.reply = Some(Dated { seq, value: reply.clone() });
         }
         // A turn with no request of its own finishes older ones only by working on them. A

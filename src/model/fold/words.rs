@@ -1,14 +1,15 @@
 //! The user's words: requests, answers, replies to approvals, and rewinds.
 
 use super::Fold;
+use crate::model::conversation::{Content, Voice};
 use crate::model::cues::{self, Intent};
 use crate::model::event::{Author, Prompt};
 use crate::model::session::{Proof, Turn};
 use crate::model::status::Cause;
 use crate::model::task::{Fate, Standing, Task, Word, WordKind};
-use crate::model::text::{Text, cut_middle};
+use crate::model::text::Text;
 
-/// A reply this short means little without what it answers.
+/// A reply this short answers a question, and asks for nothing of its own.
 const SHORT_REPLY_BYTES: usize = 80;
 
 impl Fold<'_> {
@@ -19,16 +20,44 @@ impl Fold<'_> {
         if !mid_turn {
             self.open_turn(prompt.turn.clone(), prompt.planning);
         }
-        if prompt.author != Author::User || prompt.text.is_empty() {
-            return;
+        let seq = self.seq;
+        match prompt.author {
+            _ if prompt.text.is_empty() => return,
+            Author::User => {}
+            Author::Agent => {
+                return self
+                    .own_task()
+                    .converse(seq, Content::Message(Voice::Prompt, prompt.text.clone()));
+            }
+            Author::Host | Author::Us => return,
         }
         match cues::intent(&prompt.text) {
             Intent::CarryOn => self.carry_on(),
             Intent::Status => self.session.turn_info.status_only = true,
             Intent::Acknowledge if !self.session.has_context() => self.carry_on(),
             Intent::Acknowledge if self.session.is_between_tasks() => {}
-            intent => self.user_said(prompt, intent, mid_turn),
+            intent => return self.user_said(prompt, intent, mid_turn),
         }
+        // It starts no task, but whatever else it may mean, a successor reads it.
+        let word = Word::new(seq, WordKind::Context, prompt.text.clone());
+        self.words().push(Word { turn: prompt.turn.clone(), ..word });
+    }
+
+    /// Where the user's words go now.
+    fn words(&mut self) -> &mut Vec<Word> {
+        match self.session.task.as_ref().and_then(|id| self.ledger.tasks.get_mut(id)) {
+            Some(task) => &mut task.words,
+            None => &mut self.session.waiting_words,
+        }
+    }
+
+    pub(super) fn attached(&mut self, file: &str) {
+        let (seq, began) = (self.seq, self.session.turn_info.began);
+        let words = self.words();
+        if words.last().is_none_or(|word| word.seq < began) {
+            words.push(Word::new(seq, WordKind::Context, Text::default()));
+        }
+        words.last_mut().into_iter().for_each(|word| word.attachments.push(file.to_owned()));
     }
 
     fn carry_on(&mut self) {
@@ -51,24 +80,10 @@ impl Fold<'_> {
         let diverts = intent == Intent::Request && !mid_turn && self.divert(text);
         let task = self.own_task();
         let put = task.open_question().filter(|_| !mid_turn).map(str::to_owned);
-        let spoken_last = task.words.last().map_or(0, |word| word.seq);
-        let reply = task.reply.as_ref().filter(|reply| reply.seq > spoken_last && !mid_turn);
-        let question = put.as_deref();
         let is_answer = intent == Intent::Acknowledge
-            || question.is_some()
+            || put.is_some()
                 && text.len() < SHORT_REPLY_BYTES / 4
                 && cues::words(text).count() <= 2;
-        let answers_question = question.is_some() && text.len() < SHORT_REPLY_BYTES;
-        let about = match reply {
-            // "b" and "Which one?" say nothing without the options that came before them.
-            Some(reply) if is_answer && question.is_some_and(|it| it.len() < SHORT_REPLY_BYTES) => {
-                Text::short(cues::last_sentences(&reply.value, Text::SHORT))
-            }
-            Some(reply) if is_answer || answers_question => {
-                Text::short(&cut_middle(question.unwrap_or(&reply.value), 300))
-            }
-            _ => Text::default(),
-        };
         let kind = match () {
             () if mid_turn => WordKind::Aside,
             () if is_answer => WordKind::Answer,
@@ -82,11 +97,7 @@ impl Fold<'_> {
         if kind == WordKind::Request && stopped && !cues::is_only_rules(text) {
             task.abandon_open_requests();
         }
-        task.words.push(Word {
-            turn: prompt.turn.clone(),
-            about,
-            ..Word::new(seq, kind, text.clone())
-        });
+        task.words.push(Word { turn: prompt.turn.clone(), ..Word::new(seq, kind, text.clone()) });
         if kind == WordKind::Answer {
             self.reopen_latest_request();
         } else if kind == WordKind::Request {
@@ -151,7 +162,8 @@ impl Fold<'_> {
 
 impl Task {
     fn abandon_open_requests(&mut self) {
-        for word in self.words.iter_mut().rev().take_while(|word| word.standing == Standing::Open) {
+        let spoken = self.words.iter_mut().rev().filter(|word| word.kind != WordKind::Context);
+        for word in spoken.take_while(|word| word.standing == Standing::Open) {
             word.standing = Standing::Abandoned;
         }
     }
@@ -162,8 +174,7 @@ impl Task {
         if cues::is_question(reply) || cues::puts_off(reply) {
             return;
         }
-        let spoken =
-            self.words.iter().rfind(|word| word.kind != WordKind::Rule).map(|word| word.seq);
+        let spoken = self.spoken().rfind(|word| word.kind != WordKind::Rule).map(|word| word.seq);
 
         for approval in self.approvals.iter_mut().filter(|approval| approval.reply.is_none()) {
             let was_put = spoken < Some(approval.seq)
@@ -176,7 +187,7 @@ impl Task {
 
     /// The question that the agent's last reply ends with, if the user has said nothing since.
     fn open_question(&self) -> Option<&str> {
-        let spoken = self.words.last().map_or(0, |word| word.seq);
+        let spoken = self.spoken().next_back().map_or(0, |word| word.seq);
         cues::closing_question(&self.reply.as_ref().filter(|reply| reply.seq > spoken)?.value)
     }
 

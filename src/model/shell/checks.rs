@@ -12,7 +12,8 @@ const RUNNERS: &str = "pytest unittest doctest tox nox mypy pyright basedpyright
     swiftlint ktlint prove busted gcc g++ cc c++ clang clang++ rustc javac xcodebuild";
 /// Formatters, which check only when told to leave the files alone.
 const FORMATTERS: &str = "black isort prettier rustfmt stylua";
-const INTERPRETERS: &str = "sh bash zsh dash python py node tsx ts-node ruby perl php lua Rscript";
+pub const INTERPRETERS: &str =
+    "sh bash zsh dash python py node tsx ts-node ruby perl php lua Rscript";
 /// Variables that change what is built.
 const BUILD_VARIABLES: &str =
     "RUSTFLAGS CARGO_BUILD_TARGET GOOS GOARCH GOFLAGS CGO_ENABLED CC CXX CFLAGS CXXFLAGS";
@@ -95,7 +96,8 @@ fn runner(head: &Word, arguments: &[Word]) -> Found {
         "make" | "gmake" => tasks("make", arguments),
         "mvn" | "mvnw" => tasks("mvn", arguments),
         "gradle" | "gradlew" => tasks("gradle", arguments),
-        "just" | "task" | "rake" => tasks(program, arguments),
+        "mise" | "moon" if listed("run r", verb) => tasks(program, after_first(arguments)),
+        "just" | "task" | "rake" | "mise" | "mage" | "invoke" | "poe" => tasks(program, arguments),
         _ if listed(RUNNERS, program) => named(program, arguments),
         _ if listed(FORMATTERS, program) && has("--check --check-only") => {
             named(program, arguments)

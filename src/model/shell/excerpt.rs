@@ -1,10 +1,10 @@
-//! Picks from a failed command's output the few lines that a successor needs.
+//! Picks from a call's output the few lines that a successor needs.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::output::{is_compiler_error, last_lines, says, starts};
-use crate::model::cues::{self, sounds_an_alarm};
+use crate::model::cues;
 use crate::model::text::{Text, one_line};
 use crate::redact;
 
@@ -22,6 +22,31 @@ const LINES_ALIKE: usize = 2;
 const FEW_LINES: usize = 12;
 /// How far back the opening of a private key is looked for.
 const KEY_LINES: usize = 128;
+
+/// How much is kept of the output of a call that did not fail.
+const END_BYTES: usize = 400;
+
+/// The last lines of a call's output.
+pub fn output_end(output: &str) -> Text {
+    let output = output.trim();
+    // A program that prints one word may be handing over a secret, with no name to know it by.
+    let is_one_word = !output.contains(char::is_whitespace)
+        && !output.starts_with(['{', '['])
+        && !output.contains("://");
+    if is_one_word && output.len() >= 8 || output.contains("PRIVATE KEY") {
+        return Text::default();
+    }
+    let (mut lines, mut bytes) = (Vec::new(), 0);
+    for line in last_lines(output) {
+        bytes += line.len() + 1;
+        if bytes > LONGEST_LINE || bytes > END_BYTES && !lines.is_empty() {
+            break;
+        }
+        lines.push(line);
+    }
+    lines.reverse();
+    Text::new(&lines.join("\n"), END_BYTES)
+}
 
 /// The lines of a failed command's output that say what went wrong.
 pub fn failure_excerpt(output: &str) -> Text {
@@ -100,7 +125,7 @@ impl Excerpt<'_> {
         if self.kept.contains_key(&at) {
             return;
         }
-        let alike = self.shapes.entry(cues::shape(line)).or_default();
+        let alike = self.shapes.entry(shape(line)).or_default();
         *alike += 1;
         if *alike <= LINES_ALIKE || self.lines.len() <= FEW_LINES {
             self.keep(at);
@@ -139,6 +164,17 @@ impl Excerpt<'_> {
             .find(|line| line.contains("PRIVATE KEY"))
             .is_some_and(|line| line.contains("-----BEGIN") && !line.contains("-----END"))
     }
+}
+
+/// The words of a line that stay the same from one such line to the next.
+fn shape(line: &str) -> Vec<&str> {
+    cues::words(line).filter(|word| !word.contains(char::is_numeric)).collect()
+}
+
+/// Whether a line has a word that reports of errors tend to have.
+fn sounds_an_alarm(line: &str) -> bool {
+    let alarms = "rror|ERROR|FAIL|failed|FATAL|Fatal|xception|panic|ssertion|Caused by";
+    alarms.split('|').any(|alarm| line.contains(alarm))
 }
 
 fn names_a_failed_test(line: &str) -> bool {

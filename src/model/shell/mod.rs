@@ -5,6 +5,7 @@ mod excerpt;
 mod exits;
 mod git;
 mod grammar;
+mod kinds;
 mod output;
 mod programs;
 mod scope;
@@ -24,7 +25,8 @@ use serde::{Deserialize, Serialize};
 use super::event::{Effect, WriteKind};
 use super::text::Text;
 
-pub use excerpt::failure_excerpt;
+pub use excerpt::{failure_excerpt, output_end};
+pub use kinds::acts_outside;
 pub use output::verdict;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,6 +38,8 @@ pub struct Command {
     pub reads: Vec<PathBuf>,
     pub writes: Vec<Target>,
     pub checks: Vec<Check>,
+    /// The kinds of the programs that it runs, apart from checks, looks and plain edits.
+    pub programs: Vec<Text>,
     /// It leaves a process behind, as with `&`.
     pub detaches: bool,
 }
@@ -81,12 +85,6 @@ impl Check {
         }
     }
 
-    /// Whether it goes by the name of a test runner, and not of a build or a linter.
-    pub fn runs_tests(&self) -> bool {
-        let names = ["test", "spec", "verify", "jest", "mocha", "pest", "phpunit", "tox"];
-        names.iter().any(|name| self.runner.contains(name))
-    }
-
     /// Whether this is the same check as `other`, or a wider one.
     pub fn covers(&self, other: &Check) -> bool {
         self.runner == other.runner
@@ -97,7 +95,10 @@ impl Check {
 
 /// Reads `command` as run in the folder `cwd` of the project at `root`.
 ///
-/// A check is listed only where its folder is known to be in the project.
-pub fn parse(command: &str, cwd: &Path, root: &Path) -> Command {
-    walk::judge(command, cwd, root)
+/// A check is listed only where its folder is known to be in the project. `resolve` is given the
+/// root and a folder, and follows the links in that folder's path.
+pub fn parse(command: &str, cwd: &Path, root: &Path, resolve: Resolve) -> Command {
+    walk::judge(command, cwd, root, resolve)
 }
+
+pub type Resolve = fn(&Path, &Path) -> PathBuf;

@@ -7,15 +7,17 @@ use super::exits::{self, Options, Proof};
 use super::programs::{self, Action, Change, Content, Output};
 use super::syntax::{Body, Joint, Reader, Redirect, Stage};
 use super::words::{Word, after_first, first, listed, skip_options};
-use super::{Check, Command, Target, checks, wrappers};
+use super::{Check, Command, Resolve, Target, checks, kinds, wrappers};
 use crate::model::event::{Effect, WriteKind};
 use crate::model::text::Text;
 
 const MAX_SOURCES: usize = 32;
+const MAX_PROGRAMS: usize = 8;
 
-pub fn judge(text: &str, cwd: &Path, root: &Path) -> Command {
+pub fn judge(text: &str, cwd: &Path, root: &Path, resolve: Resolve) -> Command {
     let mut walk = Walk {
         root,
+        resolve,
         reader: Reader::default(),
         place: Place { cwd: Some(cwd.into()), ..Place::default() },
         made_from: BTreeMap::new(),
@@ -25,6 +27,7 @@ pub fn judge(text: &str, cwd: &Path, root: &Path) -> Command {
             reads: Vec::new(),
             writes: Vec::new(),
             checks: Vec::new(),
+            programs: Vec::new(),
             detaches: false,
         },
     };
@@ -89,6 +92,7 @@ struct Context {
 
 struct Walk<'a> {
     root: &'a Path,
+    resolve: Resolve,
     reader: Reader,
     place: Place,
     /// The sources of each file written so far.
@@ -192,6 +196,9 @@ impl Walk<'_> {
         }
         let check = checks::recognise(&inner);
         let place = self.place.clone();
+        let cwd = place.cwd.as_deref().filter(|_| check.is_some());
+        let cwd = cwd.map(|cwd| (self.resolve)(self.root, cwd));
+        let folder = cwd.as_deref().and_then(|cwd| cwd.strip_prefix(self.root).ok());
         if !inner.elsewhere.is_empty() {
             self.place = Place::default();
         }
@@ -204,10 +211,13 @@ impl Walk<'_> {
             let script = self.reader.read(&text.text, context.depth);
             self.script(&script, &input, Context { options, ..context })
         } else {
-            self.perform(programs::judge(&inner.words), after_first(&inner.words), input)
+            let action = programs::judge(&inner.words);
+            if folder.is_none() && action.effect == Effect::Step && action.changes.is_empty() {
+                self.note_program(&inner.words);
+            }
+            self.perform(action, after_first(&inner.words), input)
         };
         self.place = place;
-        let folder = self.place.cwd.as_deref().and_then(|cwd| cwd.strip_prefix(self.root).ok());
         if let (Some((runner, scope)), Some(folder)) = (check, folder) {
             let typed: Vec<&str> = words.iter().map(|word| word.raw.as_str()).collect();
             // `xargs` may run it on anything, or not at all.
@@ -223,6 +233,13 @@ impl Walk<'_> {
             self.command.effect = Effect::Step;
         }
         output
+    }
+
+    fn note_program(&mut self, words: &[Word]) {
+        let (kind, programs) = (Text::new(&kinds::of(words), 80), &mut self.command.programs);
+        if programs.len() < MAX_PROGRAMS && !programs.contains(&kind) {
+            programs.push(kind);
+        }
     }
 
     /// Spells an absolute path under the check's folder as a relative one.

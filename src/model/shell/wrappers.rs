@@ -53,6 +53,9 @@ fn wrapped<'a>(program: &str, arguments: &'a [Word]) -> Option<&'a [Word]> {
         let rest = skip_options(arguments, valued);
         listed(verbs, first(rest)).then(|| skip_options(after_first(rest), valued))
     };
+    let following = |marks: &str| {
+        Some(&arguments[arguments.iter().position(|word| listed(marks, &word.text))? + 1..])
+    };
     Some(match program {
         "command" if listed("-v -V", first(arguments)) => return None,
         "command" | "builtin" | "exec" | "nohup" | "setsid" | "cross-env" | "c8" | "nyc" => {
@@ -72,7 +75,11 @@ fn wrapped<'a>(program: &str, arguments: &'a [Word]) -> Option<&'a [Word]> {
             after("run", UV_OPTIONS)?
         }
         "conda" | "mamba" | "micromamba" => after("run", "-n --name -p")?,
-        "bundle" => after("exec", "")?,
+        "bundle" | "asdf" | "rbenv" | "pyenv" => after("exec", "")?,
+        "direnv" => after_first(after("exec", "")?),
+        "mise" if listed("exec x", first(arguments)) => following("--")?,
+        "devbox" | "doppler" | "op" | "dotenvx" if first(arguments) == "run" => following("--")?,
+        "nix" if listed("develop shell", first(arguments)) => following("-c --command")?,
         "rustup" => after_first(after("run", "")?),
         "npm" => after("exec x", PACKAGE_OPTIONS)?,
         "pnpm" | "yarn" | "bun" => after("exec dlx x", PACKAGE_OPTIONS).or_else(|| {

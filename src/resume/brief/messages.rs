@@ -1,6 +1,6 @@
 //! The short things that we say to an agent.
 
-use super::page::quote;
+use super::quoting::quote;
 use super::{MARK, ago, how_it_stopped};
 use crate::model::capsule::Capsule;
 use crate::model::id::TaskId;

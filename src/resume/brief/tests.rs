@@ -4,59 +4,88 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::model::event::{Todo, TodoStatus};
+use crate::model::conversation::{Content, Ending, Step, Voice};
+use crate::model::event::{Call, CallKind, Outcome, Todo, TodoStatus};
 use crate::model::file_history::{FileRecord, Ownership};
 use crate::model::id::TaskId;
-use crate::model::outline::{Note, Outline};
-use crate::model::shell::Check;
+use crate::model::outline::{Note, Outline, StaleNote};
 use crate::model::task::{
-    Approval, CheckRun, Dated, Fate, NoteKind, Ran, SavedNote, Standing, Task, Unanswered, Word,
-    WordKind,
+    Approval, Dated, Fate, NoteKind, SavedNote, Task, Unanswered, Word, WordKind,
 };
 use crate::model::text::{is_unprintable, one_line};
-use crate::model::time::Time;
 use crate::model::version::Version;
+use crate::phrase;
 use crate::repo::Commit;
 use crate::resume::{ArtifactState, FileState, TaskFile};
 
 const FORGERY: &str = "FORGED";
+const USUAL: Size = Size { aim: AIM, most: LARGEST };
+const DONE: Ending =
+    Ending { outcome: Outcome::Succeeded, exit: None, verdict: None, hides_exit: false };
+const WARNING: &str = "Some of the user's words did not fit";
 
-fn brief_of(capsule: &Capsule, drift: &Drift, command: &str) -> String {
-    let subject = Subject {
+fn subject<'a>(capsule: &'a Capsule, drift: &'a Drift, command: &'a str) -> Subject<'a> {
+    Subject {
         capsule,
         drift,
         purpose: Purpose::Resume,
         now: Time::default(),
         command,
+        store: Path::new("/store"),
         elsewhere: None,
         still_running: Vec::new(),
         skills: capsule.task.skills.iter().collect(),
-        quotes: Quotes::new(capsule, command),
-    };
-    fit(&subject, BUDGET)
+    }
 }
 
 fn empty_task() -> Task {
     Task::new(TaskId::parse("0089c40f").unwrap())
 }
 
-/// The brief of a session in which each request but the last led to edits and was finished.
-fn brief_after(requests: impl IntoIterator<Item = String>) -> String {
-    let finished = |(text, seq): (String, i64)| Word {
-        standing: Standing::Finished,
-        led_to_steps: true,
-        led_to_edits: true,
-        ..Word::new(seq, WordKind::Request, Text::user(&text))
-    };
-    let mut task = empty_task();
-    task.words = requests.into_iter().zip(1..).map(finished).collect();
-    task.words.last_mut().unwrap().standing = Standing::Open;
-    brief_of(&Capsule::new(task), &Drift::default(), "rethread")
+/// A conversation, written in order.
+struct Talk(Task, i64);
+
+impl Talk {
+    fn new() -> Self {
+        Self(empty_task(), 0)
+    }
+
+    fn seq(&mut self) -> i64 {
+        self.1 += 1;
+        self.1
+    }
+
+    fn user(&mut self, text: &str) -> &mut Self {
+        let word = Word::new(self.seq(), WordKind::Request, Text::user(text));
+        self.0.words.push(word);
+        self
+    }
+
+    fn agent(&mut self, voice: Voice, text: &str) -> &mut Self {
+        let seq = self.seq();
+        self.0.converse(seq, Content::Message(voice, Text::long(text)));
+        self
+    }
+
+    fn step(&mut self, label: &str) -> &mut Self {
+        let (seq, label) = (self.seq(), Text::short(label));
+        self.0.converse(seq, Content::Step(Step { label, by_subagent: false, ending: DONE }));
+        self
+    }
+
+    fn brief_for(&self, purpose: Purpose, size: Size) -> String {
+        let (capsule, drift) = (Capsule::new(self.0.clone()), Drift::default());
+        Subject { purpose, ..subject(&capsule, &drift, "rethread") }.brief(size)
+    }
+
+    fn brief(&self) -> String {
+        self.brief_for(Purpose::Resume, USUAL)
+    }
 }
 
-fn routine(count: usize) -> impl Iterator<Item = String> {
-    let (verbs, things) = (["fix", "test", "rename", "log"], ["parser", "cache", "form"]);
-    (0..count).map(move |n| format!("{} the {} in part{n}.rs", verbs[n % 4], things[n % 3]))
+/// A line of about `bytes` that begins and ends with `name`.
+fn message(name: &str, bytes: usize) -> String {
+    format!("{name} begins {}{name} ends", "and so on ".repeat(bytes / 10))
 }
 
 /// Text that tries to leave its quotes, short or very long.
@@ -82,41 +111,33 @@ fn crammed(texts: &[Text], counts: [usize; 4]) -> (Capsule, Drift) {
     let kinds = [WordKind::Request, WordKind::Answer, WordKind::Feedback, WordKind::Rule];
     for (seq, kind) in (0..counts[0].min(8) as i64).zip(kinds.into_iter().cycle()) {
         task.words.push(Word { about: text(), ..Word::new(seq, kind, text()) });
-
-        task.reports.push(Dated { seq, value: text() });
-        task.reply = Some(Dated { seq, value: text() });
-        task.remark = Some(Dated { seq: seq + 1, value: text() });
+        task.words[0].attachments = vec![text().to_string()];
         task.plan = Some(Dated { seq, value: text() });
-        task.note_finding(seq, &text());
+        *task.summary = Some(Dated { seq, value: text() });
+        for voice in [Voice::Reply, Voice::Remark, Voice::Report, Voice::Prompt, Voice::Proposal] {
+            task.converse(seq, Content::Message(voice, text()));
+        }
+        task.converse(seq, Content::Step(Step { label: text(), by_subagent: true, ending: DONE }));
     }
     for seq in 0..counts[1] as i64 {
         let reply = (seq % 2 == 0).then(&mut text);
         task.approvals.push(Approval { seq, ask: text(), reply, granted: None });
         let (label, folder) = (text(), text().to_string());
-        task.unanswered.push(Unanswered { seq, at, label, folder, fate: Fate::InFlight });
-        task.background.push(text());
-        task.skills.insert(text());
-        let (label, detail) = (text(), text());
-        task.commands.push(Ran { seq, label, succeeded: Some(false), exit: None, detail });
-        let check = Check {
-            command: text(),
-            runner: text(),
-            folder: text().to_string(),
-            scope: Vec::new(),
-            success_decides: true,
-            failure_decides: true,
-        };
-        let (passed, detail) = (Some(seq % 2 == 1), text());
-        task.checks.push(CheckRun {
+        task.unanswered.push(Unanswered {
             seq,
             at,
-            check,
-            passed,
-            exit: None,
-            detail,
-            after_edit: 0,
-            broken_here: true,
+            label,
+            folder,
+            fate: [Fate::InFlight, Fate::OpenQuestion][seq as usize % 2],
         });
+        task.background.push(text());
+        task.skills.insert(text());
+        task.outside_files.push(text());
+        task.latest_reads = vec![text().to_string()];
+        let (kind, programs) = (CallKind::Shell, vec![Text::short(&seq.to_string())]);
+        let call =
+            Call { kind, programs, label: text(), folder: text().to_string(), ..Call::default() };
+        task.note_run((seq, at), &call, Ending { outcome: Outcome::Failed, ..DONE }, &text());
         task.todos.value.push(Todo {
             id: String::new(),
             text: text(),
@@ -141,12 +162,21 @@ fn crammed(texts: &[Text], counts: [usize; 4]) -> (Capsule, Drift) {
             revisions,
         };
         let path = text().to_string();
-        drift.files.push(TaskFile { path, ownership, state, uncommitted: true, live, record });
+        drift.files.push(TaskFile {
+            path,
+            ownership,
+            state,
+            uncommitted: true,
+            is_new: false,
+            lines: Some((1, 2)),
+            live,
+            record,
+        });
         drift.other_files.push(text().to_string());
         drift.artifacts.push((text().to_string(), ArtifactState::Missing));
         for commits in [&mut drift.commits.gained, &mut drift.commits.lost, &mut drift.own_commits]
         {
-            commits.push(Commit { id: "a".repeat(40), author: text(), subject: text() });
+            commits.push(Commit { id: "a".repeat(40), author: text(), subject: text(), at });
         }
     }
     for _ in 0..counts[3] {
@@ -156,9 +186,13 @@ fn crammed(texts: &[Text], counts: [usize; 4]) -> (Capsule, Drift) {
         outline.remaining.push(text());
         outline.newer.push(Note { label: "Log", text: text() });
         outline.reference.push(Note { label: "Notes", text: text() });
+        let (path, why) = (text().to_string(), text());
+        outline.stale_notes.push(StaleNote {
+            path,
+            why: phrase!("{why}", "{why}"),
+            open_items: vec![text()],
+        });
     }
-    // The fold keeps no more.
-    task.commands.truncate(100);
     (Capsule { outline: (counts[3] > 0).then_some(outline.into()), ..Capsule::new(task) }, drift)
 }
 
@@ -172,18 +206,19 @@ proptest! {
         texts in prop::collection::vec(hostile(), 1..8),
         counts in prop::array::uniform4(prop_oneof![8 => Just(0), 24 => 1..16_usize, 1 => Just(1000)]),
         folders in prop_oneof![4 => Just(0), 1 => 0..800_usize],
+        size in prop_oneof![Just(USUAL), (3000..9000_usize).prop_map(|most| Size { aim: most, most })],
     ) {
         let (capsule, drift) = crammed(&texts, counts);
         let command = "/deep".repeat(folders) + "rethread";
-        let brief = brief_of(&capsule, &drift, &command);
-        prop_assert!(brief.lines().next().is_some_and(|it| it.ends_with(capsule.id().as_str())));
-        prop_assert_eq!(brief.lines().last(), Some(LAST_LINE));
-        let others = [Some(words_alone(&capsule, &command)), drift_alone(&capsule, &drift, &command)];
-        for text in others.into_iter().flatten().chain([brief]) {
-            prop_assert!(text.len() <= BUDGET, "{} bytes", text.len());
-            prop_assert!(!text.contains(|c| c != '\n' && is_unprintable(c)));
-            let mut ours = text.lines().skip(1).filter(|it| it.starts_with(['#', '[']));
-            prop_assert!(!ours.any(|line| line.contains(FORGERY)), "{text}");
+        for purpose in [Purpose::Resume, Purpose::Compacted, Purpose::Unattended, Purpose::AcceptedPlan] {
+            let brief = Subject { purpose, ..subject(&capsule, &drift, &command) }.brief(size);
+            prop_assert!(brief.len() <= size.most, "{} bytes", brief.len());
+            prop_assert!(brief.starts_with(MARK) && brief.lines().last() == Some(LAST_LINE));
+            for text in drift_alone(&capsule, &drift, &command).into_iter().chain([brief]) {
+                prop_assert!(!text.contains(|c| !"\n\t".contains(c) && is_unprintable(c)));
+                let mut ours = text.lines().skip(1).filter(|it| it.starts_with(['#', '[']));
+                prop_assert!(!ours.any(|line| line.contains(FORGERY) && !line.contains("left out")), "{text}");
+            }
         }
         for tasks in [&[(&capsule, false)][..], &[(&capsule, true), (&capsule, false)]] {
             let offer = offer(tasks, counts[2].max(tasks.len()), Time::default(), &command);
@@ -194,181 +229,160 @@ proptest! {
 }
 
 #[test]
-fn a_task_with_everything_in_it_keeps_what_matters_most() {
+fn a_task_with_everything_in_it_has_every_part_in_order() {
     let texts = [Text::user(&"Some words, and then more of them. ".repeat(4))];
     let (capsule, drift) = crammed(&texts, [8, 1000, 2000, 40]);
-    let brief = brief_of(&capsule, &drift, "rethread");
-    for heading in ["What the user said", "Next action", "Changed since", "Failing checks"] {
-        assert!(brief.contains(&format!("\n## {heading}")), "{heading}: {brief}");
+    let brief = subject(&capsule, &drift, "rethread").brief(USUAL);
+    let headings: Vec<_> = brief.lines().filter_map(|line| line.strip_prefix("## ")).collect();
+    let expected = "Where it stands|Needs attention|The contract|The conversation|Last runs, the latest first|How to finish";
+    assert_eq!(headings.join("|"), expected);
+    for lead in [
+        "Open approval",
+        "New commit",
+        "Written by this task",
+        "A rule in the state files",
+        "Notes:",
+    ] {
+        assert!(brief.contains(lead), "one long list has crowded out {lead}: {brief}");
     }
 }
 
 #[test]
-fn a_rule_with_no_cue_outlasts_ten_thousand_prompts() {
-    let rule = "amounts are whole cents here";
-    let brief = brief_after(routine(39).chain([rule.to_owned()]).chain(routine(9960)));
-    assert!(brief.contains(rule) && brief.len() < BUDGET / 2, "{brief}");
+fn a_short_task_has_a_short_brief_with_its_own_line_breaks() {
+    let mut talk = Talk::new();
+    talk.user("Add a flag.\n\nCall it \"--dry\".")
+        .agent(Voice::Remark, "First the parser.")
+        .step("Edit cli.rs");
+    let brief =
+        talk.step("Edit cli.rs").agent(Voice::Remark, "Done.").agent(Voice::Reply, "Done.").brief();
+    let (_, conversation) = brief.split_once("## The conversation\n").unwrap();
+    let expected = "\nUser:\n> Add a flag.\n>\n> Call it \"--dry\".\n\nAgent:\n> First the parser.\n\
+                    - \"Edit cli.rs\": done, 2 times\n\nAgent:\n> Done.\n\n[rethread] End of brief.\n";
+    assert_eq!(conversation, expected);
+    assert!(brief.len() < 800, "{brief}");
 }
 
 #[test]
-fn a_correction_stays_with_what_it_corrects() {
-    let said = ["Always cap uploads at ten megabytes.", "cap uploads at fifty"].map(String::from);
-    let brief = brief_after(routine(5).chain(said).chain(routine(300)));
-    assert!(brief.contains("\n- #7 (history): \"cap uploads at fifty\""), "{brief}");
-}
-
-#[test]
-fn a_pasted_log_keeps_the_line_that_is_unlike_the_rest() {
-    let noise = |from| (from..from + 200).map(|n| format!("12:00:{n:04} INFO tick {n}\n"));
-    let (before, after): (String, String) = (noise(0).collect(), noise(200).collect());
-    let brief = brief_after([format!("Why?\n{before}12:00:0200 INFO pool is drained\n{after}")]);
-    assert!(brief.contains("pool is drained") && brief.len() < BUDGET / 4, "{brief}");
-}
-
-/// The brief of a task with one open request, after `change`.
-fn brief_with(change: impl FnOnce(&mut Task)) -> String {
-    let mut task = empty_task();
-    task.words.push(Word::new(
-        1,
-        WordKind::Request,
-        Text::user("Reprocess the orders since July."),
-    ));
-    task.last_edit = 1;
-    change(&mut task);
-    brief_of(&Capsule::new(task), &Drift::default(), "rethread")
-}
-
-fn section<'a>(brief: &'a str, heading: &str) -> &'a str {
-    brief.split("\n## ").find(|it| it.starts_with(heading)).unwrap_or_default()
-}
-
-#[test]
-fn a_request_that_was_amended_is_not_given_alone_as_the_next_action() {
-    let aside = Word::new(2, WordKind::Aside, Text::user("July is closed, start at August."));
-    assert!(section(&brief_with(|_| {}), "Next action").contains("since July"));
-    let brief = brief_with(|task| task.words.push(aside));
-    let next = section(&brief, "Next action");
+fn the_brief_grows_for_the_users_words_and_still_has_the_latest_work() {
+    let mut talk = Talk::new();
+    for n in 0..40 {
+        talk.user(&message(&format!("Rule {n}"), 1000)).step(&format!("Edit part{n}.rs"));
+        talk.agent(Voice::Reply, &message(&format!("Reply {n}"), 1000));
+    }
+    let brief = talk.brief();
+    assert!((0..40).all(|n| brief.contains(&message(&format!("Rule {n}"), 1000))), "{brief}");
     assert!(
-        next.contains("request #1, with what the user said") && !next.contains("July"),
-        "{next}"
+        brief.contains("Reply 39 ends")
+            && brief.contains("part39.rs")
+            && !brief.contains("Reply 0 ")
+    );
+    assert!(!brief.contains(WARNING) && brief.len() < LARGEST, "{}", brief.len());
+}
+
+#[test]
+fn the_agents_words_never_grow_it_and_each_gap_is_counted_where_it_is() {
+    let mut talk = Talk::new();
+    for request in ["First", "Second"] {
+        talk.user(request);
+        for n in 0..1000 {
+            talk.agent(Voice::Remark, &message(&format!("{request} {n}"), 200))
+                .step(&format!("Edit {n}.rs"));
+        }
+    }
+    let brief = talk.brief();
+    assert!(brief.contains("> First\n\n[1000 messages, 1000 steps left out: `rethread log 0089c40f`]\n\nUser:\n> Second"));
+    assert!(
+        (AIM * 9 / 10..=AIM).contains(&brief.len()) && brief.contains("Second 999 ends"),
+        "{brief}"
     );
 }
 
 #[test]
-fn a_failure_is_set_apart_once_edits_and_other_tests_have_followed_it() {
-    let run = |seq, after_edit, command: &str, passed| CheckRun {
-        seq,
-        after_edit,
-        at: Time::default(),
-        check: Check::named(command),
-        passed: Some(passed),
-        exit: None,
-        detail: Text::short("no such table"),
-        broken_here: false,
-    };
-    for (later, after_edit, heading) in [
-        ("make test", 3, "Earlier failures"),
-        ("make test", 1, "Failing checks"),
-        ("make lint", 3, "Failing checks"),
-    ] {
-        let checks = vec![run(2, 1, "pytest", false), run(4, after_edit, later, true)];
-        let brief = brief_with(|task| task.checks = checks);
-        assert!(section(&brief, heading).contains("no such table"), "{brief}");
+fn long_messages_lose_their_middles_oldest_first_but_the_first_the_latest_and_the_plan_last() {
+    let mut talk = Talk::new();
+    for name in ["Opening", "Older", "Newer", "Latest"] {
+        talk.user(&message(name, 13_000));
     }
+    talk.0.plan = Some(Dated { seq: 2, value: Text::user(&message("Plan", 13_000)) });
+    let brief = talk.brief();
+    let is_whole = ["Opening", "Older", "Newer", "Latest", "Plan"]
+        .map(|it| brief.contains(&message(it, 13_000)));
+    assert_eq!(is_whole, [true, false, true, true, true]);
+    assert!(
+        brief.contains("Older begins") && brief.contains("Older ends") && brief.len() <= LARGEST
+    );
+    assert!(brief.lines().nth(2).unwrap().starts_with(WARNING), "{brief}");
 }
 
 #[test]
-fn a_cause_is_quoted_and_the_commentary_around_it_is_not() {
-    let cause =
-        "The totals differ because the ledger rounds each line, so caching is not the cause.";
-    let things = ["parser", "queue", "mailer", "index", "router", "schema"];
-    let commentary = things.map(|it| format!("Let me take a look at how the {it} is set up."));
-    let said = commentary
-        .iter()
-        .map(String::as_str)
-        .chain([cause])
-        .chain(commentary.iter().map(String::as_str));
-    let brief = brief_with(|task| {
-        said.zip(2..).for_each(|(it, seq)| task.note_finding(seq, &Text::long(it)))
-    });
-    assert!(brief.contains(cause) && !brief.contains("Let me"), "{brief}");
+fn ten_thousand_prompts_leave_the_first_and_the_latest_and_say_so() {
+    let mut talk = Talk::new();
+    for n in 0..10_000 {
+        talk.user(&format!("Request {n}."));
+    }
+    let brief = talk.brief();
+    assert!(
+        brief.contains("> Request 0.\n\n[")
+            && brief.contains("> Request 9999.")
+            && brief.contains(WARNING)
+    );
+    assert!((LARGEST - 200..=LARGEST).contains(&brief.len()), "{}", brief.len());
 }
 
 #[test]
-fn the_agents_claims_displace_none_of_a_few_thousand_bytes_of_the_users_words() {
-    let word = |n: u32| {
-        String::from_iter((0..6).map(|nth| char::from(b'a' + (n.pow(2) / (nth + 1) % 26) as u8)))
-    };
-    let brief = brief_with(|task| {
-        for (n, seq) in (0..150).zip(2..) {
-            let [a, b, c] = [n * 3, n * 3 + 1, n * 3 + 2].map(word);
-            task.note_finding(
-                seq,
-                &Text::long(&format!("The {a} fails because {b} never calls `{c}`.")),
-            );
-            if n < 15 {
-                task.words.push(Word::new(
-                    seq,
-                    WordKind::Aside,
-                    Text::user(&format!("ha, {a} {b} {c}, what a day")),
-                ));
-            }
-        }
-    });
-    assert_eq!(section(&brief, "What the user said").matches("what a day").count(), 15, "{brief}");
-    assert!(section(&brief, "What the agent said").contains("message(s) left out"), "{brief}");
+fn the_marks_between_very_many_short_requests_displace_none_of_them() {
+    let mut talk = Talk::new();
+    for n in 0..1000 {
+        talk.user(&format!("Please tidy part {n} of the form.")).step(&format!("Edit {n}.rs"));
+    }
+    let brief = talk.brief();
+    assert_eq!(brief.matches("Please tidy").count(), 1000);
+    assert_eq!(brief.matches("rethread log").count(), 1);
 }
 
 #[test]
-fn narration_from_templates_is_left_out() {
-    let things = ["parser", "queue", "mailer", "index", "router", "schema"];
-    let said = things.map(|it| format!("It turns out the {it} is already imported in `{it}.rs`."));
-    let brief = brief_with(|task| {
-        said.iter().zip(2..).for_each(|(it, seq)| task.note_finding(seq, &Text::long(it)))
-    });
-    assert!(!brief.contains("already imported"), "{brief}");
+fn a_limit_that_the_user_sets_is_hard() {
+    let size = Size { aim: 3000, most: 3000 };
+    let brief = Talk::new().user(&message("Request", 9000)).brief_for(Purpose::Resume, size);
+    assert!(
+        brief.len() <= 3000 && brief.contains("Request ends") && brief.contains(WARNING),
+        "{brief}"
+    );
 }
 
 #[test]
-fn rules_that_are_all_alike_are_all_kept() {
-    let rule = |n| format!("Do not edit vendor/lib{n}.c");
-    let brief = brief_with(|task| {
-        for (errand, n) in routine(300).zip(1..) {
-            let (text, led_to_edits) = if n % 10 == 0 { (rule(n), false) } else { (errand, true) };
-            let word = Word::new(n + 1, WordKind::Request, Text::user(&text));
-            task.words.push(Word {
-                standing: Standing::Finished,
-                led_to_steps: led_to_edits,
-                led_to_edits,
-                ..word
-            });
-        }
-    });
-    assert_eq!(brief.matches("Do not edit vendor/").count(), 30, "{brief}");
+fn replies_come_before_the_summary_and_neither_is_repeated_after_compaction() {
+    let mut talk = Talk::new();
+    talk.user("Go");
+    *talk.0.summary = Some(Dated { seq: 1, value: Text::long(&message("Summary", 3000)) });
+    assert!(
+        talk.agent(Voice::Reply, "It is the cache.")
+            .step("Edit a.rs")
+            .brief()
+            .contains("Summary ends")
+    );
+    let compacted = talk.brief_for(Purpose::Compacted, USUAL);
+    assert!(
+        compacted.contains("a.rs")
+            && !compacted.contains("Summary")
+            && !compacted.contains("cache")
+    );
+    for n in 0..6 {
+        talk.agent(Voice::Reply, &message(&format!("Reply {n}"), 3000));
+    }
+    assert!(talk.brief().contains("Reply 0 ends") && !talk.brief().contains("Summary"));
 }
 
 #[test]
-fn of_two_errands_on_one_subject_the_later_is_kept() {
-    let set = |seconds| [format!("Set the timeout to {seconds} seconds")];
-    let brief =
-        brief_after(routine(2).chain(set(30)).chain(routine(8)).chain(set(60)).chain(routine(17)));
-    assert!(brief.contains("to 60 seconds"), "{brief}");
-}
-
-#[test]
-fn a_finding_is_kept_though_it_is_repeated_or_has_a_word_that_guesses_have() {
-    let dead_end = |n| format!("Downgrading to Node {n} did not fix the crash, so I reverted it.");
-    let said = [
-        "Root cause confirmed: the proxy buffers the body, so a large upload might time out."
-            .to_owned(),
-        "The crash happens because guess_type returns None for .heic files.".to_owned(),
-        dead_end(16),
-        dead_end(18),
-        dead_end(20),
-        dead_end(22),
-    ];
-    let brief = brief_with(|task| {
-        said.iter().cycle().zip(2..20).for_each(|(it, seq)| task.note_finding(seq, &Text::long(it)))
-    });
-    assert!(said.iter().all(|it| brief.matches(it).count() == 1), "{brief}");
+fn only_the_latest_plan_is_quoted() {
+    let mut talk = Talk::new();
+    talk.user("Plan it")
+        .agent(Voice::Proposal, "Plan A")
+        .user("No")
+        .agent(Voice::Proposal, "Plan B");
+    assert!(
+        talk.brief().contains("proposed this plan:\n> Plan B") && !talk.brief().contains("Plan A")
+    );
+    talk.0.plan = Some(Dated { seq: 9, value: Text::user("Plan B") });
+    assert!(talk.brief().contains("accepted:\n> Plan B") && !talk.brief().contains("proposed"));
 }

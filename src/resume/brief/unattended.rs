@@ -1,15 +1,12 @@
 //! What only an agent under a supervisor is told.
 
 use super::MARK;
-use super::page::{Page, Rest};
+use super::section::Section;
 use crate::model::id::TaskId;
 use crate::model::run::{Attempt, Ending};
 use crate::model::task::Task;
 
-/// This brief goes in by a file, where no host cuts it, so the user's words get this much more room.
-pub(super) const ROOM_FOR_WORDS: usize = 100_000;
-
-pub(super) fn attempts(page: &mut Page, task: &Task) {
+pub(super) fn attempts(section: &mut Section, task: &Task) {
     let line = |(index, attempt): (usize, &Attempt)| {
         let (number, host) = (index + 1, &attempt.host);
         let Some(ending) = attempt.ending else {
@@ -19,15 +16,15 @@ pub(super) fn attempts(page: &mut Page, task: &Task) {
         let effect = if attempt.changed { "" } else { " It changed no file." };
         format!("Attempt {number} in {host} {}{verdict}.{effect}", ending.account())
     };
-    page.list(Rest::Log, task.runs.attempts.iter().enumerate().rev().map(line));
+    section.list(task.runs.attempts.iter().enumerate().rev().map(line));
 }
 
-pub(super) fn finishing(page: &mut Page, command: &str, id: &TaskId) {
-    page.item(
+pub(super) fn finishing(section: &mut Section, command: &str, id: &TaskId) {
+    section.item(
         "Nobody is watching this run. When the work is complete, end your turn with a short summary: \
          a supervisor then runs the checks itself and finishes the task.",
     );
-    page.item(format!(
+    section.item(format!(
         "If you need the user's approval or answer, do not guess: run `{command} save {id} --objective \
          \"<the goal>\" --next \"<the next step>\" --ask \"<the question>\"` and end your turn."
     ));

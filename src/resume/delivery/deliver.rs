@@ -14,7 +14,7 @@ use crate::resume::brief::{self, Purpose};
 use crate::resume::loading::select::Fit;
 use crate::resume::recording::echoes::Handover;
 use crate::resume::recording::observe::Summons;
-use crate::resume::{Board, Project, Reach, TakeUp};
+use crate::resume::{Board, Drift, Project, Reach, TakeUp};
 
 /// A task is no longer offered once this many sessions have ignored it.
 pub(crate) const MOST_OFFERS: u32 = 3;
@@ -72,7 +72,8 @@ impl Project {
                 "carried your rules and answers into the cleared context",
                 "levou suas regras e respostas para o contexto limpo"
             );
-            return Ok(self.say(Some(brief::words_alone(capsule, &self.command())), &notice));
+            let words = self.compose(board, capsule, &Drift::default(), Purpose::AcceptedPlan);
+            return Ok(self.say(Some(words), &notice));
         }
         let cleared_at = before.map(|(_, session)| session.last_at);
         let is_saved_for_clear = |capsule: &&Capsule| {

@@ -17,7 +17,7 @@ use crate::phrase;
 use crate::redact::MASK;
 use crate::repo::Repo;
 use crate::resume::{Board, Drift, Project};
-use crate::system::files::Stamp;
+use crate::system::files::{Stamp, resolve_under};
 
 /// How much of the end of a check's output is searched for its error.
 const OUTPUT_TAIL: u64 = 256 * 1024;
@@ -55,7 +55,7 @@ impl Project {
         };
         let (status, output) = run().at(folder)?;
         let output = String::from_utf8_lossy(&output);
-        let checks = shell::parse(command, folder, &tree.root).checks;
+        let checks = shell::parse(command, folder, &tree.root, resolve_under).checks;
         // A pipe hides the runner's exit code, but not its own verdict.
         let hidden_failure =
             checks.iter().any(|it| !it.success_decides) && shell::verdict(&output) == Some(false);
@@ -92,7 +92,13 @@ impl Project {
 
         let wanted = as_one_check(
             command,
-            shell::parse(command, &self.check_folder(board, capsule, &tree), &tree.root).checks,
+            shell::parse(
+                command,
+                &self.check_folder(board, capsule, &tree),
+                &tree.root,
+                resolve_under,
+            )
+            .checks,
         );
         if let Some(run) = task.checks.iter().rfind(|run| run.check.covers(&wanted)) {
             return Ok(evidence(run.exit)

@@ -1,5 +1,6 @@
 //! Re-grounding: how the live project differs from the world that a capsule knew.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -14,13 +15,16 @@ use crate::model::task::Task;
 use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::model::version::{Head, Version};
-use crate::repo::{Commit, Divergence, Operation, Repo, TreeStatus};
+use crate::repo::{Commit, Dirty, Divergence, Operation, Repo, TreeStatus};
 use crate::resume::{Board, Project};
 use crate::store::Copying;
 use crate::system::files::Stamp;
 
 /// A transcript dates a write only roughly.
 const TRANSCRIPT_SLACK: Duration = Duration::from_secs(2);
+/// Changed lines are counted in so many of a task's files, and in a new one up to this size.
+const COUNTED_FILES: usize = 60;
+const COUNTED_BYTES: u64 = 1024 * 1024;
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Drift {
@@ -40,6 +44,11 @@ pub struct Drift {
     pub later_tasks: Vec<(TaskId, Vec<String>)>,
     /// The task's own commits.
     pub own_commits: Vec<Commit>,
+    /// The ids of those that no remote's branch holds. None if git cannot tell.
+    pub unpushed: Option<Vec<String>>,
+    pub upstream: Option<Upstream>,
+    /// The uncommitted files that the task is not known to have changed.
+    pub other_uncommitted: Vec<String>,
     /// There is no snapshot to compare with, so times and recorded contents had to do.
     pub estimated: bool,
     /// A command of the task may have changed files after its last check.
@@ -47,6 +56,15 @@ pub struct Drift {
     changed_unchecked: bool,
     /// Why the tree could not be examined.
     pub failure: Option<Text>,
+}
+
+/// The branch that the present one follows, as this clone last saw it.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Upstream {
+    pub name: Text,
+    /// How many commits are only here, and only there.
+    pub ahead: usize,
+    pub behind: usize,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -66,6 +84,10 @@ pub struct TaskFile {
     pub ownership: Ownership,
     pub state: FileState,
     pub uncommitted: bool,
+    /// No commit has it.
+    pub is_new: bool,
+    /// The lines added and removed since HEAD, for the text files that were changed last.
+    pub lines: Option<(usize, usize)>,
     #[serde(skip)]
     pub(crate) live: Version,
     #[serde(skip)]
@@ -135,17 +157,23 @@ impl Project {
         let repo = self.tree_of(&capsule.task);
         let mut task = capsule.task.clone();
         let mut drift = Drift {
-            was: task.head.clone(),
+            was: task.head.clone().or_else(|| {
+                Some(Head { commit: None, branch: Some(task.branch.as_ref()?.to_string()) })
+            }),
             operation: repo.operation_under_way(),
             worktree_gone: repo.worktree() != task.worktree,
             estimated: task.witness == Witness::Transcript,
             ..Drift::default()
         };
+        let mut latest: Vec<_> = capsule.task.files.iter().collect();
+        latest.sort_by_key(|(_, file)| Reverse(file.seq));
+        let latest: Vec<_> = latest.iter().take(COUNTED_FILES).map(|it| it.0.as_str()).collect();
         // On a large tree the status takes longest, so history is read beside it.
-        let (status, history) = std::thread::scope(|scope| {
+        let (status, history, mut lines) = std::thread::scope(|scope| {
             let status = scope.spawn(|| repo.status());
             let history = repo.quick_head().map(|head| History::read(&repo, capsule, &head));
-            (status.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), history)
+            let lines = repo.lines_changed(&latest);
+            (status.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), history, lines)
         });
         let surveyed = status
             .and_then(|status| Ok((self.survey(&repo, &task, &status, Copying::No)?, status)));
@@ -165,7 +193,11 @@ impl Project {
         let history = history.unwrap_or_else(|| History::read(&repo, capsule, &status.head));
         (drift.head, drift.commits, drift.own_commits) =
             (history.head, history.commits, history.own);
-        drift.now = status.head.clone();
+        (drift.now, drift.unpushed) = (status.head.clone(), history.unpushed);
+        drift.upstream = status.upstream.as_ref().and_then(|(name, differs)| {
+            let (ahead, behind) = if *differs { repo.ahead_and_behind()? } else { (0, 0) };
+            Some(Upstream { name: Text::short(name), ahead, behind })
+        });
 
         let mut changes = survey.as_ref().map(|survey| survey.changes.clone()).unwrap_or_default();
         let changed: BTreeSet<_> =
@@ -194,12 +226,17 @@ impl Project {
                 .or_else(|| self.store.capture(&repo.root, path, Copying::No).ok())
                 .unwrap_or_default();
             if let Some(state) = file_state(&repo, &task, path, record, &live) {
-                let (path, uncommitted) = (path.clone(), status.dirty.contains_key(path));
+                let dirty = status.dirty.get(path);
+                let is_new = dirty == Some(&Dirty::New) && repo.has_git();
+                let is_counted = is_new && latest.contains(&path.as_str());
+                let whole = || is_counted.then(|| count_lines(&repo, path)).flatten();
                 drift.files.push(TaskFile {
-                    path,
+                    path: path.clone(),
+                    is_new,
+                    lines: lines.remove(path).or_else(|| Some((whole()?, 0))),
                     ownership: record.ownership,
                     state,
-                    uncommitted,
+                    uncommitted: dirty.is_some(),
                     live,
                     record: record.clone(),
                 });
@@ -218,6 +255,10 @@ impl Project {
                 false => ArtifactState::Present,
             };
             drift.artifacts.push((path.to_owned(), state));
+        }
+        if repo.has_git() {
+            let is_other = |path: &String| !task.files.contains_key(path) && !is_state(path);
+            drift.other_uncommitted = status.dirty.into_keys().filter(is_other).collect();
         }
         drift.later_tasks = later_tasks(&task, &neighbours);
         drift
@@ -248,18 +289,24 @@ struct History {
     /// The files that those commits change.
     paths: Vec<String>,
     own: Vec<Commit>,
+    unpushed: Option<Vec<String>>,
 }
 
 impl History {
     fn read(repo: &Repo, capsule: &Capsule, now: &Head) -> Self {
         let task = &capsule.task;
-        let own = repo.commits(&task.commits[task.commits.len().saturating_sub(10)..]);
+        let mut own = repo.commits(&task.commits[task.commits.len().saturating_sub(10)..]);
+        // No hook saw HEAD move in a session that only a transcript tells of.
+        if task.head.is_none() {
+            own = repo.commits_during(&task.commit_times);
+        }
+        let ours = Self { unpushed: repo.unpushed(&own), own, ..Self::default() };
         let (commits, paths) = match task.head.as_ref().map(|head| head.commit.as_deref()) {
-            Some(was) if was == now.commit.as_deref() => return Self { own, ..Self::default() },
+            Some(was) if was == now.commit.as_deref() => return ours,
             Some(Some(was)) => match repo.divergence(was) {
                 Some(commits) if capsule.artifacts().is_empty() => (commits, Vec::new()),
                 Some(commits) => (commits, repo.changed_since(was)),
-                None => return Self { head: HeadMove::Missing, own, ..Self::default() },
+                None => return Self { head: HeadMove::Missing, ..ours },
             },
             Some(None) => (repo.commits_since(None), Vec::new()),
             None if now.commit.is_some() && capsule.last_at().is_some() => {
@@ -267,7 +314,7 @@ impl History {
                 let after = capsule.last_at().map(|at| Time(at.0 + 1_000_000));
                 (repo.commits_since(after), Vec::new())
             }
-            None => return Self::default(),
+            None => return ours,
         };
         let head = match (commits.gained.is_empty(), commits.lost.is_empty()) {
             (true, true) => HeadMove::Same,
@@ -275,7 +322,7 @@ impl History {
             (true, false) => HeadMove::Behind,
             (false, false) => HeadMove::Diverged,
         };
-        Self { head, commits, paths, own }
+        Self { head, commits, paths, ..ours }
     }
 }
 
@@ -317,4 +364,11 @@ fn modified(repo: &Repo, path: &str) -> Option<Time> {
         .and_then(|it| it.modified())
         .ok()
         .map(Time::from)
+}
+
+/// None for anything but a text file of modest size.
+fn count_lines(repo: &Repo, path: &str) -> Option<usize> {
+    let path = repo.root.join(path);
+    path.symlink_metadata().ok().filter(|it| it.is_file() && it.len() <= COUNTED_BYTES)?;
+    Some(std::fs::read_to_string(path).ok()?.lines().count())
 }

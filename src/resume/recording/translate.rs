@@ -15,6 +15,7 @@ use crate::model::id::BlobId;
 use crate::model::shell::{self, Target};
 use crate::model::text::Text;
 use crate::model::version::Version;
+use crate::redact;
 use crate::system::files::{inside, resolve_under};
 
 /// A call that names more files than this has the rest found by the next snapshot.
@@ -29,6 +30,12 @@ pub(crate) struct Awaited {
     pub reads: Vec<String>,
     /// With the version that each will have, where the call itself tells.
     pub writes: Vec<Written>,
+}
+
+impl Awaited {
+    fn keeps_output(&self) -> bool {
+        self.is_step && !self.reads.iter().any(|path| redact::is_credential_path(path))
+    }
 }
 
 /// The call that `tool` amounts to. What its targets hold now is left for the caller to find.
@@ -134,6 +141,13 @@ fn plain(kind: CallKind, effect: Effect, label: &str) -> Call {
     Call { kind, effect, label: Text::short(label), ..Call::default() }
 }
 
+/// A host keeps its plans and memories in a hidden folder. Worktrees may lie in one too.
+fn is_note(path: &Path) -> bool {
+    let mut folders = path.iter().map(OsStr::as_encoded_bytes);
+    folders.clone().any(|name| name.starts_with(b"."))
+        && !folders.any(|it| it.ends_with(b"worktrees"))
+}
+
 impl Paths<'_> {
     fn inside(&mut self, path: &Path) -> Option<String> {
         self.names.get(path.as_os_str(), || inside(self.root, path))
@@ -152,18 +166,18 @@ impl Paths<'_> {
             if targets.iter().all(|it| it.kind == WriteKind::Replace) { "Write" } else { "Edit" };
         let paths: Vec<_> = targets.iter().map(|it| self.shown(&it.path)).collect();
         let (writes, _) = self.written(targets);
-        // Plans and memories that a host keeps in its own folder are notes, not work.
-        let is_note = |target: &Target| {
-            target.path.iter().any(|name| name.as_encoded_bytes().starts_with(b"."))
-        };
-        let is_work = !writes.is_empty() || !targets.iter().all(is_note);
+        let is_outside = |it: &&Target| self.inside(&it.path).is_none() && !is_note(&it.path);
+        let outside = targets.iter().filter(is_outside).take(MOST_PATHS);
+        let outside: Vec<_> = outside.map(|it| Text::short(&it.path.to_string_lossy())).collect();
+        let is_work = !writes.is_empty() || !outside.is_empty();
         let effect = if is_work { Effect::Step } else { Effect::Look };
-        Call { writes, ..plain(CallKind::Write, effect, &format!("{verb} {}", paths.join(", "))) }
+        let label = format!("{verb} {}", paths.join(", "));
+        Call { writes, outside, ..plain(CallKind::Write, effect, &label) }
     }
 
     fn command(&mut self, command: &str, cwd: &Path) -> Call {
         let cwd = resolve_under(self.root, cwd);
-        let parsed = shell::parse(command, &cwd, self.root);
+        let parsed = shell::parse(command, &cwd, self.root, resolve_under);
         let (writes, all_named) = self.written(&parsed.writes);
         Call {
             opaque: parsed.opaque || !all_named,
@@ -172,6 +186,7 @@ impl Paths<'_> {
             reads: parsed.reads.iter().take(MOST_PATHS).filter_map(|it| self.inside(it)).collect(),
             writes,
             checks: parsed.checks,
+            programs: parsed.programs,
             ..plain(CallKind::Shell, parsed.effect, command)
         }
     }
@@ -218,7 +233,8 @@ impl Paths<'_> {
     }
 }
 
-/// Keeps of `output` only what a successor needs: a verdict, an error, or the user's feedback.
+/// Keeps of `output` only what a successor needs: a verdict, an error, its last lines, or the
+/// user's feedback.
 pub(crate) fn result(
     awaited: Option<&Awaited>,
     id: &str,
@@ -234,6 +250,7 @@ pub(crate) fn result(
     let detail = match outcome {
         Outcome::Rejected => Text::user(&output),
         _ if went_wrong && awaited.is_none_or(|it| it.is_step) => shell::failure_excerpt(&output),
+        _ if ran && awaited.is_some_and(Awaited::keeps_output) => shell::output_end(&output),
         _ => Text::default(),
     };
     let writes = awaited.filter(|_| ran && outcome != Outcome::Failed).map(|it| it.writes.clone());

@@ -7,7 +7,9 @@ use serde::Serialize;
 
 use crate::model::capsule::Capsule;
 use crate::model::error::Result;
-use crate::model::event::{Act, Author, CallKind, Event, Occasion, Outcome, Record, TodoUpdate};
+use crate::model::event::{
+    Act, Author, CallKind, Event, Occasion, Outcome, Prompt, Record, TodoUpdate,
+};
 use crate::model::id::JournalId;
 use crate::model::status::Cause;
 use crate::model::task::Task;
@@ -31,7 +33,7 @@ pub struct Entry {
     pub outcome: Option<Outcome>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exit: Option<i32>,
-    /// A call's error, a rejection's feedback, or the question that was answered.
+    /// A call's error or the end of its output, a rejection's feedback, or the question that was answered.
     #[serde(skip_serializing_if = "str::is_empty")]
     pub detail: Text,
     #[serde(skip)]
@@ -106,6 +108,16 @@ impl Project {
                 }
                 _ => {}
             })?;
+        }
+        if let Some(first) = task.stints.first() {
+            let inherited = task.words.iter().filter(|word| word.is_inherited).filter_map(|word| {
+                let (author, text) = (Author::User, word.text.clone());
+                let event = Event::Prompt(Prompt { turn: None, author, text, planning: false });
+                // A sequence follows the clock, so it is the best date that a word has.
+                Entry::of(&first.journal, Record { seq: word.seq, at: Time(word.seq), v: 0, event })
+            });
+            entries
+                .extend(inherited.map(|it| Entry { request: numbers.get(&it.seq).copied(), ..it }));
         }
         entries.sort_by_key(|entry| entry.seq);
         // The agent's last words in a turn come from the transcript and from the hook.

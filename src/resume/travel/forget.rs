@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::Event;
 use crate::model::id::TaskId;
+use crate::model::task::WordKind;
 use crate::model::time::Time;
 use crate::resume::{Board, Project, Reach};
 use crate::store::{Erasing, Lock};
@@ -76,7 +77,7 @@ impl Project {
     ) -> Result<(usize, Vec<TaskId>)> {
         let (mut orphans, mut heirs) = (BTreeSet::new(), Vec::new());
         if !tasks.is_empty() {
-            heirs = self.bequeath(board, tasks)?;
+            heirs = self.bequeath(board, tasks, keeps_promises)?;
             let all = board.capsules.iter().map(|capsule| &capsule.task.id);
             let survivors = all.filter(|id| !tasks.contains(id)).collect();
             let erasing = Erasing { tasks, survivors, keeps_promises };
@@ -104,8 +105,14 @@ impl Project {
         self.store.erase(&erasing, &ledger.sessions).map(drop)
     }
 
-    /// A task that took over rules from one of `doomed` must not lose them, so it records them.
-    fn bequeath(&self, board: &Board, doomed: &BTreeSet<TaskId>) -> Result<Vec<TaskId>> {
+    /// A task that inherited words from one of `doomed` records them, so that pruning costs it
+    /// nothing. What is forgotten on purpose stays only in a fork, whose own conversation it is.
+    fn bequeath(
+        &self,
+        board: &Board,
+        doomed: &BTreeSet<TaskId>,
+        is_pruning: bool,
+    ) -> Result<Vec<TaskId>> {
         let tasks = board.capsules.iter().map(|capsule| &capsule.task);
         let (going, staying): (Vec<_>, Vec<_>) = tasks.partition(|it| doomed.contains(&it.id));
         let spoken: BTreeSet<_> = going.iter().flat_map(|it| &it.words).map(|it| it.seq).collect();
@@ -115,11 +122,16 @@ impl Project {
         {
             let first = task.first_span(&board.ledger.sessions);
             let Some((from, journal)) = first.filter(|(_, it)| !it.has_arrived()) else { continue };
-            let mut words = task.inherited_words(from);
+            let mut words = task.inherited_words();
+            words.retain(|word| is_pruning || word.kind != WordKind::Context);
             words.retain(|word| spoken.contains(&word.seq));
             if !words.is_empty() {
                 let mut journal = self.store.journal(journal)?;
-                journal.push_as(from, board.now, Event::Inherited { task: task.id.clone(), words });
+                journal.push_as(
+                    from,
+                    board.now,
+                    Event::Inherited { task: task.id.clone(), words, after: None },
+                );
                 journal.commit()?;
                 heirs.push(task.id.clone());
             }

@@ -12,10 +12,10 @@ fn after_clear_the_capsule_is_loaded_unasked_and_resumed_only_by_a_step() {
     project.write(".aigent/lifecycle-extension.json", extension);
     let mut session = project.session("first");
     let brief = session.clear("second").context;
-    assert_holds(section(&brief, "Next action"), &["Reject rows with no sowing month"]);
-    assert_holds(section(&brief, "Changed since"), &["semicolons"]);
+    assert_holds(section(&brief, "The contract"), &["Reject rows with no sowing month"]);
+    assert_holds(section(&brief, "Needs attention"), &["semicolons"]);
     assert_holds(
-        section(&brief, "Reference only"),
+        section(&brief, "The contract"),
         &["Approval to replace the live catalogue", "garden-31"],
     );
     assert_lacks(&brief, &[TOKEN, "RESUME-ACK"]);

@@ -82,8 +82,23 @@ fn an_attempt_that_fails_is_added_to_the_continue_file() {
         ],
     );
     let brief = second.prompt("continue").context;
-    assert_holds(section(&brief, "Next action"), &["./publish.sh"]);
+    assert_holds(section(&brief, "Needs attention"), &["./publish.sh"]);
     assert_eq!(project.read(CONTINUE), filed);
+}
+
+#[test]
+fn decisions_are_in_the_contract_and_a_stale_note_is_named_with_its_open_items() {
+    let project = Sandbox::from_example("gsd");
+    assert_holds(section(&project.ok(&["show"]), "The contract"), &["Decisions:\n> - No awk"]);
+    project.write(CONTINUE, &project.read(CONTINUE).replace("task: T02", "task: T01"));
+    let brief = project.ok(&["show"]);
+    let named = [
+        "S01-CONTINUE.md\" seems out of date",
+        "> Add a numeric reverse sort",
+        "> Write check.sh.",
+    ];
+    assert_holds(section(&brief, "The contract"), &named);
+    assert!(!brief.contains("Next action:\n> Add a numeric"), "{brief}");
 }
 
 #[test]

@@ -42,7 +42,7 @@ fn state_in_a_subfolder_is_found_from_there_and_below() {
     project.sh(&format!("cp -R '{EXAMPLES}/gsd' app && mkdir app/deeper"));
     assert!(project.task().is_null());
     let brief = project.ok(&["-C", "app/deeper", "show"]);
-    assert_holds(&brief, &["gsd:M001/S01/T02", "\"app/count.sh\"", "Missing: \"app/check.sh\""]);
+    assert_holds(&brief, &["gsd:M001/S01/T02", "\"app/count.sh\"", "missing: \"app/check.sh\""]);
 }
 
 #[test]

@@ -22,13 +22,13 @@ fn work_that_a_done_had_not_seen_reopens_the_task_and_both_lines_show() {
     for project in [a, &b] {
         assert_eq!(state_of(project, &id), "paused");
         let lines = ["Write the header", "Quote the commas"];
-        assert_holds(section(&project.ok(&["show", &id]), "Work on other machines"), &lines);
+        assert_holds(section(&project.ok(&["show", &id]), "Where it stands"), &lines);
         assert_holds(&project.ok(&["status"]), &lines);
     }
 }
 
 #[test]
-fn each_task_of_a_session_travels_alone_with_the_rules_that_it_inherited() {
+fn each_task_of_a_session_travels_alone_and_inherits_words_only_while_their_task_is_known() {
     let team = Team::new();
     let (a, b) = (&team.first, team.join("Second"));
     let mut session = a.session("first");
@@ -45,7 +45,7 @@ fn each_task_of_a_session_travels_alone_with_the_rules_that_it_inherited() {
     assert_eq!((all_tasks(&b).len(), state_of(&b, &first)), (2, json!("done")));
     let brief = b.ok(&["show", &second]);
     assert_holds(&brief, &["Never touch README.md.", "add a farewell", "still running there"]);
-    assert_lacks(&brief, &["Add a greeting", "greet.sh"]);
+    assert_lacks(&brief, &["greet.sh"]);
 
     session.stop("Said farewell.");
     sync(a);
@@ -55,6 +55,13 @@ fn each_task_of_a_session_travels_alone_with_the_rules_that_it_inherited() {
     sync(a);
     session.prompt("Now add a licence");
     assert_eq!((all_tasks(a).len(), state_of(a, &second)), (3, json!("done")));
+
+    a.ok(&["forget", &first, "--yes"]);
+    sync(a);
+    sync(&b);
+    for clone in [a, &b] {
+        assert_eq!(clone.sh("grep -rl 'Never touch' .git/rethread/journals || true"), "");
+    }
 }
 
 #[test]

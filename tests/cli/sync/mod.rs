@@ -102,12 +102,12 @@ fn a_killed_session_is_offered_in_another_clone_and_finished_there() {
         &["greeting"],
     );
     let brief = second.shell_output(&format!("rethread resume {id} --print")).1.unwrap().success();
-    assert_holds(section(&brief, "Work on other machines"), &["\"First\"'s task", "greet.sh"]);
-    assert_holds(section(&brief, "What the user said"), &["Never touch README.md."]);
-    assert_holds(section(&brief, "In flight"), &["./migrate --all"]);
-    assert_holds(section(&brief, "Failing checks"), &["FAIL: expected hello"]);
+    assert_holds(section(&brief, "Where it stands"), &["\"First\"'s task", "greet.sh"]);
+    assert_holds(section(&brief, "The conversation"), &["Never touch README.md."]);
+    assert_holds(section(&brief, "Needs attention"), &["./migrate --all"]);
+    assert_holds(section(&brief, "Last runs"), &["FAIL: expected hello"]);
     assert_holds(
-        section(&brief, "Changed since"),
+        section(&brief, "Needs attention"),
         &["\"greeting\"", "missing from this repository"],
     );
     second.write("greet.sh", "echo hello\n");

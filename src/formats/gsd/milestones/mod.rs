@@ -154,7 +154,9 @@ fn paused<'p>(project: &'p Project) -> Vec<Work<'p>> {
             "(as are those of {more} more such files)",
             "(assim como os de mais {more} arquivos)"
         );
-        tree.stale(&file.path, &if more == 0 { finished(id) } else { finished(id).then(&others) });
+        let why = if more == 0 { finished(id) } else { finished(id).then(&others) };
+        tree.stale(&file.path, &why);
+        Handoff::read(tree, &file).into_iter().for_each(|it| it.pass_over(tree, finished(id)));
     }
 
     let read = |(file, milestone, slice)| Some((Handoff::read(tree, &file)?, milestone, slice));
@@ -165,17 +167,14 @@ fn paused<'p>(project: &'p Project) -> Vec<Work<'p>> {
         let mut work = match locate(project, &handoff, milestone, slice) {
             Ok(place) => Work { place, handoffs: Vec::new() },
             Err(why) => {
-                tree.stale(&handoff.file.path, &why);
+                handoff.pass_over(tree, why);
                 continue;
             }
         };
         match works.iter_mut().find(|known| known.name() == work.name()) {
             Some(known) => {
                 let better = known.handoffs.first().map_or("", |better| &better.file.path);
-                tree.stale(
-                    &handoff.file.path,
-                    &phrase!("{better} replaces it", "{better} o substitui"),
-                );
+                handoff.pass_over(tree, phrase!("{better} replaces it", "{better} o substitui"));
                 known.handoffs.push(handoff);
             }
             None => {

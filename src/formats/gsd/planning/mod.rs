@@ -144,7 +144,7 @@ fn paused(tree: &Tree, planning: &Planning) -> Vec<Work> {
             _ => {}
         }
         match why {
-            Some(why) => work.paths().for_each(|path| tree.stale(path, &why)),
+            Some(why) => work.handoffs().for_each(|it| it.pass_over(tree, why.clone())),
             None => works.push(work),
         }
     }
@@ -158,9 +158,8 @@ fn pauses(tree: &Tree, planning: &Planning) -> Vec<Work> {
         Some(planning.phase(&number).cloned().unwrap_or(Phase { number, ..Phase::default() }))
     };
     let plan_of = |handoff: &Handoff| handoff.get("plan")?.rsplit('-').next()?.parse().ok();
-    let is_live = |handoff: &Handoff| {
-        handoff.closed().map(|why| tree.stale(&handoff.file.path, &why)).is_none()
-    };
+    let is_live =
+        |handoff: &Handoff| handoff.closed().map(|why| handoff.pass_over(tree, why)).is_none();
     let mut works: Vec<Work> = Vec::new();
     for (file, phase) in note_files(tree, planning) {
         let Some(note) = Handoff::read(tree, &file).filter(is_live) else { continue };

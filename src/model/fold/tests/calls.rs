@@ -83,7 +83,10 @@ fn behind_a_pipe_only_the_runners_verdict_counts() {
     for line in ["pytest | tail", "pytest; echo end", "pytest || true"] {
         let mut play = Play::asked("Fix the tests");
         assert_eq!(failing(play.call(command(line), saying(Some(false)))), ["pytest"], "{line}");
-        assert_eq!(failing(play.call(command(line), saying(None))), ["pytest"], "{line}");
+        // A failure stands only while it is the latest run, and a silent one proves no pass.
+        assert!(failing(play.call(command(line), saying(None))).is_empty(), "{line}");
+        assert_eq!(play.task().checks[0].passed, None, "{line}");
+        play.call(command(line), saying(Some(false)));
         assert!(failing(play.call(command(line), saying(Some(true)))).is_empty(), "{line}");
     }
 }

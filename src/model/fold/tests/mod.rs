@@ -37,10 +37,11 @@ fn holding(content: &str) -> Version {
 }
 
 fn command(line: &str) -> Call {
-    let parsed = shell::parse(line, Path::new("/project"), Path::new("/project"));
-    let (effect, opaque, checks) = (parsed.effect, parsed.opaque, parsed.checks);
+    let parsed =
+        shell::parse(line, Path::new("/project"), Path::new("/project"), |_, it| it.into());
+    let shell::Command { effect, opaque, checks, programs, .. } = parsed;
     let (id, label) = (line.to_owned(), text(line));
-    Call { id, kind: CallKind::Shell, label, effect, opaque, checks, ..Call::default() }
+    Call { id, kind: CallKind::Shell, label, effect, opaque, checks, programs, ..Call::default() }
 }
 
 fn written(path: &str, version: Version) -> Vec<Written> {

@@ -68,7 +68,11 @@ fn a_task_id_derives_from_the_session_and_its_segment() {
     assert_eq!(play.id(), TaskId::of_segment(&play.speaker, 2));
     assert_eq!(
         play.said(),
-        [(WordKind::Rule, "Never touch the lexer."), (WordKind::Request, "Add a printer")]
+        [
+            (WordKind::Context, "Add a parser. Never touch the lexer."),
+            (WordKind::Context, "thanks"),
+            (WordKind::Request, "Add a printer")
+        ]
     );
 }
 

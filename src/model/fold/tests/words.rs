@@ -16,10 +16,10 @@ fn only_the_users_text_is_a_request() {
 }
 
 #[test]
-fn a_short_answer_comes_with_its_question_and_is_no_objective() {
+fn a_short_answer_is_no_objective() {
     let mut play = Play::asked("Add a store");
     play.reply("I looked. SQLite or files?").prompt("files").event(Event::Lost);
-    assert_eq!(&*play.task().words[1].about, "I looked. SQLite or files?");
+    assert_eq!(play.said()[1], (WordKind::Answer, "files"));
     assert_eq!(play.capsule().objective(), Some(&text("Add a store")));
     assert_eq!(standings(&play), [Standing::Open]);
 }

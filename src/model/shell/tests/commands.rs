@@ -10,7 +10,7 @@ use crate::model::event::Effect;
 use crate::model::shell::{Check, Command, parse};
 
 fn run(command: &str) -> Command {
-    parse(command, Path::new("/p"), Path::new("/p"))
+    parse(command, Path::new("/p"), Path::new("/p"), |_, folder| folder.into())
 }
 
 fn short(path: &Path) -> String {

@@ -1,0 +1,157 @@
+//! "The conversation": all that could be quoted, in order. No message is judged by its wording.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use super::last_runs::how_it_went;
+use super::quoting::{block_within, quote};
+use super::{Purpose, Subject};
+use crate::model::conversation::{Content, Entry, Step, Voice};
+use crate::model::event::TodoStatus;
+use crate::model::task::{Task, Word, WordKind};
+use crate::model::text::{one_line, quoted};
+
+const STEP_CHARACTERS: usize = 180;
+const QUESTION_BYTES: usize = 2000;
+
+/// One message or step.
+pub(super) struct Passage<'a> {
+    pub seq: i64,
+    pub role: Role,
+    /// Our own lines before it. A step is only these.
+    pub lead: String,
+    pub text: Cow<'a, str>,
+    /// How many messages and steps a gap has if this is left out.
+    pub counts: (u32, u32),
+}
+
+/// Whose a passage is, which alone decides when it gets room.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    User,
+    /// The user's, from before the task began.
+    Inherited,
+    Plan,
+    /// The todo list, or a prompt that an agent wrote.
+    Agenda,
+    Step,
+    Remark,
+    Reply,
+    Summary,
+    Report,
+    /// It is only in the journal.
+    Dropped,
+}
+
+impl<'a> Passage<'a> {
+    fn message(seq: i64, role: Role, lead: &str, text: impl Into<Cow<'a, str>>) -> Self {
+        Self { seq, role, lead: format!("\n{lead}:\n"), text: text.into(), counts: (1, 0) }
+    }
+}
+
+/// Oldest first.
+pub(super) fn passages<'a>(subject: &Subject<'a>) -> Vec<Passage<'a>> {
+    let task: &Task = &subject.capsule.task;
+    let mut passages: Vec<_> = task.words.iter().map(|word| users(subject, word)).collect();
+    // A context that was cleared to carry out the plan already has it.
+    let plan = task.plan.as_ref().filter(|_| subject.purpose != Purpose::AcceptedPlan);
+    let lead = "The plan that the user accepted";
+    passages.extend(plan.map(|plan| Passage::message(plan.seq, Role::Plan, lead, &*plan.value)));
+    passages.extend(todos(task));
+    let lead = "The host's summary of the conversation so far, written by the agent";
+    let summary = task.summary.as_ref();
+    passages.extend(summary.map(|it| Passage::message(it.seq, Role::Summary, lead, &*it.value)));
+    passages.extend(agents(task));
+    passages.sort_by_key(|passage| passage.seq);
+    passages
+}
+
+fn users<'a>(subject: &Subject, word: &'a Word) -> Passage<'a> {
+    let (role, who) = match word.is_inherited {
+        true => (Role::Inherited, "User, before this task began"),
+        false => (Role::User, "User"),
+    };
+    let mut before = String::new();
+    let setting = match word.kind {
+        WordKind::Rule if !word.is_inherited => ", with `save --rule`".to_owned(),
+        _ if word.about.is_empty() => String::new(),
+        WordKind::Feedback => format!(", refusing {}", quote(&word.about, 300)),
+        _ => {
+            let question = block_within(&word.about, QUESTION_BYTES, &subject.log());
+            before = format!("\nThe agent asked:\n{question}");
+            String::new()
+        }
+    };
+    let file =
+        |file| format!(", attaching {}", quote(&subject.store.join(file).to_string_lossy(), 400));
+    let attached: String = word.attachments.iter().map(file).collect();
+    let mut passage =
+        Passage::message(word.seq, role, &format!("{who}{setting}{attached}"), &*word.text);
+    passage.lead.insert_str(0, &before);
+    passage
+}
+
+fn todos(task: &Task) -> Option<Passage<'_>> {
+    let lines = task.todos.value.iter().map(|todo| match todo.status {
+        TodoStatus::Completed => format!("[x] {}\n", todo.text),
+        TodoStatus::InProgress => format!("[in progress] {}\n", todo.text),
+        TodoStatus::Pending | TodoStatus::Dropped => format!("[ ] {}\n", todo.text),
+    });
+    let lead = "The agent's todo list, as it stood at this point";
+    let list = Some(lines.collect::<String>()).filter(|list| !list.is_empty());
+    list.map(|list| Passage::message(task.todos.seq, Role::Agenda, lead, list))
+}
+
+fn agents(task: &Task) -> Vec<Passage<'_>> {
+    let entries = &task.conversation.entries;
+    // A hook and a transcript may both tell of a turn's last words, and a plan may be a reply too.
+    let replies = entries.iter().filter_map(|entry| match &entry.content {
+        Content::Message(Voice::Reply, text) => Some(text),
+        _ => None,
+    });
+    let (replies, plan) =
+        (HashSet::<_>::from_iter(replies), task.plan.as_ref().map(|it| &it.value));
+    let is_proposal =
+        |entry: &&Entry| matches!(entry.content, Content::Message(Voice::Proposal, _));
+    let last_plan =
+        entries.iter().rfind(is_proposal).map(|it| it.seq).max(task.plan.as_ref().map(|it| it.seq));
+    let mut passages = Vec::new();
+    let is_repeat =
+        |a: &Entry, b: &Entry| matches!(a.content, Content::Step(_)) && a.content == b.content;
+    for alike in entries.chunk_by(is_repeat) {
+        let (seq, times) = (alike[0].seq, alike.len() as u32);
+        let bare = |role, lead, counts| Passage { seq, role, lead, text: "".into(), counts };
+        passages.push(match &alike[0].content {
+            Content::Dropped { messages, steps } => {
+                bare(Role::Dropped, String::new(), (*messages, *steps))
+            }
+            Content::Step(step) => bare(Role::Step, step_line(step, times), (0, times)),
+            Content::Message(voice, text)
+                if Some(text) == plan || *voice != Voice::Reply && replies.contains(text) =>
+            {
+                continue;
+            }
+            Content::Message(voice, text) => {
+                let (role, lead) = match voice {
+                    Voice::Reply => (Role::Reply, "Agent"),
+                    Voice::Remark => (Role::Remark, "Agent"),
+                    Voice::Report => (Role::Report, "A subagent"),
+                    Voice::Prompt => (Role::Agenda, "A prompt that an agent wrote, not the user"),
+                    Voice::Proposal if Some(seq) == last_plan => {
+                        (Role::Reply, "The agent proposed this plan")
+                    }
+                    Voice::Proposal => (Role::Dropped, ""),
+                };
+                Passage::message(seq, role, lead, &**text)
+            }
+        });
+    }
+    passages
+}
+
+fn step_line(step: &Step, times: u32) -> String {
+    let who = if step.by_subagent { "A subagent's " } else { "" };
+    let times = if times > 1 { format!(", {times} times") } else { String::new() };
+    let label = quoted(&one_line(&step.label, STEP_CHARACTERS));
+    format!("- {who}{label}: {}{times}\n", how_it_went(step.ending))
+}

@@ -1,0 +1,79 @@
+//! "Last runs": what each kind of command or outside tool did when it last ran.
+
+use super::quoting::block_within;
+use super::section::Section;
+use super::{Subject, ago, command_in, counted};
+use crate::model::conversation::Ending;
+use crate::model::event::Outcome;
+use crate::model::last_run::LastRun;
+use crate::model::text::one_line;
+
+const LABEL_CHARACTERS: usize = 220;
+/// A plain success shows its output only if it is among so many latest runs.
+const LATEST_WITH_OUTPUT: usize = 5;
+
+pub(super) fn section(subject: &Subject, ceiling: usize) -> Section {
+    let runs = &subject.capsule.task.last_runs;
+    let mut section = Section::new("Last runs, the latest first", ceiling, subject.log());
+    let (mut inside, mut outside, mut repeated) = (Vec::new(), Vec::new(), Vec::new());
+    for (nth, run) in runs.iter().rev().enumerate() {
+        let is_plain = run.ending.outcome == Outcome::Succeeded && !run.ending.hides_exit;
+        let shows_output = nth < LATEST_WITH_OUTPUT || run.acts_outside || !is_plain;
+        let item = describe(subject, run, if shows_output { ceiling / 5 } else { 0 });
+        let is_latest = || !runs.iter().any(|it| it.seq > run.seq && it.kinds == run.kinds);
+        match run.acts_outside {
+            true if is_latest() => outside.push(item),
+            true => repeated.push(item),
+            false => inside.push(item),
+        }
+    }
+    if !runs.is_empty() && subject.drift.touches_files() {
+        section.item("Files have changed since these ran, so their results may be out of date.");
+    }
+    section.list(inside);
+    // A list of their own keeps them however much has run since, so that nobody does them twice.
+    section.list(outside.into_iter().chain(repeated));
+    section
+}
+
+fn describe(subject: &Subject, run: &LastRun, output_bytes: usize) -> String {
+    let edits = subject.capsule.task.edits.saturating_sub(run.edits_before);
+    let facts = [
+        Some(how_it_went(run.ending)),
+        Some(ago(subject.now.since(run.at))),
+        (run.count > 1).then(|| format!("run {} of its kind", run.count)),
+        (edits > 0).then(|| format!("{} since", counted(edits as usize, "edit"))),
+        run.partly_rerun.then(|| "a part of it has run again since".to_owned()),
+    ];
+    let facts: Vec<_> = facts.into_iter().flatten().collect();
+    let line = format!(
+        "{}: {}",
+        command_in(&one_line(&run.label, LABEL_CHARACTERS), &run.folder),
+        facts.join("; ")
+    );
+    if run.output.is_empty() || output_bytes == 0 {
+        return line;
+    }
+    // A runner's last line sums up a pass.
+    let has_passed = run.ending.verdict == Some(true) && !run.ending.failed();
+    let output = run.output.lines().next_back().filter(|_| has_passed).unwrap_or(&run.output);
+    format!("{line}\n{}", block_within(output, output_bytes, &subject.log()).trim_end())
+}
+
+pub(super) fn how_it_went(Ending { outcome, exit, verdict, hides_exit }: Ending) -> String {
+    match (outcome, exit, verdict) {
+        (Outcome::Backgrounded, ..) => "started in the background",
+        (Outcome::Stopped | Outcome::Denied | Outcome::Rejected, ..) => "stopped",
+        (Outcome::Failed, Some(code @ 1..), _) => return format!("failed with exit {code}"),
+        (Outcome::Failed, ..) => "failed",
+        (_, _, Some(false)) => "its output reports a failure",
+        (_, _, Some(true)) => "passed",
+        (Outcome::Ran, ..) => "ran, exit not seen",
+        (Outcome::Succeeded, ..) if hides_exit => {
+            "exit 0 for the line, which hides the check's own"
+        }
+        (Outcome::Succeeded, Some(0), _) => "exit 0",
+        (Outcome::Succeeded, ..) => "done",
+    }
+    .to_owned()
+}

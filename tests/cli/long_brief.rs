@@ -12,7 +12,6 @@ const PROMPT: &str = "UserPromptSubmit";
 /// A task of 45 KB of messages, its id, and the messages.
 fn dictated() -> (Sandbox, String, Vec<String>) {
     let project = Sandbox::new();
-    project.sh("mkdir -p ~/.config/rethread && echo 'brief_bytes = 60000' > ~/.config/rethread/config.toml");
     let message = |rule| {
         let columns = Vec::from_iter((0..100).map(|column| format!("column c{rule}x{column}")));
         format!("Rule {rule}: never rename {}.", columns.join(", "))

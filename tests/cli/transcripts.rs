@@ -95,7 +95,8 @@ fn a_whole_brief_as_a_prompt_is_ours_and_a_rule_under_a_pasted_refusal_is_not() 
     launched.prompt("t1", &brief);
     launched.write("c2", "c.txt");
     launched.prompt("t2", "[rethread] Refused: read it first.\nNever use tabs.");
-    let command = "<command-name>/rethread</command-name><command-args>a1 Be brief.</command-args>";
+    let command = "<command-message>rethread</command-message><command-name>/rethread</command-name>\
+                   <command-args>a1 Be brief.</command-args>";
     launched.prompt("t3", command);
     assert_eq!(sandbox.json(&["list", "--all"])["tasks"].as_array().unwrap().len(), 1);
     assert!(log(&sandbox).contains(&"Be brief.".to_owned()));

@@ -38,9 +38,6 @@ def wire(stage: Stage, host: str) -> None:
 
 def dictate(stage: Stage) -> str:
     """Record a session that is told MESSAGES and then hits a limit. Returns its task's id."""
-    preferences = stage.home / ".config/rethread/config.toml"
-    preferences.parent.mkdir(parents=True)
-    preferences.write_text("brief_bytes = 60000\n")
     prompts = [{"hook_event_name": "UserPromptSubmit", "prompt": it} for it in MESSAGES]
     for event in [*prompts, {"hook_event_name": "StopFailure", "error": "rate_limit"}]:
         payload = {**event, "session_id": "earlier", "prompt_id": "turn", "cwd": str(stage.project)}

@@ -10,12 +10,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
+use super::attachment;
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::event::Cursor;
 use crate::phrase;
 use crate::system::files::{AtOffset, absent_is_none};
 
-/// A longer record is skipped.
+/// A longer record is skipped, unless attached files are what makes it so long.
 const LINE_LIMIT: usize = 8 * 1024 * 1024;
 /// Small enough to stay in the processor's cache between the read and the parse.
 const CHUNK: usize = 128 * 1024;
@@ -215,7 +216,14 @@ fn lines(
                 (damaged, oversized) = (true, false);
                 end += buffer[end + 1..filled].iter().take_while(|byte| **byte == 0).count();
             } else {
-                let line = if oversized { &[][..] } else { trim(&buffer[from..end]) };
+                let line_end = position + end as u64 - held as u64;
+                let shortened = match oversized {
+                    true => attachment::without_data(file, consumed..line_end, LINE_LIMIT / 2)?,
+                    false => None,
+                };
+                damaged &= shortened.is_none();
+                let whole = if oversized { &[][..] } else { &buffer[from..end] };
+                let line = trim(shortened.as_deref().unwrap_or(whole));
                 let is_record = line.starts_with(b"{") && line.ends_with(b"}");
                 let is_broken = damaged || !(is_record || line.is_empty());
                 if (is_broken && visit(Err(Broken)).is_break())
@@ -224,7 +232,7 @@ fn lines(
                     return Ok((consumed, 0));
                 }
                 (damaged, oversized) = (false, false);
-                consumed = position + (end + 1 - held) as u64;
+                consumed = line_end + 1;
             }
             (from, searched) = (end + 1, end + 1);
         }
@@ -235,6 +243,8 @@ fn lines(
         held = filled - from;
         if oversized || held > LINE_LIMIT {
             (held, damaged, oversized) = (0, true, true);
+            buffer.truncate(CHUNK);
+            buffer.shrink_to_fit();
         }
     }
     // Without its newline, the last line is whole only if it parses.

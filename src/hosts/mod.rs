@@ -1,6 +1,7 @@
 //! The agent CLIs. A folder per host, and nothing outside it knows its ways.
 
 mod atlas;
+mod attachment;
 mod claude;
 mod codex;
 mod command_text;
@@ -11,8 +12,8 @@ mod hook_table;
 mod json;
 mod jsonl;
 mod markup;
-mod mcp_tool;
 mod opencode;
+mod other_tool;
 mod output;
 mod patch;
 mod payload;
@@ -22,6 +23,7 @@ mod report;
 mod room;
 mod settings;
 mod skim;
+mod subagents;
 #[cfg(test)]
 mod testing;
 mod todo_list;
@@ -30,6 +32,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub use atlas::Atlas;
+pub use attachment::Attachment;
 pub use output::Output;
 pub use report::{HookCall, Moment, Reply, Report, Tool, UNNAMED_CALL, schedule_key};
 pub use room::Room;
@@ -141,6 +144,7 @@ pub trait Host: Sync {
     ) -> bool {
         stamp.bytes != cursor.offset + cursor.unfinished
             || stamp.changed > read_at.minus(Stamp::CLOCK_LAG)
+            || subagents::have_news(cursor)
     }
 
     /// Hands what is past `cursor` to `sink`, in order and in bounded memory, and returns the new

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::json::Field;
+use super::json::{Field, fields};
 
 /// How much of the end of a successful command's output holds a test runner's verdict.
 pub const OUTPUT_TAIL: usize = 2048;
@@ -18,6 +18,27 @@ pub struct Output {
 impl Output {
     pub fn text(&self) -> Cow<'_, str> {
         if self.is_json { super::json::text_of(&self.held) } else { Cow::Borrowed(&self.held) }
+    }
+
+    /// What a tool returned, in any of the shapes that hosts give it: a string, a list of parts, an
+    /// MCP result that holds such a list, or some other JSON.
+    pub(super) fn of_result(result: Field) -> Self {
+        fields! { #[serde(rename_all = "camelCase")] struct Part { text, content, structured_content } }
+
+        let texts =
+            |list: Field| Vec::from_iter(list.items().filter_map(|it: Part| it.text.string()));
+        let Part { content, structured_content, .. } = result.or_default();
+        match result.json().as_bytes().first() {
+            Some(b'"') => result.into(),
+            Some(b'[') => texts(result).join("\n").into(),
+            _ if content.json().starts_with('[') => {
+                // The text may only say that it worked, or may be this same JSON.
+                let (text, data) = (texts(content).join("\n"), structured_content.json());
+                if text.starts_with('{') { text } else { format!("{text}\n{data}").trim().into() }
+                    .into()
+            }
+            _ => result.json().into(),
+        }
     }
 
     /// The memory that it takes.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Output;
+use super::{Attachment, Output};
 use crate::model::event::{Event, Outcome, Prompt, Start};
 use crate::model::shell::Target;
 use crate::model::text::Text;
@@ -42,6 +42,8 @@ pub enum Report {
         arguments: String,
         planning: bool,
     },
+    /// A file that came with the prompt just reported. Only transcripts have them.
+    Attachment(Attachment),
     /// The agent has scheduled prompts to itself, each given by its [`schedule_key`]. They will
     /// reach the hook just as if they were typed. `are_all` says that no others are still scheduled.
     Scheduled {
@@ -60,6 +62,7 @@ impl Report {
     pub fn bytes(&self) -> usize {
         match self {
             Self::Call { tool, .. } | Self::Permission { tool } => tool.bytes(),
+            Self::Attachment(attachment) => attachment.data.len(),
             Self::Result { output, .. } => output.bytes(),
             Self::Invoked { arguments: text, .. } | Self::Compaction { id: text } => text.len(),
             Self::Event(

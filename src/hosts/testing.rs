@@ -25,6 +25,7 @@ pub fn story(reports: &[Report]) -> Vec<String> {
             Report::Result { outcome, exit: Some(exit), .. } => format!("{outcome:?} {exit}"),
             Report::Result { outcome, output, .. } => format!("{outcome:?} {}", output.text()),
             Report::Compaction { .. } | Report::Scheduled { .. } => return None,
+            Report::Attachment(it) => format!("attached {}", it.extension),
             Report::Permission { .. } => "permission".to_owned(),
             Report::Invoked { arguments, .. } => format!("invoked {arguments}"),
             Report::Event(Event::Prompt(it)) if it.text.is_empty() => return None,

@@ -70,6 +70,11 @@ impl Store {
 }
 
 impl Import<'_> {
+    /// Whether it goes to disk.
+    pub fn is_kept(&self) -> bool {
+        self.is_kept
+    }
+
     /// Keeps other writers out from here on. With `mend`, a last line that an import was killed in
     /// is taken out, as this one will write it again.
     pub fn begin(&mut self, mend: bool) -> Result<()> {

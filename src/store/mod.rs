@@ -1,5 +1,6 @@
 //! The store: journals, copies of files, and caches that can be rebuilt from the journals.
 
+mod attachments;
 mod blobs;
 mod cache;
 mod erase;

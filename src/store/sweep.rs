@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::lines::each_block;
-use super::{LOCK_PATIENCE, Store};
+use super::{LOCK_PATIENCE, Store, attachments};
 use crate::model::error::{AtPath, Result};
 use crate::model::id::JournalId;
 use crate::model::time::Time;
@@ -21,7 +21,8 @@ const STALE_AFTER: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 const SET_ASIDE: &str = "sweeping";
 
 impl Store {
-    /// Removes the blobs that no record names, and counts them. Those in `orphans` lost their
+    /// Removes the blobs and attachments that no record names, and counts them.
+    /// Those in `orphans` lost their
     /// records just now, and go however new they are. The caller holds no lock but `sync`.
     pub fn sweep(&self, mut orphans: BTreeSet<String>) -> Result<usize> {
         let began = system::now();
@@ -35,9 +36,11 @@ impl Store {
         self.add_listed(&mut named)?;
         self.add_listed(&mut orphans)?;
         let mut removed = 0;
-        for path in self.files_in("blobs") {
-            let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-            let (proper, aside) = (path.with_extension(""), path.with_extension(SET_ASIDE));
+        for path in self.files_in("blobs").chain(self.files_in(attachments::FOLDER)) {
+            let name = path.file_prefix().unwrap_or_default().to_string_lossy().into_owned();
+            let is_aside = path.extension().is_some_and(|it| it == SET_ASIDE);
+            let proper = if is_aside { path.with_extension("") } else { path.clone() };
+            let aside = proper.with_added_extension(SET_ASIDE);
             let cutoff = if orphans.contains(&name) { began } else { began.minus(UNRECORDED_FOR) };
             let is_unused = |path| !named.contains(&name) && is_older(path, cutoff);
             if is_unused(&path) {
@@ -140,10 +143,13 @@ pub fn is_older(path: &Path, cutoff: Time) -> bool {
 /// Marks the name of a blob that lists others.
 const MANIFEST: &str = "manifest ";
 
-/// Adds the blobs that `json` names. It is not parsed, so that a damaged line, or an event that this
+/// Adds the blobs and attachments that `json` names.
+/// It is not parsed, so that a damaged line, or an event that this
 /// release does not know, keeps its copies too.
 pub(super) fn note_blobs(json: &[u8], named: &mut BTreeSet<String>) {
-    for (key, mark) in [("\"blob\":\"", ""), ("\"manifest\":\"", MANIFEST)] {
+    for (key, mark) in
+        [("\"blob\":\"", ""), ("\"file\":\"attachments/", ""), ("\"manifest\":\"", MANIFEST)]
+    {
         for at in memchr::memmem::find_iter(json, key) {
             let digits = json[at + key.len()..].iter().take_while(|it| it.is_ascii_hexdigit());
             let name: String = digits.map(|digit| char::from(*digit)).collect();

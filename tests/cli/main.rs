@@ -1,5 +1,6 @@
 //! Behaviour, through the real binary and real git.
 
+mod authors;
 mod brief;
 mod damage;
 mod delivery;

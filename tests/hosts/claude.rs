@@ -8,4 +8,5 @@ scenarios![
     the_acknowledgement_is_asked_for_only_after_a_step,
     wired_per_project_and_per_user_an_event_counts_once,
     the_hosts_own_resume_gets_only_the_drift,
+    a_subagents_edit_is_known_with_and_without_hooks,
 ];

@@ -13,4 +13,6 @@ scenarios![
     a_stopped_turn_pauses_and_a_rewound_one_is_forgotten,
     claude_hands_over_to_a_wired_codex,
     claude_hands_over_to_a_codex_that_is_not_wired,
+    a_subagents_edit_is_known_with_and_without_hooks,
+    an_attached_image_is_kept,
 ];

@@ -1,5 +1,6 @@
 """Scenarios that read the same for more than one host."""
 
+import json
 from dataclasses import replace
 from typing import Any
 
@@ -103,6 +104,19 @@ def never_wired(stage: Stage, host: str) -> None:
         requests = terminal.close().requests()
     assert_tells_of_the_work(brief_in(requests[len(reading)]))
     assert len(stage.tasks("list --all")) == 1
+
+
+def subagents_edit_is_logged_once(stage: Stage, host: str, script: list[Json]) -> None:
+    """In `script`, a subagent writes greet.sh, and then it and the session say "Reported."."""
+    run(stage, host, REQUEST, script)
+    log = json.loads(stage.sh("rethread log --json"))["events"]
+    assert sum(event["text"] == "Write greet.sh" for event in log) == 1, log
+    assert [event["text"] for event in log if event["kind"] == "user"] == [REQUEST], log
+    assert stage.task()["state"] == "idle"
+    journals = stage.project.glob(".git/rethread/journals/*.jsonl")
+    reports = max(journal.read_text().count('"subagent_ended"') for journal in journals)
+    assert reports == 1
+    stage.sh(f"rm greet.sh && rethread forget {stage.task()['id']} --yes")
 
 
 def never_wired_and_alive(stage: Stage, host: str) -> None:

@@ -2,6 +2,7 @@
 
 import json
 
+import stories
 from mock_model import Json
 from stage import (
     MARK,
@@ -162,3 +163,12 @@ def the_hosts_own_resume_gets_only_the_drift(stage: Stage) -> None:
     assert_holds(changed, MARK, "Explain more")
     assert_lacks(changed, "## The conversation")
     assert len(stage.tasks("list --all")) == 1
+
+
+def a_subagents_edit_is_known_with_and_without_hooks(stage: Stage) -> None:
+    task = {"description": "Greet", "prompt": "Write greet.sh.", "run_in_background": False}
+    script = [{"tool": "raw", "name": "Agent", "input": task}, write("greet.sh", "echo hi\n")]
+    script += [say("Reported."), say("Reported.")]
+    stories.subagents_edit_is_logged_once(stage, "claude", script)
+    stage.sh("rethread init --host claude")
+    stories.subagents_edit_is_logged_once(stage, "claude", script)

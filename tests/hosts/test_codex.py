@@ -1,5 +1,6 @@
 """Codex, headless and in its terminal UI."""
 
+import base64
 import json
 import os
 import signal
@@ -36,6 +37,9 @@ from stories import (
 from terminal import Terminal
 
 HOST = "codex"
+RED_PIXEL = (
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC"
+)
 PLAN = say("<proposed_plan>\n# Greeting\n1. Write greet.sh\n</proposed_plan>")
 
 
@@ -336,3 +340,24 @@ def claude_hands_over_to_a_wired_codex(stage: Stage) -> None:
 
 def claude_hands_over_to_a_codex_that_is_not_wired(stage: Stage) -> None:
     hand_over_from_claude(stage, wired=False)
+
+
+def a_subagents_edit_is_known_with_and_without_hooks(stage: Stage) -> None:
+    task = {"task_name": "greet", "message": "Write greet.sh.", "fork_turns": "all"}
+    spawn = {"tool": "raw", "name": "spawn_agent", "input": task}
+    wait = {"tool": "raw", "name": "wait_agent", "input": {"timeout_ms": 60000}}
+    script = [{"tools": [spawn, wait]}, write("greet.sh", "echo hi\n")]
+    script += [say("Reported."), say("Reported.")]
+    stories.subagents_edit_is_logged_once(stage, HOST, script)
+    wire(stage)
+    stories.subagents_edit_is_logged_once(stage, HOST, script)
+
+
+def an_attached_image_is_kept(stage: Stage) -> None:
+    wire(stage)
+    image = stage.folder / "red.png"
+    image.write_bytes(base64.b64decode(RED_PIXEL))
+    run(stage, HOST, "Match this.", [say("Seen.")], args=[f"--image={image}", "--"])
+    log = json.loads(stage.sh("rethread log --json"))["events"]
+    assert [event["kind"] for event in log] == ["user", "attached", "agent"], log
+    assert (stage.project / ".git/rethread" / log[1]["text"]).read_bytes() == image.read_bytes()

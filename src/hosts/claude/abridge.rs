@@ -42,6 +42,7 @@ pub fn glance(line: &[u8]) -> Glance<'_> {
         Some("call-started") => {
             after(b"", &STARTED_ID).map_or(Glance::Useless, |id| Glance::CallStarted { id })
         }
+        Some("progress") => Glance::Other,
         Some(kind) if is_bookkeeping(kind) => Glance::Useless,
         Some(_) => Glance::Other,
         None if after(OWN, &ATTACHMENT).is_some_and(|kind| kind != "queued_command") => {

@@ -6,10 +6,10 @@ use super::job::{self, JobEnd};
 use super::limit::api_error;
 use super::prompt::{self, Submitted, slash_command};
 use super::result::{Ending, Response};
-use super::tool::{Input, scheduled_key};
+use super::tool::{self, Input, scheduled_key};
 use super::{TITLE, home};
 use crate::hosts::json::fields;
-use crate::hosts::{HookCall, Moment, Report, Tool, payload, todo_list};
+use crate::hosts::{HookCall, Moment, Output, Report, Tool, payload, todo_list};
 use crate::model::error::Result;
 use crate::model::event::{Event, Outcome};
 use crate::model::status::Cause;
@@ -139,9 +139,12 @@ impl Payload<'_> {
     fn success(&self, cwd: &Path) -> Vec<Report> {
         let (name, input) = (self.tool_name.text(), self.tool_input.or_default::<Input>());
         let response: Response = self.tool_response.or_default();
-        let ending = response.ending(&name, None);
+        let tool = input.tool(&name, self.tool_input, cwd);
+        let returned =
+            matches!(tool, Tool::Other { .. }).then(|| Output::of_result(self.tool_response));
+        let ending = response.ending(&name, returned);
         let succeeded = ending.outcome == Outcome::Succeeded;
-        let result = ending.report(self.call_id(), Some(input.tool(&name, cwd)));
+        let result = ending.report(self.call_id(), Some(tool));
         let mut events = response.events(&name, input.subject.string().map(|it| Text::short(&it)));
         // What a tool is given is documented, and what it answers is not.
         if events.is_empty() && succeeded {
@@ -194,7 +197,7 @@ impl Payload<'_> {
     }
 
     fn tool(&self, cwd: &Path) -> Tool {
-        self.tool_input.or_default::<Input>().tool(&self.tool_name.text(), cwd)
+        tool::named(&self.tool_name.text(), self.tool_input, cwd)
     }
 
     fn last_words(&self) -> Text {

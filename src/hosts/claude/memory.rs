@@ -38,10 +38,13 @@ pub struct Memory {
 }
 
 #[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct OpenCall {
     pub id: String,
     pub name: String,
     pub subject: Option<Text>,
+    /// It is an outside tool, whose result says what it did.
+    pub is_outside: bool,
 }
 
 impl Memory {
@@ -51,7 +54,6 @@ impl Memory {
 
     pub fn open(&mut self, call: OpenCall) {
         push_capped(&mut self.open_calls, call);
-        self.is_turn_open = true;
     }
 
     pub fn close(&mut self, id: &str) -> Option<OpenCall> {

@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod abridge;
+mod family;
 mod headless;
 mod home;
 mod hook;
@@ -22,7 +23,7 @@ use std::path::{Path, PathBuf};
 
 use super::{
     Atlas, Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Room, Transcript,
-    Wired, Wiring, jsonl, reply,
+    Wired, Wiring, reply, subagents,
 };
 use crate::model::error::Result;
 use crate::model::event::{Cursor, Process};
@@ -102,7 +103,7 @@ impl Host for Claude {
         cursor: &Cursor,
         sink: &mut dyn FnMut(Time, Report),
     ) -> Result<Cursor> {
-        jsonl::read(&transcript.path, cursor, transcript::Replay::new(sink))
+        subagents::read(&family::Session(transcript), cursor, sink)
     }
 
     fn owner(&self, transcript: &Transcript, _: Time, _: &Census, env: &Env) -> Option<Process> {

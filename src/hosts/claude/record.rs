@@ -9,6 +9,7 @@ use serde::de::{Deserializer, Error, SeqAccess, Visitor};
 use super::prompt::typed;
 use super::result::INTERRUPTED;
 use crate::hosts::json::{Field, fields};
+use crate::hosts::{Report, attachment};
 
 /// Unlike a hook's payload it is typed down to the blocks, so that a line is scanned only once.
 #[derive(Default, Deserialize)]
@@ -39,6 +40,7 @@ pub struct Record<'a> {
     pub tool_denial_kind: Field<'a>,
     pub permission_decision: Field<'a>,
     pub attachment: Field<'a>,
+    pub data: Field<'a>,
     pub operation: Field<'a>,
     pub content: Field<'a>,
     pub message: Message<'a>,
@@ -86,7 +88,7 @@ pub struct Message<'a> {
 
 fields! {
     pub struct Block {
-        #[serde(rename = "type")] kind, text, id, name, input, tool_use_id, is_error, content,
+        #[serde(rename = "type")] kind, text, id, name, input, tool_use_id, is_error, content, source,
     }
 }
 
@@ -127,6 +129,15 @@ pub struct Content<'a> {
 }
 
 impl Content<'_> {
+    /// The images and documents among the blocks.
+    pub fn attachments(&self) -> impl Iterator<Item = Report> {
+        fields! { struct Source { #[serde(rename = "type")] kind, media_type, data } }
+
+        let sources = self.blocks.iter().filter_map(|block| block.source.get::<Source>());
+        let encoded = sources.filter(|source| source.kind.text() == "base64");
+        encoded.filter_map(|it| attachment::of(&it.media_type.text(), &it.data.text()))
+    }
+
     pub fn text(&self) -> Cow<'_, str> {
         if self.blocks.is_empty() {
             return Cow::Borrowed(&self.plain);

@@ -92,9 +92,9 @@ impl Ending {
 }
 
 impl Response<'_> {
-    /// For a call of the tool `name` that the host counts as a success. `stdout` stands for the
-    /// field, where that was cut out.
-    pub fn ending(&self, name: &str, stdout: Option<Output>) -> Ending {
+    /// For a call of the tool `name` that the host counts as a success. `output` is an outside
+    /// tool's result, or stands for a command's `stdout` where that was cut out.
+    pub fn ending(&self, name: &str, output: Option<Output>) -> Ending {
         let name = if name == "PowerShell" { "Bash" } else { name };
         let outcome = match name {
             "Bash" if self.background_task_id.is_present() => Outcome::Backgrounded,
@@ -107,10 +107,10 @@ impl Response<'_> {
             _ => Outcome::Succeeded,
         };
         if name != "Bash" {
-            return Ending::new(outcome, "");
+            return Ending { outcome, exit: None, output: output.unwrap_or_default() };
         }
         let saved = self.persisted_output_path.string().and_then(|path| tail(Path::new(&path)));
-        let mut output = saved.map(Output::from).or(stdout).unwrap_or_else(|| self.stdout.into());
+        let mut output = saved.map(Output::from).or(output).unwrap_or_else(|| self.stdout.into());
         if let Some(stderr) = self.stderr.string() {
             output = format!("{}\n{stderr}", output.text()).into();
         }

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use super::prompt::typed;
 use crate::hosts::json::{Field, fields};
-use crate::hosts::{Tool, mcp_tool, question, schedule_key};
+use crate::hosts::{Tool, other_tool, question, schedule_key};
 use crate::model::event::WriteKind;
 use crate::model::shell::Target;
 use crate::model::text::Text;
 
 /// The tools that change nothing but the agent's own notes and context.
-const LOOKS: [&str; 25] = [
+const LOOKS: [&str; 29] = [
     "Glob",
     "Grep",
     "LS",
@@ -29,6 +29,10 @@ const LOOKS: [&str; 25] = [
     "TaskUpdate",
     "TaskOutput",
     "BashOutput",
+    "BashOutputTool",
+    "AgentOutputTool",
+    "Sleep",
+    "ScheduleWakeup",
     "CronList",
     "ListAgents",
     "ReadNotifications",
@@ -41,19 +45,23 @@ const LOOKS: [&str; 25] = [
 fields! {
     pub struct Input {
         file_path, notebook_path, content, command, run_in_background, questions, plan,
-        description, subject, skill, pattern, query, url, path, name, title, todos, prompt,
+        description, subject, skill, todos, prompt,
     }
 }
 
+/// The call of the tool `name` with `input`, made in the folder `cwd`.
+pub fn named(name: &str, input: Field, cwd: &Path) -> Tool {
+    input.or_default::<Input>().tool(name, input, cwd)
+}
+
 impl Input<'_> {
-    /// The call of the tool `name` with this input, made in the folder `cwd`.
-    pub fn tool(&self, name: &str, cwd: &Path) -> Tool {
+    /// As [`named`], for a caller that has parsed `input` already.
+    pub fn tool(&self, name: &str, input: Field, cwd: &Path) -> Tool {
         self.known_tool(name, cwd).unwrap_or_else(|| {
-            let label = self.label(name);
             match name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) {
-                Some((server, tool)) => mcp_tool::classify(server, tool, label),
-                None if LOOKS.contains(&name) => Tool::Look { label },
-                None => Tool::Other { label },
+                Some(parts) => other_tool::mcp(name, parts, input),
+                None if LOOKS.contains(&name) => other_tool::look(name, input),
+                None => other_tool::step(name, input),
             }
         })
     }
@@ -87,16 +95,6 @@ impl Input<'_> {
             "Agent" | "Task" => Tool::Subagent { description: self.description.text().into() },
             _ => return None,
         })
-    }
-
-    fn label(&self, name: &str) -> String {
-        let Self { skill, pattern, query, url, command, file_path, path, subject, .. } = *self;
-        let arguments = [skill, pattern, query, url, command, file_path, path, subject];
-        let mut arguments = arguments.into_iter().chain([self.title, self.name, self.description]);
-        match arguments.find_map(Field::string) {
-            Some(argument) => format!("{name} {argument}"),
-            None => name.to_owned(),
-        }
     }
 }
 

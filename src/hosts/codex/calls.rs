@@ -14,7 +14,7 @@ use super::record::{Request, payload, text_of};
 use super::tool;
 use crate::hosts::jsonl::Broken;
 use crate::hosts::skim::{patterns, word};
-use crate::hosts::{Report, Tool, UNNAMED_CALL};
+use crate::hosts::{Output, Report, Tool, UNNAMED_CALL, subagents};
 use crate::model::event::Outcome;
 use crate::model::text::Text;
 
@@ -56,6 +56,8 @@ struct Open {
     request: String,
     digest: u64,
     is_command: bool,
+    /// It is an outside tool, whose result says what it did.
+    is_outside: bool,
     /// The host's number for a command that has outlasted its request.
     process: Option<u64>,
     is_detached: bool,
@@ -126,7 +128,8 @@ impl Calls {
     fn open(&mut self, open: Open, tool: Tool) {
         self.open.drain(..self.open.len().saturating_sub(MOST_CALLS));
         let (id, is_command) = (open.id.clone(), matches!(tool, Tool::Shell { .. }));
-        self.open.push(Open { digest: digest(&tool), is_command, ..open });
+        let is_outside = matches!(tool, Tool::Other { .. });
+        self.open.push(Open { digest: digest(&tool), is_command, is_outside, ..open });
         self.reports.push(Report::Call { id, agent: None, tool });
     }
 
@@ -164,10 +167,17 @@ impl Calls {
             .any(|words| told.lines().next().is_some_and(|first| first.contains(words)));
         let ending = match Ending::of_output(told) {
             Ending { exit: None, .. } if is_refused => Ending::of(Outcome::Denied),
-            Ending { exit: None, .. } if !call.is_command => Ending::of(Outcome::Succeeded),
+            ending @ Ending { exit: None, .. } if !call.is_command => {
+                let output = if call.is_outside { ending.output } else { Output::default() };
+                Ending { output, ..Ending::of(Outcome::Succeeded) }
+            }
             ending => ending,
         };
         self.result(call.id, ending);
+        // Older releases name a new subagent's thread nowhere else.
+        if let Some(id) = told.strip_prefix(r#"{"agent_id":""#).and_then(|it| word(it.as_bytes())) {
+            self.reports.push(subagents::mention(id.to_owned()));
+        }
         if !call.questions.is_empty() {
             self.reports.extend(tool::answers(call.questions, told).into_iter().map(Report::Event));
         }

@@ -31,18 +31,22 @@ pub fn history_of(transcript: &Path) -> Option<&Path> {
     transcript.ancestors().nth(HISTORY_DEPTH + 1)
 }
 
-/// A rewind goes on in a new file, so each session's latest stands for it.
 pub fn transcripts(env: &Env) -> Vec<Transcript> {
-    let Some(home) = folder(env) else { return Vec::new() };
+    let latest = folder(env).map(|home| latest_files(&home.join("sessions"))).unwrap_or_default();
+    latest.into_iter().map(|(session, path)| Transcript { session, path }).collect()
+}
+
+/// Each session's file in `history`. A rewind goes on in a new file, so the latest stands for it.
+pub fn latest_files(history: &Path) -> BTreeMap<String, PathBuf> {
     let mut latest = BTreeMap::<String, PathBuf>::new();
-    for path in rollouts(&home.join("sessions")) {
+    for path in rollouts(history) {
         let Some((session, _)) = ids(&path) else { continue };
         let known = latest.entry(session.to_owned()).or_default();
         if path.file_name() > known.file_name() {
             *known = path;
         }
     }
-    latest.into_iter().map(|(session, path)| Transcript { session, path }).collect()
+    latest
 }
 
 /// The file with the id `file` among those of the same session as `transcript`.

@@ -138,8 +138,9 @@ impl Hook<'_> {
                 _ => Ending::of(Outcome::Succeeded),
             },
             _ if response.or_default::<Response>().is_error.is_true() => {
-                Ending::of(Outcome::Failed)
+                Ending::returning(Outcome::Failed, response)
             }
+            Tool::Other { .. } => Ending::returning(Outcome::Succeeded, response),
             _ => Ending::of(Outcome::Succeeded),
         };
         let events = match tool {

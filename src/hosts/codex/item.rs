@@ -38,6 +38,7 @@ fields! {
     pub struct Item {
         #[serde(rename = "type")] kind, id, content, text, command, cwd, source, status,
         aggregated_output, exit_code, changes, stderr, server, tool, arguments, error, result,
+        agent_thread_id, #[serde(rename = "readOnlyHint")] read_only_hint,
     }
 }
 
@@ -51,6 +52,11 @@ pub struct Ending {
 impl Ending {
     pub fn of(outcome: Outcome) -> Self {
         Self { outcome, exit: None, output: Output::default() }
+    }
+
+    /// How a call of an outside tool ended, with its `result`.
+    pub fn returning(outcome: Outcome, result: Field) -> Self {
+        Self { outcome, exit: None, output: Output::of_result(result) }
     }
 
     /// A command that the host killed has the code -1, which says nothing of how it was going.
@@ -124,7 +130,10 @@ impl<'a> Item<'a> {
             "FileChange" => Some(self.write(cwd)),
             "McpToolCall" => {
                 let name = format!("mcp__{}__{}", self.server.text(), self.tool.text());
-                Some(tool::named(&name, &self.arguments.or_default(), cwd))
+                Some(match tool::named(&name, &self.arguments.or_default(), cwd) {
+                    Tool::Other { label } if self.read_only_hint.is_true() => Tool::Look { label },
+                    tool => tool,
+                })
             }
             _ => None,
         }
@@ -169,7 +178,8 @@ impl<'a> Item<'a> {
                 self.exit_code.get(),
                 output.unwrap_or_else(|| self.aggregated_output.into()),
             ),
-            "completed" => Ending::of(Outcome::Succeeded),
+            "completed" => Ending::returning(Outcome::Succeeded, self.result),
+            _ if self.result.is_present() => Ending::returning(Outcome::Failed, self.result),
             _ => {
                 fields! { struct Failure { message } }
 

@@ -2,6 +2,7 @@
 
 mod calls;
 mod config;
+mod family;
 mod headless;
 mod home;
 mod hook;
@@ -21,7 +22,7 @@ use std::path::{Path, PathBuf};
 
 use super::{
     Atlas, Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Room, Transcript,
-    Window, Wired, Wiring, jsonl, reply,
+    Window, Wired, Wiring, reply, subagents,
 };
 use crate::model::error::Result;
 use crate::model::event::{Cursor, Process};
@@ -109,7 +110,7 @@ impl Host for Codex {
         cursor: &Cursor,
         sink: &mut dyn FnMut(Time, Report),
     ) -> Result<Cursor> {
-        jsonl::read(&transcript.path, cursor, transcript::Replay::new(transcript, sink))
+        subagents::read(&family::Session::new(transcript), cursor, sink)
     }
 
     fn owner(&self, transcript: &Transcript, _: Time, live: &Census, _: &Env) -> Option<Process> {

@@ -6,12 +6,12 @@ use serde_json::Value;
 
 use crate::hosts::json::Field;
 use crate::hosts::question::{self, Question};
-use crate::hosts::{Tool, mcp_tool, patch};
+use crate::hosts::{Tool, other_tool, patch};
 use crate::model::event::{Event, Todo, TodoStatus, TodoUpdate};
 use crate::model::text::Text;
 
 /// How the names end of the tools that change nothing but the agent's own notes and context.
-const LOOKS: [&str; 22] = [
+const LOOKS: [&str; 23] = [
     "update_plan",
     "view_image",
     "web_search",
@@ -26,6 +26,7 @@ const LOOKS: [&str; 22] = [
     "curr_time",
     "sleep",
     "_goal",
+    "wait",
     "wait_agent",
     "list_agents",
     "close_agent",
@@ -38,15 +39,14 @@ const LOOKS: [&str; 22] = [
 
 /// The call of the tool `name` with `input`, in a session whose folder is `cwd`.
 pub fn named(name: &str, input: &Value, cwd: &Path) -> Tool {
-    let label = || {
-        let keys = ["query", "url", "path", "file_path", "uri", "title", "name"];
-        let argument = keys.iter().find_map(|key| input[key].as_str());
-        argument.map_or_else(|| name.to_owned(), |argument| format!("{name} {argument}"))
-    };
+    let arguments = || input.to_string();
     match name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) {
-        Some((server, tool)) => mcp_tool::classify(server, tool, label()),
-        None if LOOKS.iter().any(|look| name.ends_with(look)) => Tool::Look { label: label() },
-        None => known(name, input, cwd).unwrap_or_else(|| Tool::Other { label: label() }),
+        Some(parts) => other_tool::mcp(name, parts, Field::parse(&arguments())),
+        None if LOOKS.iter().any(|look| name.ends_with(look)) => {
+            other_tool::look(name, Field::parse(&arguments()))
+        }
+        None => known(name, input, cwd)
+            .unwrap_or_else(|| other_tool::step(name, Field::parse(&arguments()))),
     }
 }
 

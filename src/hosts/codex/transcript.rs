@@ -12,7 +12,7 @@ use super::{NAME, home, prompt};
 use crate::hosts::json::fields;
 use crate::hosts::jsonl::{self, Broken, Reader};
 use crate::hosts::skim::{patterns, word};
-use crate::hosts::{Report, Tool, Transcript};
+use crate::hosts::{Report, Tool, Transcript, attachment, subagents};
 use crate::model::event::Event;
 use crate::model::id::JournalId;
 use crate::model::status::Cause;
@@ -27,6 +27,8 @@ const SUMMARY_PREAMBLE: &str = "Another language model started to solve this pro
 
 patterns! {
     SKILL = r#""text":"<skill>\n<name>"#;
+    IMAGE = r#""input_image""#;
+    USERS = r#""role":"user""#;
 }
 
 /// What is carried from one read to the next.
@@ -53,6 +55,10 @@ pub struct Replay<'a> {
     said: Option<(Time, Text)>,
     /// The line with the latest usage, not reported yet.
     usage: Vec<u8>,
+    /// The images of the prompt whose own record comes next.
+    images: Vec<Report>,
+    /// In a subagent's transcript, its id, for as long as the records are copies of its parent's.
+    copying_for: Option<&'a str>,
     earlier_parts: Vec<PathBuf>,
     /// How many lines proved broken that [`Reader::record`] could not tell of.
     broken: u32,
@@ -67,11 +73,18 @@ impl Reader for Replay<'_> {
 
     fn record(&mut self, line: &[u8]) -> Result<(), Broken> {
         let head = head(line)?;
+        if let Some(thread) = self.copying_for {
+            // Ids begin with their time, so the subagent's own turns sort after its thread.
+            if head.kind != "task_started" || *payload::<Turn>(line)?.turn_id.text() < *thread {
+                return Ok(());
+            }
+            self.copying_for = None;
+        }
         let read: fn(&mut Self, &[u8]) -> Result<(), Broken> = match &*head.kind {
             "session_meta" => Self::meta,
             "task_started" | "turn_context" => Self::turn_context,
             "item_completed" => Self::item,
-            "message" => Self::skill,
+            "message" => Self::model_input,
             "custom_tool_call" | "function_call" => |this, line| {
                 this.report_said();
                 this.memory.is_turn_open = true;
@@ -90,6 +103,7 @@ impl Reader for Replay<'_> {
             // Releases that record no items have these instead.
             "user_message" | "agent_message" => Self::plain_message,
             "patch_apply_end" | "mcp_tool_call_end" => Self::plain_call,
+            "sub_agent_activity" => |this, line| payload(line).map(|it| this.subagent(&it)),
             "thread_rolled_back" => Self::rolled_back,
             _ => return Ok(()),
         };
@@ -108,8 +122,12 @@ impl Reader for Replay<'_> {
 
 impl<'a> Replay<'a> {
     pub fn new(transcript: &'a Transcript, sink: &'a mut dyn FnMut(Time, Report)) -> Self {
-        let (memory, said, usage, earlier_parts, broken) = Default::default();
-        Self { transcript, sink, memory, said, usage, earlier_parts, broken }
+        let (memory, said, usage, images, copying_for, earlier_parts, broken) = Default::default();
+        Self { transcript, sink, memory, said, usage, images, copying_for, earlier_parts, broken }
+    }
+
+    pub fn of_subagent(transcript: &'a Transcript, sink: &'a mut dyn FnMut(Time, Report)) -> Self {
+        Self { copying_for: Some(&transcript.session), ..Self::new(transcript, sink) }
     }
 
     fn meta(&mut self, line: &[u8]) -> Result<(), Broken> {
@@ -183,6 +201,7 @@ impl<'a> Replay<'a> {
         match &*item.kind.text() {
             "UserMessage" => self.prompt(&text_of(item.content), turn_id.string()),
             "AgentMessage" => self.says(&text_of(item.content)),
+            "SubAgentActivity" => self.subagent(&item),
             "Plan" => {
                 let (id, text) = (item.id.text().into_owned(), item.text.text().into_owned());
                 self.memory.plan = Some(Text::user(&text));
@@ -198,6 +217,14 @@ impl<'a> Replay<'a> {
             }
         }
         Ok(())
+    }
+
+    fn subagent(&mut self, activity: &Item) {
+        activity
+            .agent_thread_id
+            .string()
+            .into_iter()
+            .for_each(|id| self.report(subagents::mention(id)));
     }
 
     fn plain_call(&mut self, line: &[u8]) -> Result<(), Broken> {
@@ -247,11 +274,22 @@ impl<'a> Replay<'a> {
         memory.is_turn_open = true;
         prompt::reports(text, turn, memory.planning, || plan)
             .into_iter()
+            .chain(take(&mut self.images))
             .for_each(|it| self.report(it));
     }
 
-    fn skill(&mut self, line: &[u8]) -> Result<(), Broken> {
+    /// A message as the model got it. Only here are a skill's name and an image's content.
+    fn model_input(&mut self, line: &[u8]) -> Result<(), Broken> {
+        fields! { struct Part { image_url } }
+        fields! { struct Message { ; content: Vec<Part<'a>> } }
+
         let head = &line[..line.len().min(512)];
+        self.images.clear();
+        if USERS.find(head).is_some() && IMAGE.find(line).is_some() {
+            let parts = payload::<Message>(line)?.content;
+            self.images
+                .extend(parts.iter().filter_map(|it| attachment::of_url(&it.image_url.text())));
+        }
         let name = SKILL.find(head).and_then(|at| word(&line[at + SKILL.needle().len()..]));
         let name = name.and_then(|rest| Some(rest.split_once("</name>")?.0));
         if let Some(name) = name.filter(|name| *name != "rethread") {

@@ -7,10 +7,10 @@ use serde_json::json;
 use super::record::{self, text_of};
 use super::result::Finished;
 use super::tail::Tail;
-use super::tool::Input;
+use super::tool::{self, Input};
 use super::{NAME, TITLE};
 use crate::hosts::json::fields;
-use crate::hosts::{HookCall, Moment, Reply, Report, payload};
+use crate::hosts::{HookCall, Moment, Reply, Report, Tool, payload};
 use crate::model::error::Result;
 use crate::model::event::{Event, Start};
 use crate::model::status::Cause;
@@ -86,13 +86,14 @@ impl Payload<'_> {
             }
             "BeforeAgent" => {
                 let tail = tail();
-                let (_, prompt) = record::prompt(&self.prompt.text(), &tail.answer().id.text())?;
+                let (_, prompt) =
+                    record::prompt(&self.prompt.text(), false, &tail.answer().id.text())?;
                 call.takes_context = true;
                 (Moment::Prompt, compaction(tail).into_iter().chain([prompt]).collect())
             }
             "BeforeTool" => {
                 let (id, agent) = tail().identify(&name, &self.tool_input.or_default());
-                let tool = input.tool(&name, &call.cwd);
+                let tool = tool::named(&name, self.tool_input, &call.cwd);
                 (Moment::BeforeTool, vec![Report::Call { id, agent, tool }])
             }
             "AfterTool" => {
@@ -139,7 +140,9 @@ impl Payload<'_> {
 
         let response: Response = self.tool_response.or_default();
         let (text, is_error) = (text_of(response.llm_content), response.error.is_present());
-        Finished { id, name, input, text: &text, is_error }.reports(Some(input.tool(name, cwd)))
+        let tool = tool::named(name, self.tool_input, cwd);
+        let is_outside = matches!(tool, Tool::Other { .. });
+        Finished { id, name, input, text: &text, is_error, is_outside }.reports(Some(tool))
     }
 
     /// The notice names only a command or a file, so the call itself comes from the transcript.
@@ -153,7 +156,9 @@ impl Payload<'_> {
                 Some(path) => cwd.join(input.file_path.string()?) == Path::new(&path),
                 None => details.command.string()? == input.command.text(),
             };
-            is_meant.then(|| Report::Permission { tool: input.tool(&call.name.text(), cwd) })
+            is_meant.then(|| Report::Permission {
+                tool: tool::named(&call.name.text(), call.args, cwd),
+            })
         })
     }
 }

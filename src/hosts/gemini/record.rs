@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::hosts::json::{Field, fields};
 use crate::hosts::skim::patterns;
-use crate::hosts::{Report, command_text, markup};
+use crate::hosts::{Report, attachment, command_text, markup};
 use crate::model::event::{Author, Event, Prompt};
 use crate::model::id::digest;
 use crate::model::status::Cause;
@@ -63,6 +63,17 @@ impl<'a> Record<'a> {
 
     pub fn text(&self) -> String {
         text_of(self.content)
+    }
+
+    /// The files that the user sent with this message. What a tool returned is none of them.
+    pub fn attachments(&self) -> Vec<Report> {
+        fields! { #[serde(rename_all = "camelCase")] struct Part { inline_data, function_response } }
+        fields! { #[serde(rename_all = "camelCase")] struct Inline { mime_type, data } }
+
+        let parts = self.content.items::<Part>();
+        let files = parts.take_while(|part| !part.function_response.is_present());
+        let files = files.filter_map(|part| part.inline_data.get::<Inline>());
+        files.filter_map(|file| attachment::of(&file.mime_type.text(), &file.data.text())).collect()
     }
 
     /// The model wrote it. What the host copies or makes up in its name is a list of parts.
@@ -134,10 +145,10 @@ pub fn without_hook_context(text: &str) -> &str {
 
 /// A prompt and the name of its turn. No hook learns a prompt's id, so the name comes from its
 /// text and from `last_answer`, the id of the model's last message before it.
-pub fn prompt(raw: &str, last_answer: &str) -> Option<(String, Report)> {
+pub fn prompt(raw: &str, has_files: bool, last_answer: &str) -> Option<(String, Report)> {
     let text = without_hook_context(raw);
     let text = text.split_once(FILES_ATTACHED).map_or(text, |(typed, _)| typed);
-    if text.is_empty() || HOST_TEXTS.iter().any(|lead| text.starts_with(lead)) {
+    if text.is_empty() && !has_files || HOST_TEXTS.iter().any(|lead| text.starts_with(lead)) {
         return None;
     }
     let name = digest(&[last_answer.as_bytes(), text.as_bytes()], 10);

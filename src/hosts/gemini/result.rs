@@ -33,6 +33,8 @@ pub struct Finished<'a> {
     pub text: &'a str,
     /// The host calls it an error, which it does not for a command that fails.
     pub is_error: bool,
+    /// It is an outside tool, whose result says what it did.
+    pub is_outside: bool,
 }
 
 impl Finished<'_> {
@@ -54,7 +56,7 @@ impl Finished<'_> {
             Some((_, outcome)) => (*outcome, None, text),
             None if self.name == "run_shell_command" => command_ending(text, self.is_error),
             None if self.is_error => (Outcome::Failed, None, text),
-            None => (Outcome::Succeeded, None, ""),
+            None => (Outcome::Succeeded, None, if self.is_outside { text } else { "" }),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::hosts::json::{Field, fields};
-use crate::hosts::{Tool, mcp_tool, question};
+use crate::hosts::{Tool, other_tool, question};
 use crate::model::event::WriteKind;
 use crate::model::shell::Target;
 
@@ -16,27 +16,23 @@ const LOOKS: &str = "glob grep_search search_file_content list_directory read_ma
 fields! {
     pub struct Input {
         file_path, content, command, dir_path, is_background, questions, todos, agent_name, prompt,
-        name, pattern, query, url, title,
+        name,
     }
 }
 
-impl Input<'_> {
-    /// The call of the tool `name` with this input, in a session that runs in `cwd`.
-    pub fn tool(&self, name: &str, cwd: &Path) -> Tool {
-        self.known_tool(name, cwd).unwrap_or_else(|| {
-            let Self { pattern, query, url, file_path, dir_path, title, prompt, .. } = *self;
-            let arguments = [pattern, query, url, file_path, dir_path, self.name, title, prompt];
-            let argument = arguments.into_iter().find_map(Field::string);
-            let label = argument.map_or_else(|| name.to_owned(), |it| format!("{name} {it}"));
-            let looks = name.starts_with("tracker_") || LOOKS.split(' ').any(|it| it == name);
-            match name.strip_prefix("mcp_").and_then(|rest| rest.split_once('_')) {
-                Some((server, tool)) => mcp_tool::classify(server, tool, label),
-                None if looks => Tool::Look { label },
-                None => Tool::Other { label },
-            }
-        })
-    }
+/// The call of the tool `name` with `input`, in a session that runs in `cwd`.
+pub fn named(name: &str, input: Field, cwd: &Path) -> Tool {
+    input.or_default::<Input>().known_tool(name, cwd).unwrap_or_else(|| {
+        let looks = name.starts_with("tracker_") || LOOKS.split(' ').any(|it| it == name);
+        match name.strip_prefix("mcp_").and_then(|rest| rest.split_once('_')) {
+            Some(parts) => other_tool::mcp(name, parts, input),
+            None if looks => other_tool::look(name, input),
+            None => other_tool::step(name, input),
+        }
+    })
+}
 
+impl Input<'_> {
     fn known_tool(&self, name: &str, cwd: &Path) -> Option<Tool> {
         let path = || self.file_path.string().map(|path| cwd.join(path));
         let write = |kind, content| {

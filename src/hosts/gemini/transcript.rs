@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::record::{self, Record, ToolCall};
 use super::result::{Finished, is_told_by_host};
-use super::tool::Input;
-use crate::hosts::Report;
+use super::tool::{self, Input};
 use crate::hosts::json::fields;
 use crate::hosts::jsonl::{Broken, Reader};
+use crate::hosts::{Report, Tool};
 use crate::model::event::Event;
 use crate::model::id::digest;
 use crate::model::text::Text;
@@ -41,8 +41,8 @@ pub struct Replay<'a> {
     cwd: PathBuf,
     sink: &'a mut dyn FnMut(Time, Report),
     memory: Memory,
-    /// A prompt, with its id and turn. The next record shows whether it is only a copy.
-    prompt: Option<(String, String, Report)>,
+    /// A prompt's id, turn and reports. The next record shows whether it is only a copy.
+    prompt: Option<(String, String, Vec<Report>)>,
     /// The model's words. They end the turn unless their message is written again with calls.
     words: Option<String>,
     /// The text of the last record in the user's role. The next one shows whether it is a summary.
@@ -66,12 +66,12 @@ impl<'a> Replay<'a> {
     }
 
     fn settle_prompt(&mut self, is_copy: bool) {
-        let Some((id, turn, report)) = self.prompt.take().filter(|_| !is_copy) else { return };
+        let Some((id, turn, reports)) = self.prompt.take().filter(|_| !is_copy) else { return };
         let memory = &mut self.memory;
         memory.turns.drain(..memory.turns.len().saturating_sub(TURNS_KEPT));
         memory.turns.push_back((id, turn));
         (memory.is_turn_open, memory.is_answered) = (true, false);
-        (self.sink)(memory.now, report);
+        reports.into_iter().for_each(|report| (self.sink)(memory.now, report));
     }
 
     fn end_turn(&mut self) {
@@ -90,8 +90,12 @@ impl<'a> Replay<'a> {
         match &*record.kind.text() {
             "user" => {
                 self.last_input = record.text();
-                let prompt = record::prompt(&self.last_input, &self.memory.answer);
-                self.prompt = prompt.map(|(turn, report)| (shortened(&id), turn, report));
+                let files = record.attachments();
+                let prompt =
+                    record::prompt(&self.last_input, !files.is_empty(), &self.memory.answer);
+                self.prompt = prompt.map(|(turn, report)| {
+                    (shortened(&id), turn, [report].into_iter().chain(files).collect())
+                });
             }
             "gemini" if record.is_answer() => self.answer(record),
             "gemini" if record.follows_summary() => {
@@ -138,17 +142,20 @@ impl<'a> Replay<'a> {
         }
         self.memory.calls.insert(id.clone(), is_over);
         let input: Input = call.args.or_default();
+        let tool = tool::named(&name, call.args, &self.cwd);
+        let is_outside = matches!(tool, Tool::Other { .. });
         if was_over.is_none() {
             (self.memory.is_turn_open, self.memory.is_answered) = (true, false);
-            let tool = input.tool(&name, &self.cwd);
             (self.sink)(self.memory.now, Report::Call { id: id.clone(), agent: None, tool });
         }
         if !is_over {
             return;
         }
         let is_error = status != "success";
-        let text = if is_told_by_host(&name, is_error) { call.told() } else { "".into() };
-        let finished = Finished { id, name: &name, input: &input, text: &text, is_error };
+        let text =
+            if is_outside || is_told_by_host(&name, is_error) { call.told() } else { "".into() };
+        let finished =
+            Finished { id, name: &name, input: &input, text: &text, is_error, is_outside };
         self.memory.now = Time::parse(&call.timestamp.text()).unwrap_or(self.memory.now);
         for report in finished.reports(None) {
             (self.sink)(self.memory.now, report);

@@ -106,7 +106,7 @@ pub fn read(
             fingerprint: session.clone(),
             skipped: reader.skipped,
             memo,
-            unfinished: 0,
+            ..Cursor::default()
         }))
     };
     let next = read().map_err(|error| Error::malformed(path, None, &error.to_string()))?;
@@ -202,12 +202,17 @@ impl Reader<'_> {
     }
 
     fn prompt(&mut self, id: &str, time: i64, message: &Message) -> rusqlite::Result<()> {
-        let mut words = Vec::new();
-        self.each_part(id, |_, _, _, part| words.extend(part.words()))?;
+        let (mut words, mut files) = (Vec::new(), Vec::new());
+        self.each_part(id, |_, _, _, part| {
+            words.extend(part.words());
+            files.extend(part.attachment());
+        })?;
         let is_queued = !self.is_settling || instant(time) < self.memory.busy_until;
         let turn = self.memory.turns.back().filter(|_| is_queued).map_or(id, String::as_str);
-        let Some(prompt) = message.prompt(&words, Some(turn.to_owned())) else { return Ok(()) };
-        if self.tell(id, "prompt", instant(time), [prompt]) && !is_queued {
+        let Some(prompt) = message.prompt(&words, !files.is_empty(), Some(turn.to_owned())) else {
+            return Ok(());
+        };
+        if self.tell(id, "prompt", instant(time), [prompt].into_iter().chain(files)) && !is_queued {
             let turns = &mut self.memory.turns;
             turns.drain(..turns.len().saturating_sub(TURNS_KEPT));
             turns.push_back(id.to_owned());

@@ -72,7 +72,7 @@ impl Payload<'_> {
             }
             "prompt" => {
                 let words = Vec::from_iter(self.parts.items().filter_map(|it: Part| it.words()));
-                (Moment::Prompt, vec![message.prompt(&words, self.turn.string())?])
+                (Moment::Prompt, vec![message.prompt(&words, false, self.turn.string())?])
             }
             "call" => (Moment::BeforeTool, vec![self.part.get::<Part>()?.call(agent, cwd)]),
             "permission" => (

@@ -2,7 +2,7 @@
 
 use super::tool::State;
 use crate::hosts::json::{Field, fields};
-use crate::hosts::{Report, command_text};
+use crate::hosts::{Report, attachment, command_text};
 use crate::model::event::{Author, Event, Prompt};
 use crate::model::status::Cause;
 use crate::model::text::Text;
@@ -12,7 +12,7 @@ fields! { pub struct Message { role, agent, summary, finish, error, tokens, time
 
 fields! {
     pub struct Part {
-        #[serde(rename = "type")] kind, text, synthetic, ignored, time,
+        #[serde(rename = "type")] kind, text, synthetic, ignored, time, url,
         tool, #[serde(rename = "callID")] call_id;
         state: State<'a>,
     }
@@ -31,6 +31,11 @@ impl Part<'_> {
         let is_real = !self.synthetic.is_true() && !self.ignored.is_true();
         self.text.string().filter(|_| self.kind.text() == "text" && is_real)
     }
+
+    /// A file that the user sent. One of the project's is only named, in the message's text.
+    pub fn attachment(&self) -> Option<Report> {
+        attachment::of_url(&self.url.text()).filter(|_| self.kind.text() == "file")
+    }
 }
 
 impl Message<'_> {
@@ -39,7 +44,12 @@ impl Message<'_> {
     }
 
     /// The prompt that this message of the user's amounts to, given its `words`.
-    pub fn prompt(&self, words: &[String], turn: Option<String>) -> Option<Report> {
+    pub fn prompt(
+        &self,
+        words: &[String],
+        has_files: bool,
+        turn: Option<String>,
+    ) -> Option<Report> {
         let (text, planning) = (unquoted(words.join("\n").trim()), self.agent.text() == "plan");
         // `opencode run` does not expand a command that is given as its prompt.
         let typed =
@@ -48,7 +58,7 @@ impl Message<'_> {
             Some(arguments) => {
                 Report::Invoked { turn, arguments: arguments.trim().into(), planning }
             }
-            None if text.is_empty() => return None,
+            None if text.is_empty() && !has_files => return None,
             None => {
                 let text = Text::user(&text);
                 Report::Event(Event::Prompt(Prompt { turn, author: Author::User, text, planning }))

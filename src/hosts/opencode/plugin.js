@@ -175,14 +175,14 @@ export const Rethread = async ({ client, directory }) => {
     "tool.execute.after": safely(({ tool, sessionID, callID, args }, result) => {
       calls.delete(callID);
       const { output, metadata } = result ?? {};
-      const state = { status: "completed", input: args, output, metadata };
+      // An MCP tool's result is still in the protocol's own shape.
+      const state = { status: "completed", input: args, output: output ?? result, metadata };
       const { context } = send("result", sessionID, { part: { tool, callID, state } });
       if (!context) return;
       const conversation = conversations.get(sessionID);
       if (typeof output === "string") result.output += `\n\n${context}`;
       // The host has yet to cut an MCP tool's result, and would take the rest of a brief off it.
       else if (tool === "rethread_resume" && conversation) conversation.brief = context;
-      // Such a result is still in the protocol's own shape.
       else Reflect.get(result, "content").push({ type: "text", text: context });
     }),
 

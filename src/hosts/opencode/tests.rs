@@ -292,3 +292,24 @@ fn wiring_is_one_file_and_a_launch_brings_it_if_need_be() {
     assert_eq!((wired.edits.len(), wired.steps_left.len()), (0, 1));
     assert!(OpenCode.unwire(&wiring).unwrap().is_empty());
 }
+
+#[test]
+fn an_image_alone_is_a_message_and_an_outside_tool_gives_its_result() {
+    let mut image = prompt("a", 1, "");
+    image["parts"] = json!([{"id": "p", "type": "file", "url": "data:image/png;base64,YWJj"}]);
+    let state =
+        |output: Value| json!({"status": "completed", "input": {"to": "ops"}, "output": output});
+    let mut posts = answer("b", 2, None);
+    posts["parts"] =
+        json!([{"id": "q", "type": "tool", "tool": "chat_post", "state": state(json!("Sent."))}]);
+    let reports = History::of(&[image, posts]).read_on();
+    assert!(matches!(reports[0], Report::Event(Event::Prompt(_))));
+    let label = r#"Other { label: "chat_post to=\"ops\"" }"#;
+    assert_eq!(story(&reports), ["attached png", label, "Succeeded Sent."]);
+    let part =
+        json!({"tool": "chat_post", "state": state(json!({"content": [{"text": "Sent."}]}))});
+    assert_eq!(
+        story(&hook(json!({"event": "result", "part": part})).unwrap().1),
+        ["Succeeded Sent."]
+    );
+}

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::message::Part;
-use crate::hosts::json::{Field, fields};
-use crate::hosts::{Output, Report, Tool, mcp_tool, patch, question, todo_list};
+use crate::hosts::json::fields;
+use crate::hosts::{Output, Report, Tool, other_tool, patch, question, todo_list};
 use crate::model::event::{Event, Outcome, WriteKind};
 use crate::model::shell::Target;
 use crate::model::text::Text;
@@ -21,7 +21,6 @@ fields! {
     #[serde(rename_all = "camelCase")]
     struct Input {
         file_path, content, patch_text, command, workdir, questions, todos, description, name,
-        pattern, query, url, path, title,
     }
 }
 
@@ -35,17 +34,13 @@ impl Part<'_> {
     pub fn tool(&self, cwd: &Path) -> Tool {
         let (name, input) = (self.tool.text(), self.input());
         input.known_tool(&name, cwd).unwrap_or_else(|| {
-            let Input { pattern, query, url, file_path, path, title, .. } = input;
-            let arguments = [pattern, query, url, file_path, path, input.name, title];
-            let label = match arguments.into_iter().find_map(Field::string) {
-                Some(argument) => format!("{name} {argument}"),
-                None => name.to_string(),
-            };
             // An MCP tool goes by its server's name and its own.
             match name.split_once('_') {
-                _ if LOOKS.split(' ').any(|look| look == name) => Tool::Look { label },
-                Some((server, tool)) => mcp_tool::classify(server, tool, label),
-                None => Tool::Other { label },
+                _ if LOOKS.split(' ').any(|look| look == name) => {
+                    other_tool::look(&name, self.state.input)
+                }
+                Some(parts) => other_tool::mcp(&name, parts, self.state.input),
+                None => other_tool::step(&name, self.state.input),
             }
         })
     }
@@ -57,6 +52,9 @@ impl Part<'_> {
             "completed" if self.tool.text() == "bash" => {
                 let (exit, output) = (self.metadata().exit.get(), state.output.into());
                 (command_outcome(exit, &output), exit, output)
+            }
+            "completed" if matches!(self.tool(Path::new("")), Tool::Other { .. }) => {
+                (Outcome::Succeeded, None, Output::of_result(state.output))
             }
             "completed" => (Outcome::Succeeded, None, Output::default()),
             "error" => {

@@ -263,6 +263,25 @@ pub struct Cursor {
     pub unfinished: u64,
     /// Whatever little the host's reader must remember between reads.
     pub memo: String,
+    /// How far the transcript of each of the session's subagents has been read.
+    #[serde(skip_serializing_if = "is_default")]
+    pub subagents: BTreeMap<String, SubagentCursor>,
+}
+
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
+#[serde(default)]
+pub struct SubagentCursor {
+    /// The file's size when it was read.
+    pub bytes: u64,
+    /// The time of the last thing that was reported from it.
+    pub until: Time,
+    #[serde(skip_serializing_if = "is_default")]
+    pub skipped: u32,
+    /// The file, while the subagent has not ended.
+    #[serde(skip_serializing_if = "is_default")]
+    pub open_path: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]

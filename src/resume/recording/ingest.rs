@@ -9,7 +9,7 @@ use super::echoes::{self, Sorted};
 use super::sources::{Source, Sources};
 use super::translate::{self, Awaited, Calls};
 use super::twins::{Twin, Twins};
-use crate::hosts::{Report, Tool};
+use crate::hosts::{Attachment, Report, Tool};
 use crate::model::error::Result;
 use crate::model::event::{
     Author, Briefing, Call, Effect, Event, Occasion, Outcome, Seat, Witness,
@@ -192,6 +192,9 @@ impl<'a, 's> Reader<'a, 's> {
         let journal = |(at, report): &(Time, Report)| {
             meter.count_event();
             let Ok(twins) = twins.get_or_insert_with(|| self.twins_from(*at)) else { return };
+            if let Report::Attachment(attachment) = report {
+                self.attach(twins, *at, attachment);
+            }
             for event in self.events(report, &mut awaited) {
                 self.take(twins, *at, event);
             }
@@ -226,14 +229,29 @@ impl<'a, 's> Reader<'a, 's> {
         Ok(twins.ready())
     }
 
+    /// A transcript that is read anew must not bring back what was erased.
+    fn was_erased(&self, at: Time) -> bool {
+        self.session.erased_until.0 > 0 && at <= self.session.erased_until
+    }
+
+    /// Keeps a file that came with a prompt. One that cannot be kept is not named either.
+    fn attach(&mut self, twins: &mut Twins, at: Time, attachment: &Attachment) {
+        let is_wanted = self.import.is_kept() && !self.was_erased(at);
+        let content = is_wanted.then(|| attachment.content(&self.source.transcript.path));
+        let Some(content) = content.flatten() else { return };
+        let file = Store::attachment_name(&content, &attachment.extension);
+        if self.store.keep_attachment(&file, &content).is_ok() {
+            self.take(twins, at, Event::Attached { file });
+        }
+    }
+
     /// Journals `event` in its proper place, unless it is there already.
     fn take(&mut self, twins: &mut Twins, at: Time, event: Event) {
         if let Twin::Journalled(seq) = twins.of(at, &event) {
             self.seq = self.seq.max(seq.unwrap_or(0));
             return;
         }
-        // A transcript that is read anew must not bring back what was erased.
-        if self.session.erased_until.0 > 0 && at <= self.session.erased_until {
+        if self.was_erased(at) {
             return;
         }
         let adds_to_a_hooks = twins.hooked_place().filter(|_| matches!(event, Event::Result(_)));
@@ -300,9 +318,10 @@ impl<'a, 's> Reader<'a, 's> {
                     translate::result(awaited.remove(id).as_ref(), id, *outcome, *exit, output);
                 vec![Event::Result(result)]
             }
-            Report::Permission { .. } | Report::Compaction { .. } | Report::Scheduled { .. } => {
-                Vec::new()
-            }
+            Report::Permission { .. }
+            | Report::Compaction { .. }
+            | Report::Scheduled { .. }
+            | Report::Attachment(_) => Vec::new(),
             Report::Invoked { turn, arguments, planning } => {
                 let invocation = translate::invocation(turn.clone(), arguments, *planning);
                 let said = translate::said_after_name(turn.clone(), arguments, *planning);

@@ -230,7 +230,7 @@ impl Observer<'_> {
                 self.memo.deferred_start = Some(Start::Compact);
                 self.push(Event::Compacted);
             }
-            Report::Call { .. } | Report::Compaction { .. } => {}
+            Report::Call { .. } | Report::Compaction { .. } | Report::Attachment(_) => {}
         }
     }
 

@@ -102,7 +102,7 @@ fn an_mcp_tool_is_ours_a_look_or_a_step() {
     };
     assert_eq!(tool("mcp__rethread__save"), "Ours { name: \"save\" }");
     assert_eq!(tool("mcp__hub__search_code"), "Look { label: \"mcp__hub__search_code q\" }");
-    assert_eq!(tool("mcp__hub__merge"), "Other { label: \"mcp__hub__merge q\" }");
+    assert_eq!(tool("mcp__hub__merge"), r#"Other { label: "mcp__hub__merge path=3 query=\"q\"" }"#);
 }
 
 #[test]

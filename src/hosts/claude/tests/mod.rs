@@ -1,8 +1,12 @@
 //! Tests on recordings of Claude Code 2.1.358, and on settings as people save them.
 
+mod authors;
 mod history;
 mod hooks;
+mod records;
+mod subagents;
 mod transcripts;
+mod turns;
 mod wiring;
 
 use std::fs;

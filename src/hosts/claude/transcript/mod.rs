@@ -11,10 +11,10 @@ use super::limit::api_error;
 use super::memory::{Memory, OPEN_CALL_LIMIT, OpenCall, push_capped};
 use super::record::{Block, CallStarted, Content, Fork, Record, tokens_used};
 use super::result::{Ending, Response};
-use super::tool::Input;
+use super::tool::{self, Input};
 use crate::hosts::json::{Field, fields};
 use crate::hosts::jsonl::{Broken, Reader};
-use crate::hosts::{Output, Report};
+use crate::hosts::{Output, Report, Tool, subagents};
 use crate::model::event::{Event, Outcome};
 use crate::model::id::JournalId;
 use crate::model::text::Text;
@@ -26,6 +26,7 @@ const BULKY: [&str; 9] =
 
 pub struct Replay<'a> {
     sink: &'a mut dyn FnMut(Time, Report),
+    owner: Owner,
     memory: Memory,
     /// The agent's latest words, until it shows whether they end the turn.
     said: Option<Said>,
@@ -37,6 +38,16 @@ pub struct Replay<'a> {
     broken: u32,
     /// The end of the command's output that was cut out of the line being read.
     stdout: Option<Output>,
+}
+
+/// Whose transcript it is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Owner {
+    Session,
+    /// A session whose subagents' own transcripts are not there, as when it was copied alone.
+    LoneSession,
+    /// All of its records are marked as a side chain.
+    Subagent,
 }
 
 struct Said {
@@ -70,6 +81,7 @@ impl Reader for Replay<'_> {
             Glance::Success { id } => self
                 .memory
                 .open_call(id)
+                .filter(|call| !call.is_outside)
                 .map(|call| call.name.as_str())
                 .filter(|name| *name == "Bash" || name.starts_with("mcp__") || BULKY.contains(name))
                 .and_then(|name| without_output(line, name == "Bash")),
@@ -81,11 +93,16 @@ impl Reader for Replay<'_> {
         let is_read = |kind: &str| {
             matches!(kind, "user" | "assistant" | "system" | "attachment" | "queue-operation")
         };
-        if let Ok(record) = serde_json::from_str::<Record>(line)
-            && is_read(&record.kind.text())
-        {
-            self.replay(&record);
-            return Ok(());
+        if let Ok(record) = serde_json::from_str::<Record>(line) {
+            let kind = record.kind.text();
+            if is_read(&kind) {
+                self.replay(&record);
+                return Ok(());
+            }
+            if kind == "progress" {
+                self.subagents_progress(&record);
+                return Ok(());
+            }
         }
         // Each release adds notes about the session, which name it and are no link in its chain of
         // messages. Any other record that we cannot read may have held something.
@@ -105,13 +122,13 @@ impl Reader for Replay<'_> {
 }
 
 impl<'a> Replay<'a> {
-    pub fn new(sink: &'a mut dyn FnMut(Time, Report)) -> Self {
+    pub fn new(owner: Owner, sink: &'a mut dyn FnMut(Time, Report)) -> Self {
         let (memory, said, usage, started, broken, stdout) = Default::default();
-        Self { sink, memory, said, usage, started, broken, stdout }
+        Self { sink, owner, memory, said, usage, started, broken, stdout }
     }
 
     fn replay(&mut self, record: &Record) {
-        if record.is_sidechain.is_true() {
+        if record.is_sidechain.is_true() && self.owner != Owner::Subagent {
             return;
         }
         if let Some(fork) = record.forked_from.get::<Fork>() {
@@ -140,7 +157,10 @@ impl<'a> Replay<'a> {
                 match (kind, subtype) {
                     ("user", _) => {
                         blocks.iter().for_each(|block| self.result(record, block));
-                        self.approval(record.words_on_approval().as_deref());
+                        if let Some(words) = record.words_on_approval() {
+                            self.approval(Some(&words));
+                            record.message.content.attachments().for_each(|it| self.report(it));
+                        }
                     }
                     ("assistant", _) => self.assistant(record),
                     ("attachment", _) => self.attachment(&record.attachment.or_default()),
@@ -192,14 +212,16 @@ impl<'a> Replay<'a> {
             return;
         }
         self.report_said();
-        let (name, input) = (name.text().into_owned(), input.or_default::<Input>());
+        let (name, raw, input) = (name.text().into_owned(), input, input.or_default::<Input>());
         if let Some(key) = input.scheduled(&name) {
             push_capped(&mut self.memory.scheduled, key);
         }
-        let tool = input.tool(&name, &self.memory.cwd);
+        let tool = input.tool(&name, raw, &self.memory.cwd);
+        let is_outside = matches!(tool, Tool::Other { .. });
         self.report(Report::Call { id: id.clone(), agent: None, tool });
         let subject = input.subject.string().map(|subject| Text::short(&subject));
-        self.memory.open(OpenCall { id, name, subject });
+        self.memory.open(OpenCall { id, name, subject, is_outside });
+        self.memory.is_turn_open = true;
     }
 
     fn result(&mut self, record: &Record, block: &Block) {
@@ -216,13 +238,39 @@ impl<'a> Replay<'a> {
             return ending.into_iter().for_each(|it| self.report(it.report(id.clone(), None)));
         }
         let response: Response = record.tool_use_result.or_default();
-        let ending = response.ending(&call.name, self.stdout.take());
+        // Subagents' records may have only the text that the model was given.
+        let is_bare_command = call.name == "Bash" && !record.tool_use_result.is_present();
+        let returned =
+            (call.is_outside || is_bare_command).then(|| Output::of_result(block.content));
+        let ending = response.ending(&call.name, returned.or(self.stdout.take()));
         if let Some(job) = response.job().filter(|_| ending.outcome == Outcome::Backgrounded) {
             push_capped(&mut self.memory.jobs, (job, id.clone()));
         }
         self.report(ending.report(id, None));
         response.job_end(&call.name).into_iter().for_each(|end| self.job_ended(end));
         response.events(&call.name, call.subject).into_iter().for_each(|event| self.event(event));
+    }
+
+    /// Older releases copy a subagent's records into the session's, to show its progress.
+    fn subagents_progress(&mut self, record: &Record) {
+        fields! { #[serde(rename_all = "camelCase")] struct Progress { agent_id; message: Record<'a> } }
+
+        let progress = (self.owner == Owner::LoneSession).then(|| record.data.get::<Progress>());
+        let Some(Progress { agent_id, message: copy }) = progress.flatten() else { return };
+        self.memory.now = Time::parse(&record.timestamp.text()).unwrap_or(self.memory.now);
+        for block in &copy.message.content.blocks {
+            if self.memory.open_call(&block.tool_use_id.text()).is_some() {
+                self.result(&copy, block);
+            } else if block.kind.text() == "tool_use" && agent_id.is_present() {
+                let (id, name) = (block.id.text().into_owned(), block.name.text().into_owned());
+                let tool = tool::named(&name, block.input, &self.memory.cwd);
+                if subagents::is_step(&tool) && self.memory.open_call(&id).is_none() {
+                    let is_outside = matches!(tool, Tool::Other { .. });
+                    self.report(Report::Call { id: id.clone(), agent: agent_id.string(), tool });
+                    self.memory.open(OpenCall { id, name, subject: None, is_outside });
+                }
+            }
+        }
     }
 
     fn job_ended(&mut self, mut end: JobEnd) {

@@ -120,6 +120,7 @@ impl Replay<'_> {
                 self.submit(&typed, turn, author);
             }
         }
+        record.message.content.attachments().for_each(|file| self.report(file));
         if let Some(turn) = record.turn().filter(|_| record.uuid.is_present()) {
             let parent = record.parent_uuid.string().unwrap_or_else(|| "root".to_owned());
             self.event(Event::Lineage { turn, parent });
@@ -155,6 +156,7 @@ impl Replay<'_> {
             self.report_said();
             self.submit(&typed, self.memory.turn.clone(), author);
         }
+        content.attachments().for_each(|file| self.report(file));
     }
 
     pub(super) fn queue_operation(&mut self, record: &Record, time: Time) {

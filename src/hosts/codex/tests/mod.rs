@@ -1,7 +1,9 @@
 //! Tests on recordings of Codex 0.177.4, and on settings as people save them.
 
+mod authors;
 mod history;
 mod hooks;
+mod older;
 mod transcripts;
 mod wiring;
 
@@ -58,6 +60,19 @@ fn read_whole(content: &str) -> Vec<Report> {
     let ([reports], cursor) = read_growing([content.as_bytes()]);
     assert_eq!(cursor.skipped, 0);
     reports
+}
+
+/// A transcript with these payloads, one a second.
+fn events(payloads: &[Value]) -> String {
+    let line = |(second, payload): (usize, &Value)| {
+        let timestamp = format!("2027-01-01T00:00:{second:02}Z");
+        format!("{}\n", json!({"timestamp": timestamp, "type": "event_msg", "payload": payload}))
+    };
+    payloads.iter().enumerate().map(line).collect()
+}
+
+fn user_message(text: &str) -> Value {
+    json!({"type": "user_message", "message": text})
 }
 
 fn replayed(run: &str) -> Vec<Report> {

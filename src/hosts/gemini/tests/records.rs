@@ -327,3 +327,20 @@ fn copied_results_are_passed_over_unless_words_or_another_record_come_with_them(
         assert_eq!(without_copied_results(line.as_bytes()), line.as_bytes());
     }
 }
+
+#[test]
+fn only_the_users_images_are_attached_and_an_outside_tool_gives_its_result() {
+    let image = json!({"inlineData": {"mimeType": "image/png", "data": "YWJj"}});
+    let returned = json!({"functionResponse": {"response": {"output": "Sent."}}});
+    let call = json!({"id": "c", "name": "mcp_chat_post", "args": {"to": "ops"}, "status": "success", "result": [returned]});
+    let mut log = Log::of(lines(&[
+        json!({"id": "a", "type": "user", "content": [{"text": "Post it."}, image]}),
+        json!({"id": "b", "type": "gemini", "content": "", "toolCalls": [call]}),
+        json!({"id": "d", "type": "user", "content": [returned, image]}),
+    ]));
+    let label = r#"Other { label: "mcp_chat_post to=\"ops\"" }"#;
+    assert_eq!(story(&log.read_on()), ["User: Post it.", "attached png", label, "Succeeded Sent."]);
+    let response = json!({"llmContent": [{"text": "Sent."}]});
+    let payload = json!({"hook_event_name": "AfterTool", "tool_name": "mcp_chat_post", "tool_response": response});
+    assert_eq!(story(&log.reports(payload)), ["Succeeded Sent."]);
+}

@@ -1,0 +1,95 @@
+//! Tools that we know only by name: those of MCP servers, and a host's less common ones.
+
+use std::collections::BTreeMap;
+
+use super::Tool;
+use super::json::{Field, Lossy};
+use crate::model::text::Text;
+
+const LOOKING: &str = "get list read search find fetch view show describe lookup inspect status \
+                       browse grep docs snapshot screenshot wait sleep think sequentialthinking";
+const DOING: &str = "create add write edit update set put post send delete remove replace move \
+                     rename run execute apply merge push upload mark close clear insert save \
+                     resolve";
+/// The arguments that say what a tool looks at, the most telling first.
+const SUBJECTS: &str = "skill pattern query url uri command file_path filePath path dir_path \
+                        subject title name description prompt";
+/// However many arguments there are, each may take this many bytes of a label.
+const LEAST_SHARE: usize = 80;
+
+/// A call of the tool `name`, which only looks, waits or keeps the agent's own notes.
+pub fn look(name: &str, input: Field) -> Tool {
+    let arguments: BTreeMap<Lossy, Field> = input.or_default();
+    let subject = SUBJECTS.split(' ').find_map(|key| arguments.get(&Lossy(key.into()))?.string());
+    Tool::Look { label: subject.map_or_else(|| name.to_owned(), |it| format!("{name} {it}")) }
+}
+
+/// A call of the tool `name`, which may do something. Its label has all of its arguments, as any
+/// may say what was done. The short ones come first and whole, and long ones share the rest.
+pub fn step(name: &str, input: Field) -> Tool {
+    let shown = |(Lossy(key), value): (Lossy, Field)| {
+        // The JSON is written anew, as a hook and a transcript may space it differently.
+        let json = || value.get::<serde_json::Value>().unwrap_or_else(|| value.text().into());
+        value.is_present().then(|| format!("{key}={}", json()))
+    };
+    let arguments = input.or_default::<BTreeMap<_, _>>().into_iter().filter_map(shown);
+    let mut arguments = Vec::from_iter(arguments.chain(input.string()));
+    arguments.sort_by_key(String::len);
+    let mut label = name.to_owned();
+    for (index, argument) in arguments.iter().enumerate() {
+        let share = Text::SHORT.saturating_sub(label.len()) / (arguments.len() - index);
+        label.extend([" ", &Text::new(argument, share.max(LEAST_SHARE) - 1)]);
+    }
+    Tool::Other { label }
+}
+
+/// A call of `server`'s `tool`, which the host calls `name`. Hooks are not given a server's
+/// annotations, so a tool only looks if its name has a word for looking and none for doing.
+pub fn mcp(name: &str, (server, tool): (&str, &str), input: Field) -> Tool {
+    let mut spaced = String::new();
+    for (before, letter) in " ".chars().chain(tool.chars()).zip(tool.chars()) {
+        spaced.extend((before.is_lowercase() && letter.is_uppercase()).then_some(' '));
+        spaced.push(letter.to_ascii_lowercase());
+    }
+    let words = || spaced.split(|letter: char| !letter.is_alphabetic());
+    let has = |verbs: &str| words().any(|word| verbs.split(' ').any(|verb| verb == word));
+    // Claude Code names a plugin's server after the plugin too.
+    if matches!(server, "rethread" | "plugin_rethread_rethread") {
+        Tool::Ours { name: tool.to_owned() }
+    } else if has(LOOKING) && !has(DOING) {
+        look(name, input)
+    } else {
+        step(name, input)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tool_is_taken_to_do_something_unless_its_name_only_looks() {
+        let looks = |tool| matches!(mcp("", ("any", tool), Field::default()), Tool::Look { .. });
+        for tool in
+            ["get_issue", "listPullRequests", "slack-search", "READ_FILE", "browser_wait_for"]
+        {
+            assert!(looks(tool), "{tool}");
+        }
+        for tool in ["get_or_create", "findAndReplace", "deploy", "forget", "set_status", "query"] {
+            assert!(!looks(tool), "{tool}");
+        }
+    }
+
+    #[test]
+    fn a_label_says_what_was_done_whatever_the_arguments_are_called() {
+        let label = |input: serde_json::Value| match step("post", Field::parse(&input.to_string()))
+        {
+            Tool::Other { label } => label,
+            other => panic!("{other:?}"),
+        };
+        let short = label(serde_json::json!({"msg": "It is live.", "to": "#ops", "thread": null}));
+        assert_eq!(short, r##"post to="#ops" msg="It is live.""##);
+        let long = label(serde_json::json!({"a": "word ".repeat(900), "z": "The title"}));
+        assert!(long.starts_with(r#"post z="The title" a="word "#) && long.len() <= Text::SHORT);
+    }
+}

@@ -141,11 +141,12 @@ fn plain(kind: CallKind, effect: Effect, label: &str) -> Call {
     Call { kind, effect, label: Text::short(label), ..Call::default() }
 }
 
-/// A host keeps its plans and memories in a hidden folder. Worktrees may lie in one too.
-fn is_note(path: &Path) -> bool {
-    let mut folders = path.iter().map(OsStr::as_encoded_bytes);
-    folders.clone().any(|name| name.starts_with(b"."))
-        && !folders.any(|it| it.ends_with(b"worktrees"))
+/// A host keeps its plans and memories in a hidden folder beside the way to the project at `root`.
+/// Worktrees may lie in such a folder too.
+fn is_note(root: &Path, path: &Path) -> bool {
+    let shared = root.iter().zip(path).take_while(|(ours, its)| ours == its).count();
+    let mut names = path.iter().skip(shared).map(OsStr::as_encoded_bytes);
+    names.clone().any(|name| name.starts_with(b".")) && !names.any(|it| it.ends_with(b"worktrees"))
 }
 
 impl Paths<'_> {
@@ -166,7 +167,8 @@ impl Paths<'_> {
             if targets.iter().all(|it| it.kind == WriteKind::Replace) { "Write" } else { "Edit" };
         let paths: Vec<_> = targets.iter().map(|it| self.shown(&it.path)).collect();
         let (writes, _) = self.written(targets);
-        let is_outside = |it: &&Target| self.inside(&it.path).is_none() && !is_note(&it.path);
+        let is_outside =
+            |it: &&Target| self.inside(&it.path).is_none() && !is_note(self.root, &it.path);
         let outside = targets.iter().filter(is_outside).take(MOST_PATHS);
         let outside: Vec<_> = outside.map(|it| Text::short(&it.path.to_string_lossy())).collect();
         let is_work = !writes.is_empty() || !outside.is_empty();

@@ -16,7 +16,6 @@ use score::{score, untold};
 use script::{Script, Stale, Step};
 use stage::{Stage, Witness};
 
-const TARGET_PERCENT: usize = 95;
 /// A session of so few steps is short. Its brief may be longer than its script only by our own words.
 const FEW_STEPS: usize = 12;
 const OUR_WORDS_BYTES: usize = 1_200;
@@ -34,7 +33,7 @@ fn text_of(script: &Script) -> String {
     fs::read_to_string(folder().join("sessions").join(&script.name).with_extension("txt")).unwrap()
 }
 
-fn meets_the_target(witness: Witness) {
+fn holds_every_fact(witness: Witness) {
     let mut table = format!("\n{:<22} needed found stale secrets bytes\n", format!("{witness:?}"));
     let (mut needed, mut missed, mut faults) = (0, 0, Vec::new());
     for script in scripts() {
@@ -64,7 +63,7 @@ fn meets_the_target(witness: Witness) {
     }
     println!("{table}{:<22} {needed:>6} {:>5}", "all", needed - missed);
     assert!(faults.is_empty(), "{faults:#?}");
-    assert!((needed - missed) * 100 >= needed * TARGET_PERCENT);
+    assert_eq!(missed, 0);
 }
 
 /// Something said or written that is neither in the brief nor shown by the command that it names.
@@ -82,12 +81,12 @@ fn not_behind_the_cuts(script: &Script, stage: &Stage, brief: &str) -> Option<St
 
 #[test]
 fn briefs_from_hooks_keep_what_a_successor_needs() {
-    meets_the_target(Witness::Hooks);
+    holds_every_fact(Witness::Hooks);
 }
 
 #[test]
 fn briefs_from_transcripts_alone_keep_what_a_successor_needs() {
-    meets_the_target(Witness::Transcript);
+    holds_every_fact(Witness::Transcript);
 }
 
 #[test]

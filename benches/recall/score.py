@@ -107,7 +107,9 @@ def main() -> None:
         if args.briefs:
             args.briefs.mkdir(parents=True, exist_ok=True)
             (args.briefs / f"{session['name']}.md").write_text(brief)
-            (args.briefs / f"{session['name']}.missed").write_text("".join(f"{it}\n" for it in missed))
+            (args.briefs / f"{session['name']}.missed").write_text(
+                "".join(f"{it}\n" for it in missed)
+            )
     size = f"median {statistics.median(sizes):.0f} bytes, largest {max(sizes)}"
     print(f"{found} of {needed} facts ({100 * found / needed:.1f}%); {size}")
 

@@ -48,6 +48,8 @@ pub enum Voice {
     Prompt,
     /// A plan that it put to the user.
     Proposal,
+    /// The text that a command of the user's stood for.
+    Expansion,
 }
 
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
@@ -90,7 +92,7 @@ impl Task {
 
     fn prune_conversation(&mut self) {
         let entries = &mut self.conversation.entries;
-        let (mut steps, mut bytes) = (0, [0; 5]);
+        let (mut steps, mut bytes) = (0, [0; Voice::Expansion as usize + 1]);
         for Entry { content, .. } in entries.iter_mut().rev() {
             match content {
                 Content::Step(_) if steps < STEPS_KEPT => steps += 1,

@@ -58,6 +58,7 @@ impl Customs<'_> {
                 Event::SubagentEnded { id: self.label(id), reply: self.text(reply) }
             }
             Event::Said { text } => Event::Said { text: self.text(text) },
+            Event::Expanded { text } => Event::Expanded { text: self.text(text) },
             Event::Summarised { text } => Event::Summarised { text: self.typed(text) },
             Event::OnBranch { name } => Event::OnBranch { name: self.text(name) },
             Event::Lineage { turn, parent } => {

@@ -87,6 +87,23 @@ fn fixture(sandbox: &Sandbox, name: &str) -> String {
 }
 
 #[test]
+fn the_brief_has_what_a_command_stood_for_and_an_older_releases_feedback() {
+    let project = Sandbox::new();
+    let transcript = Transcript::new(&project, "first", &project.root);
+    transcript
+        .prompt("1", "<command-message>plan</command-message>\n<command-name>/plan</command-name>");
+    transcript.add(json!({"type": "user", "isMeta": true, "message": {"content": "Plan only; write no code."}}));
+    transcript.call("a", "Bash", json!({"command": "npm install"}));
+    let told = "The user doesn't want to proceed with this tool use. The user provided the following reason for the rejection:  use pnpm";
+    let block =
+        json!({"type": "tool_result", "tool_use_id": "a", "is_error": true, "content": told});
+    transcript.add(json!({"type": "user", "message": {"content": [block]}}));
+    let quoted =
+        ["stood for this text:\n> Plan only", "User, refusing \"npm install\":\n> use pnpm"];
+    assert_holds(&project.ok(&["show"]), &quoted);
+}
+
+#[test]
 fn a_whole_brief_as_a_prompt_is_ours_and_a_rule_under_a_pasted_refusal_is_not() {
     let sandbox = Sandbox::new();
     killed(&sandbox);

@@ -96,7 +96,8 @@ def brief_in(request: Json) -> str:
     assert text.count(f"{MARK} End of brief.") == 1, text[-6000:]
     # A launcher's prompt opens like a brief, but goes on in the same line.
     start = [*re.finditer(rf"{re.escape(MARK)} (Resume|Start) task \S+\n", text)][-1].start()
-    return text[start : text.index(f"{MARK} End of brief.")]
+    # Gemini CLI escapes the quote mark in what a hook adds to a prompt.
+    return text[start : text.index(f"{MARK} End of brief.")].replace("\n&gt;", "\n>")
 
 
 def section(brief: str, heading: str) -> str:

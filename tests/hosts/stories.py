@@ -138,7 +138,7 @@ def nudged_once(stage: Stage, host: str) -> None:
     assert_tells_of_the_work(brief_in(requests[0]))
     assert_holds(sent(requests[1]), "you have taken no step")
     assert stage.task()["resumption"] == "loaded"
-    assert_lacks(section(stage.sh("rethread show"), "The conversation"), MARK)
+    assert_lacks(section(stage.sh("rethread show"), "The conversation"), f"> {MARK}")
 
 
 def saved_then_cleared(stage: Stage, host: str) -> None:

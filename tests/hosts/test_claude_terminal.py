@@ -212,9 +212,10 @@ def feedback_an_answer_and_a_prompt_typed_mid_turn_are_the_users_words(stage: St
     brief = brief_in(stage.run("claude", "Where were we?", [say("Here.")]).requests()[0])
     assert_holds(
         section(brief, "The conversation"),
-        'Answer to "Which language?": "Latin"',
-        'On rejecting "rm README.md": "That file is for the lawyers."',
-        'Added mid-turn (history): "Use lower case."',
+        "The agent asked:\n> Which language?",
+        "User:\n> Latin\n",
+        'User, refusing "rm README.md":\n> That file is for the lawyers.',
+        "User:\n> Use lower case.",
     )
     assert_lacks(brief, "stopped by the user")
 
@@ -265,4 +266,4 @@ def resume_opens_the_host_in_the_tasks_worktree(stage: Stage) -> None:
     assert (side / "greet.sh").read_text() == "echo hello\n"
     [task] = stage.tasks("list --all")
     assert (task["resumption"], task["worktree"]) == ("acted", "side")
-    assert_lacks(section(stage.sh(f"rethread show {task['id']}"), "The conversation"), MARK)
+    assert_lacks(section(stage.sh(f"rethread show {task['id']}"), "The conversation"), f"> {MARK}")

@@ -140,7 +140,9 @@ def a_command_that_outlasts_its_script_is_in_flight_once(stage: Stage) -> None:
         run(stage, HOST, REQUEST, script, kill_at=1)
         (task,) = stage.tasks()
         assert (task["source"], task["cause"]) == (source, "crash")
-        assert_holds(section(stage.sh("rethread show"), "Needs attention"), "touch begun; sleep 600")
+        assert_holds(
+            section(stage.sh("rethread show"), "Needs attention"), "touch begun; sleep 600"
+        )
         assert stage.sh("rethread log").count("sleep 600") == 1
         stage.sh(f"rethread resume {task['id']} --choice discard --yes")
         wire(stage)

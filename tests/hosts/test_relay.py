@@ -25,7 +25,7 @@ def a_task_passes_through_every_host_with_its_first_rule(stage: Stage) -> None:
             requests = terminal.result().requests()
         brief = brief_in(requests[len(reading)])
         assert brief_in(requests[-1]) == brief
-        assert_holds(section(brief, "The conversation"), f'"{REQUEST}"')
+        assert_holds(section(brief, "The conversation"), f"> {REQUEST}")
         assert_holds(section(brief, "Needs attention"), *(f"{it}.txt" for it in HOSTS[:index]))
         tasks = [(it["id"], it["state"], it["resumption"]) for it in stage.tasks("list --all")]
         assert tasks == [(task, "interrupted", "acted")], (host, tasks)

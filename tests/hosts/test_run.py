@@ -48,9 +48,11 @@ def a_task_survives_two_kills_a_full_context_and_a_limit(stage: Stage) -> None:
     ]
     night = Night(stage, "claude,codex", script, ALLOWED)
     night.ended(0, "done", "crash", "crash", "cycled", "limit", "finished")
-    assert_holds(section(brief_in(night.requests[2]), "Needs attention"), "kill -9", "outcome unknown")
+    assert_holds(
+        section(brief_in(night.requests[2]), "Needs attention"), "kill -9", "outcome unknown"
+    )
     assert_holds(sent(night.requests[4]), "Your context is nearly full")
-    assert_holds(section(brief_in(night.requests[6]), "Next action"), "Write the last part")
+    assert_holds(section(brief_in(night.requests[6]), "The contract"), "Write the last part")
     assert "RESUME-ACK" not in sent(night.requests[6])
     assert_holds(sent(night.requests[7]), "RESUME-ACK")
     assert_holds(brief_in(night.requests[-1]), "Never touch README.md.", "4 in claude hit a rate")

@@ -59,7 +59,9 @@ impl Ending {
     pub fn refusal(text: &str) -> Option<Self> {
         let begins = |openings: &[&str]| openings.iter().any(|opening| text.starts_with(opening));
         let is_rejected = begins(&REJECTED);
-        let feedback = text.split_once(" user said:\n");
+        let leads = [" user said:\n", " reason for the rejection: "];
+        let feedback =
+            leads.iter().filter_map(|lead| text.split_once(lead)).min_by_key(|it| it.0.len());
         if let Some((_, feedback)) =
             feedback.filter(|_| is_rejected || begins(&[SUBAGENT_REJECTED]))
         {

@@ -44,6 +44,10 @@ pub enum Event {
         parent: JournalId,
     },
     Prompt(Prompt),
+    /// What the host gave the model for a command that the user typed, such as `/review`.
+    Expanded {
+        text: Text,
+    },
     /// The user's latest message came with this file, which is named relative to the store.
     Attached {
         file: String,

@@ -20,6 +20,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
+use super::conversation::Voice;
 use super::event::{Event, Record, Seat, Start, Swap, Witness};
 use super::id::{JournalId, TaskId};
 use super::session::{Heritage, Session, Sessions, Turn};
@@ -117,6 +118,7 @@ impl Event {
         matches!(
             self,
             Self::Said { .. }
+                | Self::Expanded { .. }
                 | Self::Summarised { .. }
                 | Self::OnBranch { .. }
                 | Self::Lineage { .. }
@@ -162,7 +164,8 @@ impl Fold<'_> {
             }
             Event::SubagentEnded { id, reply } => self.subagent_ended(id, reply),
             Event::Background { running } => self.background(running),
-            Event::Said { text } => self.said(text),
+            Event::Said { text } => self.said(Voice::Remark, text),
+            Event::Expanded { text } => self.said(Voice::Expansion, text),
             Event::Usage { used, window } => {
                 self.session.context_used = used.or(self.session.context_used);
                 self.session.context_window = window.or(self.session.context_window);

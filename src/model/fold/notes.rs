@@ -78,10 +78,10 @@ impl Fold<'_> {
         }
     }
 
-    pub(super) fn said(&mut self, text: &Text) {
+    pub(super) fn said(&mut self, voice: Voice, text: &Text) {
         let seq = self.seq;
         if let Some(task) = self.task_back_then() {
-            task.converse(seq, Content::Message(Voice::Remark, text.clone()));
+            task.converse(seq, Content::Message(voice, text.clone()));
         }
     }
 

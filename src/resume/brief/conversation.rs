@@ -38,7 +38,8 @@ pub(super) enum Role {
     Remark,
     Reply,
     Summary,
-    Report,
+    /// A subagent's report, or the text that a command stood for.
+    Background,
     /// It is only in the journal.
     Dropped,
 }
@@ -135,7 +136,10 @@ fn agents(task: &Task) -> Vec<Passage<'_>> {
                 let (role, lead) = match voice {
                     Voice::Reply => (Role::Reply, "Agent"),
                     Voice::Remark => (Role::Remark, "Agent"),
-                    Voice::Report => (Role::Report, "A subagent"),
+                    Voice::Expansion => {
+                        (Role::Background, "The user's command stood for this text")
+                    }
+                    Voice::Report => (Role::Background, "A subagent"),
                     Voice::Prompt => (Role::Agenda, "A prompt that an agent wrote, not the user"),
                     Voice::Proposal if Some(seq) == last_plan => {
                         (Role::Reply, "The agent proposed this plan")

@@ -62,7 +62,7 @@ pub(super) fn fit(
         // The host's own summary is in the context already.
         Purpose::Compacted => &[],
         Purpose::AcceptedPlan => &[&[Role::Reply]],
-        _ => &[&[Role::Reply], &[Role::Summary], &[Role::Remark, Role::Report]],
+        _ => &[&[Role::Reply], &[Role::Summary], &[Role::Remark, Role::Background]],
     };
     others.iter().for_each(|roles| layout.offer_all(roles, limit));
     layout.offer_all(&[Role::Inherited], size.most);

@@ -199,6 +199,7 @@ impl Twins {
             _ if !self.hooked => false,
             // No hook reports these.
             Event::Said { .. }
+            | Event::Expanded { .. }
             | Event::Summarised { .. }
             | Event::Attached { .. }
             | Event::Lineage { .. }

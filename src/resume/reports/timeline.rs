@@ -169,6 +169,7 @@ impl Entry {
             }
             Event::Call(call) => (EntryKind::Call, call.label),
             Event::Attached { file } => (EntryKind::Attached, Text::short(&file)),
+            Event::Expanded { text } => (EntryKind::Notice, text),
             Event::Summarised { text } => (EntryKind::Summary, text),
             Event::Guarded { path, .. } => (EntryKind::Guarded, Text::short(&path)),
             Event::Said { text }

@@ -23,10 +23,18 @@ impl Replay<'_> {
     /// A record with no tool's result in it.
     pub(super) fn user_text(&mut self, record: &Record, time: Time) {
         let text = record.message.content.text();
-        if let Some(name) = self.memory.command.take()
-            && text.starts_with("Base directory for this skill:")
-        {
-            return self.event(Event::SkillLoaded { name });
+        if let Some(name) = self.memory.command.take() {
+            let is_skill = text.starts_with("Base directory for this skill:");
+            if is_skill {
+                self.event(Event::SkillLoaded { name });
+            }
+            if is_skill
+                || record.is_meta.is_true()
+                    && !record.prompt_source.is_present()
+                    && !text.starts_with('<')
+            {
+                return self.event(Event::Expanded { text: Text::long(&text) });
+            }
         }
         if text.starts_with(INTERRUPTED) {
             self.memory.now = time;

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use serde_json::{Map, Value};
+
 use super::json::{Field, fields};
 
 /// How much of the end of a successful command's output holds a test runner's verdict.
@@ -28,17 +30,29 @@ impl Output {
         let texts =
             |list: Field| Vec::from_iter(list.items().filter_map(|it: Part| it.text.string()));
         let Part { content, structured_content, .. } = result.or_default();
-        match result.json().as_bytes().first() {
-            Some(b'"') => result.into(),
-            Some(b'[') => texts(result).join("\n").into(),
-            _ if content.json().starts_with('[') => {
-                // The text may only say that it worked, or may be this same JSON.
-                let (text, data) = (texts(content).join("\n"), structured_content.json());
-                if text.starts_with('{') { text } else { format!("{text}\n{data}").trim().into() }
-                    .into()
-            }
-            _ => result.json().into(),
-        }
+        let text = match result.json().as_bytes().first() {
+            Some(b'"') => result.text().into_owned(),
+            Some(b'[') => texts(result).join("\n"),
+            _ if content.json().starts_with('[') => match texts(content).join("\n") {
+                // The text may be this same JSON, or may only say that the call worked.
+                text if text.starts_with('{') || !structured_content.is_present() => text,
+                text => format!("{text}\n{}", Self::returned(structured_content.json()).held),
+            },
+            _ => result.json().to_owned(),
+        };
+        Self::returned(&text)
+    }
+
+    /// The text that an outside tool returned. Only its end is kept, so in a JSON object the links
+    /// are moved there: they lead to what the tool made.
+    pub(super) fn returned(text: &str) -> Self {
+        let Ok(object) = serde_json::from_str::<Map<String, Value>>(text) else {
+            return text.into();
+        };
+        let mut entries = Vec::from_iter(object);
+        entries
+            .sort_by_key(|(_, value)| value.as_str().is_some_and(|it| it.starts_with("https://")));
+        Value::from_iter(entries).to_string().into()
     }
 
     /// The memory that it takes.
@@ -101,6 +115,13 @@ impl PartialEq for Output {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_link_in_a_tools_json_comes_last() {
+        let result = r#"[{"text": "{\"id\": 7, \"url\": \"https://a.test/7\", \"body\": \"b\"}"}]"#;
+        let output = Output::of_result(Field::parse(result));
+        assert_eq!(output.text(), r#"{"id":7,"body":"b","url":"https://a.test/7"}"#);
+    }
 
     #[test]
     fn an_end_is_taken_just_where_the_parser_takes_it() {

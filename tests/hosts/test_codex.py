@@ -346,8 +346,8 @@ def claude_hands_over_to_a_codex_that_is_not_wired(stage: Stage) -> None:
 
 def a_subagents_edit_is_known_with_and_without_hooks(stage: Stage) -> None:
     task = {"task_name": "greet", "message": "Write greet.sh.", "fork_turns": "all"}
-    spawn = {"tool": "raw", "name": "spawn_agent", "input": task}
-    wait = {"tool": "raw", "name": "wait_agent", "input": {"timeout_ms": 60000}}
+    spawn = {"tool": "raw", "namespace": "collaboration", "name": "spawn_agent", "input": task}
+    wait = {**spawn, "name": "wait_agent", "input": {"timeout_ms": 60000}}
     script = [{"tools": [spawn, wait]}, write("greet.sh", "echo hi\n")]
     script += [say("Reported."), say("Reported.")]
     stories.subagents_edit_is_logged_once(stage, HOST, script)

@@ -168,7 +168,11 @@ impl Calls {
         let ending = match Ending::of_output(told) {
             Ending { exit: None, .. } if is_refused => Ending::of(Outcome::Denied),
             ending @ Ending { exit: None, .. } if !call.is_command => {
-                let output = if call.is_outside { ending.output } else { Output::default() };
+                let output = if call.is_outside {
+                    Output::returned(&ending.output.text())
+                } else {
+                    Output::default()
+                };
                 Ending { output, ..Ending::of(Outcome::Succeeded) }
             }
             ending => ending,

@@ -115,6 +115,8 @@ impl Reader for Replay<'_> {
 
     fn finish(mut self) -> (Memory, u32) {
         self.report_latest();
+        // A prompt's hook starts a read, which may fall between its images and its own record.
+        take(&mut self.images).into_iter().for_each(|image| self.report(image));
         let broken = self.broken + self.memory.calls.broken;
         (self.memory, broken)
     }

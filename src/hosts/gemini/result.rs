@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::record::without_hook_context;
 use super::tool::Input;
-use crate::hosts::{Report, Tool, question, todo_list};
+use crate::hosts::{Output, Report, Tool, question, todo_list};
 use crate::model::event::{Event, Outcome};
 use crate::model::text::Text;
 use crate::system::files::read_text;
@@ -45,7 +45,8 @@ impl Finished<'_> {
         let text = text.strip_suffix("\n</untrusted_context>").unwrap_or(text);
         let (outcome, exit, output) = self.ending(text);
         let events = if outcome == Outcome::Succeeded { self.events(text) } else { Vec::new() };
-        let result = Report::Result { id: self.id, tool, outcome, exit, output: output.into() };
+        let output = if self.is_outside { Output::returned(output) } else { output.into() };
+        let result = Report::Result { id: self.id, tool, outcome, exit, output };
         [result].into_iter().chain(events.into_iter().map(Report::Event)).collect()
     }
 

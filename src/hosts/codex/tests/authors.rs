@@ -42,6 +42,13 @@ fn a_question_that_does_not_hold_up_the_turn_is_kept_with_its_options() {
 }
 
 #[test]
+fn an_image_is_not_lost_to_a_read_that_stops_before_its_prompt() {
+    let part = json!({"type": "input_image", "image_url": "data:image/png;base64,YWJj"});
+    let input = json!({"type": "message", "role": "user", "content": [part]});
+    assert_eq!(story(&read_whole(&events(&[input]))), ["attached png"]);
+}
+
+#[test]
 fn an_image_follows_its_prompt_even_on_a_line_that_is_too_long() {
     for times in [1, 9 << 18] {
         let url = format!("data:image/jpeg;base64,{}", "YWJj".repeat(times));

@@ -15,7 +15,6 @@ pub enum Figure {
     OverMs(f64),
     MiB(f64),
     Bytes(f64),
-    Count(f64),
     Failed,
     Absent,
 }
@@ -46,7 +45,7 @@ impl Figure {
     pub fn value(self) -> Option<f64> {
         match self {
             Self::Ms(it) | Self::OverMs(it) => Some(it),
-            Self::MiB(it) | Self::Bytes(it) | Self::Count(it) => Some(it),
+            Self::MiB(it) | Self::Bytes(it) => Some(it),
             Self::Failed | Self::Absent => None,
         }
     }
@@ -61,7 +60,6 @@ impl Display for Figure {
             Self::OverMs(it) => write!(out, "over {}", Self::Ms(it)),
             Self::MiB(it) => write!(out, "{it:.0} MiB"),
             Self::Bytes(it) => write!(out, "{it:.0} bytes"),
-            Self::Count(it) => write!(out, "{it}"),
             Self::Failed => out.write_str(FAILED),
             Self::Absent => out.write_str("not run"),
         }

@@ -12,7 +12,7 @@ use super::time::Time;
 /// How many runs a task remembers. The journal has them all.
 const RUNS_KEPT: usize = 100;
 /// Two issues that were created are two facts, so so many different outside runs of a kind stay.
-const OUTSIDE_RUNS_OF_A_KIND: usize = 4;
+const OUTSIDE_RUNS_OF_A_KIND: usize = 10;
 
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct LastRun {

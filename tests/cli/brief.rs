@@ -166,9 +166,14 @@ fn the_output_of_a_step_that_may_be_a_secret_is_not_kept() {
     let project = Sandbox::new();
     project.write("vault.sh", "echo correcthorse$((6 * 7))\n");
     project.write(".env", "GREETING=good morning\n");
+    project.sh("for it in op aws; do printf '#!/bin/sh\\necho good morning\\n' > ~/bin/$it; done; chmod +x ~/bin/*");
     project.crash("first", |session| {
         session.shell("sh vault.sh");
         session.shell("cat .env && sh greet.sh");
+        session.shell("cat .env && sh missing.sh");
+        session.shell("cp .env ~/.pgpass; cat ~/.pgpass && sh greet.sh");
+        session.shell("sh greet.sh && op read x");
+        session.shell("aws ssm get-parameter --name x");
     });
     assert_lacks(&project.sh("cat .git/rethread/journals/*"), &["correcthorse42", "good morning"]);
 }

@@ -87,6 +87,28 @@ fn fixture(sandbox: &Sandbox, name: &str) -> String {
 }
 
 #[test]
+fn a_branch_that_the_task_has_left_is_not_told_as_its_own() {
+    let project = Sandbox::new();
+    let transcript = Transcript::new(&project, "first", &project.root);
+    transcript.add(json!({"type": "user", "gitBranch": "old", "message": {"content": "Fix it"}}));
+    assert_holds(&project.ok(&["show"]), &["The task was on branch \"old\""]);
+    transcript.call("a", "Bash", json!({"command": "git switch main"}));
+    assert_lacks(&project.ok(&["show"]), &["The task was on"]);
+}
+
+#[test]
+fn once_hooks_run_a_change_right_after_the_kill_is_someone_elses() {
+    let project = Sandbox::new();
+    let transcript = Transcript::new(&project, "first", &project.root);
+    transcript.prompt("0", "What are my options?");
+    transcript.reply("Two.");
+    assert_eq!(project.task()["source"], "transcript");
+    project.crash("first", |_| {});
+    project.write("greet.sh", "echo theirs\n");
+    assert_holds(&project.ok(&["show"]), &["keep those changes: \"greet.sh\""]);
+}
+
+#[test]
 fn the_brief_has_what_a_command_stood_for_and_an_older_releases_feedback() {
     let project = Sandbox::new();
     let transcript = Transcript::new(&project, "first", &project.root);

@@ -37,16 +37,14 @@ pub enum Arrival {
 
 impl Queue {
     pub fn add(&mut self, at: Time, text: String) {
-        if let Some(taken_back) = self.taken_back.take() {
-            self.held.retain(|(_, draft)| key(draft) != taken_back || !text.starts_with(draft));
-            if taken_back == key(&text) && self.reported.contains(&taken_back) {
-                return;
-            }
+        let taken_back = self.taken_back.take();
+        if !taken_back.is_some_and(|it| it == key(&text) && self.reported.contains(&it)) {
+            self.held.push((at, text));
         }
-        self.held.push((at, text));
     }
 
     pub fn take_back(&mut self, text: &str) {
+        self.held.retain(|(_, draft)| draft != text);
         self.taken_back = Some(key(text));
     }
 

@@ -42,6 +42,9 @@ pub struct Call {
     /// The kinds of the other programs that a command runs, such as `git push`.
     #[serde(skip_serializing_if = "is_default")]
     pub programs: Vec<Text>,
+    /// It may print a secret that the redactor would not know, so its output is not kept.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shows_secrets: bool,
     /// The files outside the project that an edit names.
     #[serde(skip_serializing_if = "is_default")]
     pub outside: Vec<Text>,

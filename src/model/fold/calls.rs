@@ -2,7 +2,7 @@
 
 use super::Fold;
 use crate::model::conversation::{Content, Ending, Step, Voice};
-use crate::model::event::{Call, CallKind, CallResult, Effect, Outcome};
+use crate::model::event::{Call, CallKind, CallResult, Effect, Outcome, Witness};
 use crate::model::file_history::Spell;
 use crate::model::session::{Pending, Turn};
 use crate::model::task::{Dated, Fate, Task, Unanswered, Word, WordKind};
@@ -30,6 +30,14 @@ impl Fold<'_> {
             if starts_work {
                 self.own_task();
             }
+        }
+        // Some transcripts name only the branch that the session began on. Others name it again.
+        if call
+            .programs
+            .iter()
+            .any(|kind| ["git checkout", "git switch", "gh pr checkout"].contains(&&**kind))
+        {
+            self.session.branch = None;
         }
         match call.kind {
             CallKind::Plan => {
@@ -112,7 +120,7 @@ impl Fold<'_> {
     fn step(&mut self, pending: &Pending, result: &CallResult) {
         let (journal, seq, at, call) = (self.journal, self.seq, self.at, &pending.call);
         let (head, turn_began) = (self.session.head.clone(), self.session.turn_info.began);
-        let worktree = self.session.seat.worktree.clone();
+        let (worktree, witness) = (self.session.seat.worktree.clone(), self.session.seat.witness);
         self.session.turn_info.steps += 1;
         if matches!(result.outcome, Outcome::Ran | Outcome::Backgrounded)
             && call.kind == CallKind::Shell
@@ -143,6 +151,10 @@ impl Fold<'_> {
         task.unanswered.retain(|earlier| earlier.label != call.label);
         task.head = head.or(task.head.take());
         task.last_step = seq;
+        // Hooks know each version that they leave, so from here on drift need not rest on times.
+        if task.witness == Witness::Transcript && witness == Witness::Hooks {
+            task.witness = witness;
+        }
         task.credit_words(edited);
         if let Some(stint) = task.stints.iter_mut().rfind(|stint| stint.journal == *journal) {
             stint.steps += 1;

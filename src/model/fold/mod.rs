@@ -148,7 +148,9 @@ impl Fold<'_> {
             Event::Started(_) | Event::Compacted => {}
             Event::Summarised { text } => self.summarised(text),
             Event::Attached { file } => self.attached(file),
-            Event::OnBranch { name } => self.session.branch = Some(name.clone()),
+            Event::OnBranch { name } => {
+                self.session.branch = Some(name.clone()).filter(|it| &**it != "HEAD")
+            }
             Event::Forked { parent } => self.forked_from(parent),
             Event::Prompt(prompt) => self.prompt(prompt),
             Event::Answered { question, answer } => self.answered(question, answer),

@@ -40,6 +40,8 @@ pub struct Command {
     pub checks: Vec<Check>,
     /// The kinds of the programs that it runs, apart from checks, looks and plain edits.
     pub programs: Vec<Text>,
+    /// Its output may hold a secret that the redactor would not know.
+    pub shows_secrets: bool,
     /// It leaves a process behind, as with `&`.
     pub detaches: bool,
 }

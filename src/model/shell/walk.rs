@@ -28,6 +28,7 @@ pub fn judge(text: &str, cwd: &Path, root: &Path, resolve: Resolve) -> Command {
             writes: Vec::new(),
             checks: Vec::new(),
             programs: Vec::new(),
+            shows_secrets: false,
             detaches: false,
         },
     };
@@ -215,6 +216,10 @@ impl Walk<'_> {
             if folder.is_none() && action.effect == Effect::Step && action.changes.is_empty() {
                 self.note_program(&inner.words);
             }
+            let shows_files =
+                action.effect == Effect::Look || listed("source .", first(&inner.words));
+            self.command.shows_secrets |=
+                check.is_none() && kinds::may_print_secret(&inner.words, shows_files);
             self.perform(action, after_first(&inner.words), input)
         };
         self.place = place;
@@ -236,7 +241,13 @@ impl Walk<'_> {
     }
 
     fn note_program(&mut self, words: &[Word]) {
-        let (kind, programs) = (Text::new(&kinds::of(words), 80), &mut self.command.programs);
+        let mut kind = kinds::of(words);
+        // Git does the same from any folder of the project.
+        let folder = self.place.cwd.as_deref().and_then(|cwd| cwd.strip_prefix(self.root).ok());
+        if let Some(folder) = folder.filter(|it| *it != Path::new("") && first(words) != "git") {
+            kind = format!("{kind} in {}", folder.display());
+        }
+        let (kind, programs) = (Text::new(&kind, 160), &mut self.command.programs);
         if programs.len() < MAX_PROGRAMS && !programs.contains(&kind) {
             programs.push(kind);
         }

@@ -8,7 +8,7 @@ use super::quoting::{block_within, quote};
 use super::{Purpose, Subject};
 use crate::model::conversation::{Content, Entry, Step, Voice};
 use crate::model::event::TodoStatus;
-use crate::model::task::{Task, Word, WordKind};
+use crate::model::task::{Fate, Task, Word, WordKind};
 use crate::model::text::{one_line, quoted};
 
 const STEP_CHARACTERS: usize = 180;
@@ -63,7 +63,14 @@ pub(super) fn passages<'a>(subject: &Subject<'a>) -> Vec<Passage<'a>> {
     let summary = task.summary.as_ref();
     passages.extend(summary.map(|it| Passage::message(it.seq, Role::Summary, lead, &*it.value)));
     passages.extend(agents(task));
+    passages.extend(task.unanswered.iter().filter(|call| call.fate != Fate::OpenQuestion).map(
+        |call| {
+            let lead = format!("- {}: no result", step_label(&call.label));
+            Passage { seq: call.seq, role: Role::Step, lead, text: "".into(), counts: (0, 1) }
+        },
+    ));
     passages.sort_by_key(|passage| passage.seq);
+    join_steps(&mut passages);
     passages
 }
 
@@ -117,16 +124,14 @@ fn agents(task: &Task) -> Vec<Passage<'_>> {
     let last_plan =
         entries.iter().rfind(is_proposal).map(|it| it.seq).max(task.plan.as_ref().map(|it| it.seq));
     let mut passages = Vec::new();
-    let is_repeat =
-        |a: &Entry, b: &Entry| matches!(a.content, Content::Step(_)) && a.content == b.content;
-    for alike in entries.chunk_by(is_repeat) {
-        let (seq, times) = (alike[0].seq, alike.len() as u32);
+    for Entry { seq, content } in entries {
+        let seq = *seq;
         let bare = |role, lead, counts| Passage { seq, role, lead, text: "".into(), counts };
-        passages.push(match &alike[0].content {
+        passages.push(match content {
             Content::Dropped { messages, steps } => {
                 bare(Role::Dropped, String::new(), (*messages, *steps))
             }
-            Content::Step(step) => bare(Role::Step, step_line(step, times), (0, times)),
+            Content::Step(step) => bare(Role::Step, step_line(step), (0, 1)),
             Content::Message(voice, text)
                 if Some(text) == plan || *voice != Voice::Reply && replies.contains(text) =>
             {
@@ -153,9 +158,37 @@ fn agents(task: &Task) -> Vec<Passage<'_>> {
     passages
 }
 
-fn step_line(step: &Step, times: u32) -> String {
+fn step_line(step: &Step) -> String {
     let who = if step.by_subagent { "A subagent's " } else { "" };
-    let times = if times > 1 { format!(", {times} times") } else { String::new() };
-    let label = quoted(&one_line(&step.label, STEP_CHARACTERS));
-    format!("- {who}{label}: {}{times}\n", how_it_went(step.ending))
+    format!("- {who}{}: {}", step_label(&step.label), how_it_went(step.ending))
+}
+
+fn step_label(label: &str) -> String {
+    quoted(&one_line(label, STEP_CHARACTERS))
+}
+
+/// Gives equal steps that follow each other one line, and says whose the steps are where that is not plain.
+fn join_steps(passages: &mut Vec<Passage>) {
+    passages.dedup_by(|later, earlier| {
+        let is_repeat = later.role == Role::Step && later.lead == earlier.lead;
+        earlier.counts.1 += u32::from(is_repeat);
+        is_repeat
+    });
+    let mut before = Role::Step;
+    for passage in passages {
+        if passage.role == Role::Step {
+            let heading = if matches!(before, Role::User | Role::Plan) {
+                "\nThe agent's steps:\n"
+            } else {
+                ""
+            };
+            let times = if passage.counts.1 > 1 {
+                format!(", {} times", passage.counts.1)
+            } else {
+                String::new()
+            };
+            passage.lead = format!("{heading}{}{times}\n", passage.lead);
+        }
+        before = passage.role;
+    }
 }

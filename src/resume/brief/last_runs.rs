@@ -6,6 +6,7 @@ use super::{Subject, ago, command_in, counted};
 use crate::model::conversation::Ending;
 use crate::model::event::Outcome;
 use crate::model::last_run::LastRun;
+use crate::model::shell;
 use crate::model::text::one_line;
 
 const LABEL_CHARACTERS: usize = 220;
@@ -14,7 +15,7 @@ const LATEST_WITH_OUTPUT: usize = 5;
 
 pub(super) fn section(subject: &Subject, ceiling: usize) -> Section {
     let runs = &subject.capsule.task.last_runs;
-    let mut section = Section::new("Last runs, the latest first", ceiling, subject.log());
+    let mut section = Section::new("Last runs", ceiling, subject.log());
     let (mut inside, mut outside, mut repeated) = (Vec::new(), Vec::new(), Vec::new());
     for (nth, run) in runs.iter().rev().enumerate() {
         let is_plain = run.ending.outcome == Outcome::Succeeded && !run.ending.hides_exit;
@@ -32,7 +33,7 @@ pub(super) fn section(subject: &Subject, ceiling: usize) -> Section {
     }
     section.list(inside);
     // A list of their own keeps them however much has run since, so that nobody does them twice.
-    section.list(outside.into_iter().chain(repeated));
+    section.list(outside.into_iter().chain(repeated).map(|it| format!("Outside the tree: {it}")));
     section
 }
 
@@ -54,9 +55,13 @@ fn describe(subject: &Subject, run: &LastRun, output_bytes: usize) -> String {
     if run.output.is_empty() || output_bytes == 0 {
         return line;
     }
-    // A runner's last line sums up a pass.
+    // The runner's own verdict sums up a pass.
     let has_passed = run.ending.verdict == Some(true) && !run.ending.failed();
-    let output = run.output.lines().next_back().filter(|_| has_passed).unwrap_or(&run.output);
+    let output = run
+        .output
+        .lines()
+        .rfind(|it| has_passed && shell::verdict(it) == Some(true))
+        .unwrap_or(&run.output);
     format!("{line}\n{}", block_within(output, output_bytes, &subject.log()).trim_end())
 }
 
@@ -67,13 +72,14 @@ pub(super) fn how_it_went(Ending { outcome, exit, verdict, hides_exit }: Ending)
         (Outcome::Failed, Some(code @ 1..), _) => return format!("failed with exit {code}"),
         (Outcome::Failed, ..) => "failed",
         (_, _, Some(false)) => "its output reports a failure",
+        (_, _, Some(true)) if hides_exit => "what was seen of its output reports a pass",
         (_, _, Some(true)) => "passed",
         (Outcome::Ran, ..) => "ran, exit not seen",
         (Outcome::Succeeded, ..) if hides_exit => {
             "exit 0 for the line, which hides the check's own"
         }
         (Outcome::Succeeded, Some(0), _) => "exit 0",
-        (Outcome::Succeeded, ..) => "done",
+        (Outcome::Succeeded, ..) => "ok",
     }
     .to_owned()
 }

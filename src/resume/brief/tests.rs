@@ -234,7 +234,8 @@ fn a_task_with_everything_in_it_has_every_part_in_order() {
     let (capsule, drift) = crammed(&texts, [8, 1000, 2000, 40]);
     let brief = subject(&capsule, &drift, "rethread").brief(USUAL);
     let headings: Vec<_> = brief.lines().filter_map(|line| line.strip_prefix("## ")).collect();
-    let expected = "Where it stands|Needs attention|The contract|The conversation|Last runs, the latest first|How to finish";
+    let expected =
+        "Where it stands|Needs attention|The contract|The conversation|Last runs|How to finish";
     assert_eq!(headings.join("|"), expected);
     for lead in [
         "Open approval",
@@ -257,9 +258,15 @@ fn a_short_task_has_a_short_brief_with_its_own_line_breaks() {
         talk.step("Edit cli.rs").agent(Voice::Remark, "Done.").agent(Voice::Reply, "Done.").brief();
     let (_, conversation) = brief.split_once("## The conversation\n").unwrap();
     let expected = "\nUser:\n> Add a flag.\n>\n> Call it \"--dry\".\n\nAgent:\n> First the parser.\n\
-                    - \"Edit cli.rs\": done, 2 times\n\nAgent:\n> Done.\n\n[rethread] End of brief.\n";
+                    - \"Edit cli.rs\": ok, 2 times\n\nAgent:\n> Done.\n\n[rethread] End of brief.\n";
     assert_eq!(conversation, expected);
     assert!(brief.len() < 800, "{brief}");
+}
+
+#[test]
+fn a_step_that_the_user_asks_for_again_is_shown_after_that_request() {
+    let brief = Talk::new().user("Deploy").step("./deploy").user("Again").step("./deploy").brief();
+    assert!(brief.contains("> Again\n\nThe agent's steps:\n- \"./deploy\": ok\n"), "{brief}");
 }
 
 #[test]

@@ -346,7 +346,14 @@ pub(crate) fn briefed(task: TaskId) -> Event {
 /// What can still be told of a call that an earlier reading, or a hook, left open.
 fn awaiting(call: &Call) -> Awaited {
     let (is_step, is_check) = (call.effect == Effect::Step, !call.checks.is_empty());
-    Awaited { id: call.id.clone(), is_step, is_check, reads: Vec::new(), writes: Vec::new() }
+    Awaited {
+        id: call.id.clone(),
+        is_step,
+        is_check,
+        shows_secrets: call.shows_secrets,
+        reads: Vec::new(),
+        writes: Vec::new(),
+    }
 }
 
 /// Whether every wired host tells a hook of it.

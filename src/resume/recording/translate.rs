@@ -15,7 +15,6 @@ use crate::model::id::BlobId;
 use crate::model::shell::{self, Target};
 use crate::model::text::Text;
 use crate::model::version::Version;
-use crate::redact;
 use crate::system::files::{inside, resolve_under};
 
 /// A call that names more files than this has the rest found by the next snapshot.
@@ -27,15 +26,10 @@ pub(crate) struct Awaited {
     pub id: String,
     pub is_step: bool,
     pub is_check: bool,
+    pub shows_secrets: bool,
     pub reads: Vec<String>,
     /// With the version that each will have, where the call itself tells.
     pub writes: Vec<Written>,
-}
-
-impl Awaited {
-    fn keeps_output(&self) -> bool {
-        self.is_step && !self.reads.iter().any(|path| redact::is_credential_path(path))
-    }
 }
 
 /// The call that `tool` amounts to. What its targets hold now is left for the caller to find.
@@ -113,7 +107,11 @@ impl<'a> Calls<'a> {
             Tool::Look { label } => plain(CallKind::Other, Effect::Look, label),
             Tool::Ours { name } => plain(CallKind::Other, Effect::Ours, name),
             Tool::Other { label } => {
-                Call { opaque: true, ..plain(CallKind::Other, Effect::Step, label) }
+                let name = label.split(' ').next().unwrap_or_default().to_lowercase();
+                let shows_secrets = ["secret", "credential", "password", "token", "vault"]
+                    .iter()
+                    .any(|it| name.contains(it));
+                Call { opaque: true, shows_secrets, ..plain(CallKind::Other, Effect::Step, label) }
             }
         };
         let foretold = |written: &Written| {
@@ -130,6 +128,7 @@ impl<'a> Calls<'a> {
             id: id.to_owned(),
             is_step: call.effect == Effect::Step,
             is_check: !call.checks.is_empty(),
+            shows_secrets: call.shows_secrets,
             reads: call.reads.clone(),
             writes: call.writes.iter().map(foretold).collect(),
         };
@@ -189,6 +188,7 @@ impl Paths<'_> {
             writes,
             checks: parsed.checks,
             programs: parsed.programs,
+            shows_secrets: parsed.shows_secrets,
             ..plain(CallKind::Shell, parsed.effect, command)
         }
     }
@@ -251,8 +251,12 @@ pub(crate) fn result(
     let went_wrong = outcome == Outcome::Failed || verdict == Some(false);
     let detail = match outcome {
         Outcome::Rejected => Text::user(&output),
+        // A check's errors are worth keeping even beside a secret, and are picked line by line.
+        _ if awaited.is_some_and(|it| it.shows_secrets && !(it.is_check && went_wrong)) => {
+            Text::default()
+        }
         _ if went_wrong && awaited.is_none_or(|it| it.is_step) => shell::failure_excerpt(&output),
-        _ if ran && awaited.is_some_and(Awaited::keeps_output) => shell::output_end(&output),
+        _ if ran && awaited.is_some_and(|it| it.is_step) => shell::output_end(&output),
         _ => Text::default(),
     };
     let writes = awaited.filter(|_| ran && outcome != Outcome::Failed).map(|it| it.writes.clone());

@@ -7,9 +7,7 @@ use serde::Serialize;
 
 use crate::model::capsule::Capsule;
 use crate::model::error::Result;
-use crate::model::event::{
-    Act, Author, CallKind, Event, Occasion, Outcome, Prompt, Record, TodoUpdate,
-};
+use crate::model::event::{Act, Author, Event, Occasion, Outcome, Prompt, Record, TodoUpdate};
 use crate::model::id::JournalId;
 use crate::model::status::Cause;
 use crate::model::task::Task;
@@ -164,9 +162,7 @@ impl Entry {
                 let items: Vec<_> = todos.iter().map(|todo| &*todo.text).collect();
                 (EntryKind::Plan, Text::long(&items.join("\n")))
             }
-            Event::Call(call) if call.kind == CallKind::Question && !call.body.is_empty() => {
-                (EntryKind::Call, call.body)
-            }
+            Event::Call(call) if !call.body.is_empty() => (EntryKind::Call, call.body),
             Event::Call(call) => (EntryKind::Call, call.label),
             Event::Attached { file } => (EntryKind::Attached, Text::short(&file)),
             Event::Expanded { text } => (EntryKind::Notice, text),

@@ -71,6 +71,18 @@ fn a_message_typed_mid_turn_is_reported_once_however_it_arrives() {
 }
 
 #[test]
+fn a_message_that_the_user_takes_back_is_not_reported() {
+    let records = [
+        user("Go."),
+        runs("a"),
+        queue("enqueue", "Drop it."),
+        queue("popAll", "Drop it."),
+        runs("b"),
+    ];
+    assert!(!story_of(&records).concat().contains("Drop it."));
+}
+
+#[test]
 fn a_message_that_the_user_repeats_is_reported_again() {
     let (typed, removed) = (queue("enqueue", "yes"), queue("remove", Value::Null));
     let story = story_of(&[user("Go."), typed, removed, says("Sure?"), user("yes")]);

@@ -89,7 +89,7 @@ fn only_a_prompt_that_was_taken_back_shares_its_parent() {
 
 #[test]
 fn words_typed_while_allowing_a_call_are_the_users() {
-    let answer = "{answered:{question:Do you want to proceed?,answer:Then use tabs.}}";
+    let answer = "{answered:{question:,answer:Then use tabs.}}";
     assert_tells(&replayed("amended"), &["run touch one", "Succeeded 0", answer]);
 }
 

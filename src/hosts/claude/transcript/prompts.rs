@@ -144,8 +144,7 @@ impl Replay<'_> {
 
     pub(super) fn approval(&mut self, words: Option<&str>) {
         if let Some(words) = words {
-            let question = Text::short("Do you want to proceed?");
-            self.event(Event::Answered { question, answer: Text::user(words) });
+            self.event(Event::Answered { question: Text::default(), answer: Text::user(words) });
         }
     }
 

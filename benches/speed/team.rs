@@ -52,7 +52,7 @@ pub fn sync(_: &Scenes, report: &mut Report) {
 }
 
 fn exchange(scene: &Scene, sent: usize) -> Lap {
-    let ran = scene.rethread(&["sync", "--yes", "--json"]);
+    let ran = scene.rethread(&["sync", "--all", "--yes", "--json"]);
     let told: serde_json::Value = serde_json::from_str(&ran.stdout()).unwrap_or_default();
     ran.lap_if(told["sent"].as_array().map(Vec::len) == Some(sent))
 }

@@ -103,7 +103,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  rethread restore src/export.py")]
     Restore(undo::RestoreArguments),
     /// Exchange tasks with other machines through a git remote
-    #[command(after_help = "Example:\n  rethread sync origin --with-changes")]
+    #[command(after_help = "Example:\n  rethread sync origin --task 3fa2 --with-changes")]
     Sync(sync::Arguments),
     /// Erase a task for good, here and at the next sync everywhere
     #[command(after_help = "Example:\n  rethread forget 3fa2")]

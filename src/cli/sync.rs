@@ -17,11 +17,17 @@ const MOST_ROWS: usize = 30;
 pub struct Arguments {
     /// A remote's name or URL; by default the branch's, or origin
     remote: Option<String>,
+    /// Share this task with the remote, now and from now on; repeat it for more
+    #[arg(long = "task", value_name = "ID")]
+    tasks: Vec<String>,
+    /// Share every task that there is now
+    #[arg(long)]
+    all: bool,
     /// Also send the uncommitted files of open tasks
     #[arg(long)]
     with_changes: bool,
     /// Preview the changes that came with a task, then apply them; contacts no remote
-    #[arg(long, value_name = "ID", conflicts_with_all = ["remote", "with_changes"])]
+    #[arg(long, value_name = "ID", conflicts_with_all = ["remote", "with_changes", "tasks", "all"])]
     apply: Option<String>,
     /// Only show what would be sent or applied
     #[arg(long)]
@@ -32,12 +38,13 @@ pub fn run(project: &Project, terminal: &Terminal, arguments: Arguments) -> Resu
     if let Some(name) = &arguments.apply {
         return apply(project, terminal, name, arguments.dry_run);
     }
-    let request = SyncRequest { remote: arguments.remote, with_changes: arguments.with_changes };
+    let Arguments { remote, with_changes, tasks, all, .. } = arguments;
+    let request = SyncRequest { remote, with_changes, tasks, all };
     if arguments.dry_run {
         let plan = project.plan_sync(&request)?;
         terminal.report(&plan, || {
             preview(terminal, &plan);
-            not_sent(terminal, &plan.withheld);
+            not_sent(terminal, plan.kept_back, &plan.withheld);
         });
         return Ok(());
     }
@@ -67,7 +74,12 @@ pub fn run(project: &Project, terminal: &Terminal, arguments: Arguments) -> Resu
                 "`rethread status` as lista, e `rethread resume ID` assume uma."
             ));
         }
-        not_sent(terminal, &synced.withheld);
+        let unpushed = phrase!(
+            "Push your branch too, or others will lack the commits of:",
+            "Faça também o push do seu branch, ou faltarão aos outros os commits de:"
+        );
+        ids(terminal, unpushed, &synced.unpushed);
+        not_sent(terminal, synced.kept_back, &synced.withheld);
         terminal.problems(&synced.problems);
     });
     Ok(())
@@ -88,8 +100,8 @@ fn preview(terminal: &Terminal, plan: &SyncPlan) {
         terminal.some_rows(&plan.files, usize::MAX);
     }
     terminal.say(phrase!(
-        "Everyone who can read the remote can read this, and what later syncs send.",
-        "Todos que podem ler o remoto podem ler isto, e o que as próximas sincronizações enviarem."
+        "Everyone who can read the remote can read this, and what later syncs add to these tasks.",
+        "Todos que podem ler o remoto podem ler isto, e o que as próximas sincronizações acrescentarem a estas tarefas."
     ));
 }
 
@@ -131,7 +143,13 @@ fn show_changes(terminal: &Terminal, plan: &CarryPlan) {
     reasons(terminal, phrase!("Left as they are:", "Mantidos como estão:"), &plan.skipped);
 }
 
-fn not_sent(terminal: &Terminal, files: &[Withheld]) {
+fn not_sent(terminal: &Terminal, tasks: usize, files: &[Withheld]) {
+    if tasks > 0 {
+        terminal.say(phrase!(
+            "{tasks} task(s) kept back, as they are not shared. `rethread sync --task ID` shares one.",
+            "{tasks} tarefa(s) retida(s), por não serem compartilhadas. `rethread sync --task ID` compartilha uma."
+        ));
+    }
     reasons(terminal, phrase!("Not sent:", "Não enviados:"), files);
 }
 

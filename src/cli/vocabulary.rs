@@ -87,6 +87,10 @@ pub fn file_state(state: FileState) -> Option<Phrase> {
         FileState::AsLeft | FileState::Removed => None,
         FileState::Changed => Some(phrase!("changed by someone else", "alterado por outra pessoa")),
         FileState::Deleted => Some(phrase!("deleted by someone else", "apagado por outra pessoa")),
+        FileState::NotHere => Some(phrase!(
+            "written on another machine, and not here",
+            "escrito em outra máquina, e ausente aqui"
+        )),
         FileState::Reverted => Some(phrase!("put back as it was", "devolvido ao que era")),
     }
 }

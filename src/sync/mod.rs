@@ -10,6 +10,7 @@ mod exchange;
 mod pack;
 mod parcel;
 mod places;
+mod shared;
 #[cfg(test)]
 mod tests;
 mod unpack;
@@ -19,3 +20,4 @@ pub use erasures::{Erasure, Erasures};
 pub use exchange::{Exchange, Sent, drop_mirrors, remote_key};
 pub use pack::{Outgoing, Packer};
 pub use places::{Places, is_project_path};
+pub use shared::Shared;

@@ -63,7 +63,7 @@ fn an_image_is_kept_privately_until_its_task_is_forgotten_and_is_never_sent() {
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 
     project.sh("git init -q --bare ../remote.git && git remote add origin ../remote.git");
-    project.ok(&["sync", "--yes"]);
+    project.ok(&["sync", "--all", "--yes"]);
     let sent =
         project.sh("git -C ../remote.git cat-file --batch-all-objects --batch | tr -cd ' -~'");
     assert_holds(&sent, &["Match this."]);

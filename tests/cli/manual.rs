@@ -28,7 +28,7 @@ const BEFORE: [(&str, &str); 10] = [
     ("sync", "git clone -q --bare . ../origin && git remote add origin ../origin"),
     (
         "--apply",
-        "rethread -y sync --with-changes && git clone -q ../origin ../laptop && cd ../laptop && rethread -y sync",
+        "rethread -y sync --all --with-changes && git clone -q ../origin ../laptop && cd ../laptop && rethread -y sync",
     ),
     ("examples/", concat!("cp -R '", env!("CARGO_MANIFEST_DIR"), "/examples' .")),
     ("make ", "printf '#!/bin/sh\n' > ~/bin/make && chmod +x ~/bin/make"),

@@ -55,10 +55,10 @@ pub const ALL: [fn() -> Operation; 28] = [
     },
     || {
         let probe = Some("git -C ../remote.git log --all --format= --name-only | sort -u");
-        Operation { probe, ..command("sync: send", with_remote(crashed()), "sync --yes") }
+        Operation { probe, ..command("sync: send", with_remote(crashed()), "sync --all --yes") }
     },
     || {
-        let project = after(with_remote(crashed()), "sync --yes");
+        let project = after(with_remote(crashed()), "sync --all --yes");
         project.sh("rm -r .git/rethread");
         command("sync: receive", project, "sync --yes")
     },

@@ -12,7 +12,7 @@ def work_begun_in_one_clone_is_finished_in_another(stage: Stage) -> None:
     killed = stage.run("claude", "Add a greeting. Never touch README.md.", work)
     assert killed.returncode == -9
     task = stage.task()["id"]
-    stage.sh("rethread sync --with-changes --yes")
+    stage.sh("rethread sync --all --with-changes --yes")
 
     (stage.folder / "laptop").mkdir()
     laptop = Stage(stage.folder / "laptop", (stage.home / ".rig/bin/rethread").resolve())

@@ -143,6 +143,9 @@ pub fn of(english: &str) -> Option<&'static str> {
             "O que procurar, em maiúsculas ou minúsculas; é texto simples, nunca um padrão",
         "A remote's name or URL; by default the branch's, or origin" =>
             "O nome ou a URL de um remoto; por padrão, o do branch, ou origin",
+        "Share this task with the remote, now and from now on; repeat it for more" =>
+            "Compartilha esta tarefa com o remoto, de agora em diante; repita para mais",
+        "Share every task that there is now" => "Compartilha todas as tarefas que existem agora",
         "Also send the uncommitted files of open tasks" =>
             "Envia também os arquivos sem commit das tarefas abertas",
         "Erase a task for good, here and at the next sync everywhere" =>

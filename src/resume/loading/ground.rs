@@ -102,6 +102,8 @@ pub enum FileState {
     Removed,
     Changed,
     Deleted,
+    /// It was written on another machine, and is not here.
+    NotHere,
     /// It is again as it was before the task.
     Reverted,
 }
@@ -349,6 +351,11 @@ fn file_state(
             && record.ownership == Ownership::Uncertain =>
         {
             return None;
+        }
+        () if *live == Version::Absent
+            && record.writer.as_ref().is_some_and(|it| it.has_arrived()) =>
+        {
+            FileState::NotHere
         }
         () if *live == Version::Absent => FileState::Deleted,
         () if live.same_content(&record.current) || by_time && untouched_since() => {

@@ -15,7 +15,7 @@ use crate::model::text::{Text, one_line};
 use crate::phrase;
 use crate::repo::Remote;
 use crate::resume::{Board, Project, Reach};
-use crate::sync::{Erasures, Exchange, Outgoing, Packer, Places, Withheld, remote_key};
+use crate::sync::{Erasures, Exchange, Outgoing, Packer, Places, Shared, Withheld, remote_key};
 use crate::system::threads;
 
 #[derive(Clone, Debug, Default)]
@@ -24,6 +24,10 @@ pub struct SyncRequest {
     pub remote: Option<String>,
     /// Also send the uncommitted files of open tasks.
     pub with_changes: bool,
+    /// Share these tasks with the remote, now and from now on.
+    pub tasks: Vec<String>,
+    /// Share every task that there is now.
+    pub all: bool,
 }
 
 /// All of ours that the remote will hold.
@@ -36,6 +40,8 @@ pub struct SyncPlan {
     pub tasks: Vec<PlannedTask>,
     pub files: Vec<String>,
     pub withheld: Vec<Withheld>,
+    /// How many tasks stay here because they are not shared.
+    pub kept_back: usize,
     /// The user has yet to agree to this remote, or to file contents on it.
     pub needs_consent: bool,
 }
@@ -54,6 +60,10 @@ pub struct Synced {
     /// Erased here, because another machine forgot them.
     pub forgotten: Vec<TaskId>,
     pub withheld: Vec<Withheld>,
+    /// How many tasks stayed here because they are not shared.
+    pub kept_back: usize,
+    /// Open tasks that were sent, and stand on a commit that has not been pushed.
+    pub unpushed: Vec<TaskId>,
     pub problems: Vec<Problem>,
 }
 
@@ -62,7 +72,6 @@ struct Ours<'a> {
     board: &'a Board,
     packer: Packer<'a>,
     outgoing: Vec<Outgoing<'a>>,
-    withheld: Vec<Withheld>,
 }
 
 impl Project {
@@ -70,7 +79,10 @@ impl Project {
     pub fn plan_sync(&self, request: &SyncRequest) -> Result<SyncPlan> {
         let remote = self.repo.remote(request.remote.as_deref(), &self.start)?;
         let (board, erasures) = (self.board()?, Erasures::load(&self.store)?);
-        let Ours { outgoing, withheld, .. } = self.ours(&board, &remote, &erasures, request)?;
+        let mut ours = self.ours(&board, &remote, &erasures);
+        let shared = self.shared(&ours, &remote, &erasures, request)?;
+        let (kept_back, withheld) = self.narrow(&mut ours, &shared, request)?;
+        let outgoing = ours.outgoing;
         let ids: BTreeSet<_> = outgoing.iter().map(|it| &it.task.id).collect();
         let listed = self.ranked(&board).into_iter().filter(|it| ids.contains(&it.task.id));
         let tasks = listed.map(|capsule| PlannedTask {
@@ -85,6 +97,7 @@ impl Project {
             tasks: tasks.collect(),
             files: files.into_iter().collect(),
             withheld,
+            kept_back,
             needs_consent: !self.store.has_flag(&consent_flag(&remote, request.with_changes)),
         })
     }
@@ -102,7 +115,7 @@ impl Project {
         let (mut erasures, mut boards) = (Erasures::load(&self.store)?, [None, None]);
         let [before, after_erasing] = &mut boards;
         let (ours, exchange) = threads::both(
-            || self.ours(before.insert(self.board()?), &remote, &erasures, request),
+            || Ok::<_, Error>(self.ours(before.insert(self.board()?), &remote, &erasures)),
             open,
         );
         let mut exchange = exchange.map_err(|error| {
@@ -116,14 +129,25 @@ impl Project {
         if !tombstones.is_empty() {
             synced.forgotten = self.obey(&tombstones, &mut erasures)?;
             exchange.is_tainted = !synced.forgotten.is_empty();
-            ours = self.ours(after_erasing.insert(self.board()?), &remote, &erasures, request)?;
+            ours = self.ours(after_erasing.insert(self.board()?), &remote, &erasures);
         }
+        let mut shared = self.shared(&ours, &remote, &erasures, request)?;
+        // A format's task has the same id in every clone, so work on it here may predate the remote's.
+        let filed = ours.outgoing.iter().filter(|it| it.task.id.as_str().contains(':'));
+        let filed: BTreeSet<_> = filed.map(|it| it.task.id.key()).collect();
+        let held = exchange.tasks(&erasures).into_iter();
+        shared.add(
+            held.filter(|(key, is_ours)| *is_ours || !filed.contains(key)).map(|it| it.0),
+            &erasures,
+        );
+        shared.keep()?;
+        (synced.kept_back, synced.withheld) = self.narrow(&mut ours, &shared, request)?;
         synced.received =
             exchange.receive(&self.repo.root, &ours.board.ledger.sessions, &erasures)?;
         self.release_finished(ours.board, &synced.received)?;
 
         let sent = exchange.send(&ours.packer, &ours.outgoing, &erasures);
-        synced.withheld = ours.withheld;
+        synced.unpushed = self.unpushed(&ours, sent.as_deref().unwrap_or_default());
         threads::drop_apart(boards);
         synced.problems = exchange.close()?;
         synced.sent = sent.map_err(|error| {
@@ -176,16 +200,62 @@ impl Project {
         Packer { store, sessions, places, person, trees }
     }
 
-    fn ours<'a>(
-        &'a self,
-        board: &'a Board,
-        remote: &'a Remote,
+    /// All that was worked on here, shared or not.
+    fn ours<'a>(&'a self, board: &'a Board, remote: &'a Remote, erasures: &Erasures) -> Ours<'a> {
+        let (packer, tasks) =
+            (self.packer(board, remote), board.capsules.iter().map(|it| &*it.task));
+        let outgoing = packer.outgoing(tasks.filter(|task| !erasures.bars(&task.id)));
+        Ours { board, packer, outgoing }
+    }
+
+    /// The tasks that were shared with `remote` before, and those that `request` names.
+    fn shared(
+        &self,
+        ours: &Ours,
+        remote: &Remote,
         erasures: &Erasures,
         request: &SyncRequest,
-    ) -> Result<Ours<'a>> {
-        let (packer, mut withheld) = (self.packer(board, remote), Vec::new());
-        let tasks = board.capsules.iter().map(|it| &*it.task);
-        let mut outgoing = packer.outgoing(tasks.filter(|task| !erasures.bars(&task.id)));
+    ) -> Result<Shared> {
+        let mut shared = Shared::load(&self.store, remote, erasures)?;
+        for name in &request.tasks {
+            shared.add([self.find(ours.board, name)?.task.id.key()], erasures);
+        }
+        if request.all {
+            shared.add(ours.outgoing.iter().map(|it| it.task.id.key()), erasures);
+        }
+        Ok(shared)
+    }
+
+    /// Those of the tasks just `sent` whose commit a receiver cannot fetch.
+    fn unpushed(&self, ours: &Ours, sent: &[TaskId]) -> Vec<TaskId> {
+        let sent: BTreeSet<_> = sent.iter().collect();
+        let open = ours
+            .outgoing
+            .iter()
+            .map(|it| it.task)
+            .filter(|it| it.closing.is_none() && sent.contains(&it.id));
+        let heads: Vec<_> =
+            open.filter_map(|task| Some((task, task.head.as_ref()?.commit.clone()?))).collect();
+        let commits =
+            Vec::from_iter(BTreeSet::from_iter(heads.iter().map(|(_, commit)| commit.clone())));
+        let unpushed = self.repo.unpushed(&self.repo.commits(&commits)).unwrap_or_default();
+        heads
+            .iter()
+            .filter(|(_, commit)| unpushed.contains(commit))
+            .map(|(task, _)| task.id.clone())
+            .collect()
+    }
+
+    /// Leaves only the shared tasks, with their files if those are asked for. Gives how many tasks
+    /// are kept back, and which files.
+    fn narrow(
+        &self,
+        ours: &mut Ours,
+        shared: &Shared,
+        request: &SyncRequest,
+    ) -> Result<(usize, Vec<Withheld>)> {
+        let (Ours { board, outgoing, .. }, mut withheld) = (ours, Vec::new());
+        let kept_back = outgoing.extract_if(.., |it| !shared.holds(&it.task.id)).count();
         let mut statuses = BTreeMap::new();
         for it in outgoing.iter_mut().filter(|it| request.with_changes && it.task.closing.is_none())
         {
@@ -198,7 +268,7 @@ impl Project {
                 it.carried = Some(self.gather(board, it.task, status, &mut withheld)?);
             }
         }
-        Ok(Ours { board, packer, outgoing, withheld })
+        Ok((kept_back, withheld))
     }
 
     /// Erases the tasks that other machines have forgotten.

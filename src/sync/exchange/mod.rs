@@ -134,6 +134,13 @@ impl<'a> Exchange<'a> {
         found
     }
 
+    /// The key of each task that the remote holds, and whether this machine has sent it.
+    pub fn tasks(&self, erasures: &Erasures) -> Vec<(String, bool)> {
+        let held =
+            self.files(|_| true).filter(|it| it.2.kind == Kind::Task && !is_void(&it.2, erasures));
+        held.map(|(from, _, name, _)| (name.key.to_owned(), from == self.machine)).collect()
+    }
+
     /// Writes what is new into the store, and returns the tasks that it concerns.
     pub fn receive(
         &mut self,

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use super::{Exchange, Shelf, is_void, read_state, write_state};
+use super::{Exchange, Shelf, is_void, read_state, remote_key, write_state};
 use crate::model::error::Result;
 use crate::model::id::TaskId;
 use crate::model::status::Problem;
 use crate::model::task::Task;
-use crate::repo::{Content, Object};
+use crate::repo::{Content, Object, Remote};
 use crate::store::Store;
 use crate::sync::parcel::{Kind, LARGEST, Name, too_large};
 use crate::sync::{Erasures, Outgoing, Packer};
@@ -33,6 +33,14 @@ struct Dispatch {
 impl Sent {
     pub fn all(store: &Store) -> Vec<Self> {
         store.files_in(SENT).filter_map(|path| read_state(&path)).collect()
+    }
+
+    pub fn to(store: &Store, remote: &Remote) -> Self {
+        read_state(&store.folder().join(SENT).join(remote_key(remote))).unwrap_or_default()
+    }
+
+    pub fn tasks(&self) -> impl Iterator<Item = &TaskId> {
+        self.0.keys()
     }
 
     /// Whether others know of `task`, and lack its end or some other act of ours.

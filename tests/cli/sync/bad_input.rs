@@ -154,7 +154,7 @@ fn a_missing_remote_a_refused_ref_and_a_kill_are_mended_by_running_again() {
         a.sh(&format!("cd ../remote.git && rm -rf hooks && mkdir hooks && printf '#!/bin/sh\\n{script}\\n' > hooks/{name} && chmod +x hooks/{name}"));
     };
     hook("pre-receive", "echo only branches here; exit 1");
-    assert_holds(&a.run(&["sync"]).failure(), &["only branches here", "refs/rethread"]);
+    assert_holds(&a.run(&["sync", "--all"]).failure(), &["only branches here", "refs/rethread"]);
     assert_eq!(all_tasks(a).len(), 2);
     for moment in ["pre-receive", "post-receive"] {
         hook(moment, "kill -9 $(cat ../pid); exit 1");

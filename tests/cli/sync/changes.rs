@@ -21,7 +21,10 @@ fn changes_are_previewed_applied_on_request_and_undone() {
     }
     session.kill();
     let id = id_of(a);
-    assert_holds(&a.ok(&["sync", "--with-changes", "--yes"]), &["Not sent", ".env", "deploy.sh"]);
+    assert_holds(
+        &a.ok(&["sync", "--all", "--with-changes", "--yes"]),
+        &["Not sent", ".env", "deploy.sh"],
+    );
     assert_lacks(&team.published(), &["ignored-content", "1234\\n", "ghp_", "unrelated"]);
     sync(a);
     b.write("both.txt", "mine\n");
@@ -50,7 +53,7 @@ fn changes_go_there_and_back_but_never_through_a_link_or_over_another_commit() {
     a.sh("mkdir out && echo x > out/x && echo one > note && echo more >> README.md");
     a.sh("printf '\\377\\000' > tool && chmod +x tool");
     let id = save(a, "--new", "Take notes", "Go on");
-    a.ok(&["sync", "--with-changes", "--yes"]);
+    a.ok(&["sync", "--all", "--with-changes", "--yes"]);
     b.sh("echo other >> README.md && git commit -qam Other");
     sync(&b);
     b.sh("mkdir ../outside && ln -s ../outside out");
@@ -60,7 +63,7 @@ fn changes_go_there_and_back_but_never_through_a_link_or_over_another_commit() {
 
     b.write("note", "two\n");
     save(&b, &id, "Take notes", "Read them");
-    b.ok(&["sync", "--with-changes", "--yes"]);
+    b.ok(&["sync", "--all", "--with-changes", "--yes"]);
     sync(a);
     a.ok(&["sync", "--apply", &id, "--yes"]);
     assert_eq!(a.read("note"), "two\n");
@@ -77,7 +80,7 @@ fn what_another_branch_has_under_the_same_name_is_not_sent() {
     let id = id_of(a);
     for aside in ["true", "git stash -q", "git checkout -qb other && echo private > README.md"] {
         a.sh(aside);
-        a.ok(&["sync", "--with-changes", "--yes"]);
+        a.ok(&["sync", "--all", "--with-changes", "--yes"]);
     }
     sync(&b);
     b.ok(&["sync", "--apply", &id, "--yes"]);

@@ -11,7 +11,7 @@ fn a_forgotten_task_leaves_the_remote_its_history_and_every_machine() {
     let kept = save(a, "--new", "Keep this", "Begin");
     a.write("plan.txt", "walrus file\n");
     let id = save(a, "--new", "walrus plan", "walrus one");
-    a.ok(&["sync", "--with-changes", "--yes"]);
+    a.ok(&["sync", "--all", "--with-changes", "--yes"]);
     a.sh("rm plan.txt");
     sync(&b);
     save(&b, &id, "walrus plan", "walrus two");

@@ -4,6 +4,7 @@ mod bad_input;
 mod changes;
 mod erasing;
 mod merging;
+mod sharing;
 
 use std::path::PathBuf;
 
@@ -42,7 +43,7 @@ impl Team {
 
 #[track_caller]
 fn sync(project: &Sandbox) -> Value {
-    project.json(&["sync", "--yes"])
+    project.json(&["sync", "--all", "--yes"])
 }
 
 fn save(project: &Sandbox, task: &str, objective: &str, next: &str) -> String {
@@ -127,7 +128,7 @@ fn the_first_sync_needs_consent_and_an_agent_cannot_give_it() {
     let team = Team::new();
     let a = &team.first;
     save(a, "--new", "Add export", "Write it");
-    let refused = a.run(&["sync"]);
+    let refused = a.run(&["sync", "--all"]);
     assert_holds(&refused.stdout, &["Add export", "Everyone who can read the remote"]);
     assert_holds(&refused.failure(), &["consent", "--yes"]);
     let by_agent = a.session("agent").shell_output("rethread sync --yes").1.unwrap();

@@ -1,9 +1,10 @@
-//! Questions at a terminal. Ctrl-C or Esc at any of them ends the command with nothing changed.
+//! Questions at a terminal. Ctrl-C at any of them, or Esc at a menu, ends the command with nothing changed.
 
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use console::{Key, Style, Term, style};
+use dialoguer::Input;
 use rethread::model::phrase::Phrase;
 use rethread::phrase;
 
@@ -68,24 +69,30 @@ impl Terminal {
         }
     }
 
-    /// No, unless the user says yes or gave `--yes`.
+    /// No, unless the user gave `--yes` or types yes in the language of the question.
     pub fn confirm(&self, question: Phrase) -> bool {
         if self.yes || !self.is_interactive() {
             return self.yes;
         }
-        self.line(style(self.paragraph(question.then(&phrase!("[y/N]", "[s/N]")))).bold());
-        let agrees = loop {
-            match next_key(0) {
-                Key::Enter => break false,
-                Key::Char(key @ ('y' | 'Y' | 's' | 'S' | 'n' | 'N')) => {
-                    ANSWERED_BY_KEY.set(Some(Instant::now()));
-                    break !key.eq_ignore_ascii_case(&'n');
-                }
-                _ => {}
+        self.line(style(self.paragraph(question)).bold());
+        let (choices, yes) =
+            (self.words(phrase!("[y/N]", "[s/N]")), self.words(phrase!("y yes", "s sim")));
+        loop {
+            let input =
+                Input::<String>::new().with_prompt(&choices).allow_empty(true).report(false);
+            let Ok(answer) = input.interact_on(&Term::stdout()) else {
+                std::process::exit(INTERRUPTED)
+            };
+            if !(is_stray_enter() && answer.is_empty()) {
+                let agrees = yes.split(' ').any(|word| word.eq_ignore_ascii_case(answer.trim()));
+                self.say(if agrees {
+                    phrase!("> yes", "> sim")
+                } else {
+                    phrase!("> no", "> não")
+                });
+                return agrees;
             }
-        };
-        self.say(if agrees { phrase!("> yes", "> sim") } else { phrase!("> no", "> não") });
-        agrees
+        }
     }
 
     /// Returns how many lines it took.
@@ -116,7 +123,7 @@ fn next_key(lines: usize) -> Key {
     let screen = Term::stdout();
     loop {
         let key = screen.read_key_raw();
-        let is_stray = ANSWERED_BY_KEY.take().is_some_and(|at| at.elapsed() < STRAY_ENTER_WITHIN);
+        let is_stray = is_stray_enter();
         match key {
             Ok(Key::Enter) if is_stray => {}
             Ok(Key::CtrlC | Key::Escape | Key::Char('q' | '\u{4}')) | Err(_) => {
@@ -128,6 +135,11 @@ fn next_key(lines: usize) -> Key {
             }
         }
     }
+}
+
+/// Whether an Enter that came just now belongs to the key that answered the last question.
+fn is_stray_enter() -> bool {
+    ANSWERED_BY_KEY.take().is_some_and(|at| at.elapsed() < STRAY_ENTER_WITHIN)
 }
 
 fn numbered(key: char, options: &[String]) -> Option<usize> {

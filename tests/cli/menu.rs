@@ -88,15 +88,31 @@ fn review_asks_again_and_ctrl_c_changes_nothing() {
 }
 
 #[test]
+fn only_yes_in_the_language_shown_consents() {
+    let refusals = ["stop", "s", "sim", "okay no", "maybe", ""].map(|it| ("en", it, false));
+    let others =
+        [("pt", "y", false), ("pt", "sair", false), ("pt", "Sim", true), ("en", "yes", true)];
+    for (language, answer, erases) in refusals.into_iter().chain(others) {
+        let project = Sandbox::new();
+        let saved = project.json(&["save", "--new", "--objective", "Export", "--next", "Begin"]);
+        let line = format!("RETHREAD_LANG={language} rethread forget {}", saved["task"]);
+        let mut window = Window::open(&project, 80, &line);
+        window.answer("/N]", &format!("{answer}\r"));
+        window.until("[exit 0]");
+        assert_eq!(project.json(&["list"])["tasks"] == serde_json::json!([]), erases, "{answer}");
+    }
+}
+
+#[test]
 fn arrows_reach_restart_which_previews_and_can_be_declined() {
     let project = crashed();
     let mut window = Window::open(&project, 80, "rethread");
     window.answer("Esc leaves", &format!("{DOWN}{DOWN}\r"));
-    assert_holds(&window.answer("[y/N]", "n"), &["Removed", "export.py"]);
+    assert_holds(&window.answer("[y/N]", "n\r"), &["Removed", "export.py"]);
     window.until("What do you want");
     assert!(project.exists("export.py"));
     window.answer("Esc leaves", &format!("{UP}{UP}\r"));
-    window.answer("[y/N]", "y");
+    window.answer("[y/N]", "y\r");
     assert_holds(&window.until("[exit 0]"), &["Restarting task"]);
     assert!(!project.exists("export.py"));
 }
@@ -164,7 +180,7 @@ fn in_portuguese_a_story_has_the_labels_of_its_format() {
         "Stories pendentes: 4.9, 4.10",
     ];
     assert_holds(&window.answer("Esc sai", "3"), &review);
-    window.answer("[s/N]", "n");
+    window.answer("[s/N]", "n\r");
     window.answer("Esc sai", "4");
     assert_holds(&window.until("[exit 0]"), &["Sessão descartada. Pronto para novo épico."]);
 }
@@ -204,7 +220,7 @@ fn a_damaged_file_is_offered_for_discarding() {
     let project = Sandbox::from_example("aiox");
     project.write("docs/stories/.session-state.yaml", "a: [b\n");
     let mut window = Window::open(&project, 80, "rethread");
-    assert_holds(&window.answer("[y/N]", "y"), &[".session-state.yaml:1"]);
+    assert_holds(&window.answer("[y/N]", "y\r"), &[".session-state.yaml:1"]);
     window.until("[exit 0]");
     assert_eq!(project.sh("cat docs/stories/.session-state.yaml.discarded.*"), "a: [b\n");
 }
@@ -220,11 +236,11 @@ fn done_asks_before_a_check_and_before_committing_the_users_edits() {
     session.shell("rethread save --objective Export --next Finish --verify 'touch .git/ran'");
     session.kill();
     let mut window = Window::open(&project, 80, "rethread done --commit; rethread done --commit");
-    assert_holds(&window.answer("[y/N]", "n"), &["touch .git/ran"]);
+    assert_holds(&window.answer("[y/N]", "n\r"), &["touch .git/ran"]);
     window.until("stays open");
     assert!(!project.exists(".git/ran"));
-    window.answer("[y/N]", "y");
-    assert_holds(&window.answer("[y/N]", "n"), &["README.md"]);
+    window.answer("[y/N]", "y\r");
+    assert_holds(&window.answer("[y/N]", "n\r"), &["README.md"]);
     window.until("[exit 0]");
     assert_eq!(
         project.sh("git show --name-only --format=; git status --short"),

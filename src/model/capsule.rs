@@ -170,7 +170,7 @@ impl Capsule {
         let awaits_step = task.resumption == Resumption::Loaded
             && (task.last_step > 0
                 || !task.unanswered.is_empty()
-                || self.served_request().is_some_and(|it| it.standing == Standing::Open));
+                || task.requests().next_back().is_some_and(|it| it.standing == Standing::Open));
         let only_talked = |stint: &Stint| {
             awaits_step && stint.turn == Turn::Ended && stint.steps == 0 && !saved_in(stint)
         };
@@ -219,13 +219,13 @@ impl Capsule {
             .or(self.served_request().map(|word| &word.text))
     }
 
-    /// The request that the latest work serves. Rules, and questions that were simply answered,
-    /// are passed over.
+    /// The request that the latest work serves, for lists and menus: no state depends on it. Rules,
+    /// bare choices, and questions that were simply answered are passed over.
     pub fn served_request(&self) -> Option<&Word> {
         if self.task.requests().nth(1).is_none() {
             return self.task.requests().next();
         }
-        let real = || self.task.requests().rev().filter(|word| !cues::is_only_rules(&word.text));
+        let real = || self.task.requests().rev().filter(|word| cues::names_work(&word.text));
         let redone =
             |from| real().rfind(|word| word.seq >= from && word.standing == Standing::Open);
         self.task
@@ -251,10 +251,9 @@ impl Capsule {
             .map(|call| &call.label)
     }
 
+    /// Whether a question to the user may be the task's next step.
     pub fn waits_on_user(&self) -> bool {
-        self.task.open_approvals().next().is_some()
-            || self.open_question().is_some()
-            || self.waiting_on().is_some_and(|it| cues::needs_user(it))
+        self.waiting_on().is_some()
     }
 
     /// The next action that was saved, whether or not it still leads.
@@ -266,9 +265,7 @@ impl Capsule {
     /// Whether a request, a step or a restart came after what was saved.
     pub fn moved_on_since_save(&self) -> bool {
         let task = &self.task;
-        let asks = |word: &&Word| {
-            word.kind != WordKind::Rule && cues::intent(&word.text) != cues::Intent::Acknowledge
-        };
+        let asks = |word: &&Word| !matches!(word.kind, WordKind::Rule | WordKind::Answer);
         let asked = task.spoken().rfind(asks).map_or(0, |word| word.seq);
         let in_flight = task.unanswered.iter().filter(|call| call.fate != Fate::StoppedByUser);
         let in_flight_at = in_flight.map(|call| call.at).max();

@@ -34,10 +34,13 @@ const ACKNOWLEDGE: &str = "ok|okay|k|yes|y|yep|yeah|yup|sure|fine|good|great|nic
     right|correct|agreed|approved|lgtm|thanks|thank you|thx|go ahead|go for it|do it|sounds good|\
     looks good|no|n|nope|not yet|sim|não|nao|beleza|certo|isso|obrigado|obrigada|valeu|pode ser|sí|\
     si|vale|gracias|oui|non|merci|ja|nein|danke|да|нет|好|好的|是|はい|네";
-const PLAIN_VERDICT: &str = "yes|yep|yeah|approved|go ahead|nope|no don t|no do not|sim";
+/// A plain yes or no. Those that are ordinary words too count only as a clause of their own.
+const OPENING_YES: &str = "yes|yep|yeah|yup|sim|oui";
+const OPENING_NO: &str = "nope|no don t|no do not";
+const YES: &str = "y|sí|ja|да|是|はい|네";
+const NO: &str = "no|n|não|nao|non|nein|нет|不|いいえ";
 const PLEA: &str = "need your|need you to|waiting for your|please confirm|please choose|please decide|\
     preciso da sua|preciso que você|aguardo sua|por favor confirme";
-const NOT_YET: &str = "but first|not yet|hold on|wait|mas antes|mas primeiro|ainda não|espere";
 const RULE_OPENING: &str = "never|always|don t|dont|do not|avoid|remember|from now on|rule|note|\
     important|no|not|only|keep|leave|make sure|nunca|jamais|sempre|não|nao|evite|lembre|regra";
 const USER_NEEDED: &str = "user|you|your|human|operator|owner|approval|approve|decision|decide|\
@@ -112,21 +115,28 @@ pub fn intent(prompt: &str) -> Intent {
     }
 }
 
-/// Whether `text` does nothing but lay down rules.
-pub fn is_only_rules(text: &str) -> bool {
-    sentences(text).all(|sentence| Words::of(sentence).begins(RULE_OPENING))
+/// Whether `text` would tell a reader of a list what the work is. A rule or a bare choice does not.
+pub fn names_work(text: &str) -> bool {
+    let is_bare = text.len() < 20 && words(text).count() < 2;
+    !is_bare && !sentences(text).all(|sentence| Words::of(sentence).begins(RULE_OPENING))
 }
 
-/// Whether `text` opens with a yes or a no. "No new files" and "right click" do not.
-pub fn opens_with_verdict(text: &str) -> bool {
+/// The plain yes or no that `text` opens with. "No new files" and "yes?" open with neither.
+pub fn opening_verdict(text: &str) -> Option<bool> {
     let opening = &text[..text.floor_char_boundary(STOCK_PHRASE_BYTES)];
-    let clause = opening.split([',', '.', '!', ':', ';', '\n']).next().unwrap_or_default();
-    Words::of(opening).begins(PLAIN_VERDICT) || intent(clause) == Intent::Acknowledge
+    let ends = [',', '.', '!', ':', ';', '\n', '—', '，', '。', '、'];
+    let clause = opening.split(ends).next().filter(|clause| !clause.contains(['?', '？']))?;
+    let words = Words::of(clause.split(" - ").next()?);
+    match () {
+        () if words.begins(OPENING_YES) || words.says_only(YES, &["please"]) => Some(true),
+        () if words.begins(OPENING_NO) || words.says_only(NO, &["thanks"]) => Some(false),
+        () => None,
+    }
 }
 
-/// Whether `reply` leaves a decision for later.
-pub fn puts_off(reply: &str) -> bool {
-    Words::of(&reply[..reply.floor_char_boundary(STOCK_PHRASE_BYTES)]).holds(NOT_YET)
+/// Whether `text` holds all the words of `question`, in order and with none between.
+pub fn repeats(text: &str, question: &str) -> bool {
+    words(question).next().is_some() && Words::of(text).0.contains(&Words::of(question).0)
 }
 
 /// Whether what a task waits on is something that only the user can give.

@@ -129,7 +129,7 @@ pub struct Proof {
     pub briefing: Briefing,
     pub acted: bool,
     pub nudged: bool,
-    /// The user has since asked for something else.
+    /// The user has since asked for something, which may be other work.
     pub diverted: bool,
 }
 

@@ -131,6 +131,18 @@ fn only_the_user_answers_an_approval() {
 }
 
 #[test]
+fn an_unrelated_prompt_is_quoted_beside_an_approval_that_stays_open() {
+    let project = Sandbox::new();
+    project.crash("first", |session| {
+        session.shell("rethread save --objective O --next Push --ask 'Push to main'");
+        session.stop("May I?");
+        session.prompt("rename the parser in main.rs");
+    });
+    let open = ["Open approval", "did not close it: \"rename the parser in main.rs\""];
+    assert_holds(section(&project.ok(&["show"]), "Needs attention"), &open);
+}
+
+#[test]
 fn an_unknown_id_lists_the_near_ones() {
     let project = Sandbox::new();
     let id = project.crash("first", |_| {});

@@ -25,6 +25,7 @@ impl Fold<'_> {
         // After `done`, a stray command starts nothing, but an edit does.
         let starts_work = !call.writes.is_empty() || !self.session.is_between_tasks();
         if call.effect == Effect::Step {
+            self.leave_if_off_briefed_task(call);
             self.join_if_on_briefed_task(call);
             self.join_if_expected(call);
             if starts_work {

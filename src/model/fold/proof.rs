@@ -46,6 +46,23 @@ impl Fold<'_> {
         }
     }
 
+    /// The user has asked for something since the brief. Only the first step shows whether that was
+    /// about the loaded task. If not, that task stays as it stood, and this turn starts another.
+    pub(super) fn leave_if_off_briefed_task(&mut self, call: &Call) {
+        let Some(Proof { briefing, acted: false, diverted: true, .. }) = &self.session.proof else {
+            return;
+        };
+        let Some(task) = self.ledger.tasks.get(&briefing.task) else { return };
+        let has_work = task.last_step > 0 || !task.unanswered.is_empty() || task.is_filed();
+        let turn = &self.session.turn_info;
+        let is_on_it =
+            self.session.task.as_ref() == Some(&task.id) && turn.has_request && turn.steps == 0;
+        if has_work && is_on_it && !self.touches_task(briefing, call) {
+            self.session.waiting_words = self.withdraw_turn();
+            self.own_task();
+        }
+    }
+
     pub(super) fn join_if_on_briefed_task(&mut self, call: &Call) {
         let Some(Proof { briefing, acted: false, .. }) = &self.session.proof else { return };
         let elsewhere = self.session.task.as_ref() != Some(&briefing.task);

@@ -33,16 +33,17 @@ impl Fold<'_> {
             self.question_put(&Text::short(question));
         }
         let (seq, info) = (self.seq, self.session.turn_info.clone());
+        let was_nudged = self.session.proof.as_ref().is_some_and(|proof| proof.nudged);
         let Some(task) = self.task() else { return };
+        let has_talked = task.reply.is_some();
         if !reply.is_empty() {
             task.converse(seq, Content::Message(Voice::Reply, reply.clone()));
             task.reply = Some(Dated { seq, value: reply.clone() });
         }
-        // A turn with no request of its own finishes older ones only by working on them. A
-        // question that has led to no step is worked on by answering it.
-        let is_discussion = task.last_step == 0
-            && task.unanswered.is_empty()
-            && task.requests().next_back().is_some_and(|it| cues::is_question(&it.text));
+        // A turn with no request of its own finishes older ones only by working on them. Where no
+        // step was ever taken, an answer is the work if the task was talk before or stays so when nudged.
+        let is_discussion =
+            task.last_step == 0 && task.unanswered.is_empty() && (has_talked || was_nudged);
         let worked = info.steps > 0 || is_discussion && !info.status_only;
         let serves_older = !info.has_request && worked;
         for word in task.words.iter_mut().rev() {

@@ -4,13 +4,10 @@ use super::Fold;
 use crate::model::conversation::{Content, Voice};
 use crate::model::cues::{self, Intent};
 use crate::model::event::{Author, Prompt};
-use crate::model::session::{Proof, Turn};
+use crate::model::session::Turn;
 use crate::model::status::Cause;
 use crate::model::task::{Fate, Standing, Task, Word, WordKind};
 use crate::model::text::Text;
-
-/// A reply this short answers a question, and asks for nothing of its own.
-const SHORT_REPLY_BYTES: usize = 80;
 
 impl Fold<'_> {
     pub(super) fn prompt(&mut self, prompt: &Prompt) {
@@ -34,7 +31,11 @@ impl Fold<'_> {
         match cues::intent(&prompt.text) {
             Intent::CarryOn => self.carry_on(),
             Intent::Status => self.session.turn_info.status_only = true,
-            Intent::Acknowledge if !self.session.has_context() => self.carry_on(),
+            Intent::Acknowledge if !self.session.has_context() => {
+                if cues::opening_verdict(&prompt.text) == Some(true) {
+                    self.carry_on();
+                }
+            }
             Intent::Acknowledge if self.session.is_between_tasks() => {}
             intent => return self.user_said(prompt, intent, mid_turn),
         }
@@ -61,6 +62,7 @@ impl Fold<'_> {
     }
 
     fn carry_on(&mut self) {
+        self.session.proof.iter_mut().for_each(|proof| proof.diverted = false);
         self.take_up_briefed_task();
         self.reopen_latest_request();
     }
@@ -77,25 +79,21 @@ impl Fold<'_> {
         let (seq, text) = (self.seq, &prompt.text);
         let stopped =
             matches!(&self.session.turn_info.before, Turn::Broke(it) if it.cause == Cause::User);
-        let diverts = intent == Intent::Request && !mid_turn && self.divert(text);
         let task = self.own_task();
-        let put = task.open_question().filter(|_| !mid_turn).map(str::to_owned);
-        let is_answer = intent == Intent::Acknowledge
-            || put.is_some()
-                && text.len() < SHORT_REPLY_BYTES / 4
-                && cues::words(text).count() <= 2;
-        let kind = match () {
-            () if mid_turn => WordKind::Aside,
-            () if is_answer => WordKind::Answer,
-            () => WordKind::Request,
+        let kind = match intent {
+            _ if mid_turn => WordKind::Aside,
+            Intent::Acknowledge => WordKind::Answer,
+            _ => WordKind::Request,
         };
         task.unanswered.retain(|call| call.fate != Fate::OpenQuestion);
-        task.reply_to_approvals(text, put.as_deref());
-        if kind == WordKind::Request && !cues::is_only_rules(text) {
-            task.redo_from = None;
+        if cues::opening_verdict(text).is_some() {
+            task.answer_approvals_just_asked(text);
         }
-        if kind == WordKind::Request && stopped && !cues::is_only_rules(text) {
-            task.abandon_open_requests();
+        if kind == WordKind::Request {
+            task.redo_from = None;
+            if stopped {
+                task.abandon_open_requests();
+            }
         }
         task.words.push(Word { turn: prompt.turn.clone(), ..Word::new(seq, kind, text.clone()) });
         if kind == WordKind::Answer {
@@ -103,32 +101,17 @@ impl Fold<'_> {
         } else if kind == WordKind::Request {
             self.session.turn_info.has_request = true;
             if let Some(proof) = &mut self.session.proof {
-                proof.diverted |= diverts;
+                proof.diverted |= !proof.acted;
             }
         }
         self.note_work();
-    }
-
-    /// Whether `request` turns away from a brief before any step on it. Work that was loaded and is
-    /// now set aside stays as it stood, and a step on its files takes it up again.
-    fn divert(&mut self, request: &str) -> bool {
-        let Some(Proof { briefing, acted: false, .. }) = &self.session.proof else { return false };
-        let Some(task) = self.ledger.tasks.get(&briefing.task) else { return false };
-        if task.is_subject_of(request) {
-            return false;
-        }
-        let has_work = task.last_step > 0 || !task.unanswered.is_empty() || task.is_filed();
-        if has_work && self.session.task.as_ref() == Some(&task.id) {
-            self.withdraw_turn();
-        }
-        true
     }
 
     pub(super) fn answered(&mut self, question: &Text, answer: &Text) {
         let word = Word::new(self.seq, WordKind::Answer, answer.clone());
         let task = self.own_task();
         for approval in task.approvals.iter_mut().filter(|approval| approval.reply.is_none()) {
-            if same_subject(&approval.ask, question) {
+            if cues::repeats(question, &approval.ask) {
                 approval.reply = Some(answer.clone());
             }
         }
@@ -168,52 +151,18 @@ impl Task {
         }
     }
 
-    /// Closes the approvals that `reply` answers. A bare yes or no does so only as the user's first
-    /// word since, or after a `question` of the agent's on that subject.
-    fn reply_to_approvals(&mut self, reply: &Text, question: Option<&str>) {
-        if cues::is_question(reply) || cues::puts_off(reply) {
-            return;
-        }
+    /// A plain yes or no answers an approval only if nothing else can be what it is about.
+    fn answer_approvals_just_asked(&mut self, answer: &Text) {
         let spoken = self.spoken().rfind(|word| word.kind != WordKind::Rule).map(|word| word.seq);
-
+        let reply = self.reply.as_ref().filter(|reply| Some(reply.seq) > spoken);
         for approval in self.approvals.iter_mut().filter(|approval| approval.reply.is_none()) {
-            let was_put = spoken < Some(approval.seq)
-                || question.is_some_and(|it| same_subject(&approval.ask, it));
-            if was_put && cues::opens_with_verdict(reply) || same_subject(&approval.ask, reply) {
-                approval.reply = Some(Text::short(reply));
+            // Words for carrying on may come between, as long as no work has followed them.
+            let carried_on = self.words.iter().find(|word| word.seq > approval.seq);
+            let is_next =
+                spoken < Some(approval.seq) && carried_on.is_none_or(|it| it.seq > self.last_step);
+            if is_next || reply.is_some_and(|it| cues::repeats(&it.value, &approval.ask)) {
+                approval.reply = Some(Text::short(answer));
             }
         }
     }
-
-    /// The question that the agent's last reply ends with, if the user has said nothing since.
-    fn open_question(&self) -> Option<&str> {
-        let spoken = self.spoken().next_back().map_or(0, |word| word.seq);
-        cues::closing_question(&self.reply.as_ref().filter(|reply| reply.seq > spoken)?.value)
-    }
-
-    /// Whether `request` goes on with this task: it is a rule, a question, or a reply to the agent.
-    fn is_subject_of(&self, request: &str) -> bool {
-        let is_its_file = |name: &str| self.files.keys().any(|path| path.ends_with(name));
-        let is_reply = |question| {
-            let is_brief =
-                request.len() < SHORT_REPLY_BYTES && cues::sentences(request).count() == 1;
-            is_brief && cues::names(request).all(is_its_file)
-                || cues::opens_with_verdict(request)
-                || same_subject(question, request)
-        };
-        cues::is_only_rules(request)
-            || cues::is_question(request)
-            || self.open_question().is_some_and(is_reply)
-            || self.open_approvals().any(|it| is_reply(&it.ask))
-    }
-}
-
-/// Whether `reply` takes up a good part of what `ask` says. Short words say nothing of the subject.
-fn same_subject(ask: &str, reply: &str) -> bool {
-    let telling = |text: &str| -> Vec<String> {
-        cues::words(text).filter(|word| word.chars().count() > 3).map(str::to_lowercase).collect()
-    };
-    let (asked, replied) = (telling(ask), telling(reply));
-    let shared = asked.iter().filter(|word| replied.contains(word)).count();
-    shared > 0 && shared * 2 >= asked.len().min(replied.len())
 }

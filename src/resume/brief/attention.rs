@@ -8,7 +8,7 @@ use super::quoting::quote;
 use super::section::Section;
 use crate::model::capsule::Capsule;
 use crate::model::file_history::Ownership;
-use crate::model::task::{Approval, Fate, Unanswered};
+use crate::model::task::{Approval, Fate, Task, Unanswered};
 use crate::model::text::Text;
 use crate::model::version::Head;
 use crate::repo::Commit;
@@ -23,7 +23,8 @@ pub(super) fn section(subject: &Subject, ceiling: usize) -> Section {
     let place =
         format!("{} and {}", subject.log(), super::drift_report(subject.capsule, subject.command));
     let mut section = Section::new("Needs attention", ceiling, place);
-    let approvals: Vec<_> = task.approvals.iter().rev().map(|it| approval(&section, it)).collect();
+    let approvals: Vec<_> =
+        task.approvals.iter().rev().map(|it| approval(&section, task, it)).collect();
     section.list(approvals);
     let calls = task.unanswered.iter().rev().map(|call| unanswered(&section, subject, call));
     section.list(calls.collect::<Vec<_>>());
@@ -39,11 +40,15 @@ pub(super) fn section(subject: &Subject, ceiling: usize) -> Section {
     section
 }
 
-fn approval(section: &Section, approval: &Approval) -> String {
+fn approval(section: &Section, task: &Task, approval: &Approval) -> String {
     let answer = match (approval.granted, &approval.reply) {
         (_, None) => {
             let lead = "Open approval, which only the user can give; do not go ahead without it";
-            return section.quoting(lead, &approval.ask);
+            let next = task.spoken().find(|word| word.seq > approval.seq);
+            let next = next.map(|it| {
+                format!("\n- The user's next message did not close it: {}", quote(&it.text, 400))
+            });
+            return section.quoting(lead, &approval.ask) + &next.unwrap_or_default();
         }
         (Some(true), _) => "The user approved it.".to_owned(),
         (Some(false), _) => "The user denied it: do not do it.".to_owned(),

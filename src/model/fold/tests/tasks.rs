@@ -140,7 +140,8 @@ fn work_that_broke_off_stays_interrupted_until_a_step_or_a_save() {
 #[test]
 fn a_question_that_was_cut_off_is_finished_by_its_answer() {
     let mut play = Play::asked("How does the parser work?");
-    assert_eq!(play.hand_over(Occasion::CarryOn).reply("By descent.").standing().0, State::Idle);
+    play.hand_over(Occasion::CarryOn).reply("By descent.").event(Event::Nudged);
+    assert_eq!(play.reply("That is all.").standing().0, State::Idle);
 }
 
 #[test]
@@ -153,6 +154,21 @@ fn a_step_after_the_user_changed_the_subject_proves_nothing() {
     let mut play = Play::asked("Add a parser");
     play.hand_over(Occasion::CarryOn).reply("Ready.").prompt("Fix the logo").write("logo.svg");
     assert_eq!(play.task().resumption, Resumption::Loaded);
+}
+
+#[test]
+fn the_first_step_and_not_the_wording_tells_whether_a_request_is_about_the_loaded_task() {
+    for request in ["Never use unsafe.", "Can you fix the logo?", "Use a table instead"] {
+        for (file, stays) in [("parser.rs", true), ("logo.svg", false)] {
+            let mut play = Play::asked("Add a parser");
+            let first = play.write("parser.rs").id();
+            play.hand_over(Occasion::CarryOn).reply("Ready.").prompt(request);
+            play.rewrite(file, holding("ours"), "more").reply("Done.");
+            assert_eq!((play.id() == first, play.said().last().unwrap().1), (stays, request));
+            let state = Capsule::new(play.ledger.tasks[&first].clone()).state();
+            assert_eq!(state, if stays { State::Idle } else { State::Interrupted }, "{request}");
+        }
+    }
 }
 
 #[test]

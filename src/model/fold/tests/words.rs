@@ -19,9 +19,9 @@ fn only_the_users_text_is_a_request() {
 fn a_short_answer_is_no_objective() {
     let mut play = Play::asked("Add a store");
     play.reply("I looked. SQLite or files?").prompt("files").event(Event::Lost);
-    assert_eq!(play.said()[1], (WordKind::Answer, "files"));
+    assert_eq!(play.said()[1], (WordKind::Request, "files"));
     assert_eq!(play.capsule().objective(), Some(&text("Add a store")));
-    assert_eq!(standings(&play), [Standing::Open]);
+    assert_eq!(play.standing().0, State::Interrupted);
 }
 
 #[test]
@@ -43,11 +43,10 @@ fn an_interrupted_request_is_finished_only_by_work_on_it() {
 }
 
 #[test]
-fn a_new_request_after_escape_abandons_the_old_but_a_rule_does_not() {
+fn any_message_after_escape_sets_the_stopped_request_aside() {
     let mut play = Play::asked("Add a store");
-    assert_eq!(standings(play.prompt("Never use unsafe."))[0], Standing::Open);
+    assert_eq!(standings(play.prompt("Never use unsafe."))[0], Standing::Abandoned);
     assert_eq!(play.capsule().objective(), Some(&text("Add a store")));
-    assert_eq!(standings(play.prompt("Fix the logo"))[0], Standing::Abandoned);
 }
 
 #[test]
@@ -67,7 +66,11 @@ fn an_approval_is_closed_only_by_the_users_reply_to_it() {
         ("yes", true),
         ("No, not today", true),
         ("yes drop it", true),
-        ("Keep the orders table", true),
+        ("Keep the orders table", false),
+        ("sim, pode apagar", true),
+        ("thanks", false),
+        ("Great, now the logo", false),
+        ("yes?", false),
         ("continue", false),
         ("ok, continue", false),
         ("Which table is that?", false),
@@ -83,5 +86,27 @@ fn an_approval_is_closed_only_by_the_users_reply_to_it() {
         assert_eq!(play.next(), NextKind::AskApproval);
         let quoted = &play.prompt(reply).task().approvals[0].reply;
         assert_eq!(quoted.as_deref(), closes.then_some(reply), "{reply}");
+    }
+}
+
+#[test]
+fn a_later_yes_closes_an_approval_only_after_that_very_question() {
+    let asked = || {
+        let mut play = Play::asked("Tidy the parser");
+        play.save(Save { asks: vec![text("Push to main")], ..capsule_saying("Push") })
+            .reply("May I?");
+        play
+    };
+    let is_open = |play: &Play| play.task().open_approvals().count() == 1;
+    let mut play = asked();
+    assert!(is_open(
+        play.prompt("rename the parser in main.rs").reply("And its tests?").prompt("yes")
+    ));
+    assert!(!is_open(play.reply("Done. Shall I push to main?").prompt("yes")));
+    assert!(is_open(asked().prompt("continue").write("a").reply("Rename it too?").prompt("yes")));
+    assert!(!is_open(asked().prompt("continue").reply("May I publish it?").prompt("yes")));
+    for (question, closes) in [("Which main file?", false), ("Push to main?", true)] {
+        let answered = Event::Answered { question: text(question), answer: text("The first") };
+        assert_eq!(is_open(asked().event(answered)), !closes, "{question}");
     }
 }

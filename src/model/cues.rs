@@ -1,5 +1,5 @@
-//! What the wording of a message suggests. Cues only ever add: a request in a language that has
-//! none here is still a request, and a rule is still kept.
+//! What the wording of a message suggests. Only two wordings act: words for carrying on load a task,
+//! and a plain yes or no answers the question just asked. No wording drops text or makes a rule.
 
 /// What a prompt is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

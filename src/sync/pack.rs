@@ -153,6 +153,10 @@ impl<'a> Packer<'a> {
     ) -> Option<Slice> {
         let span = session.spans.iter().find(|span| span.task.as_ref() == Some(&task.id));
         Self::revise_acts(task, &mut records);
+        // A host's summary covers the whole session, whose other tasks may not be shared.
+        if session.spans.iter().any(|span| span.task.as_ref().is_some_and(|id| *id != task.id)) {
+            records.retain(|record| !matches!(record.event, Event::Summarised { .. }));
+        }
         if span.is_some() {
             let beside = |like: &Record, event| Record { event, ..like.clone() };
             let began = task.first_span(self.sessions).filter(|(_, first)| *first == journal);

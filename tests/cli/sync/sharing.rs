@@ -45,6 +45,10 @@ fn a_shared_task_does_not_bring_along_the_private_one_before_it() {
     a.ok(&["done"]);
     session.prompt("Add a farewell");
     session.write("bye.sh", "echo bye\n");
+    let summary = json!({"seq": rethread::system::now().0, "at": 0, "v": 1,
+        "event": {"summarised": {"text": "First a complaint, then a farewell."}}});
+    a.sh(&format!("echo '{summary}' >> .git/rethread/journals/claude.first.jsonl"));
+    assert_holds(&a.ok(&["show"]), &["First a complaint"]);
     a.ok(&["sync", "--task", &id_of(a), "--yes"]);
     assert_holds(&team.published(), &["farewell"]);
     assert_lacks(&team.published(), &["complaint", "Here it is"]);

@@ -1,13 +1,18 @@
 //! Dates in state files: the spellings that people and tools use, and the two that we write.
 
+use std::time::Duration;
+
 use jiff::civil::{self, Date};
 use jiff::fmt::{rfc2822, strtime};
-use jiff::tz::Offset;
+use jiff::tz::{Offset, TimeZone};
 
 use crate::model::time::Time;
 
 /// Longer than any spelling of a date with its weekday, time and zone.
 const LONGEST: usize = 80;
+
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+const MINUTE: Duration = Duration::from_secs(60);
 
 const MONTHS: [[&str; 2]; 12] = [
     ["january", "janeiro"],
@@ -28,7 +33,7 @@ const MONTHS: [[&str; 2]; 12] = [
 const FILLERS: [&str; 5] = ["at", "of", "de", "às", "as"];
 const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 
-/// Reads a date, with or without a time. No zone means UTC, and no time means midnight.
+/// Reads a date, with or without a time. No zone means local time, and no time midnight UTC.
 /// `01/02/2026` is None, since it may be January or February.
 pub fn parse(text: &str) -> Option<Time> {
     let text = text.trim_matches(|c: char| c.is_whitespace() || "\"'`*_".contains(c));
@@ -38,7 +43,10 @@ pub fn parse(text: &str) -> Option<Time> {
     Time::parse(text)
         .or_else(|| rfc2822::DateTimeParser::new().parse_timestamp(text).ok().map(Time::from))
         .or_else(|| since_1970(text))
-        .or_else(|| in_utc(text.parse().ok()?, Offset::UTC))
+        .or_else(|| {
+            let has_clock = text.contains([':', 'T']);
+            instant(text.parse().ok()?, (!has_clock).then_some(Offset::UTC))
+        })
         .or_else(|| spelled(&text.to_lowercase()))
 }
 
@@ -62,8 +70,38 @@ pub fn day(time: Time) -> String {
     Offset::UTC.to_datetime(time.timestamp()).date().to_string()
 }
 
-fn in_utc(local: civil::DateTime, offset: Offset) -> Option<Time> {
-    offset.to_timestamp(local).ok().map(Time::from)
+/// Whether `time` is what a date with no time of day is read as.
+pub fn is_day(time: Time) -> bool {
+    is_whole(time, DAY)
+}
+
+/// Whether two times are the same at the coarser one's precision, if that is a day or a minute.
+pub fn may_coincide(a: Time, b: Time) -> bool {
+    let holds = |coarse: Time, fine: Time| {
+        let date = |zone: TimeZone, time: Time| time.timestamp().to_zoned_datetime(zone).date();
+        if is_day(coarse) {
+            // Its writer may have meant the day in UTC, or the local one.
+            let zones = [TimeZone::UTC, local_zone()];
+            zones.into_iter().any(|zone| date(zone, fine) == date(TimeZone::UTC, coarse))
+        } else {
+            is_whole(coarse, MINUTE) && fine > coarse && fine.since(coarse) < MINUTE
+        }
+    };
+    if is_day(a) && is_day(b) { a == b } else { holds(a, b) || holds(b, a) }
+}
+
+fn is_whole(time: Time, unit: Duration) -> bool {
+    u128::from(time.0.unsigned_abs()).is_multiple_of(unit.as_micros())
+}
+
+/// Unit tests give the same results wherever they run.
+fn local_zone() -> TimeZone {
+    if cfg!(test) { TimeZone::UTC } else { TimeZone::system() }
+}
+
+fn instant(time: civil::DateTime, offset: Option<Offset>) -> Option<Time> {
+    let zone = offset.map_or_else(local_zone, TimeZone::fixed);
+    zone.to_timestamp(time).ok().map(Time::from)
 }
 
 /// Unix seconds or milliseconds, told apart by their length.
@@ -84,9 +122,12 @@ fn spelled(text: &str) -> Option<Time> {
     };
     let (date, clock) = text.split_at(clock_start);
     let date = if clock.is_empty() { date } else { date.trim_end_matches('t') };
-    let (time, offset) =
-        if clock.is_empty() { (civil::Time::midnight(), Offset::UTC) } else { clock_of(clock)? };
-    in_utc(date_of(date)?.to_datetime(time), offset)
+    let (time, offset) = if clock.is_empty() {
+        (civil::Time::midnight(), Some(Offset::UTC))
+    } else {
+        clock_of(clock)?
+    };
+    instant(date_of(date)?.to_datetime(time), offset)
 }
 
 fn date_of(text: &str) -> Option<Date> {
@@ -128,21 +169,23 @@ fn named_month(word: &str) -> Option<i8> {
     (1..).zip(&MONTHS).find_map(|(number, names)| fits(names).then_some(number))
 }
 
-fn clock_of(text: &str) -> Option<(civil::Time, Offset)> {
+fn clock_of(text: &str) -> Option<(civil::Time, Option<Offset>)> {
     // JavaScript ends with the zone's name in brackets, after the offset.
     let text = text.split('(').next()?.replace(char::is_whitespace, "");
+    let names_utc = text.contains("utc") || text.contains("gmt");
     let text = text.replace("utc", "").replace("gmt", "");
     let (clock, zone) = text.split_at(text.find(['+', '-', 'z']).unwrap_or(text.len()));
     let time = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%p", "%I:%M%p"]
         .iter()
         .find_map(|form| civil::Time::strptime(form, clock).ok())?;
     let offset = match zone {
+        "" if !names_utc => return Some((time, None)),
         "" | "z" => Offset::UTC,
         zone => ["%:z", "%z", "%:::z"]
             .iter()
             .find_map(|form| strtime::parse(form, zone).ok()?.offset())?,
     };
-    Some((time, offset))
+    Some((time, Some(offset)))
 }
 
 #[cfg(test)]

@@ -2,12 +2,14 @@
 
 mod aigent;
 mod aiox;
+mod conflict;
 pub mod dates;
 pub mod gsd;
 pub mod markdown;
+mod moment;
 mod stored;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::model::error::Result;
 use crate::model::event::Save;
@@ -39,6 +41,11 @@ pub trait Format: Sync {
     fn adopt(&self, _site: &Site, _save: &Save, _session: Option<&str>) -> Result<Option<Adopted>> {
         Ok(None)
     }
+
+    /// The file that the format's own writers create for as long as they change its state.
+    fn lock_file(&self, _site: &Site) -> Option<PathBuf> {
+        None
+    }
 }
 
 /// Where and when a format is asked.
@@ -63,8 +70,6 @@ pub struct Writing {
     pub edits: Vec<FileEdit>,
     /// When finishing: the commit message by the format's convention.
     pub commit_message: Option<String>,
-    /// When finishing: edits to make only once the commit has succeeded.
-    pub retirements: Vec<FileEdit>,
     /// What the user must still do, or know.
     pub notice: Option<Phrase>,
 }

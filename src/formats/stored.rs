@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::conflict;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::status::Problem;
 use crate::phrase;
@@ -23,9 +24,11 @@ pub fn locate(root: &Path, path: &str) -> Result<PathBuf> {
     }
 }
 
-/// None if there is no such file.
+/// None if there is no such file. One with a merge conflict is refused, as either side may be true.
 pub fn read(root: &Path, path: &str) -> Result<Option<String>> {
-    if root.join(path).exists() { files::read_text(&locate(root, path)?) } else { Ok(None) }
+    let text =
+        if root.join(path).exists() { files::read_text(&locate(root, path)?)? } else { None };
+    text.map(|text| conflict::refuse(path, &text).map(|()| text)).transpose()
 }
 
 /// The text of a file that was there a moment ago.
@@ -150,7 +153,7 @@ pub mod scratch {
         }
 
         pub fn apply(&self, writing: &Writing) {
-            for edit in writing.edits.iter().chain(&writing.retirements) {
+            for edit in &writing.edits {
                 let path = edit.path.strip_prefix(&self.root).unwrap().to_str().unwrap();
                 match &edit.content {
                     Some(content) => self.put(path, content),

@@ -11,7 +11,7 @@ use super::status::{Cause, Progress, State, Trust};
 use super::text::Text;
 use super::time::Time;
 
-/// Paths are relative to the project, and never lead out of it.
+/// Paths are relative to the project. Only those of a format's own files may lead out of it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Outline {
     pub id: TaskId,

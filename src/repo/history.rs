@@ -110,6 +110,16 @@ impl Repo {
         Ok(u32::from_str_radix(mode, 8).ok().map(|mode| (mode, content)))
     }
 
+    /// When `path` was last committed, unless it has changed since.
+    pub fn committed_at(&self, path: &str) -> Option<Time> {
+        if !self.has_git() || self.is_uncommitted(path).ok()? {
+            return None;
+        }
+        let last = ["log", "--no-show-signature", "--max-count=1", "--format=%at", "--", path];
+        let seconds: i64 = String::from_utf8(self.read(&last).ok()?).ok()?.trim().parse().ok()?;
+        Some(Time(seconds.saturating_mul(1_000_000)))
+    }
+
     /// Whether `path` is as a commit left it that was not made in this checkout.
     pub fn arrived_by_git(&self, path: &str) -> bool {
         if !self.is_tracked(path) || self.is_uncommitted(path).unwrap_or(false) {

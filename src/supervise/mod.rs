@@ -130,6 +130,7 @@ pub fn run(
     watcher.news(&News::Started { task: &assignment.id, checks, deadline: limits.deadline });
     let mut supervisor = Supervisor { assignment, limits, schedule, inbox, watcher, report };
     let halt = supervisor.see_through(&plan.agents)?;
+    supervisor.assignment.file_failure()?;
     Ok(Report { halt, ..supervisor.report })
 }
 

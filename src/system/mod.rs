@@ -5,6 +5,7 @@ pub mod env;
 pub mod family;
 pub mod files;
 pub mod lock;
+pub mod lock_file;
 pub mod preferences;
 pub mod process;
 pub mod program;

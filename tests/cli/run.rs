@@ -24,7 +24,10 @@ migrate() { setsid -f sh -c 'echo $$ > ~/orphan; echo > ~/ready; exec sleep 600'
 "#;
 
 fn hosted(attempts: &[&str]) -> Sandbox {
-    let sandbox = Sandbox::new();
+    with_host(Sandbox::new(), attempts)
+}
+
+pub fn with_host(sandbox: Sandbox, attempts: &[&str]) -> Sandbox {
     let host = sandbox.home.join("bin/claude");
     fs::write(&host, HOST).unwrap();
     fs::set_permissions(host, fs::Permissions::from_mode(0o755)).unwrap();

@@ -19,6 +19,9 @@ static FLEETING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new("[0-9]{4}-[0-9]{2}-[0-9]{2}[-T_ :.0-9]*|[0-9a-f]{7,}|[0-9.]+ ?m?s").unwrap()
 });
 
+/// aigent-os's lock is a file, which a kill must leave. The next writer takes it over.
+const SHARED_LOCK: &str = "BODY_STATE.json.lock";
+
 /// Everything under `folder`.
 pub fn walk(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     walkdir::WalkDir::new(folder).into_iter().map(|entry| entry.unwrap().into_path())
@@ -47,6 +50,7 @@ pub fn litter(project: &Sandbox) -> Vec<PathBuf> {
     let is_litter = |path: &PathBuf| {
         let name = path.file_name().unwrap().to_string_lossy();
         !path.starts_with(project.root.join(".git/rethread"))
+            && name != SHARED_LOCK
             && (name.starts_with(".rethread-")
                 || name.starts_with(".tmp")
                 || name.ends_with(".lock"))
@@ -74,7 +78,10 @@ pub fn state(project: &Sandbox, probe: Option<&str>) -> Result<State, String> {
     ];
     parts.extend(probe.map(|script| ("probe".to_owned(), project.sh(script))));
     for path in walk(&project.root).chain(walk(&project.home)) {
-        if !path.is_dir() && !path.starts_with(project.root.join(".git")) {
+        if !path.is_dir()
+            && !path.ends_with(SHARED_LOCK)
+            && !path.starts_with(project.root.join(".git"))
+        {
             let content = path.read_link().map_or_else(
                 |_| fs::read_to_string(&path).unwrap(),
                 |target| target.display().to_string(),

@@ -5,8 +5,10 @@ use std::time::Duration;
 use super::token::Tokens;
 use super::vault::Vault;
 use crate::formats::markdown::{self, Frontmatter, same_name};
+use crate::formats::moment::Moment;
 use crate::formats::{dates, stored};
 use crate::model::outline::{Note, Outline};
+use crate::model::phrase::Phrase;
 use crate::model::status::Problem;
 use crate::model::text::quoted;
 use crate::model::time::Time;
@@ -22,12 +24,14 @@ const SHOWN_PRIORITIES: usize = 12;
 pub struct Live {
     /// Newest first.
     log: Vec<(Time, String)>,
-    log_changed: Option<Time>,
+    log_changed: Moment,
     /// The first log heading whose date could be two days.
     unclear: Option<String>,
     priorities: Vec<String>,
     reviewed: Option<Time>,
-    priorities_changed: Option<Time>,
+    priorities_changed: Moment,
+    /// Why either file could not be read.
+    faults: Vec<Phrase>,
 }
 
 /// What a log line such as `**Next action:** Ship it.` says to do.
@@ -40,7 +44,7 @@ fn next_action_in(line: &str) -> Option<&str> {
 
 impl Live {
     pub fn load(vault: &Vault, problems: &mut Vec<Problem>) -> Self {
-        let mut live = Self::default();
+        let (mut live, known) = (Self::default(), problems.len());
         let (log, priorities) = (vault.file("SESSION_LOG.md"), vault.file("ACTIVE_PRIORITIES.md"));
         if let Some(text) = vault.text(&log, problems) {
             live.read_log(&stored::plain(&text));
@@ -50,6 +54,7 @@ impl Live {
             live.read_priorities(&stored::plain(&text));
             live.priorities_changed = changed(vault, &priorities);
         }
+        live.faults = problems[known..].iter().map(|problem| problem.message.clone()).collect();
         live
     }
 
@@ -111,17 +116,18 @@ impl Live {
     pub fn ground(&self, vault: &Vault, task: &mut Outline, name: &str, tokens: &Tokens) {
         let saved = task.saved_at.unwrap_or_default();
         let capsule_changed = changed(vault, &task.state_file);
-        let edited_since = |file: Option<Time>| file > Some(saved) && file >= capsule_changed;
-        // A date alone does not order two things of one day; the files' own times may.
-        let is_newer = |date: Time, file| {
-            let same_day =
-                dates::stamp(date).ends_with("T00:00:00.000Z") && saved.since(date) < DAY;
-            date > saved || (same_day && edited_since(file))
+        // A date alone does not order two things of one day; git and the files' own times may.
+        let is_newer = |date: Time, file: &Moment| {
+            if dates::may_coincide(date, saved) {
+                file.modified > saved && file.written() >= capsule_changed.written()
+            } else {
+                date > saved
+            }
         };
         let newer = self.log.iter().filter(|(date, entry)| {
             let own_line = saved.since(date.minus(DAY)) > Duration::ZERO
                 && entry.contains(&format!(" {name}:"));
-            is_newer(*date, self.log_changed) && !own_line
+            is_newer(*date, &self.log_changed) && !own_line
         });
         let note = |label, text: &str| Note { label, text: tokens.long(text) };
         let entries: Vec<_> = newer.collect();
@@ -133,11 +139,15 @@ impl Live {
             task.newer.push(note("Session log", &rest));
         }
         let priorities_are_newer = match self.reviewed {
-            Some(date) => is_newer(date, self.priorities_changed),
-            None => edited_since(self.priorities_changed.map(|time| time.minus(CHECKOUT))),
+            Some(date) => is_newer(date, &self.priorities_changed),
+            None => {
+                let edited = self.priorities_changed.modified.minus(CHECKOUT);
+                edited > saved && edited >= capsule_changed.modified
+            }
         };
         let notes = if priorities_are_newer { &mut task.newer } else { &mut task.reference };
         notes.extend(self.priorities.iter().take(SHOWN_PRIORITIES).map(|p| note("Priority", p)));
+        task.warnings.extend(self.faults.iter().cloned());
         if let Some(heading) = self.unclear.as_ref().map(|heading| quoted(&tokens.short(heading))) {
             task.warnings.push(phrase!(
                 "The session log entry {heading} has no clear date, so it may be newer. Write dates as 2026-06-01.",
@@ -147,8 +157,8 @@ impl Live {
     }
 }
 
-fn changed(vault: &Vault, path: &str) -> Option<Time> {
-    vault.site.root.join(path).metadata().and_then(|file| file.modified()).ok().map(Time::from)
+fn changed(vault: &Vault, path: &str) -> Moment {
+    Moment::of(vault.site.root.join(path), None)
 }
 
 /// A heading may put a title or a number before its date.

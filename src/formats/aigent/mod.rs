@@ -14,6 +14,8 @@ mod write;
 #[cfg(test)]
 mod tests;
 
+use std::path::PathBuf;
+
 use self::capsule::{Capsule, Status};
 use self::outline::Context;
 use self::vault::Vault;
@@ -84,6 +86,10 @@ impl Format for Aigent {
     fn adopt(&self, site: &Site, save: &Save, session: Option<&str>) -> Result<Option<Adopted>> {
         let vault = Vault::of(site).ok().flatten();
         vault.map(|vault| write::create(&vault, save, session)).transpose()
+    }
+
+    fn lock_file(&self, site: &Site) -> Option<PathBuf> {
+        Some(site.root.join(format!("{}.lock", Vault::of(site).ok()??.pointer())))
     }
 }
 

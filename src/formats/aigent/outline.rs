@@ -48,6 +48,8 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn load(vault: &'a Vault<'a>, problems: &mut Vec<Problem>) -> Self {
         let pointer = vault.text(&vault.pointer(), problems);
+        // The file holds other state, so it is never offered for setting aside.
+        problems.iter_mut().for_each(|problem| problem.unreadable = false);
         let pointed = pointer.as_ref().and_then(|text| pointer::target(vault, text, problems));
         Self {
             capsules: vault.scan(pointed.as_deref(), problems),

@@ -20,6 +20,7 @@ pub const NEXT_FROM: &str = "next_action_from";
 pub const DERIVED: &str = "journal";
 pub const SAVED: &str = "save";
 
+const ATTEMPT_LENGTH: usize = 2000;
 pub const KEPT_ATTEMPTS: usize = 3;
 pub const KEPT_FILES: usize = 100;
 
@@ -52,7 +53,11 @@ impl<'a> News<'a> {
                 ..Self::plain(&save.next_action, files)
             }),
             Update::AttemptFailed { account, next_action, files } => Some(Self {
-                attempt: Some(format!("{}, {}", dates::stamp(now), one_line(account, Text::SHORT))),
+                attempt: Some(format!(
+                    "{}, {}",
+                    dates::stamp(now),
+                    one_line(account, ATTEMPT_LENGTH)
+                )),
                 ..Self::plain(next_action, files)
             }),
             _ => None,

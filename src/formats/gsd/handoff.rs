@@ -3,9 +3,10 @@
 use super::amend::{NEXT_FROM, SAVED};
 use super::blocks::{self, EXPECTED, Part, RULE, WAITING};
 use super::spans;
-use super::tree::{Entry, Moment, Tree};
+use super::tree::{Entry, Tree};
 use crate::formats::dates;
 use crate::formats::markdown::{self, Frontmatter, same_name};
+use crate::formats::moment::Moment;
 use crate::model::outline::{Note, Outline, StaleNote};
 use crate::model::phrase::Phrase;
 use crate::model::status::{State, Trust};
@@ -57,7 +58,7 @@ impl Handoff {
     }
 
     pub fn read(tree: &Tree, file: &Entry) -> Option<Self> {
-        let text = tree.text(file)?;
+        let text = tree.merged_text(file)?;
         let front = tree.frontmatter(file, &text)?;
         let mut handoff = Self::blank(file, &text, tree.moment(file, date_of(&front)));
         let value = |key| front.get(key).unwrap_or_default().into_owned();
@@ -173,7 +174,7 @@ impl Handoff {
 
     /// Why it is history, if one of `summaries` was written after it.
     pub fn overtaken(&self, tree: &Tree, summaries: &[Entry]) -> Option<Phrase> {
-        let path = &summaries.iter().rfind(|file| tree.completed(file).is_after(self.saved))?.path;
+        let path = &summaries.iter().rfind(|file| tree.completed(file).is_after(&self.saved))?.path;
         Some(phrase!("{path} is newer", "{path} é mais recente"))
     }
 

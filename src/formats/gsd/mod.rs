@@ -35,14 +35,14 @@ impl Format for Gsd {
         let migrated = milestones::is_present(&tree);
         let earlier = planning::read(&tree).into_iter();
         tasks.extend(earlier.filter(|task| !migrated || task.state.is_unfinished()));
-        let tasks = tasks.into_iter().map(|task| tree.with_stale_notes(task)).collect();
+        let tasks = tasks.into_iter().map(|task| tree.with_findings(task)).collect();
         Reading { tasks, problems: tree.into_problems() }
     }
 
     fn find(&self, site: &Site, name: &str) -> Option<Outline> {
         let (tree, name) = (Tree::of(site), bare(name));
         let found = milestones::find(&tree, name).or_else(|| planning::find(&tree, name));
-        found.map(|task| tree.with_stale_notes(task))
+        found.map(|task| tree.with_findings(task))
     }
 
     fn write(&self, site: &Site, task: &Outline, update: Update) -> Result<Writing> {

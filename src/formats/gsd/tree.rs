@@ -1,14 +1,15 @@
 //! GSD's files, reached only by listing folders, so that no link or recorded path leads outside.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde_json::{Map, Value};
 
 use crate::formats::markdown::{Frontmatter, Unclosed};
-use crate::formats::{Site, Writing, dates};
+use crate::formats::moment::Moment;
+use crate::formats::{Site, Writing, conflict, dates};
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::id::digest;
 use crate::model::outline::{Outline, StaleNote};
@@ -24,9 +25,13 @@ pub struct Tree<'a> {
     pub site: Site<'a>,
     /// The project's own folder.
     pub top: Folder,
-    /// Where `.gsd` leads, if that is the folder in which GSD keeps this project's state.
+    /// GSD 2's state, if it has any here.
+    pub state: Option<Entry>,
+    /// Where that leads, if it is a folder outside in which GSD keeps this project's state.
     external: Option<PathBuf>,
     problems: RefCell<Vec<Problem>>,
+    /// The files that have merge-conflict markers, each with the words for that.
+    conflicts: RefCell<BTreeMap<String, Phrase>>,
     stale_notes: RefCell<Vec<(Time, StaleNote)>>,
 }
 
@@ -43,30 +48,6 @@ pub struct Entry {
 pub struct Folder {
     pub path: String,
     pub entries: Vec<Entry>,
-}
-
-/// When a file says it was written, and when the disk says so.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Moment {
-    pub stated: Option<Time>,
-    pub modified: Time,
-}
-
-impl Moment {
-    /// Files of one checkout or copy are this close in age.
-    const COPY_TIME: Duration = Duration::from_secs(60);
-
-    pub fn time(self) -> Time {
-        self.stated.unwrap_or(self.modified)
-    }
-
-    /// A clone resets the disk's times, so those are only compared with each other.
-    pub fn is_after(self, other: Moment) -> bool {
-        match (self.stated, other.stated) {
-            (Some(this), Some(that)) => this > that,
-            _ => self.modified.since(other.modified) > Self::COPY_TIME,
-        }
-    }
 }
 
 impl Entry {
@@ -110,17 +91,35 @@ impl<'a> Tree<'a> {
         let mut tree = Self {
             site: *site,
             top: Folder::default(),
+            state: None,
             external: None,
             problems: RefCell::default(),
+            conflicts: RefCell::default(),
             stale_notes: RefCell::default(),
         };
         tree.top = tree.list(String::new());
-        if tree.top.get(".gsd").is_some_and(|entry| entry.is_link) {
-            let target = files::resolve(&site.root.join(".gsd"));
+        tree.state = tree.top.get(".gsd").cloned();
+        let is_in_home = |folder: &Path| {
             let homes = [site.env.path("GSD_STATE_DIR"), gsd_home(site.env)];
             let mut stores =
                 homes.iter().flatten().map(|home| files::resolve(&home.join("projects")));
-            tree.external = stores.any(|store| target.parent() == Some(&store)).then_some(target);
+            stores.any(|store| folder.parent() == Some(&store))
+        };
+        if tree.state.as_ref().is_some_and(|entry| entry.is_link) {
+            tree.external =
+                Some(files::resolve(&site.root.join(".gsd"))).filter(|it| is_in_home(it));
+        }
+        // GSD's worktrees lie in its state folder, which serves them unless they have plans of
+        // their own and it has no database.
+        let above =
+            site.root.parent().filter(|it| it.ends_with("worktrees")).and_then(Path::parent);
+        let has_own =
+            || ["milestones", "phases"].iter().any(|it| site.root.join(".gsd").join(it).exists());
+        if let Some(main) = above.filter(|it| it.ends_with(".gsd") || is_in_home(it))
+            && (!has_own() || main.join("gsd.db").exists())
+        {
+            tree.state = Some(Entry { path: "../..".to_owned(), is_folder: true, is_link: false });
+            tree.external = Some(main.to_owned());
         }
         tree
     }
@@ -181,7 +180,28 @@ impl<'a> Tree<'a> {
             self.malformed(&entry.path, 1, &cause);
             return None;
         }
+        self.note_conflict(&entry.path, &text);
         Some(text).filter(|text| !text.trim_start_matches('\u{feff}').trim().is_empty())
+    }
+
+    /// As [`text`](Self::text), but None for a file with a conflict, whose two sides would be mixed.
+    pub fn merged_text(&self, entry: &Entry) -> Option<String> {
+        self.text(entry).filter(|_| !self.conflicts.borrow().contains_key(&entry.path))
+    }
+
+    fn note_conflict(&self, path: &str, text: &str) {
+        if let Err(error) = conflict::refuse(path, text) {
+            self.unusable(path, error.in_full());
+            self.conflicts.borrow_mut().insert(path.to_owned(), error.in_full());
+        }
+    }
+
+    /// We go by other files than `STATE.md`, but GSD and the agent read it.
+    pub fn check_state_file(&self, folder: &Folder) {
+        let Some(file) = folder.get("STATE.md").filter(|file| !file.is_link) else { return };
+        if let Ok(Some(text)) = files::read_text(&self.absolute(&file.path)) {
+            self.note_conflict(&file.path, &text);
+        }
     }
 
     pub fn text_in(&self, folder: &Folder, name: &str) -> Option<String> {
@@ -190,7 +210,7 @@ impl<'a> Tree<'a> {
 
     /// A JSON object's text and fields.
     pub fn json(&self, entry: &Entry) -> Option<(String, Map<String, Value>)> {
-        let text = self.text(entry)?;
+        let text = self.merged_text(entry)?;
         let report = |error: serde_json::Error| {
             let cause = Text::short(&one_line(&error.to_string(), 200));
             let cause = phrase!("not a JSON object ({cause})", "não é um objeto JSON ({cause})");
@@ -214,8 +234,7 @@ impl<'a> Tree<'a> {
     }
 
     pub fn moment(&self, entry: &Entry, stated: Option<Time>) -> Moment {
-        let modified = fs::symlink_metadata(self.absolute(&entry.path)).and_then(|m| m.modified());
-        Moment { stated, modified: modified.map(Time::from).unwrap_or_default() }
+        Moment::of(self.absolute(&entry.path), stated)
     }
 
     /// When the work that a summary describes was completed.
@@ -244,17 +263,26 @@ impl<'a> Tree<'a> {
         )))
     }
 
+    /// As [`confined`](Self::confined), for a file to change. A conflict is the user's to resolve.
+    fn changeable(&self, path: &str) -> Result<PathBuf> {
+        let absolute = self.confined(path)?;
+        if let Ok(Some(text)) = files::read_text(&absolute) {
+            conflict::refuse(path, &text)?;
+        }
+        Ok(absolute)
+    }
+
     pub fn write(&self, path: &str, content: impl Into<Vec<u8>>) -> Result<FileEdit> {
-        Ok(FileEdit::write(self.confined(path)?, content))
+        Ok(FileEdit::write(self.changeable(path)?, content))
     }
 
     pub fn remove(&self, path: &str) -> Result<FileEdit> {
-        Ok(FileEdit::remove(self.confined(path)?))
+        Ok(FileEdit::remove(self.changeable(path)?))
     }
 
     /// Edits that move the file at `path`, if there is one, to where GSD does not look.
     pub fn archive(&self, path: &str, state: &Folder) -> Result<Vec<FileEdit>> {
-        let absolute = self.confined(path)?;
+        let absolute = self.changeable(path)?;
         // Text that is not UTF-8 is kept too; the other refusals stand.
         let content = match files::read_text(&absolute) {
             Ok(None) => return Ok(Vec::new()),
@@ -317,16 +345,22 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// `outline` with the notes that have been passed over.
-    pub fn with_stale_notes(&self, outline: Outline) -> Outline {
-        let stale_notes = self.stale_notes.borrow().iter().map(|it| it.1.clone()).collect();
-        Outline { stale_notes, ..outline }
+    /// `outline` with the notes that have been passed over, and the conflicts that were met.
+    pub fn with_findings(&self, mut outline: Outline) -> Outline {
+        outline.stale_notes = self.stale_notes.borrow().iter().map(|it| it.1.clone()).collect();
+        for warning in self.conflicts.borrow().values() {
+            outline.trust = outline.trust.max(Trust::Partial);
+            outline.warnings.push(warning.clone());
+        }
+        outline
     }
 
     /// Lowers the trust of `outline` if a plan that it rests on could not be read.
     pub fn doubt(&self, outline: &mut Outline, plan: Option<&Entry>) {
-        let is_damaged =
-            |plan: &&Entry| self.problems.borrow().iter().any(|problem| problem.path == plan.path);
+        let is_damaged = |plan: &&Entry| {
+            self.problems.borrow().iter().any(|problem| problem.path == plan.path)
+                && !self.conflicts.borrow().contains_key(&plan.path)
+        };
         if let Some(Entry { path, .. }) = plan.filter(is_damaged) {
             outline.trust = Trust::Partial;
             outline.warnings.push(phrase!(

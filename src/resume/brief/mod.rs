@@ -216,7 +216,7 @@ pub(super) fn drift_alone(capsule: &Capsule, drift: &Drift, command: &str) -> Op
 }
 
 /// Completes "It …" or "An attempt …".
-pub(super) fn how_it_stopped(capsule: &Capsule) -> &'static str {
+fn how_it_stopped(capsule: &Capsule) -> &'static str {
     match (capsule.state(), capsule.cause()) {
         (_, Some(cause)) => how_a_turn_broke(cause),
         (State::Paused, _) if capsule.task.open_approvals().next().is_some() => {
@@ -237,7 +237,7 @@ pub(super) fn how_it_stopped(capsule: &Capsule) -> &'static str {
     }
 }
 
-fn how_a_turn_broke(cause: Cause) -> &'static str {
+pub(super) fn how_a_turn_broke(cause: Cause) -> &'static str {
     match cause {
         Cause::Crash => "was cut off by a crash",
         Cause::Limit => "was cut off by a rate limit",

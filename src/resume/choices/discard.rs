@@ -15,6 +15,7 @@ impl Project {
         let (_lock, board) = self.lock_and_load(Reach::Everything)?;
         let capsule = self.find(&board, name)?;
         self.refuse_if_not_free(&board, &capsule, take_over)?;
+        let _theirs = self.lock_state_files(&board)?;
         let files = self.filed_swaps(&board, &capsule, Update::Discarded)?;
         // A crash is otherwise found only by looking, and `undo` would bring back an idle task.
         for lost in

@@ -153,6 +153,7 @@ impl Project {
             let snapshot = self.snapshot(&capsule.task, board.now)?;
             self.record(&board, &capsule.task, vec![Event::Snapshot(snapshot)])?;
         }
+        let _theirs = self.lock_state_files(&board)?;
         let mut files = plan.swaps.clone();
         files.extend(self.filed_swaps(&board, &capsule, Update::Restarted)?);
         self.carry_out(&board, &capsule.task, Act::Restarted { from: plan.from_seq, files })?;

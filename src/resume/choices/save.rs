@@ -62,6 +62,7 @@ impl Project {
         (save.worktree, save.head) = (tree.worktree(), snapshot.head.clone());
 
         let session = board.caller.as_ref().map(|caller| caller.session());
+        let _theirs = self.lock_state_files(&board)?;
         let mut writing = self.writing(
             &board,
             &capsule,

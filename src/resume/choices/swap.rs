@@ -73,6 +73,7 @@ impl Project {
             last_seq: unapplied.seq,
             ..Task::new(unapplied.task.clone())
         };
+        let _theirs = self.lock_state_files(board)?;
         match self.repo.sibling(&unapplied.worktree) {
             Some(tree) => self.put_in_place(board, &tree, &task, &unapplied.files),
             None => self.record_act(board, &task, Act::Applied),
@@ -169,7 +170,7 @@ impl Project {
 
     /// Undoes `swaps` that were [insured](Self::insure), whatever a git hook has made of them.
     pub(crate) fn put_back(&self, board: &Board, task: &Task, swaps: &[Swap]) -> Result<()> {
-        let tree = self.tree_of(task);
+        let (tree, _theirs) = (self.tree_of(task), self.lock_state_files(board)?);
         swaps.iter().rev().try_for_each(|swap| self.put(&tree, &swap.path, &swap.before))?;
         if swaps.is_empty() { Ok(()) } else { self.record_act(board, task, Act::Applied) }
     }

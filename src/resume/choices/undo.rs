@@ -79,6 +79,7 @@ impl Project {
             replaced: Vec::new(),
             left: Vec::new(),
         };
+        let _theirs = self.lock_state_files(&board)?;
         let mut files = Vec::new();
         for done in last.files.iter().rev() {
             let swap = if self.can_put(&done.before) && is_emptied(&tree, &done.path, &files) {

@@ -143,16 +143,19 @@ impl Project {
             return Err(plan.nothing_certain());
         }
         let completion = completion(&capsule, &drift, request, evidence);
+        let theirs = self.lock_state_files(&board)?;
         let writing = self.writing(&board, &capsule, Update::Done(&completion))?;
         let swaps = self.swaps_for(&tree, &writing.edits)?;
         let insured = (!swaps.is_empty()).then(|| self.insure(&board, task, &swaps)).transpose()?;
         let write_and_commit = || {
             self.store.apply(&writing.edits)?;
-            let state_files = swaps
-                .iter()
-                .map(|swap| &swap.path)
-                .filter(|path| tree.is_uncommitted(path).unwrap_or(false));
-            let paths: Vec<_> = plan.files.iter().chain(state_files).cloned().collect();
+            // The user's git hooks may take longer than the format's own writers wait.
+            drop(theirs);
+            // Git knows nothing of a state file that was never committed and is now removed.
+            let (state_files, work) = (swaps.iter().map(|swap| &swap.path), plan.files.iter());
+            let work = work.filter(|path| swaps.iter().all(|swap| swap.path != **path));
+            let state_files = state_files.filter(|path| tree.is_uncommitted(path).unwrap_or(false));
+            let paths: Vec<_> = work.chain(state_files).cloned().collect();
             let message = writing
                 .commit_message
                 .clone()
@@ -167,7 +170,7 @@ impl Project {
                 ))
             })
         };
-        // A format would take the task for done as soon as its summary is there.
+        // A format would take the task for done as soon as its files say so.
         let commit = write_and_commit()
             .or_else(|error| self.put_back(&board, task, &swaps).and(Err(error)))?;
 
@@ -176,7 +179,7 @@ impl Project {
         let mut events = Vec::from_iter(Self::link(&capsule));
         events.push(about(&task.id, done));
         events.extend(insured.as_ref().map(|_| about(&task.id, Act::Applied)));
-        self.record_and_file(&board, task, events, &writing.retirements)?;
+        self.record(&board, task, events)?;
         self.release_sessions(&board, task)?;
         Ok(Finished {
             task: capsule.id().clone(),

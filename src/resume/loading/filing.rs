@@ -1,35 +1,48 @@
 //! Formats' tasks on the board, and keeping their files in step with the record.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::formats::{FORMATS, Format, Site, Writing};
 use crate::model::capsule::Capsule;
-use crate::model::error::Result;
+use crate::model::error::{AtPath, Result};
 use crate::model::event::{Act, Event, Witness};
 use crate::model::file_history::Ownership;
 use crate::model::id::JournalId;
 use crate::model::outline::{Outline, Update};
 use crate::model::status::State;
 use crate::model::task::Task;
+use crate::model::time::Time;
 use crate::resume::project::about;
 use crate::resume::{Board, Project};
 use crate::system::files::Stamp;
+use crate::system::lock_file::LockFile;
 
 impl Project {
     pub(crate) fn site<'a>(&'a self, board: &'a Board) -> Site<'a> {
         Site { root: &board.site, env: &self.env, now: board.now }
     }
 
-    /// Reads the nearest folder that has any format's state, from where we were asked up to the root.
+    /// The folders that may hold a format's state, from where we were asked up to the root.
+    fn sites(&self, now: Time) -> impl Iterator<Item = Site<'_>> {
+        let roots = self.start.ancestors().take_while(|it| it.starts_with(&self.repo.root));
+        roots.map(move |root| Site { root, env: &self.env, now })
+    }
+
+    /// Keeps a format's own writers out, from before its files are read until they are written.
+    pub(crate) fn lock_state_files(&self, board: &Board) -> Result<Option<LockFile>> {
+        let lock_file = |site: Site| FORMATS.iter().find_map(|format| format.lock_file(&site));
+        let take = |path: PathBuf| LockFile::take(&path, &self.store.drafts_folder()).at(&path);
+        self.sites(board.now).find_map(lock_file).map(take).transpose()
+    }
+
+    /// Reads the nearest folder that has any format's state.
     pub(crate) fn add_formats(&self, board: &mut Board) {
-        let within_repo = |folder: &&Path| folder.starts_with(&self.repo.root);
-        for root in self.start.ancestors().take_while(within_repo) {
-            let site = Site { root, env: &self.env, now: board.now };
+        for site in self.sites(board.now) {
             let readings: Vec<_> = FORMATS.iter().map(|format| format.read(&site)).collect();
             if readings.iter().all(|it| it.tasks.is_empty() && it.problems.is_empty()) {
                 continue;
             }
-            board.site = root.to_owned();
+            board.site = site.root.to_owned();
             for reading in readings {
                 for mut problem in reading.problems {
                     problem.path = self.rebase(board, &problem.path);
@@ -147,6 +160,9 @@ impl Project {
     }
 
     pub(crate) fn file(&self, board: &Board, capsule: &Capsule, update: Update) -> Result<Writing> {
+        // A first step changes nothing that is shared, and an agent is waiting for it.
+        let is_shared = capsule.outline.is_some() && !matches!(update, Update::Acted { .. });
+        let _theirs = if is_shared { self.lock_state_files(board)? } else { None };
         let writing = self.writing(board, capsule, update)?;
         self.store.apply(&writing.edits)?;
         Ok(writing)
@@ -157,45 +173,6 @@ impl Project {
         let (task, outline) = (&capsule.task, capsule.id().clone());
         (task.id != outline && task.linked.is_none())
             .then(|| about(&task.id, Act::Linked { outline }))
-    }
-
-    /// Writes down the attempts that failed since anyone last looked: in the journal, so that the
-    /// crash is known where the process cannot be seen, and in the format's own files.
-    pub(crate) fn file_failed_attempts(&self, board: &Board) -> Result<()> {
-        for id in &board.lost {
-            let after = board.session(id).map_or(0, |session| session.last_seq);
-            self.store.append(id, after, [Event::Lost])?;
-        }
-        for capsule in
-            board.capsules.iter().filter(|capsule| capsule.task.witness == Witness::Hooks)
-        {
-            let (Some(outline), Some(owner)) = (&capsule.outline, capsule.task.owner()) else {
-                continue;
-            };
-            if capsule.state() == State::Interrupted
-                && capsule.breakage().is_some()
-                && outline.saved_at < Some(owner.last_at)
-            {
-                let account = format!(
-                    "An attempt in {} {}.",
-                    owner.journal.host(),
-                    crate::resume::brief::how_it_stopped(capsule)
-                );
-                let next_action =
-                    capsule.next_action().map(|next| next.sentence()).unwrap_or_default();
-                let files = changed_files(&capsule.task);
-                self.file(
-                    board,
-                    capsule,
-                    Update::AttemptFailed {
-                        account: &account,
-                        next_action: &next_action,
-                        files: &files,
-                    },
-                )?;
-            }
-        }
-        Ok(())
     }
 
     /// Whether the capsule came from elsewhere, and nobody here has taken it up.

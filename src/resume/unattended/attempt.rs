@@ -92,6 +92,12 @@ impl Assignment {
         Ok(Begun { brief, host, earlier, start, began: task.last_seq, asked: None })
     }
 
+    /// Tells a format's files how the last attempt failed, as the next one would have.
+    pub fn file_failure(&self) -> Result<()> {
+        let (_lock, board) = self.project.lock_and_load(Reach::Journals)?;
+        self.project.file_failed_attempts(&board)
+    }
+
     /// Gives `make` what a host needs to run in the task's worktree with our hooks.
     pub fn command(&self, make: impl FnOnce(&Wiring) -> Launched) -> Result<Launched> {
         let (binary, env) = (own_binary(&self.project.env)?, &self.project.env);

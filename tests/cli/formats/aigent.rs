@@ -69,3 +69,48 @@ fn the_pointers_capsule_is_resumed_though_an_older_one_is_active() {
     project.write(&CAPSULE.replace("14", "13"), &older);
     assert_eq!(project.json(&["resume"])["task"], "aigent:2026-09-14-seed-import");
 }
+
+const LOCK: &str = "vault/memory/BODY_STATE.json.lock";
+const SAVE: &str = "save --objective Import --next Parse";
+
+#[test]
+fn nothing_is_written_while_aigent_holds_its_lock() {
+    for command in [SAVE, "done", "resume --choice discard", "resume --choice restart"] {
+        let project = Sandbox::from_example("aigent");
+        project.write(LOCK, r#"{"pid": 1, "token": "1-0a"}"#);
+        let before = super::tree(&project);
+        let arguments: Vec<_> = command.split(' ').collect();
+        assert_holds(&project.run(&arguments).failure(), &["BODY_STATE.json.lock"]);
+        assert_eq!(super::tree(&project), before, "{command}");
+    }
+}
+
+#[test]
+fn what_aigent_writes_under_its_lock_is_kept() {
+    let project = Sandbox::from_example("aigent");
+    project.write(LOCK, "{}");
+    project.write("theirs", &project.read(POINTER).replace(TOKEN, "a-later-nonce"));
+    project.sh(&format!("rethread {SAVE} & sleep 0.5; mv theirs {POINTER}; rm {LOCK}; wait $!"));
+    assert_holds(&project.read(POINTER), &["a-later-nonce", r#""objective": "Import""#]);
+    assert!(!project.exists(LOCK));
+}
+
+#[test]
+fn a_lock_that_is_old_or_from_a_killed_rethread_is_taken_over() {
+    for (holder, age) in [("{}", "-t 202001010000"), (r#"{"token": "rethread-1-1"}"#, "")] {
+        let project = Sandbox::from_example("aigent");
+        project.write(LOCK, holder);
+        project.sh(&format!("touch {age} {LOCK} && rethread {SAVE}"));
+        assert!(!project.exists(LOCK));
+    }
+}
+
+#[test]
+fn in_a_clone_the_commits_tell_whether_a_log_entry_of_that_day_is_newer() {
+    let project = Sandbox::from_example("aigent");
+    project.write("vault/memory/SESSION_LOG.md", "## 2026-09-14 — The supplier changed\n");
+    project.sh("git commit -qam Log --date 2026-09-14T22:00:00Z");
+    project.sh(&format!("echo >> {CAPSULE} && git commit -qam Save --date 2026-09-14T21:00:00Z"));
+    project.sh(&format!("git clone -q . ../clone && sleep 0.1 && touch ../clone/{CAPSULE}"));
+    assert_holds(&project.ok(&["-C", "../clone", "show"]), &["The supplier changed"]);
+}

@@ -4,6 +4,7 @@ use crate::support::{Sandbox, Session, assert_holds, assert_lacks, section};
 
 const SLICE: &str = ".gsd/milestones/M001/slices/S01";
 const CONTINUE: &str = ".gsd/milestones/M001/slices/S01/S01-CONTINUE.md";
+const NOTE: &str = ".planning/phases/01-convert/.continue-here.md";
 const CHECK: &str = "echo 'b a b' | sh count.sh | head -n 1 | grep -q b\n";
 
 fn do_the_work(session: &mut Session) {
@@ -102,7 +103,7 @@ fn decisions_are_in_the_contract_and_a_stale_note_is_named_with_its_open_items()
 }
 
 #[test]
-fn done_verifies_summarises_ticks_commits_and_then_retires() {
+fn done_verifies_summarises_ticks_and_commits() {
     let project = Sandbox::from_example("gsd");
     let mut session = project.session("first");
     session.prompt("continue");
@@ -164,9 +165,7 @@ fn a_task_that_gsd_itself_finished_is_done() {
 
 #[test]
 fn save_updates_the_handoff_and_keeps_what_it_held() {
-    let handoff = ".planning/phases/01-convert/.continue-here.md";
-    for (name, file, held) in
-        [("gsd", CONTINUE, "No awk"), ("gsd-planning", handoff, "to-celsius.sh")]
+    for (name, file, held) in [("gsd", CONTINUE, "No awk"), ("gsd-planning", NOTE, "to-celsius.sh")]
     {
         let project = Sandbox::from_example(name);
         let id = project.task()["id"].clone();
@@ -210,4 +209,89 @@ fn after_done_the_plans_next_task_comes_before_older_chat() {
     project.write("check.sh", "true\n");
     project.ok(&["done", "--yes", "--no-commit"]);
     assert_eq!(project.json(&["resume"])["task"], "gsd:M001/S01/T03");
+}
+
+#[test]
+fn a_failed_retry_leaves_its_errors_in_the_handoff() {
+    for (name, file) in [("gsd", CONTINUE), ("gsd-planning", NOTE)] {
+        let project = Sandbox::from_example(name);
+        project.write("build.sh", "echo 'error: no such column' >&2; exit 3\n");
+        // A date in the future must not pass for news of this attempt.
+        project.write(file, &project.read(file).replace("2026-", "2126-"));
+        let mut first = project.session("first");
+        first.prompt("continue");
+        first.shell("sh build.sh");
+        let error = json!({"error": "server_error", "last_assistant_message": "API Error: 529"});
+        first.hook("StopFailure", error);
+        first.kill();
+        project.session("second");
+        let filed = project.read(file);
+        assert_holds(&filed, &["API Error: 529", "`sh build.sh` failed", "no such column"]);
+        project.session("third");
+        assert_eq!(project.read(file), filed);
+    }
+}
+
+#[test]
+fn done_commits_the_removal_of_the_handoffs_whether_or_not_git_had_them() {
+    for (name, file) in [("gsd", CONTINUE), ("gsd-planning", NOTE)] {
+        for is_tracked in [true, false] {
+            let project = Sandbox::from_example(name);
+            if !is_tracked {
+                project.sh(&format!("git rm -q --cached {file} && git commit -qm Untrack"));
+            }
+            let mut session = project.session("first");
+            session.prompt("continue");
+            session.write("check.sh", "true\n");
+            session.write("to-celsius.sh", "true\n");
+            session.shell(&format!("echo >> {file}"));
+            session.stop("Written.");
+            project.ok(&["done", "--yes"]);
+            assert!(!project.exists(file));
+            assert_eq!(project.sh("git status --porcelain"), "", "{name} {is_tracked}");
+        }
+    }
+}
+
+#[test]
+fn in_a_clone_the_commits_tell_which_handoff_of_a_day_is_later() {
+    let project = Sandbox::from_example("gsd-planning");
+    let commit = |clock: &str| {
+        project.sh(&format!("git add -A && git commit -qm Pause --date 2026-06-01T{clock}Z"));
+    };
+    let next = |clone: &str| {
+        project.sh(&format!("git clone -q . ../{clone}"));
+        project.json(&["-C", &format!("../{clone}"), "status"])["tasks"][0]["next_action"].clone()
+    };
+    let pause = |next: &str| {
+        let place = json!({"timestamp": "2026-06-01T09:00:05Z", "phase": 1, "next_action": next});
+        project.write(".planning/HANDOFF.json", &place.to_string());
+    };
+    pause("Morning.");
+    commit("09:01:00");
+    project.write(NOTE, "---\nlast_updated: 2026-06-01\n---\n<next_action>Noon.</next_action>\n");
+    commit("12:00:00");
+    assert_eq!(next("one"), "Noon.");
+    pause("Evening.");
+    commit("18:00:00");
+    assert_eq!(next("two"), "Evening.");
+}
+
+#[test]
+fn a_time_with_no_zone_is_local() {
+    let project = Sandbox::from_example("gsd-planning");
+    let note = "---\nlast_updated: 2026-06-02 15:30\n---\n<next_action>Local.</next_action>\n";
+    project.write(NOTE, note);
+    assert_holds(&project.sh("TZ=BRT3 rethread status --json"), &["Local."]);
+    assert_lacks(&project.sh("TZ=UTC0 rethread status --json"), &["Local."]);
+}
+
+#[test]
+fn each_failed_attempt_of_a_run_is_in_the_continue_file_when_it_ends() {
+    let fails = |error: &str| format!("start; echo 'echo {error}; exit 1' > check.sh; say Done.");
+    let attempts = [&*fails("error: unsorted"), &*fails("error: reversed")];
+    let project = crate::run::with_host(Sandbox::from_example("gsd"), &attempts);
+    let run = ["run", "M001/S01", "--agent", "claude", "--max-attempts", "2", "--yes"];
+    assert_eq!(project.run(&run).code, 3);
+    assert_holds(&project.read(CONTINUE), &["error: unsorted", "error: reversed"]);
 }

@@ -88,3 +88,47 @@ fn one_damaged_format_does_not_hide_another() {
     assert_eq!(status["tasks"][0]["source"], "gsd");
     assert_eq!(status["problems"][0]["path"], "docs/stories/.session-state.yaml");
 }
+
+#[test]
+fn a_merge_conflict_in_any_state_file_is_named_and_left_as_it_is() {
+    let files = [
+        ("gsd", ".gsd/milestones/M001/slices/S01/S01-CONTINUE.md"),
+        ("gsd", ".gsd/milestones/M001/slices/S01/S01-PLAN.md"),
+        ("gsd", ".gsd/milestones/M001/M001-ROADMAP.md"),
+        ("gsd-planning", ".planning/HANDOFF.json"),
+        ("gsd-planning", ".planning/phases/01-convert/.continue-here.md"),
+        ("gsd-planning", ".planning/ROADMAP.md"),
+        ("gsd-planning", ".planning/STATE.md"),
+        ("aiox", "docs/stories/.session-state.yaml"),
+        ("aigent", "vault/memory/BODY_STATE.json"),
+        ("aigent", "vault/memory/SESSION_LOG.md"),
+        ("aigent", "vault/memory/capsules/2026-09-14-seed-import.md"),
+    ];
+    for (name, path) in files {
+        let project = Sandbox::from_example(name);
+        let text = if project.exists(path) { project.read(path) } else { "# State\n".to_owned() };
+        let line = text.lines().count() + 1;
+        let text = format!("{text}<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> other\n");
+        project.write(path, &text);
+        let problem = &project.json(&["status"])["problems"][0];
+        let said = format!("{path} has merge-conflict markers at line {line}");
+        assert_holds(problem["message"].as_str().unwrap_or_default(), &[&said]);
+
+        project.write("check.sh", "true\n");
+        project.run(&["save", "--objective", "Merge", "--next", "Resolve"]);
+        project.run(&["done", "--yes", "--no-commit"]);
+        assert_eq!(project.read(path), text);
+    }
+}
+
+#[test]
+fn the_brief_warns_of_a_conflict_but_not_of_one_that_is_quoted() {
+    let project = Sandbox::from_example("gsd");
+    let path = ".gsd/milestones/M001/slices/S01/tasks/T02-PLAN.md";
+    let (plan, conflict) = (project.read(path), "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other\n");
+    project.write(path, &format!("{plan}\n```\n{conflict}```\n"));
+    assert_eq!(project.task()["trust"], "valid");
+    project.write(path, &format!("{plan}\n{conflict}"));
+    assert_eq!(project.task()["trust"], "partial");
+    assert_holds(&project.ok(&["show"]), &["T02-PLAN.md has merge-conflict markers"]);
+}

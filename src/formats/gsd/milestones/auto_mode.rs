@@ -1,5 +1,7 @@
 //! What GSD's auto mode leaves on disk while it runs, when it crashes, and when it is paused.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use super::project::Project;
@@ -10,6 +12,8 @@ use crate::model::outline::Outline;
 use crate::model::status::{Cause, State};
 use crate::phrase;
 use crate::system::process::Stat;
+
+const CLOCK_SLACK: Duration = Duration::from_secs(60);
 
 /// Marks the open work `name` as paused, running or interrupted, if auto mode was on it.
 pub fn apply(project: &Project, name: &str, outline: &mut Outline) {
@@ -36,7 +40,9 @@ pub fn apply(project: &Project, name: &str, outline: &mut Outline) {
         // Between units the lock names the slice or milestone, or no unit yet.
         let unit = lock["unitId"].as_str().unwrap_or("bootstrap");
         let covers = unit == "bootstrap" || format!("{name}/").starts_with(&format!("{unit}/"));
-        if Stat::of(pid).is_some() {
+        // A process that began well after the lock was taken has only got the same number.
+        let latest_start = time(&lock, "startedAt").map(|at| at.plus(CLOCK_SLACK));
+        if Stat::of(pid).is_some_and(|it| latest_start.is_none_or(|at| it.started_at() <= at)) {
             if covers {
                 outline.state = State::Running;
                 outline.warnings.push(phrase!(

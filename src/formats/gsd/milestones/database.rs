@@ -4,10 +4,25 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Row};
 
 use super::lists::Unit;
+use crate::formats::dates;
 use crate::formats::gsd::spans;
 use crate::formats::gsd::tree::{Entry, Folder, Tree};
+use crate::model::outline::Note;
 use crate::model::text::one_line;
+use crate::model::time::Time;
 use crate::phrase;
+
+const CLOSED: [&str; 6] =
+    ["complete", "done", "skipped", "closed", "cancelled", "blocker-accepted"];
+
+/// A pause that GSD keeps in its database.
+pub struct Checkpoint {
+    /// The milestone, slice or task that it is about, in lower case.
+    pub scope: String,
+    pub saved_at: Option<Time>,
+    pub next_action: String,
+    pub notes: Vec<Note>,
+}
 
 /// A database that has task rows, and so is the source of truth, or that cannot be read.
 pub struct Database<'a> {
@@ -48,6 +63,32 @@ impl<'a> Database<'a> {
             "SELECT * FROM tasks WHERE milestone_id = ? AND slice_id = ?",
             &[milestone, slice],
         )
+    }
+
+    /// The latest checkpoint of the work `name`, or of the slice or milestone that it is part of.
+    pub fn checkpoint(&self, name: &str) -> Option<Checkpoint> {
+        let query = "SELECT * FROM workflow_work_checkpoints
+            WHERE instr('continue:' || lower(?) || '/', scope_key || '/') = 1
+            ORDER BY created_at DESC, sequence DESC LIMIT 1";
+        let checkpoint = |row: &Row| {
+            let text = |column| row.get::<_, String>(column).unwrap_or_default();
+            let notes = [
+                ("Unresolved", "unresolved_summary"),
+                ("Context", "confirmed_context"),
+                ("Evidence", "evidence_summary"),
+            ];
+            Ok(Checkpoint {
+                scope: text("scope_key").replacen("continue:", "", 1),
+                saved_at: dates::parse(&text("created_at")),
+                next_action: text("suggested_next_action"),
+                notes: notes
+                    .iter()
+                    .filter_map(|(label, it)| spans::note(label, &text(it)))
+                    .collect(),
+            })
+        };
+        // Older databases have no such table.
+        self.connection.as_ref()?.query_row(query, [name], checkpoint).ok()
     }
 
     fn units(&self, query: &str, keys: &[&str]) -> Vec<Unit> {
@@ -101,7 +142,7 @@ fn unit(row: &Row) -> (i64, Unit) {
     let status = text("status");
     let paths = ["expected_output", "files"].map(|column| spans::paths(&list(column).join("\n")));
     let unit = Unit {
-        is_done: ["complete", "done", "skipped", "closed"].contains(&status.as_str()),
+        is_done: CLOSED.contains(&status.as_str()),
         is_shelved: ["parked", "deferred"].contains(&status.as_str()),
         depends: [list("depends"), list("depends_on")].concat(),
         description: text("description"),

@@ -7,14 +7,12 @@ mod outline;
 mod project;
 mod write;
 
-use std::cmp::Reverse;
-
 use self::lists::{ids, leading_id};
 use self::project::{Milestone, Place, Project};
 use super::handoff::Handoff;
 use super::spans;
 use super::tree::{Entry, Tree};
-use crate::formats::Writing;
+use crate::formats::{Writing, moment};
 use crate::model::error::Result;
 use crate::model::outline::{Outline, Update};
 use crate::model::phrase::Phrase;
@@ -37,7 +35,7 @@ impl Work<'_> {
 }
 
 pub fn is_present(tree: &Tree) -> bool {
-    let state = tree.subfolder(&tree.top, ".gsd");
+    let state = tree.state.as_ref().map(|entry| tree.open(entry)).unwrap_or_default();
     ["milestones", "phases"].iter().any(|name| state.get(name).is_some())
 }
 
@@ -110,7 +108,7 @@ fn named<'p>(project: &'p Project, name: &str) -> Option<Work<'p>> {
     if parts.next().is_some() || !slice.iter().all(has_slice) || !task.iter().all(has_task) {
         return None;
     }
-    // A finish whose commit failed has left its continue file, now stale, to be retired.
+    // A task that was finished in GSD may have left its continue file, now stale, to be removed.
     let files = place
         .slice
         .iter()
@@ -160,8 +158,9 @@ fn paused<'p>(project: &'p Project) -> Vec<Work<'p>> {
     }
 
     let read = |(file, milestone, slice)| Some((Handoff::read(tree, &file)?, milestone, slice));
-    let mut handoffs: Vec<_> = files.into_iter().filter_map(read).collect();
-    handoffs.sort_by_key(|(handoff, ..)| (handoff.is_stub, Reverse(handoff.saved.time())));
+    let handoffs: Vec<(Handoff, _, _)> = files.into_iter().filter_map(read).collect();
+    let mut handoffs = moment::latest_first(handoffs, |(handoff, ..)| Some(&handoff.saved));
+    handoffs.sort_by_key(|(handoff, ..)| handoff.is_stub);
     let mut works: Vec<Work> = Vec::new();
     for (handoff, milestone, slice) in handoffs {
         let mut work = match locate(project, &handoff, milestone, slice) {

@@ -1,5 +1,6 @@
 //! Describes a piece of GSD 2 work from its plans, and then from its continue file.
 
+use super::database::Checkpoint;
 use super::lists::{self, Unit};
 use super::project::{Place, Project, Slice};
 use super::{Work, auto_mode, stated};
@@ -27,8 +28,24 @@ pub fn of(project: &Project, work: &Work) -> Outline {
     if let Some(handoff) = work.handoffs.first() {
         resume(project, work, handoff, &mut outline);
     }
+    let checkpoint = project.database.as_ref().and_then(|database| database.checkpoint(&name));
+    if let Some(checkpoint) = checkpoint.filter(|it| it.saved_at > outline.saved_at) {
+        resume_checkpoint(checkpoint, &name, &mut outline);
+    }
     auto_mode::apply(project, &name, &mut outline);
     outline
+}
+
+/// One of a whole slice or milestone may be about a task that is done, so it is only background.
+fn resume_checkpoint(checkpoint: Checkpoint, name: &str, outline: &mut Outline) {
+    let Checkpoint { scope, saved_at, next_action, notes } = checkpoint;
+    outline.reference.splice(0..0, notes);
+    if scope.eq_ignore_ascii_case(name) {
+        (outline.state, outline.saved_at) = (State::Paused, saved_at);
+        outline.next_action = spans::text(&next_action).or(outline.next_action.take());
+    } else {
+        outline.reference.splice(0..0, spans::note("Also planned", &next_action));
+    }
 }
 
 fn resume(project: &Project, work: &Work, handoff: &Handoff, outline: &mut Outline) {

@@ -58,13 +58,14 @@ impl Place<'_> {
 
 impl<'a> Project<'a> {
     pub fn of(tree: &'a Tree<'a>) -> Option<Self> {
-        let entry = tree.top.get(".gsd")?;
+        let entry = tree.state.as_ref()?;
         if gsd_home(tree.site.env)
             .is_some_and(|home| files::resolve(&home) == tree.absolute(".gsd"))
         {
             return None;
         }
         let state = tree.open(entry);
+        tree.check_state_file(&state);
         let phases = tree.subfolder(&state, "phases");
         let number = |entry: &Entry| entry.name().split('-').next()?.parse::<u16>().ok();
         let flat_id = |entry: &Entry| Some(format!("M{:03}", number(entry)?));
@@ -147,7 +148,11 @@ impl<'a> Project<'a> {
 
     pub fn active_milestone(&self) -> Option<&Milestone> {
         let is_done = |id: &String| self.milestone(id).is_some_and(|other| other.unit.is_done);
-        self.milestones.iter().find(|milestone| is_ready(&milestone.unit, is_done))
+        let mut ready = self.milestones.iter().filter(|it| is_ready(&it.unit, is_done));
+        // GSD names a worktree after the milestone that is worked on in it.
+        let root = self.tree.site.root;
+        let is_here = |it: &&Milestone| root.ends_with(format!("worktrees/{}", it.unit.id));
+        ready.clone().find(is_here).or_else(|| ready.next())
     }
 
     /// The slices that have files of their own, each with the folder that holds them.
@@ -254,8 +259,11 @@ fn choose(units: &[Unit], named: Option<&str>) -> Option<Unit> {
             units.iter().find(|unit| unit.id == id).cloned().unwrap_or_else(|| Unit::named(id)),
         );
     }
-    let open: HashSet<&String> =
-        units.iter().filter(|unit| !unit.is_done).map(|unit| &unit.id).collect();
+    let open: HashSet<&String> = units
+        .iter()
+        .filter(|unit| !unit.is_done && !unit.is_shelved)
+        .map(|unit| &unit.id)
+        .collect();
     units.iter().find(|unit| is_ready(unit, |id| !open.contains(id))).cloned()
 }
 

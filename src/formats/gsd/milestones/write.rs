@@ -89,15 +89,10 @@ fn complete(project: &Project, work: &Work, completion: &Completion) -> Result<W
             "{name} não é uma tarefa única, então nenhum resumo foi escrito. Deixe o GSD seguir daqui."
         );
         // With no summary to hold what the continue file said, it is kept.
-        let retirements = tree.set_aside(&paths(work), &project.state)?.edits;
+        let edits = tree.set_aside(&paths(work), &project.state)?.edits;
         let message = finish::subject("", &finish::headline(completion, &name), None);
         let commit_message = Some(format!("{message}\n\nGSD-Unit: {name}"));
-        return Ok(Writing {
-            edits: Vec::new(),
-            commit_message,
-            retirements,
-            notice: Some(notice),
-        });
+        return Ok(Writing { edits, commit_message, notice: Some(notice) });
     };
     let commit_message = Some(commit_message(slice, task, completion));
     if project.database.is_some() && !place.is_done() {
@@ -122,9 +117,10 @@ fn complete(project: &Project, work: &Work, completion: &Completion) -> Result<W
     if let (Some((file, text)), Some(mark), None) = (&slice.plan, &task.mark, &project.database) {
         edits.push(tree.write(&file.path, markdown::splice(text, mark.clone(), "x"))?);
     }
-    let retirements =
-        paths(work).into_iter().map(|path| tree.remove(path)).collect::<Result<_>>()?;
-    Ok(Writing { edits, commit_message, retirements, notice: None })
+    for path in paths(work) {
+        edits.push(tree.remove(path)?);
+    }
+    Ok(Writing { edits, commit_message, notice: None })
 }
 
 fn commit_message(slice: &Slice, task: &Unit, completion: &Completion) -> String {

@@ -3,24 +3,25 @@
 mod json;
 mod outline;
 mod phases;
+mod plans;
 mod write;
 
-use std::cmp::Reverse;
 use std::time::Duration;
 
-use self::phases::{Phase, Plan, Planning, leading_number};
+use self::phases::{Phase, Planning, leading_numbers};
+use self::plans::{Plan, Standing};
 use super::handoff::Handoff;
 use super::tree::{Entry, Folder, Tree};
 use crate::formats::Writing;
+use crate::formats::moment::{Moment, latest_first};
 use crate::model::error::Result;
 use crate::model::outline::{Outline, Update};
 use crate::model::phrase::Phrase;
-use crate::model::status::State;
 use crate::phrase;
 
 /// The name of work that belongs to no phase.
 const UNPLACED: &str = "handoff";
-/// How far apart the two files of one pause may be dated. A date alone reads as midnight.
+/// How far apart the two files of one pause may be dated.
 const NOTE_BEFORE: Duration = Duration::from_secs(24 * 60 * 60);
 const NOTE_AFTER: Duration = Duration::from_secs(10 * 60);
 
@@ -38,8 +39,8 @@ struct Work {
 impl Work {
     /// `04-02` or `04`.
     fn position(&self) -> Option<String> {
-        let phase = &self.phase.as_ref()?.number;
-        Some(self.plan.map_or(phase.clone(), |plan| format!("{phase}-{plan:02}")))
+        let phase = self.phase.as_ref()?;
+        Some(self.plan.map_or(phase.number.clone(), |plan| phase.position(plan)))
     }
 
     fn name(&self, planning: &Planning) -> String {
@@ -55,15 +56,21 @@ impl Work {
         self.json.iter().chain(&self.note)
     }
 
+    /// When the later of its files was written.
+    fn saved(&self) -> Option<&Moment> {
+        let moments = self.handoffs().map(|handoff| &handoff.saved);
+        moments.reduce(|json, note| if note.since(json).is_zero() { json } else { note })
+    }
+
     fn paths(&self) -> impl Iterator<Item = &str> {
         self.handoffs().map(|handoff| handoff.file.path.as_str())
     }
 }
 
 pub fn read(tree: &Tree) -> Vec<Outline> {
-    let mut tasks = Vec::new();
-    for planning in Planning::all(tree) {
-        let mut works = paused(tree, &planning);
+    let (plannings, mut all) = (Planning::all(tree), Vec::new());
+    for planning in &plannings {
+        let mut works = paused(tree, planning);
         if let Some((phase, plan)) = planning.next().filter(|_| works.is_empty()) {
             works.push(Work {
                 phase: Some(phase.clone()),
@@ -71,10 +78,10 @@ pub fn read(tree: &Tree) -> Vec<Outline> {
                 ..Work::default()
             });
         }
-        tasks.extend(works.iter().map(|work| outline::of(tree, &planning, work)));
+        all.extend(works.into_iter().map(|work| (planning, work)));
     }
-    tasks.sort_by_key(|task| (task.state == State::Planned, Reverse(task.saved_at)));
-    tasks
+    let all = latest_first(all, |(_, work)| work.saved());
+    all.iter().map(|(planning, work)| outline::of(tree, planning, work)).collect()
 }
 
 pub fn find(tree: &Tree, name: &str) -> Option<Outline> {
@@ -88,8 +95,8 @@ pub fn write(tree: &Tree, name: &str, update: Update) -> Option<Result<Writing>>
     Planning::all(tree).iter().find_map(|planning| {
         let mut work = named(tree, planning, name)?;
         // Planning that has since produced plans must not be taken for the first of them.
-        work.plan =
-            work.plan.filter(|_| name.rsplit('/').next().is_some_and(|own| own.contains('-')));
+        let phase = name.strip_prefix(&planning.prefix).and_then(|own| planning.phase(own));
+        work.plan = work.plan.filter(|_| phase.is_none_or(|(_, rest)| !rest.is_empty()));
         Some(write::of(tree, planning, &work, update))
     })
 }
@@ -101,30 +108,39 @@ fn named(tree: &Tree, planning: &Planning, name: &str) -> Option<Work> {
     if let Some(index) = works.iter().position(by_name) {
         return Some(works.swap_remove(index));
     }
-    let (number, rest) = leading_number(name.strip_prefix(&planning.prefix)?)?;
+    let (phase, rest) = phase_named(planning, name.strip_prefix(&planning.prefix)?)?;
     let rest = rest.trim_end_matches("-PLAN.md");
     let plan =
         if rest.is_empty() { None } else { Some(rest.strip_prefix('-')?.parse::<u32>().ok()?) };
     let fits = |work: &Work| {
-        work.phase.as_ref().is_some_and(|phase| phase.number == number)
+        work.phase.as_ref().is_some_and(|own| own.number == phase.number)
             && plan.is_none_or(|plan| work.plan == Some(plan))
     };
     if let Some(index) = works.iter().position(fits) {
         return Some(works.swap_remove(index));
     }
-    let phase = planning.phase(&number)?;
+    let (phase, _) = planning.phase(&phase.number)?;
     let plan = match plan {
         Some(number) => Some(phase.plan(number)?),
-        None => phase.open_plans().next(),
+        None => phase.ready_plans().next(),
     };
     let work =
         Work { phase: Some(phase.clone()), plan: plan.map(|plan| plan.number), ..Work::default() };
-    // A finish whose commit failed has left its handoffs, now stale, to be retired.
-    let is_done = plan.is_some_and(|plan| plan.summary.is_some());
+    // A plan that was closed in GSD may have left its handoffs, now stale, to be removed.
+    let is_done = plan.is_some_and(|plan| !plan.is_open());
     let left = pauses(tree, planning)
         .into_iter()
         .find(|left| is_done && left.position() == work.position());
     Some(left.unwrap_or(work))
+}
+
+/// The phase whose number `text` starts with, listed or not, and the rest of `text`.
+fn phase_named<'t>(planning: &Planning, text: &'t str) -> Option<(Phase, &'t str)> {
+    let listed = planning.phase(text).map(|(phase, rest)| (phase.clone(), rest));
+    listed.or_else(|| {
+        let (number, rest) = leading_numbers(text).into_iter().next()?;
+        Some((Phase { number, ..Phase::default() }, rest))
+    })
 }
 
 /// The work that has a handoff, latest first. Stale files are reported.
@@ -153,10 +169,8 @@ fn paused(tree: &Tree, planning: &Planning) -> Vec<Work> {
 
 /// Every pause on disk, latest first, at the phase and plan that its files name.
 fn pauses(tree: &Tree, planning: &Planning) -> Vec<Work> {
-    let phase_named = |text: &str| {
-        let (number, _) = leading_number(text.trim_start_matches("Phase "))?;
-        Some(planning.phase(&number).cloned().unwrap_or(Phase { number, ..Phase::default() }))
-    };
+    let phase_named =
+        |text: &str| Some(phase_named(planning, text.trim_start_matches("Phase "))?.0);
     let plan_of = |handoff: &Handoff| handoff.get("plan")?.rsplit('-').next()?.parse().ok();
     let is_live =
         |handoff: &Handoff| handoff.closed().map(|why| handoff.pass_over(tree, why)).is_none();
@@ -166,9 +180,7 @@ fn pauses(tree: &Tree, planning: &Planning) -> Vec<Work> {
         let phase = phase.cloned().or_else(|| phase_named(note.get("phase")?));
         works.push(Work { phase, plan: plan_of(&note), note: Some(note), ..Work::default() });
     }
-    let latest_first =
-        |work: &Work| Reverse(work.handoffs().map(|handoff| handoff.saved.time()).max());
-    works.sort_by_key(latest_first);
+    let mut works = latest_first(works, Work::saved);
     if let Some(json) =
         planning.folder.get(json::FILE).and_then(|file| json::read(tree, file)).filter(is_live)
     {
@@ -177,20 +189,19 @@ fn pauses(tree: &Tree, planning: &Planning) -> Vec<Work> {
         let (phase, plan) =
             (json.get("phase").and_then(phase_named).or_else(by_folder), plan_of(&json));
         let is_its_note = |work: &Work| {
-            let (written, noted) =
-                (json.saved.stated, work.note.as_ref().and_then(|note| note.saved.stated));
+            let dated = work.note.as_ref().map(|note| &note.saved);
+            let dated = dated.filter(|it| it.stated.is_some() && json.saved.stated.is_some());
             work.phase.as_ref().map(|phase| &phase.number)
                 == phase.as_ref().map(|phase| &phase.number)
                 && work.plan.is_none_or(|own| Some(own) == plan)
-                && written
-                    .zip(noted)
-                    .is_none_or(|(a, b)| a.since(b) < NOTE_BEFORE && b.since(a) < NOTE_AFTER)
+                && dated.is_none_or(|note| {
+                    json.saved.since(note) < NOTE_BEFORE && note.since(&json.saved) < NOTE_AFTER
+                })
         };
         let note = works.iter().position(is_its_note).and_then(|index| works.remove(index).note);
         works.insert(0, Work { phase, plan, json: Some(json), note, replaced: Vec::new() });
-        works.sort_by_key(latest_first);
     }
-    works
+    latest_first(works, Work::saved)
 }
 
 /// The `.continue-here*.md` files where GSD looks for them, each with the phase it lies in.
@@ -223,12 +234,16 @@ fn note_files<'p>(tree: &Tree, planning: &'p Planning) -> Vec<(Entry, Option<&'p
 /// Puts a pause at the plan that is still open; or says why it is stale.
 fn settle(tree: &Tree, planning: &Planning, work: &mut Work) -> std::result::Result<(), Phrase> {
     let Some(lead) = work.handoffs().next() else { return Ok(()) };
-    let is_summarised = work.planned().map(|plan| plan.summary.is_some());
+    if work.planned().is_some_and(|plan| plan.standing == Standing::Superseded) {
+        let name = work.name(planning);
+        return Err(phrase!("{name} is superseded", "{name} foi substituído"));
+    }
+    let is_summarised = work.planned().map(Plan::is_done);
     if is_summarised == Some(false) {
         return Ok(());
     }
     let plans = work.phase.as_ref().map_or(&[][..], |phase| &phase.plans);
-    let all_done = !plans.is_empty() && plans.iter().all(|plan| plan.summary.is_some());
+    let all_done = !plans.is_empty() && !plans.iter().any(Plan::is_open);
     // A pause after a plan's end, as for its review, gives no task number.
     if lead.number("task").is_some() && is_summarised.unwrap_or(all_done && work.plan.is_none()) {
         let name = work.name(planning);
@@ -243,13 +258,9 @@ fn settle(tree: &Tree, planning: &Planning, work: &mut Work) -> std::result::Res
     if let Some(phase) =
         work.phase.as_ref().filter(|_| work.plan.is_none() || is_summarised.is_some())
     {
-        let is_mentioned =
-            |plan: &&Plan| lead.text.contains(&format!("{}-{:02}", phase.number, plan.number));
-        work.plan = phase
-            .open_plans()
-            .find(is_mentioned)
-            .or(phase.open_plans().next())
-            .map(|plan| plan.number);
+        let is_mentioned = |plan: &&Plan| lead.text.contains(&phase.position(plan.number));
+        let plan = phase.ready_plans().find(is_mentioned).or(phase.ready_plans().next());
+        work.plan = plan.map(|plan| plan.number);
     }
     Ok(())
 }

@@ -1,7 +1,8 @@
 //! Describes a piece of GSD 1 work from its plan, and then from its handoffs.
 
 use super::Work;
-use super::phases::{Phase, Plan, Planning};
+use super::phases::{Phase, Planning};
+use super::plans::{Plan, Standing};
 use crate::formats::gsd::handoff::Handoff;
 use crate::formats::gsd::tree::Tree;
 use crate::formats::gsd::{NAME, commands, spans};
@@ -9,6 +10,8 @@ use crate::model::outline::Outline;
 use crate::model::status::{Progress, State};
 use crate::model::text::Text;
 use crate::phrase;
+
+const BLOCKED: &str = "blocked";
 
 pub fn of(tree: &Tree, planning: &Planning, work: &Work) -> Outline {
     let mut outline = Outline::new(NAME, &work.name(planning), planning.folder.join("ROADMAP.md"));
@@ -24,17 +27,20 @@ pub fn of(tree: &Tree, planning: &Planning, work: &Work) -> Outline {
         describe_plan(tree, plan, &mut outline);
     }
     let is_done = match work.planned() {
-        Some(plan) => plan.summary.is_some(),
+        Some(plan) => !plan.is_open(),
         None => {
             work.handoffs().next().is_none()
                 && work.phase.as_ref().is_some_and(|phase| phase.is_ticked)
         }
     };
     if is_done {
-        (outline.state, outline.next_action) = (State::Done, None);
+        let is_dropped = work.planned().is_some_and(|plan| !plan.is_done());
+        outline.state = if is_dropped { State::Discarded } else { State::Done };
+        outline.next_action = None;
         return outline;
     }
     resume(tree, work, &mut outline);
+    warn_of_blocks(work, &mut outline);
     if planning.folder.get("current-agent-id.txt").is_some() {
         let path = planning.folder.join("current-agent-id.txt");
         outline.warnings.push(phrase!(
@@ -45,11 +51,52 @@ pub fn of(tree: &Tree, planning: &Planning, work: &Work) -> Outline {
     outline
 }
 
+/// Names the summary of an attempt that was blocked, and the plans that wait for a halted one.
+fn warn_of_blocks(work: &Work, outline: &mut Outline) {
+    if let Some(path) = work.planned().and_then(|plan| plan.summary.as_ref()).map(|it| &it.path) {
+        outline.warnings.push(phrase!(
+            "{path} says that an earlier attempt was blocked. Read it first.",
+            "{path} diz que uma tentativa anterior ficou bloqueada. Leia-o primeiro."
+        ));
+    }
+    let Some(phase) = &work.phase else { return };
+    for plan in phase.plans.iter().filter(|plan| plan.is_open()) {
+        let Some(halted) = plan.held_by.and_then(|number| phase.plan(number)) else { continue };
+        let (held, path) = (phase.position(plan.number), halted.summary_path());
+        let halted = phase.position(halted.number);
+        outline.warnings.push(phrase!(
+            "{held} is blocked: it depends on {halted}, which was halted. See {path}.",
+            "{held} está bloqueado: depende de {halted}, que foi interrompido. Veja {path}."
+        ));
+        let is_stuck =
+            work.plan.map_or(phase.ready_plans().next().is_none(), |it| it == plan.number);
+        if is_stuck && outline.phase.as_deref() != Some(BLOCKED) {
+            outline.phase = Some(Text::short(BLOCKED));
+            let wait = spans::text(&format!("The halt of {halted} to be resolved"));
+            outline.waiting_on = outline.waiting_on.take().or(wait);
+            if work.handoffs().next().is_none() {
+                outline.next_action = spans::text(&format!(
+                    "Read {path}, and ask the user how to resolve the halt of {halted}."
+                ));
+            }
+        }
+    }
+}
+
 fn resume(tree: &Tree, work: &Work, outline: &mut Outline) {
     let Some(lead) = work.handoffs().next() else { return };
     let mut merged = lead.clone();
-    if let (Some(_), Some(note)) = (&work.json, &work.note) {
-        merged.next = merged.next.or(note.next.clone());
+    if let (Some(json), Some(note)) = (&work.json, &work.note) {
+        // Where the dates cannot tell one pause from two, the later file leads and both are shown.
+        let mut nexts = [&json.next, &note.next];
+        if note.saved.ties_with(&json.saved) && json.next != note.next {
+            if !note.saved.since(&json.saved).is_zero() {
+                nexts.reverse();
+            }
+            let other = nexts.iter().copied().flatten().nth(1);
+            merged.notes.splice(0..0, other.and_then(|it| spans::note("Also planned", it)));
+        }
+        merged.next = nexts.into_iter().flatten().next().cloned();
         if merged.remaining.is_empty() {
             merged.remaining.clone_from(&note.remaining);
         }
@@ -88,9 +135,10 @@ fn describe_phase(phase: &Phase, outline: &mut Outline) {
         if phase.title.is_empty() { outline.objective.as_deref() } else { Some(&*phase.title) };
     let label =
         format!("Phase {}{}", phase.number, title.map(|t| format!(": {t}")).unwrap_or_default());
-    let (done, total) = (phase.summaries().count() as u32, phase.plans.len() as u32);
+    let counted = phase.plans.iter().filter(|plan| plan.standing != Standing::Superseded);
+    let (done, total) = (phase.summaries().count() as u32, counted.count() as u32);
     outline.progress = (total > 0).then(|| Progress::new(done, total));
-    outline.next_action = spans::text(&match total {
+    outline.next_action = spans::text(&match phase.plans.len() {
         0 => format!("Plan {label}."),
         _ => format!("Every plan is done: verify {label}."),
     });

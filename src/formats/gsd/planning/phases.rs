@@ -1,8 +1,14 @@
 //! A planning folder's phases and plans, and which of them are done.
 
+use std::collections::BTreeMap;
+
+use super::plans::{self, Plan};
 use crate::formats::gsd::spans;
 use crate::formats::gsd::tree::{Entry, Folder, Tree};
 use crate::formats::markdown;
+
+/// A milestone, a phase and a part of that phase, as in `02-04-01`.
+const MOST_SEGMENTS: usize = 3;
 
 /// `.planning/`, or one of its workstreams.
 pub struct Planning {
@@ -15,7 +21,7 @@ pub struct Planning {
 
 #[derive(Clone, Default)]
 pub struct Phase {
-    /// As in `04`, `12A` or `02.1`.
+    /// As in `04`, `12A` or `02.1`; or `02-01`, where the milestone's number comes first.
     pub number: String,
     pub title: String,
     pub is_ticked: bool,
@@ -23,38 +29,24 @@ pub struct Phase {
     pub plans: Vec<Plan>,
 }
 
-#[derive(Clone)]
-pub struct Plan {
-    pub number: u32,
-    pub file: Entry,
-    pub summary: Option<Entry>,
-}
-
 impl Phase {
     pub fn plan(&self, number: u32) -> Option<&Plan> {
         self.plans.iter().find(|plan| plan.number == number)
     }
 
-    pub fn open_plans(&self) -> impl Iterator<Item = &Plan> {
-        self.plans.iter().filter(|plan| plan.summary.is_none())
+    /// The open plans that wait for no halted one.
+    pub fn ready_plans(&self) -> impl Iterator<Item = &Plan> {
+        self.plans.iter().filter(|plan| plan.is_open() && plan.held_by.is_none())
     }
 
+    /// The summaries of the plans that are done.
     pub fn summaries(&self) -> impl Iterator<Item = Entry> {
-        self.plans.iter().filter_map(|plan| plan.summary.clone())
+        self.plans.iter().filter(|plan| plan.is_done()).filter_map(|plan| plan.summary.clone())
     }
-}
 
-impl Plan {
-    /// Where GSD looks for its summary: `04-02-SUMMARY.md`, or `SUMMARY-02-name.md` in `plans/`.
-    pub fn summary_path(&self) -> String {
-        let name = self.file.name();
-        let at = name
-            .to_ascii_uppercase()
-            .rfind("PLAN")
-            .filter(|at| name[*at..].len() == "PLAN.md".len());
-        let at = at.or(name.to_ascii_uppercase().find("PLAN")).unwrap_or(0);
-        let at = self.file.path.len() - name.len() + at;
-        markdown::splice(&self.file.path, at..at + "PLAN".len(), "SUMMARY")
+    /// The name of its plan `number`, as in `04-02`.
+    pub fn position(&self, number: u32) -> String {
+        format!("{}-{number:02}", self.number)
     }
 }
 
@@ -62,25 +54,26 @@ impl Planning {
     /// The project's planning folder, present or not, and then its workstreams.
     pub fn all(tree: &Tree) -> Vec<Self> {
         let main = tree.subfolder(&tree.top, ".planning");
+        let convention = |folder: &Folder| {
+            let text = tree.text_in(folder, "config.json")?;
+            let config: serde_json::Value =
+                serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
+            Some(config.get("phase_id_convention")? == "milestone-prefixed")
+        };
         let streams = tree.subfolder(&main, "workstreams");
-        let streams = streams
-            .folders()
-            .map(|entry| Self::of(tree, tree.open(entry), format!("{}/", entry.name())));
-        [Self::of(tree, main, String::new())].into_iter().chain(streams).collect()
+        let streams = streams.folders().map(|it| (tree.open(it), format!("{}/", it.name())));
+        let usual = convention(&main).unwrap_or(false);
+        let planning = |(folder, prefix): (Folder, String)| {
+            let is_prefixed = convention(&folder).unwrap_or(usual);
+            Self::of(tree, folder, prefix, is_prefixed)
+        };
+        [(main, String::new())].into_iter().chain(streams).map(planning).collect()
     }
 
-    fn of(tree: &Tree, folder: Folder, prefix: String) -> Self {
+    fn of(tree: &Tree, folder: Folder, prefix: String, is_prefixed: bool) -> Self {
+        tree.check_state_file(&folder);
         let roadmap = tree.text_in(&folder, "ROADMAP.md").unwrap_or_default();
-        let mut phases = std::collections::BTreeMap::<_, Phase>::new();
-        for entry in tree.subfolder(&folder, "phases").folders() {
-            let Some((number, slug)) = leading_number(entry.name()) else { continue };
-            let folder = tree.open(entry);
-            let (title, plans) = (slug.trim_matches('-').replace('-', " "), plans(tree, &folder));
-            phases.insert(
-                order(&number),
-                Phase { number, title, is_ticked: false, folder: Some(folder), plans },
-            );
-        }
+        let mut phases = BTreeMap::<_, Phase>::new();
         for line in markdown::lines(&roadmap, 0) {
             let boxed = spans::task_line(line).map(|(ticked, item, _)| (Some(ticked), item));
             let Some((ticked, item)) =
@@ -90,10 +83,13 @@ impl Planning {
             };
             let item = item.trim_start_matches(|c: char| !c.is_alphanumeric());
             let named = item.split_once(' ').filter(|(word, _)| word.eq_ignore_ascii_case("phase"));
-            let Some((number, title)) = named.and_then(|(_, rest)| leading_number(rest)) else {
+            let Some((number, title)) = named.and_then(|(_, rest)| leading_numbers(rest).pop())
+            else {
                 continue;
             };
-            let Some(title) = title.strip_prefix(':') else { continue };
+            // A tag may stand before the colon, as in `Phase 2 (INSERTED): Name`.
+            let tagged = title.trim_start().strip_prefix('(').and_then(|it| it.split_once(')'));
+            let Some(title) = tagged.map_or(title, |it| it.1).strip_prefix(':') else { continue };
             let phase =
                 phases.entry(order(&number)).or_insert(Phase { number, ..Phase::default() });
             // Numbers start again in each milestone, and the current one comes last.
@@ -105,21 +101,41 @@ impl Planning {
                 .to_owned();
             phase.is_ticked = ticked.unwrap_or(phase.is_ticked);
         }
+        let listed: Vec<_> = phases.keys().cloned().collect();
+        for entry in tree.subfolder(&folder, "phases").folders() {
+            // `02-10-fixes` is phase 02-10 or phase 02. The roadmap tells, or else the settings.
+            let readings = leading_numbers(entry.name());
+            let is_listed = |it: &&(String, &str)| listed.binary_search(&order(&it.0)).is_ok();
+            let shortest = usize::from(is_prefixed && readings.len() > 1);
+            let reading = readings.iter().skip(shortest).rfind(is_listed);
+            let Some((number, slug)) = reading.or(readings.get(shortest)).cloned() else {
+                continue;
+            };
+            let (title, folder) = (slug.trim_matches('-').replace('-', " "), tree.open(entry));
+            let phase = phases.entry(order(&number)).or_insert(Phase { title, ..Phase::default() });
+            phase.plans = plans::of(tree, &folder, &number);
+            (phase.number, phase.folder) = (number, Some(folder));
+        }
         Self { folder, prefix, roadmap, phases: phases.into_values().collect() }
     }
 
-    pub fn phase(&self, number: &str) -> Option<&Phase> {
-        self.phases.iter().find(|phase| order(&phase.number) == order(number))
+    /// The phase whose number `text` starts with, and the rest of `text`.
+    pub fn phase<'t>(&self, text: &'t str) -> Option<(&Phase, &'t str)> {
+        leading_numbers(text).into_iter().rev().find_map(|(number, rest)| {
+            Some((self.phases.iter().find(|it| order(&it.number) == order(&number))?, rest))
+        })
     }
 
-    /// The first plan without a summary; else the first phase, after the last one begun, with no plan.
+    /// The first phase with an open plan, and the plan if one is ready. Else the first phase, after
+    /// the last one begun, that has no plan.
     pub fn next(&self) -> Option<(&Phase, Option<&Plan>)> {
         let open = |phase: &&Phase| !phase.is_ticked && !phase.number.starts_with("999");
         let planned = self
             .phases
             .iter()
             .filter(open)
-            .find_map(|phase| Some((phase, Some(phase.open_plans().next()?))));
+            .find(|phase| phase.plans.iter().any(Plan::is_open))
+            .map(|phase| (phase, phase.ready_plans().next()));
         let begun = self.phases.iter().rposition(|phase| !phase.plans.is_empty());
         planned.or_else(|| {
             Some((self.phases.iter().skip(begun.map_or(0, |at| at + 1)).find(open)?, None))
@@ -127,12 +143,23 @@ impl Planning {
     }
 }
 
-/// The phase number that `text` starts with, padded as GSD pads it, and the rest.
-pub fn leading_number(text: &str) -> Option<(String, &str)> {
+/// The phase numbers that `text` may start with, shortest first, each with the rest of `text`.
+pub fn leading_numbers(text: &str) -> Vec<(String, &str)> {
     // A project may put its code first, as in `CK-04-name`.
-    let coded =
-        text.split_once('-').filter(|(code, _)| code.chars().all(|c| c.is_ascii_uppercase()));
-    let text = coded.map_or(text, |(_, rest)| rest);
+    let is_code = |code: &str| {
+        code.starts_with(|c: char| c.is_ascii_uppercase())
+            && code.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+    };
+    let text = text.split_once('-').filter(|(code, _)| is_code(code)).map_or(text, |it| it.1);
+    let readings = std::iter::successors(segment(text), |(number, rest)| {
+        let (more, rest) = segment(rest.strip_prefix('-')?)?;
+        Some((format!("{number}-{more}"), rest))
+    });
+    readings.take(MOST_SEGMENTS).collect()
+}
+
+/// The number that `text` starts with, padded as GSD pads it, and the rest.
+fn segment(text: &str) -> Option<(String, &str)> {
     let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '.').unwrap_or(text.len());
     let number = text[..end].trim_end_matches('.');
     let (digits, rest) =
@@ -142,43 +169,10 @@ pub fn leading_number(text: &str) -> Option<(String, &str)> {
         .then(|| (format!("{whole:02}{}", rest.to_uppercase()), &text[end..]))
 }
 
-fn order(number: &str) -> Vec<(u32, String)> {
+fn order(number: &str) -> Vec<Vec<(u32, String)>> {
     let part = |part: &str| {
         let digits = part.trim_end_matches(char::is_alphabetic);
         (digits.parse().unwrap_or(0), part[digits.len()..].to_owned())
     };
-    number.split('.').map(part).collect()
-}
-
-fn plans(tree: &Tree, folder: &Folder) -> Vec<Plan> {
-    let nested = tree.subfolder(folder, "plans");
-    let numbered = |kind: &'static str| {
-        folder
-            .files()
-            .chain(nested.files())
-            .filter_map(move |file| Some((number_in(file.name(), kind)?, file)))
-    };
-    let summaries: std::collections::HashMap<u32, &Entry> = numbered("SUMMARY").collect();
-    let plan = |(number, file): (u32, &Entry)| Plan {
-        number,
-        file: file.clone(),
-        summary: summaries.get(&number).copied().cloned(),
-    };
-    let mut plans: Vec<Plan> = numbered("PLAN").map(plan).collect();
-    plans.sort_by_key(|plan| plan.number);
-    plans
-}
-
-/// The plan number in `04-02-KIND.md`, `04-02-name-KIND.md`, `KIND-02-name.md` or `KIND.md`.
-fn number_in(name: &str, kind: &str) -> Option<u32> {
-    let name = name.to_ascii_uppercase();
-    let parts: Vec<&str> = name.strip_suffix(".MD")?.split('-').collect();
-    if parts.last() == Some(&kind) {
-        let mut numbers =
-            parts.iter().filter(|part| part.starts_with(|c: char| c.is_ascii_digit()));
-        let (first, second) = (numbers.next(), numbers.next());
-        return second.or(first).map_or(Some(1), |number| number.parse().ok());
-    }
-    let is_derived = name.ends_with("-OUTLINE.MD") || name.ends_with(".PRE-BOUNCE.MD");
-    parts.iter().skip_while(|part| **part != kind).nth(1).filter(|_| !is_derived)?.parse().ok()
+    number.split('-').map(|segment| segment.split('.').map(part).collect()).collect()
 }

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::phases::{Phase, Plan, Planning};
+use super::phases::{Phase, Planning};
+use super::plans::{Plan, Standing};
 use super::{Work, json as handoff_json};
 use crate::formats::gsd::amend::{News, Style, amend};
 use crate::formats::gsd::handoff::Handoff;
@@ -16,7 +17,7 @@ use crate::model::text::{one_line, quoted};
 
 pub fn of(tree: &Tree, planning: &Planning, work: &Work, update: Update) -> Result<Writing> {
     if let Some(news) = News::of(update, tree.site.now) {
-        let is_done = work.planned().is_some_and(|plan| plan.summary.is_some());
+        let is_done = work.planned().is_some_and(|plan| !plan.is_open());
         return if is_done {
             Ok(finish::already(&work.name(planning)))
         } else {
@@ -28,29 +29,27 @@ pub fn of(tree: &Tree, planning: &Planning, work: &Work, update: Update) -> Resu
     let Update::Done(completion) = update else {
         return tree.set_aside(&work.paths().chain(replaced).collect::<Vec<_>>(), &planning.folder);
     };
-    let (Some(phase), Some(plan)) = (&work.phase, work.planned()) else {
+    let plan = work.planned().filter(|plan| plan.standing != Standing::Superseded);
+    let (Some(phase), Some(plan)) = (&work.phase, plan) else {
         // With no summary to hold what the handoffs said, they are kept.
         let aside =
             tree.set_aside(&work.paths().chain(replaced).collect::<Vec<_>>(), &planning.folder)?;
         let headline = finish::headline(completion, "");
         let commit_message = Some(finish::subject("", &headline, work.position().as_deref()));
-        return Ok(Writing {
-            edits: Vec::new(),
-            commit_message,
-            retirements: aside.edits,
-            notice: aside.notice,
-        });
+        return Ok(Writing { commit_message, ..aside });
     };
-    let aside = tree.set_aside(&replaced.collect::<Vec<_>>(), &planning.folder)?;
+    // The summary of an attempt that was blocked makes way for ours.
+    let blocked = plan.summary.as_ref().filter(|_| plan.is_open()).map(|file| file.path.as_str());
     let mut writing =
-        Writing { retirements: aside.edits, notice: aside.notice, ..Writing::default() };
-    for path in work.paths() {
-        writing.retirements.push(tree.remove(path)?);
+        tree.set_aside(&replaced.chain(blocked).collect::<Vec<_>>(), &planning.folder)?;
+    if plan.is_open() {
+        put(
+            &mut writing,
+            tree.write(&plan.summary_path(), summary(tree, phase, plan, completion))?,
+        );
     }
-    if plan.summary.is_none() {
-        writing
-            .edits
-            .push(tree.write(&plan.summary_path(), summary(tree, phase, plan, completion))?);
+    for path in work.paths() {
+        writing.edits.push(tree.remove(path)?);
     }
     let position = work.position().unwrap_or_default();
     if let (Some(file), Some(ticked)) =

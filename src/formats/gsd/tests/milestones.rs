@@ -136,6 +136,10 @@ fn the_lock_tells_a_crash_from_a_run() {
     assert_eq!(lock(std::process::id(), "M001/S01/T02"), (State::Running, None));
     assert_eq!(lock(u32::MAX, "M001/S01/T02"), (State::Interrupted, Some(Cause::Crash)));
     assert_eq!(lock(u32::MAX, "M001/S01/T01"), (State::Paused, None));
+    // This process began long after the lock was taken.
+    lock(std::process::id(), "M001/S01/T02");
+    project.change(".gsd/auto.lock", "{", r#"{"startedAt": "2020-01-01T10:00:00Z", "#);
+    assert_eq!(project.task().state, State::Interrupted);
 }
 
 #[test]
@@ -184,13 +188,9 @@ fn finishing_summarises_ticks_and_only_then_retires() {
             .text(&format!("{SLICE}/tasks/T02-SUMMARY.md"))
             .contains("verification_result: passed")
     );
-    assert!(project.has(CONTINUE));
+    assert!(!project.has(CONTINUE));
     assert_eq!(project.task().id.as_str(), "gsd:M001/S01/T03");
-    // After a failed commit, a second try still retires the file, and a late failure writes nothing.
-    assert_eq!(
-        Gsd.write(&project.site(), &task, Update::Done(&done)).unwrap().retirements,
-        writing.retirements
-    );
+    // A failure that is told of late writes nothing.
     let late = Update::AttemptFailed { account: "crash", next_action: "Look.", files: &[] };
     assert!(Gsd.write(&project.site(), &task, late).unwrap().edits.is_empty());
 }
@@ -231,12 +231,57 @@ fn the_database_wins_and_is_left_untouched_open_closed_or_crashed() {
 }
 
 #[test]
+fn every_status_that_closes_a_row_moves_on_to_the_next() {
+    let project = Project::milestones();
+    let connection = database(&project);
+    for status in ["cancelled", "blocker-accepted", "skipped"] {
+        connection.execute("UPDATE tasks SET status = ? WHERE id = 'T04'", [status]).unwrap();
+        assert_eq!(project.task().id.as_str(), "gsd:M001/S01/T03", "{status}");
+    }
+    let later = "INSERT INTO slices VALUES ('M001', 'S02', 'Print', 'pending', '[\"S01\"]', 2)";
+    connection.execute(later, []).unwrap();
+    for status in ["cancelled", "deferred"] {
+        connection.execute("UPDATE slices SET status = ? WHERE id = 'S01'", [status]).unwrap();
+        assert_eq!(project.task().id.as_str(), "gsd:M001/S02", "{status}");
+    }
+}
+
+#[test]
+fn a_checkpoint_in_the_database_pauses_its_own_task() {
+    let project = Project::milestones();
+    let rows = "CREATE TABLE workflow_work_checkpoints
+            (scope_key, sequence, created_at, suggested_next_action, unresolved_summary);
+        INSERT INTO workflow_work_checkpoints VALUES
+            ('continue:m001/s01/t04', 1, '2026-06-02T10:00:01Z', 'Old.', ''),
+            ('continue:m001/s01/t04', 2, '2026-06-02T11:00:01Z', 'Sort it.', 'Ties'),
+            ('continue:m001/s01/t0', 1, '2026-06-02T12:00:01Z', 'Other.', '');";
+    database(&project).execute_batch(rows).unwrap();
+    let task = project.task();
+    assert_eq!((task.state, task.next_action.as_deref()), (State::Paused, Some("Sort it.")));
+    assert_eq!((task.reference[0].label, &*task.reference[0].text), ("Unresolved", "Ties"));
+}
+
+#[test]
+fn a_worktree_of_gsds_goes_by_the_main_projects_state() {
+    let mut project = Project::milestones();
+    let (main, task) = (project.root.clone(), project.task());
+    project.put(".gsd/worktrees/M001/count.sh", "");
+    project.root = main.join(".gsd/worktrees/M001");
+    assert_eq!((project.task().id, project.task().next_action), (task.id, task.next_action));
+    assert!(project.has(&project.task().state_file));
+    project.save(&saying("Go on."));
+    assert!(!project.has(".gsd"));
+    project.root = main;
+    assert_eq!(project.task().next_action.as_deref(), Some("Go on."));
+}
+
+#[test]
 fn with_a_database_finishing_is_left_to_gsd() {
     let project = Project::milestones();
     drop(database(&project));
     project.remove(CONTINUE);
     let writing = project.finish("Ranked");
-    assert_eq!((writing.edits.len(), writing.retirements.len()), (1, 0));
+    assert_eq!(writing.edits.len(), 1);
     assert!(writing.notice.unwrap().english.contains("let GSD complete"));
     assert!(project.task().next_action.unwrap().contains("Do not redo it"));
 }
@@ -273,9 +318,7 @@ fn the_flat_layout_is_read_and_never_written() {
     for writing in
         [project.save(&saying("x")), project.update(Update::Discarded), project.finish("x")]
     {
-        assert!(
-            writing.edits.is_empty() && writing.retirements.is_empty() && writing.notice.is_some()
-        );
+        assert!(writing.edits.is_empty() && writing.notice.is_some());
     }
 }
 

@@ -1,10 +1,12 @@
 //! Scratch copies of the example projects, and the updates that the tests apply to them.
 
 mod bad_input;
+mod dates;
 mod milestones;
 mod oracle;
 mod planning;
 mod plans;
+mod standings;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -144,7 +146,7 @@ impl Project {
         Gsd.find(&self.site(), name).map(|task| task.id.to_string())
     }
 
-    /// Makes the edits for the first task, but not the retirements.
+    /// Makes the edits for the first task.
     fn update(&self, update: Update) -> Writing {
         let writing = Gsd.write(&self.site(), &self.task(), update).unwrap();
         writing.edits.iter().for_each(|edit| edit.apply().unwrap());
@@ -160,8 +162,6 @@ impl Project {
     }
 
     fn finish(&self, summary: &str) -> Writing {
-        let writing = self.update(Update::Done(&completion(summary)));
-        writing.retirements.iter().for_each(|edit| edit.apply().unwrap());
-        writing
+        self.update(Update::Done(&completion(summary)))
     }
 }

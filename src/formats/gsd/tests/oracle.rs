@@ -53,3 +53,42 @@ fn gsd_1_reads_our_handoff_and_summary() {
     assert_eq!(front["key-files"]["modified"], json!(["check.sh"]));
     assert_eq!(front["key-decisions"], json!(["ties: 'alphabetical'"]));
 }
+
+#[test]
+#[ignore = "needs node and @opengsd/gsd-core under ORACLE_MODULES"]
+fn the_next_plan_is_the_one_that_gsd_would_run() {
+    let modules = Env::current().path("ORACLE_MODULES").expect("ORACLE_MODULES is set");
+    let tools = files::resolve(&modules.join("@opengsd/gsd-core/gsd-core/bin/gsd-tools.cjs"));
+    let mut random = fastrand::Rng::with_seed(7);
+    for round in 0..60 {
+        let (folder, phase) = [("03-work", "03"), ("GSD-02-01-work", "02-01")][round % 2];
+        let project = Project::empty();
+        project.put(".planning/ROADMAP.md", format!("### Phase {phase}: Work\n"));
+        // A plan depends only on those before it in this order, so there is no cycle.
+        let mut order = [1, 2, 3, 4, 5];
+        random.shuffle(&mut order);
+        let fronts = [1, 2, 3, 4, 5].map(|number| {
+            let before = order.iter().take_while(|other| **other != number);
+            let depends = before.filter(|_| random.bool()).map(|it| format!("\"{phase}-0{it}\""));
+            let depends = depends.collect::<Vec<_>>().join(", ");
+            let status = if random.u8(..6) == 0 { "superseded" } else { "ready" };
+            format!("depends_on: [{depends}]\nstatus: {status}")
+        });
+        let summaries = [None, None, Some(""), Some("status: blocked"), Some("status: halted")];
+        let plans = fronts.each_ref().map(|it| (it.as_str(), summaries[random.usize(..5)]));
+        project.put_phase(folder, phase, &plans);
+
+        let index = node(&project, &[tools.to_str().unwrap(), "phase-plan-index", phase]);
+        let list = |key: &str| index[key].as_array().unwrap_or_else(|| panic!("{index}"));
+        let runnable = list("plans").iter().filter(|plan| list("runnable").contains(&plan["id"]));
+        let first = runnable.min_by_key(|plan| plan["wave"].as_u64());
+        let stuck = (!list("incomplete").is_empty()).then_some(phase);
+        let expected = first.and_then(|plan| plan["id"].as_str()).or(stuck);
+        let task = project.read().tasks.pop();
+        assert_eq!(task.as_ref().and_then(|it| it.position.as_deref()), expected, "{plans:?}");
+        if let Some(progress) = task.and_then(|it| it.progress) {
+            let counts = [progress.total, progress.total - progress.done].map(|it| it as usize);
+            assert_eq!(counts, [list("plans").len(), list("incomplete").len()], "{plans:?}");
+        }
+    }
+}

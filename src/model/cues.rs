@@ -39,8 +39,6 @@ const OPENING_YES: &str = "yes|yep|yeah|yup|sim|oui";
 const OPENING_NO: &str = "nope|no don t|no do not";
 const YES: &str = "y|sí|ja|да|是|はい|네";
 const NO: &str = "no|n|não|nao|non|nein|нет|不|いいえ";
-const PLEA: &str = "need your|need you to|waiting for your|please confirm|please choose|please decide|\
-    preciso da sua|preciso que você|aguardo sua|por favor confirme";
 const RULE_OPENING: &str = "never|always|don t|dont|do not|avoid|remember|from now on|rule|note|\
     important|no|not|only|keep|leave|make sure|nunca|jamais|sempre|não|nao|evite|lembre|regra";
 const USER_NEEDED: &str = "user|you|your|human|operator|owner|approval|approve|decision|decide|\
@@ -156,22 +154,6 @@ pub fn closing_question(reply: &str) -> Option<&str> {
     let tail = &reply[reply.ceil_char_boundary(reply.len().saturating_sub(TAIL_BYTES))..];
     let question = sentences(tail).find(|sentence| is_question(sentence))?;
     tail.find(question).map(|start| &tail[start..])
-}
-
-/// The end of `reply`, if it asks the user for something without a question mark.
-pub fn closing_plea(reply: &str) -> Option<&str> {
-    Some(last_sentences(reply, 300)).filter(|ending| Words::of(ending).holds(PLEA))
-}
-
-/// The whole sentences at the end of `text` that fit in `limit` bytes.
-fn last_sentences(text: &str, limit: usize) -> &str {
-    let mut rest = text;
-    for sentence in sentences(text) {
-        if rest.len() > limit {
-            rest = &rest[sentence.len()..];
-        }
-    }
-    rest
 }
 
 /// Splits `text` after each sentence and line. The pieces, joined, are `text` again.

@@ -104,7 +104,7 @@ pub fn run(
         }
     }
     let capsule = project.ordered_task(&board, &plan.order)?;
-    if capsule.state() == State::Done {
+    if capsule.state() == State::Done && plan.order.prompt.is_none() {
         return Ok(Report::new(capsule.id().clone()));
     }
     if plan.order.prompt.is_none() {
@@ -202,6 +202,7 @@ impl Supervisor<'_> {
         };
         self.watcher.news(&News::AttemptEnded(&ended));
         self.report.add(ended);
+        self.report.last_words = Some(left.reply.clone()).filter(|it| !it.is_empty());
         match ending {
             Ending::Refused => Ok(Some(Halt::Refused { host, message })),
             Ending::Interrupted => Ok(None),
@@ -221,10 +222,17 @@ impl Supervisor<'_> {
         let mut sequel = account.sequel(ending, left, has_checks);
         if sequel == Sequel::Verify {
             let Some(verdict) = self.verify()? else { return Ok(None) };
-            if !verdict.is_red() {
-                return self.finish(verdict).map(Some);
+            if let Some((check, cause)) = verdict.unrunnable() {
+                let (command, cause) = (check.command.clone(), cause.clone());
+                return Ok(Some(Halt::BrokenCheck { command, cause }));
             }
-            sequel = account.obstacle(left, has_checks).unwrap_or(Sequel::Retry);
+            if verdict.is_red() {
+                sequel = account.obstacle(left, has_checks).unwrap_or(Sequel::Retry);
+            } else if left.worked || left.is_done {
+                return self.finish(verdict).map(Some);
+            } else {
+                return Ok(Some(Halt::Unchanged));
+            }
         } else if let (Sequel::Retry, Ending::Finished, Some(what)) =
             (&sequel, ending, &left.left_open)
         {
@@ -296,6 +304,7 @@ impl Report {
             waited_seconds: 0,
             tokens: None,
             evidence,
+            last_words: None,
             done: None,
         }
     }

@@ -107,6 +107,8 @@ pub struct Report {
     pub tokens: Option<Tokens>,
     /// The checks as they last ran.
     pub evidence: Vec<Evidence>,
+    /// What the agent of the last attempt said last.
+    pub last_words: Option<Text>,
     pub done: Option<Finished>,
 }
 
@@ -137,6 +139,13 @@ pub enum Halt {
     Question {
         question: Text,
     },
+    /// The agent ended its turn with no file changed. Only its last words can tell why.
+    Unchanged,
+    /// A check exited with 126 or 127, so it said nothing of the work.
+    BrokenCheck {
+        command: Text,
+        cause: Text,
+    },
     Denied {
         host: &'static str,
         denials: Vec<Denial>,
@@ -164,6 +173,8 @@ impl Halt {
             Self::MaxAttempts { .. } | Self::NoProgress { .. } | Self::Deadline { .. } => 3,
             Self::Approval { .. }
             | Self::Question { .. }
+            | Self::Unchanged
+            | Self::BrokenCheck { .. }
             | Self::Denied { .. }
             | Self::Consent { .. }
             | Self::Discarded => 4,

@@ -111,6 +111,7 @@ impl Customs<'_> {
                     seen: known.map(named).collect(),
                 }
             }
+            Act::Reopened => Act::Reopened,
             Act::Discarded { .. } => Act::Discarded { files: Vec::new() },
             Act::Restarted { from, .. } => Act::Restarted { from: *from, files: Vec::new() },
             _ => return None,

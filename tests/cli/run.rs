@@ -181,9 +181,54 @@ fn a_bad_flag_a_failed_login_and_a_missing_host_are_not_retried() {
 }
 
 #[test]
-fn a_question_stops_the_run_and_with_no_check_the_end_is_unverified() {
-    let sandbox = hosted(&["start; say 'Which format do you want?'", SUCCEEDS]);
-    assert_stops(&run(&sandbox, &[&NEW[..2]]), 4, &["Which format do you want?", "--prompt"]);
+fn an_attempt_that_changed_nothing_stops_the_run_whatever_it_said() {
+    for words in ["Which format do you want?", "Tell me the format.", "All done."] {
+        for check in [&[][..], &["--verify", "true"]] {
+            let sandbox = hosted(&[&format!("start; say '{words}'")]);
+            let output = run(&sandbox, &[&NEW[..2], check]);
+            assert_stops(&output, 4, &["changed no file", "--prompt"]);
+            assert_holds(&output.stdout, &[&format!("> {words}")]);
+        }
+    }
+}
+
+#[test]
+fn the_last_words_are_shown_beside_the_verdict_and_decide_nothing() {
+    let words = "I skipped the docs. Please confirm: is that fine?";
+    for (order, verdict) in [(&NEW[..], "Done and verified"), (&NEW[..2], "Done, but unverified")] {
+        let sandbox = hosted(&[&format!("start; touch out.txt; say '{words}'")]);
+        assert_holds(&run(&sandbox, &[order]).success(), &[&format!("> {words}\n{verdict}")]);
+    }
+}
+
+#[test]
+fn a_check_that_cannot_be_run_stops_the_run_with_its_cause() {
+    for (check, cause) in [("pytset -q", "not found"), ("./README.md", "Permission denied")] {
+        let sandbox = hosted(&[SUCCEEDS]);
+        assert_stops(&run(&sandbox, &[&NEW[..2], &["--verify", check]]), 4, &[check, cause]);
+        assert_eq!(at_home(&sandbox, "count"), "1");
+    }
+}
+
+#[test]
+fn a_prompt_reopens_a_done_task_and_so_does_resume() {
+    let sandbox = hosted(&[SUCCEEDS, "start; say Hm.", "start; touch docs.txt; say Added."]);
+    run(&sandbox, &[&NEW]).success();
+    let id = sandbox.json(&["list", "--all"])["tasks"][0]["id"].as_str().unwrap().to_owned();
+    let more = [&id, "--prompt", "Add the docs", "--json"];
+    assert_stops(&run(&sandbox, &[&more]), 4, &[r#""outcome":"unchanged""#]);
+    assert_holds(&at_home(&sandbox, "brief.2"), &["Make out.txt", "Add the docs"]);
+    assert_stops(&run(&sandbox, &[&more]), 0, &[r#""last_words":"Added.""#]);
+    assert_eq!(sandbox.task(), Value::Null);
+    assert_holds(&sandbox.ok(&["resume", &id, "--print"]), &["Add the docs"]);
+    assert_eq!(sandbox.task()["id"], *id);
+}
+
+#[test]
+fn a_save_that_waits_stops_the_run_and_with_no_check_the_end_is_unverified() {
+    let waits = "start; agent save $task --objective O --next N --waiting-on 'Keys from the bank'";
+    let sandbox = hosted(&[&format!("{waits}; say Saved."), SUCCEEDS]);
+    assert_stops(&run(&sandbox, &[&NEW[..2]]), 4, &["Keys from the bank", "--prompt"]);
     let id = sandbox.task()["id"].as_str().unwrap().to_owned();
     assert_stops(&run(&sandbox, &[&[&id, "--prompt", "Plain text"]]), 0, &["unverified"]);
     assert_holds(&at_home(&sandbox, "brief.2"), &["Make out.txt", "Plain text"]);
@@ -213,10 +258,12 @@ fn what_was_typed_reaches_the_agent_whole_and_a_masked_check_is_never_run() {
 }
 
 #[test]
-fn a_plea_stops_the_run_and_a_replaced_check_leaves_no_failure() {
+fn a_replaced_check_leaves_no_failure() {
     let sandbox = hosted(&["start; say 'I need your decision: tabs or spaces.'", SUCCEEDS]);
     let order = ["--prompt", "Make out.txt", "--verify", "test -f out.csv"];
-    assert_stops(&run(&sandbox, &[&order]), 4, &["tabs or spaces"]);
+    let output = run(&sandbox, &[&order, &["--max-fruitless=1"]]);
+    assert_stops(&output, 3, &["no progress"]);
+    assert_holds(&output.stdout, &["> I need your decision: tabs or spaces."]);
     sandbox.run(&["done"]).failure();
     assert!(!run(&sandbox, &[&NEW[2..]]).success().contains("FAILED"));
 }

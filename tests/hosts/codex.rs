@@ -4,6 +4,7 @@ scenarios![
     a_command_that_outlasts_its_script_is_in_flight_once,
     the_brief_comes_after_compaction,
     a_usage_limit_is_known_with_its_end,
+    a_reset_that_only_the_body_gives_is_kept,
     only_projects_that_opted_in_are_recorded,
     the_sandbox_reads_by_shell_and_saves_by_mcp,
     the_skill_resumes_and_a_turn_with_no_step_is_nudged,

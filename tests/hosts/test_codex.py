@@ -169,6 +169,14 @@ def a_usage_limit_is_known_with_its_end(stage: Stage) -> None:
     assert recorded(stage, "turn_broke")["resets_at"] == 4102444800 * 10**6
 
 
+def a_reset_that_only_the_body_gives_is_kept(stage: Stage) -> None:
+    wire(stage)
+    body = {"error": {"type": "usage_limit_reached", "resets_at": 4102444800}}
+    run(stage, HOST, REQUEST, [write("greet.sh", "echo hello\n"), {"error": 429, "body": body}])
+    assert stage.task()["cause"] == "limit"
+    assert recorded(stage, "turn_broke")["resets_at"] == 4102444859 * 10**6
+
+
 def only_projects_that_opted_in_are_recorded(stage: Stage) -> None:
     wire(stage)
     stage.sh("git init -q ../other && git worktree add -q ../linked")

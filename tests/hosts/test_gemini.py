@@ -59,7 +59,7 @@ def the_brief_comes_once_after_each_compaction(stage: Stage) -> None:
 def a_rate_limit_leaves_the_task_interrupted(stage: Stage) -> None:
     stage.sh("rethread init --host gemini")
     run(stage, HOST, REQUEST, [write("greet.sh", "echo hello\n"), {"error": 429}])
-    assert (stage.task()["state"], stage.task()["cause"]) == ("interrupted", "error")
+    assert (stage.task()["state"], stage.task()["cause"]) == ("interrupted", "limit")
 
 
 def a_spent_quota_is_a_limit_while_the_window_stays_open(stage: Stage) -> None:

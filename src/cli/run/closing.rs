@@ -94,6 +94,12 @@ pub fn show(screen: &mut Screen, report: &Report, again: Again) {
             finished.notice.iter().for_each(|notice| screen.say(notice.clone()));
             screen.say(phrase!("", ""));
         }
+        if let Some(words) = &report.last_words {
+            screen.say(phrase!("The agent's last words:", "As últimas palavras do agente:"));
+            for line in words.lines().map(|line| one_line(line, line.len())) {
+                screen.say(phrase!("> {line}", "> {line}"));
+            }
+        }
     }
     let last = last_line(report, again);
     match report.halt {
@@ -116,8 +122,8 @@ fn last_line(report: &Report, mut again: Again) -> Phrase {
         }
         Halt::AlreadyDone => {
             return phrase!(
-                "Task {id} is already done, so nothing was launched.",
-                "A tarefa {id} já foi concluída, então nada foi iniciado."
+                "Task {id} is already done, so nothing was launched. --prompt reopens it.",
+                "A tarefa {id} já foi concluída, então nada foi iniciado. --prompt a reabre."
             );
         }
         Halt::Consent { commands } => {
@@ -174,6 +180,21 @@ fn last_line(report: &Report, mut again: Again) -> Phrase {
             ),
             " --prompt \"…\"".to_owned(),
         ),
+        Halt::Unchanged => (
+            phrase!(
+                "Needs you: the agent ended its turn and changed no file. If nothing is left to do: `rethread done {id}`.",
+                "Precisa de você: o agente encerrou o turno sem alterar nenhum arquivo. Se não resta nada a fazer: `rethread done {id}`."
+            ),
+            " --prompt \"…\"".to_owned(),
+        ),
+        Halt::BrokenCheck { command, cause } => {
+            let (command, cause) = (one_line(command, 200), one_line(cause, 300));
+            let why = phrase!(
+                "Needs you: the check `{command}` could not be run: \"{cause}\" Mend that, or replace it with --verify.",
+                "Precisa de você: não foi possível executar a verificação `{command}`: \"{cause}\" Corrija isso, ou troque-a com --verify."
+            );
+            (why, String::new())
+        }
         Halt::Denied { host, denials, allow } => {
             again.allow(host, &allow.arguments);
             let denied: Vec<_> = denials

@@ -1,6 +1,8 @@
-//! `codex exec`, and its stream of JSON events. When a limit lifts is only in the transcript.
+//! `codex exec`, and its stream of JSON events.
 
-use super::{Codex, wiring};
+use jiff::tz::TimeZone;
+
+use super::{Codex, limit, wiring};
 use crate::hosts::headless::{Denial, Fault, Headless, Permit, Signal, Tokens};
 use crate::hosts::json::fields;
 use crate::hosts::{Launched, Wiring};
@@ -20,7 +22,7 @@ impl Headless for Codex {
         launched
     }
 
-    fn read_event(&self, line: &str, _: Time) -> Option<Vec<Signal>> {
+    fn read_event(&self, line: &str, now: Time) -> Option<Vec<Signal>> {
         let line: Line = serde_json::from_str(line).ok()?;
         Some(match &*line.kind.string()? {
             "item.completed" => line.item.or_default::<Item>().signal().into_iter().collect(),
@@ -32,7 +34,9 @@ impl Headless for Codex {
             }
             "turn.failed" => {
                 let message = line.error.or_default::<Failure>().message.text();
-                vec![Signal::Failed { fault: fault(&message), message: Text::short(&message) }]
+                let resets = limit::resets_at(&message, now, TimeZone::system).map(Signal::Resets);
+                let (fault, message) = (fault(&message), Text::short(&message));
+                resets.into_iter().chain([Signal::Failed { fault, message }]).collect()
             }
             _ => Vec::new(),
         })

@@ -7,6 +7,7 @@ mod headless;
 mod home;
 mod hook;
 mod item;
+mod limit;
 mod processes;
 mod prompt;
 mod recent;

@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 
+use jiff::tz::TimeZone;
 use serde::Deserialize;
 
+use super::limit;
 use crate::hosts::json::{Field, fields};
 use crate::hosts::jsonl::Broken;
 use crate::hosts::skim::{patterns, word};
@@ -96,17 +98,18 @@ impl Turn<'_> {
     }
 
     /// The error that ended it, if one did.
-    pub fn breakage(&self, resets_at: Option<Time>) -> Option<Event> {
+    pub fn breakage(&self, resets_at: Option<Time>, now: Time) -> Option<Event> {
         fields! { struct Failure { message, codex_error_info } }
 
         let failure: Failure = self.error.get()?;
         let kind = failure.codex_error_info.json();
         let is_limit =
             ["usage_limit", "rate_limit", "quota", "429"].iter().any(|it| kind.contains(it));
+        let stated = || limit::resets_at(&failure.message.text(), now, TimeZone::system);
         Some(Event::TurnBroke {
             cause: if is_limit { Cause::Limit } else { Cause::Error },
             message: Text::short(&failure.message.text()),
-            resets_at: resets_at.filter(|_| is_limit),
+            resets_at: resets_at.filter(|at| *at > now).or_else(stated).filter(|_| is_limit),
         })
     }
 }

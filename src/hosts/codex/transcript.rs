@@ -321,7 +321,7 @@ impl<'a> Replay<'a> {
         if turn.error.is_present() {
             self.report_latest();
         }
-        if let Some(breakage) = turn.breakage(self.memory.resets_at) {
+        if let Some(breakage) = turn.breakage(self.memory.resets_at, self.memory.now) {
             self.close_turn(breakage);
         } else if self.memory.is_turn_open {
             let message = turn.last_agent_message.string().map(|it| Text::long(&it));

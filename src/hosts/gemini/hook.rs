@@ -8,13 +8,14 @@ use super::record::{self, text_of};
 use super::result::Finished;
 use super::tail::Tail;
 use super::tool::{self, Input};
-use super::{NAME, TITLE};
+use super::{NAME, TITLE, failure};
 use crate::hosts::json::fields;
 use crate::hosts::{HookCall, Moment, Reply, Report, Tool, payload};
 use crate::model::error::Result;
 use crate::model::event::{Event, Start};
 use crate::model::status::Cause;
 use crate::model::text::Text;
+use crate::system::env::Env;
 use crate::system::process::{Stat, ancestors};
 
 /// The host escapes angle brackets in context, which would garble quoted code and commands.
@@ -28,7 +29,7 @@ fields! {
     }
 }
 
-pub fn read(payload: &str) -> Result<Option<HookCall>> {
+pub fn read(payload: &str, env: &Env) -> Result<Option<HookCall>> {
     let payload: Payload = payload::parse(payload, TITLE)?;
     let session = payload::session(payload.session_id, TITLE)?;
     let cwd = payload.cwd.string().map(PathBuf::from);
@@ -47,7 +48,7 @@ pub fn read(payload: &str) -> Result<Option<HookCall>> {
         takes_context: false,
         reports: Vec::new(),
     };
-    Ok(payload.interpret(&mut call).map(|(moment, reports)| HookCall { moment, reports, ..call }))
+    Ok(payload.interpret(&mut call, env).map(|(moment, reports)| HookCall { moment, reports, ..call }))
 }
 
 pub fn reply(call: &HookCall, reply: &Reply) -> String {
@@ -70,7 +71,7 @@ pub fn reply(call: &HookCall, reply: &Reply) -> String {
 
 impl Payload<'_> {
     /// Also corrects what `call` says of the transcript and of context.
-    fn interpret(&self, call: &mut HookCall) -> Option<(Moment, Vec<Report>)> {
+    fn interpret(&self, call: &mut HookCall, env: &Env) -> Option<(Moment, Vec<Report>)> {
         let path = call.transcript.clone().unwrap_or_default();
         let tail = || Tail::read(&path);
         let compaction = |tail: Tail| tail.compaction.map(|id| Report::Compaction { id });
@@ -125,8 +126,8 @@ impl Payload<'_> {
             "SessionEnd" => {
                 let cause = match &*self.reason.text() {
                     "clear" => Cause::Clear,
-                    // A headless run leaves mid-turn when the API fails, and does not say how.
-                    _ if call.unattended => Cause::Error,
+                    // A headless run leaves mid-turn when the API fails.
+                    _ if call.unattended => failure::cause(&path, env),
                     _ => Cause::User,
                 };
                 only(Moment::Ending, Event::Ended { cause })

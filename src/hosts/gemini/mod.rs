@@ -1,5 +1,6 @@
 //! Gemini CLI.
 
+mod failure;
 mod headless;
 mod home;
 mod hook;
@@ -39,8 +40,8 @@ impl Host for Gemini {
         TITLE
     }
 
-    fn read_hook(&self, payload: &str, _: &Env) -> Result<Option<HookCall>> {
-        hook::read(payload)
+    fn read_hook(&self, payload: &str, env: &Env) -> Result<Option<HookCall>> {
+        hook::read(payload, env)
     }
 
     fn write_reply(&self, call: &HookCall, reply: &Reply) -> String {

@@ -49,6 +49,8 @@ pub enum Act {
         commit: Option<String>,
         seen: BTreeMap<JournalId, i64>,
     },
+    /// The user took a done task up again.
+    Reopened,
     Discarded {
         files: Vec<Swap>,
     },

@@ -47,6 +47,10 @@ impl Fold<'_> {
                     task.last_at = at;
                 }
             }
+            Act::Reopened => {
+                let task = self.task_named(id);
+                (task.closing, task.last_at) = (None, at);
+            }
             Act::Discarded { files } => {
                 let task = self.task_named(id);
                 task.closing = Some(Closing::Discarded);

@@ -4,7 +4,7 @@ use crate::hosts;
 use crate::model::capsule::Capsule;
 use crate::model::cues;
 use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::event::{Briefing, Event, Occasion};
+use crate::model::event::{Act, Briefing, Event, Occasion};
 use crate::model::status::State;
 use crate::model::text::Text;
 use crate::phrase;
@@ -51,6 +51,15 @@ impl Project {
         occasion: Occasion,
     ) -> Result<Taken> {
         self.admit(board, capsule, request)?;
+        let (reloaded, reopened);
+        let (board, capsule) = if capsule.state() == State::Done {
+            self.record_act(board, &capsule.task, Act::Reopened)?;
+            reloaded = self.load(Reach::Journals)?;
+            reopened = self.find(&reloaded, capsule.task.id.as_str())?;
+            (&reloaded, &*reopened)
+        } else {
+            (board, capsule)
+        };
         let taken = self.taken(board, capsule);
         self.file_failed_attempts(board)?;
         self.note_briefing(board, capsule, occasion, request.ack.as_deref())?;
@@ -64,9 +73,7 @@ impl Project {
 
     fn admit(&self, board: &Board, capsule: &Capsule, request: &TakeUp) -> Result<()> {
         let id = capsule.id();
-        if capsule.state() == State::Done {
-            return Err(already_done(capsule));
-        }
+        refuse_if_filed_as_done(capsule)?;
         if request.take_over {
             return Ok(());
         }
@@ -163,10 +170,28 @@ impl Project {
     }
 }
 
+/// Only a format's own files say whether its task is open, so no act of ours can reopen that.
+pub(crate) fn refuse_if_filed_as_done(capsule: &Capsule) -> Result<()> {
+    filed_as_done(capsule).map_or(Ok(()), |_| Err(already_done(capsule)))
+}
+
+/// The format whose files have the task as done.
+fn filed_as_done(capsule: &Capsule) -> Option<&'static str> {
+    capsule.outline.as_ref().filter(|it| it.state == State::Done).map(|it| it.source)
+}
+
 pub(crate) fn already_done(capsule: &Capsule) -> Error {
     let id = capsule.id();
     let message = phrase!("task {id} is already done", "a tarefa {id} já foi concluída");
-    let hint =
-        phrase!("`rethread show {id}` has its summary.", "`rethread show {id}` mostra o resumo.");
+    let hint = match filed_as_done(capsule) {
+        Some(format) => phrase!(
+            "Its {format} files say so. Reopen it there, or start a new task.",
+            "Os arquivos do {format} dizem isso. Reabra-a neles, ou inicie outra tarefa."
+        ),
+        None => phrase!(
+            "`rethread show {id}` has its summary, and `rethread resume {id}` reopens it.",
+            "`rethread show {id}` mostra o resumo, e `rethread resume {id}` a reabre."
+        ),
+    };
     Error::new(ErrorKind::Refused, message).hint(hint)
 }

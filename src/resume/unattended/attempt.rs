@@ -3,14 +3,13 @@
 use super::Assignment;
 use crate::hosts::{Host, Launched, Wiring};
 use crate::model::capsule::Capsule;
-use crate::model::cues;
 use crate::model::error::Result;
 use crate::model::event::{Act, Author, Event, Occasion, Prompt, Seat, Snapshot, TodoStatus};
 use crate::model::id::JournalId;
 use crate::model::run::{Ending, RunAct};
 use crate::model::session::{Break, Turn};
 use crate::model::status::{Cause, Resumption, State};
-use crate::model::task::{Stint, Task};
+use crate::model::task::{Fate, Stint, Task};
 use crate::model::text::{Text, is_unprintable, quoted};
 use crate::model::time::Time;
 use crate::resume::brief::{self, LAST_LINE, Purpose};
@@ -55,17 +54,19 @@ pub struct Aftermath {
     /// It saved when asked; None if no request reached it.
     pub saved: Option<bool>,
     pub changed: bool,
-    /// This attempt or earlier work on the task has changed something.
+    /// This attempt or earlier work has changed something, since this run's prompt if it has one.
     pub worked: bool,
     /// When the task's last step was taken.
     pub last_step: Time,
     pub is_done: bool,
     pub is_discarded: bool,
     pub approval: Option<Text>,
-    /// The agent saved that it waits on the user for this.
+    /// The agent saved, unasked, that it waits on this.
     pub waiting_on: Option<Text>,
-    /// The question that its last reply ends in.
+    /// A question that it put by a tool, and that has no answer.
     pub question: Option<Text>,
+    /// The agent's last words. They are for the user to read, and decide nothing.
+    pub reply: Text,
     /// A todo, a failing check or a saved next action.
     pub left_open: Option<Text>,
 }
@@ -192,6 +193,10 @@ impl Assignment {
         let todo = todos.find(|todo| todo.status != TodoStatus::Completed).map(|todo| &todo.text);
         let failing = task.failing_checks().next_back().map(|run| &run.check.command);
         let next = save.map(|save| &save.next_action);
+        let request = task.requests().next_back().filter(|_| self.typed_prompt.is_some());
+        let ordered = request.map_or(0, |request| request.seq);
+        let question =
+            task.unanswered.iter().rfind(|it| it.fate == Fate::OpenQuestion && is_new(it.seq));
         Ok(Aftermath {
             breakage: begun.stint(task).and_then(|stint| match &stint.turn {
                 Turn::Broke(breakage) => Some(breakage.clone()),
@@ -200,14 +205,16 @@ impl Assignment {
             saved: (reached || saved).then_some(saved),
             changed,
             worked: changed
-                || !task.files.is_empty()
-                || task.runs.attempts.iter().any(|it| it.changed),
+                || task.files.values().any(|it| it.seq >= ordered)
+                || task.runs.attempts.iter().any(|it| it.changed && it.seq >= ordered),
             last_step: Time(task.last_step),
             is_done: capsule.state() == State::Done,
             is_discarded: capsule.state() == State::Discarded,
             approval: task.open_approvals().next().map(|approval| approval.ask.clone()),
-            waiting_on: save.and_then(|it| it.waiting_on.clone()).filter(|it| cues::needs_user(it)),
-            question: cues::closing_question(reply).or(cues::closing_plea(reply)).map(Text::short),
+            // A save that we asked for is addressed to the next session, and not to the user.
+            waiting_on: save.filter(|_| !saved).and_then(|it| it.waiting_on.clone()),
+            question: question.map(|call| call.label.clone()),
+            reply: reply.clone(),
             left_open: failing.or(todo).or(next).cloned(),
         })
     }

@@ -19,6 +19,7 @@ use crate::model::run::{RunAct, Runs};
 use crate::model::status::State;
 use crate::model::text::{Text, one_line};
 use crate::phrase;
+use crate::resume::delivery::take_up::refuse_if_filed_as_done;
 use crate::resume::finishing::verify::refuse_if_masked;
 use crate::system::process::{self, Liveness};
 
@@ -97,7 +98,9 @@ impl Project {
         let capsule = project.ordered_task(&board, &order)?;
         let task = &capsule.task;
         refuse_if_supervised(&capsule)?;
-        if capsule.state() != State::Discarded {
+        refuse_if_filed_as_done(&capsule)?;
+        let reopens = capsule.state() == State::Done && order.prompt.is_some();
+        if capsule.state() != State::Discarded && !reopens {
             project.refuse_if_not_free(&board, &capsule, order.take_over)?;
         }
         let wanted = self.checks_to_allow(&board, &capsule, &order);
@@ -110,8 +113,8 @@ impl Project {
             verify: order.verify.iter().map(|command| Text::long(command)).collect(),
         };
         let acts = [Act::Run(ordered), Act::Claimed { process: supervisor.clone() }];
-        let acts =
-            acts.into_iter().chain(wanted.into_iter().map(|command| Act::Allowed { command }));
+        let allowances = wanted.into_iter().map(|command| Act::Allowed { command });
+        let acts = reopens.then_some(Act::Reopened).into_iter().chain(acts).chain(allowances);
         project.record(&board, task, acts.map(|act| about(&task.id, act)).collect())?;
 
         let board = project.load(Reach::Journals)?;

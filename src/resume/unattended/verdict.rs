@@ -19,6 +19,11 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// A check whose program the shell could not find, or could not execute.
+    pub fn unrunnable(&self) -> Option<&(Evidence, Text)> {
+        self.checks.iter().find(|(evidence, _)| matches!(evidence.exit, Some(126 | 127)))
+    }
+
     pub fn is_red(&self) -> bool {
         !self.missing.is_empty() || self.checks.iter().any(|(evidence, _)| !evidence.passed)
     }

@@ -48,6 +48,11 @@ fn a_usage_limit_comes_with_the_context_size_and_its_end() {
     assert_tells(&reports, &["broke Limit"]);
     let whole = fixture("usage-limit.transcript");
     assert_tells(&read_whole(&whole.replace("usage_limit_exceeded", "other")), &["broke Error"]);
+    let in_body = whole.replace(":100.0", ":99.0").replace("at 8:20", "at Jan 2nd, 2100 8:20");
+    let Some(Report::Event(Event::TurnBroke { resets_at, .. })) = read_whole(&in_body).pop() else {
+        panic!("the turn did not break")
+    };
+    assert!(resets_at > Time::parse("2100-01-01T00:00:00Z"));
     let ([_, rest], _) =
         read_growing([until("usage-limit", "task_complete").as_bytes(), whole.as_bytes()]);
     assert_eq!(rest.last(), reports.last());

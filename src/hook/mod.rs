@@ -54,7 +54,7 @@ fn answer(host: &str, user_wide: bool, part: u32, env: &Env, folder: &mut PathBu
     if reaction.unsettled {
         settle_in_background(&project, &session, asked.0)?;
     }
-    Ok(())
+    reaction.fault.map_or(Ok(()), Err)
 }
 
 fn read_payload() -> Result<String> {

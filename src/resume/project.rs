@@ -158,6 +158,17 @@ impl Project {
         self.record(board, task, vec![about(&task.id, act)])
     }
 
+    /// A hook gives its answer though a write that goes with it fails, and keeps the fault.
+    pub(super) fn unless_in_hook(&self, written: Result<()>) -> Result<()> {
+        match (written, &self.asker) {
+            (Err(fault), Asker::Session(_)) => {
+                self.store.note_fault(&fault.to_string()).ok();
+                Ok(())
+            }
+            (written, _) => written,
+        }
+    }
+
     /// Lets the sessions of a closed task start another.
     pub(super) fn release_sessions(&self, board: &Board, task: &Task) -> Result<()> {
         let bound = board.sessions_on(task);

@@ -9,6 +9,7 @@ use crate::model::error::{AtPath, Result};
 use crate::model::id::BlobId;
 use crate::model::version::Version;
 use crate::redact;
+use crate::system::access::is_denied;
 use crate::system::files::{Stamp, absent_is_none, entries, touch};
 
 /// A larger file is neither copied nor hashed.
@@ -52,7 +53,10 @@ impl Store {
     }
 
     pub fn has_copy(&self, version: &Version) -> bool {
-        version.blob().and_then(|id| self.blob_path(id)).is_some_and(|path| path.exists())
+        version
+            .blob()
+            .and_then(|id| self.blob_path(id))
+            .is_some_and(|path| path.exists() && !is_denied(&path))
     }
 
     /// The copies that no longer hold what their names say.
@@ -74,7 +78,7 @@ impl Store {
         let Some(path) = self.blob_path(id) else { return Ok(()) };
         let is_whole = Stamp::of(&path).is_some_and(|stamp| stamp.bytes == content.len() as u64);
         // The new date tells a sweep that a record of the copy is on its way.
-        if is_whole && touch(&path).is_ok() {
+        if is_whole && !is_denied(&path) && touch(&path).is_ok() {
             return Ok(());
         }
         let folder = self.folder.join("blobs");

@@ -54,8 +54,8 @@ impl Store {
             self.drop_briefs(Time(i64::MAX))?;
         }
         let blank = Box::default();
-        let erase_in = |id: &&JournalId| {
-            let session = sessions.get(*id).unwrap_or(&blank);
+        let erase_in = |id: &JournalId| {
+            let session = sessions.get(id).unwrap_or(&blank);
             match &session.arrival {
                 Some(arrival) if erasing.tasks.contains(&arrival.task) => {
                     self.remove_journal(id).map(|()| BTreeSet::new())
@@ -65,7 +65,7 @@ impl Store {
             }
         };
         let mut named = BTreeSet::new();
-        for blobs in threads::map(&Vec::from_iter(self.journals()?.keys()), erase_in) {
+        for blobs in threads::map(&self.readable_journals()?, erase_in) {
             named.extend(blobs?);
         }
         self.clear_caches()?;

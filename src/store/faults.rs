@@ -28,7 +28,7 @@ impl Store {
 
     pub fn note_fault(&self, message: &str) -> Result<()> {
         let path = self.fault_log();
-        let mut log = self.open_private(&path, files::private().append(true))?;
+        let mut log = self.open_replaceable(&path, files::private().append(true))?;
         if log.metadata().at(&path)?.len() > LOG_LIMIT {
             log.set_len(0).at(&path)?;
         }

@@ -1,7 +1,7 @@
 //! Adding what a transcript tells to a journal: on disk, or in memory where we may not write.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -13,6 +13,7 @@ use crate::model::error::{AtPath, Result};
 use crate::model::event::{Event, Record};
 use crate::model::id::JournalId;
 use crate::model::time::Time;
+use crate::system::access::is_denied;
 use crate::system::files::{AtOffset, absent_is_none};
 
 /// Lines are written once they take this much memory.
@@ -41,8 +42,32 @@ impl Store {
         Import { store: self, id, is_kept, file: None, lines: Vec::new(), failure: None }
     }
 
+    /// A view of this store that changes no journal: what it records, it alone sees.
+    pub fn in_memory(&self) -> Self {
+        Self { drafts: Drafts::default(), is_in_memory: true, ..self.clone() }
+    }
+
+    pub fn is_in_memory(&self) -> bool {
+        self.is_in_memory
+    }
+
     pub fn drop_drafts(&self) {
-        self.drafts().clear();
+        if !self.is_in_memory {
+            self.drafts().clear();
+        }
+    }
+
+    /// Makes the draft of a journal its whole lines so far, and then `lines`.
+    pub(super) fn add_to_draft(&self, id: &JournalId, mut lines: Vec<u8>) -> Result<()> {
+        let (path, mut written) = (self.journal_path(id), Vec::new());
+        let read = self.read_journal(id).and_then(|mut file| file.read_to_end(&mut written));
+        if !is_denied(&path) {
+            absent_is_none(read).at(&path)?;
+        }
+        written.truncate(memchr::memrchr(b'\n', &written).map_or(0, |at| at + 1));
+        lines.splice(..0, written);
+        self.drafts().insert(id.clone(), lines.into());
+        Ok(())
     }
 
     pub(super) fn has_drafts(&self) -> bool {
@@ -60,7 +85,8 @@ impl Store {
     /// Makes each draft pass for its journal, grown.
     pub(super) fn extend_by_drafts(&self, journals: &mut BTreeMap<JournalId, Extent>) {
         for (id, draft) in self.drafts().iter() {
-            journals.entry(id.clone()).or_default().bytes = draft.len() as u64;
+            let extent = journals.entry(id.clone()).or_default();
+            (extent.bytes, extent.is_denied) = (draft.len() as u64, false);
         }
     }
 
@@ -105,14 +131,10 @@ impl Import<'_> {
             return Ok(());
         }
         self.begin(false)?;
-        if let Some(file) = &self.file {
-            return write_lines(file, &mut self.lines).at(&path);
+        match &self.file {
+            Some(file) => write_lines(file, &mut self.lines).at(&path),
+            None => self.store.add_to_draft(self.id, self.lines),
         }
-        let written = absent_is_none(fs::read(&path)).at(&path)?.unwrap_or_default();
-        let whole = memchr::memrchr(b'\n', &written).map_or(0, |at| at + 1);
-        self.lines.splice(..0, written[..whole].iter().copied());
-        self.store.drafts().insert(self.id.clone(), self.lines.into());
-        Ok(())
     }
 }
 

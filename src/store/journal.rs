@@ -5,13 +5,14 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::lines::each_block;
-use super::{FORMAT, LOCK_PATIENCE, Store, seal};
+use super::locks::LOCK_PATIENCE;
+use super::{FORMAT, Store, seal};
 use crate::model::error::{AtPath, Result};
 use crate::model::event::{Event, Record};
 use crate::model::id::JournalId;
 use crate::model::time::Time;
 use crate::system::files::{self, AtOffset, absent_is_none};
-use crate::system::lock;
+use crate::system::{access, lock};
 
 const MEMO: &str = "memo";
 
@@ -21,12 +22,16 @@ const MEMO: &str = "memo";
 /// costs time, never a record.
 pub struct Journal {
     path: PathBuf,
-    file: File,
-    memo_file: File,
+    sink: Sink,
     last_seq: i64,
     lines: Vec<u8>,
     durable: bool,
     pub memo: Vec<u8>,
+}
+
+enum Sink {
+    Disk { file: File, memo_file: File },
+    Draft(Store, JournalId),
 }
 
 impl Store {
@@ -36,19 +41,24 @@ impl Store {
 
     pub fn journal(&self, id: &JournalId) -> Result<Journal> {
         let path = self.journal_path(id);
-        let file = self.lock_journal(&path)?;
-        let memo_path = self.live_path(id.as_str());
-        let mut memo_file = self.open_private(&memo_path, files::private().write(true))?;
-        let mut stored = Vec::new();
-        memo_file.read_to_end(&mut stored).at(&memo_path)?;
+        let (memo_path, mut stored) = (self.live_path(id.as_str()), Vec::new());
+        let sink = if self.is_in_memory {
+            stored = std::fs::read(&memo_path).unwrap_or_default();
+            Sink::Draft(self.clone(), id.clone())
+        } else {
+            let file = self.lock_journal(&path)?;
+            let mut memo_file = self.open_replaceable(&memo_path, files::private().write(true))?;
+            memo_file.read_to_end(&mut stored).at(&memo_path)?;
+            Sink::Disk { file, memo_file }
+        };
         let (last_seq, memo) = seal::open(MEMO, &stored).unwrap_or_default();
-        Ok(Journal { path, file, memo_file, last_seq, lines: Vec::new(), durable: false, memo })
+        Ok(Journal { path, sink, last_seq, lines: Vec::new(), durable: false, memo })
     }
 
     pub(super) fn lock_journal(&self, path: &Path) -> Result<File> {
         loop {
             let file = self.open_private(path, files::private().append(true))?;
-            lock::exclusive(&file, LOCK_PATIENCE).at(path)?;
+            self.wait(lock::exclusive, &file, LOCK_PATIENCE).at(path)?;
             // `forget` or `gc` may have replaced the file while we waited.
             let inode = files::Stamp::from(&file.metadata().at(path)?).inode;
             if path.metadata().is_ok_and(|now| files::Stamp::from(&now).inode == inode) {
@@ -92,7 +102,11 @@ impl Store {
         mut visit: impl FnMut(Record),
     ) -> Result<()> {
         let path = self.journal_path(id);
-        let Some(file) = absent_is_none(self.read_journal(id)).at(&path)? else { return Ok(()) };
+        let file = match absent_is_none(self.read_journal(id)) {
+            Ok(Some(file)) => file,
+            Err(error) if !access::is_denied(&path) => return Err(error).at(&path),
+            _ => return Ok(()),
+        };
         let scan = |mut lines: &[u8]| {
             while let Some((before, rest)) = find(lines).and_then(|at| lines.split_at_checked(at)) {
                 let start = memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
@@ -126,13 +140,17 @@ impl Journal {
     }
 
     pub fn commit(mut self) -> Result<()> {
-        write_lines(&self.file, &mut self.lines).at(&self.path)?;
+        let (file, memo_file) = match &self.sink {
+            Sink::Disk { file, memo_file } => (file, memo_file),
+            Sink::Draft(store, id) => return store.add_to_draft(id, self.lines),
+        };
+        write_lines(file, &mut self.lines).at(&self.path)?;
         let memo = seal::close(MEMO, &(self.last_seq, &self.memo)).at(&self.path)?;
-        self.memo_file.write_all_at(&memo, 0).at(&self.path)?;
-        self.memo_file.set_len(memo.len() as u64).at(&self.path)?;
+        memo_file.write_all_at(&memo, 0).at(&self.path)?;
+        memo_file.set_len(memo.len() as u64).at(&self.path)?;
         // Syncing after the unlock keeps parallel calls from queueing behind the disk.
-        self.file.unlock().at(&self.path)?;
-        if self.durable { self.file.sync_data().at(&self.path) } else { Ok(()) }
+        file.unlock().at(&self.path)?;
+        if self.durable { file.sync_data().at(&self.path) } else { Ok(()) }
     }
 }
 

@@ -8,6 +8,7 @@ mod faults;
 mod import;
 mod journal;
 mod lines;
+mod locks;
 mod outbox;
 mod places;
 mod replay;
@@ -18,13 +19,13 @@ mod tests;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 pub use blobs::{Copying, LARGEST_COPY};
 pub use erase::Erasing;
 pub use faults::Fault;
 pub use import::Import;
 pub use journal::Journal;
+pub use locks::Lock;
 pub use places::{Damage, Extent};
 pub use replay::Replay;
 pub use sweep::is_older;
@@ -33,33 +34,34 @@ use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::id::{JournalId, digest};
 use crate::phrase;
 use crate::system::files::{self, absent_is_none};
-use crate::system::{self, lock};
+use crate::system::{self, access};
 
 /// The version of the store's layout and of its records.
 pub const FORMAT: u32 = 1;
-
-const LOCK_PATIENCE: Duration = Duration::from_secs(10);
-/// The first handler may have long transcripts to read. A host ends a hook after 30 seconds.
-const ANSWER_PATIENCE: Duration = Duration::from_secs(28);
 
 #[derive(Clone, Debug)]
 pub struct Store {
     folder: PathBuf,
     drafts: import::Drafts,
+    /// Whatever is recorded goes to the drafts.
+    is_in_memory: bool,
+    allowance: locks::Allowance,
 }
-
-/// Held until dropped.
-#[must_use]
-pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
 
 impl Store {
     /// Makes nothing. A store of a later release is refused, so that we never write into it.
     pub fn open(folder: PathBuf) -> Result<Self> {
         let marker = folder.join("format");
-        let format = absent_is_none(fs::read_to_string(&marker)).at(&marker)?;
+        // Each record has its version too, so a marker that cannot be read is no loss.
+        let format = fs::read_to_string(&marker).ok();
         match format.and_then(|text| text.trim().parse::<u32>().ok()) {
             Some(format) if format > FORMAT => Err(newer_format(&marker, format)),
-            _ => Ok(Self { folder, drafts: import::Drafts::default() }),
+            _ => Ok(Self {
+                folder,
+                drafts: Default::default(),
+                is_in_memory: false,
+                allowance: None,
+            }),
         }
     }
 
@@ -101,62 +103,41 @@ impl Store {
         edits.iter().try_for_each(|edit| edit.apply_via(Some(&self.drafts_folder())))
     }
 
-    /// Lets one command at a time decide and record something about a task.
-    pub fn lock(&self) -> Result<Lock> {
-        self.lock_named("tasks")
-    }
-
-    /// Lets the handlers of one of `session`'s events answer one at a time.
-    pub fn lock_answer(&self, session: &JournalId) -> Result<Lock> {
-        self.lock_within(&format!("{session}.answer"), ANSWER_PATIENCE)
-    }
-
-    pub fn lock_named(&self, name: &str) -> Result<Lock> {
-        self.lock_within(name, LOCK_PATIENCE)
-    }
-
-    fn lock_within(&self, name: &str, patience: Duration) -> Result<Lock> {
-        let path = self.live_path(&format!("{name}.lock"));
-        let file = self.open_private(&path, files::private().write(true))?;
-        lock::exclusive(&file, patience).at(&path)?;
-        Ok(Lock(file))
-    }
-
-    /// Whether some process holds the lock `name` at this moment.
-    pub fn is_locked(&self, name: &str) -> bool {
-        let file = File::open(self.live_path(&format!("{name}.lock")));
-        file.is_ok_and(|file| file.try_lock_shared().is_err())
-    }
-
-    /// Says that a snapshot of `session` is on its way, for as long as any process has the file.
-    pub fn announce_snapshot(&self, session: &JournalId) -> Result<File> {
-        let path = self.live_path(&format!("{session}.snapshot"));
-        let file = self.open_private(&path, files::private().write(true))?;
-        file.lock_shared().at(&path)?;
-        Ok(file)
-    }
-
-    /// Returns once no snapshot of `session` is on its way, or after `patience`.
-    pub fn await_snapshots(&self, session: &JournalId, patience: Duration) {
-        if let Ok(file) = File::open(self.live_path(&format!("{session}.snapshot"))) {
-            // Going on without it is safe: a late snapshot is never taken for a baseline.
-            lock::exclusive(&file, patience).ok();
-        }
+    /// What we may not read at the top of the store and in its caches or, to look `everywhere`, at
+    /// any depth. A replay names the journals.
+    pub fn denied_files(&self, everywhere: bool) -> Vec<PathBuf> {
+        let walk =
+            walkdir::WalkDir::new(&self.folder).into_iter().filter_map(|entry| match entry {
+                Ok(entry) => Some(entry.into_path()),
+                Err(error) => error.path().map(Path::to_owned),
+            });
+        let near = [self.folder.clone()].into_iter().chain(self.files_in(""));
+        let mut paths: Vec<_> =
+            if everywhere { walk.collect() } else { near.chain(self.files_in("cache")).collect() };
+        paths.dedup();
+        paths.retain(|path| access::is_denied(path));
+        paths
     }
 
     /// The journal of what is done in this checkout outside any agent.
     pub fn terminal_journal(&self) -> Result<JournalId> {
-        Ok(JournalId::new(JournalId::TERMINAL, &self.machine()?))
+        let mut id = JournalId::new(JournalId::TERMINAL, &self.machine()?);
+        // One that we may not read, as after `sudo`, gives way to another.
+        while access::is_denied(&self.journal_path(&id)) && self.journal_path(&id).exists() {
+            id = JournalId::new(JournalId::TERMINAL, &digest(&[id.as_str().as_bytes()], 12));
+        }
+        Ok(id)
     }
 
     /// This store's name. It is unique, so that no two machines ever write the same journal or ref.
     pub fn machine(&self) -> Result<String> {
         let path = self.folder.join("machine");
-        if !path.exists() {
+        let is_lost = || !path.exists() || access::is_denied(&path);
+        if is_lost() {
             self.create()?;
             let _one_name = self.lock_named("machine")?;
             let seed = format!("{:?}{}{}", system::now(), std::process::id(), path.display());
-            if !path.exists() {
+            if is_lost() {
                 files::replace(&path, digest(&[seed.as_bytes()], 32).as_bytes(), Some(0o600))?;
             }
         }
@@ -173,7 +154,7 @@ impl Store {
     pub fn set_flag(&self, name: &str, set: bool) -> Result<()> {
         let path = self.folder.join(format!("{name}.flag"));
         if set {
-            self.open_private(&path, files::private().write(true)).map(drop)
+            self.open_replaceable(&path, files::private().write(true)).map(drop)
         } else {
             files::FileEdit::remove(path).apply()
         }
@@ -181,6 +162,14 @@ impl Store {
 
     fn live_path(&self, name: &str) -> PathBuf {
         self.folder.join("live").join(name)
+    }
+
+    /// Opens a file that holds no record. One that we may not read gives way to a new one.
+    fn open_replaceable(&self, path: &Path, options: &fs::OpenOptions) -> Result<File> {
+        self.open_private(path, options).or_else(|error| {
+            let is_cleared = access::is_denied(path) && fs::remove_file(path).is_ok();
+            if is_cleared { self.open_private(path, options) } else { Err(error) }
+        })
     }
 
     /// Opens a file of the store, making the layout only if that turns out to be needed.

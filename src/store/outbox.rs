@@ -1,13 +1,13 @@
 //! What we have sent to agents, and briefs that are on their way to one.
 
 use std::fs;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::{Store, is_older};
 use crate::model::error::{AtPath, Result};
 use crate::model::time::Time;
-use crate::system::files::{self, absent_is_none};
+use crate::system::{self, access, files};
 
 const BRIEFS: &str = "briefs";
 /// Has a digest on each line, and so no recorded text.
@@ -19,7 +19,7 @@ impl Store {
             return Ok(());
         }
         let path = self.folder.join(SENT);
-        let mut list = self.open_private(&path, files::private().append(true))?;
+        let mut list = self.open_replaceable(&path, files::private().append(true))?;
         list.write_all(format!("{name}\n").as_bytes()).at(&path)
     }
 
@@ -31,16 +31,31 @@ impl Store {
     /// Keeps `text` in a private file, until it is taken or dropped.
     pub fn keep_brief(&self, name: &str, text: &str) -> Result<PathBuf> {
         let path = self.brief_path(name);
-        files::make_private_folder(&self.folder.join(BRIEFS))?;
-        let mut file = self.open_private(&path, files::private().write(true).truncate(true))?;
+        let folder = self.folder.join(BRIEFS);
+        if access::is_denied(&folder) {
+            // Another user's folder cannot be removed, but it can be moved out of the way.
+            fs::rename(&folder, folder.with_extension(system::now().0.to_string())).at(&folder)?;
+        }
+        files::make_private_folder(&folder)?;
+        let mut file = self.open_replaceable(&path, files::private().write(true).truncate(true))?;
         file.write_all(text.as_bytes()).at(&path).map(|()| path)
     }
 
-    /// Reads what was kept under `name`, and removes it.
-    pub fn take_brief(&self, name: &str) -> Result<Option<String>> {
+    /// Reads what was kept under `name`, and removes it. What cannot be removed is not given, as it
+    /// would be given again and again.
+    pub fn take_brief(&self, name: &str) -> Option<String> {
         let path = self.brief_path(name);
-        let Some(text) = absent_is_none(fs::read(&path)).at(&path)? else { return Ok(None) };
-        files::remove_all(&path).map(|()| String::from_utf8(text).ok())
+        fs::read_to_string(&path).ok().filter(|_| files::remove_all(&path).is_ok())
+    }
+
+    /// Fails if the disk is too full to keep a brief of `bytes`.
+    pub fn check_room_for(&self, bytes: usize) -> Result<()> {
+        match access::free_bytes(&self.folder) {
+            Some(free) if free < bytes as u64 => {
+                Err(io::ErrorKind::StorageFull.into()).at(&self.folder)
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Removes the briefs that were kept before `cutoff`.

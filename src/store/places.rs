@@ -27,11 +27,13 @@ pub struct Extent {
     /// None for a draft that has no file.
     pub(super) file: Option<Identity>,
     pub(super) bytes: u64,
+    /// We may not read it, so it is passed over.
+    pub(super) is_denied: bool,
 }
 
 impl From<Metadata> for Extent {
     fn from(metadata: Metadata) -> Self {
-        Self { file: Some(Identity::from(&metadata)), bytes: metadata.len() }
+        Self { file: Some(Identity::from(&metadata)), bytes: metadata.len(), is_denied: false }
     }
 }
 

@@ -12,7 +12,7 @@ use crate::model::error::{AtPath, Result};
 use crate::model::fold::Ledger;
 use crate::model::id::JournalId;
 use crate::system::files::{Stamp, absent_is_none};
-use crate::system::threads;
+use crate::system::{access, threads};
 
 const CACHE: &str = "ledger";
 /// Fewer new records than this are folded again next time, as that is cheaper than a new cache.
@@ -31,6 +31,9 @@ pub struct Replay {
     pub ledger: Ledger,
     marks: BTreeMap<JournalId, Mark>,
     last_seq: i64,
+    /// The journals that we may not read.
+    #[borsh(skip)]
+    pub denied: Vec<JournalId>,
 }
 
 impl Store {
@@ -87,12 +90,22 @@ impl Store {
         self.replay()
     }
 
+    pub(super) fn readable_journals(&self) -> Result<Vec<JournalId>> {
+        Ok(self.journals()?.into_iter().filter(|(_, it)| !it.is_denied).map(|(id, _)| id).collect())
+    }
+
     pub fn journals(&self) -> Result<BTreeMap<JournalId, Extent>> {
         let folder = self.folder.join("journals");
-        let entries = absent_is_none(fs::read_dir(&folder)).at(&folder)?;
+        let entries = match absent_is_none(fs::read_dir(&folder)) {
+            Err(_) if access::is_denied(&folder) => None,
+            entries => entries.at(&folder)?,
+        };
         let journal = |entry: fs::DirEntry| {
             let id = JournalId::parse(entry.file_name().to_str()?.strip_suffix(".jsonl")?)?;
-            Some((id, entry.metadata().ok().filter(fs::Metadata::is_file)?.into()))
+            let metadata = entry.metadata().ok().filter(fs::Metadata::is_file)?;
+            let is_denied =
+                !access::is_plainly_readable(&metadata) && access::is_denied(&entry.path());
+            Some((id, Extent { is_denied, ..metadata.into() }))
         };
         let mut journals = entries.into_iter().flatten().flatten().filter_map(journal).collect();
         self.extend_by_drafts(&mut journals);
@@ -110,7 +123,12 @@ impl Replay {
     fn advance(&mut self, store: &Store, journals: &BTreeMap<JournalId, Extent>) -> Result<bool> {
         let mut marks = self.marks.iter().peekable();
         let mut grown = Vec::new();
+        self.denied.clear();
         for (id, extent) in journals {
+            if extent.is_denied {
+                self.denied.push(id.clone());
+                continue;
+            }
             match marks.next_if(|(marked, _)| *marked == id).map(|(_, mark)| mark) {
                 Some(mark) if mark.file != extent.file || mark.bytes > extent.bytes => {
                     return Ok(false);

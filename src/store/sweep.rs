@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::lines::each_block;
-use super::{LOCK_PATIENCE, Store, attachments};
+use super::locks::LOCK_PATIENCE;
+use super::{Store, attachments};
 use crate::model::error::{AtPath, Result};
 use crate::model::id::JournalId;
 use crate::model::time::Time;
+use crate::system::access::is_denied;
 use crate::system::files::{self, absent_is_none};
 use crate::system::{self, lock, threads};
 
@@ -29,11 +31,12 @@ impl Store {
         std::thread::sleep(CLOCK_TICK);
         self.await_writers()?;
         let mut named = BTreeSet::new();
-        for blobs in threads::map(&Vec::from_iter(self.journals()?.keys()), |id| self.blobs_in(id))
-        {
+        for blobs in threads::map(&self.readable_journals()?, |id| self.blobs_in(id)) {
             named.extend(blobs?);
         }
-        self.add_listed(&mut named)?;
+        // A journal or a list of files that we may not read may name any copy.
+        let mut journals = self.files_in("journals").chain([self.folder.join("journals")]);
+        let knows_all = self.add_listed(&mut named)? && !journals.any(|it| is_denied(&it));
         self.add_listed(&mut orphans)?;
         let mut removed = 0;
         for path in self.files_in("blobs").chain(self.files_in(attachments::FOLDER)) {
@@ -42,7 +45,8 @@ impl Store {
             let proper = if is_aside { path.with_extension("") } else { path.clone() };
             let aside = proper.with_added_extension(SET_ASIDE);
             let cutoff = if orphans.contains(&name) { began } else { began.minus(UNRECORDED_FOR) };
-            let is_unused = |path| !named.contains(&name) && is_older(path, cutoff);
+            let may_go = !named.contains(&name) && (knows_all || orphans.contains(&name));
+            let is_unused = |path| may_go && is_older(path, cutoff);
             if is_unused(&path) {
                 // Once it is renamed no writer can claim it, so a second look is final.
                 absent_is_none(fs::rename(&path, &aside)).at(&path)?;
@@ -72,7 +76,8 @@ impl Store {
         let is_settle = |path: &PathBuf| path.to_string_lossy().ends_with(".settle.lock");
         let settles = self.files_in("live").filter(is_settle);
         let journals = self.files_in("journals");
-        for path in settles.chain(journals).chain([self.live_path("tasks.lock")]) {
+        let locks = settles.chain(journals).chain([self.live_path("tasks.lock")]);
+        for path in locks.filter(|path| !is_denied(path)) {
             if let Some(file) = absent_is_none(File::open(&path)).at(&path)? {
                 lock::exclusive(&file, LOCK_PATIENCE).at(&path)?;
             }
@@ -80,15 +85,19 @@ impl Store {
         Ok(())
     }
 
-    /// Adds the copies that the manifests among `blobs` list.
-    fn add_listed(&self, blobs: &mut BTreeSet<String>) -> Result<()> {
+    /// Adds the copies that the manifests among `blobs` list. False if we may not read one of them.
+    fn add_listed(&self, blobs: &mut BTreeSet<String>) -> Result<bool> {
         let manifests: Vec<_> = blobs.extract_if(.., |it| it.starts_with(MANIFEST)).collect();
+        let mut has_read_all = true;
         for name in manifests.iter().filter_map(|it| it.strip_prefix(MANIFEST)) {
             let path = self.folder.join("blobs").join(name);
-            note_blobs(&absent_is_none(fs::read(&path)).at(&path)?.unwrap_or_default(), blobs);
+            match absent_is_none(fs::read(&path)) {
+                Err(_) if is_denied(&path) => has_read_all = false,
+                listed => note_blobs(&listed.at(&path)?.unwrap_or_default(), blobs),
+            }
             blobs.insert(name.to_owned());
         }
-        Ok(())
+        Ok(has_read_all)
     }
 
     /// Removes the memos and locks of sessions that are long `over`, and drafts that a kill left.

@@ -7,10 +7,19 @@ use std::time::{Duration, Instant};
 /// Locks `file` for this process alone until it is closed. A holder that has been suspended must
 /// not hang us, so after `patience` this fails with [`io::ErrorKind::TimedOut`].
 pub fn exclusive(file: &File, patience: Duration) -> io::Result<()> {
+    keep_trying(|| file.try_lock(), patience)
+}
+
+/// As [`exclusive`], for a lock that others may share.
+pub fn shared(file: &File, patience: Duration) -> io::Result<()> {
+    keep_trying(|| file.try_lock_shared(), patience)
+}
+
+fn keep_trying(lock: impl Fn() -> Result<(), TryLockError>, patience: Duration) -> io::Result<()> {
     let began = Instant::now();
     let mut pause = Duration::from_micros(50);
     loop {
-        match file.try_lock() {
+        match lock() {
             Ok(()) => return Ok(()),
             Err(TryLockError::Error(error)) => return Err(error),
             Err(TryLockError::WouldBlock) if began.elapsed() >= patience => {

@@ -1,5 +1,6 @@
 //! The machine: clock, environment, files and processes. Platform code lives only here.
 
+pub mod access;
 mod cores;
 pub mod env;
 pub mod family;

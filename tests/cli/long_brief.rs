@@ -10,7 +10,7 @@ use crate::support::{BINARY, Sandbox, assert_holds, assert_lacks, finish};
 const PROMPT: &str = "UserPromptSubmit";
 
 /// A task of 45 KB of messages, its id, and the messages.
-fn dictated() -> (Sandbox, String, Vec<String>) {
+pub fn dictated() -> (Sandbox, String, Vec<String>) {
     let project = Sandbox::new();
     let message = |rule| {
         let columns = Vec::from_iter((0..100).map(|column| format!("column c{rule}x{column}")));

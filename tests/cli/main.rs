@@ -18,6 +18,7 @@ mod manual;
 mod mcp;
 mod menu;
 mod neighbours;
+mod obstacles;
 mod restart;
 mod run;
 mod saving;

@@ -25,7 +25,8 @@ pub fn cause(transcript: &Path, env: &Env) -> Cause {
         |path: &Path| path.file_name().is_some_and(|it| it.to_string_lossy().starts_with(REPORT));
     let temporary = env.path("TMPDIR").unwrap_or_else(|| "/tmp".into());
     let reports = files::entries(&temporary).filter(|path| is_report(path));
-    let latest = reports.filter_map(|path| read_if_new(&path)).filter(|it| it.1.contains(&own)).max();
+    let latest =
+        reports.filter_map(|path| read_if_new(&path)).filter(|it| it.1.contains(&own)).max();
     // The host gives every HTTP 429 a class whose name ends so, and the stack opens with that name.
     let is_limit = |report: &str| {
         let class = report.split_once("\"stack\": \"").and_then(|it| it.1.split_once(':'));

@@ -48,7 +48,11 @@ pub fn read(payload: &str, env: &Env) -> Result<Option<HookCall>> {
         takes_context: false,
         reports: Vec::new(),
     };
-    Ok(payload.interpret(&mut call, env).map(|(moment, reports)| HookCall { moment, reports, ..call }))
+    Ok(payload.interpret(&mut call, env).map(|(moment, reports)| HookCall {
+        moment,
+        reports,
+        ..call
+    }))
 }
 
 pub fn reply(call: &HookCall, reply: &Reply) -> String {

@@ -31,7 +31,7 @@ impl Project {
     }
 
     /// What the result of the session's last call had no room for.
-    pub(super) fn take_rest(&self, session: &JournalId) -> Result<Option<String>> {
+    pub(super) fn take_rest(&self, session: &JournalId) -> Option<String> {
         self.store.take_brief(&format!("{session}.rest"))
     }
 
@@ -45,15 +45,22 @@ impl Project {
     }
 
     /// The part that no other handler of this event has taken yet.
-    pub(super) fn next_part(&self, session: &JournalId) -> Result<Option<String>> {
-        let parts = self.take_queue(session)?;
-        let Some((next, others)) = parts.split_first() else { return Ok(None) };
-        self.queue(session, others).map(|()| Some(next.clone()))
+    pub(super) fn next_part(&self, session: &JournalId) -> Option<String> {
+        let parts = self.take_queue(session);
+        let (next, others) = parts.split_first()?;
+        self.queue(session, others).ok();
+        Some(next.clone())
     }
 
-    pub(super) fn take_queue(&self, session: &JournalId) -> Result<Vec<String>> {
-        let queue = self.store.take_brief(&format!("{session}.parts"))?;
-        Ok(queue.and_then(|it| serde_json::from_str(&it).ok()).unwrap_or_default())
+    /// The part of `context` that has the number of this `handler`, where none can be handed on.
+    pub(super) fn own_part(&self, handler: u32, context: &str, room: Room) -> Option<String> {
+        let mut parts = self.in_parts(context, room).into_iter().take(room.parts);
+        parts.nth(handler.saturating_sub(1) as usize)
+    }
+
+    pub(super) fn take_queue(&self, session: &JournalId) -> Vec<String> {
+        let queue = self.store.take_brief(&format!("{session}.parts"));
+        queue.and_then(|it| serde_json::from_str(&it).ok()).unwrap_or_default()
     }
 
     fn queue(&self, session: &JournalId, parts: &[String]) -> Result<()> {

@@ -21,7 +21,7 @@ pub(crate) const MOST_OFFERS: u32 = 3;
 
 impl Project {
     pub(crate) fn answer_start(&self, id: &JournalId, start: Start) -> Result<Reply> {
-        let (_lock, board) = self.lock_and_load(Reach::OpenTurns)?;
+        let (_lock, board) = self.load_to_answer(Reach::OpenTurns)?;
         self.file_failed_attempts(&board)?;
         let own = board.own_or_briefed_task(id).filter(|capsule| !capsule.state().is_closed());
         match (start, own) {
@@ -67,7 +67,8 @@ impl Project {
         let accepted = board.task_of(id).filter(|it| it.task.plan.is_some());
         if let Some(capsule) = cleared_task.filter(|_| plan.is_some()).or(accepted) {
             self.note_briefing(board, capsule, Occasion::Plan, None)?;
-            self.store.append(id, 0, plan.map(|plan| Event::PlanAccepted { plan }))?;
+            let accepted = plan.map(|plan| Event::PlanAccepted { plan });
+            self.unless_in_hook(self.store.append(id, 0, accepted))?;
             let notice = phrase!(
                 "carried your rules and answers into the cleared context",
                 "levou suas regras e respostas para o contexto limpo"
@@ -110,11 +111,8 @@ impl Project {
         if due.is_empty() {
             return Ok(Reply::default());
         }
-        self.store.append(
-            id,
-            0,
-            [Event::Offered { tasks: due.iter().map(|it| it.task.id.clone()).collect() }],
-        )?;
+        let tasks = due.iter().map(|it| it.task.id.clone()).collect();
+        self.unless_in_hook(self.store.append(id, 0, [Event::Offered { tasks }]))?;
         Ok(self.offer_of(board, &due))
     }
 
@@ -137,7 +135,7 @@ impl Project {
     }
 
     pub(crate) fn answer_summons(&self, id: &JournalId, summons: Summons) -> Result<Reply> {
-        let (_lock, board) = self.lock_and_load(Reach::Everything)?;
+        let (_lock, board) = self.load_to_answer(Reach::Everything)?;
         let answer = match summons {
             Summons::Launched(Handover { task, announced }) => {
                 // Whoever handed the task over has checked that it is free.
@@ -145,7 +143,10 @@ impl Project {
                     return Ok(Reply::default());
                 };
                 let compose = || self.brief(&board, &capsule, &self.ground(&board, &capsule));
-                let kept = announced.map(|name| self.store.take_brief(&name)).transpose()?;
+                // Handlers that each answer for themselves must all give parts of the same text.
+                let take =
+                    |name| self.store.take_brief(name).filter(|_| !self.store.is_in_memory());
+                let kept = announced.as_deref().map(take);
                 let brief = kept.map(|kept| kept.unwrap_or_else(compose));
                 self.file_failed_attempts(&board)?;
                 self.note_briefing(&board, &capsule, Occasion::Asked, None)?;

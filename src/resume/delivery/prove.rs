@@ -11,7 +11,7 @@ use crate::resume::{Project, Reach, brief};
 
 impl Project {
     pub(crate) fn after_step(&self, id: &JournalId) -> Result<Reply> {
-        let (_lock, board) = self.lock_and_load(Reach::Journals)?;
+        let (_lock, board) = self.load_to_answer(Reach::Journals)?;
         let proof = board.session(id).and_then(|session| session.proof.as_ref());
         if proof.is_some_and(|proof| !proof.acted && !proof.diverted) {
             return Ok(Reply::default());

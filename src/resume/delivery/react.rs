@@ -1,13 +1,14 @@
 //! From a hook call to its reply.
 
 use crate::hosts::{self, HookCall, Moment, Reply, Room};
-use crate::model::error::Result;
+use crate::model::error::{Error, Result};
 use crate::model::id::JournalId;
 use crate::model::phrase::Phrase;
 use crate::model::text::one_line;
 use crate::phrase;
 use crate::repo::Repo;
 use crate::resume::Project;
+use crate::resume::brief::LARGEST;
 use crate::resume::project::Asker;
 use crate::resume::recording::echoes;
 use crate::resume::recording::observe::{Observed, Summons};
@@ -20,6 +21,8 @@ pub struct Reaction {
     pub reply: Reply,
     /// [`Project::settle`] is due, and should run where the agent does not wait for it.
     pub unsettled: bool,
+    /// Why the call could not be recorded. The reply holds all the same.
+    pub fault: Option<Error>,
 }
 
 /// The project that a hook call belongs to. An agent's `cd` moves it between the project's
@@ -35,7 +38,8 @@ pub fn project_of(hook: &HookCall, env: Env) -> Result<Project> {
     }
     let start = Some(resolve(start)).filter(|start| start.starts_with(&repo.root));
     let start = start.unwrap_or_else(|| repo.root.clone());
-    Project::in_repo(repo, start, env)
+    let project = Project::in_repo(repo, start, env)?;
+    Ok(Project { store: project.store.for_hook(), ..project })
 }
 
 impl Project {
@@ -45,7 +49,8 @@ impl Project {
     }
 
     /// As [`react`](Self::react), for the handler with this number. An event's handlers take turns:
-    /// the first to come records it, and each gives the next part of the answer.
+    /// the first to come records it, and each gives the next part of the answer. Where it cannot be
+    /// recorded, each works the answer out in memory and gives the part that has its number.
     pub fn react_as(
         self,
         session: &JournalId,
@@ -53,26 +58,46 @@ impl Project {
         payload: &str,
         handler: u32,
     ) -> Result<Reaction> {
-        let project = Self { asker: Asker::Session(session.clone()), ..self };
+        let mut project = Self { asker: Asker::Session(session.clone()), ..self };
         let is_shared = matches!(hook.moment, Moment::Prompt | Moment::SessionStart(_));
-        let turn = is_shared.then(|| project.store.lock_answer(session)).transpose()?;
-        let Some(mut observed) = project.observe(session, hook, payload, handler)? else {
-            let context = if is_shared { project.next_part(session)? } else { None };
-            return Ok(Reaction { reply: Reply { context, ..Reply::default() }, unsettled: false });
+        let turn = is_shared.then(|| project.store.lock_answer(session).ok()).flatten();
+        // The parts of a brief wait on disk twice: for the other handlers, and for the agent.
+        let room = if is_shared { project.store.check_room_for(2 * LARGEST) } else { Ok(()) };
+        let observe = |project: &Self| project.observe(session, hook, payload, handler);
+        let (observed, fault) = match room.and_then(|()| observe(&project)) {
+            // Other moments are answered by refusals, and one that is not recorded never ends.
+            Err(fault) if is_shared => {
+                project.store = project.store.in_memory();
+                (observe(&project)?, Some(fault))
+            }
+            observed => (observed?, None),
+        };
+        let Some(mut observed) = observed else {
+            let context = turn.and_then(|_turn| project.next_part(session));
+            return Ok(Reaction {
+                reply: Reply { context, ..Reply::default() },
+                ..Reaction::default()
+            });
         };
         if let Some(fault) = observed.fault.take() {
             project.store.note_fault(&fault.to_string()).ok();
         }
         if is_shared {
             // With too few handlers wired, parts of an earlier answer are still waiting.
-            project.take_queue(session)?;
+            project.take_queue(session);
         }
         let room = |context: &str| match hosts::named(session.host()) {
             Some(host) => host.hook_room(hook, payload, context, &project.env),
             None => Room::UNLIMITED,
         };
-        let rest = if observed.is_owed_rest { project.take_rest(session)? } else { None };
+        let rest = observed.is_owed_rest.then(|| project.take_rest(session)).flatten();
         let mut reply = project.answer(session, hook, observed)?;
+        if fault.is_some() {
+            reply.context = reply.context.and_then(|it| project.own_part(handler, &it, room(&it)));
+            let notice = reply.notice.filter(|_| handler <= 1);
+            reply.notice = notice.map(|notice| project.as_unrecorded(&notice));
+            return Ok(Reaction { reply, unsettled: false, fault });
+        }
         reply.context = match reply.context {
             Some(context) => Some(project.first_part(session, &context, room(&context))),
             None => rest.filter(|rest| room(rest).holds(rest)),
@@ -83,7 +108,15 @@ impl Project {
         }
         let unsettled =
             matches!(hook.moment, Moment::Prompt | Moment::TurnEnd { .. } | Moment::Ending);
-        Ok(Reaction { reply, unsettled })
+        Ok(Reaction { reply, unsettled, fault: None })
+    }
+
+    fn as_unrecorded(&self, notice: &str) -> String {
+        let warned = phrase!(
+            "{notice} This was not recorded, as the store is full, locked or read-only.",
+            "{notice} Isto não foi registrado, pois o armazenamento está cheio, travado ou é só de leitura."
+        );
+        warned.say(self.env.language()).to_owned()
     }
 
     fn answer(&self, session: &JournalId, hook: &HookCall, observed: Observed) -> Result<Reply> {

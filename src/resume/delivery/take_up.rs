@@ -28,19 +28,19 @@ pub struct Taken {
 impl Project {
     /// Continues the task `name`: returns its brief, and binds the calling session to it.
     pub fn take_up(&self, name: &str, request: &TakeUp) -> Result<Taken> {
-        let (_lock, board) = match self.lock_and_load(Reach::Everything) {
-            Ok(locked) => locked,
-            // A sandbox may forbid writing, and reading a brief must still work there.
-            Err(error) if error.is_read_only() => {
-                let board = self.board()?;
-                let capsule = self.find(&board, name)?;
-                return self
-                    .admit(&board, &capsule, request)
-                    .map(|()| self.taken(&board, &capsule));
+        let recorded = self.lock_and_load(Reach::Everything).and_then(|(_lock, board)| {
+            self.take_up_locked(&board, &*self.find(&board, name)?, request, Occasion::Asked)
+        });
+        match recorded {
+            // A sandbox or a full disk may forbid writing, and reading a brief must still work.
+            Err(error) if error.is_read_only() || error.is_disk_full() => {
+                let reader = Self { store: self.store.in_memory(), ..self.clone() };
+                let board = reader.board()?;
+                let capsule = reader.find(&board, name)?;
+                reader.admit(&board, &capsule, request).map(|()| reader.taken(&board, &capsule))
             }
-            Err(error) => return Err(error),
-        };
-        self.take_up_locked(&board, &*self.find(&board, name)?, request, Occasion::Asked)
+            recorded => recorded,
+        }
     }
 
     pub(crate) fn take_up_locked(
@@ -155,7 +155,11 @@ impl Project {
             waits_on_user: capsule.waits_on_user(),
         };
         let events = Self::link(capsule).into_iter().chain([Event::Briefed(briefing)]).collect();
-        self.record(board, &capsule.task, events)?;
+        let recorded = self.record(board, &capsule.task, events);
+        self.unless_in_hook(recorded.and_then(|()| self.ready_hooks(board, capsule, occasion)))
+    }
+
+    fn ready_hooks(&self, board: &Board, capsule: &Capsule, occasion: Occasion) -> Result<()> {
         let Some(caller) = board.caller.as_ref().filter(|_| occasion != Occasion::Reminder) else {
             return Ok(());
         };

@@ -106,10 +106,14 @@ impl Project {
             return vec![Diagnosis::problem(Topic::Store, message, fix)];
         }
         let is_writable = if self.store.exists() { self.store.lock().map(drop) } else { Ok(()) };
-        let board = match is_writable.and_then(|()| self.load(Reach::Journals)) {
+        let mut board = match is_writable.and_then(|()| self.load(Reach::Journals)) {
             Ok(board) => board,
             Err(error) => return vec![Diagnosis::of_error(Topic::Store, &error)],
         };
+        for denial in self.store.denied_files(true).into_iter().map(|path| self.denial(path)) {
+            board.problems.retain(|problem| problem.path != denial.path);
+            board.problems.push(denial);
+        }
         let mut found = Vec::from_iter(board.problems.iter().map(|it| self.diagnose(it)));
         found.extend(self.store.damaged_blobs().iter().map(|path| {
             let path = quoted(path);
@@ -132,6 +136,14 @@ impl Project {
     fn diagnose(&self, problem: &Problem) -> Diagnosis {
         let (path, file) = (&problem.path, self.repo.root.join(&problem.path));
         let message = phrase!("{path}:", "{path}:").then(&problem.message);
+        if file.starts_with(self.store.folder()) && crate::system::access::is_denied(&file) {
+            let file = quoted(&file);
+            let fix = phrase!(
+                "Take it back: `sudo chown -R \"$USER\" {file}`.",
+                "Tome-o de volta: `sudo chown -R \"$USER\" {file}`."
+            );
+            return Diagnosis::problem(Topic::Store, message, fix);
+        }
         if file == self.store.fault_log() {
             let file = quoted(&file);
             let fix = phrase!(

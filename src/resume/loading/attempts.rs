@@ -20,6 +20,14 @@ impl Project {
     /// Writes down the attempts that failed since anyone last looked: in the journal, so that the
     /// crash is known where the process cannot be seen, and in the format's own files.
     pub(crate) fn file_failed_attempts(&self, board: &Board) -> Result<()> {
+        // Each handler then makes the brief anew, and all must find the files the same.
+        if self.store.is_in_memory() {
+            return Ok(());
+        }
+        self.unless_in_hook(self.write_failed_attempts(board))
+    }
+
+    fn write_failed_attempts(&self, board: &Board) -> Result<()> {
         for id in &board.lost {
             let after = board.session(id).map_or(0, |session| session.last_seq);
             self.store.append(id, after, [Event::Lost])?;

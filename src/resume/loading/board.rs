@@ -79,6 +79,14 @@ impl Project {
         Ok((lock, board))
     }
 
+    /// As [`lock_and_load`](Self::lock_and_load), for a hook, which answers with or without the lock.
+    pub(crate) fn load_to_answer(&self, reach: Reach) -> Result<(Option<Lock>, Board)> {
+        match self.lock_and_load(reach) {
+            Ok((lock, board)) => Ok((Some(lock), board)),
+            Err(_) => Ok((None, self.load(reach)?)),
+        }
+    }
+
     pub fn load(&self, reach: Reach) -> Result<Board> {
         let mut problems = Vec::new();
         let replay = self.read_transcripts(reach, &mut problems)?;
@@ -174,7 +182,18 @@ impl Project {
             );
             self.problem(self.store.fault_log(), message)
         });
-        damaged.chain(fault).collect()
+        let journals = replay.denied.iter().map(|id| self.store.journal_path(id));
+        let denied = journals.chain(self.store.denied_files(false)).map(|it| self.denial(it));
+        damaged.chain(denied).chain(fault).collect()
+    }
+
+    /// The problem of a file of the store that we may not read.
+    pub(crate) fn denial(&self, path: PathBuf) -> Problem {
+        let message = phrase!(
+            "permission denied, so it was passed over; `sudo` may have left it",
+            "permissão negada, então foi ignorado; o `sudo` pode tê-lo deixado"
+        );
+        self.problem(path, message)
     }
 
     pub(crate) fn problem(&self, path: PathBuf, message: Phrase) -> Problem {

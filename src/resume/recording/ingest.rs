@@ -49,7 +49,8 @@ impl Project {
     ) -> Result<Replay> {
         let began = Instant::now();
         self.store.drop_drafts();
-        let Sources { mut replay, unread: sources, survey, is_news } = self.sources(reach)?;
+        let Sources { mut replay, unread: mut sources, survey, is_news } = self.sources(reach)?;
+        sources.retain(|source| !replay.denied.contains(&source.id));
         if !sources.is_empty() {
             let meter = Meter::new(self.on_reading, began, sources.len());
             let former = survey.former_roots();

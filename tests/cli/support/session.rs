@@ -18,6 +18,8 @@ pub struct Session<'a> {
     pub greeting: Reply,
     /// Added to the hook's environment.
     pub env: Vec<(&'static str, &'static str)>,
+    /// Its hooks may tell of a failure on standard error.
+    pub may_fault: bool,
     sandbox: &'a Sandbox,
     folder: PathBuf,
     /// Stands for the host. It waits on its input until it is killed.
@@ -42,6 +44,7 @@ impl<'a> Session<'a> {
             id,
             greeting: Reply::default(),
             env: Vec::new(),
+            may_fault: false,
             sandbox,
             folder,
             process,
@@ -87,7 +90,7 @@ impl<'a> Session<'a> {
         payload["prompt_id"] = json!(format!("turn-{}", self.turn));
         let arguments = ["hook", "claude", "--part", &number.to_string()];
         let output = finish(self.command(BINARY).args(arguments), &payload.to_string());
-        assert_eq!((output.code, output.stderr.as_str()), (0, ""), "{output:#?}");
+        assert!(output.code == 0 && (self.may_fault || output.stderr.is_empty()), "{output:#?}");
         let store = Store::open(Repo::discover(&self.folder).store_folder()).unwrap();
         store.await_snapshots(&JournalId::new("claude", &self.id), Duration::from_secs(60));
         let reply: Value = if output.stdout.is_empty() {

@@ -1,0 +1,98 @@
+//! The store's locks, and how long we wait for them.
+
+use std::fs::File;
+use std::io;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::Store;
+use crate::model::error::{AtPath, Result};
+use crate::model::id::JournalId;
+use crate::system::{files, lock};
+
+pub(super) const LOCK_PATIENCE: Duration = Duration::from_secs(10);
+/// How long a hook waits for all of its locks together.
+const HOOK_PATIENCE: Duration = Duration::from_secs(2);
+/// How long it waits for a lock that it can do without. The event's other handlers wait meanwhile.
+const BRIEF_PATIENCE: Duration = Duration::from_millis(700);
+
+/// How much longer a hook may wait. None outside hooks.
+pub(super) type Allowance = Option<Arc<Mutex<Duration>>>;
+
+/// Held until dropped.
+#[must_use]
+pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+
+impl Store {
+    /// This store as a hook uses it, which must not keep an agent waiting.
+    pub fn for_hook(self) -> Self {
+        Self { allowance: Some(Arc::new(Mutex::new(HOOK_PATIENCE))), ..self }
+    }
+
+    /// Lets one command at a time decide and record something about a task.
+    pub fn lock(&self) -> Result<Lock> {
+        self.lock_named("tasks")
+    }
+
+    /// Lets the handlers of one of `session`'s events answer one at a time.
+    pub fn lock_answer(&self, session: &JournalId) -> Result<Lock> {
+        self.lock_within(&format!("{session}.answer"), LOCK_PATIENCE)
+    }
+
+    pub fn lock_named(&self, name: &str) -> Result<Lock> {
+        self.lock_within(
+            name,
+            if self.allowance.is_some() { BRIEF_PATIENCE } else { LOCK_PATIENCE },
+        )
+    }
+
+    fn lock_within(&self, name: &str, patience: Duration) -> Result<Lock> {
+        let path = self.live_path(&format!("{name}.lock"));
+        // A lock is leave to write.
+        if self.is_in_memory {
+            return Err(io::ErrorKind::ReadOnlyFilesystem.into()).at(&path);
+        }
+        let file = self.open_replaceable(&path, files::private().write(true))?;
+        self.wait(lock::exclusive, &file, patience).at(&path)?;
+        Ok(Lock(file))
+    }
+
+    /// Whether some process holds the lock `name` at this moment.
+    pub fn is_locked(&self, name: &str) -> bool {
+        let file = File::open(self.live_path(&format!("{name}.lock")));
+        file.is_ok_and(|file| file.try_lock_shared().is_err())
+    }
+
+    /// Says that a snapshot of `session` is on its way, for as long as any process has the file.
+    pub fn announce_snapshot(&self, session: &JournalId) -> Result<File> {
+        let path = self.live_path(&format!("{session}.snapshot"));
+        let file = self.open_replaceable(&path, files::private().write(true))?;
+        self.wait(lock::shared, &file, BRIEF_PATIENCE).at(&path)?;
+        Ok(file)
+    }
+
+    /// Returns once no snapshot of `session` is on its way, or after `patience`.
+    pub fn await_snapshots(&self, session: &JournalId, patience: Duration) {
+        if let Ok(file) = File::open(self.live_path(&format!("{session}.snapshot"))) {
+            // Going on without it is safe: a late snapshot is never taken for a baseline.
+            self.wait(lock::exclusive, &file, patience).ok();
+        }
+    }
+
+    /// Has `take` lock `file` within `patience`, and within what is left of a hook's allowance.
+    pub(super) fn wait(
+        &self,
+        take: fn(&File, Duration) -> io::Result<()>,
+        file: &File,
+        patience: Duration,
+    ) -> io::Result<()> {
+        let Some(allowance) = &self.allowance else { return take(file, patience) };
+        let left = || allowance.lock().unwrap_or_else(PoisonError::into_inner);
+        // No wait uses all that is left, as the next lock may be held for just a moment.
+        let (patience, began) = (patience.min(*left() * 7 / 8), Instant::now());
+        let taken = take(file, patience);
+        let mut left = left();
+        *left = left.saturating_sub(began.elapsed());
+        taken
+    }
+}

@@ -45,6 +45,12 @@ pub fn run(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Res
         if let Some(path) = &forgotten.state_file {
             terminal.say(phrase!("{path} still tells of it.", "{path} ainda fala dela."));
         }
+        for path in &forgotten.unread {
+            terminal.say(phrase!(
+                "{path} could not be read, and may still tell of it.",
+                "Não foi possível ler {path}, que ainda pode falar dela."
+            ));
+        }
         if forgotten.shared {
             terminal.say(phrase!(
                 "`rethread sync` takes it off the remote and the other machines.",

@@ -91,7 +91,7 @@ fn no_one_file_of_the_store_stops_a_command_or_a_hook() {
         session.stop("Read.");
         project.ok(&["gc"]);
     }
-    project.ok(&["forget", &id, "--yes"]);
+    assert_holds(&project.ok(&["forget", &id, "--yes"]), &["journals/terminal", "may still tell"]);
 }
 
 #[test]

@@ -27,6 +27,8 @@ pub struct Forgotten {
     pub shared: bool,
     /// A format's own file that still tells of it.
     pub state_file: Option<String>,
+    /// The store's files that could not be read, and so may still tell of it.
+    pub unread: Vec<String>,
 }
 
 impl Project {
@@ -64,7 +66,9 @@ impl Project {
         let (blobs, heirs) = self.erase(lock, &board, &BTreeSet::from([id.clone()]), false)?;
         sync::drop_mirrors(&self.store, Time(i64::MAX))?;
         let state_file = capsule.and_then(|it| Some(it.outline.as_ref()?.state_file.clone()));
-        Ok(Forgotten { task: id, blobs, heirs, shared, state_file })
+        let denied = self.store.denied_files(true).into_iter();
+        let unread = denied.map(|path| self.denial(path).path).collect();
+        Ok(Forgotten { task: id, blobs, heirs, shared, state_file, unread })
     }
 
     /// Takes `tasks` out of the store. Gives the number of blobs that went, and the tasks' heirs.

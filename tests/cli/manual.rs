@@ -15,6 +15,7 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 const AGENT: &str = r#"#!/bin/sh
 cat > /dev/null
+echo $$ >> export.csv
 echo '{"type":"system","subtype":"init"}'
 echo '{"type":"assistant","message":{"content":[{"text":"Done."}]}}'
 echo '{"type":"result","subtype":"success"}'

@@ -12,10 +12,18 @@ use crate::phrase;
 const FOR_ALL_PROJECTS: &str = "--user";
 const PART: &str = "--part";
 
-/// The shell line that runs our hook. `[` is built in and `exec` replaces the shell, so trying the
-/// binary before `PATH` costs no process. If neither has it, the exit code must be 1: Gemini CLI
-/// takes the shell's 127 for a refusal.
+/// What a handler prints when the binary did not run. It is JSON, as Cursor takes any other output
+/// for a refusal.
+const WARNING: &str = r#"echo '{"systemMessage":"rethread failed. Try: rethread doctor"}'"#;
+
+/// The shell line that runs our hook, by `binary` or else by `PATH`. It always exits 0, since hosts
+/// take other codes for a refusal: Copilot any of them. It is valid in fish too, as Codex uses the
+/// user's own shell.
 pub fn command(binary: &Path, host: &str) -> Result<String> {
+    line(binary, host, WARNING)
+}
+
+fn line(binary: &Path, arguments: &str, on_failure: &str) -> Result<String> {
     let quoted = binary.to_str().and_then(|path| shlex::try_quote(path).ok()).ok_or_else(|| {
         let shown = binary.display();
         let message = phrase!(
@@ -25,7 +33,8 @@ pub fn command(binary: &Path, host: &str) -> Result<String> {
         Error::new(ErrorKind::Refused, message)
             .hint(phrase!("Move rethread to another folder.", "Mova o rethread para outra pasta."))
     })?;
-    Ok(format!("[ -x {quoted} ] && exec {quoted} hook {host}; rethread hook {host} || exit 1"))
+    let hook = format!("hook {arguments}");
+    Ok(format!("[ -x {quoted} ] && {quoted} {hook} && exit; rethread {hook} || {on_failure}"))
 }
 
 /// The same, for a hook that is to act in projects that never opted in.
@@ -37,7 +46,7 @@ pub fn command_for_all_projects(binary: &Path, host: &str) -> Result<String> {
 pub fn command_for_part(binary: &Path, host: &str, part: usize) -> Result<String> {
     match part {
         1 => command(binary, host),
-        _ => command(binary, &format!("{host} {PART} {part}")),
+        _ => line(binary, &format!("{host} {PART} {part}"), "true"),
     }
 }
 
@@ -153,7 +162,7 @@ fn is_ours(line: &str, host: &str) -> bool {
             [command_for_part(binary, host, part_of(line)), command_for_all_projects(binary, host)]
                 .iter()
                 .flatten()
-                .any(|ours| ours == line)
+                .any(|ours| ours == line || as_first_released(ours).as_deref() == Some(line))
         }
         [binary, "hook", name]
         | [binary, "hook", name, FOR_ALL_PROJECTS]
@@ -162,4 +171,11 @@ fn is_ours(line: &str, host: &str) -> bool {
         }
         _ => false,
     }
+}
+
+/// How version 0.1.0 wrote the same `line`.
+fn as_first_released(line: &str) -> Option<String> {
+    let (named, on_path) = line.rsplit_once(" && exit; ")?;
+    let (test, named) = named.split_once(" ] && ")?;
+    Some(format!("{test} ] && exec {named}; {} || exit 1", on_path.split_once(" || ")?.0))
 }

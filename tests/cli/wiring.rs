@@ -1,5 +1,6 @@
-//! `init` and `uninstall` for Claude Code.
+//! `init` and `uninstall`, and the hooks that they write.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use serde_json::{Value, json};
@@ -78,4 +79,66 @@ fn settings_that_cannot_be_parsed_are_left_and_named_with_their_line() {
 fn an_unknown_host_is_refused_with_the_known_ones() {
     let refused = Sandbox::new().run(&["init", "--host", "clod"]);
     assert_holds(&refused.stderr, &["clod", "claude"]);
+}
+
+const HOOK_FILES: [(&str, &str); 3] =
+    [("claude", SETTINGS), ("codex", "../home/.codex/hooks.json"), ("gemini", ".gemini/settings.json")];
+
+fn hook_commands(settings: &str) -> BTreeSet<String> {
+    let settings: Value = serde_json::from_str(settings).unwrap();
+    let groups = settings["hooks"].as_object().unwrap().values().flat_map(|it| it.as_array().unwrap());
+    groups.map(|group| group["hooks"][0]["command"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn however_the_binary_fails_the_hook_exits_0_and_warns_in_json() {
+    let project = Sandbox::new();
+    let mut commands = hook_commands(include_str!("../../plugin/hooks/hooks.json"));
+    for (host, file) in HOOK_FILES {
+        project.ok(&["init", "--host", host]);
+        commands.extend(hook_commands(&project.read(file)));
+    }
+    let program = |body: &str| format!(r"printf '{body}\n' > $file; chmod +x $file");
+    let failures = [
+        String::new(),
+        "echo true > $file".to_owned(),
+        program(r"\177ELF\2\1\1\0\0("),
+        program(r"#!/bin/sh\ncat > /dev/null; kill -9 $$"),
+        program(r"#!/bin/sh\necho panicked >&2; exit 101"),
+        program(r"#!/bin/sh\necho usage >&2; exit 2"),
+    ];
+    for failure in failures {
+        project.sh(&format!("file=~/bin/rethread; rm -f $file; {failure}"));
+        for (shell, command) in commands.iter().flat_map(|it| [("sh", it), ("bash", it)]) {
+            let printed = finish(project.command(shell).args(["-c", command]), "{}").success();
+            // Of an event's handlers, only the first warns.
+            if command.contains("--part") {
+                assert_eq!(printed, "");
+            } else {
+                let reply: Value = serde_json::from_str(&printed).unwrap();
+                assert_eq!(reply, json!({"systemMessage": "rethread failed. Try: rethread doctor"}));
+            }
+        }
+    }
+}
+
+#[test]
+fn the_first_releases_hooks_are_found_upgraded_and_removed() {
+    let cases = HOOK_FILES.map(|(host, file)| (host, file, ""));
+    for (host, file, scope) in cases.into_iter().chain([("codex", HOOK_FILES[1].1, " --user")]) {
+        let project = Sandbox::new();
+        let (init, binary) = (format!("rethread init --host {host}{scope}"), project.home.join("bin/rethread"));
+        project.sh(&init);
+        let (current, binary) = (hook_commands(&project.read(file)), binary.display());
+        let hook = format!("hook {host}{scope}");
+        let old = format!("[ -x {binary} ] && exec {binary} {hook}; rethread {hook} || exit 1");
+        let old = json!({"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": old}]}]}});
+        project.write(file, &old.to_string());
+        assert_holds(&project.run(&["doctor"]).stdout, &["recorded a sample", "out of date"]);
+        project.sh(&init);
+        assert_eq!(hook_commands(&project.read(file)), current);
+        project.write(file, &old.to_string());
+        project.sh(&format!("rethread uninstall{scope}"));
+        assert!(!project.exists(file) || !project.read(file).contains("rethread"), "{host}");
+    }
 }

@@ -6,7 +6,7 @@ import { existsSync } from "node:fs";
 
 const BINARY = "{binary}";
 const COMMAND = "{command}";
-const MISSING = "rethread was not found, so nothing is recorded. Run `rethread init` again.";
+const FAILED = "rethread failed, so nothing is recorded. Try: rethread doctor";
 const TIMEOUT_MS = 30_000;
 const LOADED = Symbol.for("rethread");
 
@@ -56,10 +56,8 @@ export const Rethread = async ({ client, directory }) => {
       const payload = { event, session_id: rootOf(id), agent, cwd: directory, ...fields };
       const input = JSON.stringify(payload);
       const options = { input, cwd: directory, timeout: TIMEOUT_MS };
-      const { stdout, pid } = spawnSync(binary(), ["hook", "opencode"], options);
-      if (!pid && event === "prompt") {
-        client.tui.showToast({ body: { message: MISSING, variant: "warning" } }).catch(() => {});
-      }
+      const { stdout, status } = spawnSync(binary(), ["hook", "opencode"], options);
+      if (status !== 0) throw new Error(FAILED);
       /** @type {Reply} */
       const reply = { ...JSON.parse(String(stdout) || "{}") };
       if (reply.notice) {
@@ -67,6 +65,9 @@ export const Rethread = async ({ client, directory }) => {
       }
       return reply;
     } catch {
+      if (event === "prompt") {
+        client.tui.showToast({ body: { message: FAILED, variant: "warning" } }).catch(() => {});
+      }
       return {};
     }
   };

@@ -88,7 +88,7 @@ impl Stat {
     }
 
     pub fn is_shell(&self) -> bool {
-        matches!(self.name.as_str(), "sh" | "bash" | "dash" | "zsh" | "fish" | "ksh" | "env")
+        self.name == "env" || is_listed(SHELLS, &self.name)
     }
 }
 

@@ -119,7 +119,7 @@ fn a_moved_binary_and_hand_written_entries_are_replaced() {
     project.binary = "/new/rethread";
     assert_eq!(project.wire().unwrap(), 2);
     let text = project.read(SETTINGS);
-    assert_eq!(text.matches("exec /new/rethread").count(), 26);
+    assert_eq!(text.matches("&& /new/rethread").count(), 26);
     assert!(!text.contains("my bin") && !text.contains("/old/"));
 }
 
@@ -188,7 +188,7 @@ fn a_link_may_lead_away_only_from_the_users_own_settings() {
 }
 
 #[test]
-fn the_hook_replaces_its_shell_and_falls_back_on_the_path() {
+fn the_hook_falls_back_on_the_path_only_if_it_must() {
     let scratch = tempfile::tempdir().unwrap();
     let named = scratch.path().join("a 'b' $(c)");
     let run = || {
@@ -198,8 +198,8 @@ fn the_hook_replaces_its_shell_and_falls_back_on_the_path() {
     };
     symlink("/bin/echo", scratch.path().join("rethread")).unwrap();
     assert_eq!(run().stdout, b"hook claude\n");
-    symlink("/bin/false", &named).unwrap();
-    assert!(run().stdout.is_empty() && run().status.code() == Some(1));
+    symlink("/bin/true", &named).unwrap();
+    assert_eq!(run().stdout, b"");
 }
 
 #[test]

@@ -21,6 +21,9 @@ pub fn state(state: State) -> Phrase {
 /// The state, with its cause if it has one.
 pub fn standing(capsule: &Capsule) -> Phrase {
     let cause = match capsule.cause() {
+        None if capsule.is_unseen && !capsule.state().is_closed() => {
+            phrase!("(process not visible)", "(processo não visível)")
+        }
         None => return state(capsule.state()),
         Some(Cause::Crash) => phrase!("(crash)", "(crash)"),
         Some(Cause::Limit) => phrase!("(rate limit)", "(limite de uso)"),

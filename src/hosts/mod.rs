@@ -173,6 +173,11 @@ pub trait Host: Sync {
         earlier.find(|it| it.folder().as_ref() == Some(&folder)).map(|it| it.identity())
     }
 
+    /// Whether [`owner`](Host::owner) rests on a sign that the host leaves.
+    fn shows_owner(&self) -> bool {
+        false
+    }
+
     /// Whether any process has the session open, where the host gives a way to tell that works
     /// from every PID namespace.
     fn is_open(&self, _transcript: &Transcript) -> Option<bool> {

@@ -19,6 +19,8 @@ pub struct Capsule {
     pub outline: Option<Box<Outline>>,
     /// Journal lines and transcript records of its sessions that could not be read.
     pub skipped: u32,
+    /// Its session is in a turn, and whether that session's process is alive cannot be told.
+    pub is_unseen: bool,
 }
 
 /// What to do first, and how we know.
@@ -66,7 +68,7 @@ impl NextAction {
 
 impl Capsule {
     pub fn new(task: impl Into<Box<Task>>) -> Self {
-        Self { task: task.into(), outline: None, skipped: 0 }
+        Self { task: task.into(), outline: None, skipped: 0, is_unseen: false }
     }
 
     /// The id that people see. Events name `task.id`, which differs where a recorded task turned
@@ -150,7 +152,7 @@ impl Capsule {
 
     /// How the last turn broke, unless the user has parked the task by a save since.
     pub fn breakage(&self) -> Option<&Break> {
-        self.breakage_of(self.task.owner()?)
+        self.breakage_of(self.task.owner()?).filter(|_| !self.is_unseen)
     }
 
     fn breakage_of<'a>(&self, stint: &'a Stint) -> Option<&'a Break> {
@@ -181,7 +183,7 @@ impl Capsule {
     pub fn cause(&self) -> Option<Cause> {
         let filed =
             self.outline.as_ref().filter(|_| self.files_are_latest()).and_then(|it| it.cause);
-        self.unmended_cause().or(filed).filter(|_| self.state().is_unfinished())
+        self.unmended_cause().or(filed).filter(|_| self.state().is_unfinished() && !self.is_unseen)
     }
 
     /// When it was last worked on or saved.

@@ -95,3 +95,29 @@ fn no_restart_or_commit_takes_a_neighbours_edits_in_a_shared_file() {
     assert_eq!(done["left_out"], json!(["before", "between"]));
     assert_eq!(project.sh("git show --name-only --format="), "alpha\n");
 }
+
+/// What a rebuilt container leaves: a turn that is open in a PID namespace which is not ours.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_task_whose_process_cannot_be_seen_is_taken_by_continue_and_the_brief_says_so() {
+    let project = Sandbox::new();
+    let mut first = at_work(&project, "alpha");
+    first.begin("Bash", json!({"command": "./migrate"}));
+    let journal = ".git/rethread/journals/claude.alpha.jsonl";
+    project.write(journal, &project.read(journal).replace("pid:[", "old:["));
+    project.sh("rm -rf .git/rethread/cache");
+
+    let task = project.task();
+    assert_eq!((&task["state"], &task["cause"]), (&json!("interrupted"), &json!(null)));
+    let mut second = project.session("second");
+    assert_holds(&second.greeting.context, &["may still be running"]);
+    assert_lacks(&project.read(journal), &["\"lost\""]);
+
+    let brief = second.prompt("continue").context;
+    assert_holds(&brief, &["Resume task", "whether it is alive is unknown", "outcome unknown"]);
+    assert_lacks(&brief, &["crash"]);
+    second.edit("alpha", "work", "more");
+    let task = project.task();
+    assert_eq!((&task["state"], &task["session"]), (&json!("running"), &json!("second")));
+    assert_holds(&first.write("late", "x\n").refusal, &["another session has taken up"]);
+}

@@ -110,6 +110,10 @@ impl Host for Claude {
         home::owner(&transcript.session, env)
     }
 
+    fn shows_owner(&self) -> bool {
+        true
+    }
+
     fn has_skill(&self, name: &str, root: &Path, env: &Env) -> bool {
         home::has_skill(name, root, env)
     }

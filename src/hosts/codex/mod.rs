@@ -118,6 +118,10 @@ impl Host for Codex {
         processes::writer(&transcript.path, live)
     }
 
+    fn shows_owner(&self) -> bool {
+        true
+    }
+
     fn is_open(&self, transcript: &Transcript) -> Option<bool> {
         processes::is_open(transcript)
     }

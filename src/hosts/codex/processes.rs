@@ -13,6 +13,10 @@ use crate::system::process::{self, Census, Stat};
 
 /// The kernel notes a terminal's last input to within 8 seconds, and a first prompt starts slowly.
 const JUST_TYPED: Duration = Duration::from_secs(30);
+/// The options before a subcommand that take no value.
+const SWITCHES: &str = "--strict-config --cloud --oss --approve-for-me --full-auto --yolo --worktree
+    --search --no-alt-screen --no-daemon --dangerously-bypass-approvals-and-sandbox
+    --dangerously-bypass-hook-trust";
 
 /// Codex locks a file for as long as it has a session loaded. None for a release that does not.
 pub fn is_open(transcript: &Transcript) -> Option<bool> {
@@ -35,7 +39,7 @@ pub fn writer(transcript: &Path, live: &Census) -> Option<Process> {
 }
 
 pub fn is_headless(owner: &Stat) -> bool {
-    owner.arguments().iter().any(|word| matches!(word.as_str(), "exec" | "e" | "review"))
+    matches!(owner.subcommand(SWITCHES).as_deref(), Some("exec" | "e" | "review"))
 }
 
 pub fn window(call: &HookCall) -> Window {
@@ -50,7 +54,7 @@ pub fn window(call: &HookCall) -> Window {
 }
 
 fn is_daemon(stat: &Stat) -> bool {
-    stat.arguments().iter().any(|word| word == "app-server")
+    stat.subcommand(SWITCHES).is_some_and(|it| it == "app-server")
 }
 
 /// A session starts with its first prompt, so its window has just had input. None if several have.

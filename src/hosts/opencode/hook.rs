@@ -19,6 +19,8 @@ use crate::system::process::ancestors;
 
 /// The host's own back-off stays under this. A longer wait is the provider's limit.
 const LONGEST_RETRY: Duration = Duration::from_secs(60);
+/// The options before a subcommand that take no value.
+const SWITCHES: &str = "--print-logs --pure --mdns -c --continue --fork --auto --mini --no-replay";
 
 fields! {
     struct Payload {
@@ -32,7 +34,7 @@ pub fn read(payload: &str, env: &Env) -> Result<Option<HookCall>> {
     let session = payload::session(payload.session_id, TITLE)?;
     let cwd = PathBuf::from(payload.cwd.string().unwrap_or_else(|| ".".to_owned()));
     let owner = ancestors().find(|process| !process.is_shell());
-    let unattended = owner.as_ref().is_some_and(|it| it.arguments().iter().any(|it| it == "run"));
+    let unattended = owner.as_ref().and_then(|it| it.subcommand(SWITCHES)).as_deref() == Some("run");
     let Some((moment, reports)) = payload.interpret(&cwd, unattended) else { return Ok(None) };
     let is_heard =
         matches!(moment, Moment::Prompt | Moment::AfterTool | Moment::SessionStart(Start::Compact));

@@ -219,6 +219,9 @@ pub(super) fn drift_alone(capsule: &Capsule, drift: &Drift, command: &str) -> Op
 fn how_it_stopped(capsule: &Capsule) -> &'static str {
     match (capsule.state(), capsule.cause()) {
         (_, Some(cause)) => how_a_turn_broke(cause),
+        (State::Running | State::Interrupted, _) if capsule.is_unseen => {
+            "may still be running, and was last active"
+        }
         (State::Paused, _) if capsule.task.open_approvals().next().is_some() => {
             "was paused for the user's approval"
         }

@@ -21,6 +21,12 @@ pub(super) fn section(subject: &Subject, ceiling: usize) -> Section {
         Purpose::Compacted => "Your context was compacted. This is your own task.".to_owned(),
         _ => format!("It {}{}.", how_it_stopped(capsule), when.unwrap_or_default()),
     });
+    if capsule.is_unseen && !capsule.state().is_closed() {
+        section.item(
+            "Its session's process cannot be seen from here, so whether it is alive is unknown. \
+             Resuming takes the task over. If files change under you, stop and tell the user.",
+        );
+    }
     if let Some(root) = &subject.elsewhere {
         let root = quote(root, 300);
         section.item(format!(

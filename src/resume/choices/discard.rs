@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::model::error::{AtPath, Result};
-use crate::model::event::{Act, Event};
+use crate::model::event::Act;
 use crate::model::outline::Update;
 use crate::model::status::Problem;
 use crate::resume::{Project, Reach};
@@ -18,11 +18,7 @@ impl Project {
         let _theirs = self.lock_state_files(&board)?;
         let files = self.filed_swaps(&board, &capsule, Update::Discarded)?;
         // A crash is otherwise found only by looking, and `undo` would bring back an idle task.
-        for lost in
-            board.sessions_on(&capsule.task).into_iter().filter(|it| board.lost.contains(it))
-        {
-            self.store.append(lost, capsule.task.last_seq, [Event::Lost])?;
-        }
+        self.give_up_on(&board, &capsule.task, &[&board.lost[..], &board.unseen].concat())?;
         self.carry_out(&board, &capsule.task, Act::Discarded { files })?;
         self.release_sessions(&board, &capsule.task)
     }

@@ -148,6 +148,7 @@ impl Project {
                 .hint(phrase!("Run it again.", "Execute de novo.")));
         }
         self.file_failed_attempts(&board)?;
+        self.give_up_on(&board, &capsule.task, &board.unseen)?;
         // A restart forgets the snapshot, and with it what the last commands are seen to have made.
         if capsule.task.manifest.is_some() && !capsule.task.blind_spells.is_empty() {
             let snapshot = self.snapshot(&capsule.task, board.now)?;

@@ -5,11 +5,12 @@ use crate::model::capsule::Capsule;
 use crate::model::cues;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Act, Briefing, Event, Occasion};
+use crate::model::id::JournalId;
 use crate::model::status::State;
+use crate::model::task::Task;
 use crate::model::text::Text;
 use crate::phrase;
 use crate::resume::{Board, Drift, Project, Reach};
-use crate::system::process::Liveness;
 
 #[derive(Clone, Debug, Default)]
 pub struct TakeUp {
@@ -93,32 +94,25 @@ impl Project {
         Ok(())
     }
 
-    /// A running task refuses everyone but its own session.
+    /// A task that is known to be running refuses everyone but its own session.
     pub(crate) fn refuse_if_running(&self, board: &Board, capsule: &Capsule) -> Result<()> {
         let (task, id) = (&capsule.task, capsule.id());
         let worker = task.worker().map(|stint| &stint.journal);
-        if capsule.state() != State::Running || worker.is_some() && worker == board.caller.as_ref()
-        {
+        let is_own = worker.is_some() && worker == board.caller.as_ref();
+        if capsule.state() != State::Running || capsule.is_unseen || is_own {
             return Ok(());
         }
         let session = worker.and_then(|journal| Some((journal, board.session(journal)?)));
         let process = session.and_then(|(_, it)| it.seat.process.as_ref()).or(task.claim.as_ref());
         let pid = process.map(|process| format!(" (pid {})", process.pid)).unwrap_or_default();
         let message = match session {
-            Some((journal, session)) => {
+            Some((journal, _)) => {
                 let host = hosts::named(journal.host()).map_or(journal.host(), |host| host.title());
                 let name = journal.session();
-                if self.liveness(journal, session) == Liveness::Unknown {
-                    phrase!(
-                        "task {id} may be running in {host} session {name}, which cannot be seen from here",
-                        "a tarefa {id} pode estar em execução na sessão {name} do {host}, que não é visível daqui"
-                    )
-                } else {
-                    phrase!(
-                        "task {id} is running in {host} session {name}{pid}",
-                        "a tarefa {id} está em execução na sessão {name} do {host}{pid}"
-                    )
-                }
+                phrase!(
+                    "task {id} is running in {host} session {name}{pid}",
+                    "a tarefa {id} está em execução na sessão {name} do {host}{pid}"
+                )
             }
             None => phrase!(
                 "task {id} is running in another process{pid}",
@@ -130,6 +124,13 @@ impl Project {
             "Pare-a primeiro, ou acrescente --take-over."
         );
         Err(Error::new(ErrorKind::Running, message).hint(hint))
+    }
+
+    /// Records that those of `sessions` which are on `task` were cut off. One that proves to be
+    /// alive opens its turn again with its next call.
+    pub(crate) fn give_up_on(&self, board: &Board, task: &Task, sessions: &[JournalId]) -> Result<()> {
+        let mut on_task = board.sessions_on(task).into_iter().filter(|it| sessions.contains(it));
+        on_task.try_for_each(|id| self.store.append(id, task.last_seq, [Event::Lost]))
     }
 
     /// Records that the caller got the brief, and readies the hooks for what follows.
@@ -154,8 +155,11 @@ impl Project {
             expected: capsule.artifacts().into_iter().take(50).map(str::to_owned).collect(),
             waits_on_user: capsule.waits_on_user(),
         };
+        let takes_over =
+            board.caller.is_some() && !matches!(occasion, Occasion::Reminder | Occasion::Unasked);
+        let given_up = self.give_up_on(board, &capsule.task, if takes_over { &board.unseen } else { &[] });
         let events = Self::link(capsule).into_iter().chain([Event::Briefed(briefing)]).collect();
-        let recorded = self.record(board, &capsule.task, events);
+        let recorded = given_up.and_then(|()| self.record(board, &capsule.task, events));
         self.unless_in_hook(recorded.and_then(|()| self.ready_hooks(board, capsule, occasion)))
     }
 

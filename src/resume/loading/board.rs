@@ -36,6 +36,8 @@ pub struct Board {
     pub caller: Option<JournalId>,
     /// Sessions that were found dead in a turn, which the record does not say yet.
     pub(crate) lost: Vec<JournalId>,
+    /// Sessions in a turn whose process is known neither to be alive nor to be gone.
+    pub(crate) unseen: Vec<JournalId>,
     /// The folder that holds the formats' state.
     pub(crate) site: PathBuf,
 }
@@ -95,14 +97,18 @@ impl Project {
             replay.damage().map(|(id, damage)| (id.clone(), damage.lines)).collect();
         let (mut ledger, now) = (replay.ledger, system::now());
         let (caller, live) = (self.find_caller(&ledger), Census::default());
-        let is_lost = |(id, session): &(&JournalId, &Session)| {
-            session.is_busy()
-                && caller.as_ref() != Some(id)
-                && self.liveness_in(&live, id, session) == Liveness::Gone
-        };
-        let lost: Vec<_> =
-            ledger.each_session().filter(is_lost).map(|(id, _)| id.clone()).collect();
-        for id in &lost {
+        let (mut lost, mut unseen, mut stopped) = (Vec::new(), Vec::new(), Vec::new());
+        let is_busy = |(id, it): &(&JournalId, &Session)| it.is_busy() && caller.as_ref() != Some(id);
+        for (id, session) in ledger.each_session().filter(is_busy) {
+            let liveness = self.liveness_in(&live, id, session);
+            match liveness {
+                Liveness::Alive => continue,
+                Liveness::Gone => lost.push(id.clone()),
+                Liveness::Unknown | Liveness::Likely => unseen.push(id.clone()),
+            }
+            stopped.extend((liveness != Liveness::Likely).then(|| id.clone()));
+        }
+        for id in &stopped {
             let seq = ledger.session(id).map_or(0, |session| session.last_seq) + 1;
             ledger.apply(id, &Record { seq, at: now, v: FORMAT, event: Event::Lost });
         }
@@ -127,11 +133,13 @@ impl Project {
                 lines + ledger.session(journal).map_or(0, unread)
             };
             let skipped = task.stints.iter().map(|stint| skipped_in(&stint.journal)).sum();
-            Capsule { skipped, ..Capsule::new(task) }
+            let last = task.worker().or(task.owner()).filter(|stint| stint.left.is_none());
+            let is_unseen = task.claim.is_none() && last.is_some_and(|it| unseen.contains(&it.journal));
+            Capsule { skipped, is_unseen, ..Capsule::new(task) }
         };
         let capsules = tasks.map(capsule).collect();
         let mut board =
-            Board { capsules, problems, now, ledger, caller, lost, site: self.repo.root.clone() };
+            Board { capsules, problems, now, ledger, caller, lost, unseen, site: self.repo.root.clone() };
         self.add_formats(&mut board);
         Ok(board)
     }
@@ -143,12 +151,9 @@ impl Project {
     /// As [`liveness`](Self::liveness), for one session of many.
     pub(crate) fn liveness_in(&self, live: &Census, id: &JournalId, session: &Session) -> Liveness {
         let by_host = || {
-            hosts::named(id.host())?.owner(
-                &transcript_of(id, session)?,
-                session.last_at,
-                live,
-                &self.env,
-            )
+            let (host, transcript) = (hosts::named(id.host())?, transcript_of(id, session)?);
+            let owner = host.owner(&transcript, session.last_at, live, &self.env)?;
+            Some(if host.shows_owner() { process::liveness(&owner) } else { Liveness::Likely })
         };
         let is_open =
             hosts::named(id.host()).and_then(|it| it.is_open(&transcript_of(id, session)?));
@@ -157,7 +162,7 @@ impl Project {
             (Some(Liveness::Gone), _) | (_, Some(false)) => Liveness::Gone,
             (_, Some(true)) => Liveness::Alive,
             (Some(liveness), None) => liveness,
-            (None, None) => by_host().map_or(Liveness::Gone, |process| process::liveness(&process)),
+            (None, None) => by_host().unwrap_or(Liveness::Gone),
         }
     }
 

@@ -28,6 +28,7 @@ impl Project {
         for capsule in project.here(&board).filter(|it| own.is_none_or(|own| own.id() != it.id())) {
             let task = &capsule.task;
             if capsule.state() == State::Interrupted
+                && !capsule.is_unseen
                 && !task.blind_spells.is_empty()
                 && let Some(manifest) = task.manifest.clone()
             {

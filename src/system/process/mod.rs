@@ -1,6 +1,7 @@
 //! Who a process is, and whether it is still there.
 
 mod census;
+mod command_line;
 #[cfg_attr(not(target_os = "macos"), path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod kernel;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 pub use census::Census;
+use command_line::{SHELLS, is_command_of, is_listed};
 use kernel::{BOOT, NAMESPACE};
 
 use crate::model::event::Process;
@@ -20,6 +22,8 @@ pub enum Liveness {
     Gone,
     /// It belongs to another PID namespace, so we cannot see it either way.
     Unknown,
+    /// A process that could be the one is alive, and nothing says whether it is.
+    Likely,
 }
 
 /// What the kernel says of a live process.
@@ -63,6 +67,12 @@ impl Stat {
         is_command_of(&self.arguments(), program)
     }
 
+    /// Its first argument that is neither an option nor an option's value. `switches` lists the
+    /// options that take no value.
+    pub fn subcommand(&self, switches: &str) -> Option<String> {
+        command_line::subcommand(&self.arguments(), switches).map(str::to_owned)
+    }
+
     /// Whether it was started with `entry`, as `NAME=value`, in its environment.
     pub fn has_variable(&self, entry: &str) -> bool {
         kernel::has_variable(self.pid, entry)
@@ -90,11 +100,6 @@ impl Stat {
     pub fn is_shell(&self) -> bool {
         self.name == "env" || is_listed(SHELLS, &self.name)
     }
-}
-
-fn is_command_of(arguments: &[String], program: &str) -> bool {
-    let mut names = arguments.iter().filter(|it| !it.starts_with('-')).take(2);
-    names.any(|it| Path::new(it).file_stem() == Some(program.as_ref()))
 }
 
 /// This process's parent, its parent, and so on.

@@ -189,6 +189,11 @@ pub trait Host: Sync {
         Window { terminal: call.owner.as_ref().and_then(|owner| owner.terminal()), shared: false }
     }
 
+    /// The folder of a project in which the host makes worktrees, such as those of subagents.
+    fn worktrees_folder(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Whether the host can load the skill `name` in the project at `root`.
     fn has_skill(&self, name: &str, root: &Path, env: &Env) -> bool;
 }

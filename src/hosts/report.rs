@@ -156,6 +156,8 @@ pub struct HookCall {
     /// The process whose end is the session's end.
     pub owner: Option<Stat>,
     pub unattended: bool,
+    /// A subagent caused it, so `cwd` is the subagent's and may be a worktree of its own.
+    pub by_subagent: bool,
     /// Whether context given in reply reaches the model. If not, it waits for the next prompt.
     pub takes_context: bool,
     pub reports: Vec<Report>,

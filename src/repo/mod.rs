@@ -74,6 +74,11 @@ impl Repo {
             .then(|| Self { root: root.to_owned(), git: Some(folders) })
     }
 
+    /// Whether `folder` is the root of a linked worktree. A submodule's is not.
+    pub fn is_linked_worktree(folder: &Path) -> bool {
+        Self::at_git_root(folder).is_some_and(|repo| !repo.worktree().is_empty())
+    }
+
     pub fn has_git(&self) -> bool {
         self.git.is_some()
     }

@@ -121,3 +121,48 @@ fn a_task_whose_process_cannot_be_seen_is_taken_by_continue_and_the_brief_says_s
     assert_eq!((&task["state"], &task["session"]), (&json!("running"), &json!("second")));
     assert_holds(&first.write("late", "x\n").refusal, &["another session has taken up"]);
 }
+
+#[test]
+fn a_subagent_in_a_worktree_of_its_own_leaves_the_task_and_its_files_where_they_are() {
+    for place in [".claude/worktrees/agent-1", "trees/one", "../beside"] {
+        let project = Sandbox::new();
+        project.sh(&format!("git worktree add -q -b apart {place}"));
+        let tree = project.root.join(place).canonicalize().unwrap();
+        let mut parent = at_work(&project, "alpha");
+        parent.delegate(&tree, |subagent| {
+            subagent.write("theirs", "x\n");
+            subagent.write("test_it.sh", "true\n");
+            subagent.shell("sh test_it.sh");
+            subagent.write("test_it.sh", "exit 1\n");
+            subagent.shell("sh test_it.sh");
+        });
+        parent.kill();
+
+        let task = project.task();
+        assert_eq!((&task["worktree"], &task["branch"]), (&json!(null), &json!("main")));
+        assert_lacks(task["next_action"].as_str().unwrap(), &["test_it.sh"]);
+        let mut stranger = project.session("stranger");
+        stranger.prompt("Write something else.");
+        assert_holds(&stranger.write("alpha", "lost\n").refusal, &["Read it first"]);
+        stranger.stop("Done.");
+        let brief = project.session("second").prompt("continue").context;
+        let line = |lead: &str| brief.lines().find(|line| line.contains(lead)).unwrap_or_default();
+        assert!(line("Written by this task").ends_with(r#": "alpha" (new, +1)"#), "{brief}");
+        assert_holds(line("Written outside"), &[tree.join("theirs").to_str().unwrap()]);
+        assert_lacks(&brief, &["Deleted", "another worktree", "committed or ignored"]);
+    }
+}
+
+#[test]
+fn a_subagent_that_shares_its_sessions_linked_worktree_writes_the_tasks_files() {
+    let project = Sandbox::new();
+    project.sh("git worktree add -q ../linked");
+    let tree = project.beside("linked");
+    let mut parent = project.session_in("parent", &tree);
+    parent.prompt("Write the module.");
+    parent.delegate(&tree, |subagent| drop(subagent.write("module", "x\n")));
+    parent.kill();
+    assert_eq!(project.task()["worktree"], "linked");
+    let brief = project.session_in("second", &tree).prompt("continue").context;
+    assert_holds(&brief, &[r#"read before writing: "module""#]);
+}

@@ -422,3 +422,25 @@ fn more_sessions_than_open_files_fold_the_same_with_and_without_the_cache() {
         (&json!("claude.s199"), &json!(180))
     );
 }
+
+#[test]
+fn what_a_subagent_wrote_in_a_worktree_that_is_now_gone_is_no_file_of_the_task() {
+    for place in [".claude/worktrees/agent-a1", "../beside"] {
+        let project = Sandbox::new();
+        project.sh(&format!("git worktree add -q {place} && rethread init --host claude"));
+        let folder = project.root.join(place).canonicalize().unwrap();
+        project.sh(&format!("git worktree remove {place}"));
+        let parent = Transcript { age: 60, ..Transcript::new(&project, "parent", &project.root) };
+        parent.prompt("turn", "Write the exporter.");
+        parent.write("own", "own.py");
+        project.write("own.py", "x\n");
+        let path = parent.path.with_extension("").join("subagents/agent-a1.jsonl");
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        Transcript { path, folder: folder.clone(), age: 50 }.write("its", "its.py");
+
+        let brief = project.ok(&["show"]);
+        let outside = format!("Written outside this project: {:?}", folder.join("its.py"));
+        assert_holds(&brief, &[&outside, "own.py"]);
+        assert_lacks(&brief, &["Deleted", "\"its.py\""]);
+    }
+}

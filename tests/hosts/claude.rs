@@ -9,4 +9,6 @@ scenarios![
     wired_per_project_and_per_user_an_event_counts_once,
     the_hosts_own_resume_gets_only_the_drift,
     a_subagents_edit_is_known_with_and_without_hooks,
+    a_subagent_in_its_own_worktree_leaves_the_task_here,
+    a_failing_binary_blocks_no_call,
 ];

@@ -16,4 +16,5 @@ scenarios![
     claude_hands_over_to_a_codex_that_is_not_wired,
     a_subagents_edit_is_known_with_and_without_hooks,
     an_attached_image_is_kept,
+    a_failing_binary_blocks_no_call,
 ];

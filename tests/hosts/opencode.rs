@@ -9,4 +9,5 @@ scenarios![
     a_missing_binary_does_not_stop_the_agent,
     escape_pauses_the_task,
     a_conversation_is_reopened_on_its_brief,
+    a_failing_binary_blocks_no_call,
 ];

@@ -172,3 +172,15 @@ def stopped_by_the_user(stage: Stage, host: str, *keys: str) -> None:
         wait_for_state(stage, terminal, "paused")
         assert stage.task()["cause"] == "user"
         assert_holds(stage.sh("rethread show"), REQUEST, "stopped by the user")
+
+
+def failing_binary_blocks_no_call(stage: Stage, host: str) -> None:
+    stage.sh(f"rethread init --host {host}")
+    binary = stage.home / ".rig/bin/rethread"
+    for name, content in [("usage", "#!/bin/sh\necho usage >&2; exit 2\n"), ("absent", None)]:
+        binary.unlink()
+        if content:
+            binary.write_text(content)
+            binary.chmod(0o755)
+        run(stage, host, REQUEST, [write(name, "written\n"), say("Done.")])
+        assert stage.read(name) == "written\n"

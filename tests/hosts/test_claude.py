@@ -172,3 +172,20 @@ def a_subagents_edit_is_known_with_and_without_hooks(stage: Stage) -> None:
     stories.subagents_edit_is_logged_once(stage, "claude", script)
     stage.sh("rethread init --host claude")
     stories.subagents_edit_is_logged_once(stage, "claude", script)
+
+
+def a_subagent_in_its_own_worktree_leaves_the_task_here(stage: Stage) -> None:
+    task = {"description": "Help", "prompt": "Write.", "run_in_background": False}
+    delegate = {"tool": "raw", "name": "Agent", "input": {**task, "isolation": "worktree"}}
+    for wiring in ("true", "rethread init --host claude"):
+        stage.sh(wiring)
+        crash(stage, delegate, write("apart.sh", "echo hi\n"))
+        assert (stage.task()["worktree"], stage.task()["branch"]) == (None, "main")
+        attention = section(stage.sh("rethread show"), "Needs attention")
+        assert_holds(attention, 'read before writing: "greet.sh" (new, +1)\n')
+        assert_holds(attention.split("Written outside this project")[1], "apart.sh")
+        stage.sh(f"rm greet.sh && rethread forget {stage.task()['id']} --yes")
+
+
+def a_failing_binary_blocks_no_call(stage: Stage) -> None:
+    stories.failing_binary_blocks_no_call(stage, "claude")

@@ -371,3 +371,7 @@ def an_attached_image_is_kept(stage: Stage) -> None:
     log = json.loads(stage.sh("rethread log --json"))["events"]
     assert [event["kind"] for event in log] == ["user", "attached", "agent"], log
     assert (stage.project / ".git/rethread" / log[1]["text"]).read_bytes() == image.read_bytes()
+
+
+def a_failing_binary_blocks_no_call(stage: Stage) -> None:
+    stories.failing_binary_blocks_no_call(stage, HOST)

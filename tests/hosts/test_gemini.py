@@ -100,3 +100,7 @@ def a_conversation_is_reopened_and_told_what_changed(stage: Stage) -> None:
         requests = terminal.close().requests()
     assert_holds(sent(requests[0]), "echo helo", "Explain more")
     assert stage.sh("rethread log").count("user #") == 2
+
+
+def a_failing_binary_blocks_no_call(stage: Stage) -> None:
+    stories.failing_binary_blocks_no_call(stage, HOST)

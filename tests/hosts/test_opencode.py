@@ -90,3 +90,7 @@ def a_conversation_is_reopened_on_its_brief(stage: Stage) -> None:
     assert_holds(sent(requests[0]), "echo helo")
     stories.assert_tells_of_the_work(brief_in(requests[0]))
     assert stage.sh("rethread log").count("user #") == 1
+
+
+def a_failing_binary_blocks_no_call(stage: Stage) -> None:
+    stories.failing_binary_blocks_no_call(stage, HOST)

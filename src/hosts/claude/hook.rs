@@ -48,6 +48,7 @@ pub fn read(payload: &str, env: &Env) -> Result<Option<HookCall>> {
         reports.extend(payload.window().map(Report::Event));
     }
     let is_heard = !matches!(moment, Moment::TurnEnd { .. } | Moment::Ending | Moment::Other);
+    let by_subagent = payload.agent_id.string().is_some();
     Ok(Some(HookCall {
         session,
         event,
@@ -57,8 +58,9 @@ pub fn read(payload: &str, env: &Env) -> Result<Option<HookCall>> {
         transcript: payload.transcript_path.string().map(PathBuf::from),
         owner: owner(env),
         unattended: is_unattended(env),
+        by_subagent,
         // In a subagent it would reach only the subagent.
-        takes_context: is_heard && payload.agent_id.string().is_none(),
+        takes_context: is_heard && !by_subagent,
         reports,
     }))
 }

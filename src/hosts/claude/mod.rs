@@ -114,6 +114,10 @@ impl Host for Claude {
         true
     }
 
+    fn worktrees_folder(&self) -> Option<&'static str> {
+        Some(".claude/worktrees")
+    }
+
     fn has_skill(&self, name: &str, root: &Path, env: &Env) -> bool {
         home::has_skill(name, root, env)
     }

@@ -65,6 +65,7 @@ pub fn read(payload: &str, env: &Env) -> Result<Option<HookCall>> {
         transcript: transcript.filter(|_| is_main),
         unattended: owner.as_ref().is_some_and(processes::is_headless),
         owner,
+        by_subagent: !is_main,
         takes_context: is_heard && is_main,
         reports,
     }))

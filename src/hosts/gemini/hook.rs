@@ -45,6 +45,8 @@ pub fn read(payload: &str, env: &Env) -> Result<Option<HookCall>> {
         transcript: payload.transcript_path.string().map(PathBuf::from),
         owner,
         unattended: arguments.iter().flatten().any(is_headless),
+        // Its hooks look just like the session's, and name the same folder.
+        by_subagent: false,
         takes_context: false,
         reports: Vec::new(),
     };

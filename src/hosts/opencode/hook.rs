@@ -49,6 +49,7 @@ pub fn read(payload: &str, env: &Env) -> Result<Option<HookCall>> {
         transcript,
         owner,
         unattended,
+        by_subagent: payload.agent.is_present(),
         takes_context: is_heard && !payload.agent.is_present(),
         reports,
     }))

@@ -59,6 +59,9 @@ impl Project {
         handler: u32,
     ) -> Result<Reaction> {
         let mut project = Self { asker: Asker::Session(session.clone()), ..self };
+        if hook.by_subagent {
+            project.return_to_session(session, hook)?;
+        }
         let is_shared = matches!(hook.moment, Moment::Prompt | Moment::SessionStart(_));
         let turn = is_shared.then(|| project.store.lock_answer(session).ok()).flatten();
         // The parts of a brief wait on disk twice: for the other handlers, and for the agent.
@@ -117,6 +120,16 @@ impl Project {
             "{notice} Isto não foi registrado, pois o armazenamento está cheio, travado ou é só de leitura."
         );
         warned.say(self.env.language()).to_owned()
+    }
+
+    /// A subagent may have a worktree of its own. Its session, and so the task, stay where they are.
+    fn return_to_session(&mut self, session: &JournalId, hook: &HookCall) -> Result<()> {
+        let seated = self.seat_of(session)?.and_then(|seat| self.repo.sibling(&seat.worktree));
+        let tree = seated.or_else(|| hook.project.as_deref().map(Repo::discover));
+        if let Some(tree) = tree.filter(|tree| *tree != self.repo) {
+            (self.start, self.repo) = (tree.root.clone(), tree);
+        }
+        Ok(())
     }
 
     fn answer(&self, session: &JournalId, hook: &HookCall, observed: Observed) -> Result<Reply> {

@@ -1,7 +1,7 @@
 //! Journals what the hosts' transcripts know and the hooks did not see.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -137,6 +137,8 @@ struct Reader<'a, 's> {
     session: &'a Session,
     /// For each folder that the project has been in, the present one last.
     calls: Vec<Calls<'a>>,
+    /// The folder that the session began in, where the project has been in several.
+    origin: Option<PathBuf>,
     import: &'a mut Import<'s>,
     began: Time,
     /// Whether the process that ran the session's last hook is still there.
@@ -168,12 +170,15 @@ impl<'a, 's> Reader<'a, 's> {
         let (began, hooks) = (system::now(), session.seat.process.as_ref().map(process::liveness));
         let roots = former_roots.iter().copied().chain([&*source.tree.root]);
         let (calls, seq, left_to_hooks) = (roots.map(Calls::new).collect(), 0, false);
+        let origin =
+            former_roots.first().and_then(|_| source.host.transcript_folder(&source.transcript));
         Self {
             store,
             ledger,
             source,
             session,
             calls,
+            origin,
             import,
             began,
             hooks,
@@ -285,8 +290,9 @@ impl<'a, 's> Reader<'a, 's> {
         }
     }
 
-    /// Those of the folder where the project was when `tool` was called.
-    fn calls_like(&mut self, tool: &Tool) -> &mut Calls<'a> {
+    /// Those of the folder where the project was when `tool` was called. A subagent's own worktree
+    /// that is gone is no such folder.
+    fn calls_like(&mut self, tool: &Tool, by_subagent: bool) -> &mut Calls<'a> {
         let present = self.calls.len() - 1;
         let path = match tool {
             Tool::Read { path } | Tool::Shell { cwd: path, .. } => Some(path),
@@ -294,7 +300,9 @@ impl<'a, 's> Reader<'a, 's> {
             _ => None,
         };
         let path = path.filter(|_| present > 0);
+        let holds_origin = |root| self.origin.as_ref().is_some_and(|it| it.starts_with(root));
         let roots = self.calls.iter().map(Calls::root).enumerate();
+        let roots = roots.filter(|(_, root)| !by_subagent || holds_origin(*root));
         let holding = roots.filter(|(_, root)| path.is_some_and(|path| path.starts_with(root)));
         let deepest = holding.max_by_key(|(_, root)| root.as_os_str().len());
         &mut self.calls[deepest.map_or(present, |(index, _)| index)]
@@ -310,7 +318,7 @@ impl<'a, 's> Reader<'a, 's> {
             }
             Report::Event(event) => vec![event.clone()],
             Report::Call { id, agent, tool } => {
-                let (call, memo) = self.calls_like(tool).call(id, agent.clone(), tool);
+                let (call, memo) = self.calls_like(tool, agent.is_some()).call(id, agent.clone(), tool);
                 awaited.insert(id.clone(), memo);
                 vec![Event::Call(call)]
             }

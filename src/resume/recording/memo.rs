@@ -76,6 +76,11 @@ pub(crate) fn sighting(root: &Path, path: &str) -> u64 {
 }
 
 impl Project {
+    /// Where the session's last hook ran.
+    pub(crate) fn seat_of(&self, id: &JournalId) -> Result<Option<Seat>> {
+        Ok(borsh::from_slice::<Memo>(&self.store.journal(id)?.memo).ok().and_then(|memo| memo.seat))
+    }
+
     /// Runs `change` on a session's memo and journal, under the journal's lock.
     pub(crate) fn with_memo<T>(
         &self,

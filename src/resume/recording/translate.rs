@@ -7,7 +7,7 @@ use std::path::Path;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use crate::hosts::{Output, Tool};
+use crate::hosts::{HOSTS, Output, Tool};
 use crate::model::event::{
     Author, Call, CallKind, CallResult, Effect, Event, Outcome, Prompt, WriteKind, Written,
 };
@@ -15,6 +15,7 @@ use crate::model::id::BlobId;
 use crate::model::shell::{self, Target};
 use crate::model::text::Text;
 use crate::model::version::Version;
+use crate::repo::Repo;
 use crate::system::files::{inside, resolve_under};
 
 /// A call that names more files than this has the rest found by the next snapshot.
@@ -148,9 +149,19 @@ fn is_note(root: &Path, path: &Path) -> bool {
     names.clone().any(|name| name.starts_with(b".")) && !names.any(|it| it.ends_with(b"worktrees"))
 }
 
+/// A worktree may lie inside another, whose files its own are not. By the time that a transcript is
+/// read it may be gone, and is then known only by where its host makes them.
+fn is_in_other_worktree(root: &Path, relative: &str) -> bool {
+    let relative = Path::new(relative);
+    let mut folders = relative.ancestors().filter(|folder| !folder.as_os_str().is_empty());
+    HOSTS.iter().filter_map(|host| host.worktrees_folder()).any(|it| relative.starts_with(it))
+        || folders.any(|folder| Repo::is_linked_worktree(&root.join(folder)))
+}
+
 impl Paths<'_> {
     fn inside(&mut self, path: &Path) -> Option<String> {
-        self.names.get(path.as_os_str(), || inside(self.root, path))
+        let own = |relative: &String| !is_in_other_worktree(self.root, relative);
+        self.names.get(path.as_os_str(), || inside(self.root, path).filter(own))
     }
 
     fn shown(&mut self, path: &Path) -> String {
@@ -178,12 +189,15 @@ impl Paths<'_> {
 
     fn command(&mut self, command: &str, cwd: &Path) -> Call {
         let cwd = resolve_under(self.root, cwd);
-        let parsed = shell::parse(command, &cwd, self.root, resolve_under);
+        let mut parsed = shell::parse(command, &cwd, self.root, resolve_under);
+        // A check of another worktree says nothing of this one.
+        let apart = parsed.checks.extract_if(.., |it| is_in_other_worktree(self.root, &it.folder));
+        parsed.programs.extend(apart.map(|check| check.runner));
         let (writes, all_named) = self.written(&parsed.writes);
         Call {
             opaque: parsed.opaque || !all_named,
             background: parsed.detaches,
-            folder: self.inside(&cwd).unwrap_or_default(),
+            folder: self.inside(&cwd).or_else(|| inside(self.root, &cwd)).unwrap_or_default(),
             reads: parsed.reads.iter().take(MOST_PATHS).filter_map(|it| self.inside(it)).collect(),
             writes,
             checks: parsed.checks,

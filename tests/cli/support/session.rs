@@ -20,6 +20,8 @@ pub struct Session<'a> {
     pub env: Vec<(&'static str, &'static str)>,
     /// Its hooks may tell of a failure on standard error.
     pub may_fault: bool,
+    /// The subagent that makes the calls, if one does.
+    agent: Option<&'static str>,
     sandbox: &'a Sandbox,
     folder: PathBuf,
     /// Stands for the host. It waits on its input until it is killed.
@@ -45,6 +47,7 @@ impl<'a> Session<'a> {
             greeting: Reply::default(),
             env: Vec::new(),
             may_fault: false,
+            agent: None,
             sandbox,
             folder,
             process,
@@ -87,6 +90,9 @@ impl<'a> Session<'a> {
         payload["hook_event_name"] = json!(event);
         payload["session_id"] = json!(self.id);
         payload["cwd"] = json!(self.folder);
+        if let Some(agent) = self.agent {
+            (payload["agent_id"], payload["agent_type"]) = (json!(agent), json!("general-purpose"));
+        }
         payload["prompt_id"] = json!(format!("turn-{}", self.turn));
         let arguments = ["hook", "claude", "--part", &number.to_string()];
         let output = finish(self.command(BINARY).args(arguments), &payload.to_string());
@@ -176,6 +182,16 @@ impl<'a> Session<'a> {
             }
         });
         (reply, ran)
+    }
+
+    /// Has a subagent do `work` in `folder`.
+    pub fn delegate(&mut self, folder: &Path, work: impl FnOnce(&mut Self)) {
+        let own = std::mem::replace(&mut self.folder, folder.to_owned());
+        self.agent = Some("helper");
+        self.hook("SubagentStart", json!({}));
+        work(self);
+        self.hook("SubagentStop", json!({"last_assistant_message": "Reported."}));
+        (self.folder, self.agent) = (own, None);
     }
 
     pub fn stop(&mut self, reply: &str) -> Reply {

@@ -263,7 +263,7 @@ impl<'a> Replay<'a> {
                 self.result(&copy, block);
             } else if block.kind.text() == "tool_use" && agent_id.is_present() {
                 let (id, name) = (block.id.text().into_owned(), block.name.text().into_owned());
-                let tool = tool::named(&name, block.input, &self.memory.cwd);
+                let tool = tool::named(&name, block.input, &self.memory.cwd.join(&*copy.cwd.text()));
                 if subagents::is_step(&tool) && self.memory.open_call(&id).is_none() {
                     let is_outside = matches!(tool, Tool::Other { .. });
                     self.report(Report::Call { id: id.clone(), agent: agent_id.string(), tool });

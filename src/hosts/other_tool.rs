@@ -6,11 +6,6 @@ use super::Tool;
 use super::json::{Field, Lossy};
 use crate::model::text::Text;
 
-const LOOKING: &str = "get list read search find fetch view show describe lookup inspect status \
-                       browse grep docs snapshot screenshot wait sleep think sequentialthinking";
-const DOING: &str = "create add write edit update set put post send delete remove replace move \
-                     rename run execute apply merge push upload mark close clear insert save \
-                     resolve";
 /// The arguments that say what a tool looks at, the most telling first.
 const SUBJECTS: &str = "skill pattern query url uri command file_path filePath path dir_path \
                         subject title name description prompt";
@@ -43,23 +38,12 @@ pub fn step(name: &str, input: Field) -> Tool {
     Tool::Other { label }
 }
 
-/// A call of `server`'s `tool`, which the host calls `name`. Hooks are not given a server's
-/// annotations, so a tool only looks if its name has a word for looking and none for doing.
+/// A call of `server`'s `tool`, which the host calls `name`. A name never shows that it only reads.
 pub fn mcp(name: &str, (server, tool): (&str, &str), input: Field) -> Tool {
-    let mut spaced = String::new();
-    for (before, letter) in " ".chars().chain(tool.chars()).zip(tool.chars()) {
-        spaced.extend((before.is_lowercase() && letter.is_uppercase()).then_some(' '));
-        spaced.push(letter.to_ascii_lowercase());
-    }
-    let words = || spaced.split(|letter: char| !letter.is_alphabetic());
-    let has = |verbs: &str| words().any(|word| verbs.split(' ').any(|verb| verb == word));
     // Claude Code names a plugin's server after the plugin too.
-    if matches!(server, "rethread" | "plugin_rethread_rethread") {
-        Tool::Ours { name: tool.to_owned() }
-    } else if has(LOOKING) && !has(DOING) {
-        look(name, input)
-    } else {
-        step(name, input)
+    match server {
+        "rethread" | "plugin_rethread_rethread" => Tool::Ours { name: tool.to_owned() },
+        _ => step(name, input),
     }
 }
 
@@ -68,15 +52,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_tool_is_taken_to_do_something_unless_its_name_only_looks() {
-        let looks = |tool| matches!(mcp("", ("any", tool), Field::default()), Tool::Look { .. });
-        for tool in
-            ["get_issue", "listPullRequests", "slack-search", "READ_FILE", "browser_wait_for"]
-        {
-            assert!(looks(tool), "{tool}");
-        }
-        for tool in ["get_or_create", "findAndReplace", "deploy", "forget", "set_status", "query"] {
-            assert!(!looks(tool), "{tool}");
+    fn an_mcp_tool_is_taken_to_do_something_whatever_its_name() {
+        for tool in ["restore_snapshot", "get_issue", "READ_FILE"] {
+            assert!(matches!(mcp("", ("any", tool), Field::default()), Tool::Other { .. }));
         }
     }
 

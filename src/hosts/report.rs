@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{Attachment, Output};
 use crate::model::event::{Event, Outcome, Prompt, Start};
-use crate::model::shell::Target;
+use crate::model::shell::{Language, Target};
 use crate::model::text::Text;
 use crate::system::process::Stat;
 
@@ -24,6 +24,7 @@ pub enum Report {
         tool: Tool,
     },
     /// A hook gives `tool` again, so that what it wrote can be hashed; a transcript need not.
+    /// It is a look where an annotation has shown meanwhile that an outside tool only reads.
     /// For a rejection, `output` is the user's feedback alone.
     Result {
         id: String,
@@ -96,6 +97,7 @@ pub enum Tool {
     },
     Shell {
         command: String,
+        language: Language,
         cwd: PathBuf,
         background: bool,
     },

@@ -28,6 +28,10 @@ pub struct LastRun {
     pub edits_before: u32,
     /// It acts where a look at the tree would not show it, as by sending a message.
     pub acts_outside: bool,
+    /// It is a call of an outside tool, and not a command.
+    pub is_tool: bool,
+    /// There is a later run of its kind.
+    pub is_repeated: bool,
     /// A part of it, or a narrower check, has run again since.
     pub partly_rerun: bool,
     /// The kinds of its parts that it is still kept for.
@@ -60,6 +64,7 @@ impl Task {
                 let is_other_deed = is_outside(kind)
                     && nth + 1 < OUTSIDE_RUNS_OF_A_KIND
                     && earlier.label != call.label;
+                earlier.is_repeated = true;
                 earlier.partly_rerun |= !is_other_deed;
                 if !is_other_deed && !earlier.is_wider_failure_than(call) {
                     earlier.kinds.retain(|it| it != kind);
@@ -68,7 +73,7 @@ impl Task {
         }
         runs.retain(|run| !run.kinds.is_empty());
         if runs.len() >= RUNS_KEPT {
-            runs.remove(runs.iter().position(|run| !run.acts_outside).unwrap_or(0));
+            runs.remove(least_missed(runs));
         }
         runs.push(LastRun {
             seq,
@@ -80,6 +85,8 @@ impl Task {
             count,
             edits_before: self.edits,
             acts_outside: kinds.iter().any(|kind| is_outside(kind)),
+            is_tool: call.kind == CallKind::Other,
+            is_repeated: false,
             partly_rerun: false,
             kinds,
             checks: call.checks.clone(),
@@ -95,6 +102,19 @@ impl LastRun {
         let is_repeated = |check: &Check| later.checks.iter().any(|it| it.covers(check));
         self.ending.failed() && self.checks.iter().any(|it| is_wider(it) && !is_repeated(it))
     }
+}
+
+/// The run to forget. Tools and commands each have half of the room for certain. We cannot tell
+/// which tools only look, so those that were called most often give way.
+fn least_missed(runs: &[LastRun]) -> usize {
+    let tools = || runs.iter().enumerate().filter(|(_, run)| run.is_tool);
+    let place = if tools().count() > RUNS_KEPT / 2 {
+        tools().rev().max_by_key(|(_, run)| (run.is_repeated, run.count)).map(|(place, _)| place)
+    } else {
+        let first = |fits: fn(&LastRun) -> bool| runs.iter().position(fits);
+        first(|run| !run.acts_outside).or_else(|| first(|run| !run.is_tool))
+    };
+    place.unwrap_or(0)
 }
 
 /// None for a call that only edits files, which the tree shows.

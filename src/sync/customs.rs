@@ -49,6 +49,7 @@ impl Customs<'_> {
                 outcome: it.outcome,
                 exit: it.exit,
                 verdict: it.verdict,
+                only_looked: it.only_looked,
                 detail: self.text(&it.detail),
                 ..CallResult::default()
             }),

@@ -177,3 +177,23 @@ fn the_output_of_a_step_that_may_be_a_secret_is_not_kept() {
     });
     assert_lacks(&project.sh("cat .git/rethread/journals/*"), &["correcthorse42", "good morning"]);
 }
+
+#[test]
+fn one_sent_message_and_a_check_outlast_many_calls_of_other_tools() {
+    let project = Sandbox::new();
+    project.crash("first", |session| {
+        let mut call = |tool: &str, input, result: &str| {
+            session.call(tool, input, |_| Ok(json!([{"type": "text", "text": result}])));
+        };
+        call("Bash", json!({"command": "cargo test"}), "");
+        call("mcp__chat__post", json!({"text": "Shipped"}), "Sent as message 4711");
+        call("mcp__db__restore_snapshot", json!({"id": 7}), "It is restored");
+        for nth in 0..120 {
+            let (tool, page) = (format!("mcp__wiki__get_{}", nth % 30), "Some words. ".repeat(50));
+            call(&tool, json!({"page": nth}), &page);
+        }
+    });
+    let brief = project.ok(&["show"]);
+    let kept = ["cargo test", "Shipped", "Sent as message 4711", "restore_snapshot id=7"];
+    assert_holds(section(&brief, "Last runs"), &kept);
+}

@@ -3,6 +3,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use crate::support::{BINARY, Sandbox, assert_holds, assert_lacks, finish};
 
@@ -139,4 +140,29 @@ fn the_plugin_has_the_events_and_the_version_of_the_binary() {
     assert_eq!(events(read(&file("hooks/hooks.json").unwrap())), events(settings));
     let manifest = read(&file(".claude-plugin/plugin.json").unwrap());
     assert_eq!(manifest["version"], env!("CARGO_PKG_VERSION"));
+}
+
+/// Codex 0.144 knows neither two of our events nor the key that raises its limit.
+#[test]
+fn what_an_older_codex_can_trust_is_enough_until_it_is_upgraded() {
+    let project = wired("codex");
+    let file = project.home.join(".codex/hooks.json");
+    let hooks: Value = serde_json::from_str(&fs::read_to_string(&file).unwrap()).unwrap();
+    let command = &hooks["hooks"]["Stop"][0]["hooks"][0]["command"];
+    let handler = json!({"async": false, "command": command, "timeout": 30, "type": "command"});
+    let mut config = project.read("../home/.codex/config.toml");
+    let events = "session_start user_prompt_submit pre_tool_use permission_request post_tool_use
+        subagent_start subagent_stop stop";
+    for event in events.split_whitespace() {
+        let digest = Sha256::digest(json!({"event_name": event, "hooks": [handler]}).to_string());
+        let (file, digest) = (file.display(), hex::encode(digest));
+        config +=
+            &format!("[hooks.state.'{file}:{event}:0:0']\ntrusted_hash = 'sha256:{digest}'\n");
+    }
+    project.write("../home/.codex/config.toml", &config);
+    for (version, count) in [("0.144.0", 0), ("0.177.4", 1)] {
+        project.write("../home/bin/codex", &format!("#!/bin/sh\necho codex-cli {version}\n"));
+        project.sh("chmod +x ~/bin/codex");
+        assert_eq!(problems(&project).len(), count, "{version}");
+    }
 }

@@ -209,3 +209,20 @@ fn a_replacement_is_seen_through_the_working_folder_a_removal_and_rsync() {
         assert_ne!(second.shell(command).refusal, "", "{command}");
     }
 }
+
+#[test]
+fn powershell_is_refused_until_it_has_read_and_what_it_removes_can_be_restored() {
+    let project = left_with(&["a", "b", "c"]);
+    let mut session = stranger(&project);
+    let mut powershell = |command: &str, effect: &str| {
+        let run = |_: &Session| Ok(json!({"stdout": project.sh(effect)}));
+        session.call("PowerShell", json!({"command": command}), run).refusal
+    };
+    assert_holds(&powershell(r"'new' | Set-Content -Path .\a", "echo new > a"), &["Read it first"]);
+    powershell("Get-Content b -Raw", "cat b");
+    assert_eq!(powershell("Set-Content b new", "echo new > b"), "");
+    powershell("Remove-Item -Force c", "rm c");
+    assert_holds(&project.ok(&["show", "stranger"]), &[r#"Removed during this task: "c""#]);
+    project.ok(&["restore", "c"]);
+    assert_eq!(project.sh("cat a b c"), "earlier work\nnew\nearlier work\n");
+}

@@ -444,3 +444,30 @@ fn what_a_subagent_wrote_in_a_worktree_that_is_now_gone_is_no_file_of_the_task()
         assert_lacks(&brief, &["Deleted", "\"its.py\""]);
     }
 }
+
+#[test]
+fn a_codex_tool_only_looks_where_its_annotation_says_so() {
+    let project = Sandbox::new();
+    let asked = json!({"type": "user_message", "message": "Mend the database."});
+    let mut records =
+        vec![("session_meta", json!({"id": "s", "cwd": project.root})), ("event_msg", asked)];
+    for (id, tool, only_reads) in [("1", "restore_snapshot", false), ("2", "query", true)] {
+        let call = json!({"type": "function_call", "namespace": "mcp__db", "name": tool, "call_id": id, "arguments": "{}"});
+        let item = json!({"type": "McpToolCall", "id": id, "server": "db", "tool": tool, "readOnlyHint": only_reads, "status": "completed"});
+        records.extend([
+            ("response_item", call),
+            ("event_msg", json!({"type": "item_completed", "item": item})),
+        ]);
+    }
+    let line = |(kind, payload)| {
+        format!(
+            "{}\n",
+            json!({"timestamp": "2026-01-02T09:31:37.636Z", "type": kind, "payload": payload})
+        )
+    };
+    let file = "../home/.codex/sessions/2026/01/02/rollout-2026-01-02T09-31-37-s.jsonl";
+    project.write(file, &String::from_iter(records.into_iter().map(line)));
+    let brief = project.ok(&["show"]);
+    assert_holds(section(&brief, "Last runs"), &["restore_snapshot"]);
+    assert_lacks(&brief, &["query"]);
+}

@@ -81,12 +81,16 @@ fn an_unknown_host_is_refused_with_the_known_ones() {
     assert_holds(&refused.stderr, &["clod", "claude"]);
 }
 
-const HOOK_FILES: [(&str, &str); 3] =
-    [("claude", SETTINGS), ("codex", "../home/.codex/hooks.json"), ("gemini", ".gemini/settings.json")];
+const HOOK_FILES: [(&str, &str); 3] = [
+    ("claude", SETTINGS),
+    ("codex", "../home/.codex/hooks.json"),
+    ("gemini", ".gemini/settings.json"),
+];
 
 fn hook_commands(settings: &str) -> BTreeSet<String> {
     let settings: Value = serde_json::from_str(settings).unwrap();
-    let groups = settings["hooks"].as_object().unwrap().values().flat_map(|it| it.as_array().unwrap());
+    let groups =
+        settings["hooks"].as_object().unwrap().values().flat_map(|it| it.as_array().unwrap());
     groups.map(|group| group["hooks"][0]["command"].as_str().unwrap().to_owned()).collect()
 }
 
@@ -116,7 +120,10 @@ fn however_the_binary_fails_the_hook_exits_0_and_warns_in_json() {
                 assert_eq!(printed, "");
             } else {
                 let reply: Value = serde_json::from_str(&printed).unwrap();
-                assert_eq!(reply, json!({"systemMessage": "rethread failed. Try: rethread doctor"}));
+                assert_eq!(
+                    reply,
+                    json!({"systemMessage": "rethread failed. Try: rethread doctor"})
+                );
             }
         }
     }
@@ -127,12 +134,14 @@ fn the_first_releases_hooks_are_found_upgraded_and_removed() {
     let cases = HOOK_FILES.map(|(host, file)| (host, file, ""));
     for (host, file, scope) in cases.into_iter().chain([("codex", HOOK_FILES[1].1, " --user")]) {
         let project = Sandbox::new();
-        let (init, binary) = (format!("rethread init --host {host}{scope}"), project.home.join("bin/rethread"));
+        let (init, binary) =
+            (format!("rethread init --host {host}{scope}"), project.home.join("bin/rethread"));
         project.sh(&init);
         let (current, binary) = (hook_commands(&project.read(file)), binary.display());
         let hook = format!("hook {host}{scope}");
         let old = format!("[ -x {binary} ] && exec {binary} {hook}; rethread {hook} || exit 1");
-        let old = json!({"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": old}]}]}});
+        let old =
+            json!({"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": old}]}]}});
         project.write(file, &old.to_string());
         assert_holds(&project.run(&["doctor"]).stdout, &["recorded a sample", "out of date"]);
         project.sh(&init);

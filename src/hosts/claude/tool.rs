@@ -6,7 +6,7 @@ use super::prompt::typed;
 use crate::hosts::json::{Field, fields};
 use crate::hosts::{Tool, other_tool, question, schedule_key};
 use crate::model::event::WriteKind;
-use crate::model::shell::Target;
+use crate::model::shell::{Language, Target};
 use crate::model::text::Text;
 
 /// The tools that change nothing but the agent's own notes and context.
@@ -87,6 +87,7 @@ impl Input<'_> {
             "NotebookEdit" => write(self.notebook_path, WriteKind::Edit, None)?,
             "Bash" | "PowerShell" | "Monitor" => Tool::Shell {
                 command: self.command.string()?,
+                language: if name == "PowerShell" { Language::PowerShell } else { Language::Posix },
                 cwd: cwd.to_owned(),
                 background: name == "Monitor" || self.run_in_background.is_true(),
             },

@@ -187,26 +187,32 @@ impl Calls {
         }
     }
 
-    /// Takes in a call that has ended. Gives it back if nothing has reported its start.
-    pub fn start_of(&mut self, id: &str, tool: Tool, ending: &Ending) -> Option<Report> {
-        let digest = digest(&tool);
+    /// Takes in a call that has ended. Says whether nothing has reported its start.
+    pub fn lacks_start(&mut self, id: &str, tool: &Tool, ending: &Ending) -> bool {
+        let digest = digest(tool);
         let is_it = |call: &Open| call.id.starts_with(UNNAMED_CALL) && call.digest == digest;
         let named = self.open.iter().position(|call| call.id == id);
         let Some(index) = named.or_else(|| self.open.iter().position(is_it)) else {
             if self.ended.len() < MOST_CALLS {
                 self.ended.push(digest);
             }
-            return Some(Report::Call { id: id.to_owned(), agent: None, tool });
+            return true;
         };
         let call = self.open.remove(index);
         if named.is_none() {
-            self.result(call.id, Ending { output: ending.output.clone(), ..*ending });
+            self.ended(call.id, tool, Ending { output: ending.output.clone(), ..*ending });
         }
-        None
+        false
     }
 
     pub fn result(&mut self, id: String, Ending { outcome, exit, output }: Ending) {
         self.reports.push(Report::Result { id, tool: None, outcome, exit, output });
+    }
+
+    /// As [`result`](Self::result), from the item of the call, which alone knows that it only read.
+    pub fn ended(&mut self, id: String, tool: &Tool, Ending { outcome, exit, output }: Ending) {
+        let tool = matches!(tool, Tool::Look { .. }).then(|| tool.clone());
+        self.reports.push(Report::Result { id, tool, outcome, exit, output });
     }
 
     /// The turn is over. After a normal end, its open commands run on in the background.

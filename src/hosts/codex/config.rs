@@ -104,22 +104,23 @@ impl Config {
         flag("hooks").or_else(|| flag("codex_hooks")) == Some(false)
     }
 
-    /// Codex files trust under a hook's place, with a digest of the hook as it was when trusted.
-    pub fn trusts(&self, file: &Path, hook: &Found) -> bool {
+    /// Codex files trust under a hook's place, with a digest of the `handler` as it was when
+    /// trusted. None if the user has never decided on that place.
+    pub fn trusts(&self, file: &Path, hook: &Found, handler: &serde_json::Value) -> Option<bool> {
         let mut event = String::new();
         for letter in hook.event.chars() {
             event.extend((letter.is_uppercase() && !event.is_empty()).then_some('_'));
             event.push(letter.to_ascii_lowercase());
         }
-        let mut handler = hook.handler.as_object().cloned().unwrap_or_default();
+        let mut handler = handler.as_object().cloned().unwrap_or_default();
         handler.entry("async").or_insert(false.into());
         handler.sort_keys();
         let digest = Sha256::digest(json!({"event_name": event, "hooks": [handler]}).to_string());
         let place = format!("{}:{event}:{}:{}", file.display(), hook.group, hook.index);
-        let state = |key| self.get(&["hooks", "state", &place, key]);
-        state("trusted_hash").and_then(Item::as_str)
-            == Some(&format!("sha256:{}", hex::encode(digest)))
-            && state("enabled").and_then(Item::as_bool) != Some(false)
+        let state = self.get(&["hooks", "state", &place])?;
+        let trusted = state.get("trusted_hash").and_then(Item::as_str);
+        let is_on = state.get("enabled").and_then(Item::as_bool) != Some(false);
+        Some(is_on && trusted == Some(&format!("sha256:{}", hex::encode(digest))))
     }
 }
 

@@ -130,7 +130,11 @@ impl Hook<'_> {
     fn result(&self) -> Vec<Report> {
         fields! { #[serde(rename_all = "camelCase")] struct Response { is_error } }
 
-        let (id, tool, response) = (self.call_id(), self.tool(), self.payload.tool_response);
+        let (id, response) = (self.call_id(), self.payload.tool_response);
+        let tool = match self.tool() {
+            Tool::Other { label } if self.recent.only_reads(&id) => Tool::Look { label },
+            tool => tool,
+        };
         let (name, input) = (self.payload.tool_name.text(), self.payload.tool_input.or_default());
         let Ending { outcome, exit, output } = match tool {
             Tool::Shell { .. } => Ending::by_exit(self.recent.exit_code(&id), response.into()),

@@ -15,7 +15,7 @@ use crate::hosts::output::OUTPUT_TAIL;
 use crate::hosts::skim::patterns;
 use crate::hosts::{Output, Tool};
 use crate::model::event::{Outcome, WriteKind};
-use crate::model::shell::Target;
+use crate::model::shell::{Language, Target};
 
 patterns! {
     SUCCESS_OUTPUT = r#""status":"completed","aggregated_output":""#;
@@ -124,6 +124,7 @@ impl<'a> Item<'a> {
         match &*self.kind.text() {
             "CommandExecution" if self.source.text() != "user_shell" => Some(Tool::Shell {
                 command: tool::command_line(&self.command.get::<Vec<String>>()?)?,
+                language: Language::Posix,
                 cwd: self.folder().unwrap_or_else(|| cwd.to_owned()),
                 background: false,
             }),

@@ -14,7 +14,8 @@ use crate::system::process::{self, Census, Stat};
 /// The kernel notes a terminal's last input to within 8 seconds, and a first prompt starts slowly.
 const JUST_TYPED: Duration = Duration::from_secs(30);
 /// The options before a subcommand that take no value.
-const SWITCHES: &str = "--strict-config --cloud --oss --approve-for-me --full-auto --yolo --worktree
+const SWITCHES: &str =
+    "--strict-config --cloud --oss --approve-for-me --full-auto --yolo --worktree
     --search --no-alt-screen --no-daemon --dangerously-bypass-approvals-and-sandbox
     --dangerously-bypass-hook-trust";
 

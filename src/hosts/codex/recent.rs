@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::home;
-use super::item::{self, Completed};
+use super::item::{self, Completed, Item};
 use super::record::{Meta, Turn, head, payload};
 use crate::hosts::jsonl;
 
@@ -23,13 +23,22 @@ impl Recent<'_> {
 
     /// The exit code of the command `id`, if it has been written yet.
     pub fn exit_code(&self, id: &str) -> Option<i32> {
+        self.of_call(id, |item| item.exit_code.get())
+    }
+
+    /// Whether the MCP tool of the call `id` is annotated as one that only reads.
+    pub fn only_reads(&self, id: &str) -> bool {
+        self.of_call(id, |item| item.read_only_hint.get()).unwrap_or_default()
+    }
+
+    fn of_call<T>(&self, id: &str, pick: impl Fn(&Item) -> Option<T>) -> Option<T> {
         self.last(&["item_completed", "token_count"], |kind, line| {
             if kind == "token_count" {
                 return Some(None);
             }
             let (line, _) = item::abridge(line);
             let item = payload::<Completed>(&line).ok()?.item;
-            (item.id.text() == id).then(|| item.exit_code.get())
+            (item.id.text() == id).then(|| pick(&item))
         })?
     }
 

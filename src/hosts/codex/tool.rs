@@ -8,6 +8,7 @@ use crate::hosts::json::Field;
 use crate::hosts::question::{self, Question};
 use crate::hosts::{Tool, other_tool, patch};
 use crate::model::event::{Event, Todo, TodoStatus, TodoUpdate};
+use crate::model::shell::Language;
 use crate::model::text::Text;
 
 /// How the names end of the tools that change nothing but the agent's own notes and context.
@@ -55,7 +56,8 @@ fn known(name: &str, input: &Value, cwd: &Path) -> Option<Tool> {
         "Bash" | "exec_command" | "shell_command" | "shell" => {
             let command = command(input)?;
             let cwd = input["workdir"].as_str().map_or_else(|| cwd.to_owned(), |it| cwd.join(it));
-            patch_in(&command, &cwd).or(Some(Tool::Shell { command, cwd, background: false }))
+            let (language, background) = (Language::Posix, false);
+            patch_in(&command, &cwd).or(Some(Tool::Shell { command, language, cwd, background }))
         }
         "apply_patch" => patch::tool(
             [input, &input["command"], &input["input"]].iter().find_map(|it| it.as_str())?,

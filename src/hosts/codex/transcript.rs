@@ -238,12 +238,13 @@ impl<'a> Replay<'a> {
     }
 
     fn call_ended(&mut self, id: String, tool: Tool, ending: Ending, began: Option<Time>) {
-        let start = self.memory.calls.start_of(&id, tool, &ending);
+        let lacks_start = self.memory.calls.lacks_start(&id, &tool, &ending);
+        self.memory.calls.ended(id.clone(), &tool, ending);
         // A command that ends after its turn does not open it again.
-        if let Some(call) = start.filter(|_| self.memory.is_turn_open) {
+        if lacks_start && self.memory.is_turn_open {
+            let call = Report::Call { id, agent: None, tool };
             (self.sink)(began.unwrap_or(self.memory.now).min(self.memory.now), call);
         }
-        self.memory.calls.result(id, ending);
     }
 
     fn plain_message(&mut self, line: &[u8]) -> Result<(), Broken> {

@@ -2,6 +2,7 @@
 //!
 //! All of it is in the user's own folder, with a list of the projects that rely on it.
 
+use std::cell::LazyCell;
 use std::path::Path;
 use std::process::Command;
 
@@ -34,6 +35,8 @@ const EVENTS: [&str; 10] = [
     "Interrupt",
     "SessionEnd",
 ];
+/// Older versions do not know these, and so never ask the user to trust them.
+const LATER_EVENTS: [&str; 2] = ["Interrupt", "SessionEnd"];
 const TIMEOUT_SECONDS: u32 = 30;
 /// The most that Codex allows a hook which the user would wait for.
 const ENDING_TIMEOUT_SECONDS: u32 = 3;
@@ -98,7 +101,7 @@ pub fn wire(wiring: &Wiring) -> Result<Wired> {
             "O Codex não executa hooks enquanto o config.toml os desativar em [features]."
         ));
     }
-    if !are_trusted(&hooks, &config, &path) {
+    if !are_trusted(&hooks, &config, &path, wiring.env) {
         wired.steps_left.push(phrase!(
             "Open `codex` and trust rethread's hooks when it asks, or in /hooks. Until then Codex \
              skips them without a word.",
@@ -196,17 +199,17 @@ pub fn command(wiring: &Wiring) -> Launched {
         }
     }
     let hooked =
-        home.zip(config).is_some_and(|(home, config)| hooks_will_act(&home, &config, root));
+        home.zip(config).is_some_and(|(home, config)| hooks_will_act(&home, &config, root, env));
     Launched { command, hooked }
 }
 
-fn hooks_will_act(home: &Path, config: &Config, root: &Path) -> bool {
+fn hooks_will_act(home: &Path, config: &Config, root: &Path, env: &Env) -> bool {
     let path = home.join(HOOKS_FILE);
     let Ok(hooks) = Settings::open(&path) else { return false };
     hook_table::covers(&hooks, NAME, &EVENTS)
         && hooks.beyond_plain_json().is_none()
         && !config.are_hooks_off()
-        && are_trusted(&hooks, config, &path)
+        && are_trusted(&hooks, config, &path, env)
         && (is_for_all_projects(&hooks) || has_opted_in(root))
 }
 
@@ -252,7 +255,16 @@ fn version(transcript: &Path) -> Option<[u32; 2]> {
 
     let named =
         jsonl::find(transcript, |line| Some(payload::<Meta>(line).ok()?.cli_version.string()))??;
-    let mut numbers = named.split('.').map(|number| number.parse().ok());
+    major_and_minor(&named)
+}
+
+fn installed_version(env: &Env) -> Option<[u32; 2]> {
+    let printed = Command::new(env.which(NAME)?).arg("--version").output().ok()?.stdout;
+    String::from_utf8_lossy(&printed).split_whitespace().find_map(major_and_minor)
+}
+
+fn major_and_minor(version: &str) -> Option<[u32; 2]> {
+    let mut numbers = version.split('.').map(|number| number.parse().ok());
     Some([numbers.next()??, numbers.next()??])
 }
 
@@ -260,8 +272,17 @@ fn is_for_all_projects(hooks: &Settings) -> bool {
     hook_table::ours(hooks, NAME).iter().any(Found::is_for_all_projects)
 }
 
-fn are_trusted(hooks: &Settings, config: &Config, path: &Path) -> bool {
-    hook_table::ours(hooks, NAME).iter().all(|hook| config.trusts(path, hook))
+fn are_trusted(hooks: &Settings, config: &Config, path: &Path, env: &Env) -> bool {
+    let ignores_limit = LazyCell::new(|| installed_version(env).is_some_and(|it| it < LIMIT_SINCE));
+    hook_table::ours(hooks, NAME).iter().all(|hook| {
+        let Some(is_trusted) = config.trusts(path, hook, &hook.handler) else {
+            return LATER_EVENTS.contains(&hook.event.as_str());
+        };
+        // A version that ignores the key also leaves it out of the digest.
+        let mut without_limit = hook.handler.clone();
+        without_limit.as_object_mut().map(|keys| keys.remove(LIMIT_KEY));
+        is_trusted || config.trusts(path, hook, &without_limit) == Some(true) && *ignores_limit
+    })
 }
 
 /// The projects that opted in, each by its store. One that is not found stays: it may have moved.

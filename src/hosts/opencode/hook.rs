@@ -34,7 +34,8 @@ pub fn read(payload: &str, env: &Env) -> Result<Option<HookCall>> {
     let session = payload::session(payload.session_id, TITLE)?;
     let cwd = PathBuf::from(payload.cwd.string().unwrap_or_else(|| ".".to_owned()));
     let owner = ancestors().find(|process| !process.is_shell());
-    let unattended = owner.as_ref().and_then(|it| it.subcommand(SWITCHES)).as_deref() == Some("run");
+    let unattended =
+        owner.as_ref().and_then(|it| it.subcommand(SWITCHES)).as_deref() == Some("run");
     let Some((moment, reports)) = payload.interpret(&cwd, unattended) else { return Ok(None) };
     let is_heard =
         matches!(moment, Moment::Prompt | Moment::AfterTool | Moment::SessionStart(Start::Compact));

@@ -6,7 +6,7 @@ use super::message::Part;
 use crate::hosts::json::fields;
 use crate::hosts::{Output, Report, Tool, other_tool, patch, question, todo_list};
 use crate::model::event::{Event, Outcome, WriteKind};
-use crate::model::shell::Target;
+use crate::model::shell::{Language, Target};
 use crate::model::text::Text;
 
 /// The tools that change nothing but the agent's own notes and context.
@@ -108,6 +108,7 @@ impl Input<'_> {
                 let cwd = self.workdir.string().map_or_else(|| cwd.to_owned(), |it| cwd.join(it));
                 return Some(Tool::Shell {
                     command: self.command.string()?,
+                    language: Language::Posix,
                     cwd,
                     background: false,
                 });

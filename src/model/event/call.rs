@@ -140,6 +140,9 @@ pub struct CallResult {
     /// What went wrong, or else the end of a step's output. For a rejection, what the user said.
     #[serde(skip_serializing_if = "is_default")]
     pub detail: Text,
+    /// The tool's annotation says that it only reads, which was not known before the call.
+    #[serde(skip_serializing_if = "is_default")]
+    pub only_looked: bool,
     /// What it changed, each with its version afterwards.
     #[serde(skip_serializing_if = "is_default")]
     pub writes: Vec<Written>,

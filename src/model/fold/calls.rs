@@ -83,6 +83,7 @@ impl Fold<'_> {
             Outcome::Rejected => self.rejected(&pending, &result.detail),
             // An edit that the tool turned down did nothing.
             Outcome::Failed if pending.call.kind == CallKind::Write => {}
+            _ if result.only_looked => {}
             _ if pending.call.effect == Effect::Step => self.step(&pending, result),
             _ => {}
         }

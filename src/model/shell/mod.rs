@@ -7,6 +7,7 @@ mod git;
 mod grammar;
 mod kinds;
 mod output;
+mod powershell;
 mod programs;
 mod scope;
 mod syntax;
@@ -100,7 +101,20 @@ impl Check {
 /// A check is listed only where its folder is known to be in the project. `resolve` is given the
 /// root and a folder, and follows the links in that folder's path.
 pub fn parse(command: &str, cwd: &Path, root: &Path, resolve: Resolve) -> Command {
-    walk::judge(command, cwd, root, resolve)
+    Language::Posix.parse(command, cwd, root, resolve)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Posix,
+    PowerShell,
+}
+
+impl Language {
+    /// As [`parse`], for a command in this language.
+    pub fn parse(self, command: &str, cwd: &Path, root: &Path, resolve: Resolve) -> Command {
+        walk::judge(command, self, cwd, root, resolve)
+    }
 }
 
 pub type Resolve = fn(&Path, &Path) -> PathBuf;

@@ -7,14 +7,14 @@ use super::exits::{self, Options, Proof};
 use super::programs::{self, Action, Change, Content, Output};
 use super::syntax::{Body, Joint, Reader, Redirect, Stage};
 use super::words::{Word, after_first, first, listed, skip_options};
-use super::{Check, Command, Resolve, Target, checks, kinds, wrappers};
+use super::{Check, Command, Language, Resolve, Target, checks, kinds, powershell, wrappers};
 use crate::model::event::{Effect, WriteKind};
 use crate::model::text::Text;
 
 const MAX_SOURCES: usize = 32;
 const MAX_PROGRAMS: usize = 8;
 
-pub fn judge(text: &str, cwd: &Path, root: &Path, resolve: Resolve) -> Command {
+pub fn judge(text: &str, language: Language, cwd: &Path, root: &Path, resolve: Resolve) -> Command {
     let mut walk = Walk {
         root,
         resolve,
@@ -32,11 +32,14 @@ pub fn judge(text: &str, cwd: &Path, root: &Path, resolve: Resolve) -> Command {
             detaches: false,
         },
     };
-    let script = walk.reader.read(text, 0);
+    let (script, is_whole) = match language {
+        Language::Posix => (walk.reader.read(text, 0), true),
+        Language::PowerShell => powershell::read(text),
+    };
     let context = Context { proof: Proof::FULL, options: Options::default(), depth: 0 };
     let output = walk.script(&script, &Stream::default(), context);
     let mut command = walk.command;
-    if walk.reader.incomplete {
+    if walk.reader.incomplete || !is_whole {
         // The part that was left out may hide the output or the exit code.
         (command.effect, command.opaque) = (Effect::Step, true);
         for check in &mut command.checks {

@@ -1,6 +1,6 @@
 //! "Last runs": what each kind of command or outside tool did when it last ran.
 
-use super::quoting::block_within;
+use super::quoting::{block_within, quote};
 use super::section::Section;
 use super::{Subject, ago, command_in, counted};
 use crate::model::conversation::Ending;
@@ -17,7 +17,7 @@ pub(super) fn section(subject: &Subject, ceiling: usize) -> Section {
     let runs = &subject.capsule.task.last_runs;
     let mut section = Section::new("Last runs", ceiling, subject.log());
     let (mut inside, mut outside, mut repeated) = (Vec::new(), Vec::new(), Vec::new());
-    for (nth, run) in runs.iter().rev().enumerate() {
+    for (nth, run) in runs.iter().rev().filter(|run| !run.is_tool).enumerate() {
         let is_plain = run.ending.outcome == Outcome::Succeeded && !run.ending.hides_exit;
         let shows_output = nth < LATEST_WITH_OUTPUT || run.acts_outside || !is_plain;
         let item = describe(subject, run, if shows_output { ceiling / 5 } else { 0 });
@@ -34,7 +34,26 @@ pub(super) fn section(subject: &Subject, ceiling: usize) -> Section {
     section.list(inside);
     // A list of their own keeps them however much has run since, so that nobody does them twice.
     section.list(outside.into_iter().chain(repeated).map(|it| format!("Outside the tree: {it}")));
+    tools(&mut section, subject, ceiling);
     section
+}
+
+/// The tools that were called least often come first, so that many looks never hide one message.
+fn tools(section: &mut Section, subject: &Subject, ceiling: usize) {
+    let all = subject.capsule.task.last_runs.iter().rev();
+    let mut runs = Vec::from_iter(all.filter(|run| run.is_tool));
+    runs.sort_by_key(|run| (run.is_repeated, if run.is_repeated { 0 } else { run.count }));
+    let kinds = runs.iter().filter(|run| !run.is_repeated).count();
+    let output_bytes = ceiling / kinds.clamp(5, 16);
+    section.list(runs.iter().enumerate().map(|(nth, run)| {
+        let shows_output = nth < LATEST_WITH_OUTPUT || kinds <= LATEST_WITH_OUTPUT;
+        let item = describe(subject, run, if shows_output { output_bytes } else { 0 });
+        format!("Outside the tree: {item}")
+    }));
+    if kinds > 2 * LATEST_WITH_OUTPUT {
+        let names = runs[..kinds].iter().flat_map(|run| &run.kinds).map(|name| quote(name, 80));
+        section.row("Outside tools that it called", usize::MAX, names);
+    }
 }
 
 fn describe(subject: &Subject, run: &LastRun, output_bytes: usize) -> String {

@@ -128,7 +128,12 @@ impl Project {
 
     /// Records that those of `sessions` which are on `task` were cut off. One that proves to be
     /// alive opens its turn again with its next call.
-    pub(crate) fn give_up_on(&self, board: &Board, task: &Task, sessions: &[JournalId]) -> Result<()> {
+    pub(crate) fn give_up_on(
+        &self,
+        board: &Board,
+        task: &Task,
+        sessions: &[JournalId],
+    ) -> Result<()> {
         let mut on_task = board.sessions_on(task).into_iter().filter(|it| sessions.contains(it));
         on_task.try_for_each(|id| self.store.append(id, task.last_seq, [Event::Lost]))
     }

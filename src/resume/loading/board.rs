@@ -98,7 +98,8 @@ impl Project {
         let (mut ledger, now) = (replay.ledger, system::now());
         let (caller, live) = (self.find_caller(&ledger), Census::default());
         let (mut lost, mut unseen, mut stopped) = (Vec::new(), Vec::new(), Vec::new());
-        let is_busy = |(id, it): &(&JournalId, &Session)| it.is_busy() && caller.as_ref() != Some(id);
+        let is_busy =
+            |(id, it): &(&JournalId, &Session)| it.is_busy() && caller.as_ref() != Some(id);
         for (id, session) in ledger.each_session().filter(is_busy) {
             let liveness = self.liveness_in(&live, id, session);
             match liveness {
@@ -134,12 +135,21 @@ impl Project {
             };
             let skipped = task.stints.iter().map(|stint| skipped_in(&stint.journal)).sum();
             let last = task.worker().or(task.owner()).filter(|stint| stint.left.is_none());
-            let is_unseen = task.claim.is_none() && last.is_some_and(|it| unseen.contains(&it.journal));
+            let is_unseen =
+                task.claim.is_none() && last.is_some_and(|it| unseen.contains(&it.journal));
             Capsule { skipped, is_unseen, ..Capsule::new(task) }
         };
         let capsules = tasks.map(capsule).collect();
-        let mut board =
-            Board { capsules, problems, now, ledger, caller, lost, unseen, site: self.repo.root.clone() };
+        let mut board = Board {
+            capsules,
+            problems,
+            now,
+            ledger,
+            caller,
+            lost,
+            unseen,
+            site: self.repo.root.clone(),
+        };
         self.add_formats(&mut board);
         Ok(board)
     }

@@ -318,13 +318,14 @@ impl<'a, 's> Reader<'a, 's> {
             }
             Report::Event(event) => vec![event.clone()],
             Report::Call { id, agent, tool } => {
-                let (call, memo) = self.calls_like(tool, agent.is_some()).call(id, agent.clone(), tool);
+                let (call, memo) =
+                    self.calls_like(tool, agent.is_some()).call(id, agent.clone(), tool);
                 awaited.insert(id.clone(), memo);
                 vec![Event::Call(call)]
             }
-            Report::Result { id, outcome, exit, output, .. } => {
-                let result =
-                    translate::result(awaited.remove(id).as_ref(), id, *outcome, *exit, output);
+            Report::Result { id, tool, outcome, exit, output } => {
+                let (call, tool) = (awaited.remove(id), tool.as_ref());
+                let result = translate::result(call.as_ref(), id, tool, *outcome, *exit, output);
                 vec![Event::Result(result)]
             }
             Report::Permission { .. }

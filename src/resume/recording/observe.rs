@@ -222,7 +222,8 @@ impl Observer<'_> {
             }
             Report::Result { id, tool, outcome, exit, output } => {
                 let awaited = self.take_awaited(id, tool.as_ref(), *outcome);
-                let result = translate::result(awaited.as_ref(), id, *outcome, *exit, output);
+                let result =
+                    translate::result(awaited.as_ref(), id, tool.as_ref(), *outcome, *exit, output);
                 self.result(result, awaited);
             }
             Report::Compaction { id } if self.memo.compaction != fingerprint(id) => {

@@ -12,7 +12,7 @@ use crate::model::event::{
     Author, Call, CallKind, CallResult, Effect, Event, Outcome, Prompt, WriteKind, Written,
 };
 use crate::model::id::BlobId;
-use crate::model::shell::{self, Target};
+use crate::model::shell::{self, Language, Target};
 use crate::model::text::Text;
 use crate::model::version::Version;
 use crate::repo::Repo;
@@ -89,9 +89,10 @@ impl<'a> Calls<'a> {
                 ..plain(CallKind::Read, Effect::Look, &["Read ", &self.paths.shown(path)].concat())
             },
             Tool::Write { targets, .. } => self.paths.write(targets),
-            Tool::Shell { command, cwd, background } => {
-                let key = [cwd.as_os_str(), command.as_ref()].join(OsStr::new("\0"));
-                let call = self.commands.get(&key, || self.paths.command(command, cwd));
+            Tool::Shell { command, language, cwd, background } => {
+                let joint = if *language == Language::Posix { "\0" } else { "\0\0" };
+                let key = [cwd.as_os_str(), command.as_ref()].join(OsStr::new(joint));
+                let call = self.commands.get(&key, || self.paths.command(command, *language, cwd));
                 Call { background: *background || call.background, ..call }
             }
             Tool::Question { text } => {
@@ -187,9 +188,9 @@ impl Paths<'_> {
         Call { writes, outside, ..plain(CallKind::Write, effect, &label) }
     }
 
-    fn command(&mut self, command: &str, cwd: &Path) -> Call {
+    fn command(&mut self, command: &str, language: Language, cwd: &Path) -> Call {
         let cwd = resolve_under(self.root, cwd);
-        let mut parsed = shell::parse(command, &cwd, self.root, resolve_under);
+        let mut parsed = language.parse(command, &cwd, self.root, resolve_under);
         // A check of another worktree says nothing of this one.
         let apart = parsed.checks.extract_if(.., |it| is_in_other_worktree(self.root, &it.folder));
         parsed.programs.extend(apart.map(|check| check.runner));
@@ -254,11 +255,14 @@ impl Paths<'_> {
 pub(crate) fn result(
     awaited: Option<&Awaited>,
     id: &str,
+    tool: Option<&Tool>,
     outcome: Outcome,
     exit: Option<i32>,
     output: &Output,
 ) -> CallResult {
     let ran = matches!(outcome, Outcome::Succeeded | Outcome::Failed | Outcome::Ran);
+    let only_looked =
+        matches!(tool, Some(Tool::Look { .. })) && awaited.is_some_and(|it| it.is_step);
     let output = LazyCell::new(|| output.text());
     let verdict =
         (ran && awaited.is_none_or(|it| it.is_check)).then(|| shell::verdict(&output)).flatten();
@@ -269,6 +273,7 @@ pub(crate) fn result(
         _ if awaited.is_some_and(|it| it.shows_secrets && !(it.is_check && went_wrong)) => {
             Text::default()
         }
+        _ if only_looked => Text::default(),
         _ if went_wrong && awaited.is_none_or(|it| it.is_step) => shell::failure_excerpt(&output),
         _ if ran && awaited.is_some_and(|it| it.is_step) => shell::output_end(&output),
         _ => Text::default(),
@@ -280,6 +285,7 @@ pub(crate) fn result(
         exit,
         verdict,
         detail,
+        only_looked,
         writes: writes.unwrap_or_default(),
     }
 }

@@ -65,9 +65,14 @@ mod tests {
         ] {
             assert!(is_command_of(&words(line), "agent"), "{line}");
         }
-        for line in
-            ["vim agent.md", "tail -f agent", "node app.js agent", "node -r agent app.js", "sh -c agent", ""]
-        {
+        for line in [
+            "vim agent.md",
+            "tail -f agent",
+            "node app.js agent",
+            "node -r agent app.js",
+            "sh -c agent",
+            "",
+        ] {
             assert!(!is_command_of(&words(line), "agent"), "{line}");
         }
     }

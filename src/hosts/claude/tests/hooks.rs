@@ -101,7 +101,10 @@ fn an_mcp_tool_is_ours_a_look_or_a_step() {
         story(&hook("PreToolUse", keys).unwrap().reports).remove(0)
     };
     assert_eq!(tool("mcp__rethread__save"), "Ours { name: \"save\" }");
-    assert_eq!(tool("mcp__hub__search_code"), "Look { label: \"mcp__hub__search_code q\" }");
+    assert_eq!(
+        tool("mcp__hub__search_code"),
+        tool("mcp__hub__create_code").replace("create", "search")
+    );
     assert_eq!(tool("mcp__hub__merge"), r#"Other { label: "mcp__hub__merge path=3 query=\"q\"" }"#);
 }
 

@@ -239,7 +239,8 @@ impl<'a> Replay<'a> {
         }
         let response: Response = record.tool_use_result.or_default();
         // Subagents' records may have only the text that the model was given.
-        let is_bare_command = call.name == "Bash" && !record.tool_use_result.is_present();
+        let is_bare_command =
+            matches!(&*call.name, "Bash" | "PowerShell") && !record.tool_use_result.is_present();
         let returned =
             (call.is_outside || is_bare_command).then(|| Output::of_result(block.content));
         let ending = response.ending(&call.name, returned.or(self.stdout.take()));
@@ -263,7 +264,8 @@ impl<'a> Replay<'a> {
                 self.result(&copy, block);
             } else if block.kind.text() == "tool_use" && agent_id.is_present() {
                 let (id, name) = (block.id.text().into_owned(), block.name.text().into_owned());
-                let tool = tool::named(&name, block.input, &self.memory.cwd.join(&*copy.cwd.text()));
+                let tool =
+                    tool::named(&name, block.input, &self.memory.cwd.join(&*copy.cwd.text()));
                 if subagents::is_step(&tool) && self.memory.open_call(&id).is_none() {
                     let is_outside = matches!(tool, Tool::Other { .. });
                     self.report(Report::Call { id: id.clone(), agent: agent_id.string(), tool });

@@ -2,6 +2,7 @@
 
 mod commands;
 mod output;
+mod powershell;
 
 /// Compares every row before failing, to show all that differ.
 #[track_caller]

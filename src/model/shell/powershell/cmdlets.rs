@@ -1,0 +1,203 @@
+//! PowerShell's commands for files, each as the POSIX program that does the same.
+
+use crate::model::shell::syntax::{Body, Redirect, Stage};
+use crate::model::shell::words::{Word, after_first, first, listed};
+
+/// The parameters that we read, and then those that take no value. Any start of a name stands for it.
+const VALUED: &str = "path literalpath filepath destination value inputobject itemtype type name
+    newname outfile";
+const SWITCHES: &str = "force recurse raw append nonewline noclobber passthru whatif confirm
+    verbose wait asbytestream container notypeinformation usebasicparsing";
+/// The verbs of cmdlets that change no file, and aliases of such cmdlets.
+const LOOKING_VERBS: &str = "get test select where foreach sort measure format group compare
+    convertto convertfrom resolve split join import";
+const LOOKS: &str = "out-null start-sleep gci gi gl sls where foreach measure ft fl % ?";
+/// What the brackets after these hold has been read already.
+const KEYWORDS: &str = "if elseif else for foreach while do switch try catch finally function";
+/// The program that stands for a statement which is only a value.
+const VALUE: &str = ":";
+
+/// Gives `stage` the body that stands for a command with `arguments`. `is_called` says that `&` came
+/// before it, which makes even a string a program.
+pub fn translate(stage: &mut Stage, arguments: &[Vec<Word>], is_piped: bool, is_called: bool) {
+    let Some((head, rest)) = arguments.split_first() else { return };
+    let Some(program) = head.first() else { return };
+    let (name, all) = (program.text.to_lowercase(), arguments.concat());
+    if program.raw.starts_with('$') && rest.first().is_some_and(|it| first(it) == "=") {
+        // The agent is not shown what it assigns.
+        let value = arguments.rsplit(|it| first(it) == "=").next().unwrap_or_default();
+        let mut assigned = Stage::default();
+        translate(&mut assigned, value, false, false);
+        assigned.substitutions = std::mem::take(&mut stage.substitutions);
+        return stage.substitutions.push(vec![assigned]);
+    }
+    let is_value = program.raw.starts_with(['\'', '"', '$', '@', '(', '{']);
+    let words = if let Some(method) = name.split_once("io.file]::").map(|it| it.1) {
+        file_method(method, after_first(head))
+    } else if is_value && !is_called || listed(KEYWORDS, &name) && !is_piped {
+        Some(command(VALUE, &all))
+    } else {
+        Parameters::new(rest).equivalent(&name, is_piped, &mut stage.redirects)
+    };
+    stage.body = Body::Simple(words.unwrap_or(all));
+}
+
+/// The strings and variables that `script` lists, if it does nothing else.
+pub fn values(script: &[Stage]) -> Vec<Word> {
+    match script {
+        [Stage { body: Body::Simple(words), .. }] if first(words) == VALUE => {
+            let is_operator = |word: &Word| word.raw.starts_with(['+', '-']);
+            let computed = words.iter().any(is_operator);
+            if computed { Vec::new() } else { after_first(words).to_vec() }
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// PowerShell takes either slash on every system. The result never looks like an option.
+pub fn path(word: &Word) -> Word {
+    let lead = if word.text.starts_with('-') { "./" } else { "" };
+    Word { text: format!("{lead}{}", word.text.replace('\\', "/")), ..word.clone() }
+}
+
+fn command(line: &str, operands: &[Word]) -> Vec<Word> {
+    line.split(' ').map(Word::plain).chain(operands.iter().cloned()).collect()
+}
+
+/// As `[IO.File]::WriteAllText('a', 'b')`.
+fn file_method(method: &str, arguments: &[Word]) -> Option<Vec<Word>> {
+    let program = match method {
+        "readalltext" | "readalllines" => "cat",
+        "writealltext" | "writealllines" | "writeallbytes" => "truncate",
+        "appendalltext" | "appendalllines" => "touch",
+        "delete" => "rm",
+        _ => return None,
+    };
+    Some(command(program, &[path(arguments.first()?)]))
+}
+
+#[derive(Default)]
+struct Parameters {
+    named: Vec<(&'static str, Vec<Word>)>,
+    /// The last first.
+    positional: Vec<Vec<Word>>,
+}
+
+impl Parameters {
+    fn new(arguments: &[Vec<Word>]) -> Self {
+        let (mut parameters, mut arguments) = (Self::default(), arguments.iter());
+        while let Some(argument) = arguments.next() {
+            let Some(word) = argument.first().filter(|word| word.raw.starts_with('-')) else {
+                parameters.positional.push(argument.clone());
+                continue;
+            };
+            let typed = word.text.trim_start_matches('-');
+            let (typed, attached) = typed.split_once(':').unwrap_or((typed, ""));
+            let (typed, mut names) = (
+                typed.to_lowercase(),
+                VALUED.split_whitespace().chain(SWITCHES.split_whitespace()),
+            );
+            let name = names.find(|name| name.starts_with(&typed)).unwrap_or_default();
+            let value = match attached {
+                "$false" => continue,
+                "" if listed(SWITCHES, name) => Vec::new(),
+                "" => arguments.next().cloned().unwrap_or_default(),
+                value => vec![word.part(value)],
+            };
+            parameters.named.push((name, value));
+        }
+        parameters.positional.reverse();
+        parameters
+    }
+
+    fn get(&self, names: &str) -> Option<&Vec<Word>> {
+        self.named.iter().find(|(name, _)| listed(names, name)).map(|(_, value)| value)
+    }
+
+    fn has(&self, names: &str) -> bool {
+        self.get(names).is_some()
+    }
+
+    /// The paths given by one of `names`, or else in the next place. Any others come through the pipe.
+    fn paths(&mut self, names: &str) -> Vec<Word> {
+        let given = self.get(names).cloned().or_else(|| self.positional.pop());
+        given.map_or_else(|| vec![Word::default()], |words| words.iter().map(path).collect())
+    }
+
+    /// None for a program that is no cmdlet which we know.
+    fn equivalent(
+        mut self,
+        name: &str,
+        is_piped: bool,
+        redirects: &mut Vec<Redirect>,
+    ) -> Option<Vec<Word>> {
+        let mut files = self.paths("path literalpath filepath");
+        let (forces, recurses) = (self.has("force"), self.has("recurse"));
+        let append = listed("add-content ac", name) || self.has("append noclobber");
+        let program = match name {
+            _ if self.has("whatif") && name.contains('-') => "test",
+            "get-content" | "gc" | "type" => "cat",
+            "select-object" | "select" | "out-string" | "out-host" => {
+                return Some(command("cat", &[]));
+            }
+            "write-output" | "write-host" | "write" => "echo",
+            "set-location" | "sl" | "chdir" | "push-location" | "cd" => "cd",
+            "pop-location" => "popd",
+            "tee-object" if append => "tee -a",
+            "tee-object" => "tee",
+            "set-content" | "add-content" | "ac" | "out-file" | "export-csv" => match is_piped {
+                true if append => "sponge -a",
+                true => "sponge",
+                // As a redirection, it is an edit where the value is made from the file itself.
+                false => {
+                    let output = |file| Redirect::Output { file, stdout: true, append };
+                    redirects.extend(files.drain(..).map(output));
+                    "echo"
+                }
+            },
+            "clear-content" | "clc" => "truncate",
+            "remove-item" | "ri" | "del" | "erase" | "rd" if recurses => "rm -r",
+            "remove-item" | "ri" | "del" | "erase" | "rd" => "rm",
+            "new-item" | "ni" => {
+                if let Some(name) = self.get("name").and_then(|it| it.first()) {
+                    let folder = files.first().filter(|it| !it.raw.is_empty());
+                    files = vec![within(folder.unwrap_or(&Word::plain(".")), name)];
+                }
+                let kind = self.get("itemtype type").map(|it| first(it).to_lowercase());
+                match kind {
+                    Some(kind) if kind.starts_with('d') => "mkdir",
+                    _ if forces => "truncate",
+                    _ => "touch",
+                }
+            }
+            "copy-item" | "cpi" | "copy" => {
+                files.extend(self.paths("destination"));
+                if recurses { "cp -r" } else { "cp" }
+            }
+            "move-item" | "mi" | "move" => {
+                files.extend(self.paths("destination"));
+                if forces { "mv" } else { "mv -n" }
+            }
+            "rename-item" | "rni" | "ren" => {
+                let name = within(&Word::plain(".."), self.paths("newname").first()?);
+                files.push(within(files.first()?, &name));
+                "mv -n"
+            }
+            "invoke-webrequest" | "iwr" | "invoke-restmethod" | "irm" => {
+                files = self.get("outfile")?.iter().map(path).collect();
+                "curl -o"
+            }
+            _ if listed(LOOKS, name) => "test",
+            _ => name
+                .split_once('-')
+                .filter(|(verb, _)| listed(LOOKING_VERBS, verb))
+                .map(|_| "test")?,
+        };
+        Some(command(program, &files))
+    }
+}
+
+fn within(folder: &Word, name: &Word) -> Word {
+    let known = folder.known && name.known;
+    Word { known, ..Word::plain(&format!("{}/{}", folder.text, name.text)) }
+}

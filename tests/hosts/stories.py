@@ -175,7 +175,7 @@ def stopped_by_the_user(stage: Stage, host: str, *keys: str) -> None:
 
 
 def failing_binary_blocks_no_call(stage: Stage, host: str) -> None:
-    stage.sh(f"rethread init --host {host}")
+    """`host` is wired already."""
     binary = stage.home / ".rig/bin/rethread"
     for name, content in [("usage", "#!/bin/sh\necho usage >&2; exit 2\n"), ("absent", None)]:
         binary.unlink()

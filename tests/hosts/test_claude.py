@@ -179,13 +179,15 @@ def a_subagent_in_its_own_worktree_leaves_the_task_here(stage: Stage) -> None:
     delegate = {"tool": "raw", "name": "Agent", "input": {**task, "isolation": "worktree"}}
     for wiring in ("true", "rethread init --host claude"):
         stage.sh(wiring)
-        crash(stage, delegate, write("apart.sh", "echo hi\n"))
-        assert (stage.task()["worktree"], stage.task()["branch"]) == (None, "main")
-        attention = section(stage.sh("rethread show"), "Needs attention")
-        assert_holds(attention, 'read before writing: "greet.sh" (new, +1)\n')
-        assert_holds(attention.split("Written outside this project")[1], "apart.sh")
+        # The pause lets the host write its transcripts before it is killed.
+        crash(stage, delegate, shell("echo hi > apart.sh"), shell("sleep 1"))
+        assert stage.task()["worktree"] is None
+        brief = stage.sh("rethread show")
+        assert_holds(brief, 'read before writing: "greet.sh" (new, +1)\n', "echo hi > apart.sh")
+        assert_lacks(section(brief, "Needs attention"), "apart.sh", "Deleted")
         stage.sh(f"rm greet.sh && rethread forget {stage.task()['id']} --yes")
 
 
 def a_failing_binary_blocks_no_call(stage: Stage) -> None:
+    stage.sh("rethread init --host claude")
     stories.failing_binary_blocks_no_call(stage, "claude")

@@ -374,4 +374,5 @@ def an_attached_image_is_kept(stage: Stage) -> None:
 
 
 def a_failing_binary_blocks_no_call(stage: Stage) -> None:
+    wire(stage)
     stories.failing_binary_blocks_no_call(stage, HOST)

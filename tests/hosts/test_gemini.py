@@ -103,4 +103,5 @@ def a_conversation_is_reopened_and_told_what_changed(stage: Stage) -> None:
 
 
 def a_failing_binary_blocks_no_call(stage: Stage) -> None:
+    stage.sh("rethread init --host gemini")
     stories.failing_binary_blocks_no_call(stage, HOST)

@@ -93,4 +93,5 @@ def a_conversation_is_reopened_on_its_brief(stage: Stage) -> None:
 
 
 def a_failing_binary_blocks_no_call(stage: Stage) -> None:
+    stage.sh("rethread init --host opencode")
     stories.failing_binary_blocks_no_call(stage, HOST)

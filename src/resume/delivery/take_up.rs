@@ -162,7 +162,8 @@ impl Project {
         };
         let takes_over =
             board.caller.is_some() && !matches!(occasion, Occasion::Reminder | Occasion::Unasked);
-        let given_up = self.give_up_on(board, &capsule.task, if takes_over { &board.unseen } else { &[] });
+        let given_up =
+            self.give_up_on(board, &capsule.task, if takes_over { &board.unseen } else { &[] });
         let events = Self::link(capsule).into_iter().chain([Event::Briefed(briefing)]).collect();
         let recorded = given_up.and_then(|()| self.record(board, &capsule.task, events));
         self.unless_in_hook(recorded.and_then(|()| self.ready_hooks(board, capsule, occasion)))

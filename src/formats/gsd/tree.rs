@@ -21,6 +21,8 @@ use crate::phrase;
 use crate::system::env::Env;
 use crate::system::files::{self, FileEdit};
 
+const STATE: &str = ".gsd";
+
 pub struct Tree<'a> {
     pub site: Site<'a>,
     /// The project's own folder.
@@ -98,7 +100,7 @@ impl<'a> Tree<'a> {
             stale_notes: RefCell::default(),
         };
         tree.top = tree.list(String::new());
-        tree.state = tree.top.get(".gsd").cloned();
+        tree.state = tree.top.get(STATE).cloned();
         let is_in_home = |folder: &Path| {
             let homes = [site.env.path("GSD_STATE_DIR"), gsd_home(site.env)];
             let mut stores =
@@ -107,15 +109,15 @@ impl<'a> Tree<'a> {
         };
         if tree.state.as_ref().is_some_and(|entry| entry.is_link) {
             tree.external =
-                Some(files::resolve(&site.root.join(".gsd"))).filter(|it| is_in_home(it));
+                Some(files::resolve(&site.root.join(STATE))).filter(|it| is_in_home(it));
         }
         // GSD's worktrees lie in its state folder, which serves them unless they have plans of
         // their own and it has no database.
         let above =
             site.root.parent().filter(|it| it.ends_with("worktrees")).and_then(Path::parent);
         let has_own =
-            || ["milestones", "phases"].iter().any(|it| site.root.join(".gsd").join(it).exists());
-        if let Some(main) = above.filter(|it| it.ends_with(".gsd") || is_in_home(it))
+            || ["milestones", "phases"].iter().any(|it| site.root.join(STATE).join(it).exists());
+        if let Some(main) = above.filter(|it| it.ends_with(STATE) || is_in_home(it))
             && (!has_own() || main.join("gsd.db").exists())
         {
             tree.state = Some(Entry { path: "../..".to_owned(), is_folder: true, is_link: false });

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::Value;
+
 use super::plans::{self, Plan};
 use crate::formats::gsd::spans;
 use crate::formats::gsd::tree::{Entry, Folder, Tree};
 use crate::formats::markdown;
+use crate::phrase;
 
 /// A milestone, a phase and a part of that phase, as in `02-04-01`.
 const MOST_SEGMENTS: usize = 3;
@@ -54,17 +57,11 @@ impl Planning {
     /// The project's planning folder, present or not, and then its workstreams.
     pub fn all(tree: &Tree) -> Vec<Self> {
         let main = tree.subfolder(&tree.top, ".planning");
-        let convention = |folder: &Folder| {
-            let text = tree.text_in(folder, "config.json")?;
-            let config: serde_json::Value =
-                serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
-            Some(config.get("phase_id_convention")? == "milestone-prefixed")
-        };
         let streams = tree.subfolder(&main, "workstreams");
         let streams = streams.folders().map(|it| (tree.open(it), format!("{}/", it.name())));
-        let usual = convention(&main).unwrap_or(false);
+        let usual = has_prefixed_phases(tree, &main).unwrap_or(false);
         let planning = |(folder, prefix): (Folder, String)| {
-            let is_prefixed = convention(&folder).unwrap_or(usual);
+            let is_prefixed = has_prefixed_phases(tree, &folder).unwrap_or(usual);
             Self::of(tree, folder, prefix, is_prefixed)
         };
         [(main, String::new())].into_iter().chain(streams).map(planning).collect()
@@ -116,6 +113,11 @@ impl Planning {
             phase.plans = plans::of(tree, &folder, &number);
             (phase.number, phase.folder) = (number, Some(folder));
         }
+        // Among phases that are numbered plainly, `Phase 1-3` is a range of them.
+        if !is_prefixed && phases.values().any(|it| it.folder.is_some() && !it.number.contains('-'))
+        {
+            phases.retain(|_, it| it.folder.is_some() || !it.number.contains('-'));
+        }
         Self { folder, prefix, roadmap, phases: phases.into_values().collect() }
     }
 
@@ -141,6 +143,23 @@ impl Planning {
             Some((self.phases.iter().skip(begun.map_or(0, |at| at + 1)).find(open)?, None))
         })
     }
+}
+
+/// None if the settings in `folder` do not say.
+fn has_prefixed_phases(tree: &Tree, folder: &Folder) -> Option<bool> {
+    let file = folder.get("config.json")?;
+    let text = tree.text(file)?;
+    let report = |error: serde_json::Error| {
+        let line = error.line();
+        let message = phrase!(
+            "line {line}: not JSON, so its phase_id_convention is unknown",
+            "linha {line}: não é JSON, então seu phase_id_convention é desconhecido"
+        );
+        tree.unusable(&file.path, message);
+    };
+    let settings: Value =
+        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(report).ok()?;
+    Some(settings.get("phase_id_convention")? == "milestone-prefixed")
 }
 
 /// The phase numbers that `text` may start with, shortest first, each with the rest of `text`.

@@ -128,3 +128,18 @@ fn a_name_that_starts_with_a_number_is_no_part_of_the_phases() {
     assert_eq!(project.task().id.as_str(), "gsd:02-01");
     assert_eq!(project.task().parent.as_deref(), Some("Phase 02: 10 fixes"));
 }
+
+#[test]
+fn a_range_of_phases_is_no_phase() {
+    let project = with_plans(&[("", Some(""))]);
+    project.put(".planning/ROADMAP.md", "## Phase 1-2: Basics\n\n### Phase 2: Print\n");
+    assert_eq!(project.task().id.as_str(), "gsd:02");
+}
+
+#[test]
+fn settings_that_do_not_parse_are_reported_and_stay() {
+    let project = with_plans(&[("", None)]);
+    project.put(".planning/config.json", "{\n\"mode\": 1,\n}");
+    let problem = &project.read().problems[0];
+    assert!(problem.message.english.starts_with("line 3") && !problem.unreadable);
+}

@@ -34,9 +34,15 @@ pub fn of(tree: &Tree, planning: &Planning, work: &Work) -> Outline {
         }
     };
     if is_done {
-        let is_dropped = work.planned().is_some_and(|plan| !plan.is_done());
-        outline.state = if is_dropped { State::Discarded } else { State::Done };
-        outline.next_action = None;
+        (outline.state, outline.next_action) = (State::Done, None);
+        if let Some(path) = work.planned().filter(|plan| !plan.is_done()).map(|it| &it.file.path) {
+            outline.state = State::Discarded;
+            outline.remaining.clear();
+            outline.warnings.push(phrase!(
+                "{path} is superseded, and is not to be carried out.",
+                "{path} foi substituído e não deve ser executado."
+            ));
+        }
         return outline;
     }
     resume(tree, work, &mut outline);

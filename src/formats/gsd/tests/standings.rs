@@ -32,7 +32,8 @@ fn a_superseded_plan_is_neither_offered_nor_counted() {
     let project = with_plans(&[("status: Superseded", None), ("", None), ("", Some(""))]);
     let task = project.task();
     assert_eq!((task.id.as_str(), task.progress), ("gsd:01-02", Some(Progress::new(1, 2))));
-    assert_eq!(Gsd.find(&project.site(), "01-01").unwrap().state, State::Discarded);
+    let named = Gsd.find(&project.site(), "01-01").unwrap();
+    assert!(named.state == State::Discarded && named.warnings[0].english.contains("superseded"));
 
     project.put(JSON, r#"{"phase": 1, "plan": 1, "task": 2, "next_action": "Go on."}"#);
     assert_eq!((project.task().id, project.task().state), (task.id, State::Planned));

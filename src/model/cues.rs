@@ -41,9 +41,6 @@ const YES: &str = "y|sí|ja|да|是|はい|네";
 const NO: &str = "no|n|não|nao|non|nein|нет|不|いいえ";
 const RULE_OPENING: &str = "never|always|don t|dont|do not|avoid|remember|from now on|rule|note|\
     important|no|not|only|keep|leave|make sure|nunca|jamais|sempre|não|nao|evite|lembre|regra";
-const USER_NEEDED: &str = "user|you|your|human|operator|owner|approval|approve|decision|decide|\
-    confirm|confirmation|answer|reply|review|choice|choose|sign off|usuário|você|aprovação|decisão|\
-    confirmação|resposta";
 
 /// Lower-case words with a space on each side, so that a cue matches whole words only.
 pub struct Words(String);
@@ -137,12 +134,7 @@ pub fn repeats(text: &str, question: &str) -> bool {
     words(question).next().is_some() && Words::of(text).0.contains(&Words::of(question).0)
 }
 
-/// Whether what a task waits on is something that only the user can give.
-pub fn needs_user(waiting_on: &str) -> bool {
-    is_question(waiting_on) || Words::of(waiting_on).holds(USER_NEEDED)
-}
-
-pub fn is_question(sentence: &str) -> bool {
+fn is_question(sentence: &str) -> bool {
     sentence
         .trim_end_matches(|c: char| c.is_whitespace() || "*_\"')".contains(c))
         .ends_with(['?', '？', '؟'])

@@ -202,6 +202,17 @@ fn the_last_words_are_shown_beside_the_verdict_and_decide_nothing() {
 }
 
 #[test]
+fn work_that_was_done_outside_the_tree_finishes_a_run() {
+    let hook = r#"hook() { echo '{"session_id":"s","cwd":"'$PWD'","hook_event_name":'"$1}" | rethread hook claude; }"#;
+    let call = r#""tool_name":"mcp__chat__post","tool_use_id":"a","tool_input":{"text":"Shipped"}"#;
+    let attempt = format!(
+        r#"{hook}; start; hook '"UserPromptSubmit","prompt":"/rethread '$task' --take-over"'
+        hook '"PreToolUse",{call}'; hook '"PostToolUse",{call}'; say Posted."#
+    );
+    assert_stops(&run(&hosted(&[&attempt]), &[&["--prompt", "Tell the team"]]), 0, &["Done, but unverified"]);
+}
+
+#[test]
 fn a_check_that_cannot_be_run_stops_the_run_with_its_cause() {
     for (check, cause) in [("pytset -q", "not found"), ("./README.md", "Permission denied")] {
         let sandbox = hosted(&[SUCCEEDS]);

@@ -19,6 +19,7 @@ use std::path::Path;
 use std::time::Duration;
 
 pub(super) use messages::{acknowledge, choices, displaced, not_resumed, nudge, offer, read_first};
+pub(super) use quoting::block;
 use quoting::quote;
 use section::Section;
 pub(super) use unattended::save_request;

@@ -15,7 +15,7 @@ pub(super) fn quote(text: &str, limit: usize) -> String {
 }
 
 /// `text` as a block quote with its own line breaks. Every line begins with `>`.
-pub(super) fn block(text: &str) -> String {
+pub fn block(text: &str) -> String {
     let mut out = String::with_capacity(text.len() + 16);
     for line in text.lines() {
         out.push_str(if line.is_empty() { ">" } else { "> " });

@@ -10,7 +10,7 @@ use crate::model::run::{Ending, RunAct};
 use crate::model::session::{Break, Turn};
 use crate::model::status::{Cause, Resumption, State};
 use crate::model::task::{Fate, Stint, Task};
-use crate::model::text::{Text, is_unprintable, quoted};
+use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::resume::brief::{self, LAST_LINE, Purpose};
 use crate::resume::project::about;
@@ -54,7 +54,8 @@ pub struct Aftermath {
     /// It saved when asked; None if no request reached it.
     pub saved: Option<bool>,
     pub changed: bool,
-    /// This attempt or earlier work has changed something, since this run's prompt if it has one.
+    /// This attempt or earlier work has changed a file or acted outside the tree, since this run's
+    /// prompt if it has one.
     pub worked: bool,
     /// When the task's last step was taken.
     pub last_step: Time,
@@ -206,6 +207,10 @@ impl Assignment {
             changed,
             worked: changed
                 || task.files.values().any(|it| it.seq >= ordered)
+                || task
+                    .last_runs
+                    .iter()
+                    .any(|it| it.seq >= ordered && it.acts_outside && !it.ending.failed())
                 || task.runs.attempts.iter().any(|it| it.changed && it.seq >= ordered),
             last_step: Time(task.last_step),
             is_done: capsule.state() == State::Done,
@@ -271,14 +276,10 @@ impl Begun {
 /// Adds the request that the user has just `typed`, where the record's masking or the budget has
 /// left `brief` without it. It goes to the host as if typed there, and is not recorded.
 fn with_request(brief: String, typed: Option<&str>) -> String {
-    let is_missing = |typed: &&str| {
-        !brief.contains(&quoted(typed)) && !typed.lines().all(|line| brief.contains(line.trim()))
-    };
-    match (typed.map(str::trim).filter(is_missing), brief.trim_end().strip_suffix(LAST_LINE)) {
+    let missing = typed.map(|it| brief::block(it.trim())).filter(|it| !brief.contains(it));
+    match (missing, brief.trim_end().strip_suffix(LAST_LINE)) {
         (Some(request), Some(body)) => {
-            let lines = request.lines().flat_map(|it| it.split(|c| c != '\t' && is_unprintable(c)));
-            let request: String = lines.map(|line| format!("> {line}\n")).collect();
-            format!("{body}\n## The user's request, whole\n{request}{LAST_LINE}\n")
+            format!("{body}\n## The user's request, whole\n{request}\n{LAST_LINE}\n")
         }
         _ => brief,
     }

@@ -17,8 +17,8 @@ const PART: &str = "--part";
 const WARNING: &str = r#"echo '{"systemMessage":"rethread failed. Try: rethread doctor"}'"#;
 
 /// The shell line that runs our hook, by `binary` or else by `PATH`. It always exits 0, since hosts
-/// take other codes for a refusal: Copilot any of them. It is valid in fish too, as Codex uses the
-/// user's own shell.
+/// take other codes for a refusal: Copilot any of them. A host may run it in the user's own shell,
+/// and fish skips the `||` after a command that it cannot find.
 pub fn command(binary: &Path, host: &str) -> Result<String> {
     line(binary, host, WARNING)
 }
@@ -34,7 +34,8 @@ fn line(binary: &Path, arguments: &str, on_failure: &str) -> Result<String> {
             .hint(phrase!("Move rethread to another folder.", "Mova o rethread para outra pasta."))
     })?;
     let hook = format!("hook {arguments}");
-    Ok(format!("[ -x {quoted} ] && {quoted} {hook} && exit; rethread {hook} || {on_failure}"))
+    let on_path = format!("rethread {hook} || {on_failure}");
+    Ok(format!("[ -x {quoted} ] && {quoted} {hook} && exit; {on_path}; exit 0"))
 }
 
 /// The same, for a hook that is to act in projects that never opted in.

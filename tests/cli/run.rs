@@ -209,7 +209,11 @@ fn work_that_was_done_outside_the_tree_finishes_a_run() {
         r#"{hook}; start; hook '"UserPromptSubmit","prompt":"/rethread '$task' --take-over"'
         hook '"PreToolUse",{call}'; hook '"PostToolUse",{call}'; say Posted."#
     );
-    assert_stops(&run(&hosted(&[&attempt]), &[&["--prompt", "Tell the team"]]), 0, &["Done, but unverified"]);
+    assert_stops(
+        &run(&hosted(&[&attempt]), &[&["--prompt", "Tell the team"]]),
+        0,
+        &["Done, but unverified"],
+    );
 }
 
 #[test]

@@ -1,9 +1,7 @@
 //! Secrets given to a name: in env files, JSON, YAML, TOML, XML, code, flags and headers.
 
-use super::drawn;
 use super::labels;
 use super::names::{Holds, Name};
-use super::prose;
 use super::scan::{
     SAMPLE, Span, after, ends_line, ends_with, head, is_one_of, is_slug_byte, is_word_byte, run,
     skip_blanks, span_of, tail,
@@ -25,41 +23,26 @@ enum Tie {
     Beside,
 }
 
-#[derive(Default)]
-pub struct Finder {
-    /// How far cookie lists have been read, so that no stretch is read twice.
-    cookies_read_to: usize,
-}
-
-impl Finder {
-    /// The secret given to the name that has a stem at `at`.
-    pub fn find(&mut self, text: &str, at: usize) -> Option<Span> {
-        let name = Name::around(text, at)?;
-        let secret = match tie(&name) {
-            Some((_, rest)) if name.holds == Holds::Authorization => authorization(rest),
-            Some((_, rest))
-                if name.holds == Holds::Cookies
-                    && at >= self.cookies_read_to
-                    && let Some(list) = cookie_list(rest) =>
-            {
-                self.cookies_read_to = span_of(text, list).end;
-                values::cookies(list)
-            }
-            Some((_, rest))
-                if ends_with(name.text, "auth")
-                    && name.rest.starts_with(['(', '=', ' '])
-                    && let Some(password) = login_pair(rest) =>
-            {
-                Some(password)
-            }
-            Some((tie, rest)) => {
-                let value = Value::read(unwrap_constructor(rest));
-                is_secret(&name, tie, value).then(|| value.whole())
-            }
-            None => prose::stated(&name),
-        };
-        secret.map(|secret| span_of(text, secret))
+/// The secret given to `name`. No cookie list before `cookies_read_to` is read again.
+pub fn find(text: &str, name: &Name, cookies_read_to: &mut usize) -> Option<Span> {
+    let tied = tie(name);
+    if name.holds == Holds::Phrase {
+        return wallet_words(tied.map_or(name.rest, |it| it.1)).map(|it| span_of(text, it));
     }
+    let (tie, rest) = tied?;
+    let secret = if name.holds == Holds::Authorization {
+        authorization(rest)
+    } else if name.holds == Holds::Cookies
+        && name.before.len() >= *cookies_read_to
+        && let Some(list) = cookie_list(rest)
+    {
+        *cookies_read_to = span_of(text, list).end;
+        values::cookies(list)
+    } else {
+        let value = Value::read(unwrap_constructor(rest));
+        login_pair(name, rest).or_else(|| is_secret(name, tie, value).then(|| value.whole()))
+    };
+    secret.map(|secret| span_of(text, secret))
 }
 
 /// How the name is tied to a value, and the text from that value on.
@@ -150,10 +133,8 @@ fn is_secret(name: &Name, tie: Tie, value: Value) -> bool {
         Holds::Seldom => {
             tie != Tie::Beside
                 && text.len() >= 20
-                && values::is_random(text)
-                && !values::is_hex(drawn::split_prefix(text).1)
-                && !text.contains([':', '.'])
-                && text.bytes().any(|b| b.is_ascii_uppercase())
+                && text.contains(char::is_uppercase)
+                && values::is_key(text)
         }
         Holds::Perhaps if tie == Tie::Spaced && !is_quoted && values::is_number(text) => false,
         Holds::Perhaps | Holds::Cookies => {
@@ -178,15 +159,8 @@ fn is_secret(name: &Name, tie: Tie, value: Value) -> bool {
     // `ENV=value` is never an expression, unless it is a keyword argument that looks one up.
     let may_be_code =
         !is_quoted && (tie != Tie::Literal || text.contains(['(', '[']) || text.contains(".env"));
-    let is_ordinary = || {
-        values::is_placeholder(text)
-            || values::is_location(text)
-            || values::is_sentence(text)
-            || (may_be_code && values::is_code(text))
-            || is_numbered_variable(tie, value)
-            || is_test_result(name, tie, value)
-    };
-    looks_secret && !is_ordinary()
+    let is_code = || may_be_code && values::is_code(text) || is_numbered_variable(tie, value);
+    looks_secret && !values::is_ordinary(text) && !is_code() && !is_test_result(name, tie, value)
 }
 
 /// Whether a value made of plain words is a weak secret, and not a variable, a type or a label.
@@ -253,13 +227,23 @@ fn is_test_result(name: &Name, tie: Tie, value: Value) -> bool {
     tie == Tie::Colon && !value.is_quoted() && (is_bare_pass || is_path)
 }
 
+/// The twelve or more short words that follow a name and its signs.
+fn wallet_words(rest: &str) -> Option<&str> {
+    let rest = head(rest.strip_prefix(" is").unwrap_or(rest), 2 * SAMPLE);
+    let rest = &rest[run(head(rest, 24), |b| !b.is_ascii_alphanumeric() && b != b'.').len()..];
+    let words = run(rest, |b| b.is_ascii_lowercase() || b == b' ').split(' ');
+    let listed = words.take_while(|it| (3..=8).contains(&it.len()) && !["the", "and"].contains(it));
+    listed.skip(11).last().map(|last| &rest[..span_of(rest, last).end])
+}
+
 /// The password in `auth=("user", "password")`.
-fn login_pair(rest: &str) -> Option<&str> {
+fn login_pair<'a>(name: &Name, rest: &'a str) -> Option<&'a str> {
+    let is_auth = ends_with(name.text, "auth") && name.rest.starts_with(['(', '=', ' ']);
     let user = Value::read(rest.strip_prefix('(').unwrap_or(rest));
     let after_user = user.rest().strip_prefix(['"', '\''])?.strip_prefix(',')?;
     let password = Value::read(skip_blanks(after_user));
     let is_last = password.rest().get(1..2) == Some(")");
-    let is_secret = user.is_quoted() && password.is_quoted() && is_last;
+    let is_secret = is_auth && user.is_quoted() && password.is_quoted() && is_last;
     (is_secret && !values::is_placeholder(password.sample)).then_some(password.sample)
 }
 
@@ -268,28 +252,12 @@ fn authorization(rest: &str) -> Option<&str> {
     let opening = run(head(rest, 3), |b| b"\\\"'`[".contains(&b));
     let rest = &rest[opening.len()..];
     let scheme = run(head(rest, 16), is_slug_byte);
-    let is_scheme = is_one_of(
-        scheme,
-        &[
-            "bearer",
-            "basic",
-            "token",
-            "bot",
-            "apikey",
-            "api-key",
-            "key",
-            "negotiate",
-            "ntlm",
-            "ssws",
-            "oauth",
-        ],
-    );
-    let value = Value::read(if is_scheme { rest[scheme.len()..].strip_prefix(' ')? } else { rest });
+    let after_scheme = rest[scheme.len()..].strip_prefix(' ').filter(|_| values::is_words(scheme));
+    let value = Value::read(after_scheme.unwrap_or(rest));
     let text = value.sample;
-    let is_secret = match is_scheme {
-        true => values::is_made_up(text) || (text.len() >= 12 && !value.rest().starts_with(' ')),
-        false => values::is_random(text),
-    };
+    let is_weak = values::is_made_up(text) || (text.len() >= 12 && !value.rest().starts_with(' '));
+    let is_known = is_one_of(scheme, &["bearer", "basic", "token", "apikey", "api-key", "key"]);
+    let is_secret = values::is_random(text) || (is_known && is_weak);
     (is_secret && !value.is_quoted() && !values::is_placeholder(text) && !values::is_code(text))
         .then(|| value.whole())
 }

@@ -1,5 +1,7 @@
 //! Passwords that well-known programs take through short flags, or none.
 
+use std::iter::successors;
+
 use super::names;
 use super::passwords::{Look, is_numbered_phrase, look};
 use super::scan::{
@@ -30,6 +32,8 @@ enum Takes {
     Values,
     /// With no flag, so only its look tells it from the other words.
     Anywhere,
+    /// With `-b`, the operand after a file and a user.
+    Batch,
 }
 
 /// What shows that a program reads a password from its input.
@@ -66,7 +70,8 @@ pub const RULES: &[Rule] = &[
     rule("echo", &[], Takes::Piped),
     rule("printf", &[], Takes::Piped),
     rule("ssh-keygen", &["-N", "-P"], Takes::Password),
-    rule("htpasswd", &[], Takes::Anywhere),
+    rule("htpasswd", &[], Takes::Batch),
+    rule("mosquitto_passwd", &[], Takes::Batch),
     rule("rabbitmqctl", &[], Takes::Anywhere),
     rule("net use", &[], Takes::Anywhere),
     rule("sqlplus", &[], Takes::Anywhere),
@@ -85,38 +90,31 @@ pub const RULES: &[Rule] = &[
     rule("vault kv put", &[], Takes::Values),
 ];
 
-pub struct Finder {
-    /// How far each rule has read, so that no stretch is read twice.
-    read_to: [usize; RULES.len()],
-}
-
-impl Finder {
-    pub fn new() -> Self {
-        Self { read_to: [0; RULES.len()] }
+/// Adds the secrets of the command that starts at `at`. Each rule notes in `read_to` how far it
+/// has read, so that no stretch is read twice.
+pub fn find(text: &str, at: usize, read_to: &mut [usize; RULES.len()], spans: &mut Vec<Span>) {
+    if !starts_word(text, at) {
+        return;
     }
-
-    /// Adds the secrets of the command that starts at `at`.
-    pub fn find(&mut self, text: &str, at: usize, spans: &mut Vec<Span>) {
-        if !starts_word(text, at) {
-            return;
+    for (rule, read_to) in RULES.iter().zip(read_to) {
+        if at < *read_to || !text[at..].starts_with(rule.program) {
+            continue;
         }
-        for (rule, read_to) in RULES.iter().zip(&mut self.read_to) {
-            if at < *read_to || !text[at..].starts_with(rule.program) {
-                continue;
-            }
-            let rest = &text[at + rule.program.trim_end().len()..];
-            let mut rest = &rest[run(head(rest, 16), |b| is_word_byte(b) || b == b'-').len()..];
-            while let Some(word) = next_word(rest) {
-                let secret = rule.secret(word);
-                spans.extend(secret.map(|secret| span_of(text, secret)));
-                rest = &word[word_length(word)..];
-                // What follows belongs to the program that sshpass runs, as in `ssh -p 22`.
-                if rule.program == "sshpass" {
-                    break;
-                }
-            }
-            *read_to = text.len() - rest.len();
+        let rest = &text[at + rule.program.trim_end().len()..];
+        let mut rest = &rest[run(head(rest, 16), |b| is_word_byte(b) || b == b'-').len()..];
+        if rule.takes == Takes::Batch {
+            spans.extend(batch_password(rest).map(|secret| span_of(text, secret)));
         }
+        while let Some(word) = next_word(rest) {
+            let secret = rule.secret(word);
+            spans.extend(secret.map(|secret| span_of(text, secret)));
+            rest = &word[word_length(word)..];
+            // What follows belongs to the program that sshpass runs, as in `ssh -p 22`.
+            if rule.program == "sshpass" {
+                break;
+            }
+        }
+        *read_to = text.len() - rest.len();
     }
 }
 
@@ -149,6 +147,20 @@ fn word_length(word: &str) -> usize {
     word.len()
 }
 
+fn flag_letters(word: &str) -> &str {
+    run(head(word.strip_prefix('-').unwrap_or_default(), 8), |b| b.is_ascii_alphabetic())
+}
+
+fn batch_password(command: &str) -> Option<&str> {
+    let words = successors(next_word(command), |word| next_word(&word[word_length(word)..]));
+    let words = words.skip_while(|word| !word.starts_with('-'));
+    let letters: String = words.clone().map(flag_letters).collect();
+    // A number after a flag is a cost, and `-n` prints in place of naming a file.
+    let mut operands = words.skip_while(|it| it.starts_with(|c: char| c == '-' || c.is_numeric()));
+    let password = Value::read(operands.nth(if letters.contains('n') { 1 } else { 2 })?).whole();
+    (letters.contains('b') && !values::is_placeholder(password)).then_some(password)
+}
+
 fn may_be_secret(value: &str) -> bool {
     (look(value) >= Look::Fair || is_numbered_phrase(value) || values::is_random(value))
         && !values::is_location(value)
@@ -173,14 +185,6 @@ fn is_handed_on(text: &str) -> bool {
 }
 
 impl Rule {
-    /// What follows `-fsSLu`, when `flag` is `-u`.
-    fn after_cluster<'a>(&self, word: &'a str, flag: &str) -> Option<&'a str> {
-        let letters = run(head(word.strip_prefix('-')?, 8), |b| b.is_ascii_alphabetic());
-        let rest = &word[1 + letters.len()..];
-        (self.takes == Takes::Login && letters.ends_with(&flag[1..]) && rest.starts_with(' '))
-            .then_some(rest)
-    }
-
     fn secret<'a>(&self, word: &'a str) -> Option<&'a str> {
         if self.takes == Takes::Values {
             let word = word.strip_prefix("--from-literal=").unwrap_or(word);
@@ -197,7 +201,12 @@ impl Rule {
         }
         let piped = Some(word).filter(|word| self.takes == Takes::Piped && is_handed_on(word));
         let argument = piped.or(self.flags.iter().find_map(|flag| {
-            let rest = word.strip_prefix(flag).or_else(|| self.after_cluster(word, flag))?;
+            // `-u` may end a cluster, as in `-fsSLu`.
+            let letters = flag_letters(word);
+            let cluster = word.get(1 + letters.len()..).filter(|rest| {
+                self.takes == Takes::Login && letters.ends_with(&flag[1..]) && rest.starts_with(' ')
+            });
+            let rest = word.strip_prefix(flag).or(cluster)?;
             match rest.as_bytes().first()? {
                 b' ' | b'\t' => Some(skip_blanks(rest))
                     .filter(|next| self.takes != Takes::AttachedPassword && !next.starts_with('-')),
@@ -209,15 +218,14 @@ impl Rule {
         let secret = match self.takes {
             Takes::Piped if head(word, SAMPLE).contains("chpasswd") => value.split_once(':')?.1,
             Takes::Perhaps => Some(value).filter(|value| may_be_secret(value))?,
-            Takes::Password | Takes::Piped | Takes::Anywhere | Takes::Values => value,
             // `docker run --name mysql -p3306:3306` publishes a port.
             Takes::AttachedPassword if value.contains(':') && values::is_number(value) => "",
-            Takes::AttachedPassword => value,
             Takes::Login => match value.split_once(':')? {
                 (key, "") if values::is_random(key) => key,
                 (_, password) => password,
             },
             Takes::Cookies => values::cookies(value)?,
+            _ => value,
         };
         (!values::is_placeholder(secret)).then_some(secret)
     }

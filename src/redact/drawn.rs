@@ -150,15 +150,7 @@ pub fn names_an_id(before: &str) -> bool {
 }
 
 fn is_token_byte(b: u8) -> bool {
-    const TABLE: [bool; 256] = {
-        let (mut table, mut b) = ([false; 256], 0_u8);
-        while b < 128 {
-            table[b as usize] = b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-' | b'+' | b'/');
-            b += 1;
-        }
-        table
-    };
-    TABLE[usize::from(b)]
+    b.is_ascii_alphanumeric() | matches!(b, b'_' | b'-' | b'+' | b'/')
 }
 
 /// Adds the tokens in `text`.

@@ -2,7 +2,8 @@
 
 use Kind::{Account, Cipher, Key, Licence, Login, Pass, Password, Pin, Superuser, Token, Verb};
 
-use super::scan::{is_letter, is_unspaced};
+use super::names::{Holds, Name};
+use super::scan::{each, is_letter, is_unspaced};
 use super::sieve::fold;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,6 +27,8 @@ pub enum Kind {
     Superuser,
     /// It introduces anything at all, a pair too.
     Verb,
+    /// No word of a language, but a name in code: "DB_PASSWORD is X".
+    Name,
 }
 
 /// A closing `*` admits endings and compounds. The sieve looks for what follows `|`, which steps
@@ -100,31 +103,24 @@ pub struct Word {
 }
 
 const COUNT: usize = {
-    let (mut count, mut group) = (0, 0);
-    while group < SPELLINGS.len() {
-        count += SPELLINGS[group].1.len();
-        group += 1;
-    }
+    let mut count = 0;
+    each!(group in SPELLINGS => count += group.1.len());
     count
 };
 
 /// In the order of their starts.
 pub static WORDS: [Word; COUNT] = {
     let mut words = [Word { kind: Key, front: "", back: "", start: 0, is_open: false }; COUNT];
-    let (mut done, mut group) = (0, 0);
-    while group < SPELLINGS.len() {
-        let (kind, mut spellings) = SPELLINGS[group];
-        while let [spelling, rest @ ..] = spellings {
-            let (word, mut place) = (Word::spelled(kind, spelling), done);
-            while place > 0 && words[place - 1].start > word.start {
-                words[place] = words[place - 1];
-                place -= 1;
-            }
-            words[place] = word;
-            (done, spellings) = (done + 1, rest);
+    let mut done = 0;
+    each!(group in SPELLINGS => each!(spelling in group.1 => {
+        let (word, mut place) = (Word::spelled(group.0, spelling), done);
+        while place > 0 && words[place - 1].start > word.start {
+            words[place] = words[place - 1];
+            place -= 1;
         }
-        group += 1;
-    }
+        words[place] = word;
+        done += 1;
+    }));
     words
 };
 
@@ -171,18 +167,30 @@ impl Word {
         let is_whole = self.back.contains(is_unspaced)
             || (!rest.starts_with(|c| is_joined(c) || c == '_')
                 && (!before.ends_with(is_joined) || before.ends_with("\\n")));
-        is_whole.then_some(Label { text: &text[start..end], kind: self.kind, before, rest })
+        is_whole.then_some(Label {
+            text: &text[start..end],
+            kind: self.kind,
+            holds: None,
+            before,
+            rest,
+        })
     }
 }
 
 pub struct Label<'a> {
     pub text: &'a str,
     pub kind: Kind,
+    /// What it would hold as a name in code.
+    pub holds: Option<Holds>,
     pub before: &'a str,
     pub rest: &'a str,
 }
 
 impl<'a> Label<'a> {
+    pub fn from(Name { text, holds, before, rest }: Name<'a>) -> Self {
+        Self { text, kind: Kind::Name, holds: Some(holds), before, rest }
+    }
+
     /// The label that the sieve saw at `at`.
     pub fn around(text: &'a str, at: usize) -> Option<Self> {
         let start = fold(text.as_bytes().get(at..at + 3)?);

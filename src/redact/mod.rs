@@ -14,7 +14,6 @@ mod nearby;
 mod pairs;
 mod passwords;
 mod private_keys;
-mod prose;
 mod providers;
 mod scan;
 mod sieve;
@@ -51,12 +50,12 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 
 /// Whether a file's name holds a secret. A guess is no reason to leave a file out of the record.
 pub fn holds_secret(path: &str) -> bool {
-    !sift(path).sure.is_empty()
+    !sift(path).0.is_empty()
 }
 
 /// Where the secrets are, in no order and perhaps overlapping.
 fn secrets(text: &str) -> Vec<Span> {
-    let Found { sure, mut guessed } = sift(text);
+    let (sure, mut guessed) = sift(text);
     // The rules that know the syntax know best where a secret ends, so guesses wait a pass.
     if !sure.is_empty() {
         return sure;
@@ -66,17 +65,10 @@ fn secrets(text: &str) -> Vec<Span> {
     guessed
 }
 
-struct Found {
-    /// Known by a prefix, a name or a syntax.
-    sure: Vec<Span>,
-    /// Known by their look and the words around them.
-    guessed: Vec<Span>,
-}
-
-fn sift(text: &str) -> Found {
+/// The secrets known by a prefix, a name or a syntax, and those guessed from the words around them.
+fn sift(text: &str) -> (Vec<Span>, Vec<Span>) {
     let (mut spans, mut guessed) = (Vec::new(), Vec::new());
-    let mut commands = commands::Finder::new();
-    let mut assigned = assigned::Finder::default();
+    let (mut commands_read_to, mut cookies_read_to) = ([0; commands::RULES.len()], 0);
     let mut from = 0;
     while let Some((at, kinds)) = sieve::next(text.as_bytes(), from) {
         from = at + 1;
@@ -85,19 +77,21 @@ fn sift(text: &str) -> Found {
         }
         let wants = |kind| kinds & kind != 0;
         if wants(sieve::COMMAND) {
-            commands.find(text, at, &mut spans);
+            commands::find(text, at, &mut commands_read_to, &mut spans);
         }
-        if wants(sieve::LABEL) && spans.is_empty() {
-            guessed.extend(nearby::find(text, at));
+        let name = wants(sieve::NAME).then(|| names::Name::around(text, at)).flatten();
+        if (wants(sieve::LABEL) || name.is_some()) && spans.is_empty() {
+            guessed.extend(nearby::find(text, at, name));
         }
         if wants(sieve::PAIR) && spans.is_empty() {
             guessed.extend(pairs::find(text, at));
         }
         let found = [
-            wants(sieve::PROVIDER).then(|| providers::find(text, at)),
+            wants(sieve::PREFIX).then(|| providers::find_prefixed(text, at)),
+            wants(sieve::MARK).then(|| providers::find(text, at, providers::MARKED)),
             wants(sieve::PRIVATE_KEY).then(|| private_keys::find(text, at)),
             wants(sieve::URL).then(|| urls::find(text, at)),
-            wants(sieve::NAME).then(|| assigned.find(text, at)),
+            name.map(|name| assigned::find(text, &name, &mut cookies_read_to)),
         ];
         for span in found.into_iter().flatten().flatten() {
             // Skipping keeps the work linear; the last stretch may name the next secret.
@@ -105,7 +99,7 @@ fn sift(text: &str) -> Found {
             spans.push(span);
         }
     }
-    Found { sure: spans, guessed }
+    (spans, guessed)
 }
 
 fn replace(text: &str, mut spans: Vec<Span>) -> String {

@@ -9,7 +9,7 @@ use super::scan::{
 pub const STEMS: &[&str] = &[
     "pass", "pwd", "_pw", "pw:", "pw=", "psk", "secret", "token", "key", "auth", "bearer", "cookie",
     "credential", "signature=", "sig=", "senha", "segredo", "chave", "identified by",
-    "_salt", "_pat=",
+    "_salt", "_pat=", "mnemonic", "seed", "phrase",
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,6 +24,8 @@ pub enum Holds {
     Seldom,
     Authorization,
     Cookies,
+    /// A wallet's words. Instructions have mnemonics too, and generators have seeds.
+    Phrase,
 }
 
 /// Words that may follow the one that matters, as in `SECRET_KEY_BASE`.
@@ -31,10 +33,11 @@ pub enum Holds {
 const TRAILERS: &[&str] = &[
     "base", "value", "prod", "production", "dev", "staging", "live", "old", "new", "confirm",
     "confirmation", "b64", "base64", "hex", "plain", "admin", "root", "db", "banco", "api", "de",
+    "words",
 ];
 
 #[rustfmt::skip]
-const CREDENTIAL_KINDS: &[&str] = &[
+pub const CREDENTIAL_KINDS: &[&str] = &[
     "api", "access", "secret", "private", "auth", "refresh", "bearer", "session", "bot", "signing",
     "encryption", "master", "license", "account", "client", "app", "subscription", "shared", "jwt",
     "openai", "anthropic", "gemini", "azure", "aws", "google", "stripe", "twilio", "mailgun",
@@ -57,6 +60,7 @@ const ACCOUNT_KINDS: &[&str] = &[
     "mysql", "pg", "postgres", "mongo", "default", "auth", "store", "key", "require", "become",
 ];
 
+#[derive(Clone, Copy)]
 pub struct Name<'a> {
     pub text: &'a str,
     pub holds: Holds,
@@ -128,7 +132,7 @@ impl<'a> Name<'a> {
 
 /// Whether `word`, as a name, says anything about its value.
 pub fn is_telling(word: &str) -> bool {
-    classify(word).is_some()
+    classify(word).is_some_and(|holds| holds != Holds::Phrase)
 }
 
 /// Splits off the last word of a snake, kebab or camel case name, dropping a trailing number.
@@ -189,6 +193,8 @@ fn classify(name: &str) -> Option<Holds> {
         is_one_of(kind(ending), CREDENTIAL_KINDS).then_some(Holds::Perhaps)
     } else if is_one_of(word, &["authorization", "authorisation"]) {
         Some(Holds::Authorization)
+    } else if is_one_of(word, &["mnemonic", "seed", "phrase"]) {
+        Some(Holds::Phrase)
     } else if is_one_of(word, &["cookie"]) {
         Some(Holds::Cookies)
     } else if is_one_of(word, &["sig", "signature"]) {

@@ -4,46 +4,17 @@
 use super::MASK;
 use super::drawn::{self, is_drawn, names_an_id};
 use super::labels::{Kind, Label};
-use super::names::{self, last_word};
+use super::names::{self, CREDENTIAL_KINDS, Holds, Name, last_word};
 use super::passwords::{
     Look, is_grouped, is_numbered_phrase, is_phrase_or_jumble, look, spaced_phrase,
 };
 use super::scan::{
     Span, contains, ends_line, head, is_one_of, is_unspaced, skip_blanks, span_of, tail,
 };
-use super::values;
-use super::words::{Word, is_in_word, is_user_name};
-
-/// Signs and words after which a sentence gives the value.
-#[rustfmt::skip]
-const LINKS: &[&str] = &[
-    ":", "：", "=", "＝", "-", "–", "—", "->", "=>", "→", "is", "are", "was", "it's", "to", "be", "é", "era",
-    "es", "és", "sería", "est", "c'est", "ist", "lautet", "è", "e'", "jest", "je", "är", "er", "on",
-    "este", "adalah", "ialah", "yaitu", "là", "la", "это", "це", "είναι", "هي", "هو", "היא",
-];
-
-/// The same, where they end a run of a script that has no spaces.
-const UNSPACED_LINKS: &[&str] =
-    &["是", "为", "為", "成", "は", "が", "を", "는", "은", "가", "를", "คือ"];
-
-/// Words that keep a link open: "is now", "ist jetzt".
-#[rustfmt::skip]
-const ADVERBS: &[&str] = &[
-    "now", "still", "just", "ahora", "agora", "maintenant", "jetzt", "ora", "nu", "teraz", "теперь",
-    "(", "*", "、", "s", "'", "\n", "\r",
-];
-
-/// Words with which English goes on about the password itself, and not about its form or its column.
-#[rustfmt::skip]
-const CONTINUATIONS: &[&str] = &[
-    "for", "from", "with", "that", "which", "you", "they", "there", "here", "has", "had", "should",
-    "will", "would", "got", "changed", "became", "remains", "stays", "being", "itself", "again",
-    "too", "btw", "used", "value", "below", "today", "and",
-];
-
-/// Words before the user of a pair: "log in as".
-const USER_LEADS: &[&str] =
-    &["as", "with", "using", "como", "com", "con", "als", "mit", "jako", "("];
+use super::values::{self, Value};
+use super::words::{
+    ADVERBS, LINKS, NAME_LINKS, UNSPACED_LINKS, USER_LEADS, Word, is_in_word, is_user_name,
+};
 
 /// Words that make a key a credential, and those that make it none.
 #[rustfmt::skip]
@@ -71,23 +42,27 @@ enum Tie {
     Paired(Look),
 }
 
-/// The secret near the label that the sieve saw at `at`.
-pub fn find(text: &str, at: usize) -> Option<Span> {
-    let label = Label::around(text, at)?;
-    let is_in_code = label.before.ends_with(['/', '$', '<', '\\'])
-        || label.before.ends_with("::")
-        || label.rest.starts_with(['(', '[', '.'])
-        || (label.before.ends_with(['_', '.'])
-            && (!is_assigned(&label) || label.kind == Kind::Pin));
-    if is_in_code {
-        return None;
-    }
+/// The secret near the label that the sieve saw at `at`, or near the name there.
+pub fn find(text: &str, at: usize, name: Option<Name>) -> Option<Span> {
+    let name = name.filter(|name| !name.before.ends_with('/'));
+    let holds = name.map(|name| name.holds);
+    let label = match Label::around(text, at).filter(|label| !is_in_code(label)) {
+        Some(label) => Label { holds, ..label },
+        None => name.map(Label::from).filter(|label| !is_assigned(label))?,
+    };
     let secret = match after(text, &label) {
         Some(mask) if mask.contains(MASK) => second(text, mask)?,
         Some(secret) => secret,
         None => before(text, &label)?,
     };
     (!secret.contains(MASK)).then(|| span_of(text, secret))
+}
+
+fn is_in_code(label: &Label) -> bool {
+    label.before.ends_with(['/', '$', '<', '\\'])
+        || label.before.ends_with("::")
+        || label.rest.starts_with(['(', '[', '.'])
+        || (label.before.ends_with(['_', '.']) && (!is_assigned(label) || label.kind == Kind::Pin))
 }
 
 /// The text after the label and its closing quote or emphasis.
@@ -106,20 +81,33 @@ fn after<'a>(text: &'a str, label: &Label<'a>) -> Option<&'a str> {
     // What is assigned to an English name has been judged already, by rules that know code.
     let is_judged =
         is_assigned(label) && names::is_telling(label.text) && label.kind != Kind::Login;
-    let mut word = Word::read(closed(label))?;
+    let mut rest = closed(label);
     let mut tie = if is_judged { Tie::Loose } else { Tie::Next };
     // Whether the last word can be a user, and whether the sentence said that one was coming.
     let mut user = (label.kind == Kind::Superuser).then_some(true);
     let mut is_led = true;
-    let is_attribute = is_attribute(label, word);
+    let is_before_noun = Word::read(rest.trim_start_matches(',')).is_some_and(|it| it.is_noun());
+    // "The password column" only says what kind of column it is.
+    let is_attribute = is_before_noun
+        && is_one_of(label.text, &["password", "passwords", "token", "tokens"])
+        && follows(label, &["the", "a", "set", "our", "this"])
+        && rest.starts_with(' ');
+    let is_subject = (rest.starts_with([' ', ',']) || rest.starts_with("'s")) && !is_judged;
+    let takes_pairs =
+        matches!(label.kind, Kind::Login | Kind::Account | Kind::Superuser | Kind::Verb);
     let reach = if matches!(label.kind, Kind::Verb | Kind::Cipher) { 3 } else { MAX_WORDS };
     for index in 0..reach {
-        let Word { text: value, rest, .. } = word;
+        let is_stated = is_subject && rest.starts_with(' ') && (index == 0 || !is_before_noun);
+        if is_stated && let Some(given) = given(label, skip_blanks(rest), tie) {
+            return Some(given);
+        }
+        let word = Word::read(rest)?;
+        let value = word.text;
+        rest = word.rest;
         let is_new_line = text[..span_of(text, value).start].trim_end_matches(' ').ends_with('\n');
         let may_be = !is_attribute || look(value) == Look::Strong || is_drawn(value);
         // A name that was masked by mistake must not hide the password that it is said to have.
-        if value.contains(MASK) && tie == Tie::Loose && precedes_link(word) {
-            word = word.next()?;
+        if value.contains(MASK) && tie == Tie::Loose && word.precedes_link() {
             continue;
         }
         if value.contains(MASK) || may_be && is_secret(text, label, word, tie) {
@@ -127,7 +115,7 @@ fn after<'a>(text: &'a str, label: &Label<'a>) -> Option<&'a str> {
         }
         if value == "is"
             && label.kind == Kind::Password
-            && names::is_telling(label.text)
+            && label.holds.is_some()
             && let Some(phrase) = spaced_phrase(rest)
         {
             return Some(phrase);
@@ -135,6 +123,7 @@ fn after<'a>(text: &'a str, label: &Label<'a>) -> Option<&'a str> {
         let is_over = match value {
             "\n" | "\r" => tie != Tie::Linked && !(is_judged && index <= 3),
             "." | ";" | "?" | "。" | "？" | "；" => true,
+            "|" => index > 3 || tie == Tie::Linked || label.holds.is_none(),
             "=" => is_judged || (index > 0 && !rest.starts_with([' ', '>'])),
             _ => is_new_line || value.contains(['{', '}', '[', ']', '|']),
         };
@@ -142,11 +131,12 @@ fn after<'a>(text: &'a str, label: &Label<'a>) -> Option<&'a str> {
             return None;
         }
         let is_tight = !rest.starts_with(' ');
-        let is_link =
-            is_one_of(value, LINKS) || UNSPACED_LINKS.iter().any(|it| value.ends_with(it));
+        let is_link = is_one_of(value, LINKS)
+            || (label.holds.is_some() && is_one_of(value, NAME_LINKS))
+            || UNSPACED_LINKS.iter().any(|it| value.ends_with(it));
         tie = match (value, user) {
             ("/" | "／", Some(is_led)) | (":", Some(is_led))
-                if (value != ":" || is_tight) && takes_pairs(label) =>
+                if (value != ":" || is_tight) && takes_pairs =>
             {
                 let is_path = value == "/" && is_tight && label.kind != Kind::Login;
                 Tie::Paired(match label.kind {
@@ -165,8 +155,8 @@ fn after<'a>(text: &'a str, label: &Label<'a>) -> Option<&'a str> {
             }
             _ if is_judged && index == 0 => Tie::Loose,
             // In English, "on" leads to a place and "la" is no verb.
-            ("on" | "la", _) if names::is_telling(label.text) => Tie::Loose,
-            _ if is_link => Tie::Linked,
+            ("on" | "la", _) if label.holds.is_some() => Tie::Loose,
+            _ if is_link || (value == "s" && index == 1) => Tie::Linked,
             // "Here is a new key, X".
             (",", _) if index == 0 && matches!(label.kind, Kind::Token | Kind::Key) => tie,
             _ if is_one_of(value, ADVERBS) => tie,
@@ -176,13 +166,32 @@ fn after<'a>(text: &'a str, label: &Label<'a>) -> Option<&'a str> {
         let is_user = is_user_name(value) && (is_led || !value.contains(char::is_uppercase));
         user = (is_user && !leads).then_some(is_led);
         is_led = leads;
-        word = word.next()?;
     }
     None
 }
 
-fn precedes_link(word: Word) -> bool {
-    word.next().is_some_and(|next| is_one_of(next.text, LINKS))
+/// The value that `from` opens with, read as code reads one, so that it may hold any sign.
+fn given<'a>(label: &Label<'a>, from: &'a str, tie: Tie) -> Option<&'a str> {
+    let is_linked = tie == Tie::Linked;
+    let holds = label.holds.filter(|_| is_linked || tie == Tie::Next)?;
+    let value = Value::read(from);
+    let signs: &[char] = if value.is_quoted() { &[] } else { &['*', '”', '.', ',', ':', '?'] };
+    let trim = |text: &'a str| text.trim_start_matches(['*', '“']).trim_end_matches(signs);
+    let text = trim(value.sample);
+    let is_sql = !label.text.contains(char::is_lowercase) || label.text.contains(' ');
+    // Backticks hold names far more often than passwords.
+    let is_cited = from.starts_with('\'') && is_sql || from.starts_with(['"', '\'']) && is_linked;
+    let is_secret = match holds {
+        Holds::Password if is_cited && !values::mentions_secret(text) => text.len() >= 4,
+        Holds::Password if text.len() < 6 || values::is_address(text) => false,
+        Holds::Password if values::is_number(text) => is_linked && text.parse::<u128>().is_ok(),
+        Holds::Password => values::is_made_up(text.trim_end_matches('!')),
+        _ if !values::is_random(text) => false,
+        Holds::Credential => true,
+        Holds::Perhaps => is_linked || !values::is_hex(text) || contains(label.text, "bearer"),
+        _ => is_credential(label, text).is_some_and(|it| it || is_linked && values::is_key(text)),
+    };
+    (is_secret && !values::is_ordinary(text) && !values::is_code(text)).then(|| trim(value.whole()))
 }
 
 /// "The password is …, and the other one is X", where `mask` stands for the first.
@@ -194,23 +203,13 @@ fn second<'a>(text: &'a str, mask: &str) -> Option<&'a str> {
     (is_password && !owner.contains(['.', '\n'])).then_some(value)
 }
 
-/// Whether an English label only says what kind of thing `next` is, as in "the password column".
-fn is_attribute(label: &Label, next: Word) -> bool {
-    let is_english = is_one_of(label.text, &["password", "passwords", "token", "tokens"]);
-    let is_plain = next.text.len() > 2 && next.text.bytes().all(|b| b.is_ascii_lowercase());
-    is_english
-        && is_plain
-        && is_one_of(last_word(label.before.trim_end()).1, &["the", "a", "set", "our", "this"])
-        && ![LINKS, ADVERBS, CONTINUATIONS].iter().any(|words| is_one_of(next.text, words))
-}
-
-fn takes_pairs(label: &Label) -> bool {
-    matches!(label.kind, Kind::Login | Kind::Account | Kind::Superuser | Kind::Verb)
+fn follows(label: &Label, words: &[&str]) -> bool {
+    is_one_of(last_word(label.before.trim_end()).1, words)
 }
 
 /// "Use X for auth", "X ist das Passwort", "Xがパスワードです".
 fn before<'a>(text: &'a str, label: &Label<'a>) -> Option<&'a str> {
-    if !matches!(label.kind, Kind::Password | Kind::Token | Kind::Key | Kind::Login)
+    if !matches!(label.kind, Kind::Password | Kind::Token | Kind::Key | Kind::Login | Kind::Name)
         || is_assigned(label)
     {
         return None;
@@ -230,6 +229,14 @@ fn before<'a>(text: &'a str, label: &Label<'a>) -> Option<&'a str> {
             look(word.text) == Look::Strong || (word.text.len() > 16 && value.len() != 40);
         if is_whole && is_sure && is_secret(text, label, word, tie) {
             return Some(word.text);
+        }
+        let links = [" as the ", " as ", " is the ", " is my ", " como ", " é a "];
+        if is_whole
+            && links.contains(&&label.before[end..])
+            && !values::is_hex(value)
+            && !values::mentions_secret(value)
+        {
+            return given(label, &text[start..], Tie::Next);
         }
         if text[..start].ends_with('\n') {
             return None;
@@ -262,20 +269,16 @@ fn is_secret(text: &str, label: &Label, word: Word, tie: Tie) -> bool {
                 || is_token(label, word, tie)
         }
         (Kind::Pass, _) => {
-            let is_verb = || {
-                is_one_of(
-                    last_word(label.before.trim_end()).1,
-                    &["must", "should", "to", "it", "tests", "will", "not", "can"],
-                )
-            };
+            let is_verb =
+                follows(label, &["must", "should", "to", "it", "tests", "will", "not", "can"]);
             // A label of two words, such as "community string", has no other meaning.
             let least = if label.text.contains(' ') { Look::Fair } else { Look::Good };
-            look == Look::Strong || (is_close && look >= least && !is_verb())
+            look == Look::Strong || (is_close && look >= least && !is_verb)
         }
         (Kind::Pin, _) => {
             // Chips have pins too, and versions are pinned to a year.
             let is_meant = !matches!(label.text, "pin" | "Pin")
-                || (tie == Tie::Linked && !between(label, word).contains(" to "))
+                || (tie == Tie::Linked && !between(label, word.text).contains(" to "))
                 || (tie == Tie::Next && word.ends_clause());
             is_close && is_meant && (is_digits(4) || is_grouped(value, 2))
         }
@@ -286,9 +289,11 @@ fn is_secret(text: &str, label: &Label, word: Word, tie: Tie) -> bool {
             is_given_phrase() || (is_close && look >= Look::Good && is_chosen)
         }
         (Kind::Token | Kind::Key, _) => {
+            // Tokens are issued and not chosen, so one in words is a name: `color-primary-500`.
+            let is_name = label.holds == Some(Holds::Perhaps) && !follows(label, CREDENTIAL_KINDS);
             (is_close && look == Look::Strong)
-                || (is_given_phrase() && is_credential(label, word) == Some(true))
-                || (is_grouped(value, 4) && is_credential(label, word).is_some())
+                || (is_given_phrase() && !is_name && is_credential(label, word.text) == Some(true))
+                || (is_grouped(value, 4) && is_credential(label, word.text).is_some())
                 || is_token(label, word, tie)
         }
         (Kind::Login, _) => {
@@ -296,7 +301,7 @@ fn is_secret(text: &str, label: &Label, word: Word, tie: Tie) -> bool {
                 || (is_given_phrase() && value.starts_with(char::is_uppercase))
                 || is_token(label, word, tie)
         }
-        (Kind::Account | Kind::Superuser | Kind::Verb, _) => false,
+        (Kind::Account | Kind::Superuser | Kind::Verb | Kind::Name, _) => false,
     };
     let before = &text[..span_of(text, value).start];
     // "The password for that user is X" names no user.
@@ -310,31 +315,25 @@ fn is_secret(text: &str, label: &Label, word: Word, tie: Tie) -> bool {
     is_secret && !is_named()
 }
 
-/// The text from the label to `word`, if that comes later.
-fn between<'a>(label: &Label<'a>, word: Word) -> &'a str {
-    head(label.rest, word.text.as_ptr().addr().saturating_sub(label.rest.as_ptr().addr()))
+/// The text from the label to `value`, if that comes later.
+fn between<'a>(label: &Label<'a>, value: &str) -> &'a str {
+    head(label.rest, value.as_ptr().addr().saturating_sub(label.rest.as_ptr().addr()))
 }
 
 /// "Senha do painel X": those who type in haste leave out the "is".
 fn follows_owner(label: &Label, word: Word) -> bool {
-    const OF: &[&str] = &["do", "da", "de", "del", "du"];
     // After these comes a name.
     const HOLDERS: &[&str] = &["usu", "utilis", "client", "conta", "cuenta", "compte"];
-    match Vec::from_iter(between(label, word).split_whitespace())[..] {
-        [of, owner] => {
-            is_one_of(of, OF)
-                && !precedes_link(word)
-                && !HOLDERS.iter().any(|it| owner.starts_with(it))
-        }
-        _ => false,
-    }
+    let words = Vec::from_iter(between(label, word.text).split_whitespace());
+    let ["do" | "da" | "de" | "del" | "du", owner] = words[..] else { return false };
+    !word.precedes_link() && !HOLDERS.iter().any(|it| owner.starts_with(it))
 }
 
 /// A word in quotes, or after `NAME=`. Backticks hold names far more often than passwords.
 fn is_plain_password(label: &Label, word: Word) -> bool {
     let is_variable = label.rest.starts_with('=') && !label.text.contains(char::is_lowercase);
     let is_caption = closed(label).len() < label.rest.len();
-    (is_variable || (word.is_quoted && !is_caption && !between(label, word).ends_with('`')))
+    (is_variable || (word.is_quoted && !is_caption && !between(label, word.text).ends_with('`')))
         && !names::is_telling(label.text)
         && word.text.chars().all(char::is_alphanumeric)
         && !values::is_placeholder(word.text)
@@ -342,15 +341,13 @@ fn is_plain_password(label: &Label, word: Word) -> bool {
 }
 
 /// Whether the words around a key or a token say that it is a credential. None if they rule that out.
-fn is_credential(label: &Label, word: Word) -> Option<bool> {
+fn is_credential(label: &Label, value: &str) -> Option<bool> {
     let line = tail(label.before, 16).rsplit('\n').next().unwrap_or_default();
-    let near = [line, label.text, between(label, word)];
+    let near = [line, label.text, between(label, value)];
     let mentions =
         |words: &[&str]| words.iter().any(|it| near.iter().any(|part| contains(part, it)));
-    let kind = last_word(label.before.trim_end_matches([' ', '-'])).1;
-    let is_ruled_out = mentions(NOT_ISSUED)
-        || is_one_of(kind, names::HARMLESS_KINDS)
-        || values::is_location(word.text);
+    let is_ruled_out =
+        mentions(NOT_ISSUED) || follows(label, names::HARMLESS_KINDS) || values::is_location(value);
     let is_clear = label.kind == Kind::Token || (label.kind != Kind::Login && mentions(ISSUED));
     (!is_ruled_out).then_some(is_clear)
 }
@@ -368,7 +365,7 @@ fn is_token(label: &Label, word: Word, tie: Tie) -> bool {
         return false;
     }
     let (prefix, body) = drawn::split_prefix(value);
-    let between = between(label, word);
+    let between = between(label, word.text);
     // Many languages need no "is": "токен бота X", "la clave de firma X".
     let is_implied = || {
         (1..=24).contains(&between.chars().count())
@@ -381,7 +378,7 @@ fn is_token(label: &Label, word: Word, tie: Tie) -> bool {
         let is_apart = prefix.is_empty() || (!is_owner && label.kind != Kind::Login);
         return is_apart && body.len() >= 16 && !value.contains('/') && is_drawn(body);
     }
-    let Some(is_clear) = is_credential(label, word) else { return false };
+    let Some(is_clear) = is_credential(label, word.text) else { return false };
     let is_ulid = body.len() == 26 && body.starts_with("01");
     if drawn::is_mark(prefix) && prefix.ends_with('_') && body.len() >= 8 {
         let changes = body.split(|c: char| c.is_ascii_digit()).filter(|it| !it.is_empty()).count();

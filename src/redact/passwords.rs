@@ -118,8 +118,7 @@ pub fn is_numbered_phrase(word: &str) -> bool {
         && others.next().is_some_and(values::is_number)
         && others.next().is_none()
         && !is_term(word)
-        && !values::is_placeholder(word)
-        && !values::is_location(word)
+        && !values::is_ordinary(word)
         && !values::mentions_secret(word)
 }
 
@@ -152,7 +151,7 @@ pub fn is_phrase_or_jumble(word: &str) -> bool {
         && word.bytes().filter(|b| b.is_ascii_punctuation() && !b"_-%".contains(b)).count() >= 2
         && word.matches('(').count() == word.matches(')').count()
         && !word.contains("::");
-    (is_phrase || is_jumble) && !values::is_placeholder(word) && !values::is_location(word)
+    (is_phrase || is_jumble) && !values::is_ordinary(word)
 }
 
 /// The clause that `text` opens with, if it is a few English words that make no sentence.

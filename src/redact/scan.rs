@@ -5,6 +5,18 @@ pub type Span = std::ops::Range<usize>;
 /// A candidate is judged on at most this many bytes, which bounds the cost of a rejected one.
 pub const SAMPLE: usize = 256;
 
+/// A `for` loop that the compiler can run.
+macro_rules! each {
+    ($row:ident in $rows:expr => $step:expr) => {{
+        let mut rows: &[_] = &$rows;
+        while let [$row, rest @ ..] = rows {
+            $step;
+            rows = rest;
+        }
+    }};
+}
+pub(super) use each;
+
 /// At most the first `limit` bytes.
 pub fn head(text: &str, limit: usize) -> &str {
     &text[..text.floor_char_boundary(limit)]

@@ -1,14 +1,16 @@
 //! Finds the places where a secret may start, by four bytes at a time in a compiled-in table.
 
+use super::scan::each;
 use super::{commands, labels, names, pairs, private_keys, providers, urls};
 
-pub const PROVIDER: u8 = 1;
+pub const PREFIX: u8 = 1;
 pub const PRIVATE_KEY: u8 = 1 << 1;
 pub const URL: u8 = 1 << 2;
 pub const NAME: u8 = 1 << 3;
 pub const COMMAND: u8 = 1 << 4;
 pub const LABEL: u8 = 1 << 5;
 pub const PAIR: u8 = 1 << 6;
+pub const MARK: u8 = 1 << 7;
 
 const BITS: u32 = 14;
 const CASE_BITS: u32 = 0x0020_2020;
@@ -22,27 +24,29 @@ struct Table {
 
 static TABLE: Table = {
     let mut table = Table { fourths: [0; 1 << BITS], kinds: [0; 1 << BITS] };
-    macro_rules! mark {
-        ($kind:expr, $rows:expr $(, $field:tt)?) => {
-            let mut row = 0;
-            while row < $rows.len() {
-                let start = $rows[row]$(.$field)?.as_bytes();
-                let slot = slot(fold(start));
-                table.kinds[slot] |= $kind;
-                table.fourths[slot] |= if start.len() > 3 { bit(start[3]) } else { u16::MAX };
-                row += 1;
-            }
-        };
-    }
-    mark!(PROVIDER, providers::RULES, prefix);
-    mark!(PRIVATE_KEY, private_keys::STARTS);
-    mark!(URL, urls::MARKS);
-    mark!(NAME, names::STEMS);
-    mark!(COMMAND, commands::RULES, program);
-    mark!(LABEL, labels::WORDS, back);
-    mark!(PAIR, pairs::MARKS);
+    each!(row in providers::PREFIXED => each!(it in row.1 => table.mark(PREFIX, it.as_bytes())));
+    each!(row in providers::MARKED => each!(it in row.1 => table.mark(MARK, it.as_bytes())));
+    each!(start in private_keys::STARTS => table.mark(PRIVATE_KEY, start.as_bytes()));
+    each!(mark in urls::MARKS => table.mark(URL, mark.as_bytes()));
+    each!(stem in names::STEMS => table.mark(NAME, stem.as_bytes()));
+    each!(rule in commands::RULES => table.mark(COMMAND, rule.program.as_bytes()));
+    each!(word in labels::WORDS => table.mark(LABEL, word.back.as_bytes()));
+    each!(mark in pairs::MARKS => table.mark(PAIR, mark.as_bytes()));
     table
 };
+
+impl Table {
+    const fn mark(&mut self, kind: u8, start: &[u8]) {
+        // A start of two bytes is marked with every third.
+        let (mut third, last) = if start.len() > 2 { (start[2], start[2]) } else { (b'+', b'_') };
+        while third <= last {
+            let slot = slot(fold(&[start[0], start[1], third]));
+            self.kinds[slot] |= kind;
+            self.fourths[slot] |= if start.len() > 3 { bit(start[3]) } else { u16::MAX };
+            third += 1;
+        }
+    }
+}
 
 /// The first three of `bytes` as a number that ignores letter case.
 pub const fn fold(bytes: &[u8]) -> u32 {

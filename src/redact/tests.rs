@@ -23,6 +23,7 @@ fn fill(template: &str, seed: u64) -> String {
         let alphabet = match kind {
             "a" => BASE62.to_owned(),
             "A" => BASE62[..36].to_owned(),
+            "n" => BASE62[..36].to_lowercase(),
             "l" => BASE62[10..].to_owned(),
             "d" => BASE62[..10].to_owned(),
             "H" => BASE62[..16].to_owned(),
@@ -106,12 +107,24 @@ fn crlf_and_a_byte_order_mark_hide_nothing() {
 
 #[test]
 fn every_provider_rule_masks_its_sample() {
-    for rule in providers::RULES {
-        for seed in 0..50 {
-            let text = format!("\u{1b}[1m{}{} (new)", rule.prefix, fill(rule.sample, seed));
-            assert_eq!(mask(&text), format!("\u{1b}[1m{MASK} (new)"), "{text}");
+    let mut missed = Vec::new();
+    for &(provider, marks, _, _, sample) in providers::PREFIXED.iter().chain(providers::MARKED) {
+        for (mark, seed) in marks.iter().flat_map(|mark| (0..50).map(move |seed| (mark, seed))) {
+            let (lead, body) = sample.split_once('|').unwrap_or(("", sample));
+            let token = fill(&format!("{lead}{mark}{body}"), seed);
+            let text = format!("\u{1b}[1m{token} (new)");
+            // The row must find it, and not a guess from its random look.
+            let found = match fill(lead, seed).len() {
+                0 => providers::find_prefixed(&text, 4),
+                lead => providers::find(&text, 4 + lead, providers::MARKED),
+            };
+            if found != Some(4..4 + token.len()) || mask(&text) != format!("\u{1b}[1m{MASK} (new)")
+            {
+                missed.push(format!("{provider}: {token}"));
+            }
         }
     }
+    assert!(missed.is_empty(), "{missed:#?}");
 }
 
 #[test]
@@ -124,6 +137,8 @@ fn drawn_values_are_seldom_taken_for_words_or_code() {
         "\"token\": \"«{h32}»\"",
         "Authorization: Bearer «{u32}»",
         "the token is «{a32}»",
+        "«glpat-{u20}»",
+        "«hf_{l34}»",
     ];
     for shape in shapes {
         let drawn: Vec<_> = (0..1000).flat_map(|seed| cases(shape, seed)).collect();
@@ -313,6 +328,8 @@ fn timings() {
         "password is ",
         "token:\"",
         "sk-",
+        "htpasswd -b ",
+        "seed=",
         "eyJ",
         "a://b:",
         "curl \"",

@@ -1,15 +1,16 @@
-//! Credentials inside URLs: the password before the host, and webhook paths.
+//! Credentials inside URLs: the password before the host, and keys in the path.
 
 use super::scan::{SAMPLE, Span, head, is_slug_byte, run, run_back, span_of, tail};
 use super::values;
 
-/// Addresses in which a later part of the path is the secret.
-const WEBHOOKS: [&str; 5] = [
-    "hooks.slack.com/",
-    "discord.com/api/webhooks/",
-    "discordapp.com/api/webhooks/",
-    "api.telegram.org/bot",
-    "api.telegram.org/file/bot",
+/// Addresses, with any subdomain, in which a later part of the path is the secret.
+#[rustfmt::skip]
+const KEYED: &[&str] = &[
+    "hooks.slack.com/", "discord.com/api/webhooks/", "discordapp.com/api/webhooks/",
+    "api.telegram.org/", "webhook.office.com/", "outlook.office.com/webhook/", "maker.ifttt.com/",
+    "api.softlayer.com/soap/", "infura.io/", "g.alchemy.com/", "alchemyapi.io/", "quiknode.pro/",
+    "rpc.ankr.com/", "core.chainstack.com/", "p2pify.com/", "blastapi.io/", "go.getblock.io/",
+    "nodereal.io/v1/", "gateway.tenderly.co/",
 ];
 
 const LONGEST: usize = 4096;
@@ -39,7 +40,7 @@ pub fn find(text: &str, at: usize) -> Option<Span> {
         !is_end && !near[i..].starts_with(b"://") && !near[i..].starts_with(b":\\/")
     });
     let url = &rest[..length.count()];
-    password(url).or_else(|| webhook(url)).map(|secret| span_of(text, secret))
+    password(url).or_else(|| key_in_path(url)).map(|secret| span_of(text, secret))
 }
 
 fn password(url: &str) -> Option<&str> {
@@ -78,8 +79,12 @@ fn password(url: &str) -> Option<&str> {
     (!values::is_placeholder(password)).then_some(password)
 }
 
-fn webhook(url: &str) -> Option<&str> {
-    let path = WEBHOOKS.iter().find_map(|start| url.strip_prefix(start))?;
-    let mut parts = path.split(['/', ':']).map(|part| run(part, is_slug_byte));
-    parts.find(|part| part.len() >= 20 && values::is_random(part))
+fn key_in_path(url: &str) -> Option<&str> {
+    let host = run(url, |b| is_slug_byte(b) || b == b'.');
+    let mut domains = host.split('.').map(|label| &url[span_of(url, label).start..]);
+    let path = domains.find_map(|from| KEYED.iter().find_map(|start| from.strip_prefix(start)))?;
+    let parts = path.split(['/', ':', '@']).map(|part| run(part, is_slug_byte));
+    let mut keys = parts.filter(|part| part.len() >= 20 && values::is_random(part));
+    let first = keys.next()?;
+    url.get(span_of(url, first).start..span_of(url, keys.next_back().unwrap_or(first)).end)
 }

@@ -1,6 +1,7 @@
 //! Reads a value, and tells secrets from placeholders, code, paths and words.
 
 use super::MASK;
+use super::drawn::{may_be_drawn, split_prefix};
 use super::scan::{
     SAMPLE, after, contains, head, is_base64_byte, is_one_of, is_slug_byte, is_unspaced,
     is_word_byte, run, skip_blanks, span_of,
@@ -97,6 +98,11 @@ const STAND_IN_WORDS: &[&str] = &[
     "your", "example", "placeholder", "redacted", "here", "insert", "replace", "sua", "seu", "aqui",
 ];
 
+/// Whether `value` is a stand-in, a place or a message.
+pub fn is_ordinary(value: &str) -> bool {
+    is_placeholder(value) || is_location(value) || is_sentence(value)
+}
+
 /// Whether `value` only marks where a secret goes or says where it comes from.
 pub fn is_placeholder(value: &str) -> bool {
     let value = head(value, SAMPLE);
@@ -161,36 +167,16 @@ pub fn is_words(value: &str) -> bool {
     let is_padded = value.len() >= 12 && value.ends_with("==") && value.bytes().all(is_base64_byte);
     !is_padded
         && value.split(|c: char| !c.is_alphanumeric()).all(|part| {
+            let (letters, rest) = part.split_at(part.find(char::is_numeric).unwrap_or(part.len()));
+            let (number, tail) = rest.split_at(run(rest, |b| b.is_ascii_digit()).len());
             // A type's name may go on after its number, as `Uint8Array` and `Ed25519Key` do.
-            let tail = &part[part.trim_end_matches(char::is_alphabetic).len()..];
-            let is_type = tail.len() >= 3
-                && part.len() - tail.len() >= 4
-                && tail.starts_with(char::is_uppercase)
-                && part.starts_with(char::is_alphabetic);
-            let part = part
-                .strip_suffix(tail)
-                .filter(|_| is_type && !has_drawn_case(tail))
-                .unwrap_or(part);
-            let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
-            if letters.len() < part.len() {
-                return part.len() - letters.len() <= 5
-                    && (letters.is_empty() || is_one_of(letters, NUMBERED_WORDS));
-            }
-            !has(part, u8::is_ascii_digit) && !has_drawn_case(part)
+            let is_type =
+                letters.len() > 1 && tail.len() >= 3 && tail.starts_with(char::is_uppercase);
+            number.len() <= 5
+                && (number.is_empty() || letters.is_empty() || is_one_of(letters, NUMBERED_WORDS))
+                && (tail.is_empty() || is_type && !has(tail, u8::is_ascii_digit))
+                && [letters, tail].iter().all(|it| it.len() < 12 || !may_be_drawn(it))
         })
-}
-
-/// Drawn letters are capitals half of the time and have few vowels; camel case is neither.
-fn has_drawn_case(letters: &str) -> bool {
-    let count = |test: fn(&u8) -> bool| letters.bytes().filter(test).count();
-    let pairs = letters.as_bytes().array_windows();
-    let humps = pairs.filter(|[a, b]| a.is_ascii_lowercase() && b.is_ascii_uppercase()).count();
-    let many_capitals = count(u8::is_ascii_uppercase) * 3 > letters.len();
-    let few_vowels = count(|b| b"aeiouyAEIOUY".contains(b)) * 4 < letters.len();
-    let is_unspeakable =
-        letters.split(|c: char| "aeiouy".contains(c) || c.is_uppercase()).any(|it| it.len() >= 7);
-    letters.len() >= 12
-        && ((humps >= 2 && many_capitals) || (humps >= 3 && (few_vowels || is_unspeakable)))
 }
 
 /// Whether `value` is long and mixed enough to have been drawn at random.
@@ -209,6 +195,11 @@ pub fn is_random(value: &str) -> bool {
     let changes = changes.count();
     let is_type_name = value.ends_with("Token") || value.ends_with("Key");
     changes >= 3 && changes * 8 >= value.len().min(64) && !is_words(value) && !is_type_name
+}
+
+/// Whether `value` is random, and not in the way of a hash, a UUID or a map's key.
+pub fn is_key(value: &str) -> bool {
+    is_random(value) && !is_hex(split_prefix(value).1) && !value.contains([':', '.'])
 }
 
 /// Whether `value` has what people add to a word to make a password of it.

@@ -1,6 +1,6 @@
 //! Reads a sentence word by word, in scripts with and without spaces.
 
-use super::scan::{SAMPLE, head, is_unspaced, skip_blanks};
+use super::scan::{SAMPLE, head, is_one_of, is_unspaced, skip_blanks};
 
 #[derive(Clone, Copy)]
 pub struct Word<'a> {
@@ -19,6 +19,40 @@ const QUOTES: &[(char, &str)] = &[
 
 /// Punctuation that a password at the end of a clause is not taken to include.
 const CLOSERS: [char; 8] = ['.', ',', ':', ';', '?', ')', '*', '\''];
+
+/// Signs and words after which a sentence gives the value.
+#[rustfmt::skip]
+pub const LINKS: &[&str] = &[
+    ":", "：", "=", "＝", "-", "–", "—", "->", "=>", "→", "is", "are", "was", "it's", "to", "be", "é", "era",
+    "es", "és", "sería", "est", "c'est", "ist", "lautet", "è", "e'", "jest", "je", "är", "er", "on",
+    "este", "adalah", "ialah", "yaitu", "là", "la", "это", "це", "είναι", "هي", "هو", "היא",
+];
+
+/// The same after an English or Portuguese name only, since other languages use them otherwise.
+pub const NAME_LINKS: &[&str] = &["as", "becomes", "eh", "para", "pra", "será", "ficou", "|"];
+
+/// The same, where they end a run of a script that has no spaces.
+pub const UNSPACED_LINKS: &[&str] =
+    &["是", "为", "為", "成", "は", "が", "を", "는", "은", "가", "를", "คือ"];
+
+/// Words that keep a link open: "is now", "ist jetzt".
+#[rustfmt::skip]
+pub const ADVERBS: &[&str] = &[
+    "now", "still", "just", "ahora", "agora", "maintenant", "jetzt", "ora", "nu", "teraz", "теперь",
+    "(", "*", "、", "s", "'", "\n", "\r",
+];
+
+/// Words with which English goes on about the password itself, and not about its form or its column.
+#[rustfmt::skip]
+const CONTINUATIONS: &[&str] = &[
+    "for", "from", "with", "that", "which", "you", "they", "there", "here", "has", "had", "should",
+    "will", "would", "got", "changed", "became", "remains", "stays", "being", "itself", "again",
+    "too", "btw", "used", "value", "below", "today", "and", "nova", "atual", "foi",
+];
+
+/// Words before the user of a pair: "log in as".
+pub const USER_LEADS: &[&str] =
+    &["as", "with", "using", "como", "com", "con", "als", "mit", "jako", "("];
 
 impl<'a> Word<'a> {
     /// The first word in `text`.
@@ -51,8 +85,16 @@ impl<'a> Word<'a> {
         })
     }
 
-    pub fn next(&self) -> Option<Self> {
-        Self::read(self.rest)
+    pub fn precedes_link(&self) -> bool {
+        Self::read(self.rest).is_some_and(|next| is_one_of(next.text, LINKS))
+    }
+
+    pub fn is_noun(&self) -> bool {
+        let is_plain = self.text.len() > 2 && self.text.bytes().all(|b| b.is_ascii_lowercase());
+        is_plain
+            && ![LINKS, NAME_LINKS, ADVERBS, CONTINUATIONS]
+                .iter()
+                .any(|it| is_one_of(self.text, it))
     }
 
     /// Whether the clause ends after this word, or goes on in a script that has no spaces.

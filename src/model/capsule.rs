@@ -233,6 +233,10 @@ impl Capsule {
         self.task
             .redo_from
             .and_then(redone)
+            .or_else(|| {
+                let is_loaded = self.task.resumption == Resumption::Loaded;
+                real().find(|word| is_loaded && word.standing == Standing::Open)
+            })
             .or_else(|| real().find(|word| word.standing == Standing::Open || word.led_to_steps))
             .or_else(|| real().next())
             .or_else(|| self.task.requests().next_back())

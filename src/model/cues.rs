@@ -35,9 +35,9 @@ const ACKNOWLEDGE: &str = "ok|okay|k|yes|y|yep|yeah|yup|sure|fine|good|great|nic
     looks good|no|n|nope|not yet|sim|não|nao|beleza|certo|isso|obrigado|obrigada|valeu|pode ser|sí|\
     si|vale|gracias|oui|non|merci|ja|nein|danke|да|нет|好|好的|是|はい|네";
 /// A plain yes or no. Those that are ordinary words too count only as a clause of their own.
-const OPENING_YES: &str = "yes|yep|yeah|yup|sim|oui";
+const OPENING_YES: &str = "yes|yep|yeah|yup|oui";
 const OPENING_NO: &str = "nope|no don t|no do not";
-const YES: &str = "y|sí|ja|да|是|はい|네";
+const YES: &str = "y|sim|sí|ja|да|是|はい|네";
 const NO: &str = "no|n|não|nao|non|nein|нет|不|いいえ";
 const RULE_OPENING: &str = "never|always|don t|dont|do not|avoid|remember|from now on|rule|note|\
     important|no|not|only|keep|leave|make sure|nunca|jamais|sempre|não|nao|evite|lembre|regra";
@@ -119,19 +119,22 @@ pub fn names_work(text: &str) -> bool {
 /// The plain yes or no that `text` opens with. "No new files" and "yes?" open with neither.
 pub fn opening_verdict(text: &str) -> Option<bool> {
     let opening = &text[..text.floor_char_boundary(STOCK_PHRASE_BYTES)];
-    let ends = [',', '.', '!', ':', ';', '\n', '—', '，', '。', '、'];
-    let clause = opening.split(ends).next().filter(|clause| !clause.contains(['?', '？']))?;
-    let words = Words::of(clause.split(" - ").next()?);
+    let sentence = sentences(opening).next().filter(|it| !is_question(it))?;
+    let words = Words::of(sentence.split([',', ';', '—', '，', '、']).next()?.split(" - ").next()?);
+    let is_whole_word =
+        opening.split_whitespace().next()?.split('.').nth(1).is_none_or(str::is_empty);
     match () {
+        () if !is_whole_word => None,
         () if words.begins(OPENING_YES) || words.says_only(YES, &["please"]) => Some(true),
         () if words.begins(OPENING_NO) || words.says_only(NO, &["thanks"]) => Some(false),
         () => None,
     }
 }
 
-/// Whether `text` holds all the words of `question`, in order and with none between.
-pub fn repeats(text: &str, question: &str) -> bool {
-    words(question).next().is_some() && Words::of(text).0.contains(&Words::of(question).0)
+/// Whether the first sentence of `question` ends in the words of `ask`, as "Shall I push?" does in "Push".
+pub fn asks(question: &str, ask: &str) -> bool {
+    let asked = Words::of(sentences(question).next().unwrap_or_default());
+    words(ask).next().is_some() && asked.0.ends_with(&Words::of(ask).0)
 }
 
 fn is_question(sentence: &str) -> bool {

@@ -111,6 +111,8 @@ pub struct TurnInfo {
     pub edited: bool,
     /// The agent put a question to the user.
     pub asked: bool,
+    /// The agent put a question to the user in the turn before.
+    pub follows_question: bool,
     /// The context was cleared as part of it.
     pub cleared: bool,
 }
@@ -142,6 +144,12 @@ impl Session {
     /// Whether it would be working now, if its process is alive.
     pub fn is_busy(&self) -> bool {
         self.turn == Turn::Open || !self.subagents.is_empty()
+    }
+
+    /// Whether its steps may serve another request than the task that it has loaded and is still on.
+    pub fn is_sidetracked(&self) -> bool {
+        let is_on = |proof: &Proof| self.task.as_ref() == Some(&proof.briefing.task);
+        self.proof.as_ref().is_some_and(|proof| proof.diverted && !proof.acted && is_on(proof))
     }
 
     /// Whether its task was closed, and it has begun no other.

@@ -27,8 +27,10 @@ pub struct Task {
     pub id: TaskId,
     /// The format's task that this turned out to be.
     pub linked: Option<TaskId>,
-    /// The task that its session was on before, whose words it inherits.
+    /// The task that its session was on before or was forked from, whose words it inherits.
     pub predecessor: Option<TaskId>,
+    /// The sessions' own tasks that became part of this one, by writing a file that it expects.
+    pub merged: Vec<TaskId>,
     pub worktree: String,
     pub witness: Witness,
     /// When it was last worked on or saved.
@@ -148,7 +150,7 @@ pub struct Word {
     /// Steps were taken, and files changed, on the strength of it.
     pub led_to_steps: bool,
     pub led_to_edits: bool,
-    /// It was said in the session's previous task, or before a fork.
+    /// It was said in another task of the session, or before a fork.
     #[serde(skip)]
     pub is_inherited: bool,
     /// The files that came with it, relative to the store.
@@ -267,6 +269,7 @@ impl Task {
             id,
             linked: None,
             predecessor: None,
+            merged: Vec::new(),
             wanted_ack: None,
             trail: Trail::default(),
             base_commit: None,

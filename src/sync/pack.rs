@@ -14,7 +14,7 @@ use crate::model::event::{Act, CallKind, CallResult, Effect, Event, Outcome, Rec
 use crate::model::file_history::FileRecord;
 use crate::model::id::{BlobId, JournalId, TaskId};
 use crate::model::session::{Session, Sessions};
-use crate::model::task::{Closing, Task, WordKind};
+use crate::model::task::{Closing, Task};
 use crate::model::text::Text;
 use crate::model::travel::LeftFile;
 use crate::model::version::Version;
@@ -154,18 +154,22 @@ impl<'a> Packer<'a> {
         let span = session.spans.iter().find(|span| span.task.as_ref() == Some(&task.id));
         Self::revise_acts(task, &mut records);
         // A host's summary covers the whole session, whose other tasks may not be shared.
-        if session.spans.iter().any(|span| span.task.as_ref().is_some_and(|id| *id != task.id)) {
+        if task.predecessor.is_some()
+            || session.spans.iter().any(|span| span.task.as_ref().is_some_and(|id| *id != task.id))
+        {
             records.retain(|record| !matches!(record.event, Event::Summarised { .. }));
         }
         if span.is_some() {
             let beside = |like: &Record, event| Record { event, ..like.clone() };
             let began = task.first_span(self.sessions).filter(|(_, first)| *first == journal);
-            let mut words = task.inherited_words();
-            words.retain(|word| word.kind != WordKind::Context);
-            if began.is_some() && (!words.is_empty() || task.predecessor.is_some()) {
-                let (task, after) = (task.id.clone(), task.predecessor.clone());
-                records
-                    .insert(0, beside(records.first()?, Event::Inherited { task, words, after }));
+            // Its inherited words are another task's, which may not be shared, so that task is only named.
+            if let Some(after) = task.predecessor.clone().filter(|_| began.is_some()) {
+                let inherited = Event::Inherited {
+                    task: task.id.clone(),
+                    words: Vec::new(),
+                    after: Some(after),
+                };
+                records.insert(0, beside(records.first()?, inherited));
             }
             let written = task.files.iter().filter(|(_, it)| it.writer.as_ref() == Some(journal));
             let files = written.map(|(path, file)| self.left(task, path, file)).collect();

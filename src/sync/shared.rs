@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::{Erasures, Sent, remote_key};
 use crate::model::error::{AtPath, Result};
 use crate::model::id::TaskId;
+use crate::model::task::Task;
 use crate::repo::Remote;
 use crate::store::Store;
 use crate::system::files;
@@ -19,6 +20,8 @@ pub struct Shared {
     /// to name other work, which is not shared because the forgotten work was.
     keys: BTreeMap<String, i64>,
     has_changed: bool,
+    /// No list was stored, as before the first sync of this release.
+    pub is_new: bool,
 }
 
 impl Shared {
@@ -26,17 +29,31 @@ impl Shared {
         let path = store.folder().join(FOLDER).join(remote_key(remote));
         let stored = files::read_text(&path)?;
         let keys = stored.as_deref().and_then(|it| serde_json::from_str(it).ok());
-        let mut shared = Self { path, keys: keys.unwrap_or_default(), has_changed: false };
+        let mut shared = Self {
+            path,
+            keys: keys.unwrap_or_default(),
+            has_changed: false,
+            is_new: stored.is_none(),
+        };
         // What has been sent is shared. The remote says so too, but a dry run does not ask it.
-        if stored.is_none() {
+        if shared.is_new {
             shared.add(Sent::to(store, remote).tasks().map(TaskId::key), erasures);
         }
         shared.keys.retain(|key, forgotten| *forgotten >= erasures.forgotten(key));
         Ok(shared)
     }
 
-    pub fn holds(&self, task: &TaskId) -> bool {
+    /// A task that took in another holds its words, so both must be shared.
+    pub fn holds(&self, task: &Task) -> bool {
+        keys_of(task).all(|key| self.keys.contains_key(&key))
+    }
+
+    pub fn names(&self, task: &TaskId) -> bool {
         self.keys.contains_key(&task.key())
+    }
+
+    pub fn share(&mut self, task: &Task, erasures: &Erasures) {
+        self.add(keys_of(task), erasures);
     }
 
     pub fn add(&mut self, keys: impl IntoIterator<Item = String>, erasures: &Erasures) {
@@ -53,4 +70,8 @@ impl Shared {
         let stored = serde_json::to_vec(&self.keys).map_err(std::io::Error::from).at(&self.path)?;
         files::replace(&self.path, &stored, Some(0o600))
     }
+}
+
+fn keys_of(task: &Task) -> impl Iterator<Item = String> {
+    [&task.id].into_iter().chain(&task.merged).map(TaskId::key)
 }

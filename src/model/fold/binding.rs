@@ -34,6 +34,7 @@ impl Fold<'_> {
             Some(Heritage::Forked(parent)) => {
                 let words = self.ledger.tasks.get(&parent).map(|it| it.words.clone());
                 self.inherited(id, &words.unwrap_or_default(), None);
+                self.task_named(id).predecessor = Some(parent);
             }
             Some(Heritage::Left(earlier)) => self.inherited(id, &[], Some(&earlier)),
             None => {}
@@ -52,6 +53,8 @@ impl Fold<'_> {
         let began =
             if self.session.turn == Turn::Open { self.session.turn_info.began } else { seq };
         let task = self.task_named(id);
+        task.words
+            .retain(|known| !known.is_inherited || words.iter().all(|it| it.seq != known.seq));
         task.words.extend(words);
         task.words.sort_by_key(|word| word.seq);
         (task.worktree, task.witness, task.claim) = (worktree, witness, None);

@@ -25,7 +25,6 @@ impl Fold<'_> {
         // After `done`, a stray command starts nothing, but an edit does.
         let starts_work = !call.writes.is_empty() || !self.session.is_between_tasks();
         if call.effect == Effect::Step {
-            self.leave_if_off_briefed_task(call);
             self.join_if_on_briefed_task(call);
             self.join_if_expected(call);
             if starts_work {
@@ -133,6 +132,7 @@ impl Fold<'_> {
         }
         self.prove(call);
         self.note_work();
+        let is_sidetracked = self.session.is_sidetracked();
         let Some(task) = self.task() else { return };
         let edited = task.record_writes(journal, (seq, at), turn_began, call, result);
         let detached = call.background || result.outcome == Outcome::Backgrounded;
@@ -159,7 +159,7 @@ impl Fold<'_> {
         }
         task.credit_words(edited);
         if let Some(stint) = task.stints.iter_mut().rfind(|stint| stint.journal == *journal) {
-            stint.steps += 1;
+            stint.steps += u32::from(!is_sidetracked);
         }
         self.session.turn_info.edited |= edited;
     }

@@ -23,7 +23,7 @@ impl Fold<'_> {
         if task(&id).is_some_and(is_taken) || own.as_ref().and_then(task).is_some_and(is_settled) {
             return;
         }
-        let mine = own.and_then(|own| self.ledger.tasks.remove(&own));
+        let mine = own.as_ref().and_then(|own| self.ledger.tasks.remove(own));
         self.session.task = None;
         match (mine, self.ledger.tasks.get_mut(&id)) {
             (Some(mine), Some(theirs)) if !theirs.stints.is_empty() || theirs.saved.is_some() => {
@@ -35,6 +35,7 @@ impl Fold<'_> {
             (None, _) => {}
         }
         self.join(&id);
+        self.task_named(&id).merged.extend(own);
     }
 }
 

@@ -4,7 +4,7 @@ use super::Fold;
 use crate::model::event::{Briefing, Call, Occasion};
 use crate::model::session::{Proof, Turn};
 use crate::model::status::Resumption;
-use crate::model::task::FirstStep;
+use crate::model::task::{FirstStep, Word, WordKind};
 use crate::model::text::Text;
 
 impl Fold<'_> {
@@ -46,20 +46,26 @@ impl Fold<'_> {
         }
     }
 
-    /// The user has asked for something since the brief. Only the first step shows whether that was
-    /// about the loaded task. If not, that task stays as it stood, and this turn starts another.
-    pub(super) fn leave_if_off_briefed_task(&mut self, call: &Call) {
-        let Some(Proof { briefing, acted: false, diverted: true, .. }) = &self.session.proof else {
+    /// A request that comes before any step on a brief may be other work. So the loaded task stays
+    /// unfinished until a step touches its files, and the request starts another task unless it may
+    /// be the answer to the agent's question.
+    pub(super) fn divert(&mut self, request: &Text) {
+        let Some(proof) = self.session.proof.as_mut().filter(|proof| !proof.acted) else { return };
+        let Some(task) = self.ledger.tasks.get(&proof.briefing.task) else { return };
+        let (id, is_on_it) = (task.id.clone(), self.session.task.as_ref() == Some(&task.id));
+        proof.diverted = true;
+        if is_on_it && self.session.turn_info.follows_question {
             return;
-        };
-        let Some(task) = self.ledger.tasks.get(&briefing.task) else { return };
+        }
+        let was_taken_up = proof.briefing.occasion != Occasion::Unasked;
         let has_work = task.last_step > 0 || !task.unanswered.is_empty() || task.is_filed();
-        let turn = &self.session.turn_info;
-        let is_on_it =
-            self.session.task.as_ref() == Some(&task.id) && turn.has_request && turn.steps == 0;
-        if has_work && is_on_it && !self.touches_task(briefing, call) {
-            self.session.waiting_words = self.withdraw_turn();
-            self.own_task();
+        if has_work && is_on_it {
+            self.withdraw_turn();
+        }
+        // It may as well be a rule for the loaded task, whose successor must then read it.
+        if has_work && was_taken_up {
+            let word = Word::new(self.seq, WordKind::Context, request.clone());
+            self.task_named(&id).inherit([word].into_iter());
         }
     }
 

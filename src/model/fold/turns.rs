@@ -21,8 +21,15 @@ impl Fold<'_> {
             self.turn_broke(Cause::User, Text::default(), None);
         }
         let before = std::mem::replace(&mut self.session.turn, Turn::Open);
-        self.session.turn_info =
-            TurnInfo { id, began: self.seq, before, planning, ..TurnInfo::default() };
+        let follows_question = self.session.turn_info.asked;
+        self.session.turn_info = TurnInfo {
+            id,
+            began: self.seq,
+            before,
+            planning,
+            follows_question,
+            ..TurnInfo::default()
+        };
         self.session.proposed_plan = None;
     }
 
@@ -33,6 +40,7 @@ impl Fold<'_> {
             self.question_put(&Text::short(question));
         }
         let (seq, info) = (self.seq, self.session.turn_info.clone());
+        let is_sidetracked = self.session.is_sidetracked();
         let was_nudged = self.session.proof.as_ref().is_some_and(|proof| proof.nudged);
         let Some(task) = self.task() else { return };
         let has_talked = task.reply.is_some();
@@ -59,7 +67,7 @@ impl Fold<'_> {
         {
             request.standing = Standing::Finished;
         }
-        if info.steps > 0 {
+        if info.steps > 0 && !is_sidetracked {
             task.unanswered.retain(|call| call.seq > info.began);
         }
     }

@@ -79,7 +79,12 @@ impl Fold<'_> {
         let (seq, text) = (self.seq, &prompt.text);
         let stopped =
             matches!(&self.session.turn_info.before, Turn::Broke(it) if it.cause == Cause::User);
+        if intent == Intent::Request && !mid_turn {
+            self.divert(text);
+        }
         let task = self.own_task();
+        // The request is this task's own, though the task that it turned away from has noted it.
+        task.words.retain(|word| !word.is_inherited || word.seq != seq);
         let kind = match intent {
             _ if mid_turn => WordKind::Aside,
             Intent::Acknowledge => WordKind::Answer,
@@ -100,9 +105,6 @@ impl Fold<'_> {
             self.reopen_latest_request();
         } else if kind == WordKind::Request {
             self.session.turn_info.has_request = true;
-            if let Some(proof) = &mut self.session.proof {
-                proof.diverted |= !proof.acted;
-            }
         }
         self.note_work();
     }
@@ -111,7 +113,7 @@ impl Fold<'_> {
         let word = Word::new(self.seq, WordKind::Answer, answer.clone());
         let task = self.own_task();
         for approval in task.approvals.iter_mut().filter(|approval| approval.reply.is_none()) {
-            if cues::repeats(question, &approval.ask) {
+            if cues::asks(question, &approval.ask) {
                 approval.reply = Some(answer.clone());
             }
         }
@@ -151,16 +153,17 @@ impl Task {
         }
     }
 
-    /// A plain yes or no answers an approval only if nothing else can be what it is about.
+    /// A plain yes or no answers an approval only if nothing else can be what it is about: it is the
+    /// next message after the only open one, or the agent has just put that very question.
     fn answer_approvals_just_asked(&mut self, answer: &Text) {
-        let spoken = self.spoken().rfind(|word| word.kind != WordKind::Rule).map(|word| word.seq);
+        let spoken =
+            self.words.iter().rfind(|word| word.kind != WordKind::Rule).map(|word| word.seq);
         let reply = self.reply.as_ref().filter(|reply| Some(reply.seq) > spoken);
+        let question = reply.and_then(|reply| cues::closing_question(&reply.value));
+        let is_alone = self.open_approvals().count() == 1;
         for approval in self.approvals.iter_mut().filter(|approval| approval.reply.is_none()) {
-            // Words for carrying on may come between, as long as no work has followed them.
-            let carried_on = self.words.iter().find(|word| word.seq > approval.seq);
-            let is_next =
-                spoken < Some(approval.seq) && carried_on.is_none_or(|it| it.seq > self.last_step);
-            if is_next || reply.is_some_and(|it| cues::repeats(&it.value, &approval.ask)) {
+            let is_next = is_alone && spoken < Some(approval.seq);
+            if is_next || question.is_some_and(|it| cues::asks(it, &approval.ask)) {
                 approval.reply = Some(Text::short(answer));
             }
         }

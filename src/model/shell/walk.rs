@@ -223,6 +223,8 @@ impl Walk<'_> {
                 action.effect == Effect::Look || listed("source .", first(&inner.words));
             self.command.shows_secrets |=
                 check.is_none() && kinds::may_print_secret(&inner.words, shows_files);
+            // Our own commands print the words of other tasks, which may be private.
+            self.command.shows_secrets |= action.effect == Effect::Ours;
             self.perform(action, after_first(&inner.words), input)
         };
         self.place = place;

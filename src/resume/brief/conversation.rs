@@ -76,6 +76,9 @@ pub(super) fn passages<'a>(subject: &Subject<'a>) -> Vec<Passage<'a>> {
 
 fn users<'a>(subject: &Subject, word: &'a Word) -> Passage<'a> {
     let (role, who) = match word.is_inherited {
+        true if subject.capsule.task.stints.iter().any(|it| it.began < word.seq) => {
+            (Role::Inherited, "User, perhaps about other work")
+        }
         true => (Role::Inherited, "User, before this task began"),
         false => (Role::User, "User"),
     };

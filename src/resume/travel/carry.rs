@@ -53,7 +53,8 @@ impl Project {
         withheld: &mut Vec<Withheld>,
     ) -> Result<Carried> {
         let (tree, mut carried) = (self.tree_of(task), Carried::default());
-        // No hook saw the work behind a save from a terminal, so it is what was uncommitted then.
+        // No hook saw the work behind a save from a terminal, so it is what was uncommitted then and
+        // is no other task's.
         let by_hand = task.trail.saves.keys().any(|it| it.is_terminal() && !it.has_arrived())
             && task.stints.iter().all(|stint| stint.journal.has_arrived());
         let saved = task.manifest.as_ref().filter(|_| by_hand).and_then(|id| self.manifest(id));
@@ -64,6 +65,7 @@ impl Project {
                 .is_some_and(|file| !file.only_output || file.current == Version::Absent)
                 || expected.contains(path)
                 || saved.as_ref().is_some_and(|manifest| manifest.listed(path).is_some())
+                    && !board.capsules.iter().any(|other| other.task.files.contains_key(*path))
         };
         for path in status.dirty.keys().filter(is_the_tasks) {
             match self.pick_up(&tree, path, &carried)? {

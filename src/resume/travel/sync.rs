@@ -218,10 +218,13 @@ impl Project {
     ) -> Result<Shared> {
         let mut shared = Shared::load(&self.store, remote, erasures)?;
         for name in &request.tasks {
-            shared.add([self.find(ours.board, name)?.task.id.key()], erasures);
+            shared.share(&self.find(ours.board, name)?.task, erasures);
         }
-        if request.all {
-            shared.add(ours.outgoing.iter().map(|it| it.task.id.key()), erasures);
+        for Outgoing { task, .. } in &ours.outgoing {
+            // An earlier release sent a task with all that it had taken in.
+            if request.all || shared.is_new && shared.names(&task.id) {
+                shared.share(task, erasures);
+            }
         }
         Ok(shared)
     }
@@ -255,7 +258,7 @@ impl Project {
         request: &SyncRequest,
     ) -> Result<(usize, Vec<Withheld>)> {
         let (Ours { board, outgoing, .. }, mut withheld) = (ours, Vec::new());
-        let kept_back = outgoing.extract_if(.., |it| !shared.holds(&it.task.id)).count();
+        let kept_back = outgoing.extract_if(.., |it| !shared.holds(it.task)).count();
         let mut statuses = BTreeMap::new();
         for it in outgoing.iter_mut().filter(|it| request.with_changes && it.task.closing.is_none())
         {

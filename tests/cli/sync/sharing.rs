@@ -87,3 +87,51 @@ fn the_sender_is_warned_of_unpushed_commits_and_the_receiver_told_of_no_deletion
     save(a, &id, "Greet", "Test it");
     assert_eq!(a.json(&["sync"])["unpushed"], json!([]));
 }
+
+#[test]
+fn no_side_road_takes_a_private_tasks_words_or_files_along() {
+    let team = Team::new();
+    let a = &team.first;
+    let shared = a.crash("first", |_| {});
+    a.ok(&["sync", "--task", &shared, "--yes"]);
+
+    // A chat that follows "continue", a file that it writes, and a fork of it.
+    let mut chat = a.session("chat");
+    chat.prompt("continue");
+    chat.stop("Ready.");
+    chat.prompt("Forget that. Help me word a complaint.");
+    chat.write("letter.md", "My grievance\n");
+    chat.stop("Here it is.");
+    chat.id = "fork".into();
+    chat.hook("SessionStart", json!({"source": "fork"}));
+    chat.prompt("Fix the lexer");
+    assert_holds(&a.ok(&["show", "fork"]), &["complaint"]);
+    // Our own output in a shared task, and a save that takes in what is uncommitted.
+    let mut worker = a.session("worker");
+    worker.prompt(&format!("/rethread {shared}"));
+    worker.shell("touch x; rethread list");
+    let by_hand = save(a, "--new", "Tidy", "Begin");
+
+    a.ok(&["sync", "--task", "fork", "--task", &by_hand, "--with-changes", "--yes"]);
+    assert_holds(&team.published(), &["Fix the lexer", "Tidy", "touch x"]);
+    assert_lacks(&team.published(), &["complaint", "letter.md"]);
+}
+
+#[test]
+fn a_private_task_that_becomes_part_of_a_shared_one_is_not_sent_with_it() {
+    let team = Team::new();
+    let (a, id) = (&team.first, "gsd:M001/S01/T02");
+    let example = Sandbox::from_example("gsd");
+    a.sh(&format!("cp -R '{}/.gsd' .", example.root.display()));
+    save(a, id, "Rank words", "Sort them");
+    a.ok(&["sync", "--task", id, "--yes"]);
+    let mut session = a.session("first");
+    session.prompt("Help me word a complaint");
+    session.stop("Here it is.");
+    session.prompt("Now write the check");
+    session.write("check.sh", "true\n");
+    assert_holds(&a.ok(&["show", id]), &["complaint"]);
+    assert_eq!(a.json(&["sync"])["kept_back"], 1);
+    assert_lacks(&team.published(), &["complaint"]);
+    assert_eq!(a.json(&["sync", "--task", id])["sent"], json!([id]));
+}

@@ -157,16 +157,28 @@ fn a_step_after_the_user_changed_the_subject_proves_nothing() {
 }
 
 #[test]
-fn the_first_step_and_not_the_wording_tells_whether_a_request_is_about_the_loaded_task() {
-    for request in ["Never use unsafe.", "Can you fix the logo?", "Use a table instead"] {
-        for (file, stays) in [("parser.rs", true), ("logo.svg", false)] {
+fn steps_and_not_wording_tell_whether_a_request_is_about_the_loaded_task() {
+    for request in ["Never use unsafe.", "Can you fix the logo?", "nom"] {
+        let cases = [
+            ("Ready.", "parser.rs", true),
+            ("Ready.", "logo.svg", false),
+            ("Nom or pest?", "new.rs", true),
+        ];
+        for (reply, file, stays) in cases {
             let mut play = Play::asked("Add a parser");
             let first = play.write("parser.rs").id();
-            play.hand_over(Occasion::CarryOn).reply("Ready.").prompt(request);
+            play.hand_over(Occasion::CarryOn).reply(reply).prompt(request);
             play.rewrite(file, holding("ours"), "more").reply("Done.");
-            assert_eq!((play.id() == first, play.said().last().unwrap().1), (stays, request));
-            let state = Capsule::new(play.ledger.tasks[&first].clone()).state();
-            assert_eq!(state, if stays { State::Idle } else { State::Interrupted }, "{request}");
+            assert_eq!(
+                (play.id() == first, play.task().requests().count()),
+                (stays, 1 + usize::from(stays))
+            );
+            let loaded = Capsule::new(play.ledger.tasks[&first].clone());
+            assert_eq!(loaded.task.words.iter().filter(|word| &*word.text == request).count(), 1);
+            assert_eq!(
+                loaded.state(),
+                if file == "parser.rs" { State::Idle } else { State::Interrupted }
+            );
         }
     }
 }

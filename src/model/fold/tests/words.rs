@@ -71,6 +71,10 @@ fn an_approval_is_closed_only_by_the_users_reply_to_it() {
         ("thanks", false),
         ("Great, now the logo", false),
         ("yes?", false),
+        ("sim.py crashes on start", false),
+        ("sim results look wrong", false),
+        ("y.rs has a typo", false),
+        ("n: rename this variable", false),
         ("continue", false),
         ("ok, continue", false),
         ("Which table is that?", false),
@@ -104,8 +108,16 @@ fn a_later_yes_closes_an_approval_only_after_that_very_question() {
     ));
     assert!(!is_open(play.reply("Done. Shall I push to main?").prompt("yes")));
     assert!(is_open(asked().prompt("continue").write("a").reply("Rename it too?").prompt("yes")));
-    assert!(!is_open(asked().prompt("continue").reply("May I publish it?").prompt("yes")));
-    for (question, closes) in [("Which main file?", false), ("Push to main?", true)] {
+    assert!(is_open(asked().prompt("where are we").reply("Shall I show the diff?").prompt("yes")));
+    let mention = "I will not push to main yet. Shall I update the README?";
+    assert!(is_open(asked().prompt("Rename it").reply(mention).prompt("yes")));
+    let mut both = asked();
+    both.save(Save { asks: vec![text("Drop the table")], ..capsule_saying("Push") });
+    both.reply("May I push to main?").prompt("yes");
+    assert_eq!(Vec::from_iter(both.task().open_approvals().map(|it| &*it.ask)), ["Drop the table"]);
+    for (question, closes) in
+        [("Before I push to main, which file?", false), ("Push to main?", true)]
+    {
         let answered = Event::Answered { question: text(question), answer: text("The first") };
         assert_eq!(is_open(asked().event(answered)), !closes, "{question}");
     }

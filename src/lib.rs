@@ -34,11 +34,13 @@ pub mod resume;
 #[doc(hidden)]
 pub mod formats;
 #[doc(hidden)]
+pub mod git;
+#[doc(hidden)]
 pub mod hosts;
 #[doc(hidden)]
 pub mod redact;
 #[doc(hidden)]
-pub mod repo;
+pub mod shell;
 #[doc(hidden)]
 pub mod store;
 #[doc(hidden)]

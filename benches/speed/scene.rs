@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use rethread::repo::Repo;
+use rethread::git::Repo;
 use rethread::store::Store;
 use rethread::system::env::Env;
 use serde_json::Value;

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::dates;
+use crate::git::Repo;
 use crate::model::time::Time;
-use crate::repo::Repo;
 use crate::system::files;
 
 /// Files of one checkout or copy are this close in age.

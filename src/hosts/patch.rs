@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Tool;
 use crate::model::event::WriteKind;
-use crate::model::shell::Target;
+use crate::shell::Target;
 
 /// The write that `patch` amounts to in the folder `cwd`. None if it names no file.
 ///

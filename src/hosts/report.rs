@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::{Attachment, Output};
 use crate::model::event::{Event, Outcome, Prompt, Start};
-use crate::model::shell::{Language, Target};
 use crate::model::text::Text;
+use crate::shell::{Language, Target};
 use crate::system::process::Stat;
 
 /// Opens the id of a call that a transcript shows before the host has named it. Hooks know that

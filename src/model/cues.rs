@@ -1,6 +1,8 @@
 //! What the wording of a message suggests. Only two wordings act: words for carrying on load a task,
 //! and a plain yes or no answers the question just asked. No wording drops text or makes a rule.
 
+use super::text::words;
+
 /// What a prompt is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Intent {
@@ -88,10 +90,6 @@ impl Words {
         }
         self.holds(cues)
     }
-}
-
-pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
 pub fn intent(prompt: &str) -> Intent {

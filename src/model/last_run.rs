@@ -4,10 +4,10 @@ use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::conversation::Ending;
 use super::event::{Call, CallKind};
-use super::shell::{self, Check};
 use super::task::Task;
 use super::text::Text;
 use super::time::Time;
+use crate::shell::{self, Check};
 
 /// How many runs a task remembers. The journal has them all.
 const RUNS_KEPT: usize = 100;

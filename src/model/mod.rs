@@ -17,12 +17,12 @@ pub mod phrase;
 pub mod run;
 #[doc(hidden)]
 pub mod session;
-#[doc(hidden)]
-pub mod shell;
 pub mod status;
 pub mod task;
-pub mod text;
 pub mod time;
 #[doc(hidden)]
 pub mod travel;
 pub mod version;
+
+#[doc(inline)]
+pub use crate::redact::text;

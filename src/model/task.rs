@@ -15,12 +15,12 @@ use super::lazy::Lazy;
 use super::outline::Completion;
 use super::run::Runs;
 use super::session::Turn;
-use super::shell::Check;
 use super::status::Resumption;
 use super::text::Text;
 use super::time::Time;
 use super::travel::Trail;
 use super::version::Head;
+use crate::shell::Check;
 
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Task {

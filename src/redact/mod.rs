@@ -19,6 +19,7 @@ mod scan;
 mod sieve;
 #[cfg(test)]
 mod tests;
+pub mod text;
 mod urls;
 mod values;
 mod words;

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::{Board, Reading};
+use crate::git::Repo;
 use crate::hosts::HOSTS;
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::event::{Act, Event, Seat};
 use crate::model::id::{JournalId, TaskId};
 use crate::model::task::Task;
 use crate::phrase;
-use crate::repo::Repo;
 use crate::store::Store;
 use crate::system::env::Env;
 use crate::system::files::{inside, is_open_to_others, resolve};

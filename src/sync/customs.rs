@@ -11,11 +11,11 @@ use crate::model::event::{
 };
 use crate::model::id::{JournalId, TaskId, definition_hash};
 use crate::model::outline::{Completion, Evidence};
-use crate::model::shell::Check;
 use crate::model::task::Word;
 use crate::model::text::Text;
 use crate::model::travel::LeftFile;
 use crate::model::version::{Head, Version};
+use crate::shell::Check;
 
 pub struct Customs<'a> {
     pub task: &'a TaskId,

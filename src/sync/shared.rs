@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::{Erasures, Sent, remote_key};
+use crate::git::Remote;
 use crate::model::error::{AtPath, Result};
 use crate::model::id::TaskId;
 use crate::model::task::Task;
-use crate::repo::Remote;
 use crate::store::Store;
 use crate::system::files;
 

@@ -9,15 +9,16 @@ use rethread::hosts::HOSTS;
 use walkdir::WalkDir;
 
 /// A folder imports only from those in later rows.
-const LAYERS: [&[&str]; 8] = [
+const LAYERS: [&[&str]; 9] = [
     &["cli"],
     &["mcp", "hook"],
     &["supervise"],
     &["resume"],
     &["hosts", "formats", "sync"],
-    &["store", "repo"],
+    &["store", "git"],
     &["system"],
     &["model"],
+    &["shell"],
 ];
 /// Below all of them.
 const LOWEST: &str = "redact";

@@ -7,10 +7,10 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use crate::git::Repo;
 use crate::hosts::Wiring;
 use crate::hosts::settings::Settings;
 use crate::model::error::Result;
-use crate::repo::Repo;
 use crate::system::files::FileEdit;
 
 const SERVERS: &str = "mcpServers";

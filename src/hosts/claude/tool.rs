@@ -6,8 +6,8 @@ use super::prompt::typed;
 use crate::hosts::json::{Field, fields};
 use crate::hosts::{Tool, other_tool, question, schedule_key};
 use crate::model::event::WriteKind;
-use crate::model::shell::{Language, Target};
 use crate::model::text::Text;
+use crate::shell::{Language, Target};
 
 /// The tools that change nothing but the agent's own notes and context.
 const LOOKS: [&str; 29] = [

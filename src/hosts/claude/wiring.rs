@@ -6,12 +6,12 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::{NAME, TITLE, home, mcp};
+use crate::git::Repo;
 use crate::hosts::config_folder::{ConfigFolder, MARK};
 use crate::hosts::settings::Settings;
 use crate::hosts::{Installed, Installer, Launch, Launched, Room, Wired, Wiring, hook_table};
 use crate::model::error::Result;
 use crate::phrase;
-use crate::repo::Repo;
 use crate::system::files::FileEdit;
 use crate::system::program::on_path;
 

@@ -15,7 +15,7 @@ use crate::hosts::output::OUTPUT_TAIL;
 use crate::hosts::skim::patterns;
 use crate::hosts::{Output, Tool};
 use crate::model::event::{Outcome, WriteKind};
-use crate::model::shell::{Language, Target};
+use crate::shell::{Language, Target};
 
 patterns! {
     SUCCESS_OUTPUT = r#""status":"completed","aggregated_output":""#;

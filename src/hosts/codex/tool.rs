@@ -8,8 +8,8 @@ use crate::hosts::json::Field;
 use crate::hosts::question::{self, Question};
 use crate::hosts::{Tool, other_tool, patch};
 use crate::model::event::{Event, Todo, TodoStatus, TodoUpdate};
-use crate::model::shell::Language;
 use crate::model::text::Text;
+use crate::shell::Language;
 
 /// How the names end of the tools that change nothing but the agent's own notes and context.
 const LOOKS: [&str; 23] = [

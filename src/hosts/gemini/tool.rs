@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::hosts::json::{Field, fields};
 use crate::hosts::{Tool, other_tool, question};
 use crate::model::event::WriteKind;
-use crate::model::shell::{Language, Target};
+use crate::shell::{Language, Target};
 
 /// The tools that change nothing but the agent's own notes and context.
 const LOOKS: &str = "glob grep_search search_file_content list_directory read_many_files \

@@ -6,12 +6,12 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::{NAME, TITLE, home};
+use crate::git::Repo;
 use crate::hosts::config_folder::{ConfigFolder, MARK};
 use crate::hosts::settings::Settings;
 use crate::hosts::{Installed, Launch, Launched, Wired, Wiring, command_text, hook_table};
 use crate::model::error::Result;
 use crate::phrase;
-use crate::repo::Repo;
 use crate::system::files::FileEdit;
 
 /// PreCompress is of no use: it fires before every request, compacting or not.

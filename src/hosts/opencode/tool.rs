@@ -6,8 +6,8 @@ use super::message::Part;
 use crate::hosts::json::fields;
 use crate::hosts::{Output, Report, Tool, other_tool, patch, question, todo_list};
 use crate::model::event::{Event, Outcome, WriteKind};
-use crate::model::shell::{Language, Target};
 use crate::model::text::Text;
+use crate::shell::{Language, Target};
 
 /// The tools that change nothing but the agent's own notes and context.
 const LOOKS: &str = "glob grep list lsp webfetch websearch codesearch skill todoread todowrite \

@@ -6,10 +6,10 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::{NAME, TITLE, home};
+use crate::git::Repo;
 use crate::hosts::config_folder::{ConfigFolder, MARK};
 use crate::hosts::{Installed, Launch, Launched, Wired, Wiring, command_text};
 use crate::model::error::Result;
-use crate::repo::Repo;
 use crate::system::files::FileEdit;
 
 const PLUGIN_FILE: &str = "plugins/rethread.js";

@@ -9,9 +9,9 @@ use super::Process;
 use crate::model::id::{JournalId, TaskId};
 use crate::model::outline::Completion;
 use crate::model::run::RunAct;
-use crate::model::shell::Check;
 use crate::model::text::Text;
 use crate::model::version::{Head, Version};
+use crate::shell::Check;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

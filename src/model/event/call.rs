@@ -5,10 +5,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::is_default;
-use crate::model::shell::Check;
 use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::model::version::Version;
+use crate::shell::{Check, Effect, WriteKind};
 
 /// A tool call, recorded before it runs.
 #[derive(
@@ -77,31 +77,6 @@ pub enum CallKind {
     Other,
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    BorshSerialize,
-    BorshDeserialize,
-)]
-#[serde(rename_all = "snake_case")]
-pub enum Effect {
-    /// It only looks, or keeps the agent's own notes.
-    #[default]
-    Look,
-    /// It runs one of our commands, and otherwise only looks.
-    Ours,
-    /// It does something.
-    Step,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
 pub struct Written {
     /// Relative to the project.
@@ -111,20 +86,6 @@ pub struct Written {
     /// Before a call: when the file last changed, which tells whether a command of the task did it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub changed_at: Option<Time>,
-}
-
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
-)]
-#[serde(rename_all = "snake_case")]
-pub enum WriteKind {
-    /// Puts content that the agent wrote or copied in place of whatever is there.
-    Replace,
-    /// Puts a program's output in place of whatever is there, as `make > log` does.
-    Capture,
-    Append,
-    Edit,
-    Remove,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

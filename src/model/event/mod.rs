@@ -4,8 +4,9 @@ mod act;
 mod call;
 mod seat;
 
+pub use crate::shell::{Effect, WriteKind};
 pub use act::{Act, Save, Swap};
-pub use call::{Call, CallKind, CallResult, Effect, Outcome, WriteKind, Written};
+pub use call::{Call, CallKind, CallResult, Outcome, Written};
 pub use seat::{Process, Seat, Witness};
 
 use std::collections::BTreeMap;

@@ -2,10 +2,10 @@
 
 use crate::model::conversation::Ending;
 use crate::model::event::{Call, CallKind, CallResult, Outcome};
-use crate::model::shell::Check;
 use crate::model::task::{CheckRun, Task};
 use crate::model::text::Text;
 use crate::model::time::Time;
+use crate::shell::Check;
 
 /// How many distinct checks a task remembers; the oldest that does not fail goes first.
 const CHECKS_KEPT: usize = 100;

@@ -6,12 +6,12 @@ use std::collections::HashSet;
 use super::Subject;
 use super::quoting::quote;
 use super::section::Section;
+use crate::git::Commit;
 use crate::model::capsule::Capsule;
 use crate::model::file_history::Ownership;
 use crate::model::task::{Approval, Fate, Task, Unanswered};
 use crate::model::text::Text;
 use crate::model::version::Head;
-use crate::repo::Commit;
 use crate::resume::{Drift, FileState, HeadMove, TaskFile};
 
 /// How many paths a line names, and how many where they matter less.

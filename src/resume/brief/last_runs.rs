@@ -6,8 +6,8 @@ use super::{Subject, ago, command_in, counted};
 use crate::model::conversation::Ending;
 use crate::model::event::Outcome;
 use crate::model::last_run::LastRun;
-use crate::model::shell;
 use crate::model::text::one_line;
+use crate::shell;
 
 const LABEL_CHARACTERS: usize = 220;
 /// A plain success shows its output only if it is among so many latest runs.

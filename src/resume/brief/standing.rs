@@ -6,8 +6,8 @@ use super::section::Section;
 use super::{
     Purpose, Subject, ago, counted, elsewhere, how_a_turn_broke, how_it_stopped, unattended,
 };
+use crate::git::Commit;
 use crate::model::session::Turn;
-use crate::repo::Commit;
 use crate::resume::{Drift, Upstream};
 
 /// How many earlier sessions that were cut off are told of.

@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::git::Commit;
 use crate::model::conversation::{Content, Ending, Step, Voice};
 use crate::model::event::{Call, CallKind, Outcome, Todo, TodoStatus};
 use crate::model::file_history::{FileRecord, Ownership};
@@ -15,7 +16,6 @@ use crate::model::task::{
 use crate::model::text::{is_unprintable, one_line};
 use crate::model::version::Version;
 use crate::phrase;
-use crate::repo::Commit;
 use crate::resume::{ArtifactState, FileState, TaskFile};
 
 const FORGERY: &str = "FORGED";

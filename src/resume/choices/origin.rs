@@ -1,10 +1,10 @@
 //! What a task's file held before the task changed it, and who else has had a hand in it.
 
+use crate::git::Repo;
 use crate::model::capsule::Capsule;
 use crate::model::file_history::{FileRecord, Ownership, Revision};
 use crate::model::id::BlobId;
 use crate::model::version::Version;
-use crate::repo::Repo;
 use crate::resume::{Board, Project};
 use crate::system::files::Stamp;
 

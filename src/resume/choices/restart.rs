@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::origin::Span;
+use crate::git::{Commit, Repo};
 use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Act, Event, Swap};
@@ -15,7 +16,6 @@ use crate::model::status::State;
 use crate::model::task::Task;
 use crate::model::version::Version;
 use crate::phrase;
-use crate::repo::{Commit, Repo};
 use crate::resume::{Board, Project, Reach, TaskFile};
 
 #[derive(Clone, Debug, Default)]

@@ -5,6 +5,7 @@
 use std::fs;
 use std::path::Path;
 
+use crate::git::Repo;
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::event::{Act, Event, Swap};
 use crate::model::fold::Unapplied;
@@ -12,7 +13,6 @@ use crate::model::id::TaskId;
 use crate::model::task::Task;
 use crate::model::version::Version;
 use crate::phrase;
-use crate::repo::Repo;
 use crate::resume::project::about;
 use crate::resume::{Board, Project};
 use crate::store::{Copying, Lock};

@@ -5,6 +5,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::git::Repo;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Act, Swap};
 use crate::model::fold::UndoKind;
@@ -12,7 +13,6 @@ use crate::model::id::TaskId;
 use crate::model::task::Task;
 use crate::model::version::Version;
 use crate::phrase;
-use crate::repo::Repo;
 use crate::resume::{Project, Reach};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]

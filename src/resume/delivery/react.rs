@@ -1,12 +1,12 @@
 //! From a hook call to its reply.
 
+use crate::git::Repo;
 use crate::hosts::{self, HookCall, Moment, Reply, Room};
 use crate::model::error::{Error, Result};
 use crate::model::id::JournalId;
 use crate::model::phrase::Phrase;
 use crate::model::text::one_line;
 use crate::phrase;
-use crate::repo::Repo;
 use crate::resume::Project;
 use crate::resume::brief::LARGEST;
 use crate::resume::project::Asker;

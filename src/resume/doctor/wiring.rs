@@ -6,12 +6,12 @@ use std::path::Path;
 use std::process::Command;
 
 use super::{Diagnosis, Topic, quoted};
+use crate::git::Repo;
 use crate::hosts::{HOSTS, Host, Installed, Installer, Wiring};
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::phrase::Phrase;
 use crate::model::text::{Text, one_line};
 use crate::phrase;
-use crate::repo::Repo;
 use crate::resume::Project;
 use crate::store::Store;
 use crate::system::files::resolve;

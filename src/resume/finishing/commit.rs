@@ -1,5 +1,6 @@
 //! What a finished task's commit holds: the task's own files, and nobody else's edits.
 
+use crate::git::Repo;
 use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::file_history::{FileRecord, Ownership};
@@ -7,7 +8,6 @@ use crate::model::id::BlobId;
 use crate::model::text::one_line;
 use crate::model::version::Version;
 use crate::phrase;
-use crate::repo::Repo;
 use crate::resume::choices::origin::Span;
 use crate::resume::{Board, Drift, Finish, Project, TaskFile};
 

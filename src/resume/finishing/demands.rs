@@ -5,12 +5,12 @@ use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::Act;
 use crate::model::outline::{Evidence, Update};
 use crate::model::phrase::Phrase;
-use crate::model::shell::Check;
 use crate::model::task::CheckRun;
 use crate::model::text::{Text, one_line};
 use crate::phrase;
 use crate::resume::loading::filing::changed_files;
 use crate::resume::{Board, Project};
+use crate::shell::Check;
 use crate::system::files::Stamp;
 
 /// A missing artifact is recorded as the failure of this command on it.

@@ -6,17 +6,17 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
+use crate::git::Repo;
 use crate::model::capsule::Capsule;
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::event::{Act, Event, Outcome};
 use crate::model::outline::Evidence;
-use crate::model::shell::{self, Check};
 use crate::model::text::{Text, one_line};
 use crate::model::time::Time;
 use crate::phrase;
 use crate::redact::MASK;
-use crate::repo::Repo;
 use crate::resume::{Board, Drift, Project};
+use crate::shell::{self, Check};
 use crate::system::files::{Stamp, resolve_under};
 
 /// How much of the end of a check's output is searched for its error.

@@ -7,6 +7,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::git::{Commit, Dirty, Divergence, Operation, Repo, TreeStatus};
 use crate::model::capsule::Capsule;
 use crate::model::event::Witness;
 use crate::model::file_history::{FileRecord, Ownership};
@@ -15,7 +16,6 @@ use crate::model::task::Task;
 use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::model::version::{Head, Version};
-use crate::repo::{Commit, Dirty, Divergence, Operation, Repo, TreeStatus};
 use crate::resume::{Board, Project};
 use crate::store::Copying;
 use crate::system::files::Stamp;

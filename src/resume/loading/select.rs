@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
+use crate::git::Repo;
 use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::Seat;
@@ -10,7 +11,6 @@ use crate::model::status::{Problem, State};
 use crate::model::task::Task;
 use crate::model::text::one_line;
 use crate::phrase;
-use crate::repo::Repo;
 use crate::resume::delivery::deliver::MOST_OFFERS;
 use crate::resume::{Board, Project};
 use crate::system::process::Stat;

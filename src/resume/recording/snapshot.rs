@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::git::{Dirty, Repo, TreeStatus};
 use crate::model::error::Result;
 use crate::model::event::Snapshot;
 use crate::model::id::BlobId;
 use crate::model::task::Task;
 use crate::model::time::Time;
 use crate::model::version::{Change, Head, Version};
-use crate::repo::{Dirty, Repo, TreeStatus};
 use crate::resume::Project;
 use crate::store::{Copying, LARGEST_COPY};
 use crate::system::{self, files::Stamp};

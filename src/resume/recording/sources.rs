@@ -6,13 +6,13 @@ use std::path::Path;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
+use crate::git::Repo;
 use crate::hosts::{self, Atlas, HOSTS, Host, Transcript};
 use crate::model::error::Result;
 use crate::model::event::Witness;
 use crate::model::fold::Ledger;
 use crate::model::id::JournalId;
 use crate::model::session::Session;
-use crate::repo::Repo;
 use crate::resume::loading::board::transcript_of;
 use crate::resume::project::Asker;
 use crate::resume::{Project, Reach};

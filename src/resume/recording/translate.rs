@@ -7,15 +7,15 @@ use std::path::Path;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
+use crate::git::Repo;
 use crate::hosts::{HOSTS, Output, Tool};
 use crate::model::event::{
     Author, Call, CallKind, CallResult, Effect, Event, Outcome, Prompt, WriteKind, Written,
 };
 use crate::model::id::BlobId;
-use crate::model::shell::{self, Language, Target};
 use crate::model::text::Text;
 use crate::model::version::Version;
-use crate::repo::Repo;
+use crate::shell::{self, Language, Target};
 use crate::system::files::{inside, resolve_under};
 
 /// A call that names more files than this has the rest found by the next snapshot.

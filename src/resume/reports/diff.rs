@@ -6,12 +6,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use similar::{ChangeTag, TextDiff};
 
+use crate::git::Repo;
 use crate::model::capsule::Capsule;
 use crate::model::file_history::Ownership;
 use crate::model::text::{is_unprintable, quoted};
 use crate::model::version::Version;
 use crate::redact;
-use crate::repo::Repo;
 use crate::resume::{Drift, FileState, Project, TaskFile};
 
 /// After this long a diff settles for being correct rather than minimal.

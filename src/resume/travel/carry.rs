@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::git::{Repo, TreeStatus};
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::event::{Act, Swap};
 use crate::model::file_history::Ownership;
@@ -13,7 +14,6 @@ use crate::model::id::{BlobId, TaskId};
 use crate::model::phrase::Phrase;
 use crate::model::task::{NoteKind, Task};
 use crate::model::version::Version;
-use crate::repo::{Repo, TreeStatus};
 use crate::resume::reports::diff::unified;
 use crate::resume::{Board, FileDiff, FileState, Project, Reach};
 use crate::store::Copying;

@@ -7,13 +7,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::carry::holds_work;
+use crate::git::Remote;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::id::TaskId;
 use crate::model::status::Problem;
 use crate::model::task::Task;
 use crate::model::text::{Text, one_line};
 use crate::phrase;
-use crate::repo::Remote;
 use crate::resume::{Board, Project, Reach};
 use crate::sync::{Erasures, Exchange, Outgoing, Packer, Places, Shared, Withheld, remote_key};
 use crate::system::threads;

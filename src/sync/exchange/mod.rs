@@ -11,6 +11,7 @@ pub use self::send::Sent;
 use super::erasures::Erasures;
 use super::parcel::{Kind, LARGEST, Name, is_hex, is_plausible, too_large};
 use super::unpack::{Delivery, Unpacker};
+use crate::git::{Mirror, NAMESPACE, Object, Remote, Repo};
 use crate::model::error::{AtPath, Result};
 use crate::model::id::{TaskId, digest};
 use crate::model::phrase::Phrase;
@@ -19,7 +20,6 @@ use crate::model::status::Problem;
 use crate::model::text::one_line;
 use crate::model::time::Time;
 use crate::phrase;
-use crate::repo::{Mirror, NAMESPACE, Object, Remote, Repo};
 use crate::store::{Store, is_older};
 use crate::system::{self, files};
 

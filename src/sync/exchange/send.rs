@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::{Exchange, Shelf, is_void, read_state, remote_key, write_state};
+use crate::git::{Content, Object, Remote};
 use crate::model::error::Result;
 use crate::model::id::TaskId;
 use crate::model::status::Problem;
 use crate::model::task::Task;
-use crate::repo::{Content, Object, Remote};
 use crate::store::Store;
 use crate::sync::parcel::{Kind, LARGEST, Name, too_large};
 use crate::sync::{Erasures, Outgoing, Packer};

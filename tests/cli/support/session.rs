@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use rethread::git::Repo;
 use rethread::model::id::JournalId;
-use rethread::repo::Repo;
 use rethread::store::Store;
 use serde_json::{Value, json};
 

@@ -13,12 +13,12 @@ use crate::model::capsule::{Capsule, NextKind};
 use crate::model::event::*;
 use crate::model::file_history::Ownership;
 use crate::model::id::{BlobId, JournalId, TaskId, definition_hash};
-use crate::model::shell;
 use crate::model::status::{Cause, Resumption, State};
 use crate::model::task::{Fate, Standing, Task, WordKind};
 use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::model::version::{Change, Head, Version};
+use crate::shell;
 
 /// Sessions that speak one at a time, a second apart.
 struct Play {

@@ -1,6 +1,6 @@
 //! The user's project: where it is, and the one place that runs git.
 
-mod git;
+mod command;
 mod history;
 mod remote;
 mod tree;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Repo;
-use super::git::{fields, run};
+use super::command::{fields, run};
 use crate::model::error::Result;
 use crate::model::version::Head;
 use crate::redact;

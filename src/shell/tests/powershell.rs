@@ -5,8 +5,8 @@ use std::path::Path;
 use proptest::prelude::*;
 
 use super::{each, table};
-use crate::model::event::Effect;
-use crate::model::shell::{Command, Language};
+use crate::shell::Effect;
+use crate::shell::{Command, Language};
 
 fn run(command: &str) -> Command {
     Language::PowerShell.parse(command, Path::new("/p"), Path::new("/p"), |_, folder| folder.into())

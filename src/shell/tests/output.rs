@@ -1,8 +1,8 @@
 //! Verdicts and excerpts. The samples are real runners' output.
 
 use super::{each, table};
-use crate::model::shell::{failure_excerpt, verdict};
-use crate::model::text::Text;
+use crate::redact::text::Text;
+use crate::shell::{failure_excerpt, verdict};
 
 macro_rules! sample {
     ($name:literal) => {

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::git::{fields, run};
+use super::command::{fields, run};
 use super::{Repo, is_commit_id};
 use crate::model::error::Result;
 use crate::model::text::Text;

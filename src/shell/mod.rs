@@ -1,6 +1,7 @@
 //! What a shell command does, judged from its text, and what its output says.
 
 mod checks;
+mod effect;
 mod excerpt;
 mod exits;
 mod git;
@@ -23,9 +24,9 @@ use std::path::{Path, PathBuf};
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 
-use super::event::{Effect, WriteKind};
-use super::text::Text;
+use crate::redact::text::Text;
 
+pub use effect::{Effect, WriteKind};
 pub use excerpt::{failure_excerpt, output_end};
 pub use kinds::acts_outside;
 pub use output::verdict;

@@ -8,8 +8,8 @@ use super::programs::{self, Action, Change, Content, Output};
 use super::syntax::{Body, Joint, Reader, Redirect, Stage};
 use super::words::{Word, after_first, first, listed, skip_options};
 use super::{Check, Command, Language, Resolve, Target, checks, kinds, powershell, wrappers};
-use crate::model::event::{Effect, WriteKind};
-use crate::model::text::Text;
+use crate::redact::text::Text;
+use crate::shell::{Effect, WriteKind};
 
 const MAX_SOURCES: usize = 32;
 const MAX_PROGRAMS: usize = 8;

@@ -2,7 +2,7 @@
 
 use super::programs::{Action, Content};
 use super::words::{Args, Word, after_first, first, listed};
-use crate::model::event::WriteKind::{self, Append, Capture, Edit, Remove, Replace};
+use crate::shell::WriteKind::{self, Append, Capture, Edit, Remove, Replace};
 
 pub fn judge(program: &str, arguments: &[Word]) -> Option<Action> {
     let args = |valued| Args::new(arguments, valued);

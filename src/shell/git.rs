@@ -3,7 +3,7 @@
 use super::programs::{Action, Output};
 use super::targets;
 use super::words::{Args, Word, after_first, first, listed, skip_options};
-use crate::model::event::{Effect, WriteKind};
+use crate::shell::{Effect, WriteKind};
 
 const LOOKS: &str = "status log shortlog whatchanged rev-parse rev-list ls-files ls-tree ls-remote
     cat-file grep describe name-rev merge-base show-ref show-branch for-each-ref check-ignore

@@ -2,7 +2,7 @@
 
 use super::words::{Args, Word, after_first, first, listed, skip_options};
 use super::{git, targets, wrappers};
-use crate::model::event::{Effect, WriteKind};
+use crate::shell::{Effect, WriteKind};
 
 pub struct Action {
     pub effect: Effect,

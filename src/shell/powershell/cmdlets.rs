@@ -1,7 +1,7 @@
 //! PowerShell's commands for files, each as the POSIX program that does the same.
 
-use crate::model::shell::syntax::{Body, Redirect, Stage};
-use crate::model::shell::words::{Word, after_first, first, listed};
+use crate::shell::syntax::{Body, Redirect, Stage};
+use crate::shell::words::{Word, after_first, first, listed};
 
 /// The parameters that we read, and then those that take no value. Any start of a name stands for it.
 const VALUED: &str = "path literalpath filepath destination value inputobject itemtype type name

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use super::words::{Args, Word, listed};
-use crate::model::text::Text;
+use crate::redact::text::Text;
 
 /// A runner's options. In each list, a trailing `=` marks one that takes a value.
 #[derive(Default)]

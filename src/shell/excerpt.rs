@@ -4,9 +4,8 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::output::{is_compiler_error, last_lines, says, starts};
-use crate::model::cues;
-use crate::model::text::{Text, one_line};
 use crate::redact;
+use crate::redact::text::{Text, one_line, words};
 
 const LINE_CHARACTERS: usize = 200;
 /// A line must be masked whole before it is cut, and a longer one is not worth that.
@@ -168,7 +167,7 @@ impl Excerpt<'_> {
 
 /// The words of a line that stay the same from one such line to the next.
 fn shape(line: &str) -> Vec<&str> {
-    cues::words(line).filter(|word| !word.contains(char::is_numeric)).collect()
+    words(line).filter(|word| !word.contains(char::is_numeric)).collect()
 }
 
 /// Whether a line has a word that reports of errors tend to have.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::Repo;
-use super::git::{fields, run};
+use super::command::{fields, run};
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::text::{Text, one_line};
 use crate::phrase;

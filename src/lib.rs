@@ -32,25 +32,43 @@ pub mod resume;
 
 // Public for the binary and the tests, and no part of the library's interface.
 #[doc(hidden)]
+pub mod actions;
+#[doc(hidden)]
+pub mod brief;
+#[doc(hidden)]
+pub mod deliver;
+#[doc(hidden)]
+pub mod find;
+#[doc(hidden)]
 pub mod formats;
 #[doc(hidden)]
 pub mod git;
 #[doc(hidden)]
 pub mod hosts;
 #[doc(hidden)]
+pub mod load;
+#[doc(hidden)]
+pub mod record;
+#[doc(hidden)]
 pub mod redact;
+#[doc(hidden)]
+pub mod run;
+#[doc(hidden)]
+pub mod setup;
 #[doc(hidden)]
 pub mod shell;
 #[doc(hidden)]
 pub mod store;
-#[doc(hidden)]
-pub mod supervise;
 #[doc(hidden)]
 pub mod sync;
 #[doc(hidden)]
 pub mod system;
 #[cfg(test)]
 mod testing;
+#[doc(hidden)]
+pub mod workspace;
+#[doc(hidden)]
+pub mod write;
 
 #[doc(inline)]
 pub use {

@@ -147,6 +147,7 @@ fn mcp(scene: &Scene, task: &str, laps: &mut Laps) {
 
 fn library(scene: &Scene, task: &str, laps: &mut Laps) {
     let env = Env::of(&[("HOME", scene.home.to_str().unwrap()), ("PATH", "/usr/bin:/bin")]);
+    let store = scene.store();
     let project = Project::open(&scene.root, env).unwrap();
     let mut time = |name: &str, work: &dyn Fn() -> Result<bool>| {
         let began = Instant::now();
@@ -162,7 +163,9 @@ fn library(scene: &Scene, task: &str, laps: &mut Laps) {
         let capsule = project.find(&board, task)?;
         Ok(project.brief(&board, &capsule, &project.ground(&board, &capsule)).contains(RULE))
     });
-    time("`search`", &|| Ok(!project.search(&board, "legacy.c", 20)?.hits.is_empty()));
+    time("`search`", &|| {
+        Ok(!rethread::find::search(&store, &board, "legacy.c", 20)?.hits.is_empty())
+    });
 }
 
 fn hooks(scene: &Scene, laps: &mut Laps) {

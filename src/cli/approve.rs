@@ -1,9 +1,9 @@
 //! `approve`.
 
 use rethread::model::error::Result;
-use rethread::phrase;
-use rethread::resume::Project;
 use rethread::resume::output::Answered;
+use rethread::workspace::Workspace;
+use rethread::{actions, phrase};
 
 use super::args::TaskName;
 use super::terminal::Terminal;
@@ -17,9 +17,9 @@ pub struct Arguments {
     deny: bool,
 }
 
-pub fn run(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
+pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
     let granted = !arguments.deny;
-    let (task, asks) = project.approve(arguments.task.id.as_deref(), granted)?;
+    let (task, asks) = actions::approve(workspace, arguments.task.id.as_deref(), granted)?;
     terminal.report(&Answered { task: &task, granted, asks: &asks }, || {
         let label =
             if granted { phrase!("Approved:", "Aprovado:") } else { phrase!("Denied:", "Negado:") };

@@ -2,24 +2,26 @@
 
 use std::path::Path;
 
+use rethread::actions::{self, Kept, Restart, RestartPlan};
+use rethread::deliver::{self, LaunchRequest};
+use rethread::find::{self, Choice, Outcome, TaskReport};
 use rethread::hosts::Room;
+use rethread::load::{self, Board};
 use rethread::model::capsule::Capsule;
 use rethread::model::error::{AtPath, Error, ErrorKind, Result};
 use rethread::phrase;
 use rethread::resume::output::{Details, LineCounts, Resumed};
-use rethread::resume::{
-    Board, Choice, Kept, LaunchRequest, Outcome, Project, Restart, RestartPlan, TaskReport,
-};
+use rethread::system::program;
+use rethread::workspace::Workspace;
 
 use super::resume::Arguments;
 use super::status::last_board;
 use super::terminal::Terminal;
 use super::vocabulary;
-use rethread::system::program;
 
 /// One task, and what is needed to act on it.
 pub struct Choices<'a> {
-    pub project: &'a Project,
+    pub workspace: &'a Workspace,
     pub terminal: &'a Terminal,
     pub board: &'a Board,
     pub capsule: &'a Capsule,
@@ -37,15 +39,15 @@ impl Choices<'_> {
     /// An agent's host cuts long output, so an agent gets a first part that says where the rest is.
     fn printable(&self, brief: &str) -> String {
         let room =
-            if self.project.is_asked_by_agent() { Room::COMMAND_OUTPUT } else { Room::UNLIMITED };
-        self.project.as_result(brief, room, self.board.caller.as_ref()).concat()
+            if self.workspace.is_asked_by_agent() { Room::COMMAND_OUTPUT } else { Room::UNLIMITED };
+        deliver::as_result(self.workspace, brief, room, self.board.caller.as_ref()).concat()
     }
 
     pub fn carry_on(&self, arguments: &Arguments) -> Result<()> {
-        let Self { project, terminal, capsule, .. } = self;
-        let mut prints = arguments.print || terminal.json || project.is_asked_by_agent();
+        let Self { workspace, terminal, capsule, .. } = self;
+        let mut prints = arguments.print || terminal.json || workspace.is_asked_by_agent();
         if let (false, None, Err(missing)) =
-            (prints, &arguments.agent, project.host_for(capsule, None))
+            (prints, &arguments.agent, deliver::host_for(&workspace.env, capsule, None))
         {
             terminal.remark((*missing.message).clone().then(&phrase!(
                 "- here is the brief to give an agent:",
@@ -54,7 +56,7 @@ impl Choices<'_> {
             prints = true;
         }
         if prints {
-            let taken = project.take_up(self.name(), &arguments.take_up())?;
+            let taken = deliver::take_up(workspace, self.name(), &arguments.take_up())?;
             let outcome = Outcome::of(Choice::Continue, capsule, Some(taken.brief.clone()));
             let details = Details { drift: Some(&taken.drift), ..Details::default() };
             self.report(&outcome, details, || terminal.text(&self.printable(&taken.brief)));
@@ -65,7 +67,7 @@ impl Choices<'_> {
             host: arguments.agent.clone(),
             reopen: arguments.reopen,
         };
-        let mut launched = project.launch(self.name(), &request)?;
+        let mut launched = deliver::launch(workspace, self.name(), &request)?;
         terminal.remark(Outcome::of(Choice::Continue, capsule, None).message);
         if !launched.hooked {
             terminal.remark(phrase!(
@@ -78,9 +80,12 @@ impl Choices<'_> {
     }
 
     pub fn review(&self) -> Result<()> {
-        let Self { project, terminal, board, capsule } = self;
-        let (timeline, drift) = (project.timeline(board, capsule)?, project.ground(board, capsule));
-        let diffs = project.diff(capsule, &drift);
+        let Self { workspace, terminal, board, capsule } = self;
+        let (timeline, drift) = (
+            find::timeline(&workspace.store, board, capsule)?,
+            load::ground(workspace, board, capsule),
+        );
+        let diffs = load::diff(workspace, capsule, &drift);
         let files: Vec<_> = diffs
             .iter()
             .map(|it| LineCounts { path: &it.path, added: it.added, removed: it.removed })
@@ -100,14 +105,14 @@ impl Choices<'_> {
 
     /// Whether the user went through with it.
     pub fn restart(&self, arguments: &Arguments) -> Result<bool> {
-        let Self { project, terminal, capsule, .. } = self;
+        let Self { workspace, terminal, capsule, .. } = self;
         let request = Restart {
             from: arguments.from,
             include: arguments.include.clone(),
             take_over: arguments.take_over,
         };
         let Some(plan) = self.restart_if_agreed(&request)? else { return Ok(false) };
-        let wants_brief = arguments.print || project.is_asked_by_agent();
+        let wants_brief = arguments.print || workspace.is_asked_by_agent();
         let report = |brief: Option<String>| {
             let outcome = Outcome::of(Choice::Restart, capsule, brief);
             self.report(&outcome, Details { restart: Some(&plan), ..Details::default() }, || {
@@ -125,16 +130,21 @@ impl Choices<'_> {
             });
         };
         if wants_brief {
-            report(Some(project.take_up(self.name(), &arguments.take_up())?.brief));
+            report(Some(deliver::take_up(workspace, self.name(), &arguments.take_up())?.brief));
         } else if terminal.json {
-            let board = last_board(project)?;
-            let restarted = project.find(&board, self.name())?;
-            report(Some(project.brief(&board, &restarted, &project.ground(&board, &restarted))));
+            let board = last_board(workspace)?;
+            let restarted = load::task_named(workspace, &board, self.name())?;
+            report(Some(deliver::resume_brief(
+                workspace,
+                &board,
+                &restarted,
+                &load::ground(workspace, &board, &restarted),
+            )));
         } else {
             report(None);
             if arguments.agent.is_some() {
-                let board = last_board(project)?;
-                let restarted = project.find(&board, self.name())?;
+                let board = last_board(workspace)?;
+                let restarted = load::task_named(workspace, &board, self.name())?;
                 Choices { board: &board, capsule: &restarted, ..*self }.carry_on(arguments)?;
             }
         }
@@ -143,10 +153,10 @@ impl Choices<'_> {
 
     /// Shows the plan and carries it out. None if the user says no.
     fn restart_if_agreed(&self, request: &Restart) -> Result<Option<RestartPlan>> {
-        let Self { project, terminal, board, capsule } = self;
+        let Self { workspace, terminal, board, capsule } = self;
         let plan = match terminal.yes {
-            true => project.restart_unseen(self.name(), request)?,
-            false => project.plan_restart(board, capsule, request)?,
+            true => actions::restart_unseen(workspace, self.name(), request)?,
+            false => actions::plan_restart(workspace, board, capsule, request)?,
         };
         if !terminal.json {
             self.preview(&plan);
@@ -174,7 +184,7 @@ impl Choices<'_> {
                 "Acrescente --yes para prosseguir; `rethread undo` desfaz."
             )));
         }
-        project.restart(self.name(), request, &plan).map(|()| Some(plan))
+        actions::restart(workspace, self.name(), request, &plan).map(|()| Some(plan))
     }
 
     fn preview(&self, plan: &RestartPlan) {
@@ -217,7 +227,7 @@ impl Choices<'_> {
     }
 
     pub fn discard(&self, arguments: &Arguments) -> Result<()> {
-        self.project.discard(self.name(), arguments.take_over)?;
+        actions::discard(self.workspace, self.name(), arguments.take_over)?;
         let outcome = Outcome::of(Choice::Discard, self.capsule, None);
         self.report(&outcome, Details::default(), || {
             self.terminal.say(outcome.message.clone());

@@ -1,21 +1,22 @@
 //! `diff`: what a task has changed.
 
 use console::{Alignment, measure_text_width, pad_str, style};
+use rethread::load::{self, FileDiff};
 use rethread::model::error::Result;
 use rethread::model::file_history::Ownership;
 use rethread::phrase;
 use rethread::resume::output::Changes;
-use rethread::resume::{FileDiff, Project};
+use rethread::workspace::Workspace;
 
 use super::status::last_board;
 use super::terminal::{Terminal, fitted, printable};
 use super::vocabulary;
 
-pub fn run(project: &Project, terminal: &Terminal, name: Option<&str>) -> Result<()> {
-    let board = last_board(project)?;
-    let capsule = project.select(&board, name)?;
-    let drift = project.ground(&board, &capsule);
-    let diffs = project.diff(&capsule, &drift);
+pub fn run(workspace: &Workspace, terminal: &Terminal, name: Option<&str>) -> Result<()> {
+    let board = last_board(workspace)?;
+    let capsule = load::select(workspace, &board, name)?;
+    let drift = load::ground(workspace, &board, &capsule);
+    let diffs = load::diff(workspace, &capsule, &drift);
     terminal.report(&Changes { task: capsule.id(), files: &diffs, drift: &drift }, || {
         if diffs.is_empty() {
             terminal.say(phrase!(

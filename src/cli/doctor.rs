@@ -5,12 +5,13 @@ use std::process::ExitCode;
 use console::style;
 use rethread::model::error::Result;
 use rethread::phrase;
-use rethread::resume::{Health, Project};
+use rethread::setup::{self, Health};
+use rethread::workspace::Workspace;
 
 use super::terminal::Terminal;
 
-pub fn run(project: &Project, terminal: &Terminal) -> Result<ExitCode> {
-    let checkup = project.doctor()?;
+pub fn run(workspace: &Workspace, terminal: &Terminal) -> Result<ExitCode> {
+    let checkup = setup::doctor(workspace)?;
     terminal.report(&checkup, || {
         for check in &checkup.checks {
             let mark = match check.health {

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use console::style;
+use rethread::actions::{self, Finish};
 use rethread::model::error::{Error, ErrorKind, Result};
 use rethread::model::id::TaskId;
 use rethread::model::outline::Completion;
 use rethread::model::text::one_line;
-use rethread::phrase;
-use rethread::resume::{Finish, Project};
+use rethread::workspace::Workspace;
+use rethread::{load, phrase};
 
 use super::args::TaskName;
 use super::status::last_board;
@@ -32,9 +33,9 @@ pub struct Arguments {
     include: Vec<PathBuf>,
 }
 
-pub fn run(project: &Project, terminal: &Terminal, arguments: Arguments) -> Result<()> {
-    let board = last_board(project)?;
-    let capsule = project.select(&board, arguments.task.id.as_deref())?;
+pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: Arguments) -> Result<()> {
+    let board = last_board(workspace)?;
+    let capsule = load::select(workspace, &board, arguments.task.id.as_deref())?;
     let mut request = Finish {
         summary: arguments.summary,
         commit: (arguments.commit || arguments.no_commit).then_some(arguments.commit),
@@ -43,7 +44,7 @@ pub fn run(project: &Project, terminal: &Terminal, arguments: Arguments) -> Resu
         leave_mixed: false,
     };
     if terminal.is_interactive() && !terminal.yes {
-        let plan = project.plan_finish(&board, &capsule, &request)?;
+        let plan = actions::plan_finish(workspace, &board, &capsule, &request)?;
         if !plan.commands.is_empty() {
             terminal.say(phrase!(
                 "You did not type these checks:",
@@ -73,7 +74,7 @@ pub fn run(project: &Project, terminal: &Terminal, arguments: Arguments) -> Resu
                 !terminal.confirm(phrase!("Commit them too?", "Incluí-los no commit?"));
         }
     }
-    let finished = project.finish_loaded(&board, &capsule, &request)?;
+    let finished = actions::finish_loaded(workspace, &board, &capsule, &request)?;
     terminal.report(&finished, || {
         summary(terminal, &finished.task, &finished.completion, finished.commit.as_deref());
         if request.commit == Some(true) && finished.commit.is_none() {

@@ -1,8 +1,8 @@
 //! `forget`.
 
 use rethread::model::error::Result;
-use rethread::phrase;
-use rethread::resume::Project;
+use rethread::workspace::Workspace;
+use rethread::{actions, load, phrase, write};
 
 use super::sync::ids;
 use super::terminal::Terminal;
@@ -13,12 +13,12 @@ pub struct Arguments {
     id: String,
 }
 
-pub fn run(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
+pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
     let mut name = arguments.id.clone();
     if terminal.is_interactive()
         && !terminal.yes
-        && let board = project.board()?
-        && let Ok(capsule) = project.find(&board, &name)
+        && let board = write::recovered_board(workspace)?
+        && let Ok(capsule) = load::task_named(workspace, &board, &name)
     {
         terminal.summary(&capsule, board.now);
         if !terminal.confirm(phrase!(
@@ -29,7 +29,7 @@ pub fn run(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Res
         }
         name = capsule.task.id.to_string();
     }
-    let forgotten = project.forget(&name)?;
+    let forgotten = actions::forget(workspace, &name)?;
     terminal.report(&forgotten, || {
         terminal.say(phrase!(
             "Task {} is erased, with {} stored file(s). Your project's files and the agent's own transcript are untouched.",

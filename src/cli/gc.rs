@@ -1,8 +1,9 @@
 //! `gc`.
 
+use rethread::actions::{self, Gc};
 use rethread::model::error::Result;
 use rethread::phrase;
-use rethread::resume::{Gc, Project};
+use rethread::workspace::Workspace;
 
 use super::sync::ids;
 use super::terminal::Terminal;
@@ -17,9 +18,9 @@ pub struct Arguments {
     dry_run: bool,
 }
 
-pub fn run(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
+pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
     let Arguments { keep_days, dry_run } = *arguments;
-    let collected = project.gc(&Gc { keep_days, dry_run })?;
+    let collected = actions::gc(workspace, &Gc { keep_days, dry_run })?;
     terminal.report(&collected, || {
         let (tasks, left) = (collected.pruned.len(), size(collected.bytes_left));
         terminal.say(match dry_run {

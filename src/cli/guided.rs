@@ -1,26 +1,26 @@
 //! Bare `rethread`: where unfinished work stands, and a menu of what to do with it.
 
 use console::style;
-use rethread::hosts;
+use rethread::find::{Choice, Outcome};
+use rethread::load::{self, Board, Scope};
 use rethread::model::capsule::Capsule;
 use rethread::model::error::Result;
 use rethread::model::status::State;
-use rethread::phrase;
 use rethread::resume::output::Overview;
-use rethread::resume::{Board, Choice, Outcome, Project, Scope};
+use rethread::workspace::Workspace;
+use rethread::{actions, deliver, hosts, phrase};
 
 use super::choices::Choices;
 use super::resume::{self, Arguments};
-use super::status;
-use super::status::last_board;
+use super::status::{self, last_board};
 use super::terminal::{Terminal, fitted};
 
 /// How many tasks the picker shows.
 const LIKELIEST: usize = 5;
 
-pub fn run(project: &Project, terminal: &Terminal) -> Result<()> {
-    let board = last_board(project)?;
-    let current = project.in_scope(&board, Scope::Current);
+pub fn run(workspace: &Workspace, terminal: &Terminal) -> Result<()> {
+    let board = last_board(workspace)?;
+    let current = load::in_scope(workspace, &board, Scope::Current);
     let mut waiting: Vec<_> =
         current.iter().copied().filter(|it| it.state().is_unfinished()).collect();
     if waiting.is_empty() {
@@ -46,20 +46,20 @@ pub fn run(project: &Project, terminal: &Terminal) -> Result<()> {
             damaged.path
         );
         if terminal.confirm(question) {
-            resume::discard_damaged(project, terminal, damaged)?;
+            resume::discard_damaged(workspace, terminal, damaged)?;
         }
     }
     let picked = match waiting[..] {
         [] => None,
         [only] => Some(only),
-        _ => pick(project, terminal, &board, &waiting)?,
+        _ => pick(workspace, terminal, &board, &waiting)?,
     };
-    picked.map_or(Ok(()), |capsule| menu(&Choices { project, terminal, board: &board, capsule }))
+    picked.map_or(Ok(()), |capsule| menu(&Choices { workspace, terminal, board: &board, capsule }))
 }
 
 /// None if the user went on to discard tasks instead.
 pub fn pick<'a>(
-    project: &Project,
+    workspace: &Workspace,
     terminal: &Terminal,
     board: &Board,
     waiting: &[&'a Capsule],
@@ -92,7 +92,7 @@ pub fn pick<'a>(
         &rows,
     );
     for &index in &ticked {
-        project.discard(waiting[index].task.id.as_str(), false)?;
+        actions::discard(workspace, waiting[index].task.id.as_str(), false)?;
         terminal.line(format!("  {}", fitted(&rows[index], terminal.width() - 3)));
     }
     terminal.say(match ticked.len() {
@@ -110,7 +110,7 @@ pub fn pick<'a>(
 }
 
 fn menu(choices: &Choices) -> Result<()> {
-    let &Choices { project, terminal, board, capsule } = choices;
+    let &Choices { workspace, terminal, board, capsule } = choices;
     let is_planned = capsule.state() == State::Planned;
     terminal.crash_notice(capsule, board.now);
     let title = match is_planned {
@@ -124,7 +124,7 @@ fn menu(choices: &Choices) -> Result<()> {
     };
     terminal.line(format!("{}\n", style(terminal.paragraph(title)).bold()));
     terminal.summary(capsule, board.now);
-    terminal.drift(&project.ground(board, capsule));
+    terminal.drift(&load::ground(workspace, board, capsule));
     let (unit, name) = capsule.designation();
     let (english, portuguese) = (&unit.english, &unit.portuguese);
     let options = [
@@ -152,10 +152,10 @@ fn menu(choices: &Choices) -> Result<()> {
 }
 
 fn carry_on(choices: &Choices) -> Result<()> {
-    let &Choices { project, terminal, board, capsule } = choices;
+    let &Choices { workspace, terminal, board, capsule } = choices;
     let mut arguments = Arguments::default();
-    let conversation =
-        project.conversation(board, capsule).filter(|_| project.host_for(capsule, None).is_ok());
+    let conversation = deliver::last_conversation(board, capsule)
+        .filter(|_| deliver::host_for(&workspace.env, capsule, None).is_ok());
     if let Some(host) =
         conversation.and_then(|journal| hosts::named(journal.host())).map(|host| host.title())
     {
@@ -180,7 +180,9 @@ fn carry_on(choices: &Choices) -> Result<()> {
 }
 
 fn after_restart(choices: &Choices) -> Result<()> {
-    let host = choices.project.host_for(choices.capsule, None).ok().map(|host| host.title());
+    let host = deliver::host_for(&choices.workspace.env, choices.capsule, None)
+        .ok()
+        .map(|host| host.title());
     let wanted = |host: &&str| {
         !choices.terminal.yes
             && choices
@@ -190,7 +192,7 @@ fn after_restart(choices: &Choices) -> Result<()> {
     if host.filter(wanted).is_none() {
         return Ok(());
     }
-    let board = choices.project.board()?;
-    let capsule = choices.project.find(&board, choices.capsule.task.id.as_str())?;
+    let board = rethread::write::recovered_board(choices.workspace)?;
+    let capsule = load::task_named(choices.workspace, &board, choices.capsule.task.id.as_str())?;
     Choices { board: &board, capsule: &capsule, ..*choices }.carry_on(&Arguments::default())
 }

@@ -4,8 +4,9 @@ use rethread::model::error::Result;
 use rethread::model::text::Text;
 use rethread::phrase;
 use rethread::resume::output::{Rewired, RewiredHost};
-use rethread::resume::{HostWiring, Project, WiringRequest};
+use rethread::setup::{self, HostWiring, WiringRequest};
 use rethread::system::files::FileEdit;
+use rethread::workspace::Workspace;
 
 use super::terminal::Terminal;
 
@@ -28,10 +29,10 @@ impl Arguments {
     }
 }
 
-pub fn install(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
-    let plan = project.plan_wiring(&arguments.request())?;
+pub fn install(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
+    let plan = setup::plan_wiring(workspace, &arguments.request())?;
     if !arguments.dry_run {
-        project.wire(&plan, &arguments.request())?;
+        setup::wire(workspace, &plan, &arguments.request())?;
     }
     terminal.report(&report(&plan, arguments), || {
         for wiring in &plan {
@@ -41,7 +42,7 @@ pub fn install(project: &Project, terminal: &Terminal, arguments: &Arguments) ->
                 (false, true) => phrase!("Would wire {host}:", "Conectaria {host}:"),
                 (false, false) => phrase!("Wired {host}:", "{host} conectado:"),
             });
-            wiring.edits.iter().for_each(|edit| show(project, terminal, edit, arguments.dry_run));
+            wiring.edits.iter().for_each(|edit| show(workspace, terminal, edit, arguments.dry_run));
             wiring.steps_left.iter().for_each(|step| terminal.say(phrase!("  Left for you:", "  Falta você fazer:").then(step)));
         }
         if !arguments.dry_run {
@@ -54,10 +55,10 @@ pub fn install(project: &Project, terminal: &Terminal, arguments: &Arguments) ->
     Ok(())
 }
 
-pub fn uninstall(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
-    let plan = project.plan_unwiring(&arguments.request())?;
+pub fn uninstall(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
+    let plan = setup::plan_unwiring(workspace, &arguments.request())?;
     if !arguments.dry_run {
-        project.unwire(&plan, &arguments.request())?;
+        setup::unwire(workspace, &plan, &arguments.request())?;
     }
     terminal.report(&report(&plan, arguments), || {
         for wiring in plan.iter().filter(|wiring| !wiring.edits.is_empty()) {
@@ -66,7 +67,7 @@ pub fn uninstall(project: &Project, terminal: &Terminal, arguments: &Arguments) 
                 true => phrase!("Would unwire {host}:", "Desconectaria {host}:"),
                 false => phrase!("Unwired {host}:", "{host} desconectado:"),
             });
-            wiring.edits.iter().for_each(|edit| show(project, terminal, edit, arguments.dry_run));
+            wiring.edits.iter().for_each(|edit| show(workspace, terminal, edit, arguments.dry_run));
         }
         terminal.say(match plan.iter().all(|wiring| wiring.edits.is_empty()) {
             true => phrase!(
@@ -88,10 +89,10 @@ fn report<'a>(plan: &'a [HostWiring], arguments: &Arguments) -> Rewired<'a> {
     Rewired { dry_run: arguments.dry_run, hosts: plan.iter().map(host).collect() }
 }
 
-fn show(project: &Project, terminal: &Terminal, edit: &FileEdit, with_diff: bool) {
+fn show(workspace: &Workspace, terminal: &Terminal, edit: &FileEdit, with_diff: bool) {
     terminal.text(&format!(
         "  {}",
-        edit.path.strip_prefix(&project.repo.root).unwrap_or(&edit.path).display()
+        edit.path.strip_prefix(&workspace.repo.root).unwrap_or(&edit.path).display()
     ));
     if with_diff {
         let old = std::fs::read_to_string(&edit.path).unwrap_or_default();

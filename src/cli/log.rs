@@ -4,12 +4,13 @@ use std::sync::LazyLock;
 
 use console::{Alignment, measure_text_width, pad_str, style};
 use jiff::tz::TimeZone;
+use rethread::find::{self, Entry, EntryKind};
 use rethread::model::error::Result;
 use rethread::model::event::Outcome;
-use rethread::phrase;
 use rethread::resume::output::Log;
-use rethread::resume::{Entry, EntryKind, Project};
 use rethread::system::threads;
+use rethread::workspace::Workspace;
+use rethread::{load, phrase};
 
 use super::status::last_board;
 use super::terminal::{Terminal, fitted, printable};
@@ -17,10 +18,10 @@ use super::vocabulary;
 
 static ZONE: LazyLock<TimeZone> = LazyLock::new(TimeZone::system);
 
-pub fn run(project: &Project, terminal: &Terminal, name: Option<&str>) -> Result<()> {
-    let board = last_board(project)?;
-    let capsule = project.select(&board, name)?;
-    let entries = project.timeline(&board, &capsule)?;
+pub fn run(workspace: &Workspace, terminal: &Terminal, name: Option<&str>) -> Result<()> {
+    let board = last_board(workspace)?;
+    let capsule = load::select(workspace, &board, name)?;
+    let entries = find::timeline(&workspace.store, &board, &capsule)?;
     terminal.report(&Log { task: capsule.id(), events: &entries }, || {
         terminal.field(
             phrase!("Task {}:", "Tarefa {}:", capsule.id()),

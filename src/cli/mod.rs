@@ -31,12 +31,13 @@ use std::process::ExitCode;
 
 use args::{Arguments, Command};
 use clap::CommandFactory;
+use rethread::load::Scope;
 use rethread::model::error::{AtPath, ErrorKind, Result};
 use rethread::model::id::JournalId;
 use rethread::model::time::Time;
-use rethread::phrase;
-use rethread::resume::{Project, Scope};
 use rethread::system::env::Env;
+use rethread::workspace::Workspace;
+use rethread::{actions, phrase};
 use terminal::Terminal;
 
 pub fn run() -> ExitCode {
@@ -58,30 +59,32 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(Arguments { common, command }: Arguments, terminal: &Terminal) -> Result<ExitCode> {
-    let project = || Project::open(&common.folder, Env::current()).map(progress::shown);
+    let workspace = || Workspace::open(&common.folder, Env::current()).map(progress::shown);
     match command {
-        None => guided::run(&project()?, terminal)?,
-        Some(Command::Init(arguments)) => init::install(&project()?, terminal, &arguments)?,
-        Some(Command::Uninstall(arguments)) => init::uninstall(&project()?, terminal, &arguments)?,
-        Some(Command::Doctor) => return doctor::run(&project()?, terminal),
-        Some(Command::Status) => status::status(&project()?, terminal)?,
-        Some(Command::List { all }) => {
-            status::list(&project()?, terminal, if all { Scope::All } else { Scope::Open })?
+        None => guided::run(&workspace()?, terminal)?,
+        Some(Command::Init(arguments)) => init::install(&workspace()?, terminal, &arguments)?,
+        Some(Command::Uninstall(arguments)) => {
+            init::uninstall(&workspace()?, terminal, &arguments)?
         }
-        Some(Command::Show(task)) => show::run(&project()?, terminal, task.id.as_deref())?,
-        Some(Command::Log(task)) => log::run(&project()?, terminal, task.id.as_deref())?,
-        Some(Command::Diff(task)) => diff::run(&project()?, terminal, task.id.as_deref())?,
-        Some(Command::Search(arguments)) => search::run(&project()?, terminal, &arguments)?,
-        Some(Command::Save(arguments)) => save::run(&project()?, terminal, *arguments)?,
-        Some(Command::Resume(arguments)) => resume::run(&project()?, terminal, &arguments)?,
-        Some(Command::Run(arguments)) => return run::run(&project()?, terminal, arguments),
-        Some(Command::Approve(arguments)) => approve::run(&project()?, terminal, &arguments)?,
-        Some(Command::Done(arguments)) => done::run(&project()?, terminal, arguments)?,
-        Some(Command::Undo) => undo::undo(&project()?, terminal)?,
-        Some(Command::Restore(arguments)) => undo::restore(&project()?, terminal, &arguments)?,
-        Some(Command::Sync(arguments)) => sync::run(&project()?, terminal, arguments)?,
-        Some(Command::Forget(arguments)) => forget::run(&project()?, terminal, &arguments)?,
-        Some(Command::Gc(arguments)) => gc::run(&project()?, terminal, &arguments)?,
+        Some(Command::Doctor) => return doctor::run(&workspace()?, terminal),
+        Some(Command::Status) => status::status(&workspace()?, terminal)?,
+        Some(Command::List { all }) => {
+            status::list(&workspace()?, terminal, if all { Scope::All } else { Scope::Open })?
+        }
+        Some(Command::Show(task)) => show::run(&workspace()?, terminal, task.id.as_deref())?,
+        Some(Command::Log(task)) => log::run(&workspace()?, terminal, task.id.as_deref())?,
+        Some(Command::Diff(task)) => diff::run(&workspace()?, terminal, task.id.as_deref())?,
+        Some(Command::Search(arguments)) => search::run(&workspace()?, terminal, &arguments)?,
+        Some(Command::Save(arguments)) => save::run(&workspace()?, terminal, *arguments)?,
+        Some(Command::Resume(arguments)) => resume::run(&workspace()?, terminal, &arguments)?,
+        Some(Command::Run(arguments)) => return run::run(&workspace()?, terminal, arguments),
+        Some(Command::Approve(arguments)) => approve::run(&workspace()?, terminal, &arguments)?,
+        Some(Command::Done(arguments)) => done::run(&workspace()?, terminal, arguments)?,
+        Some(Command::Undo) => undo::undo(&workspace()?, terminal)?,
+        Some(Command::Restore(arguments)) => undo::restore(&workspace()?, terminal, &arguments)?,
+        Some(Command::Sync(arguments)) => sync::run(&workspace()?, terminal, arguments)?,
+        Some(Command::Forget(arguments)) => forget::run(&workspace()?, terminal, &arguments)?,
+        Some(Command::Gc(arguments)) => gc::run(&workspace()?, terminal, &arguments)?,
         Some(Command::Demo { as_agent: false }) => demo::run(terminal)?,
         Some(Command::Demo { as_agent: true }) => demo::play_agent()?,
         Some(Command::Completions { shell }) => {
@@ -98,8 +101,8 @@ fn dispatch(Arguments { common, command }: Arguments, terminal: &Terminal) -> Re
         Some(Command::Hook { host, user, part }) => return Ok(crate::hook::run(&host, user, part)),
         Some(Command::Mcp) => crate::mcp::run(&common.folder)?,
         Some(Command::Settle { session, asked }) => {
-            let settled =
-                JournalId::parse(&session).map(|session| project()?.settle(&session, Time(asked)));
+            let settled = JournalId::parse(&session)
+                .map(|session| actions::settle(workspace()?, &session, Time(asked)));
             if let Some(Err(error)) = settled {
                 crate::hook::keep_fault(&common.folder, Env::current(), &error.to_string());
             }

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use console::Term;
 use rethread::phrase;
-use rethread::resume::{Project, Reading};
 use rethread::system::env::Env;
+use rethread::workspace::Reading;
+use rethread::workspace::Workspace;
 
 use super::terminal::fitted;
 
@@ -16,8 +17,8 @@ const REDRAWN_EVERY: Duration = Duration::from_millis(100);
 /// How long the reading had taken when the line was last drawn.
 static DRAWN: Mutex<Option<Duration>> = Mutex::new(None);
 
-pub fn shown(project: Project) -> Project {
-    if Term::stderr().is_term() { project.reporting_to(draw) } else { project }
+pub fn shown(workspace: Workspace) -> Workspace {
+    if Term::stderr().is_term() { workspace.reporting_to(draw) } else { workspace }
 }
 
 fn draw(reading: Reading) {

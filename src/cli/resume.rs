@@ -2,18 +2,20 @@
 
 use std::path::PathBuf;
 
+use rethread::deliver::TakeUp;
+use rethread::find::{Choice, Outcome};
+use rethread::load::{self, Fit};
 use rethread::model::error::{Error, ErrorKind, Result};
 use rethread::model::status::Problem;
-use rethread::phrase;
 use rethread::resume::output::{Details, Resumed};
-use rethread::resume::{Choice, Fit, Outcome, Project, TakeUp};
+use rethread::workspace::Workspace;
+use rethread::{actions, phrase};
 
 use super::args::TaskName;
 use super::choices::Choices;
-use super::guided;
 use super::status::last_board;
 use super::terminal::Terminal;
-use super::vocabulary;
+use super::{guided, vocabulary};
 
 #[derive(clap::Args, Default)]
 pub struct Arguments {
@@ -57,7 +59,7 @@ enum Chosen {
     Discard,
 }
 
-pub fn run(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
+pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
     let for_restart = arguments.from.is_some() || !arguments.include.is_empty();
     let chosen =
         arguments.choice.unwrap_or(if for_restart { Chosen::Restart } else { Chosen::Continue });
@@ -68,14 +70,14 @@ pub fn run(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Res
         );
         return Err(Error::new(ErrorKind::Usage, message));
     }
-    let (board, name) = (last_board(project)?, arguments.task.id.as_deref());
-    let fit = name.is_none().then(|| project.best_fit(&board));
+    let (board, name) = (last_board(workspace)?, arguments.task.id.as_deref());
+    let fit = name.is_none().then(|| load::best_fit(&workspace.repo, &board));
     let nothing_fits = matches!(fit, Some(Fit::None));
     let is_meant =
         |problem: &&Problem| problem.unreadable && (nothing_fits || name == Some(&problem.path));
     match board.problems.iter().find(is_meant) {
         Some(damaged) if chosen == Chosen::Discard => {
-            return discard_damaged(project, terminal, damaged);
+            return discard_damaged(workspace, terminal, damaged);
         }
         Some(_) => return Err(board.nothing_to_resume()),
         None if nothing_fits => {
@@ -97,14 +99,14 @@ pub fn run(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Res
     }
     let capsule = match fit {
         Some(Fit::Several(capsules)) if terminal.is_interactive() => {
-            match guided::pick(project, terminal, &board, &capsules)? {
+            match guided::pick(workspace, terminal, &board, &capsules)? {
                 Some(capsule) => std::borrow::Cow::Borrowed(capsule),
                 None => return Ok(()),
             }
         }
-        _ => project.select(&board, name)?,
+        _ => load::select(workspace, &board, name)?,
     };
-    let choices = Choices { project, terminal, board: &board, capsule: &capsule };
+    let choices = Choices { workspace, terminal, board: &board, capsule: &capsule };
     match chosen {
         Chosen::Continue => choices.carry_on(arguments),
         Chosen::Review => choices.review(),
@@ -113,9 +115,13 @@ pub fn run(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Res
     }
 }
 
-pub fn discard_damaged(project: &Project, terminal: &Terminal, damaged: &Problem) -> Result<()> {
-    let archive = project.discard_damaged(damaged)?;
-    let archive = archive.strip_prefix(&project.repo.root).unwrap_or(&archive).display();
+pub fn discard_damaged(
+    workspace: &Workspace,
+    terminal: &Terminal,
+    damaged: &Problem,
+) -> Result<()> {
+    let archive = actions::discard_damaged(workspace, damaged)?;
+    let archive = archive.strip_prefix(&workspace.repo.root).unwrap_or(&archive).display();
     let message = phrase!(
         "The damaged file is kept as {archive}.",
         "O arquivo danificado foi guardado como {archive}."

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use rethread::actions::{self, SaveRequest};
 use rethread::model::error::Result;
 use rethread::phrase;
-use rethread::resume::{Project, SaveRequest};
+use rethread::workspace::Workspace;
 
 use super::args::TaskName;
 use super::terminal::Terminal;
@@ -48,21 +49,24 @@ pub struct Arguments {
     verify: Vec<String>,
 }
 
-pub fn run(project: &Project, terminal: &Terminal, arguments: Arguments) -> Result<()> {
-    let saved = project.save(&SaveRequest {
-        task: arguments.task.id,
-        new: arguments.new,
-        objective: arguments.objective,
-        next_action: arguments.next,
-        waiting_on: arguments.waiting_on,
-        rules: arguments.rule,
-        asks: arguments.ask,
-        done: arguments.done,
-        decisions: arguments.decision,
-        rejected: arguments.rejected,
-        artifacts: arguments.artifact,
-        verify: arguments.verify,
-    })?;
+pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: Arguments) -> Result<()> {
+    let saved = actions::save(
+        workspace,
+        &SaveRequest {
+            task: arguments.task.id,
+            new: arguments.new,
+            objective: arguments.objective,
+            next_action: arguments.next,
+            waiting_on: arguments.waiting_on,
+            rules: arguments.rule,
+            asks: arguments.ask,
+            done: arguments.done,
+            decisions: arguments.decision,
+            rejected: arguments.rejected,
+            artifacts: arguments.artifact,
+            verify: arguments.verify,
+        },
+    )?;
     terminal.report(&saved, || {
         terminal.say(phrase!("Saved task {}.", "Tarefa {} salva.", saved.task));
         saved.notice.iter().for_each(|notice| terminal.say(notice.clone()));

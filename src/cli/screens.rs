@@ -1,13 +1,14 @@
 //! What a person sees of one task: its summary, what changed since, and its review.
 
 use console::style;
+use rethread::find::Entry;
+use rethread::load::{ArtifactState, Drift, FileDiff, HeadMove};
 use rethread::model::capsule::Capsule;
 use rethread::model::event::TodoStatus;
 use rethread::model::phrase::Phrase;
 use rethread::model::status::{Cause, Problem, Progress};
 use rethread::model::time::{Time, ago};
 use rethread::phrase;
-use rethread::resume::{ArtifactState, Drift, Entry, FileDiff, HeadMove};
 
 use super::terminal::{Terminal, fitted};
 use super::{diff, log, vocabulary};

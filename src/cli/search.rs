@@ -2,9 +2,10 @@
 
 use console::{Alignment, measure_text_width, pad_str, style};
 use jiff::tz::TimeZone;
+use rethread::find::{self, Hit};
 use rethread::model::error::Result;
 use rethread::phrase;
-use rethread::resume::{Hit, Project};
+use rethread::workspace::Workspace;
 
 use super::status::last_board;
 use super::terminal::Terminal;
@@ -20,9 +21,9 @@ pub struct Arguments {
     limit: usize,
 }
 
-pub fn run(project: &Project, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
-    let board = last_board(project)?;
-    let found = project.search(&board, &arguments.text, arguments.limit)?;
+pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
+    let board = last_board(workspace)?;
+    let found = find::search(&workspace.store, &board, &arguments.text, arguments.limit)?;
     terminal.report(&found, || {
         terminal.problems(&board.problems);
         let kind = |hit: &Hit| terminal.words(vocabulary::entry(hit.kind));

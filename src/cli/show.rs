@@ -1,17 +1,19 @@
 //! `show`: a task's brief, or its summary once it is done.
 
+use rethread::find::TaskReport;
 use rethread::model::error::Result;
 use rethread::model::task::Closing;
 use rethread::resume::output::Shown;
-use rethread::resume::{Project, TaskReport};
+use rethread::workspace::Workspace;
+use rethread::{deliver, load};
 
 use super::done;
 use super::status::last_board;
 use super::terminal::Terminal;
 
-pub fn run(project: &Project, terminal: &Terminal, name: Option<&str>) -> Result<()> {
-    let board = last_board(project)?;
-    let capsule = project.select(&board, name)?;
+pub fn run(workspace: &Workspace, terminal: &Terminal, name: Option<&str>) -> Result<()> {
+    let board = last_board(workspace)?;
+    let capsule = load::select(workspace, &board, name)?;
     let task = TaskReport::from(&*capsule);
     if let Some(Closing::Done { completion, commit }) = &capsule.task.closing {
         terminal.report(
@@ -22,8 +24,8 @@ pub fn run(project: &Project, terminal: &Terminal, name: Option<&str>) -> Result
         );
         return Ok(());
     }
-    let drift = project.ground(&board, &capsule);
-    let brief = project.brief(&board, &capsule, &drift);
+    let drift = load::ground(workspace, &board, &capsule);
+    let brief = deliver::resume_brief(workspace, &board, &capsule, &drift);
     terminal.report(&Shown::Open { task: &task, brief: &brief, drift: &drift }, || {
         terminal.text(&brief)
     });

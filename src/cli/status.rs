@@ -3,20 +3,21 @@
 use std::mem::ManuallyDrop;
 
 use console::{Alignment, measure_text_width, pad_str, style};
+use rethread::load::{self, Board, Scope};
 use rethread::model::capsule::Capsule;
 use rethread::model::error::Result;
 use rethread::model::status::State;
 use rethread::model::time::ago;
-use rethread::phrase;
-use rethread::resume::{Board, Project, Scope};
 use rethread::system::threads;
+use rethread::workspace::Workspace;
+use rethread::{phrase, write};
 
 use super::terminal::{Terminal, fitted};
 use super::vocabulary;
 
-pub fn status(project: &Project, terminal: &Terminal) -> Result<()> {
-    let board = last_board(project)?;
-    let capsules = project.in_scope(&board, Scope::Current);
+pub fn status(workspace: &Workspace, terminal: &Terminal) -> Result<()> {
+    let board = last_board(workspace)?;
+    let capsules = load::in_scope(workspace, &board, Scope::Current);
     report(terminal, &board, &capsules, || show(terminal, &board, &capsules));
     Ok(())
 }
@@ -41,9 +42,9 @@ pub fn show(terminal: &Terminal, board: &Board, capsules: &[&Capsule]) {
     }
 }
 
-pub fn list(project: &Project, terminal: &Terminal, scope: Scope) -> Result<()> {
-    let board = last_board(project)?;
-    let capsules = project.in_scope(&board, scope);
+pub fn list(workspace: &Workspace, terminal: &Terminal, scope: Scope) -> Result<()> {
+    let board = last_board(workspace)?;
+    let capsules = load::in_scope(workspace, &board, scope);
     report(terminal, &board, &capsules, || {
         terminal.problems(&board.problems);
         if capsules.is_empty() {
@@ -56,8 +57,8 @@ pub fn list(project: &Project, terminal: &Terminal, scope: Scope) -> Result<()> 
 }
 
 /// For a command that exits once it is done with it. Freeing a large board would only delay that.
-pub fn last_board(project: &Project) -> Result<ManuallyDrop<Board>> {
-    project.board().map(ManuallyDrop::new)
+pub fn last_board(workspace: &Workspace) -> Result<ManuallyDrop<Board>> {
+    write::recovered_board(workspace).map(ManuallyDrop::new)
 }
 
 /// The listing costs more than the table, so it is made only for JSON.

@@ -1,12 +1,13 @@
 //! `sync`.
 
+use rethread::actions::{self, CarryPlan, SyncPlan, SyncRequest};
 use rethread::model::error::{Error, ErrorKind, Result};
 use rethread::model::id::TaskId;
 use rethread::model::phrase::Phrase;
-use rethread::phrase;
 use rethread::resume::output::Applied;
-use rethread::resume::{CarryPlan, Project, SyncPlan, SyncRequest};
 use rethread::sync::Withheld;
+use rethread::workspace::Workspace;
+use rethread::{phrase, write};
 
 use super::diff;
 use super::terminal::Terminal;
@@ -34,21 +35,21 @@ pub struct Arguments {
     dry_run: bool,
 }
 
-pub fn run(project: &Project, terminal: &Terminal, arguments: Arguments) -> Result<()> {
+pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: Arguments) -> Result<()> {
     if let Some(name) = &arguments.apply {
-        return apply(project, terminal, name, arguments.dry_run);
+        return apply(workspace, terminal, name, arguments.dry_run);
     }
     let Arguments { remote, with_changes, tasks, all, .. } = arguments;
     let request = SyncRequest { remote, with_changes, tasks, all };
     if arguments.dry_run {
-        let plan = project.plan_sync(&request)?;
+        let plan = actions::plan_sync(workspace, &request)?;
         terminal.report(&plan, || {
             preview(terminal, &plan);
             not_sent(terminal, plan.kept_back, &plan.withheld);
         });
         return Ok(());
     }
-    let synced = project.sync(&request, |plan| {
+    let synced = actions::sync(workspace, &request, |plan| {
         if !terminal.json {
             preview(terminal, plan);
         }
@@ -105,8 +106,8 @@ fn preview(terminal: &Terminal, plan: &SyncPlan) {
     ));
 }
 
-fn apply(project: &Project, terminal: &Terminal, name: &str, dry_run: bool) -> Result<()> {
-    let plan = project.plan_carry(&project.board()?, name)?;
+fn apply(workspace: &Workspace, terminal: &Terminal, name: &str, dry_run: bool) -> Result<()> {
+    let plan = actions::plan_applying(workspace, &write::recovered_board(workspace)?, name)?;
     if !terminal.json {
         show_changes(terminal, &plan);
     }
@@ -120,7 +121,7 @@ fn apply(project: &Project, terminal: &Terminal, name: &str, dry_run: bool) -> R
         )));
     }
     if applies {
-        project.carry(&plan)?;
+        actions::apply_shared(workspace, &plan)?;
     }
     let report =
         Applied { task: &plan.task, applied: applies, files: &plan.files, skipped: &plan.skipped };

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use jiff::tz::TimeZone;
+use rethread::actions::{self, UndoneAction};
 use rethread::model::error::Result;
 use rethread::model::time::Time;
 use rethread::phrase;
 use rethread::resume::output::Restored;
-use rethread::resume::{Project, UndoneAction};
+use rethread::workspace::Workspace;
 
 use super::terminal::Terminal;
 
@@ -23,8 +24,8 @@ pub struct RestoreArguments {
     number: usize,
 }
 
-pub fn undo(project: &Project, terminal: &Terminal) -> Result<()> {
-    let undone = project.undo()?;
+pub fn undo(workspace: &Workspace, terminal: &Terminal) -> Result<()> {
+    let undone = actions::undo(workspace)?;
     terminal.report(&undone, || {
         let task = undone.task.as_ref().map_or("", |id| id.as_str());
         terminal.say(match undone.action {
@@ -56,10 +57,14 @@ pub fn undo(project: &Project, terminal: &Terminal) -> Result<()> {
     Ok(())
 }
 
-pub fn restore(project: &Project, terminal: &Terminal, arguments: &RestoreArguments) -> Result<()> {
+pub fn restore(
+    workspace: &Workspace,
+    terminal: &Terminal,
+    arguments: &RestoreArguments,
+) -> Result<()> {
     let path = arguments.path.display().to_string();
     if arguments.list {
-        let versions = project.kept_versions(&arguments.path)?;
+        let versions = actions::kept_versions(workspace, &arguments.path)?;
         terminal.report(&Restored::Listed { path: &path, versions: &versions }, || {
             terminal.say(phrase!(
                 "{} kept version(s) of {path}",
@@ -72,7 +77,7 @@ pub fn restore(project: &Project, terminal: &Terminal, arguments: &RestoreArgume
         });
         return Ok(());
     }
-    let kept = project.restore(&arguments.path, arguments.number)?;
+    let kept = actions::restore(workspace, &arguments.path, arguments.number)?;
     terminal.report(&Restored::One { path: &path, restored: &kept }, || {
         terminal.say(phrase!(
             "Restored {path} as it was at {}. `rethread undo` takes this back.",

@@ -1,10 +1,12 @@
 //! The library's values in people's words.
 
+use rethread::actions::Kept;
+use rethread::find::EntryKind;
+use rethread::load::FileState;
 use rethread::model::capsule::{Capsule, NextKind};
 use rethread::model::phrase::Phrase;
 use rethread::model::status::{Cause, Problem, Resumption, State, Trust};
 use rethread::phrase;
-use rethread::resume::{EntryKind, FileState, Kept};
 
 pub fn state(state: State) -> Phrase {
     match state {

@@ -4,12 +4,13 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
+use rethread::deliver::{self, project_of};
 use rethread::model::error::{AtPath, Error, ErrorKind, Result};
 use rethread::model::id::JournalId;
-use rethread::resume::{Project, project_of};
+use rethread::system::env::Env;
 use rethread::system::preferences::Mode;
-use rethread::system::program;
-use rethread::system::{self, env::Env};
+use rethread::system::{self, program};
+use rethread::workspace::Workspace;
 use rethread::{hosts, phrase};
 
 /// A payload holds at most one file and one tool's output.
@@ -39,20 +40,21 @@ fn answer(host: &str, user_wide: bool, part: u32, env: &Env, folder: &mut PathBu
     let host = hosts::find(host)?;
     let Some(call) = host.read_hook(&payload, env)? else { return Ok(()) };
     folder.clone_from(&call.cwd);
-    let project = project_of(&call, env.clone())?;
-    let is_opted_in = || user_wide || !host.wires_per_user() || project.store.has_flag(host.name());
-    if !project.may_record() || !is_opted_in() {
+    let workspace = project_of(&call, env.clone())?;
+    let is_opted_in =
+        || user_wide || !host.wires_per_user() || workspace.store.has_flag(host.name());
+    if !workspace.may_record() || !is_opted_in() {
         return Ok(());
     }
     let session = JournalId::new(host.name(), &call.session);
     let asked = system::now();
-    let reaction = project.clone().react_as(&session, &call, &payload, part)?;
+    let reaction = deliver::react(workspace.clone(), &session, &call, &payload, part)?;
     if reaction.reply != hosts::Reply::default() {
         writeln!(io::stdout(), "{}", host.write_reply(&call, &reaction.reply))
             .at(Path::new("standard output"))?;
     }
     if reaction.unsettled {
-        settle_in_background(&project, &session, asked.0)?;
+        settle_in_background(&workspace, &session, asked.0)?;
     }
     reaction.fault.map_or(Ok(()), Err)
 }
@@ -75,11 +77,13 @@ fn read_payload() -> Result<String> {
 }
 
 /// The child holds the announcement as its input, so that it lasts exactly as long as the child.
-fn settle_in_background(project: &Project, session: &JournalId, asked: i64) -> Result<()> {
-    let announcement = project.store.announce_snapshot(session)?;
+fn settle_in_background(workspace: &Workspace, session: &JournalId, asked: i64) -> Result<()> {
+    let announcement = workspace.store.announce_snapshot(session)?;
     let spawn = || {
         let mut settle = Command::new(std::env::current_exe()?);
-        settle.args(["settle", session.as_str(), &asked.to_string()]).current_dir(project.folder());
+        settle
+            .args(["settle", session.as_str(), &asked.to_string()])
+            .current_dir(workspace.folder());
         program::spawn_apart(settle.stdin(announcement).stdout(Stdio::null()).stderr(Stdio::null()))
     };
     spawn().at(Path::new("rethread")).map(drop)
@@ -88,8 +92,9 @@ fn settle_in_background(project: &Project, session: &JournalId, asked: i64) -> R
 /// `status` and `doctor` show it. Where even that fails, the host's own log still has it.
 pub fn keep_fault(folder: &Path, env: Env, fault: &str) {
     writeln!(io::stderr(), "rethread: {}", rethread::model::text::Text::short(fault)).ok();
-    if let Some(project) = Project::open(folder, env).ok().filter(|project| project.store.exists())
+    if let Some(workspace) =
+        Workspace::open(folder, env).ok().filter(|workspace| workspace.store.exists())
     {
-        project.store.note_fault(fault).ok();
+        workspace.store.note_fault(fault).ok();
     }
 }

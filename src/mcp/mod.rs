@@ -6,10 +6,11 @@ mod tools;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use rethread::deliver;
 use rethread::hosts::{HOSTS, Room};
 use rethread::model::error::{AtPath, Error, ErrorKind, Result};
-use rethread::resume::Project;
 use rethread::system::env::Env;
+use rethread::workspace::Workspace;
 use rmcp::handler::server::common::schema_for_input;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -23,7 +24,7 @@ use tools::{Answer, Reach, Tool};
 
 /// Serves the project that `folder` lies in over standard input and output, until the client leaves.
 pub fn run(folder: &Path) -> Result<()> {
-    Project::open(folder, Env::current())?;
+    Workspace::open(folder, Env::current())?;
     let tools = vec![
         Offer::of::<tools::Status>(),
         Offer::of::<tools::Resume>(),
@@ -84,11 +85,11 @@ fn call<T: Tool>(folder: &Path, room: Room, mut arguments: JsonObject) -> Result
         let message = rethread::phrase!("bad arguments: {error}", "argumentos inválidos: {error}");
         Error::new(ErrorKind::Usage, message)
     })?;
-    let project = Project::open(folder, Env::current())?.for_agent();
-    Ok(match tool.run(&project)? {
+    let workspace = Workspace::open(folder, Env::current())?.for_agent();
+    Ok(match tool.run(&workspace)? {
         Answer::Data(value) => CallToolResult::structured(value),
         Answer::Brief { text, caller } => {
-            let parts = project.as_result(&text, room, caller.as_ref());
+            let parts = deliver::as_result(&workspace, &text, room, caller.as_ref());
             CallToolResult::success(parts.into_iter().map(ContentBlock::text).collect())
         }
     })

@@ -3,9 +3,14 @@
 
 use std::path::PathBuf;
 
+use rethread::actions::{self, Finish, SaveRequest};
+use rethread::deliver::{self, TakeUp};
+use rethread::find::{self, Outcome};
+use rethread::load::{self, Fit, Scope};
 use rethread::model::error::Result;
 use rethread::model::id::JournalId;
-use rethread::resume::{Finish, Fit, Outcome, Project, SaveRequest, Scope, TakeUp};
+use rethread::workspace::Workspace;
+use rethread::write;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -20,7 +25,7 @@ pub trait Tool: DeserializeOwned + JsonSchema + 'static {
     const DESCRIPTION: &str;
     const REACH: Reach;
 
-    fn run(self, project: &Project) -> Result<Answer>;
+    fn run(self, workspace: &Workspace) -> Result<Answer>;
 }
 
 #[derive(PartialEq)]
@@ -59,9 +64,9 @@ impl Tool for Status {
     const DESCRIPTION: &str = "List this project's unfinished and recent tasks, best fit first.";
     const REACH: Reach = Reach::Looks;
 
-    fn run(self, project: &Project) -> Result<Answer> {
-        let board = project.board()?;
-        let capsules = project.in_scope(&board, Scope::Current);
+    fn run(self, workspace: &Workspace) -> Result<Answer> {
+        let board = write::recovered_board(workspace)?;
+        let capsules = load::in_scope(workspace, &board, Scope::Current);
         let (shown, rest) = capsules.split_at(capsules.len().min(MOST_ROWS));
         let mut listing = json!(board.listing(shown));
         listing["more"] = json!(rest.len());
@@ -85,15 +90,18 @@ impl Tool for Resume {
         requests and rules, the next action, and what changed since.";
     const REACH: Reach = Reach::Records;
 
-    fn run(self, project: &Project) -> Result<Answer> {
-        let (board, name) = (project.board()?, given(&self.id));
+    fn run(self, workspace: &Workspace) -> Result<Answer> {
+        let (board, name) = (write::recovered_board(workspace)?, given(&self.id));
         let is_sound = !board.problems.iter().any(|problem| problem.unreadable);
-        if name.is_none() && is_sound && matches!(project.best_fit(&board), Fit::None) {
+        if name.is_none()
+            && is_sound
+            && matches!(load::best_fit(&workspace.repo, &board), Fit::None)
+        {
             return Ok(json!(Outcome::no_session()).into());
         }
-        let capsule = project.select(&board, name)?;
+        let capsule = load::select(workspace, &board, name)?;
         let request = TakeUp { take_over: self.take_over, ..TakeUp::default() };
-        let text = project.take_up(capsule.task.id.as_str(), &request)?.brief;
+        let text = deliver::take_up(workspace, capsule.task.id.as_str(), &request)?.brief;
         Ok(Answer::Brief { text, caller: board.caller.clone() })
     }
 }
@@ -143,21 +151,24 @@ impl Tool for Save {
         "Save a handoff, so that another session can go on with unfinished work.";
     const REACH: Reach = Reach::Records;
 
-    fn run(self, project: &Project) -> Result<Answer> {
-        let saved = project.save(&SaveRequest {
-            task: given(&self.id).map(str::to_owned),
-            new: self.new,
-            objective: self.objective,
-            next_action: self.next_action,
-            waiting_on: Some(self.waiting_on),
-            rules: self.rules,
-            asks: self.asks,
-            done: self.done,
-            decisions: self.decisions,
-            rejected: self.rejected,
-            artifacts: self.artifacts,
-            verify: self.verify,
-        })?;
+    fn run(self, workspace: &Workspace) -> Result<Answer> {
+        let saved = actions::save(
+            workspace,
+            &SaveRequest {
+                task: given(&self.id).map(str::to_owned),
+                new: self.new,
+                objective: self.objective,
+                next_action: self.next_action,
+                waiting_on: Some(self.waiting_on),
+                rules: self.rules,
+                asks: self.asks,
+                done: self.done,
+                decisions: self.decisions,
+                rejected: self.rejected,
+                artifacts: self.artifacts,
+                verify: self.verify,
+            },
+        )?;
         Ok(json!(saved).into())
     }
 }
@@ -176,8 +187,14 @@ impl Tool for Search {
         "Find text in the prompts, replies, commands and errors of every task, newest first.";
     const REACH: Reach = Reach::Looks;
 
-    fn run(self, project: &Project) -> Result<Answer> {
-        Ok(json!(project.search(&project.board()?, &self.text, MOST_ROWS)?).into())
+    fn run(self, workspace: &Workspace) -> Result<Answer> {
+        Ok(json!(find::search(
+            &workspace.store,
+            &write::recovered_board(workspace)?,
+            &self.text,
+            MOST_ROWS
+        )?)
+        .into())
     }
 }
 
@@ -197,15 +214,15 @@ impl Tool for Done {
         nothing and makes no commit.";
     const REACH: Reach = Reach::Retires;
 
-    fn run(self, project: &Project) -> Result<Answer> {
-        let board = project.board()?;
+    fn run(self, workspace: &Workspace) -> Result<Answer> {
+        let board = write::recovered_board(workspace)?;
         let capsule = match given(&self.id) {
-            Some(name) => project.find(&board, name)?,
+            Some(name) => load::task_named(workspace, &board, name)?,
             None => std::borrow::Cow::Borrowed(board.own_task()?),
         };
         // A commit would run the repository's hooks, even where a format makes one by default.
         let request =
             Finish { summary: Some(self.summary), commit: Some(false), ..Finish::default() };
-        Ok(json!(project.finish_loaded(&board, &capsule, &request)?).into())
+        Ok(json!(actions::finish_loaded(workspace, &board, &capsule, &request)?).into())
     }
 }

@@ -110,3 +110,16 @@ pub struct Problem {
     /// Nothing could be read from it, so setting it aside may be offered.
     pub unreadable: bool,
 }
+
+impl Cause {
+    /// Completes a sentence that begins "The task" or "An attempt".
+    pub(crate) fn as_predicate(self) -> &'static str {
+        match self {
+            Self::Crash => "was cut off by a crash",
+            Self::Limit => "was cut off by a rate limit",
+            Self::Error => "was cut off by an API error",
+            Self::Clear => "was left mid-turn by /clear",
+            Self::User => "was stopped by the user",
+        }
+    }
+}

@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{
-    Choice, Drift, Entry, FileDiff, KeptVersion, Listing, Outcome, RestartPlan, TaskReport,
-};
+use crate::actions::{KeptVersion, RestartPlan};
+use crate::find::{Choice, Entry, Listing, Outcome, TaskReport};
+use crate::load::{Drift, FileDiff};
 use crate::model::error::Error;
 use crate::model::id::TaskId;
 use crate::model::outline::Completion;

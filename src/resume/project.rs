@@ -1,195 +1,102 @@
-//! A project, and who is asking about it.
+//! A thin front to the stages, for programs that use rethread as a library.
 
-use std::path::{Path, PathBuf};
+use std::borrow::Cow;
+use std::path::Path;
 
-use super::{Board, Reading};
-use crate::git::Repo;
-use crate::hosts::HOSTS;
-use crate::model::error::{AtPath, Error, ErrorKind, Result};
-use crate::model::event::{Act, Event, Seat};
-use crate::model::id::{JournalId, TaskId};
-use crate::model::task::Task;
-use crate::phrase;
-use crate::store::Store;
+use super::{
+    Board, Drift, Entry, FileDiff, Finish, Finished, Fit, LaunchRequest, Restart, RestartPlan,
+    SaveRequest, Saved, TakeUp, Taken,
+};
+use crate::hosts::Launched;
+use crate::model::capsule::Capsule;
+use crate::model::error::Result;
 use crate::system::env::Env;
-use crate::system::files::{inside, is_open_to_others, resolve};
+use crate::workspace::Workspace;
+use crate::{actions, deliver, find, load, write};
 
-/// Where every operation starts: one working tree, and the store that it shares with the others.
+/// One working tree, and the record of the tasks in it.
 #[derive(Clone, Debug)]
-pub struct Project {
-    #[doc(hidden)]
-    pub repo: Repo,
-    #[doc(hidden)]
-    pub store: Store,
-    pub env: Env,
-    pub(super) start: PathBuf,
-    pub(super) asker: Asker,
-    pub(super) on_reading: Option<fn(Reading)>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Asker {
-    /// A person, unless the environment shows a host's variables.
-    Shell,
-    /// An agent that does not say which session it is.
-    SomeAgent,
-    Session(JournalId),
-    /// `run`, once it has the consent that it needs.
-    Supervisor,
-}
+pub struct Project(Workspace);
 
 impl Project {
-    /// The project that `folder` lies in. Makes nothing.
+    /// Opens the project that `folder` lies in. This creates nothing.
     pub fn open(folder: &Path, env: Env) -> Result<Self> {
-        let start = resolve(&std::path::absolute(folder).at(folder)?);
-        std::fs::read_dir(&start).at(folder)?;
-        Self::in_repo(Repo::discover(&start), start, env)
+        Workspace::open(folder, env).map(Self)
     }
 
-    pub(super) fn in_repo(repo: Repo, start: PathBuf, env: Env) -> Result<Self> {
-        let folder = repo.store_folder();
-        // Ours is private. One that is not may have come in an archive, with acts to carry out.
-        if !repo.has_git() && is_open_to_others(&folder) {
-            return Err(not_our_store(&folder));
-        }
-        if !folder.exists()
-            && let Some(earlier) = repo.store_from_before_git()
-        {
-            // Two hooks may race to move it, and either will do.
-            std::fs::rename(earlier, &folder).ok();
-        }
-        Ok(Self {
-            store: Store::open(folder)?,
-            repo,
-            env,
-            start,
-            asker: Asker::Shell,
-            on_reading: None,
-        })
+    /// Loads every task from the journals, the hosts' histories and the formats' files.
+    pub fn board(&self) -> Result<Board> {
+        write::recovered_board(&self.0)
     }
 
-    /// The folder that we were asked in.
-    pub fn folder(&self) -> &Path {
-        &self.start
+    /// The task that a user who names none most likely means.
+    pub fn best_fit<'a>(&self, board: &'a Board) -> Fit<'a> {
+        load::best_fit(&self.0.repo, board)
     }
 
-    /// Takes all that follows as asked by an agent, as over MCP.
-    pub fn for_agent(self) -> Self {
-        Self { asker: Asker::SomeAgent, ..self }
+    /// The task that `name` means: an id or its start, a format's position, or a session's id.
+    pub fn find<'a>(&self, board: &'a Board, name: &str) -> Result<Cow<'a, Capsule>> {
+        load::task_named(&self.0, board, name)
     }
 
-    /// Has `listener` told, often, how far the reading of the hosts' histories has come.
-    pub fn reporting_to(self, listener: fn(Reading)) -> Self {
-        Self { on_reading: Some(listener), ..self }
+    /// How the live project differs from what the task last saw.
+    pub fn ground(&self, board: &Board, capsule: &Capsule) -> Drift {
+        load::ground(&self.0, board, capsule)
     }
 
-    pub fn is_asked_by_agent(&self) -> bool {
-        match self.asker {
-            Asker::Shell => HOSTS.iter().any(|host| host.caller(&self.env).is_some()),
-            Asker::SomeAgent | Asker::Session(_) => true,
-            Asker::Supervisor => false,
-        }
+    /// The text that a resuming agent gets. This changes nothing.
+    pub fn brief(&self, board: &Board, capsule: &Capsule, drift: &Drift) -> String {
+        deliver::resume_brief(&self.0, board, capsule, drift)
     }
 
-    /// Outside git, only a command that must write makes the store.
-    pub fn may_record(&self) -> bool {
-        self.repo.has_git() || self.store.exists()
+    /// Continues the task `name`: returns its brief, and binds the calling session to it.
+    pub fn take_up(&self, name: &str, request: &TakeUp) -> Result<Taken> {
+        deliver::take_up(&self.0, name, request)
     }
 
-    /// How an agent's shell runs us.
-    pub(super) fn command(&self) -> String {
-        let ours = std::env::current_exe().ok().filter(|path| path.ends_with("rethread"));
-        let off_path = ours.filter(|_| self.env.which("rethread").is_none());
-        let quoted =
-            off_path.and_then(|path| Some(shlex::try_quote(path.to_str()?).ok()?.into_owned()));
-        quoted.unwrap_or_else(|| "rethread".to_owned())
+    /// The command that opens an agent on the task. The task counts as running from now until this
+    /// process ends, so run the command in its place.
+    pub fn launch(&self, name: &str, request: &LaunchRequest) -> Result<Launched> {
+        deliver::launch(&self.0, name, request)
     }
 
-    /// A path that the user typed, relative to the project.
-    pub(super) fn relative(&self, path: &Path) -> Result<String> {
-        let whole = self.start.join(path);
-        let folder = whole.parent().and_then(|folder| inside(&self.repo.root, folder));
-        let relative =
-            folder.zip(whole.file_name()).map(|(folder, name)| Path::new(&folder).join(name));
-        relative.and_then(|it| it.into_os_string().into_string().ok()).ok_or_else(|| {
-            let path = path.display();
-            Error::new(
-                ErrorKind::Refused,
-                phrase!(
-                    "{path} is not a file in this project",
-                    "{path} não é um arquivo deste projeto"
-                ),
-            )
-            .hint(phrase!(
-                "Give a path inside it, or name another project with -C.",
-                "Indique um caminho dentro dele, ou outro projeto com -C."
-            ))
-        })
+    /// All that was said and done on the task, in order.
+    pub fn timeline(&self, board: &Board, capsule: &Capsule) -> Result<Vec<Entry>> {
+        find::timeline(&self.0.store, board, capsule)
     }
 
-    /// The worktree that `task` lives in, or this one if that is gone.
-    pub fn tree_of(&self, task: &Task) -> Repo {
-        self.repo.sibling(&task.worktree).unwrap_or_else(|| self.repo.clone())
+    /// What the task has changed in each of its files.
+    pub fn diff(&self, capsule: &Capsule, drift: &Drift) -> Vec<FileDiff> {
+        load::diff(&self.0, capsule, drift)
     }
 
-    /// The journal that this command writes to: the calling session's, or the terminal's.
-    pub(super) fn own_journal(&self, board: &Board) -> Result<JournalId> {
-        board.caller.clone().map_or_else(|| self.store.terminal_journal(), Ok)
+    /// What a restart would do. This changes nothing outside the store.
+    pub fn plan_restart(
+        &self,
+        board: &Board,
+        capsule: &Capsule,
+        request: &Restart,
+    ) -> Result<RestartPlan> {
+        actions::plan_restart(&self.0, board, capsule, request)
     }
 
-    /// Records `events` about `task`, after all that `board` knows of it.
-    pub(super) fn record(&self, board: &Board, task: &Task, events: Vec<Event>) -> Result<()> {
-        let mut journal = self.own_journal(board)?;
-        if journal.is_terminal() && task.last_seq > board.now.0 && !task.lines().is_empty() {
-            // Another machine's fast clock must not spread from its task to ours.
-            journal = JournalId::new(journal.host(), &(journal.alias() + &task.id.key()));
-        }
-        let session = board.ledger.sessions.get(&journal);
-        let worktree =
-            if journal.is_terminal() { self.tree_of(task) } else { self.repo.clone() }.worktree();
-        let is_seated =
-            session.is_some_and(|it| !journal.is_terminal() || it.seat.worktree == worktree);
-        let seated = (!is_seated).then(|| Event::Seated(Seat { worktree, ..Seat::default() }));
-        let after = task.last_seq.max(session.map_or(0, |it| it.last_seq));
-        self.store.append(&journal, after, seated.into_iter().chain(events))
+    /// Carries out `previewed`, unless the files have changed since that plan was made.
+    pub fn restart(&self, name: &str, request: &Restart, previewed: &RestartPlan) -> Result<()> {
+        actions::restart(&self.0, name, request, previewed)
     }
 
-    pub(super) fn record_act(&self, board: &Board, task: &Task, act: Act) -> Result<()> {
-        self.record(board, task, vec![about(&task.id, act)])
+    /// Sets the task aside, and leaves its files as they are.
+    pub fn discard(&self, name: &str, take_over: bool) -> Result<()> {
+        actions::discard(&self.0, name, take_over)
     }
 
-    /// A hook gives its answer though a write that goes with it fails, and keeps the fault.
-    pub(super) fn unless_in_hook(&self, written: Result<()>) -> Result<()> {
-        match (written, &self.asker) {
-            (Err(fault), Asker::Session(_)) => {
-                self.store.note_fault(&fault.to_string()).ok();
-                Ok(())
-            }
-            (written, _) => written,
-        }
+    /// Saves a capsule.
+    pub fn save(&self, request: &SaveRequest) -> Result<Saved> {
+        actions::save(&self.0, request)
     }
 
-    /// Lets the sessions of a closed task start another.
-    pub(super) fn release_sessions(&self, board: &Board, task: &Task) -> Result<()> {
-        let bound = board.sessions_on(task);
-        bound
-            .into_iter()
-            .try_for_each(|journal| self.store.append(journal, task.last_seq, [Event::Released]))
+    /// Verifies the task, commits it if asked to, and marks it done.
+    pub fn finish(&self, name: &str, request: &Finish) -> Result<Finished> {
+        actions::finish(&self.0, name, request)
     }
-}
-
-fn not_our_store(folder: &Path) -> Error {
-    let folder = folder.display();
-    let message = phrase!(
-        "{folder} is not a private folder, so it may have come with a download; it was not read",
-        "{folder} não é uma pasta privada e pode ter vindo em um download; ela não foi lida"
-    );
-    Error::new(ErrorKind::Refused, message).hint(phrase!(
-        "Remove it or, if it is your own, make it private with `chmod 700`.",
-        "Remova-a ou, se for sua, torne-a privada com `chmod 700`."
-    ))
-}
-
-pub(super) fn about(task: &TaskId, act: Act) -> Event {
-    Event::Task { task: task.clone(), act }
 }

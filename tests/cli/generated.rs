@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use rethread::resume::{self, output};
+use rethread::{actions, find, setup};
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 
@@ -28,25 +29,25 @@ fn the_schemas_are_those_of_the_output_types() {
     for (name, schema) in [
         ("approve", schema::<output::Answered>()),
         ("diff", schema::<output::Changes>()),
-        ("doctor", schema::<resume::Checkup>()),
+        ("doctor", schema::<setup::Checkup>()),
         ("done", schema::<resume::Finished>()),
         ("error", schema::<output::Failure>()),
-        ("forget", schema::<resume::Forgotten>()),
-        ("gc", schema::<resume::Collected>()),
+        ("forget", schema::<actions::Forgotten>()),
+        ("gc", schema::<actions::Collected>()),
         ("init", schema::<output::Rewired>()),
         ("log", schema::<output::Log>()),
         ("restore", schema::<output::Restored>()),
         ("resume", schema::<output::Resumed>()),
         ("rethread", schema::<output::Overview>()),
-        ("run", schema::<rethread::supervise::Dated>()),
+        ("run", schema::<rethread::run::Dated>()),
         ("save", schema::<resume::Saved>()),
-        ("search", schema::<resume::Found>()),
+        ("search", schema::<find::Found>()),
         ("show", schema::<output::Shown>()),
         ("status", schema::<resume::Listing>()),
-        ("sync", schema::<resume::Synced>()),
+        ("sync", schema::<actions::Synced>()),
         ("sync-apply", schema::<output::Applied>()),
-        ("sync-dry-run", schema::<resume::SyncPlan>()),
-        ("undo", schema::<resume::Undone>()),
+        ("sync-dry-run", schema::<actions::SyncPlan>()),
+        ("undo", schema::<actions::Undone>()),
     ] {
         assert_current(&format!("schemas/{name}.json"), &format!("{:#}\n", schema.as_value()));
     }

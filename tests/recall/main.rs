@@ -11,7 +11,7 @@ mod transcript;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use rethread::resume::brief::LARGEST;
+use rethread::brief::LARGEST;
 use score::{score, untold};
 use script::{Script, Stale, Step};
 use stage::{Stage, Witness};

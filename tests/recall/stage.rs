@@ -4,8 +4,8 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
+use rethread::deliver::{project_of, react};
 use rethread::model::id::JournalId;
-use rethread::resume::project_of;
 use rethread::system::env::Env;
 use rethread::{hosts, system};
 use serde_json::{Value, json};
@@ -218,7 +218,8 @@ impl Stage {
         let env = Env::of(&[("HOME", self.home.to_str().unwrap()), ("CLAUDE_PID", &pid)]);
         let call = hosts::find("claude").unwrap().read_hook(&payload, &env).unwrap().unwrap();
         let journal = JournalId::new("claude", SESSION);
-        let reaction = project_of(&call, env).unwrap().react(&journal, &call, &payload).unwrap();
+        let reaction =
+            react(project_of(&call, env).unwrap(), &journal, &call, &payload, 1).unwrap();
         assert_eq!(reaction.reply.refusal, None);
     }
 

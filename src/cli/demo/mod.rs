@@ -9,17 +9,17 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use agent::Agent;
-pub use agent::play_agent;
 use console::style;
 use rethread::model::error::{AtPath, Result};
 use rethread::model::phrase::Phrase;
-use rethread::phrase;
-use rethread::resume::Project;
 use rethread::system::env::Env;
+use rethread::system::program;
+use rethread::workspace::Workspace;
+use rethread::{phrase, write};
 
 use super::terminal::Terminal;
-use rethread::system::program;
 
+pub use agent::play_agent;
 const FILES: [(&str, &str); 3] = [
     ("orders.txt", "1|Lamp|20\n2|Desk, oak|150\n"),
     (
@@ -141,12 +141,12 @@ impl Stage {
     }
 
     fn show_status(&self, terminal: &Terminal) -> Result<()> {
-        let project = Project::open(&self.root, Env::of(&[]))?;
+        let workspace = Workspace::open(&self.root, Env::of(&[]))?;
         // A snapshot that is still being taken would write into the scratch folder as it is removed.
-        for session in project.store.journals()?.keys() {
-            project.store.await_snapshots(session, Duration::from_secs(5));
+        for session in workspace.store.journals()?.keys() {
+            workspace.store.await_snapshots(session, Duration::from_secs(5));
         }
-        let board = project.board()?;
+        let board = write::recovered_board(&workspace)?;
         board.capsules.iter().for_each(|capsule| terminal.summary(capsule, board.now));
         Ok(())
     }

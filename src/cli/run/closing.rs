@@ -6,7 +6,7 @@ use rethread::model::phrase::Phrase;
 use rethread::model::run::Ending;
 use rethread::model::text::one_line;
 use rethread::phrase;
-use rethread::supervise::{Halt, Report};
+use rethread::run::{Halt, Report};
 
 use super::Arguments;
 use super::screen::{Screen, clock, ended, moment};

@@ -8,10 +8,9 @@ use std::time::Duration;
 
 use rethread::model::error::{Error, ErrorKind, Result};
 use rethread::model::text::Text;
-use rethread::phrase;
-use rethread::resume::{Order, Project};
-use rethread::supervise::{self, Agent, Limits, News, Plan, Watcher};
-use rethread::system;
+use rethread::run::{self, Agent, Limits, News, Order, Plan, Watcher};
+use rethread::workspace::Workspace;
+use rethread::{phrase, system};
 use screen::Screen;
 
 use super::args::TaskName;
@@ -59,9 +58,13 @@ pub struct Arguments {
     host_arguments: Vec<String>,
 }
 
-pub fn run(project: &Project, terminal: &Terminal, mut arguments: Arguments) -> Result<ExitCode> {
+pub fn run(
+    workspace: &Workspace,
+    terminal: &Terminal,
+    mut arguments: Arguments,
+) -> Result<ExitCode> {
     if arguments.agent.is_empty() {
-        arguments.agent.push(project.env.preferences().agent.clone().ok_or_else(|| {
+        arguments.agent.push(workspace.env.preferences().agent.clone().ok_or_else(|| {
             let message = phrase!("no agent CLI was named", "nenhum agente foi indicado");
             Error::new(ErrorKind::Usage, message).hint(phrase!(
                 "Add --agent HOST, or set `agent` in rethread's config.toml.",
@@ -72,16 +75,17 @@ pub fn run(project: &Project, terminal: &Terminal, mut arguments: Arguments) -> 
     let again = closing::Again::of(&arguments);
     let mut screen = Screen::new(terminal);
     let consent = |commands: &[Text]| {
-        if terminal.is_interactive() && !terminal.yes && !project.is_asked_by_agent() {
+        if terminal.is_interactive() && !terminal.yes && !workspace.is_asked_by_agent() {
             terminal.say(phrase!(
                 "The plan has these checks, which will run after each attempt:",
                 "O plano tem estas verificações, que rodarão após cada tentativa:"
             ));
             commands.iter().for_each(|command| terminal.text(&format!("  {command}")));
         }
-        !project.is_asked_by_agent() && terminal.confirm(phrase!("Allow them?", "Permiti-las?"))
+        !workspace.is_asked_by_agent() && terminal.confirm(phrase!("Allow them?", "Permiti-las?"))
     };
-    let report = match supervise::run(project, plan(project, arguments)?, &mut screen, consent) {
+    let report = match run::supervise(workspace, plan(workspace, arguments)?, &mut screen, consent)
+    {
         Ok(report) => report,
         Err(error) => {
             screen.fail(&error);
@@ -93,10 +97,10 @@ pub fn run(project: &Project, terminal: &Terminal, mut arguments: Arguments) -> 
     Ok(ExitCode::from(report.halt.exit_code()))
 }
 
-fn plan(project: &Project, arguments: Arguments) -> Result<Plan> {
+fn plan(workspace: &Workspace, arguments: Arguments) -> Result<Plan> {
     let mut groups = arguments.host_arguments.split(|argument| argument == "--");
     let agent = |name: &String| {
-        Agent::new(name.trim(), groups.next().unwrap_or_default().to_vec(), &project.env)
+        Agent::new(name.trim(), groups.next().unwrap_or_default().to_vec(), &workspace.env)
     };
     let agents = arguments.agent.iter().map(agent).collect::<Result<_>>()?;
     if groups.next().is_some() {

@@ -9,7 +9,7 @@ use rethread::model::phrase::Phrase;
 use rethread::model::text::one_line;
 use rethread::model::time::Time;
 use rethread::phrase;
-use rethread::supervise::{AttemptReport, Dated, News, Status, Watcher};
+use rethread::run::{AttemptReport, Dated, News, Status, Watcher};
 use rethread::system::now;
 
 use crate::cli::terminal::{Terminal, escape_unprintable, fitted};

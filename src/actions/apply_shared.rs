@@ -1,0 +1,231 @@
+//! A task's uncommitted files: gathered to travel with it, and put in place only on request.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::git::{Repo, TreeStatus};
+use crate::load::{self, Board, FileDiff, FileState, unified};
+use crate::model::error::{AtPath, Error, ErrorKind, Result};
+use crate::model::event::{Act, Swap};
+use crate::model::file_history::Ownership;
+use crate::model::fold::UndoKind;
+use crate::model::id::{BlobId, TaskId};
+use crate::model::phrase::Phrase;
+use crate::model::task::{NoteKind, Task};
+use crate::model::version::Version;
+use crate::record::{self, Reach};
+use crate::store::Copying;
+use crate::sync::{self, Carried, CarriedFile, Withheld};
+use crate::system::files::Stamp;
+use crate::workspace::Workspace;
+use crate::{phrase, redact, write};
+
+/// What applying the changes that came with a task does.
+#[derive(Clone, Debug, Serialize)]
+pub struct CarryPlan {
+    pub task: TaskId,
+    pub files: Vec<FileDiff>,
+    /// The files that are left as they are here.
+    pub skipped: Vec<Withheld>,
+    #[serde(skip)]
+    swaps: Vec<Swap>,
+}
+
+/// Whether the tree has the task's work in it. On another branch, or with the work stashed, what is
+/// there is something else, and what was last sent must stand.
+pub(crate) fn holds_work(task: &Task, status: &TreeStatus) -> bool {
+    let Some(head) = &task.head else { return true };
+    let is_put_away = head.commit == status.head.commit
+        && !task.files.is_empty()
+        && !task.files.keys().any(|path| status.dirty.contains_key(path))
+        && task.commits.is_empty();
+    head.branch == status.head.branch && !is_put_away
+}
+
+/// The files of `task` that no commit has. Those that must stay are added to `withheld`.
+pub(crate) fn gather_changes(
+    workspace: &Workspace,
+    board: &Board,
+    task: &Task,
+    status: &TreeStatus,
+    withheld: &mut Vec<Withheld>,
+) -> Result<Carried> {
+    let (tree, mut carried) = (workspace.tree_of(task), Carried::default());
+    // No hook saw the work behind a save from a terminal, so it is what was uncommitted then and
+    // is no other task's.
+    let by_hand = task.trail.saves.keys().any(|it| it.is_terminal() && !it.has_arrived())
+        && task.stints.iter().all(|stint| stint.journal.has_arrived());
+    let saved = task
+        .manifest
+        .as_ref()
+        .filter(|_| by_hand)
+        .and_then(|id| record::read_manifest(&workspace.store, id));
+    let expected: BTreeSet<_> = task.notes(NoteKind::Artifact).map(|it| &it.text).collect();
+    let is_the_tasks = |path: &&String| {
+        task.files
+            .get(*path)
+            .is_some_and(|file| !file.only_output || file.current == Version::Absent)
+            || expected.contains(path)
+            || saved.as_ref().is_some_and(|manifest| manifest.listed(path).is_some())
+                && !board.capsules.iter().any(|other| other.task.files.contains_key(*path))
+    };
+    for path in status.dirty.keys().filter(is_the_tasks) {
+        match pick_up(&tree, path, &carried)? {
+            Ok(mut file) => {
+                let committed = status.head.commit.as_ref().map(|it| tree.file_in(it, path));
+                let committed = committed.transpose()?.flatten();
+                file.bases.push(committed.map(|(_, content)| BlobId::of(&content)));
+                file.bases.extend(applied_before(board, task, path));
+                carried.files.push(file);
+            }
+            Err(_) if withheld.iter().any(|it| it.path == *path) => {}
+            Err(reason) => withheld.push(Withheld { path: path.clone(), reason }),
+        }
+    }
+    Ok(carried)
+}
+
+fn pick_up(
+    tree: &Repo,
+    path: &str,
+    carried: &Carried,
+) -> Result<std::result::Result<CarriedFile, Phrase>> {
+    let (whole, stamp) = (tree.root.join(path), Stamp::of(&tree.root.join(path)));
+    if let Some(reason) =
+        unfit(tree, path).or(carried.lacks_room_for(stamp.map_or(0, |it| it.bytes)))
+    {
+        return Ok(Err(reason));
+    }
+    let content = stamp.map(|_| std::fs::read(&whole).at(&whole)).transpose()?;
+    if content.as_ref().is_some_and(|it| sync::holds_secret(path, it)) {
+        return Ok(Err(credential()));
+    }
+    let mut file = CarriedFile::new(path, content);
+    file.executable = stamp.is_some_and(|it| it.mode & 0o100 != 0);
+    Ok(Ok(file))
+}
+
+/// The versions of `path` that came with `task` and were put in place here.
+fn applied_before(board: &Board, task: &Task, path: &str) -> Vec<Option<BlobId>> {
+    let acts = board.ledger.undoable.iter();
+    let acts = acts.filter(|it| it.task == task.id && it.kind == UndoKind::Restore);
+    let swaps = acts.flat_map(|act| &act.files).filter(|swap| swap.path == path);
+    swaps.map(|swap| swap.after.blob().cloned()).collect()
+}
+
+/// Changes nothing outside the store.
+pub fn plan_applying(workspace: &Workspace, board: &Board, name: &str) -> Result<CarryPlan> {
+    let capsule = load::task_named(workspace, board, name)?;
+    load::refuse_if_running(board, &capsule)?;
+    let (task, id) = (&capsule.task, capsule.id());
+    let mut lines: Vec<_> = task.lines().iter().collect();
+    lines.sort_by_key(|line| std::cmp::Reverse(line.at));
+    let senders = lines.iter().filter_map(|line| line.sender.as_ref());
+    let read = senders.map(|it| sync::carried_for(&workspace.store, &task.id, &it.machine));
+    let files: Vec<_> =
+        read.collect::<Result<Vec<_>>>()?.into_iter().flatten().flat_map(|it| it.files).collect();
+    if files.is_empty() {
+        let message =
+            phrase!("no changes came with task {id}", "nenhuma alteração veio com a tarefa {id}");
+        return Err(Error::new(ErrorKind::NotFound, message).hint(phrase!(
+            "Run `rethread sync --with-changes` where they were made, then `rethread sync` here.",
+            "Execute `rethread sync --with-changes` onde foram feitas, e depois `rethread sync` aqui."
+        )));
+    }
+    let mut plan = CarryPlan { task: id.clone(), files: vec![], skipped: vec![], swaps: vec![] };
+    let mut paths = BTreeSet::new();
+    // Where two machines changed one file, the later has it.
+    for file in files.iter().filter(|file| paths.insert(&file.path)) {
+        if let Some(reason) = plan_file(workspace, board, task, file, &mut plan)? {
+            plan.skipped.push(Withheld { path: file.path.clone(), reason });
+        }
+    }
+    Ok(plan)
+}
+
+/// Adds `file` to `plan`, or says why not.
+fn plan_file(
+    workspace: &Workspace,
+    board: &Board,
+    task: &Task,
+    file: &CarriedFile,
+    plan: &mut CarryPlan,
+) -> Result<Option<Phrase>> {
+    let (tree, path) = (workspace.tree_of(task), file.path.as_str());
+    let nests = |swap: &Swap| {
+        let (ours, theirs) = (Path::new(path), Path::new(&swap.path));
+        ours.starts_with(theirs) || theirs.starts_with(ours)
+    };
+    let in_the_way = plan.swaps.iter().any(nests)
+        || tree.root.join(path).ancestors().skip(1).any(|folder| folder.is_file());
+    if let Some(reason) = unfit(&tree, path).or(in_the_way.then(not_a_file)) {
+        return Ok(Some(reason));
+    }
+    let live = workspace.store.capture(&tree.root, path, Copying::No)?;
+    let (held, wanted) = (live.blob().cloned(), file.content().map(BlobId::of));
+    if held == wanted && matches!(live, Version::File { .. } | Version::Absent) {
+        return Ok(None);
+    }
+    let is_edited = tree.is_uncommitted(path)?;
+    let is_ours = applied_before(board, task, path).contains(&held);
+    // Uncommitted content gives way only to a change that was made from it.
+    if !is_ours && (!file.bases.contains(&held) || is_edited && held.is_none()) {
+        return Ok(Some(match is_edited {
+            true => phrase!("it has local edits", "tem edições locais"),
+            false => phrase!(
+                "the change was made on another version of it; check out the task's commit",
+                "a alteração foi feita sobre outra versão; faça checkout do commit da tarefa"
+            ),
+        }));
+    }
+    let mode = if let Version::File { mode, .. } = live { mode } else { 0o644 };
+    let mode = if file.executable { mode | (mode & 0o444) >> 2 } else { mode & !0o111 };
+    let after = match file.content() {
+        Some(content) => Version::File { blob: workspace.store.keep(content)?, mode },
+        None => Version::Absent,
+    };
+    let Some(swap) = write::swap_to(&workspace.store, &tree, path, &after)? else {
+        return Ok(Some(phrase!("no copy of it can be kept", "não é possível guardar uma cópia")));
+    };
+    let text = |version: &Version| {
+        let content = version.blob().and_then(|id| workspace.store.blob(id)).unwrap_or_default();
+        String::from_utf8(content).ok().filter(|text| !text.contains('\0'))
+    };
+    let state = if after == Version::Absent { FileState::Removed } else { FileState::AsLeft };
+    let sides = text(&swap.before).zip(text(&after));
+    plan.files.push(unified(path, Ownership::Ours, state, sides));
+    plan.swaps.push(swap);
+    Ok(None)
+}
+
+/// Puts in place the files of `plan` that are still as it found them. `undo` takes this back.
+pub fn apply_shared(workspace: &Workspace, plan: &CarryPlan) -> Result<()> {
+    let (_lock, board) = write::lock_and_load(workspace, Reach::Journals)?;
+    let capsule = load::task_named(workspace, &board, plan.task.as_str())?;
+    write::carry_out(workspace, &board, &capsule.task, Act::Restored { files: plan.swaps.clone() })
+}
+
+/// Why `path` may neither be carried nor be written, whatever it holds.
+fn unfit(tree: &Repo, path: &str) -> Option<Phrase> {
+    let is_special = || tree.root.join(path).symlink_metadata().is_ok_and(|it| !it.is_file());
+    match () {
+        () if !sync::is_project_path(&tree.root, path) => Some(phrase!(
+            "it leads out of the project or into .git",
+            "leva para fora do projeto ou para dentro de .git"
+        )),
+        () if is_special() => Some(not_a_file()),
+        () if redact::is_credential_path(path) => Some(credential()),
+        () if tree.is_ignored(path) => Some(phrase!("git ignores it", "o git o ignora")),
+        () => None,
+    }
+}
+
+fn not_a_file() -> Phrase {
+    phrase!("it is not a plain file here", "não é um arquivo comum aqui")
+}
+
+fn credential() -> Phrase {
+    phrase!("it looks as if it holds a credential", "parece conter uma credencial")
+}

@@ -1,0 +1,29 @@
+//! What a person decides about a task: save, approve, restart, restore, undo, finish, share, forget.
+
+mod apply_shared;
+mod approve;
+mod discard;
+mod finish;
+mod forget;
+mod gc;
+mod restart;
+mod restore;
+mod save;
+mod settle;
+mod share;
+mod undo;
+
+pub use apply_shared::{CarryPlan, apply_shared, plan_applying};
+pub use approve::approve;
+pub use discard::{discard, discard_damaged};
+pub use finish::{Finish, FinishPlan, Finished, finish, finish_loaded, plan_finish};
+pub(crate) use finish::{conclude, journalled_pass, refuse_if_masked, run_check};
+pub use forget::{Forgotten, forget};
+pub use gc::{Collected, Gc, gc};
+pub use restart::{Kept, Restart, RestartPlan, plan_restart, restart, restart_unseen};
+pub use restore::{KeptVersion, kept_versions, restore};
+pub use save::{SaveRequest, Saved, save};
+pub(crate) use save::{new_capsule, save_as};
+pub use settle::settle;
+pub use share::{PlannedTask, SyncPlan, SyncRequest, Synced, plan_sync, sync};
+pub use undo::{Undone, UndoneAction, undo};

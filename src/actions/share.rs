@@ -1,0 +1,337 @@
+//! Exchanging tasks with a git remote. Nothing else sends anything off this machine.
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::apply_shared::{gather_changes, holds_work};
+use super::forget::erase;
+use crate::git::{Remote, Repo};
+use crate::load::{self, Board};
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::id::TaskId;
+use crate::model::status::Problem;
+use crate::model::task::Task;
+use crate::model::text::{Text, one_line};
+use crate::record::Reach;
+use crate::sync::{Erasures, Exchange, Outgoing, Packer, Places, Shared, Withheld, remote_key};
+use crate::system::threads;
+use crate::workspace::Workspace;
+use crate::{phrase, write};
+
+#[derive(Clone, Debug, Default)]
+pub struct SyncRequest {
+    /// A remote's name or URL. None means the branch's, or `origin`.
+    pub remote: Option<String>,
+    /// Also send the uncommitted files of open tasks.
+    pub with_changes: bool,
+    /// Share these tasks with the remote, now and from now on.
+    pub tasks: Vec<String>,
+    /// Share every task that there is now.
+    pub all: bool,
+}
+
+/// All of ours that the remote will hold.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct SyncPlan {
+    /// Its URL, masked.
+    pub remote: Text,
+    /// The name that the tasks go under.
+    pub person: Text,
+    pub tasks: Vec<PlannedTask>,
+    pub files: Vec<String>,
+    pub withheld: Vec<Withheld>,
+    /// How many tasks stay here because they are not shared.
+    pub kept_back: usize,
+    /// The user has yet to agree to this remote, or to file contents on it.
+    pub needs_consent: bool,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct PlannedTask {
+    pub id: TaskId,
+    pub objective: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Synced {
+    pub remote: Text,
+    pub sent: Vec<TaskId>,
+    pub received: Vec<TaskId>,
+    /// Erased here, because another machine forgot them.
+    pub forgotten: Vec<TaskId>,
+    pub withheld: Vec<Withheld>,
+    /// How many tasks stayed here because they are not shared.
+    pub kept_back: usize,
+    /// Open tasks that were sent, and stand on a commit that has not been pushed.
+    pub unpushed: Vec<TaskId>,
+    pub problems: Vec<Problem>,
+}
+
+/// What this machine has to say to a remote.
+struct Ours<'a> {
+    board: &'a Board,
+    packer: Packer<'a>,
+    outgoing: Vec<Outgoing<'a>>,
+}
+
+/// Contacts no remote.
+pub fn plan_sync(workspace: &Workspace, request: &SyncRequest) -> Result<SyncPlan> {
+    let remote = workspace.repo.remote(request.remote.as_deref(), &workspace.start)?;
+    let (board, erasures) = (write::recovered_board(workspace)?, Erasures::load(&workspace.store)?);
+    let mut ours = own_tasks(workspace, &board, &remote, &erasures);
+    let shared = shared_tasks(workspace, &ours, &remote, &erasures, request)?;
+    let (kept_back, withheld) = narrow(workspace, &mut ours, &shared, request)?;
+    let outgoing = ours.outgoing;
+    let ids: BTreeSet<_> = outgoing.iter().map(|it| &it.task.id).collect();
+    let listed =
+        load::ranked(&workspace.repo, &board).into_iter().filter(|it| ids.contains(&it.task.id));
+    let tasks = listed.map(|capsule| PlannedTask {
+        id: capsule.id().clone(),
+        objective: one_line(capsule.objective().map_or("", |it| it), 200),
+    });
+    let carried = outgoing.iter().flat_map(|it| &it.carried).flat_map(|it| &it.files);
+    let files: BTreeSet<_> = carried.map(|file| file.path.clone()).collect();
+    Ok(SyncPlan {
+        remote: Text::short(&remote.urls),
+        person: remote.person.clone(),
+        tasks: tasks.collect(),
+        files: files.into_iter().collect(),
+        withheld,
+        kept_back,
+        needs_consent: !workspace.store.has_flag(&consent_flag(&remote, request.with_changes)),
+    })
+}
+
+/// `consent` is asked the first time for a remote, and the first time with file contents.
+pub fn sync(
+    workspace: &Workspace,
+    request: &SyncRequest,
+    consent: impl FnOnce(&SyncPlan) -> bool,
+) -> Result<Synced> {
+    let remote = workspace.repo.remote(request.remote.as_deref(), &workspace.start)?;
+    require_sync_consent(workspace, &remote, request, consent)?;
+    let _one_at_a_time = workspace.store.lock_named("sync")?;
+    let open = || Exchange::open(&workspace.store, &workspace.repo, &remote);
+    let (mut erasures, mut boards) = (Erasures::load(&workspace.store)?, [None, None]);
+    let [before, after_erasing] = &mut boards;
+    let (ours, exchange) = threads::both(
+        || {
+            Ok::<_, Error>(own_tasks(
+                workspace,
+                before.insert(write::recovered_board(workspace)?),
+                &remote,
+                &erasures,
+            ))
+        },
+        open,
+    );
+    let mut exchange = exchange.map_err(|error| {
+        error.hint(phrase!(
+            "Nothing was sent or lost. Once `git fetch` works, run `rethread sync` again.",
+            "Nada foi enviado nem perdido. Quando `git fetch` funcionar, execute `rethread sync` de novo."
+        ))
+    })?;
+    let mut synced = Synced { remote: Text::short(&remote.urls), ..Synced::default() };
+    let (mut ours, tombstones) = (ours?, exchange.tombstones(&erasures));
+    if !tombstones.is_empty() {
+        synced.forgotten = obey(workspace, &tombstones, &mut erasures)?;
+        exchange.is_tainted = !synced.forgotten.is_empty();
+        ours = own_tasks(
+            workspace,
+            after_erasing.insert(write::recovered_board(workspace)?),
+            &remote,
+            &erasures,
+        );
+    }
+    let mut shared = shared_tasks(workspace, &ours, &remote, &erasures, request)?;
+    // A format's task has the same id in every clone, so work on it here may predate the remote's.
+    let filed = ours.outgoing.iter().filter(|it| it.task.id.as_str().contains(':'));
+    let filed: BTreeSet<_> = filed.map(|it| it.task.id.key()).collect();
+    let held = exchange.tasks(&erasures).into_iter();
+    shared.add(
+        held.filter(|(key, is_ours)| *is_ours || !filed.contains(key)).map(|it| it.0),
+        &erasures,
+    );
+    shared.keep()?;
+    (synced.kept_back, synced.withheld) = narrow(workspace, &mut ours, &shared, request)?;
+    synced.received =
+        exchange.receive(&workspace.repo.root, &ours.board.ledger.sessions, &erasures)?;
+    release_finished(workspace, ours.board, &synced.received)?;
+
+    let sent = exchange.send(&ours.packer, &ours.outgoing, &erasures);
+    synced.unpushed = unpushed_tasks(&workspace.repo, &ours, sent.as_deref().unwrap_or_default());
+    threads::drop_apart(boards);
+    synced.problems = exchange.close()?;
+    synced.sent = sent.map_err(|error| {
+        error.hint(phrase!(
+            "What was fetched is kept, and nothing is lost. The remote must let you push to refs/rethread/*; then run `rethread sync` again.",
+            "O que foi buscado está guardado, e nada se perdeu. O remoto precisa aceitar seu push em refs/rethread/*; depois execute `rethread sync` de novo."
+        ))
+    })?;
+    Ok(synced)
+}
+
+fn require_sync_consent(
+    workspace: &Workspace,
+    remote: &Remote,
+    request: &SyncRequest,
+    consent: impl FnOnce(&SyncPlan) -> bool,
+) -> Result<()> {
+    let refuse = |hint| {
+        let url = Text::short(&remote.urls);
+        let message = phrase!(
+            "nothing was sent: syncing with {url} needs the user's consent",
+            "nada foi enviado: sincronizar com {url} exige o consentimento do usuário"
+        );
+        Err(Error::new(ErrorKind::NeedsConsent, message).hint(hint))
+    };
+    if workspace.is_asked_by_agent() {
+        return refuse(phrase!(
+            "The user runs `rethread sync` in a terminal of their own.",
+            "O usuário executa `rethread sync` em seu próprio terminal."
+        ));
+    }
+    if workspace.store.has_flag(&consent_flag(remote, request.with_changes)) {
+        return Ok(());
+    }
+    if !consent(&plan_sync(workspace, request)?) {
+        return refuse(phrase!(
+            "Agree in a terminal, or add --yes.",
+            "Confirme em um terminal, ou acrescente --yes."
+        ));
+    }
+    workspace.store.set_flag(&consent_flag(remote, false), true)?;
+    workspace.store.set_flag(&consent_flag(remote, request.with_changes), true)
+}
+
+fn new_packer<'a>(workspace: &'a Workspace, board: &'a Board, remote: &'a Remote) -> Packer<'a> {
+    let trees: Vec<_> =
+        workspace.repo.worktrees().into_iter().map(|it| (it.worktree(), it.root)).collect();
+    let places = Places::new(trees.iter().map(|(_, root)| root.clone()), workspace.env.home());
+    let (store, sessions, person) = (&workspace.store, &board.ledger.sessions, &remote.person);
+    Packer { store, sessions, places, person, trees }
+}
+
+/// All that was worked on here, shared or not.
+fn own_tasks<'a>(
+    workspace: &'a Workspace,
+    board: &'a Board,
+    remote: &'a Remote,
+    erasures: &Erasures,
+) -> Ours<'a> {
+    let (packer, tasks) =
+        (new_packer(workspace, board, remote), board.capsules.iter().map(|it| &*it.task));
+    let outgoing = packer.outgoing(tasks.filter(|task| !erasures.bars(&task.id)));
+    Ours { board, packer, outgoing }
+}
+
+/// The tasks that were shared with `remote` before, and those that `request` names.
+fn shared_tasks(
+    workspace: &Workspace,
+    ours: &Ours,
+    remote: &Remote,
+    erasures: &Erasures,
+    request: &SyncRequest,
+) -> Result<Shared> {
+    let mut shared = Shared::load(&workspace.store, remote, erasures)?;
+    for name in &request.tasks {
+        shared.share(&load::task_named(workspace, ours.board, name)?.task, erasures);
+    }
+    for Outgoing { task, .. } in &ours.outgoing {
+        // An earlier release sent a task with all that it had taken in.
+        if request.all || shared.is_new && shared.names(&task.id) {
+            shared.share(task, erasures);
+        }
+    }
+    Ok(shared)
+}
+
+/// Those of the tasks just `sent` whose commit a receiver cannot fetch.
+fn unpushed_tasks(repo: &Repo, ours: &Ours, sent: &[TaskId]) -> Vec<TaskId> {
+    let sent: BTreeSet<_> = sent.iter().collect();
+    let open = ours
+        .outgoing
+        .iter()
+        .map(|it| it.task)
+        .filter(|it| it.closing.is_none() && sent.contains(&it.id));
+    let heads: Vec<_> =
+        open.filter_map(|task| Some((task, task.head.as_ref()?.commit.clone()?))).collect();
+    let commits =
+        Vec::from_iter(BTreeSet::from_iter(heads.iter().map(|(_, commit)| commit.clone())));
+    let unpushed = repo.unpushed(&repo.commits(&commits)).unwrap_or_default();
+    heads
+        .iter()
+        .filter(|(_, commit)| unpushed.contains(commit))
+        .map(|(task, _)| task.id.clone())
+        .collect()
+}
+
+/// Leaves only the shared tasks, with their files if those are asked for. Gives how many tasks
+/// are kept back, and which files.
+fn narrow(
+    workspace: &Workspace,
+    ours: &mut Ours,
+    shared: &Shared,
+    request: &SyncRequest,
+) -> Result<(usize, Vec<Withheld>)> {
+    let (Ours { board, outgoing, .. }, mut withheld) = (ours, Vec::new());
+    let kept_back = outgoing.extract_if(.., |it| !shared.holds(it.task)).count();
+    let mut statuses = BTreeMap::new();
+    for it in outgoing.iter_mut().filter(|it| request.with_changes && it.task.closing.is_none()) {
+        let tree = workspace.tree_of(it.task);
+        let status = match statuses.entry(tree.worktree()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => unknown.insert(tree.status()?),
+        };
+        if holds_work(it.task, status) {
+            it.carried = Some(gather_changes(workspace, board, it.task, status, &mut withheld)?);
+        }
+    }
+    Ok((kept_back, withheld))
+}
+
+/// Erases the tasks that other machines have forgotten.
+fn obey(
+    workspace: &Workspace,
+    tombstones: &BTreeMap<String, i64>,
+    erasures: &mut Erasures,
+) -> Result<Vec<TaskId>> {
+    let (lock, board) = write::lock_and_load(workspace, Reach::Everything)?;
+    let is_meant = |task: &&Task| {
+        let began = task.first_span(&board.ledger.sessions).map(|(from, _)| from);
+        let began = task.trail.acts.values().map(|(first, _)| *first).chain(began).min();
+        // A format's id may have come to name other work since.
+        let is_later = |epoch| task.id.as_str().contains(':') && began.is_none_or(|it| it > epoch);
+        tombstones.get(&task.id.key()).is_some_and(|epoch| !is_later(*epoch))
+    };
+    let tasks = board.capsules.iter().map(|capsule| &*capsule.task);
+    let doomed: BTreeSet<_> = tasks.filter(is_meant).map(|task| task.id.clone()).collect();
+    if !doomed.is_empty() {
+        erase(&workspace.store, lock, &board, &doomed, false)?;
+    }
+    for (key, epoch) in tombstones {
+        erasures.forget(key, *epoch);
+    }
+    erasures.keep(&workspace.store).map(|()| doomed.into_iter().collect())
+}
+
+/// A session here whose task was finished elsewhere starts another with its next request.
+fn release_finished(workspace: &Workspace, before: &Board, received: &[TaskId]) -> Result<()> {
+    let received: BTreeSet<_> = received.iter().collect();
+    let mut local = before.ledger.sessions.iter().filter(|(id, _)| !id.has_arrived());
+    if !local.any(|(_, it)| it.task.as_ref().is_some_and(|id| received.contains(id))) {
+        return Ok(());
+    }
+    let (_lock, board) = write::lock_and_load(workspace, Reach::Journals)?;
+    let tasks = board.capsules.iter().map(|capsule| &capsule.task);
+    tasks
+        .filter(|task| task.closing.is_some() && received.contains(&task.id))
+        .try_for_each(|task| write::release_sessions(&workspace.store, &board, task))
+}
+
+fn consent_flag(remote: &Remote, with_changes: bool) -> String {
+    format!("sync-{}{}", remote_key(remote), if with_changes { "-changes" } else { "" })
+}

@@ -1,0 +1,199 @@
+//! From a hook call to its reply.
+
+use super::guard::{guard, tell_displaced};
+use super::long_text::{first_part, next_part, own_part, take_queue, take_rest};
+use super::proof::{after_step, at_turn_end};
+use super::resume::{answer_start, answer_summons};
+use crate::brief::LARGEST;
+use crate::git::Repo;
+use crate::hosts::{self, HookCall, Moment, Reply, Room};
+use crate::model::error::{Error, Result};
+use crate::model::id::JournalId;
+use crate::model::phrase::Phrase;
+use crate::model::text::one_line;
+use crate::phrase;
+use crate::record::{self, Observed, Summons, own_words};
+use crate::system::env::Env;
+use crate::system::files::resolve;
+use crate::system::preferences::Mode;
+use crate::workspace::{Asker, Workspace};
+
+#[derive(Debug, Default)]
+pub struct Reaction {
+    pub reply: Reply,
+    /// [`Project::settle`] is due, and should run where the agent does not wait for it.
+    pub unsettled: bool,
+    /// Why the call could not be recorded. The reply holds all the same.
+    pub fault: Option<Error>,
+}
+
+/// The project that a hook call belongs to. An agent's `cd` moves it between the project's
+/// worktrees, but not into another project.
+pub fn project_of(hook: &HookCall, env: Env) -> Result<Workspace> {
+    let start = hook.project.as_ref().unwrap_or(&hook.cwd);
+    let mut repo = Repo::discover(start);
+    if *start != hook.cwd {
+        let here = Repo::discover(&hook.cwd);
+        if here.store_folder() == repo.store_folder() {
+            repo = here;
+        }
+    }
+    let start = Some(resolve(start)).filter(|start| start.starts_with(&repo.root));
+    let start = start.unwrap_or_else(|| repo.root.clone());
+    let workspace = Workspace::in_repo(repo, start, env)?;
+    Ok(Workspace { store: workspace.store.for_hook(), ..workspace })
+}
+
+/// Records the call of `session`'s hook, whose input was `payload`, and decides what to answer.
+///
+/// A host runs several handlers for one event, and `handler` is the number of this one. They take
+/// turns: the first records the event, and each gives the next part of the answer. If the event
+/// cannot be recorded, each works the answer out in memory and gives the part that has its number.
+pub fn react(
+    workspace: Workspace,
+    session: &JournalId,
+    hook: &HookCall,
+    payload: &str,
+    handler: u32,
+) -> Result<Reaction> {
+    let mut workspace = Workspace { asker: Asker::Session(session.clone()), ..workspace };
+    if hook.by_subagent {
+        return_to_session(&mut workspace, session, hook)?;
+    }
+    let is_shared = matches!(hook.moment, Moment::Prompt | Moment::SessionStart(_));
+    let turn = is_shared.then(|| workspace.store.lock_answer(session).ok()).flatten();
+    // The parts of a brief wait on disk twice: for the other handlers, and for the agent.
+    let room = if is_shared { workspace.store.check_room_for(2 * LARGEST) } else { Ok(()) };
+    let observe =
+        |workspace: &Workspace| record::observe(workspace, session, hook, payload, handler);
+    let (observed, fault) = match room.and_then(|()| observe(&workspace)) {
+        // Other moments are answered by refusals, and one that is not recorded never ends.
+        Err(fault) if is_shared => {
+            workspace.store = workspace.store.in_memory();
+            (observe(&workspace)?, Some(fault))
+        }
+        observed => (observed?, None),
+    };
+    let Some(mut observed) = observed else {
+        let context = turn.and_then(|_turn| next_part(&workspace.store, session));
+        return Ok(Reaction {
+            reply: Reply { context, ..Reply::default() },
+            ..Reaction::default()
+        });
+    };
+    if let Some(fault) = observed.fault.take() {
+        workspace.store.note_fault(&fault.to_string()).ok();
+    }
+    if is_shared {
+        // With too few handlers wired, parts of an earlier answer are still waiting.
+        take_queue(&workspace.store, session);
+    }
+    let room = |context: &str| match hosts::named(session.host()) {
+        Some(host) => host.hook_room(hook, payload, context, &workspace.env),
+        None => Room::UNLIMITED,
+    };
+    let rest = observed.is_owed_rest.then(|| take_rest(&workspace.store, session)).flatten();
+    let mut reply = answer(&workspace, session, hook, observed)?;
+    if fault.is_some() {
+        reply.context = reply.context.and_then(|it| own_part(&workspace, handler, &it, room(&it)));
+        let notice = reply.notice.filter(|_| handler <= 1);
+        reply.notice = notice.map(|notice| as_unrecorded(&workspace.env, &notice));
+        return Ok(Reaction { reply, unsettled: false, fault });
+    }
+    reply.context = match reply.context {
+        Some(context) => Some(first_part(&workspace, session, &context, room(&context))),
+        None => rest.filter(|rest| room(rest).holds(rest)),
+    };
+    drop(turn);
+    if let (Some(refusal), Moment::TurnEnd { .. }) = (&reply.refusal, hook.moment) {
+        own_words::note_sent(&workspace.store, refusal)?;
+    }
+    let unsettled = matches!(hook.moment, Moment::Prompt | Moment::TurnEnd { .. } | Moment::Ending);
+    Ok(Reaction { reply, unsettled, fault: None })
+}
+
+fn as_unrecorded(env: &Env, notice: &str) -> String {
+    let warned = phrase!(
+        "{notice} This was not recorded, as the store is full, locked or read-only.",
+        "{notice} Isto não foi registrado, pois o armazenamento está cheio, travado ou é só de leitura."
+    );
+    warned.say(env.language()).to_owned()
+}
+
+/// A subagent may have a worktree of its own. Its session, and so the task, stay where they are.
+fn return_to_session(
+    workspace: &mut Workspace,
+    session: &JournalId,
+    hook: &HookCall,
+) -> Result<()> {
+    let seated = record::seat_of(&workspace.store, session)?
+        .and_then(|seat| workspace.repo.sibling(&seat.worktree));
+    let tree = seated.or_else(|| hook.project.as_deref().map(Repo::discover));
+    if let Some(tree) = tree.filter(|tree| *tree != workspace.repo) {
+        (workspace.start, workspace.repo) = (tree.root.clone(), tree);
+    }
+    Ok(())
+}
+
+fn answer(
+    workspace: &Workspace,
+    session: &JournalId,
+    hook: &HookCall,
+    observed: Observed,
+) -> Result<Reply> {
+    let quiet = workspace.env.mode() == Mode::Quiet;
+    if let Some(summons) = observed.summons.filter(|summons| !quiet || summons.is_explicit()) {
+        let reply = answer_summons(workspace, session, summons)?;
+        if reply != Reply::default() {
+            return Ok(reply);
+        }
+    }
+    if let Some(request) = observed.save_request {
+        let notice = phrase!(
+            "the context is nearly full, so the agent was asked to save",
+            "o contexto está quase cheio, então o agente foi instruído a salvar"
+        );
+        return Ok(reply_with(&workspace.env, Some(request), &notice));
+    }
+    if hook.moment == Moment::AfterTool && observed.proving && observed.stepped {
+        // An acknowledgement is only ever given because it was asked for.
+        let reply = after_step(workspace, session)?;
+        if reply != Reply::default() {
+            return Ok(reply);
+        }
+    }
+    if quiet {
+        return Ok(Reply::default());
+    }
+    if let Some(start) = observed.start {
+        return answer_start(workspace, session, start);
+    }
+    if let Some((call, task)) = observed.displaced {
+        return tell_displaced(workspace, session, call, &task);
+    }
+    if let Some((call, files)) = observed.at_risk {
+        return guard(workspace, session, call, &files);
+    }
+    match hook.moment {
+        Moment::TurnEnd { continued } if observed.proving => {
+            at_turn_end(workspace, session, continued)
+        }
+        _ => Ok(Reply::default()),
+    }
+}
+
+/// A reply that gives the agent `context`, and tells the user so.
+pub(crate) fn reply_with(env: &Env, context: Option<String>, notice: &Phrase) -> Reply {
+    let notice = format!("rethread: {}", notice.say(env.language()));
+    Reply { context, notice: Some(one_line(&notice, 300)), refusal: None }
+}
+
+pub(crate) fn refuse(env: &Env, reason: String, notice: &Phrase) -> Reply {
+    Reply { refusal: Some(reason), ..reply_with(env, None, notice) }
+}
+
+impl Summons {
+    fn is_explicit(&self) -> bool {
+        !matches!(self, Self::CarryOn)
+    }
+}

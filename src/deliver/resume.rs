@@ -1,0 +1,260 @@
+//! What an agent is given, and when. On a day when nothing went wrong, that is nothing.
+
+use super::compose::{compose, resume_brief};
+use super::react::reply_with;
+use super::take_up::{TakeUp, note_briefing, take_up_locked};
+use crate::brief::{self, Purpose};
+use crate::hosts::Reply;
+use crate::load::MOST_OFFERS;
+use crate::load::{self, Board, Drift, Fit};
+use crate::model::capsule::Capsule;
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::event::{Event, Occasion, Start};
+use crate::model::id::JournalId;
+use crate::model::phrase::Phrase;
+use crate::model::session::Session;
+use crate::model::status::Trust;
+use crate::model::text::one_line;
+use crate::record::{Handover, Reach, Summons};
+use crate::system::env::Env;
+use crate::workspace::Workspace;
+use crate::{phrase, write};
+
+pub(crate) fn answer_start(workspace: &Workspace, id: &JournalId, start: Start) -> Result<Reply> {
+    let (_lock, board) = write::load_to_answer(workspace, Reach::OpenTurns)?;
+    write::note_failed_attempts(workspace, &board)?;
+    let own = board.own_or_briefed_task(id).filter(|capsule| !capsule.state().is_closed());
+    match (start, own) {
+        (Start::Compact, Some(capsule)) => {
+            let brief = compose(
+                workspace,
+                &board,
+                capsule,
+                &load::ground(workspace, &board, capsule),
+                Purpose::Compacted,
+            );
+            note_briefing(workspace, &board, capsule, Occasion::Reminder, None)?;
+            let notice = phrase!(
+                "gave the agent the brief of task {} after compaction",
+                "entregou ao agente o resumo da tarefa {} após a compactação",
+                capsule.id()
+            );
+            Ok(reply_with(&workspace.env, Some(brief), &notice))
+        }
+        (Start::Resume, Some(capsule)) => {
+            let Some(text) = brief::drift_alone(
+                capsule,
+                &load::ground(workspace, &board, capsule),
+                &workspace.command(),
+            ) else {
+                return Ok(Reply::default());
+            };
+            let notice = phrase!(
+                "told the agent what changed since this conversation last ran",
+                "informou ao agente o que mudou desde a última vez desta conversa"
+            );
+            Ok(reply_with(&workspace.env, Some(text), &notice))
+        }
+        (Start::Compact | Start::Resume | Start::Fork, _) => Ok(Reply::default()),
+        (Start::Clear, _) => after_clear(workspace, &board, id),
+        (Start::Fresh, _) => make_offer(workspace, &board, id),
+    }
+}
+
+fn after_clear(workspace: &Workspace, board: &Board, id: &JournalId) -> Result<Reply> {
+    let before = board.predecessor(id);
+    let cleared_task = before.and_then(|(id, _)| board.own_or_briefed_task(id));
+    // Where the start is answered with the first prompt, that prompt says if a plan was accepted.
+    let is_prompted = board.session(id).is_some_and(|it| it.turn_info.began > 0);
+    let plan = before.and_then(|(_, it)| it.proposed_plan.clone()).filter(|_| !is_prompted);
+    let accepted = board.task_of(id).filter(|it| it.task.plan.is_some());
+    if let Some(capsule) = cleared_task.filter(|_| plan.is_some()).or(accepted) {
+        note_briefing(workspace, board, capsule, Occasion::Plan, None)?;
+        let accepted = plan.map(|plan| Event::PlanAccepted { plan });
+        workspace.unless_in_hook(workspace.store.append(id, 0, accepted))?;
+        let notice = phrase!(
+            "carried your rules and answers into the cleared context",
+            "levou suas regras e respostas para o contexto limpo"
+        );
+        let words = compose(workspace, board, capsule, &Drift::default(), Purpose::AcceptedPlan);
+        return Ok(reply_with(&workspace.env, Some(words), &notice));
+    }
+    let cleared_at = before.map(|(_, session)| session.last_at);
+    let is_saved_for_clear = |capsule: &&Capsule| {
+        let is_cleared_task = cleared_task.is_some_and(|it| it.id() == capsule.id());
+        let saved = capsule.task.saved.as_ref();
+        let saved_for_it = saved.is_some_and(|saved| {
+            is_cleared_task || !saved.by_agent && cleared_at.is_some_and(|at| saved.at > at)
+        });
+        let by_format = capsule.outline.as_ref().is_some_and(|outline| outline.loads_after_clear);
+        (saved_for_it && !capsule.moved_on_since_save() || by_format)
+            && capsule.state().is_unfinished()
+            && !load::is_foreign(&workspace.repo, capsule)
+    };
+    let Some(capsule) = load::tasks_here(&workspace.repo, board)
+        .filter(is_saved_for_clear)
+        .max_by_key(|it| it.last_at())
+    else {
+        return make_offer(workspace, board, id);
+    };
+    let brief = resume_brief(workspace, board, capsule, &load::ground(workspace, board, capsule));
+    note_briefing(workspace, board, capsule, Occasion::Unasked, None)?;
+    Ok(reply_with(&workspace.env, Some(brief), &resumed(capsule)))
+}
+
+fn make_offer(workspace: &Workspace, board: &Board, id: &JournalId) -> Result<Reply> {
+    if board.session(id).is_some_and(|session| session.seat.unattended) {
+        return Ok(Reply::default());
+    }
+    let is_due =
+        |capsule: &&Capsule| capsule.state().is_unfinished() && capsule.task.offers < MOST_OFFERS;
+    let due: Vec<_> = load::ranked(&workspace.repo, board)
+        .into_iter()
+        .filter(is_due)
+        .filter(load::lives_here(&workspace.repo))
+        .collect();
+    if due.is_empty() {
+        return Ok(Reply::default());
+    }
+    let tasks = due.iter().map(|it| it.task.id.clone()).collect();
+    workspace.unless_in_hook(workspace.store.append(id, 0, [Event::Offered { tasks }]))?;
+    Ok(offer_of(workspace, board, &due))
+}
+
+fn offer_of(workspace: &Workspace, board: &Board, capsules: &[&Capsule]) -> Reply {
+    let shown: Vec<_> =
+        capsules.iter().take(3).map(|&it| (it, load::is_foreign(&workspace.repo, it))).collect();
+    let notice = match capsules {
+        [only] => phrase!(
+            "task {0} is unfinished ({1}). To take it up: /rethread {0}",
+            "a tarefa {0} está inacabada ({1}). Para retomá-la: /rethread {0}",
+            only.id(),
+            one_line(only.objective().map_or("", |it| it), 60)
+        ),
+        _ => phrase!(
+            "{} tasks are unfinished. To pick one: /rethread",
+            "{} tarefas estão inacabadas. Para escolher uma: /rethread",
+            capsules.len()
+        ),
+    };
+    reply_with(
+        &workspace.env,
+        Some(brief::offer(&shown, capsules.len(), board.now, &workspace.command())),
+        &notice,
+    )
+}
+
+pub(crate) fn answer_summons(
+    workspace: &Workspace,
+    id: &JournalId,
+    summons: Summons,
+) -> Result<Reply> {
+    let (_lock, board) = write::load_to_answer(workspace, Reach::Everything)?;
+    let answer = match summons {
+        Summons::Launched(Handover { task, announced }) => {
+            // Whoever handed the task over has checked that it is free.
+            let Ok(capsule) = load::task_named(workspace, &board, task.as_str()) else {
+                return Ok(Reply::default());
+            };
+            let compose = || {
+                resume_brief(
+                    workspace,
+                    &board,
+                    &capsule,
+                    &load::ground(workspace, &board, &capsule),
+                )
+            };
+            // Handlers that each answer for themselves must all give parts of the same text.
+            let take =
+                |name| workspace.store.take_brief(name).filter(|_| !workspace.store.is_in_memory());
+            let kept = announced.as_deref().map(take);
+            let brief = kept.map(|kept| kept.unwrap_or_else(compose));
+            write::note_failed_attempts(workspace, &board)?;
+            note_briefing(workspace, &board, &capsule, Occasion::Asked, None)?;
+            return Ok(reply_with(&workspace.env, brief, &resumed(&capsule)));
+        }
+        Summons::CarryOn if board.session(id).is_some_and(Session::has_context) => {
+            return Ok(Reply::default());
+        }
+        Summons::CarryOn => answer_fit(workspace, &board, &TakeUp::default(), Occasion::CarryOn),
+        Summons::Command { arguments } => {
+            let (flags, names): (Vec<_>, Vec<_>) =
+                arguments.split_whitespace().partition(|it| it.starts_with("--"));
+            let request = TakeUp { take_over: flags.contains(&"--take-over"), ack: None };
+            match names.first() {
+                Some(name) => load::task_named(workspace, &board, name)
+                    .and_then(|it| give_brief(workspace, &board, &it, &request, Occasion::Asked)),
+                None => answer_fit(workspace, &board, &request, Occasion::Asked),
+            }
+        }
+    };
+    answer.or_else(|error| explain(&workspace.env, error))
+}
+
+fn answer_fit(
+    workspace: &Workspace,
+    board: &Board,
+    request: &TakeUp,
+    occasion: Occasion,
+) -> Result<Reply> {
+    let asked = occasion == Occasion::Asked;
+    let choose = |capsules: &[&Capsule]| {
+        let notice =
+            phrase!("the agent will ask you how to go on", "o agente vai perguntar como seguir");
+        Ok(reply_with(
+            &workspace.env,
+            Some(brief::choices(capsules, board.now, &workspace.command())),
+            &notice,
+        ))
+    };
+    match load::best_fit(&workspace.repo, board) {
+        Fit::One(capsule) if !asked && load::is_foreign(&workspace.repo, capsule) => {
+            Ok(offer_of(workspace, board, &[capsule]))
+        }
+        Fit::One(capsule) if asked && is_doubtful(board, capsule) => choose(&[capsule]),
+        Fit::One(capsule) => give_brief(workspace, board, capsule, request, occasion),
+        Fit::Several(capsules) => choose(&capsules),
+        Fit::None if asked => Err(board.nothing_to_resume()),
+        Fit::None => Ok(Reply::default()),
+    }
+}
+
+fn give_brief(
+    workspace: &Workspace,
+    board: &Board,
+    capsule: &Capsule,
+    request: &TakeUp,
+    occasion: Occasion,
+) -> Result<Reply> {
+    let taken = take_up_locked(workspace, board, capsule, request, occasion)?;
+    let changes = taken.drift.count();
+    let notice = resumed(capsule).then(&phrase!(
+        "Loaded, validated, and checked against the tree: {changes} change(s) since.",
+        "Carregada, validada e conferida com a árvore: {changes} mudança(s) desde então."
+    ));
+    Ok(reply_with(&workspace.env, Some(taken.brief), &notice))
+}
+
+/// What keeps a resume from happening is the user's business, not a fault of ours.
+fn explain(env: &Env, error: Error) -> Result<Reply> {
+    match error.kind {
+        ErrorKind::Io { .. } | ErrorKind::Git => Err(error),
+        _ => Ok(reply_with(
+            env,
+            Some(brief::not_resumed(&error.in_full().english)),
+            &error.in_full(),
+        )),
+    }
+}
+
+/// A stub or a missing date is no reason to stop and ask; a broken hash or a damaged file is.
+fn is_doubtful(board: &Board, capsule: &Capsule) -> bool {
+    let is_damaged = |file: &String| board.problems.iter().any(|problem| problem.path == *file);
+    capsule.trust() == Trust::Drifted
+        || capsule.outline.as_ref().is_some_and(|it| is_damaged(&it.state_file))
+}
+
+fn resumed(capsule: &Capsule) -> Phrase {
+    let objective = one_line(capsule.objective().map_or("", |it| it), 60);
+    phrase!("resuming task {} ({objective}).", "retomando a tarefa {} ({objective}).", capsule.id())
+}

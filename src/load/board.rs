@@ -1,0 +1,169 @@
+//! Loading: journals, transcripts, live processes and formats become capsules.
+
+use crate::record::{Reach, transcript_of};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::caller::find_caller;
+use super::formats::add_formats;
+use crate::hosts::{self};
+use crate::model::capsule::Capsule;
+use crate::model::error::Result;
+use crate::model::event::{Event, Record, Witness};
+use crate::model::fold::Ledger;
+use crate::model::id::JournalId;
+use crate::model::session::Session;
+use crate::model::status::Problem;
+use crate::model::task::Task;
+use crate::model::time::Time;
+use crate::store::{FORMAT, Replay};
+use crate::system::env::Env;
+use crate::system::process::{self, Census, Liveness};
+use crate::system::{self};
+use crate::workspace::{Asker, Workspace};
+use crate::{phrase, record};
+
+/// How long a hook's failure stays in reports.
+const FAULT_SHOWN_FOR: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// Every task of a project, as of one moment. Loading changes nothing outside the store.
+#[derive(Debug)]
+pub struct Board {
+    pub capsules: Vec<Capsule>,
+    pub problems: Vec<Problem>,
+    pub now: Time,
+    /// Its tasks have moved to `capsules`.
+    pub(crate) ledger: Ledger,
+    /// The session that is asking, if one is.
+    pub caller: Option<JournalId>,
+    /// Sessions that were found dead in a turn, which the record does not say yet.
+    pub(crate) lost: Vec<JournalId>,
+    /// Sessions in a turn whose process is known neither to be alive nor to be gone.
+    pub(crate) unseen: Vec<JournalId>,
+    /// The folder that holds the formats' state.
+    pub(crate) site: PathBuf,
+}
+
+pub fn board(workspace: &Workspace, reach: Reach) -> Result<Board> {
+    let mut problems = Vec::new();
+    let replay = record::read_transcripts(workspace, reach, &mut problems)?;
+    problems.extend(store_problems(workspace, &replay));
+    let damage: Vec<_> = replay.damage().map(|(id, damage)| (id.clone(), damage.lines)).collect();
+    let (mut ledger, now) = (replay.ledger, system::now());
+    let (caller, live) = (find_caller(workspace, &ledger), Census::default());
+    let (mut lost, mut unseen, mut stopped) = (Vec::new(), Vec::new(), Vec::new());
+    let is_busy = |(id, it): &(&JournalId, &Session)| it.is_busy() && caller.as_ref() != Some(id);
+    for (id, session) in ledger.each_session().filter(is_busy) {
+        let liveness = liveness_in(&workspace.env, &live, id, session);
+        match liveness {
+            Liveness::Alive => continue,
+            Liveness::Gone => lost.push(id.clone()),
+            Liveness::Unknown | Liveness::Likely => unseen.push(id.clone()),
+        }
+        stopped.extend((liveness != Liveness::Likely).then(|| id.clone()));
+    }
+    for id in &stopped {
+        let seq = ledger.session(id).map_or(0, |session| session.last_seq) + 1;
+        ledger.apply(id, &Record { seq, at: now, v: FORMAT, event: Event::Lost });
+    }
+    if let Some((erased, _)) = workspace.store.pending_erasing() {
+        ledger.tasks.retain(|id, _| !erased.contains(id));
+    }
+    let tasks = std::mem::take(&mut ledger.tasks).into_values();
+    let capsule = |mut task: Box<Task>| {
+        task.claim.take_if(|launcher| {
+            let is_own = workspace.asker == Asker::Supervisor && launcher.pid == std::process::id();
+            is_own || process::liveness(launcher) != Liveness::Alive
+        });
+        let skipped_in = |journal: &JournalId| {
+            let lines = damage.iter().find(|(id, _)| id == journal).map_or(0, |(_, lines)| *lines);
+            // A live host may be in the middle of writing its last line.
+            let unread = |session: &Session| {
+                let is_torn = session.cursor.unfinished > 0
+                    && liveness_in(&workspace.env, &live, journal, session) == Liveness::Gone;
+                session.cursor.skipped + u32::from(is_torn)
+            };
+            lines + ledger.session(journal).map_or(0, unread)
+        };
+        let skipped = task.stints.iter().map(|stint| skipped_in(&stint.journal)).sum();
+        let last = task.worker().or(task.owner()).filter(|stint| stint.left.is_none());
+        let is_unseen = task.claim.is_none() && last.is_some_and(|it| unseen.contains(&it.journal));
+        Capsule { skipped, is_unseen, ..Capsule::new(task) }
+    };
+    let capsules = tasks.map(capsule).collect();
+    let mut board = Board {
+        capsules,
+        problems,
+        now,
+        ledger,
+        caller,
+        lost,
+        unseen,
+        site: workspace.repo.root.clone(),
+    };
+    add_formats(workspace, &mut board);
+    Ok(board)
+}
+
+pub fn liveness(env: &Env, id: &JournalId, session: &Session) -> Liveness {
+    liveness_in(env, &Census::default(), id, session)
+}
+
+/// As [`liveness`], for one session of many.
+pub(crate) fn liveness_in(env: &Env, live: &Census, id: &JournalId, session: &Session) -> Liveness {
+    let by_host = || {
+        let (host, transcript) = (hosts::named(id.host())?, transcript_of(id, session)?);
+        let owner = host.owner(&transcript, session.last_at, live, env)?;
+        Some(if host.shows_owner() { process::liveness(&owner) } else { Liveness::Likely })
+    };
+    let is_open = hosts::named(id.host()).and_then(|it| it.is_open(&transcript_of(id, session)?));
+    match (session.seat.process.as_ref().map(process::liveness), is_open) {
+        _ if session.seat.witness == Witness::Sync => Liveness::Gone,
+        (Some(Liveness::Gone), _) | (_, Some(false)) => Liveness::Gone,
+        (_, Some(true)) => Liveness::Alive,
+        (Some(liveness), None) => liveness,
+        (None, None) => by_host().unwrap_or(Liveness::Gone),
+    }
+}
+
+fn store_problems(workspace: &Workspace, replay: &Replay) -> Vec<Problem> {
+    let damaged = replay.damage().map(|(id, damage)| {
+        let (count, line) = (damage.lines, damage.first_line);
+        let message = phrase!(
+            "line {line} cannot be parsed; {count} damaged line(s) were passed over",
+            "não foi possível ler a linha {line}; {count} linha(s) danificada(s) foram ignoradas"
+        );
+        let unreadable = !replay.ledger.sessions.contains_key(id);
+        Problem { unreadable, ..workspace.problem(workspace.store.journal_path(id), message) }
+    });
+    let recent =
+        workspace.store.faults().pop().filter(|it| system::now().since(it.at) < FAULT_SHOWN_FOR);
+    let fault = recent.map(|fault| {
+        let message =
+            phrase!("a hook failed at {}: {}", "um hook falhou em {}: {}", fault.at, fault.message);
+        workspace.problem(workspace.store.fault_log(), message)
+    });
+    let journals = replay.denied.iter().map(|id| workspace.store.journal_path(id));
+    let denied = journals.chain(workspace.store.denied_files(false)).map(|it| workspace.denial(it));
+    damaged.chain(denied).chain(fault).collect()
+}
+
+impl Board {
+    pub fn session(&self, id: &JournalId) -> Option<&Session> {
+        self.ledger.session(id)
+    }
+
+    /// The capsule of the task that the session `id` is on.
+    pub fn task_of(&self, id: &JournalId) -> Option<&Capsule> {
+        let task = self.session(id)?.task.as_ref()?;
+        self.capsules.iter().find(|capsule| capsule.task.id == *task)
+    }
+
+    /// This machine's sessions whose current segment is on `task`.
+    pub(crate) fn sessions_on<'a>(&self, task: &'a Task) -> Vec<&'a JournalId> {
+        let is_bound =
+            |id: &&JournalId| self.session(id).is_some_and(|it| it.task.as_ref() == Some(&task.id));
+        let journals = task.stints.iter().map(|stint| &stint.journal);
+        journals.filter(|id| !id.has_arrived()).filter(is_bound).collect()
+    }
+}

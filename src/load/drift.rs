@@ -1,0 +1,378 @@
+//! Re-grounding: how the live project differs from the world that a capsule knew.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::board::Board;
+use crate::git::{Commit, Dirty, Divergence, Operation, Repo, TreeStatus};
+use crate::model::capsule::Capsule;
+use crate::model::event::Witness;
+use crate::model::file_history::{FileRecord, Ownership};
+use crate::model::id::TaskId;
+use crate::model::task::Task;
+use crate::model::text::Text;
+use crate::model::time::Time;
+use crate::model::version::{Head, Version};
+use crate::record;
+use crate::store::Copying;
+use crate::system::files::Stamp;
+use crate::workspace::Workspace;
+
+/// A transcript dates a write only roughly.
+const TRANSCRIPT_SLACK: Duration = Duration::from_secs(2);
+/// Changed lines are counted in so many of a task's files, and in a new one up to this size.
+const COUNTED_FILES: usize = 60;
+const COUNTED_BYTES: u64 = 1024 * 1024;
+
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Drift {
+    pub head: HeadMove,
+    /// Where HEAD stood, if that was recorded, and where it stands.
+    pub was: Option<Head>,
+    pub now: Head,
+    pub commits: Divergence,
+    pub operation: Option<Operation>,
+    /// The task's worktree has been removed, so this is of another.
+    pub worktree_gone: bool,
+    pub files: Vec<TaskFile>,
+    /// Files outside the task that have changed in the tree.
+    pub other_files: Vec<String>,
+    pub artifacts: Vec<(String, ArtifactState)>,
+    /// Tasks that changed the same files later.
+    pub later_tasks: Vec<(TaskId, Vec<String>)>,
+    /// The task's own commits.
+    pub own_commits: Vec<Commit>,
+    /// The ids of those that no remote's branch holds. None if git cannot tell.
+    pub unpushed: Option<Vec<String>>,
+    pub upstream: Option<Upstream>,
+    /// The uncommitted files that the task is not known to have changed.
+    pub other_uncommitted: Vec<String>,
+    /// There is no snapshot to compare with, so times and recorded contents had to do.
+    pub estimated: bool,
+    /// A command of the task may have changed files after its last check.
+    #[serde(skip)]
+    changed_unchecked: bool,
+    /// Why the tree could not be examined.
+    pub failure: Option<Text>,
+}
+
+/// The branch that the present one follows, as this clone last saw it.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Upstream {
+    pub name: Text,
+    /// How many commits are only here, and only there.
+    pub ahead: usize,
+    pub behind: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum HeadMove {
+    #[default]
+    Same,
+    Ahead,
+    Behind,
+    Diverged,
+    Missing,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct TaskFile {
+    pub path: String,
+    pub ownership: Ownership,
+    pub state: FileState,
+    pub uncommitted: bool,
+    /// No commit has it.
+    pub is_new: bool,
+    /// The lines added and removed since HEAD, for the text files that were changed last.
+    pub lines: Option<(usize, usize)>,
+    #[serde(skip)]
+    pub(crate) live: Version,
+    #[serde(skip)]
+    pub(crate) record: FileRecord,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FileState {
+    AsLeft,
+    /// The task itself removed it.
+    Removed,
+    Changed,
+    Deleted,
+    /// It was written on another machine, and is not here.
+    NotHere,
+    /// It is again as it was before the task.
+    Reverted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ArtifactState {
+    Missing,
+    Present,
+    Changed,
+}
+
+impl FileState {
+    pub fn is_drift(self) -> bool {
+        !matches!(self, Self::AsLeft | Self::Removed)
+    }
+}
+
+impl Drift {
+    pub fn switched_branch(&self) -> bool {
+        self.was
+            .as_ref()
+            .is_some_and(|was| was.branch != self.now.branch && *was != Head::default())
+    }
+
+    /// Whether files may differ from what the task's checks saw.
+    pub fn touches_files(&self) -> bool {
+        self.head != HeadMove::Same
+            || self.changed_unchecked
+            || !self.other_files.is_empty()
+            || self.files.iter().any(|it| it.state.is_drift())
+    }
+
+    /// How many things have changed.
+    pub fn count(&self) -> usize {
+        let flags = [
+            self.head == HeadMove::Missing,
+            self.switched_branch(),
+            self.operation.is_some(),
+            self.worktree_gone,
+        ];
+        self.commits.gained.len()
+            + self.commits.lost.len()
+            + self.files.iter().filter(|file| file.state.is_drift()).count()
+            + self.other_files.len()
+            + flags.into_iter().filter(|flag| *flag).count()
+    }
+}
+
+/// Never fails: a brief without drift is still worth having, and says that it has none.
+pub fn ground(workspace: &Workspace, board: &Board, capsule: &Capsule) -> Drift {
+    let repo = workspace.tree_of(&capsule.task);
+    let mut task = capsule.task.clone();
+    let mut drift = Drift {
+        was: task.head.clone().or_else(|| {
+            Some(Head { commit: None, branch: Some(task.branch.as_ref()?.to_string()) })
+        }),
+        operation: repo.operation_under_way(),
+        worktree_gone: repo.worktree() != task.worktree,
+        estimated: task.witness == Witness::Transcript,
+        ..Drift::default()
+    };
+    let mut latest: Vec<_> = capsule.task.files.iter().collect();
+    latest.sort_by_key(|(_, file)| Reverse(file.seq));
+    let latest: Vec<_> = latest.iter().take(COUNTED_FILES).map(|it| it.0.as_str()).collect();
+    // On a large tree the status takes longest, so history is read beside it.
+    let (status, history, mut lines) = std::thread::scope(|scope| {
+        let status = scope.spawn(|| repo.status());
+        let history = repo.quick_head().map(|head| History::read(&repo, capsule, &head));
+        let lines = repo.lines_changed(&latest);
+        (status.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), history, lines)
+    });
+    let surveyed = status.and_then(|status| {
+        Ok((record::compare_tree(&workspace.store, &repo, &task, &status, Copying::No)?, status))
+    });
+    let (survey, status) = match surveyed {
+        Ok((survey, status)) => (Some(survey), status),
+        Err(error) => {
+            drift.failure = Some(Text::short(&error.to_string()));
+            (
+                None,
+                TreeStatus { head: task.head.clone().unwrap_or_default(), ..TreeStatus::default() },
+            )
+        }
+    };
+    let history = history.unwrap_or_else(|| History::read(&repo, capsule, &status.head));
+    (drift.head, drift.commits, drift.own_commits) = (history.head, history.commits, history.own);
+    (drift.now, drift.unpushed) = (status.head.clone(), history.unpushed);
+    drift.upstream = status.upstream.as_ref().and_then(|(name, differs)| {
+        let (ahead, behind) = if *differs { repo.ahead_and_behind()? } else { (0, 0) };
+        Some(Upstream { name: Text::short(name), ahead, behind })
+    });
+
+    let mut changes = survey.as_ref().map(|survey| survey.changes.clone()).unwrap_or_default();
+    let changed: BTreeSet<_> =
+        changes.iter().map(|change| change.path.clone()).chain(history.paths).collect();
+    let neighbours: Vec<_> = board
+        .capsules
+        .iter()
+        .filter(|it| it.task.id != task.id && it.task.worktree == task.worktree)
+        .collect();
+    let all_changed: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
+    changes.retain(|change| !neighbours.iter().any(|other| other.task.wrote(change)));
+    task.absorb(&changes, task.last_seq);
+    let checked_at = task.checks.iter().map(|run| run.at).max();
+    let mut by_commands = task.files.values().filter(|it| it.ownership == Ownership::Uncertain);
+    drift.changed_unchecked = by_commands.any(|it| checked_at.is_some_and(|at| it.at > at));
+    let is_state =
+        |path: &String| capsule.outline.as_ref().is_some_and(|it| it.state_file == *path);
+    drift.other_files = all_changed
+        .into_iter()
+        .filter(|path| !task.files.contains_key(path) && !is_state(path))
+        .collect();
+
+    for (path, record) in &task.files {
+        let listed = survey.as_ref().and_then(|survey| survey.manifest.listed(path)).cloned();
+        let live = listed
+            .or_else(|| workspace.store.capture(&repo.root, path, Copying::No).ok())
+            .unwrap_or_default();
+        if let Some(state) = file_state(&repo, &task, path, record, &live) {
+            let dirty = status.dirty.get(path);
+            let is_new = dirty == Some(&Dirty::New) && repo.has_git();
+            let is_counted = is_new && latest.contains(&path.as_str());
+            let whole = || is_counted.then(|| count_lines(&repo, path)).flatten();
+            drift.files.push(TaskFile {
+                path: path.clone(),
+                is_new,
+                lines: lines.remove(path).or_else(|| Some((whole()?, 0))),
+                ownership: record.ownership,
+                state,
+                uncommitted: dirty.is_some(),
+                live,
+                record: record.clone(),
+            });
+        }
+    }
+    for path in capsule.artifacts() {
+        let by_task =
+            drift.files.iter().find(|file| file.path == path).map(|file| file.state.is_drift());
+        let since_filed = task.manifest.is_none()
+            && status.dirty.contains_key(path)
+            && repo.has_git()
+            && capsule.last_at().is_some_and(|at| modified(&repo, path) > Some(at));
+        let state = match by_task.unwrap_or(changed.contains(path) || since_filed) {
+            _ if Stamp::of(&repo.root.join(path)).is_none() => ArtifactState::Missing,
+            true => ArtifactState::Changed,
+            false => ArtifactState::Present,
+        };
+        drift.artifacts.push((path.to_owned(), state));
+    }
+    if repo.has_git() {
+        let is_other = |path: &String| !task.files.contains_key(path) && !is_state(path);
+        drift.other_uncommitted = status.dirty.into_keys().filter(is_other).collect();
+    }
+    drift.later_tasks = later_tasks(&task, &neighbours);
+    drift
+}
+
+/// Those of `others` that changed some of `task`'s files after it did, each with the files.
+fn later_tasks(task: &Task, others: &[&Capsule]) -> Vec<(TaskId, Vec<String>)> {
+    let overlap = |other: &&Capsule| {
+        let is_later = |(path, ours): &(&String, &FileRecord)| {
+            other.task.files.get(*path).is_some_and(|it| it.seq > ours.seq)
+        };
+        let paths =
+            Vec::from_iter(task.files.iter().filter(is_later).map(|(path, _)| path.clone()));
+        (!paths.is_empty()).then(|| (other.id().clone(), paths))
+    };
+    others
+        .iter()
+        .filter(|other| other.task.last_edit > task.last_edit)
+        .filter_map(overlap)
+        .collect()
+}
+
+#[derive(Default)]
+struct History {
+    head: HeadMove,
+    commits: Divergence,
+    /// The files that those commits change.
+    paths: Vec<String>,
+    own: Vec<Commit>,
+    unpushed: Option<Vec<String>>,
+}
+
+impl History {
+    fn read(repo: &Repo, capsule: &Capsule, now: &Head) -> Self {
+        let task = &capsule.task;
+        let mut own = repo.commits(&task.commits[task.commits.len().saturating_sub(10)..]);
+        // No hook saw HEAD move in a session that only a transcript tells of.
+        if task.head.is_none() {
+            own = repo.commits_during(&task.commit_times);
+        }
+        let ours = Self { unpushed: repo.unpushed(&own), own, ..Self::default() };
+        let (commits, paths) = match task.head.as_ref().map(|head| head.commit.as_deref()) {
+            Some(was) if was == now.commit.as_deref() => return ours,
+            Some(Some(was)) => match repo.divergence(was) {
+                Some(commits) if capsule.artifacts().is_empty() => (commits, Vec::new()),
+                Some(commits) => (commits, repo.changed_since(was)),
+                None => return Self { head: HeadMove::Missing, ..ours },
+            },
+            Some(None) => (repo.commits_since(None), Vec::new()),
+            None if now.commit.is_some() && capsule.last_at().is_some() => {
+                // Git dates commits to the second, so one from that same second may be older.
+                let after = capsule.last_at().map(|at| Time(at.0 + 1_000_000));
+                (repo.commits_since(after), Vec::new())
+            }
+            None => return ours,
+        };
+        let head = match (commits.gained.is_empty(), commits.lost.is_empty()) {
+            (true, true) => HeadMove::Same,
+            (false, true) => HeadMove::Ahead,
+            (true, false) => HeadMove::Behind,
+            (false, false) => HeadMove::Diverged,
+        };
+        Self { head, commits, paths, ..ours }
+    }
+}
+
+/// None for a file on which the task has left no mark.
+fn file_state(
+    repo: &Repo,
+    task: &Task,
+    path: &str,
+    record: &FileRecord,
+    live: &Version,
+) -> Option<FileState> {
+    let origin = record.revisions.first().map_or(&Version::Unknown, |revision| &revision.before);
+    let is_unknown = record.current == Version::Unknown;
+    let by_time = is_unknown || task.witness == Witness::Transcript;
+    let untouched_since =
+        || modified(repo, path).is_some_and(|at| at.since(task.last_at) < TRANSCRIPT_SLACK);
+    Some(match () {
+        () if live.same_content(origin) && (is_unknown || record.current.same_content(origin)) => {
+            return None;
+        }
+        () if *live == Version::Absent && record.current == Version::Absent => FileState::Removed,
+        () if *live == Version::Absent
+            && is_unknown
+            && record.ownership == Ownership::Uncertain =>
+        {
+            return None;
+        }
+        () if *live == Version::Absent
+            && record.writer.as_ref().is_some_and(|it| it.has_arrived()) =>
+        {
+            FileState::NotHere
+        }
+        () if *live == Version::Absent => FileState::Deleted,
+        () if live.same_content(&record.current) || by_time && untouched_since() => {
+            FileState::AsLeft
+        }
+        () if live.same_content(origin) => FileState::Reverted,
+        () => FileState::Changed,
+    })
+}
+
+fn modified(repo: &Repo, path: &str) -> Option<Time> {
+    std::fs::symlink_metadata(repo.root.join(path))
+        .and_then(|it| it.modified())
+        .ok()
+        .map(Time::from)
+}
+
+/// None for anything but a text file of modest size.
+fn count_lines(repo: &Repo, path: &str) -> Option<usize> {
+    let path = repo.root.join(path);
+    path.symlink_metadata().ok().filter(|it| it.is_file() && it.len() <= COUNTED_BYTES)?;
+    Some(std::fs::read_to_string(path).ok()?.lines().count())
+}

@@ -1,0 +1,121 @@
+//! Formats' tasks on the board, and keeping their files in step with the record.
+
+use std::path::Path;
+
+use super::board::Board;
+use crate::formats::{FORMATS, Site};
+use crate::git::Repo;
+use crate::model::capsule::Capsule;
+use crate::model::event::Witness;
+use crate::model::outline::Outline;
+use crate::model::status::State;
+use crate::model::task::Task;
+use crate::model::time::Time;
+use crate::system::files::Stamp;
+use crate::workspace::Workspace;
+
+pub(crate) fn site_of<'a>(workspace: &'a Workspace, board: &'a Board) -> Site<'a> {
+    Site { root: &board.site, env: &workspace.env, now: board.now }
+}
+
+/// The folders that may hold a format's state, from where we were asked up to the root.
+pub(crate) fn sites(workspace: &Workspace, now: Time) -> impl Iterator<Item = Site<'_>> {
+    let roots = workspace.start.ancestors().take_while(|it| it.starts_with(&workspace.repo.root));
+    roots.map(move |root| Site { root, env: &workspace.env, now })
+}
+
+/// Reads the nearest folder that has any format's state.
+pub(crate) fn add_formats(workspace: &Workspace, board: &mut Board) {
+    for site in sites(workspace, board.now) {
+        let readings: Vec<_> = FORMATS.iter().map(|format| format.read(&site)).collect();
+        if readings.iter().all(|it| it.tasks.is_empty() && it.problems.is_empty()) {
+            continue;
+        }
+        board.site = site.root.to_owned();
+        for reading in readings {
+            for mut problem in reading.problems {
+                problem.path = rebase(&workspace.repo, board, &problem.path);
+                board.problems.push(problem);
+            }
+            reading
+                .tasks
+                .into_iter()
+                .for_each(|outline| attach_outline(&workspace.repo, board, outline));
+        }
+        break;
+    }
+    // A task that its format no longer lists may have been finished there.
+    for index in 0..board.capsules.len() {
+        let capsule = &board.capsules[index];
+        let name = capsule.task.linked.as_ref().unwrap_or(&capsule.task.id);
+        if capsule.outline.is_none() && capsule.task.closing.is_none() && capsule.task.is_filed() {
+            let outline =
+                find_outline(workspace, board, name.as_str()).filter(|found| found.id == *name);
+            board.capsules[index].outline = outline.map(Box::new);
+        }
+    }
+}
+
+pub(crate) fn find_outline(workspace: &Workspace, board: &Board, name: &str) -> Option<Outline> {
+    let outline =
+        FORMATS.iter().find_map(|format| format.find(&site_of(workspace, board), name))?;
+    Some(rebased(&workspace.repo, board, outline))
+}
+
+/// Gives `outline` to the recorded task that is the same work, or else a capsule of its own.
+/// Formats' tasks end up last on the board, in the formats' own order.
+fn attach_outline(repo: &Repo, board: &mut Board, outline: Outline) {
+    let outline = rebased(repo, board, outline);
+    let worktree = repo.worktree();
+    let filed_at = Stamp::of(&repo.root.join(&outline.state_file)).map(|it| it.changed);
+    let is_it = |task: &Task| task.id == outline.id || task.linked.as_ref() == Some(&outline.id);
+    // Hooks join a session to the task as it writes. A transcript is matched only now.
+    let wrote_an_output = |capsule: &Capsule| {
+        let (task, state) = (&capsule.task, capsule.state());
+        let is_free = task.witness == Witness::Transcript && !task.is_filed() && !state.is_closed();
+        let mut outputs = outline.artifacts.iter().filter_map(|path| task.files.get(path));
+        // Work that ended well before the state was filed belongs to an earlier task of the plan.
+        is_free
+            && task.worktree == worktree
+            && outputs.any(|it| state != State::Idle || Some(it.at) > filed_at)
+    };
+    let is_untouched = |task: &Task| task.stints.is_empty() && task.saved.is_none();
+    let matching = board.capsules.iter().enumerate().filter(|(_, capsule)| {
+        capsule.outline.is_none() && (is_it(&capsule.task) || wrote_an_output(capsule))
+    });
+    let best = matching.max_by_key(|(_, Capsule { task, .. })| {
+        (!is_untouched(task), is_it(task), task.closing.is_none(), task.last_seq)
+    });
+    let recorded = best.map(|(index, _)| index).map(|index| board.capsules.remove(index));
+    board.capsules.retain(|it| !(it.task.id == outline.id && is_untouched(&it.task)));
+    board.capsules.push(match recorded {
+        Some(capsule) => Capsule { outline: Some(outline.into()), ..capsule },
+        None => capsule_of(repo, outline),
+    });
+}
+
+pub(crate) fn capsule_of(repo: &Repo, outline: Outline) -> Capsule {
+    let task = Task { worktree: repo.worktree(), ..Task::new(outline.id.clone()) };
+    Capsule { outline: Some(outline.into()), ..Capsule::new(task) }
+}
+
+/// Makes the paths that meet the journal's relative to the worktree, as those are.
+fn rebased(repo: &Repo, board: &Board, mut outline: Outline) -> Outline {
+    for path in outline.artifacts.iter_mut().chain([&mut outline.state_file]) {
+        *path = rebase(repo, board, path);
+    }
+    outline
+}
+
+fn rebase(repo: &Repo, board: &Board, path: &str) -> String {
+    let folder = board.site.strip_prefix(&repo.root).unwrap_or(Path::new(""));
+    folder.join(path).to_string_lossy().into_owned()
+}
+
+/// Whether the capsule came from elsewhere, and nobody here has taken it up.
+pub fn is_foreign(repo: &Repo, capsule: &Capsule) -> bool {
+    let task = &capsule.task;
+    let untouched = task.stints.is_empty() && task.saved.is_none();
+    let arrived = |outline: &Outline| untouched && repo.arrived_by_git(&outline.state_file);
+    task.witness == Witness::Sync || capsule.outline.as_deref().is_some_and(arrived)
+}

@@ -1,0 +1,25 @@
+//! Journals and state files become ranked capsules, and their drift. No working file changes here.
+
+mod board;
+mod caller;
+mod diff;
+mod drift;
+mod formats;
+mod origin;
+mod refusals;
+mod scope;
+mod select;
+
+pub use board::Board;
+pub(crate) use board::{board, liveness_in};
+pub(crate) use diff::unified;
+pub use diff::{FileDiff, diff};
+pub use drift::{ArtifactState, Drift, FileState, HeadMove, TaskFile, Upstream, ground};
+pub(crate) use formats::{is_foreign, site_of, sites};
+pub(crate) use origin::{Span, origin_of};
+pub(crate) use refusals::{
+    already_done, refuse_if_filed_as_done, refuse_if_not_free, refuse_if_running,
+};
+pub use scope::{Scope, in_scope};
+pub use select::{Fit, best_fit, select, task_named};
+pub(crate) use select::{MOST_OFFERS, ambiguous, lives_here, ranked, tasks_here};

@@ -1,0 +1,94 @@
+//! What one hook of a session leaves for the next, so that none has to read the history.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+
+use borsh::{BorshDeserialize, BorshSerialize};
+
+use super::translate::Awaited;
+use crate::model::error::Result;
+use crate::model::event::{Seat, Start};
+use crate::model::id::{JournalId, TaskId};
+use crate::model::time::Time;
+use crate::model::version::Head;
+use crate::store::{Journal, Store};
+use crate::system::files::Stamp;
+
+#[derive(Default, BorshSerialize, BorshDeserialize)]
+pub(crate) struct Memo {
+    pub seat: Option<Seat>,
+    pub head: Option<Head>,
+    /// The last payload and when it came, and the last few of tool calls.
+    pub last_payload: (u64, Time),
+    /// A bit for each of the handlers that have been given the last payload.
+    pub handlers: u32,
+    pub tool_payloads: Recent<16>,
+    pub awaited: Vec<Awaited>,
+    /// Versions of files that the session has read, or that the guard has let pass.
+    pub seen: Recent<128>,
+    /// Versions of files that the session has itself written in this turn.
+    pub written: Recent<32>,
+    /// The session has been asked something, so "continue" is no longer about earlier work.
+    pub has_request: bool,
+    /// The keys of the prompts that the agent has scheduled to itself.
+    pub scheduled: Recent<64>,
+    /// A start whose context the host would have dropped.
+    pub deferred_start: Option<Start>,
+    /// The last compaction that a hook found after the fact.
+    pub compaction: u64,
+    /// A brief is waiting for its first step.
+    pub proving: bool,
+    /// Another session has taken this task up.
+    pub displaced_from: Option<TaskId>,
+    /// What a supervisor wants the agent told after its next call.
+    pub save_request: Option<String>,
+    /// The result of a call had room for only the first part of a brief.
+    pub is_owed_rest: bool,
+}
+
+/// The last `N` of some fingerprints. One that has dropped out only costs the slower way.
+#[derive(Default, BorshSerialize, BorshDeserialize)]
+pub(crate) struct Recent<const N: usize>(Vec<u64>);
+
+impl<const N: usize> Recent<N> {
+    pub fn holds(&self, fingerprint: u64) -> bool {
+        self.0.contains(&fingerprint)
+    }
+
+    pub fn add(&mut self, fingerprint: u64) {
+        if !self.holds(fingerprint) {
+            self.0.drain(..self.0.len().saturating_sub(N - 1));
+            self.0.push(fingerprint);
+        }
+    }
+}
+
+pub(crate) fn fingerprint(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Names the version that `path` has now, without reading it.
+pub(crate) fn sighting(root: &Path, path: &str) -> u64 {
+    fingerprint((path, Stamp::of(&root.join(path))))
+}
+
+/// Where the session's last hook ran.
+pub(crate) fn seat_of(store: &Store, id: &JournalId) -> Result<Option<Seat>> {
+    Ok(borsh::from_slice::<Memo>(&store.journal(id)?.memo).ok().and_then(|memo| memo.seat))
+}
+
+/// Runs `change` on a session's memo and journal, under the journal's lock.
+pub(crate) fn with_memo<T>(
+    store: &Store,
+    id: &JournalId,
+    change: impl FnOnce(&mut Memo, &mut Journal) -> T,
+) -> Result<T> {
+    let mut journal = store.journal(id)?;
+    let mut memo = borsh::from_slice(&journal.memo).unwrap_or_default();
+    let value = change(&mut memo, &mut journal);
+    journal.memo = borsh::to_vec(&memo).unwrap_or_default();
+    journal.commit()?;
+    Ok(value)
+}

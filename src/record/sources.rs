@@ -1,0 +1,221 @@
+//! Which transcripts are this project's, and which of them may hold something new.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::Path;
+
+use borsh::{BorshDeserialize, BorshSerialize};
+
+use crate::git::Repo;
+use crate::hosts::{self, Atlas, HOSTS, Host, Transcript};
+use crate::model::error::Result;
+use crate::model::event::Witness;
+use crate::model::fold::Ledger;
+use crate::model::id::JournalId;
+use crate::model::session::Session;
+use crate::store::{Replay, Store};
+use crate::system::files::{Stamp, resolve};
+use crate::system::threads;
+use crate::workspace::{Asker, Workspace};
+
+const SURVEY: &str = "survey";
+/// Freeing a longer listing takes more time than starting a thread for that.
+const MANY_TRANSCRIPTS: usize = 500;
+
+pub(crate) struct Source {
+    pub host: &'static dyn Host,
+    pub id: JournalId,
+    pub transcript: Transcript,
+    pub tree: Repo,
+}
+
+/// What earlier looks at the hosts' histories have learnt.
+#[derive(Clone, Default, PartialEq, BorshSerialize, BorshDeserialize)]
+pub(crate) struct Survey {
+    /// Every folder that the project or one of its worktrees was seen in.
+    roots: Vec<String>,
+    atlas: Atlas,
+}
+
+/// The journals, and the transcripts that may know more than they do.
+pub(crate) struct Sources {
+    pub replay: Replay,
+    pub unread: Vec<Source>,
+    pub survey: Survey,
+    /// The survey has learnt something.
+    pub is_news: bool,
+}
+
+/// What the hosts' histories hold, as far as can be told without the ledger.
+struct Listing {
+    survey: Survey,
+    trees: Vec<Repo>,
+    /// Without those that are known to be other projects'.
+    transcripts: Vec<(&'static dyn Host, JournalId, Transcript)>,
+    stamps: Stamps,
+}
+
+/// The transcripts' files that have been looked at, by path.
+type Stamps = HashMap<OsString, Option<Stamp>>;
+
+impl Survey {
+    /// The folders that the project has left. One that is still there may be another project now.
+    pub fn former_roots(&self) -> Vec<&Path> {
+        self.roots.iter().map(Path::new).filter(|root| !root.exists()).collect()
+    }
+}
+
+pub(crate) fn find_sources(workspace: &Workspace, reach: Reach) -> Result<Sources> {
+    let stored =
+        || workspace.store.cached(SURVEY).and_then(|it| it.read(SURVEY)).unwrap_or_default();
+    if reach != Reach::Everything {
+        let replay = workspace.store.replay()?;
+        let unread = known_sources(workspace, &replay.ledger, reach, &Stamps::new());
+        let survey = if unread.is_empty() { Survey::default() } else { stored() };
+        return Ok(Sources { replay, unread, survey, is_news: false });
+    }
+    let earlier: Survey = stored();
+    let (replay, mut listing) =
+        workspace.store.replay_beside(|| list_transcripts(workspace, earlier.clone()));
+    let replay = replay?;
+    let mut unread = known_sources(workspace, &replay.ledger, reach, &listing.stamps);
+    let unseen = unseen_sources(&workspace.repo, &replay.ledger, &mut listing);
+    unread.retain(|known| !unseen.contains_key(&known.id));
+    unread.extend(unseen.into_values());
+    let Listing { survey, transcripts, stamps, .. } = listing;
+    if transcripts.len() > MANY_TRANSCRIPTS {
+        threads::drop_apart((transcripts, stamps));
+    }
+    Ok(Sources { replay, unread, is_news: survey != earlier, survey })
+}
+
+pub(crate) fn keep_survey(store: &Store, survey: &Survey) {
+    store.keep_cache(SURVEY, SURVEY, survey);
+}
+
+/// The sessions in `ledger` whose transcript has changed since it was read.
+fn known_sources(
+    workspace: &Workspace,
+    ledger: &Ledger,
+    reach: Reach,
+    stamps: &Stamps,
+) -> Vec<Source> {
+    let is_wanted = |id: &JournalId, session: &Session| match reach {
+        Reach::Journals => false,
+        Reach::OpenTurns => {
+            let is_caller = matches!(&workspace.asker, Asker::Session(caller) if caller == id);
+            is_caller || session.is_busy() || session.owes_transcript
+        }
+        Reach::Everything => true,
+    };
+    let source = |&(id, session): &(&JournalId, &Session)| {
+        let (host, transcript) = (hosts::named(id.host())?, transcript_of(id, session)?);
+        let listed = stamps.get(transcript.path.as_os_str()).copied();
+        let stamp = listed.unwrap_or_else(|| stamp_of(&transcript))?;
+        if !host.may_have_news(&transcript, stamp, &session.cursor, session.last_read.value) {
+            return None;
+        }
+        let tree = workspace
+            .repo
+            .sibling(&session.seat.worktree)
+            .unwrap_or_else(|| workspace.repo.clone());
+        Some(Source { host, id: id.clone(), transcript, tree })
+    };
+    let wanted: Vec<_> = ledger.each_session().filter(|(id, it)| is_wanted(id, it)).collect();
+    threads::filter_map(&wanted, source)
+}
+
+fn list_transcripts(workspace: &Workspace, mut survey: Survey) -> Listing {
+    let trees = workspace.repo.worktrees();
+    for root in trees.iter().map(|tree| tree.root.to_string_lossy().into_owned()) {
+        if !survey.roots.contains(&root) {
+            survey.roots.push(root);
+            survey.atlas = Atlas::default();
+        }
+    }
+    let roots = trees.iter().map(|it| &*it.root).chain(survey.former_roots());
+    let roots: Vec<_> = roots.map(Path::to_owned).collect();
+    let (mut transcripts, mut stamps) = (Vec::new(), Stamps::new());
+    for &host in HOSTS {
+        let listed = host.transcripts(&mut survey.atlas, &roots, &workspace.env);
+        for transcript in listed.into_iter().filter(|it| !survey.atlas.is_foreign(it)) {
+            stamps.entry(transcript.path.clone().into()).or_insert_with(|| stamp_of(&transcript));
+            transcripts.push((host, JournalId::new(host.name(), &transcript.session), transcript));
+        }
+    }
+    Listing { survey, trees, transcripts, stamps }
+}
+
+/// The sessions that ran in this project by their own account, and whose transcript `ledger`
+/// does not know or has lost sight of.
+fn unseen_sources(
+    repo: &Repo,
+    ledger: &Ledger,
+    listing: &mut Listing,
+) -> HashMap<JournalId, Source> {
+    let Listing { survey, trees, transcripts, .. } = listing;
+    let former: Vec<_> = survey.former_roots().into_iter().map(Path::to_owned).collect();
+    let Survey { roots, atlas } = survey;
+    let place = |folder: &Path| {
+        let (folder, found) = (resolve(folder), Repo::discover(folder));
+        match trees.iter().find(|tree| **tree == found) {
+            Some(tree) => Place::Ours(tree),
+            None if former.iter().any(|it| folder.starts_with(it)) => Place::Ours(repo),
+            None if roots.iter().any(|it| folder.starts_with(it)) => Place::Nested,
+            None => Place::Foreign,
+        }
+    };
+    let (mut sources, mut places) = (HashMap::new(), HashMap::new());
+    let unseen = threads::filter_map(transcripts, |listed @ (host, id, transcript)| {
+        let is_seen = ledger.session(id).is_some_and(|it| is_seated(it, transcript));
+        (!is_seen).then(|| Some((listed, host.transcript_folder(transcript)?)))?
+    });
+    for (&(host, ref id, ref transcript), folder) in unseen {
+        match *places.entry(folder).or_insert_with_key(|it| place(it)) {
+            Place::Ours(tree) => {
+                let (id, transcript, tree) = (id.clone(), transcript.clone(), tree.clone());
+                sources.insert(id.clone(), Source { host, id, transcript, tree });
+            }
+            Place::Foreign => atlas.add_foreign(transcript),
+            Place::Nested => {}
+        }
+    }
+    sources
+}
+
+fn stamp_of(transcript: &Transcript) -> Option<Stamp> {
+    transcript.path.metadata().ok().map(|metadata| Stamp::from(&metadata))
+}
+
+/// A transcript may be moved, and a session may go on in a newer file with no hook to say so.
+fn is_seated(session: &Session, transcript: &Transcript) -> bool {
+    session.seat.transcript.as_deref().map(Path::new).is_some_and(|known| {
+        let is_newer = session.seat.witness == Witness::Transcript
+            && known.file_name() < transcript.path.file_name();
+        known.as_os_str() == transcript.path.as_os_str() || !is_newer && known.exists()
+    })
+}
+
+/// Whose a folder is.
+#[derive(Clone, Copy)]
+enum Place<'a> {
+    Ours(&'a Repo),
+    /// Another project's inside this one, which a `git init` or its undoing may change.
+    Nested,
+    Foreign,
+}
+
+/// How much of the hosts' own history to read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    Journals,
+    /// Also the transcripts of the caller and of sessions that stopped in a turn.
+    OpenTurns,
+    /// Also sessions that no hook has seen.
+    Everything,
+}
+
+pub(crate) fn transcript_of(id: &JournalId, session: &Session) -> Option<Transcript> {
+    let path = session.seat.transcript.as_ref()?.into();
+    Some(Transcript { session: id.session().to_owned(), path })
+}

@@ -1,0 +1,368 @@
+//! Journals what the hosts' transcripts know and the hooks did not see.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use super::duplicates::{Twin, Twins};
+use super::own_words::{self, Sorted};
+use super::sources::{Reach, Source, Sources, find_sources, keep_survey};
+use super::translate::{self, Awaited, Calls};
+use crate::hosts::{Attachment, Report, Tool};
+use crate::model::error::Result;
+use crate::model::event::{
+    Author, Briefing, Call, Effect, Event, Occasion, Outcome, Seat, Witness,
+};
+use crate::model::fold::Ledger;
+use crate::model::id::TaskId;
+use crate::model::session::Session;
+use crate::model::status::Problem;
+use crate::model::time::Time;
+use crate::store::{Import, Replay, Store};
+use crate::system::process::{self, Liveness};
+use crate::system::{self, threads};
+use crate::workspace::{Reading, Workspace};
+
+/// A hook and a transcript never tell of one event further apart than this.
+const LARGEST_LAG: Duration = Duration::from_secs(60 * 60);
+/// How long a live host may take to run the hook for what it has just put in its transcript.
+const HOOK_PATIENCE: Duration = Duration::from_secs(5);
+/// Progress is told once in this many events.
+const EVENTS_PER_TICK: usize = 256;
+
+pub(crate) fn read_transcripts(
+    workspace: &Workspace,
+    reach: Reach,
+    problems: &mut Vec<Problem>,
+) -> Result<Replay> {
+    let began = Instant::now();
+    workspace.store.drop_drafts();
+    let Sources { mut replay, unread: mut sources, survey, is_news } =
+        find_sources(workspace, reach)?;
+    sources.retain(|source| !replay.denied.contains(&source.id));
+    if !sources.is_empty() {
+        let meter = Meter::new(workspace.on_reading, began, sources.len());
+        let former = survey.former_roots();
+        let imported = import_transcripts(workspace, replay, &sources, &former, &meter, problems);
+        meter.tell(true);
+        replay = imported?;
+    }
+    if is_news {
+        keep_survey(&workspace.store, &survey);
+    }
+    Ok(replay)
+}
+
+fn import_transcripts(
+    workspace: &Workspace,
+    replay: Replay,
+    sources: &[Source],
+    former_roots: &[&Path],
+    meter: &Meter,
+    problems: &mut Vec<Problem>,
+) -> Result<Replay> {
+    let lock =
+        workspace.may_record().then(|| workspace.store.lock_named("transcripts").ok()).flatten();
+    // Another reader may have journalled the same records while we waited.
+    let replay = if lock.is_some() { workspace.store.catch_up(replay)? } else { replay };
+    let read = |source: &Source| {
+        let unknown = Session::default();
+        let session = replay.ledger.session(&source.id).unwrap_or(&unknown);
+        // A store that we may not write is no reason to know less.
+        let mut import = workspace.store.import(&source.id, lock.is_some());
+        let mut reader = Reader::new(
+            &workspace.store,
+            &replay.ledger,
+            source,
+            session,
+            former_roots,
+            &mut import,
+        );
+        let read = reader.read(meter).and_then(|()| import.finish());
+        meter.sessions_read.fetch_add(1, Relaxed);
+        meter.tell(false);
+        read.err().map(|error| workspace.problem(source.transcript.path.clone(), *error.message))
+    };
+    problems.extend(threads::map(sources, read).into_iter().flatten());
+    workspace.store.catch_up(replay)
+}
+
+struct Meter {
+    listener: Option<fn(Reading)>,
+    began: Instant,
+    sessions: usize,
+    sessions_read: AtomicUsize,
+    events: AtomicUsize,
+}
+
+impl Meter {
+    fn new(listener: Option<fn(Reading)>, began: Instant, sessions: usize) -> Self {
+        Self { listener, began, sessions, sessions_read: 0.into(), events: 0.into() }
+    }
+
+    fn count_event(&self) {
+        if self.listener.is_some()
+            && self.events.fetch_add(1, Relaxed).is_multiple_of(EVENTS_PER_TICK)
+        {
+            self.tell(false);
+        }
+    }
+
+    fn tell(&self, is_over: bool) {
+        if let Some(listener) = self.listener {
+            let (sessions_read, events) =
+                (self.sessions_read.load(Relaxed), self.events.load(Relaxed));
+            let (elapsed, sessions) = (self.began.elapsed(), self.sessions);
+            listener(Reading { elapsed, sessions, sessions_read, events, is_over });
+        }
+    }
+}
+
+/// One reading of one transcript, from its cursor on.
+struct Reader<'a, 's> {
+    store: &'a Store,
+    ledger: &'a Ledger,
+    source: &'a Source,
+    session: &'a Session,
+    /// For each folder that the project has been in, the present one last.
+    calls: Vec<Calls<'a>>,
+    /// The folder that the session began in, where the project has been in several.
+    origin: Option<PathBuf>,
+    import: &'a mut Import<'s>,
+    began: Time,
+    /// Whether the process that ran the session's last hook is still there.
+    hooks: Option<Liveness>,
+    /// What is to be recorded of where the session runs, before its next event.
+    seat: Option<Seat>,
+    seq: i64,
+    /// Something was left to a hook, so the next reading must see whether that hook came.
+    left_to_hooks: bool,
+}
+
+impl<'a, 's> Reader<'a, 's> {
+    fn new(
+        store: &'a Store,
+        ledger: &'a Ledger,
+        source: &'a Source,
+        session: &'a Session,
+        former_roots: &'a [&'a Path],
+        import: &'a mut Import<'s>,
+    ) -> Self {
+        let transcript = Some(source.transcript.path.to_string_lossy().into_owned());
+        let witness = if session.was_hooked { session.seat.witness } else { Witness::Transcript };
+        let seat = (session.seat.transcript != transcript).then(|| Seat {
+            transcript,
+            witness,
+            worktree: source.tree.worktree(),
+            ..session.seat.clone()
+        });
+        let (began, hooks) = (system::now(), session.seat.process.as_ref().map(process::liveness));
+        let roots = former_roots.iter().copied().chain([&*source.tree.root]);
+        let (calls, seq, left_to_hooks) = (roots.map(Calls::new).collect(), 0, false);
+        let origin =
+            former_roots.first().and_then(|_| source.host.transcript_folder(&source.transcript));
+        Self {
+            store,
+            ledger,
+            source,
+            session,
+            calls,
+            origin,
+            import,
+            began,
+            hooks,
+            seat,
+            seq,
+            left_to_hooks,
+        }
+    }
+
+    fn read(&mut self, meter: &Meter) -> Result<()> {
+        let (Source { host, transcript, .. }, session) = (self.source, self.session);
+        let open = session.pending.iter().map(|it| (it.call.id.clone(), awaiting(&it.call)));
+        let (mut awaited, mut twins) = (open.collect(), None::<Result<Twins>>);
+        let read = |give: &mut dyn FnMut((Time, Report))| {
+            host.read_transcript(transcript, &session.cursor, &mut |at, report| give((at, report)))
+        };
+        let journal = |(at, report): &(Time, Report)| {
+            meter.count_event();
+            let Ok(twins) = twins.get_or_insert_with(|| self.twins_from(*at)) else { return };
+            if let Report::Attachment(attachment) = report {
+                self.attach(twins, *at, attachment);
+            }
+            for event in self.events(report, &mut awaited) {
+                self.take(twins, *at, event);
+            }
+        };
+        let next = threads::relay(read, |(_, report)| report.bytes(), journal)?;
+        twins.transpose()?;
+        if (next != session.cursor || self.seat.is_some()) && !self.left_to_hooks {
+            // The last cursor must be the last folded, whatever the transcript's clock did.
+            self.seq = self.seq.max(session.last_read.seq);
+            if self.seat.is_some() {
+                self.seq = self.seq.max(session.last_seq);
+            }
+            self.push(Time::default(), self.began, Event::TranscriptRead(next));
+        }
+        Ok(())
+    }
+
+    fn twins_from(&mut self, at: Time) -> Result<Twins> {
+        let hooked = self.session.was_hooked;
+        // No hook may write between this look at the journal and what we add to it.
+        self.import.begin(!hooked)?;
+        let mut twins = Twins::new(hooked);
+        if self.session.last_seq > 0 || hooked {
+            // What an earlier reading journalled stands no earlier than the transcript dates it.
+            let from = if hooked { at.minus(LARGEST_LAG).0 } else { at.0 };
+            self.store.each_record(&self.source.id, from, |record| twins.note(&record))?;
+        }
+        if !hooked {
+            // Without hooks the transcript's order is the order, whatever its clock did.
+            self.seq = twins.last_seq;
+        }
+        Ok(twins.ready())
+    }
+
+    /// A transcript that is read anew must not bring back what was erased.
+    fn was_erased(&self, at: Time) -> bool {
+        self.session.erased_until.0 > 0 && at <= self.session.erased_until
+    }
+
+    /// Keeps a file that came with a prompt. One that cannot be kept is not named either.
+    fn attach(&mut self, twins: &mut Twins, at: Time, attachment: &Attachment) {
+        let is_wanted = self.import.is_kept() && !self.was_erased(at);
+        let content = is_wanted.then(|| attachment.content(&self.source.transcript.path));
+        let Some(content) = content.flatten() else { return };
+        let file = Store::attachment_name(&content, &attachment.extension);
+        if self.store.keep_attachment(&file, &content).is_ok() {
+            self.take(twins, at, Event::Attached { file });
+        }
+    }
+
+    /// Journals `event` in its proper place, unless it is there already.
+    fn take(&mut self, twins: &mut Twins, at: Time, event: Event) {
+        if let Twin::Journalled(seq) = twins.of(at, &event) {
+            self.seq = self.seq.max(seq.unwrap_or(0));
+            return;
+        }
+        if self.was_erased(at) {
+            return;
+        }
+        let adds_to_a_hooks = twins.hooked_place().filter(|_| matches!(event, Event::Result(_)));
+        self.seq = self.seq.max(adds_to_a_hooks.unwrap_or(0));
+        let is_young = self.began.since(at).max(at.since(self.began)) < HOOK_PATIENCE;
+        match self.hooks {
+            Some(Liveness::Alive)
+                if is_young && has_a_hook(&event) && adds_to_a_hooks.is_none() =>
+            {
+                twins.leave_to_hooks();
+                self.left_to_hooks = true;
+                return;
+            }
+            // The conversation went on in a process that runs no hooks.
+            Some(Liveness::Gone) if matches!(event, Event::Prompt(_)) && at.0 > twins.last_seq => {
+                let seat = self.seat.take().unwrap_or_else(|| self.session.seat.clone());
+                let witness = Witness::Transcript;
+                self.seat = Some(Seat { process: None, terminal: None, witness, ..seat });
+                self.hooks = None;
+            }
+            _ => {}
+        }
+        self.push(at, at, event);
+    }
+
+    fn push(&mut self, not_before: Time, at: Time, event: Event) {
+        for event in self.seat.take().map(Event::Seated).into_iter().chain([event]) {
+            self.seq = not_before.0.max(self.seq.saturating_add(1));
+            self.import.push(self.seq, at, event);
+        }
+    }
+
+    /// Those of the folder where the project was when `tool` was called. A subagent's own worktree
+    /// that is gone is no such folder.
+    fn calls_like(&mut self, tool: &Tool, by_subagent: bool) -> &mut Calls<'a> {
+        let present = self.calls.len() - 1;
+        let path = match tool {
+            Tool::Read { path } | Tool::Shell { cwd: path, .. } => Some(path),
+            Tool::Write { targets, .. } => targets.first().map(|target| &target.path),
+            _ => None,
+        };
+        let path = path.filter(|_| present > 0);
+        let holds_origin = |root| self.origin.as_ref().is_some_and(|it| it.starts_with(root));
+        let roots = self.calls.iter().map(Calls::root).enumerate();
+        let roots = roots.filter(|(_, root)| !by_subagent || holds_origin(*root));
+        let holding = roots.filter(|(_, root)| path.is_some_and(|path| path.starts_with(root)));
+        let deepest = holding.max_by_key(|(_, root)| root.as_os_str().len());
+        &mut self.calls[deepest.map_or(present, |(index, _)| index)]
+    }
+
+    fn events(&mut self, report: &Report, awaited: &mut HashMap<String, Awaited>) -> Vec<Event> {
+        match report {
+            Report::Event(Event::Prompt(prompt)) => {
+                let Sorted { mut events, handover } =
+                    own_words::sort(prompt, self.store, |id| self.ledger.has_task(id));
+                events.splice(1..1, handover.map(|it| briefed(it.task)));
+                events
+            }
+            Report::Event(event) => vec![event.clone()],
+            Report::Call { id, agent, tool } => {
+                let (call, memo) =
+                    self.calls_like(tool, agent.is_some()).call(id, agent.clone(), tool);
+                awaited.insert(id.clone(), memo);
+                vec![Event::Call(call)]
+            }
+            Report::Result { id, tool, outcome, exit, output } => {
+                let (call, tool) = (awaited.remove(id), tool.as_ref());
+                let result = translate::result(call.as_ref(), id, tool, *outcome, *exit, output);
+                vec![Event::Result(result)]
+            }
+            Report::Permission { .. }
+            | Report::Compaction { .. }
+            | Report::Scheduled { .. }
+            | Report::Attachment(_) => Vec::new(),
+            Report::Invoked { turn, arguments, planning } => {
+                let invocation = translate::invocation(turn.clone(), arguments, *planning);
+                let said = translate::said_after_name(turn.clone(), arguments, *planning);
+                [invocation].into_iter().chain(said).collect()
+            }
+        }
+    }
+}
+
+pub(crate) fn briefed(task: TaskId) -> Event {
+    let (named, expected) = (Vec::new(), Vec::new());
+    Event::Briefed(Briefing {
+        task,
+        occasion: Occasion::Asked,
+        ack: None,
+        named,
+        expected,
+        waits_on_user: false,
+    })
+}
+
+/// What can still be told of a call that an earlier reading, or a hook, left open.
+fn awaiting(call: &Call) -> Awaited {
+    let (is_step, is_check) = (call.effect == Effect::Step, !call.checks.is_empty());
+    Awaited {
+        id: call.id.clone(),
+        is_step,
+        is_check,
+        shows_secrets: call.shows_secrets,
+        reads: Vec::new(),
+        writes: Vec::new(),
+    }
+}
+
+/// Whether every wired host tells a hook of it.
+fn has_a_hook(event: &Event) -> bool {
+    match event {
+        Event::Prompt(prompt) => prompt.author != Author::Host,
+        Event::Result(result) => matches!(result.outcome, Outcome::Succeeded | Outcome::Failed),
+        Event::Call(_) | Event::TurnEnded { .. } => true,
+        _ => false,
+    }
+}

@@ -1,0 +1,308 @@
+//! One attempt in the record: its brief, how it is getting on, and what it left.
+
+use super::Assignment;
+use crate::brief::{self, Purpose};
+use crate::hosts::{Host, Launched, Wiring};
+use crate::load::{self, Board};
+use crate::model::capsule::Capsule;
+use crate::model::error::Result;
+use crate::model::event::{Act, Author, Event, Occasion, Prompt, Seat, Snapshot, TodoStatus};
+use crate::model::id::JournalId;
+use crate::model::run::{Ending, RunAct};
+use crate::model::session::{Break, Turn};
+use crate::model::status::{Cause, Resumption, State};
+use crate::model::task::{Fate, Stint, Task};
+use crate::model::text::Text;
+use crate::model::time::Time;
+use crate::record::{self, LAST_LINE, Reach};
+use crate::store::Copying;
+use crate::system::program::own_binary;
+use crate::write::{self, about};
+use crate::{deliver, system};
+
+/// An attempt that is on record as under way.
+pub struct Begun {
+    pub brief: String,
+    host: &'static dyn Host,
+    /// The task's sessions before it. The first that is not among them is the attempt's.
+    earlier: Vec<JournalId>,
+    start: Snapshot,
+    began: i64,
+    /// When its agent was asked to save.
+    asked: Option<(JournalId, i64)>,
+}
+
+/// How an attempt is getting on.
+#[derive(Clone, Debug, Default)]
+pub struct Glance {
+    pub session: Option<JournalId>,
+    pub context_used: Option<u64>,
+    pub context_window: Option<u64>,
+    /// This session has saved a capsule since it was asked to.
+    pub saved: bool,
+    pub has_call_in_flight: bool,
+    pub limited_at: Option<Time>,
+    /// It has taken a real step since its brief.
+    pub acted: bool,
+}
+
+/// What an attempt left behind.
+#[derive(Clone, Debug, Default)]
+pub struct Aftermath {
+    /// Why its turn broke, where the record knows.
+    pub breakage: Option<Break>,
+    /// It saved when asked; None if no request reached it.
+    pub saved: Option<bool>,
+    pub changed: bool,
+    /// This attempt or earlier work has changed a file or acted outside the tree, since this run's
+    /// prompt if it has one.
+    pub worked: bool,
+    /// When the task's last step was taken.
+    pub last_step: Time,
+    pub is_done: bool,
+    pub is_discarded: bool,
+    pub approval: Option<Text>,
+    /// The agent saved, unasked, that it waits on this.
+    pub waiting_on: Option<Text>,
+    /// A question that it put by a tool, and that has no answer.
+    pub question: Option<Text>,
+    /// The agent's last words. They are for the user to read, and decide nothing.
+    pub reply: Text,
+    /// A todo, a failing check or a saved next action.
+    pub left_open: Option<Text>,
+}
+
+impl Assignment {
+    /// Records an attempt on `host`, whose agent is to say `ack` after its first step.
+    pub fn begin(&mut self, host: &'static dyn Host, ack: Option<&str>) -> Result<Begun> {
+        let take_over = std::mem::take(&mut self.take_over);
+        let workspace = &self.workspace;
+        let (_lock, board) = write::lock_and_load(workspace, Reach::OpenTurns)?;
+        let capsule = self.capsule(&board)?;
+        if !take_over {
+            load::refuse_if_running(&board, &capsule)?;
+        }
+        let (task, drift) = (&capsule.task, load::ground(workspace, &board, &capsule));
+        let brief = deliver::compose(workspace, &board, &capsule, &drift, Purpose::Unattended);
+        let brief = with_request(brief, self.typed_prompt.as_deref());
+        write::note_failed_attempts(workspace, &board)?;
+        deliver::note_briefing(workspace, &board, &capsule, Occasion::Asked, ack)?;
+        let start = record::take_snapshot(workspace, task, board.now)?;
+        let began = self.event(RunAct::Began { host: host.name().to_owned() });
+        write::append_events(workspace, &board, task, vec![began, Event::Snapshot(start.clone())])?;
+        let earlier = task.stints.iter().map(|stint| stint.journal.clone()).collect();
+        Ok(Begun { brief, host, earlier, start, began: task.last_seq, asked: None })
+    }
+
+    /// Tells a format's files how the last attempt failed, as the next one would have.
+    pub fn file_failure(&self) -> Result<()> {
+        let (_lock, board) = write::lock_and_load(&self.workspace, Reach::Journals)?;
+        write::note_failed_attempts(&self.workspace, &board)
+    }
+
+    /// Gives `make` what a host needs to run in the task's worktree with our hooks.
+    pub fn command(&self, make: impl FnOnce(&Wiring) -> Launched) -> Result<Launched> {
+        let (binary, env) = (own_binary(&self.workspace.env)?, &self.workspace.env);
+        Ok(make(&Wiring { root: &self.root, binary: &binary, user_wide: false, env }))
+    }
+
+    pub fn glance(&self, begun: &Begun, reach: Reach) -> Result<Glance> {
+        let board = load::board(&self.workspace, reach)?;
+        let capsule = self.capsule(&board)?;
+        let journal = begun.stint(&capsule.task).map(|stint| &stint.journal);
+        let Some(session) = journal.and_then(|journal| board.session(journal)) else {
+            return Ok(Glance::default());
+        };
+        Ok(Glance {
+            session: journal.cloned(),
+            context_used: session.context_used,
+            context_window: session.context_window,
+            saved: self.has_saved(begun, &capsule.task)?,
+            has_call_in_flight: !session.pending.is_empty(),
+            limited_at: matches!(&session.turn, Turn::Broke(it) if it.cause == Cause::Limit)
+                .then_some(session.last_at),
+            acted: capsule.task.resumption == Resumption::Acted,
+        })
+    }
+
+    /// Leaves the request where the session's next hook will find it.
+    pub fn ask_to_save(&self, begun: &mut Begun, session: &JournalId) -> Result<()> {
+        let request = brief::save_request(&self.id, &self.workspace.command());
+        record::with_memo(&self.workspace.store, session, |memo, _| {
+            memo.save_request = Some(request)
+        })?;
+        begun.asked = Some((session.clone(), system::now().0));
+        Ok(())
+    }
+
+    /// The gate to clearing: only the asked session's own journal is read, and only past the request.
+    fn has_saved(&self, begun: &Begun, task: &Task) -> Result<bool> {
+        let latest = task.saved.as_ref().map_or(0, |saved| saved.seq);
+        let Some((session, asked)) = begun.asked.as_ref().filter(|(_, asked)| latest > *asked)
+        else {
+            return Ok(false);
+        };
+        let mut saved = false;
+        self.workspace.store.each_record(session, *asked, |record| {
+            saved |= matches!(record.event, Event::Task { task, act: Act::Saved(_) } if task == self.task);
+        })?;
+        Ok(saved)
+    }
+
+    /// Once all of the attempt's processes are gone, has `judge` say how it ended and when its host
+    /// may be tried again, and records that. `reply` and `message` are the agent's and the host's
+    /// last words.
+    pub fn end(
+        &self,
+        begun: &Begun,
+        (reply, message): (&Text, &Text),
+        judge: impl FnOnce(&Aftermath) -> (Ending, Option<Time>),
+    ) -> Result<(Ending, Aftermath)> {
+        let workspace = &self.workspace;
+        let (_lock, board) = write::lock_and_load(workspace, Reach::Everything)?;
+        let capsule = self.capsule(&board)?;
+        let aftermath = self.aftermath(begun, &capsule, reply)?;
+        let (ending, retry_at) = judge(&aftermath);
+        self.close_session(
+            &board,
+            begun,
+            &capsule.task,
+            last_event(ending, reply, message, retry_at),
+        )?;
+        let events = vec![
+            Event::Snapshot(record::take_snapshot(workspace, &capsule.task, board.now)?),
+            self.event(RunAct::Ended { ending, changed: aftermath.changed, retry_at }),
+            // The session took the claim over when it joined.
+            about(&self.task, Act::Claimed { process: self.supervisor.clone() }),
+        ];
+        write::append_events(workspace, &board, &capsule.task, events)?;
+        Ok((ending, aftermath))
+    }
+
+    fn aftermath(&self, begun: &Begun, capsule: &Capsule, reply: &Text) -> Result<Aftermath> {
+        let (task, changed) = (&capsule.task, self.has_changed(begun, capsule)?);
+        let is_new = |seq: i64| seq > begun.began;
+        let reached = match &begun.asked {
+            Some((id, _)) => {
+                record::with_memo(&self.workspace.store, id, |memo, _| memo.save_request.take())?
+                    .is_none()
+            }
+            None => false,
+        };
+        let saved = self.has_saved(begun, task)?;
+        let save =
+            task.saved.as_ref().filter(|it| is_new(it.seq) && !capsule.moved_on_since_save());
+        let reply = task.reply.as_ref().filter(|it| is_new(it.seq)).map_or(reply, |it| &it.value);
+        let mut todos = task.todos.value.iter().filter(|_| is_new(task.todos.seq));
+        let todo = todos.find(|todo| todo.status != TodoStatus::Completed).map(|todo| &todo.text);
+        let failing = task.failing_checks().next_back().map(|run| &run.check.command);
+        let next = save.map(|save| &save.next_action);
+        let request = task.requests().next_back().filter(|_| self.typed_prompt.is_some());
+        let ordered = request.map_or(0, |request| request.seq);
+        let question =
+            task.unanswered.iter().rfind(|it| it.fate == Fate::OpenQuestion && is_new(it.seq));
+        Ok(Aftermath {
+            breakage: begun.stint(task).and_then(|stint| match &stint.turn {
+                Turn::Broke(breakage) => Some(breakage.clone()),
+                _ => None,
+            }),
+            saved: (reached || saved).then_some(saved),
+            changed,
+            worked: changed
+                || task.files.values().any(|it| it.seq >= ordered)
+                || task
+                    .last_runs
+                    .iter()
+                    .any(|it| it.seq >= ordered && it.acts_outside && !it.ending.failed())
+                || task.runs.attempts.iter().any(|it| it.changed && it.seq >= ordered),
+            last_step: Time(task.last_step),
+            is_done: capsule.state() == State::Done,
+            is_discarded: capsule.state() == State::Discarded,
+            approval: task.open_approvals().next().map(|approval| approval.ask.clone()),
+            // A save that we asked for is addressed to the next session, and not to the user.
+            waiting_on: save.filter(|_| !saved).and_then(|it| it.waiting_on.clone()),
+            question: question.map(|call| call.label.clone()),
+            reply: reply.clone(),
+            left_open: failing.or(todo).or(next).cloned(),
+        })
+    }
+
+    /// By content, so that writing the same file again is no progress. Neither is a format's note
+    /// that an attempt was made.
+    fn has_changed(&self, begun: &Begun, capsule: &Capsule) -> Result<bool> {
+        let tree = self.workspace.tree_of(&capsule.task);
+        let then =
+            Task { manifest: Some(begun.start.manifest.clone()), ..Task::new(self.task.clone()) };
+        let survey = record::compare_tree(
+            &self.workspace.store,
+            &tree,
+            &then,
+            &tree.status()?,
+            Copying::No,
+        )?;
+        let state_file = capsule.outline.as_ref().map(|outline| &outline.state_file);
+        Ok(survey.manifest.head.commit != begun.start.head.commit
+            || survey.changes.iter().any(|change| Some(&change.path) != state_file))
+    }
+
+    /// Tells the session's journal how it ended, which often only we have seen. Where neither a hook
+    /// nor a transcript told of the session at all, a journal of ours stands for it.
+    fn close_session(&self, board: &Board, begun: &Begun, task: &Task, last: Event) -> Result<()> {
+        let store = &self.workspace.store;
+        match begun.stint(task) {
+            Some(stint) if stint.left.is_some() => Ok(()),
+            Some(stint) if stint.turn == Turn::Ended && matches!(last, Event::TurnEnded { .. }) => {
+                Ok(())
+            }
+            Some(stint) => store.append(&stint.journal, task.last_seq, [Event::Lost, last]),
+            None => {
+                let journal = JournalId::new(begun.host.name(), &format!("run-{}", board.now.0));
+                let seat =
+                    Seat { worktree: task.worktree.clone(), unattended: true, ..Seat::default() };
+                let prompt = Prompt {
+                    turn: None,
+                    author: Author::Us,
+                    text: Text::default(),
+                    planning: false,
+                };
+                let opening =
+                    [Event::Seated(seat), Event::Prompt(prompt), record::briefed(task.id.clone())];
+                store.append(&journal, task.last_seq, opening.into_iter().chain([last]))
+            }
+        }
+    }
+}
+
+impl Begun {
+    fn stint<'a>(&self, task: &'a Task) -> Option<&'a Stint> {
+        let is_ours = |stint: &&Stint| {
+            stint.journal.host() == self.host.name() && !self.earlier.contains(&stint.journal)
+        };
+        task.stints.iter().filter(is_ours).min_by_key(|stint| stint.began)
+    }
+}
+
+/// Adds the request that the user has just `typed`, where the record's masking or the budget has
+/// left `brief` without it. It goes to the host as if typed there, and is not recorded.
+fn with_request(brief: String, typed: Option<&str>) -> String {
+    let missing = typed.map(|it| brief::block(it.trim())).filter(|it| !brief.contains(it));
+    match (missing, brief.trim_end().strip_suffix(LAST_LINE)) {
+        (Some(request), Some(body)) => {
+            format!("{body}\n## The user's request, whole\n{request}\n{LAST_LINE}\n")
+        }
+        _ => brief,
+    }
+}
+
+fn last_event(ending: Ending, reply: &Text, message: &Text, retry_at: Option<Time>) -> Event {
+    let cause = match ending {
+        Ending::Finished => return Event::TurnEnded { reply: reply.clone() },
+        Ending::Crash | Ending::Hung => Cause::Crash,
+        Ending::Limit => Cause::Limit,
+        Ending::Error | Ending::Refused => Cause::Error,
+        Ending::Cycled | Ending::CycledUnsaved => Cause::Clear,
+        Ending::Deadline | Ending::Interrupted => Cause::User,
+    };
+    let resets_at = retry_at.filter(|_| cause == Cause::Limit);
+    Event::TurnBroke { cause, message: message.clone(), resets_at }
+}

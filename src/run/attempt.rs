@@ -1,0 +1,188 @@
+//! One host process, from its start to the end of the last process that it started.
+
+use std::io::{self, Seek, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use super::assignment::{Begun, Glance};
+use super::inbox::{Message, Output};
+use super::judge::Account;
+use super::watch::{Move, Reading, Watch};
+use super::{Agent, News, Status, Supervisor, TICK, end_descendants};
+use crate::hosts::headless::Signal;
+use crate::model::error::{AtPath, Result};
+use crate::model::run::Ending;
+use crate::model::time::Time;
+use crate::record::Reach;
+use crate::system::signals::Caught;
+use crate::system::{family, now};
+
+/// Looking at the record may take at most this share of the time.
+const REST_PER_GLANCE: u32 = 10;
+const SHORTEST_REST: Duration = Duration::from_millis(20);
+const LONGEST_REST: Duration = Duration::from_secs(5);
+
+/// An attempt under way.
+pub struct Attempt<'a> {
+    pub number: u32,
+    pub agent: &'a Agent,
+    pub begun: Begun,
+    pub hooked: bool,
+    /// What its agent is to say after its first step.
+    pub ack: Option<String>,
+    pub since: Time,
+    pub account: Account,
+}
+
+impl Supervisor<'_> {
+    /// Returns once nothing that the attempt started is left, whatever went wrong.
+    pub(super) fn oversee(&mut self, attempt: &mut Attempt, mut command: Command) -> Result<()> {
+        let pid = self.spawn(attempt, &mut command).at(Path::new(command.get_program()))?;
+        let mut open_streams = 2;
+        let watched = self.watch(attempt, pid, &mut open_streams);
+        end_descendants()?;
+        family::reap(pid);
+        while open_streams > 0
+            && let Some(message) = self.inbox.next(TICK)
+        {
+            self.hear(attempt, message, &mut open_streams)?;
+        }
+        watched
+    }
+
+    fn spawn(&self, attempt: &Attempt, command: &mut Command) -> io::Result<u32> {
+        let headless = attempt.agent.headless;
+        let mut prompt = tempfile::tempfile()?;
+        prompt.write_all(headless.prompt(&attempt.begun.brief).as_bytes())?;
+        prompt.rewind()?;
+        // Some hosts trust this over their real folder.
+        if let Some(folder) = command.get_current_dir().map(Path::to_owned) {
+            command.env("PWD", folder);
+        }
+        family::enrol(command, self.assignment.supervisor());
+        let mut child =
+            command.stdin(prompt).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        if let Some(streams) = child.stdout.take().zip(child.stderr.take()) {
+            self.inbox.follow(attempt.number, headless, streams);
+        }
+        Ok(child.id())
+    }
+
+    fn watch(&mut self, attempt: &mut Attempt, pid: u32, open_streams: &mut u8) -> Result<()> {
+        let (mut watch, mut glance) = (Watch::new(self.limits), Glance::default());
+        let (mut heard_at, mut rested, mut is_stale) = (now(), Instant::now(), false);
+        let mut has_asked = false;
+        loop {
+            let rest = rested.saturating_duration_since(Instant::now());
+            match self.inbox.next(if is_stale { rest.min(TICK) } else { TICK }) {
+                Some(Message::Caught(Caught::ChildEnded)) => {
+                    if let Some(status) = family::reap(pid) {
+                        let account = &mut attempt.account;
+                        account.exit = status.code();
+                        account.exit_fault =
+                            account.exit.and_then(|it| attempt.agent.headless.read_exit(it));
+                        return Ok(());
+                    }
+                }
+                Some(message @ Message::Output(..)) => {
+                    let is_alive = self.hear(attempt, message, open_streams)?;
+                    heard_at = if is_alive { now() } else { heard_at };
+                    is_stale |= is_alive;
+                }
+                // A hook or a transcript may be later than the event that goes with it.
+                None if !is_stale => {
+                    is_stale = has_asked
+                        || now().since(heard_at) < TICK * 3
+                        || rested.elapsed() > LONGEST_REST
+                }
+                _ => {}
+            }
+            if is_stale && Instant::now() >= rested {
+                let began = Instant::now();
+                // A record that cannot be read for a moment is no reason to stop the agent.
+                glance = self.glance(attempt, glance.session.is_some()).unwrap_or(glance);
+                rested = Instant::now() + (began.elapsed() * REST_PER_GLANCE).max(SHORTEST_REST);
+                is_stale = false;
+            }
+            let context_percent =
+                attempt.context_percent(&glance).filter(|_| glance.session.is_some());
+            let Glance { saved, has_call_in_flight, limited_at, .. } = glance;
+            let decided = watch.decide(
+                Reading { heard_at, context_percent, saved, has_call_in_flight, limited_at },
+                now(),
+            );
+            match self.inbox.stop.map(|_| Move::Cut(Ending::Interrupted)).or(decided) {
+                Some(Move::Cut(ending)) => {
+                    attempt.account.cut = Some(ending);
+                    return Ok(());
+                }
+                Some(Move::AskToSave) => {
+                    if let Some((session, context_percent)) =
+                        glance.session.as_ref().zip(context_percent)
+                    {
+                        self.assignment.ask_to_save(&mut attempt.begun, session)?;
+                        self.watcher.news(&News::SaveRequested { context_percent });
+                        has_asked = true;
+                    }
+                }
+                None => {}
+            }
+            let (host, since) = (attempt.agent.host.name(), attempt.since);
+            self.watcher.status(Status::Working {
+                attempt: attempt.number,
+                host,
+                since,
+                context_percent,
+            });
+        }
+    }
+
+    /// Whether the message shows that the host is alive.
+    fn hear(
+        &mut self,
+        attempt: &mut Attempt,
+        message: Message,
+        open_streams: &mut u8,
+    ) -> Result<bool> {
+        let Message::Output(number, output) = message else { return Ok(false) };
+        match output {
+            _ if number != attempt.number => {}
+            Output::Heard { events } => {
+                attempt.account.gave_events |= events;
+                return Ok(true);
+            }
+            Output::Signal(signal) => {
+                let is_ack = matches!((&signal, &attempt.ack), (Signal::Said(said), Some(ack)) if said.contains(ack));
+                if is_ack && self.glance(attempt, true)?.acted {
+                    attempt.ack = None;
+                    self.watcher.news(&News::Acknowledged);
+                }
+                attempt.account.note(signal, now());
+            }
+            Output::Closed => *open_streams -= 1,
+            Output::Complained(complaint) => {
+                attempt.account.complaint = complaint;
+                *open_streams -= 1;
+            }
+        }
+        Ok(false)
+    }
+
+    fn glance(&self, attempt: &Attempt, is_found: bool) -> Result<Glance> {
+        let reach = match attempt.hooked {
+            true if attempt.agent.headless.reports_context() => Reach::Journals,
+            false if !is_found => Reach::Everything,
+            _ => Reach::OpenTurns,
+        };
+        self.assignment.glance(&attempt.begun, reach)
+    }
+}
+
+impl Attempt<'_> {
+    fn context_percent(&self, glance: &Glance) -> Option<u8> {
+        let used = self.account.context.or(glance.context_used)?;
+        let window = glance.context_window.or(self.agent.headless.usual_window())?;
+        used.saturating_mul(100).checked_div(window)?.min(100).try_into().ok()
+    }
+}

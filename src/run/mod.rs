@@ -1,0 +1,337 @@
+//! `run`: sees a task through crashes, rate limits and full contexts.
+//!
+//! Every decision is made in `schedule`, `watch` or `judge`, which are pure. This file and
+//! `attempt` carry them out.
+
+mod assignment;
+mod attempt;
+mod inbox;
+mod judge;
+mod news;
+mod schedule;
+#[cfg(test)]
+mod tests;
+mod watch;
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use assignment::{Aftermath, Assignment, Verdict, assign};
+use attempt::Attempt;
+use inbox::{Inbox, Message};
+use judge::{Account, Sequel};
+use schedule::{Schedule, Step};
+
+use crate::hosts::headless::Headless;
+use crate::hosts::{self, Host};
+use crate::model::error::{AtPath, Error, ErrorKind, Result};
+use crate::model::id::TaskId;
+use crate::model::run::Ending;
+use crate::model::status::State;
+use crate::model::text::{Text, one_line};
+use crate::model::time::Time;
+use crate::system::env::Env;
+use crate::system::process::Stat;
+use crate::system::{family, now};
+use crate::workspace::Workspace;
+use crate::{phrase, write};
+
+pub use assignment::Order;
+use assignment::{checks_to_allow, dead_supervisors, ordered_task};
+pub use news::{AttemptReport, Dated, Halt, News, Report, Status, Watcher};
+pub use schedule::Limits;
+
+/// The longest that we go without a look at the clock.
+const TICK: Duration = Duration::from_millis(500);
+
+/// An installed host, and the user's arguments for it.
+pub struct Agent {
+    host: &'static dyn Host,
+    headless: &'static dyn Headless,
+    arguments: Vec<String>,
+}
+
+pub struct Plan {
+    pub order: Order,
+    /// In the order that they are fallen back on.
+    pub agents: Vec<Agent>,
+    pub limits: Limits,
+    /// Try a host at once, though an earlier run recorded that its limit lasts.
+    pub ignore_resets: bool,
+}
+
+struct Supervisor<'a> {
+    assignment: Assignment,
+    limits: Limits,
+    schedule: Schedule,
+    inbox: Inbox,
+    watcher: &'a mut dyn Watcher,
+    report: Report,
+}
+
+impl Agent {
+    pub fn new(name: &str, arguments: Vec<String>, env: &Env) -> Result<Self> {
+        let host = hosts::find(name)?;
+        let name = host.name();
+        if env.which(name).is_none() {
+            let message = phrase!("`{name}` is not on PATH", "`{name}` não está no PATH");
+            return Err(Error::new(ErrorKind::Host, message).hint(phrase!(
+                "Install it, or name another with --agent.",
+                "Instale-o, ou indique outro com --agent."
+            )));
+        }
+        Ok(Self { host, headless: host.headless(), arguments })
+    }
+}
+
+/// Runs the plan to its end. `consent` is asked about checks that the user did not type.
+///
+/// This process adopts and reaps all below it, so it should do nothing else meanwhile.
+pub fn supervise(
+    workspace: &Workspace,
+    mut plan: Plan,
+    watcher: &mut dyn Watcher,
+    consent: impl FnOnce(&[Text]) -> bool,
+) -> Result<Report> {
+    let us = Stat::of(std::process::id()).ok_or_else(|| {
+        let message = phrase!(
+            "`run` needs Linux's /proc to track processes",
+            "`run` precisa do /proc do Linux para rastrear processos"
+        );
+        Error::new(ErrorKind::Refused, message)
+    })?;
+    let mut board = write::recovered_board(workspace)?;
+    for supervisor in dead_supervisors(workspace, &board, plan.order.task.as_deref()) {
+        if let processes @ 1.. = family::end_survivors(&supervisor).map_err(would_not_end)? {
+            watcher.news(&News::SurvivorsEnded { processes });
+            board = write::recovered_board(workspace)?;
+        }
+    }
+    let capsule = ordered_task(workspace, &board, &plan.order)?;
+    if capsule.state() == State::Done && plan.order.prompt.is_none() {
+        return Ok(Report::new(capsule.id().clone()));
+    }
+    if plan.order.prompt.is_none() {
+        plan.order.task = Some(capsule.task.id.to_string());
+    }
+    let untyped = checks_to_allow(workspace, &board, &capsule, &plan.order);
+    if !untyped.is_empty() && consent(&untyped) {
+        plan.order.consented = untyped;
+    }
+    drop(capsule);
+    drop(board);
+
+    let inbox =
+        family::adopt_orphans().and_then(|()| Inbox::open()).at(Path::new("rethread run"))?;
+    let assignment = assign(workspace, &plan.order, us.identity())?;
+    let free_at = plan.agents.iter().map(|agent| {
+        assignment.runs.retry_at.get(agent.host.name()).copied().filter(|_| !plan.ignore_resets)
+    });
+    let attempts = assignment.runs.attempts.len().try_into().unwrap_or(u32::MAX);
+    let (limits, report) = (plan.limits, Report::new(assignment.id.clone()));
+    let schedule = Schedule::new(limits, attempts, free_at);
+    let checks = assignment.checks.iter().map(|command| Text::long(command)).collect();
+    watcher.news(&News::Started { task: &assignment.id, checks, deadline: limits.deadline });
+    let mut supervisor = Supervisor { assignment, limits, schedule, inbox, watcher, report };
+    let halt = supervisor.see_through(&plan.agents)?;
+    supervisor.assignment.file_failure()?;
+    Ok(Report { halt, ..supervisor.report })
+}
+
+impl Supervisor<'_> {
+    fn see_through(&mut self, agents: &[Agent]) -> Result<Halt> {
+        if let Some(ask) = self.assignment.open_approval.clone() {
+            return Ok(Halt::Approval { ask });
+        }
+        loop {
+            while self.inbox.next(Duration::ZERO).is_some() {}
+            if let Some(signal) = self.inbox.stop {
+                return Ok(Halt::Interrupted { signal });
+            }
+            match self.schedule.next(now()) {
+                Step::Stop(halt) => return Ok(halt),
+                Step::Wait { host, until } => self.wait(agents[host].host.name(), until),
+                Step::Launch { host } => {
+                    if let Some(halt) = self.attempt(host, &agents[host])? {
+                        return Ok(halt);
+                    }
+                }
+            }
+        }
+    }
+
+    /// By the wall clock, so that time spent suspended counts.
+    fn wait(&mut self, host: &str, until: Time) {
+        let began = now();
+        self.watcher.news(&News::Waiting { host, until });
+        while now() < until && self.inbox.stop.is_none() {
+            self.watcher.status(Status::Waiting { host, until });
+            self.inbox.next(until.since(now()).min(TICK));
+        }
+        self.report.waited_seconds += now().since(began).as_secs();
+    }
+
+    fn attempt(&mut self, index: usize, agent: &Agent) -> Result<Option<Halt>> {
+        let (number, host, since) = (self.schedule.attempts + 1, agent.host.name(), now());
+        let last = self.report.attempts.last().map(|attempt| attempt.ending);
+        let ack = matches!(last, Some(Ending::Cycled | Ending::CycledUnsaved))
+            .then(|| format!("RESUME-ACK {} {number}", self.assignment.id));
+        let launched =
+            self.assignment.command(|it| agent.headless.command(it, &agent.arguments))?;
+        let (hooked, max_attempts) = (launched.hooked, self.limits.attempts);
+        // Said before the tree is looked at, as our own log may lie in it and is no progress.
+        self.watcher.news(&News::AttemptStarted { attempt: number, max_attempts, host, hooked });
+        let begun = self.assignment.begin(agent.host, ack.as_deref())?;
+        let account = Account::default();
+        let mut attempt = Attempt { number, agent, begun, hooked, ack, since, account };
+        self.oversee(&mut attempt, launched.command)?;
+
+        let Attempt { begun, account, .. } = attempt;
+        let message = account.message();
+        let (ending, left) = self.assignment.end(&begun, (&account.reply, &message), |left| {
+            let ending = account.ending(left);
+            let resets_at =
+                account.resets_at.or(left.breakage.as_ref().and_then(|it| it.resets_at));
+            (ending, self.schedule.count(index, (ending, left.changed), resets_at, now()))
+        })?;
+        let ended = AttemptReport {
+            attempt: number,
+            host,
+            ending,
+            message: message.clone(),
+            changed: left.changed,
+            seconds: now().since(since).as_secs(),
+            tokens: account.tokens,
+            denials: account.denials.clone(),
+        };
+        self.watcher.news(&News::AttemptEnded(&ended));
+        self.report.add(ended);
+        self.report.last_words = Some(left.reply.clone()).filter(|it| !it.is_empty());
+        match ending {
+            Ending::Refused => Ok(Some(Halt::Refused { host, message })),
+            Ending::Interrupted => Ok(None),
+            Ending::Deadline => Ok(Some(Halt::Deadline { resets_at: None })),
+            _ => self.follow_up(agent, &account, ending, &left),
+        }
+    }
+
+    fn follow_up(
+        &mut self,
+        agent: &Agent,
+        account: &Account,
+        ending: Ending,
+        left: &Aftermath,
+    ) -> Result<Option<Halt>> {
+        let has_checks = !self.assignment.checks.is_empty();
+        let mut sequel = account.sequel(ending, left, has_checks);
+        if sequel == Sequel::Verify {
+            let Some(verdict) = self.verify()? else { return Ok(None) };
+            if let Some((check, cause)) = verdict.unrunnable() {
+                let (command, cause) = (check.command.clone(), cause.clone());
+                return Ok(Some(Halt::BrokenCheck { command, cause }));
+            }
+            if verdict.is_red() {
+                sequel = account.obstacle(left, has_checks).unwrap_or(Sequel::Retry);
+            } else if left.worked || left.is_done {
+                return self.finish(verdict).map(Some);
+            } else {
+                return Ok(Some(Halt::Unchanged));
+            }
+        } else if let (Sequel::Retry, Ending::Finished, Some(what)) =
+            (&sequel, ending, &left.left_open)
+        {
+            self.watcher.news(&News::LeftOpen { what: what.clone() });
+        }
+        Ok(match sequel {
+            Sequel::Verify | Sequel::Retry => None,
+            Sequel::Discarded => Some(Halt::Discarded),
+            Sequel::Approval(ask) => Some(Halt::Approval { ask }),
+            Sequel::Question(question) => Some(Halt::Question { question }),
+            Sequel::Denied => Some(Halt::Denied {
+                host: agent.host.name(),
+                allow: agent.headless.how_to_allow(&account.denials),
+                denials: account.denials.clone(),
+            }),
+        })
+    }
+
+    /// None if a signal or the deadline cut the checks short.
+    fn verify(&mut self) -> Result<Option<Verdict>> {
+        let Self { assignment, inbox, watcher, limits, .. } = self;
+        let (since, is_cut, sender) = (now(), AtomicBool::new(false), inbox.sender.clone());
+        let verdict = std::thread::scope(|scope| {
+            let checks = scope.spawn(|| {
+                let verdict = assignment.verify(|| !is_cut.load(Ordering::SeqCst));
+                sender.try_send(Message::ChecksEnded).ok();
+                verdict
+            });
+            while !matches!(inbox.next(TICK), Some(Message::ChecksEnded)) && !checks.is_finished() {
+                watcher.status(Status::Checking { since });
+                if inbox.stop.is_some() || now() >= limits.deadline {
+                    is_cut.store(true, Ordering::SeqCst);
+                    family::end_descendants().ok();
+                }
+            }
+            checks.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
+        end_descendants()?;
+        if is_cut.into_inner() {
+            return Ok(None);
+        }
+        let verdict = verdict?;
+        for (evidence, detail) in &verdict.checks {
+            self.watcher.news(&News::Checked { evidence, detail });
+        }
+        for path in &verdict.missing {
+            self.watcher.news(&News::LeftOpen { what: Text::short(path) });
+        }
+        self.report.evidence = verdict.checks.iter().map(|(it, _)| it.clone()).collect();
+        Ok(Some(verdict))
+    }
+
+    fn finish(&mut self, verdict: Verdict) -> Result<Halt> {
+        if !verdict.unproven.is_empty() {
+            return Ok(Halt::Consent { commands: verdict.unproven });
+        }
+        self.report.done = Some(self.assignment.finish(verdict)?);
+        Ok(Halt::Done { verified: !self.assignment.checks.is_empty() })
+    }
+}
+
+impl Report {
+    fn new(task: TaskId) -> Self {
+        let (attempts, evidence) = (Vec::new(), Vec::new());
+        Self {
+            task,
+            halt: Halt::AlreadyDone,
+            attempts,
+            waited_seconds: 0,
+            tokens: None,
+            evidence,
+            last_words: None,
+            done: None,
+        }
+    }
+
+    fn add(&mut self, attempt: AttemptReport) {
+        if let Some(tokens) = attempt.tokens {
+            *self.tokens.get_or_insert_default() += tokens;
+        }
+        self.attempts.push(attempt);
+    }
+}
+
+fn end_descendants() -> Result<usize> {
+    family::end_descendants().map_err(would_not_end)
+}
+
+fn would_not_end(process: Stat) -> Error {
+    let (pid, name) = (process.pid, one_line(&process.name, 40));
+    let message = phrase!(
+        "process {pid} ({name}) of an earlier attempt would not end, and no attempt runs beside it",
+        "o processo {pid} ({name}) de uma tentativa anterior não terminou, e nenhuma tentativa roda ao lado dele"
+    );
+    Error::new(ErrorKind::Running, message)
+        .hint(phrase!("End it, and run again.", "Encerre-o e execute de novo."))
+}

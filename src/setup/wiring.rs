@@ -1,0 +1,128 @@
+//! Wiring hosts to call us, and taking that out again.
+
+use std::path::{Path, PathBuf};
+
+use crate::hosts::{self, HOSTS, Host, Wiring};
+use crate::load;
+use crate::model::error::Result;
+use crate::model::phrase::Phrase;
+use crate::record::Reach;
+use crate::system::files::{FileEdit, inside, read_text, remove_empty_folders};
+use crate::system::program::own_binary;
+use crate::workspace::Workspace;
+
+/// Marks the line after it in git's exclude file as ours.
+const EXCLUDE_MARK: &str = "# rethread";
+
+#[derive(Clone, Debug, Default)]
+pub struct WiringRequest {
+    /// None means every host that is installed.
+    pub hosts: Vec<String>,
+    pub user_wide: bool,
+}
+
+/// What wiring or unwiring one host takes.
+pub struct HostWiring {
+    pub host: &'static dyn Host,
+    pub edits: Vec<FileEdit>,
+    pub steps_left: Vec<Phrase>,
+}
+
+/// Changes nothing. One settings file that cannot be parsed fails the whole plan.
+pub fn plan_wiring(workspace: &Workspace, request: &WiringRequest) -> Result<Vec<HostWiring>> {
+    let mut hosts = named(request)?;
+    if hosts.is_empty() {
+        hosts.extend(HOSTS.iter().filter(|host| workspace.env.which(host.name()).is_some()));
+    }
+    if hosts.is_empty() {
+        hosts.extend(HOSTS.first());
+    }
+    let binary = own_binary(&workspace.env)?;
+    let plan = |host: &'static dyn Host| {
+        let wired = host.wire(&wiring_of(workspace, &binary, request))?;
+        Ok(HostWiring { host, edits: wired.edits, steps_left: wired.steps_left })
+    };
+    hosts.into_iter().map(plan).collect()
+}
+
+pub fn plan_unwiring(workspace: &Workspace, request: &WiringRequest) -> Result<Vec<HostWiring>> {
+    let hosts =
+        Some(named(request)?).filter(|hosts| !hosts.is_empty()).unwrap_or_else(|| HOSTS.to_vec());
+    let binary = own_binary(&workspace.env)?;
+    let plan = |host: &'static dyn Host| {
+        Ok(HostWiring {
+            host,
+            edits: host.unwire(&wiring_of(workspace, &binary, request))?,
+            steps_left: Vec::new(),
+        })
+    };
+    hosts.into_iter().map(plan).collect()
+}
+
+pub fn wire(workspace: &Workspace, plan: &[HostWiring], request: &WiringRequest) -> Result<()> {
+    if request.user_wide {
+        return apply_wiring(workspace, plan);
+    }
+    workspace.store.create()?;
+    apply_wiring(workspace, plan)?;
+    plan.iter().try_for_each(|wiring| workspace.store.set_flag(wiring.host.name(), true))?;
+    // Work that was cut off before today is offered and guarded from the next session on.
+    load::board(workspace, Reach::Everything).map(drop)
+}
+
+/// The user's tasks stay.
+pub fn unwire(workspace: &Workspace, plan: &[HostWiring], request: &WiringRequest) -> Result<()> {
+    apply_wiring(workspace, plan)?;
+    let opted_in = plan.iter().filter(|_| !request.user_wide);
+    opted_in.into_iter().try_for_each(|wiring| workspace.store.set_flag(wiring.host.name(), false))
+}
+
+fn wiring_of<'a>(
+    workspace: &'a Workspace,
+    binary: &'a Path,
+    request: &WiringRequest,
+) -> Wiring<'a> {
+    Wiring { root: &workspace.repo.root, binary, user_wide: request.user_wide, env: &workspace.env }
+}
+
+/// Files that we make hold this machine's paths, so git is told to leave them out.
+fn apply_wiring(workspace: &Workspace, plan: &[HostWiring]) -> Result<()> {
+    let exclude_file = workspace.repo.exclude_file();
+    let before = exclude_file.as_deref().map(read_text).transpose()?.flatten().unwrap_or_default();
+    let mut excluded = before.clone();
+    for edit in plan.iter().flat_map(|wiring| &wiring.edits) {
+        let Some(path) = inside(&workspace.repo.root, &edit.path) else { continue };
+        let entry = format!("{EXCLUDE_MARK}\n/{path}\n");
+        if edit.content.is_none() {
+            excluded = excluded.replace(&entry, "");
+        } else if !edit.path.exists() && !workspace.repo.is_ignored(&path) {
+            let line_end = if excluded.is_empty() || excluded.ends_with('\n') { "" } else { "\n" };
+            excluded.extend([line_end, &entry]);
+        }
+    }
+    // Git is told first: after a kill, a file that is there no longer looks like our making.
+    if let Some(path) = exclude_file.filter(|_| excluded != before) {
+        workspace.store.apply(&[FileEdit::write(path, excluded)])?;
+    }
+    for wiring in plan {
+        workspace.store.apply(&wiring.edits)?;
+        for FileEdit { path, .. } in wiring.edits.iter().filter(|edit| edit.content.is_none()) {
+            // The user's settings may lie outside the home, in a folder that is theirs.
+            let mut tops =
+                [Some(workspace.repo.root.clone()), workspace.env.home()].into_iter().flatten();
+            let top = tops.find(|top| path.starts_with(top));
+            remove_empty_folders(path, &top.unwrap_or_else(|| outside_ours(path)));
+        }
+    }
+    Ok(())
+}
+
+fn named(request: &WiringRequest) -> Result<Vec<&'static dyn Host>> {
+    request.hosts.iter().map(|name| hosts::find(name)).collect()
+}
+
+/// The nearest folder above `file` that is not in one named after us.
+fn outside_ours(file: &Path) -> PathBuf {
+    let ours = file.ancestors().skip(1).take(2).find(|folder| folder.ends_with("rethread"));
+    ours.unwrap_or(file).parent().unwrap_or(file).to_owned()
+}

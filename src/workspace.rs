@@ -1,0 +1,181 @@
+//! What every stage starts from: a working tree, its store, the environment, and who is asking.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::git::Repo;
+use crate::hosts::HOSTS;
+use crate::model::error::{AtPath, Error, ErrorKind, Result};
+use crate::model::id::JournalId;
+use crate::model::phrase::Phrase;
+use crate::model::status::Problem;
+use crate::model::task::Task;
+use crate::phrase;
+use crate::store::Store;
+use crate::system::env::Env;
+use crate::system::files::{inside, is_open_to_others, resolve};
+
+/// One working tree, and the store that it shares with the others.
+#[derive(Clone, Debug)]
+pub struct Workspace {
+    pub repo: Repo,
+    pub store: Store,
+    pub env: Env,
+    pub(crate) start: PathBuf,
+    pub(crate) asker: Asker,
+    pub(crate) on_reading: Option<fn(Reading)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Asker {
+    /// A person, unless the environment shows a host's variables.
+    Shell,
+    /// An agent that does not say which session it is.
+    SomeAgent,
+    Session(JournalId),
+    /// `run`, once it has the consent that it needs.
+    Supervisor,
+}
+
+/// How far the reading of the hosts' histories has come.
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    pub elapsed: Duration,
+    pub sessions: usize,
+    pub sessions_read: usize,
+    pub events: usize,
+    pub is_over: bool,
+}
+
+impl Workspace {
+    /// The project that `folder` lies in. Makes nothing.
+    pub fn open(folder: &Path, env: Env) -> Result<Self> {
+        let start = resolve(&std::path::absolute(folder).at(folder)?);
+        std::fs::read_dir(&start).at(folder)?;
+        Self::in_repo(Repo::discover(&start), start, env)
+    }
+
+    pub(crate) fn in_repo(repo: Repo, start: PathBuf, env: Env) -> Result<Self> {
+        let folder = repo.store_folder();
+        // Ours is private. One that is not may have come in an archive, with acts to carry out.
+        if !repo.has_git() && is_open_to_others(&folder) {
+            return Err(not_our_store(&folder));
+        }
+        if !folder.exists()
+            && let Some(earlier) = repo.store_from_before_git()
+        {
+            // Two hooks may race to move it, and either will do.
+            std::fs::rename(earlier, &folder).ok();
+        }
+        Ok(Self {
+            store: Store::open(folder)?,
+            repo,
+            env,
+            start,
+            asker: Asker::Shell,
+            on_reading: None,
+        })
+    }
+
+    /// The folder that we were asked in.
+    pub fn folder(&self) -> &Path {
+        &self.start
+    }
+
+    /// Takes all that follows as asked by an agent, as over MCP.
+    pub fn for_agent(self) -> Self {
+        Self { asker: Asker::SomeAgent, ..self }
+    }
+
+    /// Has `listener` told, often, how far the reading of the hosts' histories has come.
+    pub fn reporting_to(self, listener: fn(Reading)) -> Self {
+        Self { on_reading: Some(listener), ..self }
+    }
+
+    pub fn is_asked_by_agent(&self) -> bool {
+        match self.asker {
+            Asker::Shell => HOSTS.iter().any(|host| host.caller(&self.env).is_some()),
+            Asker::SomeAgent | Asker::Session(_) => true,
+            Asker::Supervisor => false,
+        }
+    }
+
+    /// Outside git, only a command that must write makes the store.
+    pub fn may_record(&self) -> bool {
+        self.repo.has_git() || self.store.exists()
+    }
+
+    /// How an agent's shell runs us.
+    pub(crate) fn command(&self) -> String {
+        let ours = std::env::current_exe().ok().filter(|path| path.ends_with("rethread"));
+        let off_path = ours.filter(|_| self.env.which("rethread").is_none());
+        let quoted =
+            off_path.and_then(|path| Some(shlex::try_quote(path.to_str()?).ok()?.into_owned()));
+        quoted.unwrap_or_else(|| "rethread".to_owned())
+    }
+
+    /// A path that the user typed, relative to the project.
+    pub(crate) fn relative(&self, path: &Path) -> Result<String> {
+        let whole = self.start.join(path);
+        let folder = whole.parent().and_then(|folder| inside(&self.repo.root, folder));
+        let relative =
+            folder.zip(whole.file_name()).map(|(folder, name)| Path::new(&folder).join(name));
+        relative.and_then(|it| it.into_os_string().into_string().ok()).ok_or_else(|| {
+            let path = path.display();
+            Error::new(
+                ErrorKind::Refused,
+                phrase!(
+                    "{path} is not a file in this project",
+                    "{path} não é um arquivo deste projeto"
+                ),
+            )
+            .hint(phrase!(
+                "Give a path inside it, or name another project with -C.",
+                "Indique um caminho dentro dele, ou outro projeto com -C."
+            ))
+        })
+    }
+
+    /// The worktree that `task` lives in, or this one if that is gone.
+    pub fn tree_of(&self, task: &Task) -> Repo {
+        self.repo.sibling(&task.worktree).unwrap_or_else(|| self.repo.clone())
+    }
+
+    /// A hook gives its answer though a write that goes with it fails, and keeps the fault.
+    pub(crate) fn unless_in_hook(&self, written: Result<()>) -> Result<()> {
+        match (written, &self.asker) {
+            (Err(fault), Asker::Session(_)) => {
+                self.store.note_fault(&fault.to_string()).ok();
+                Ok(())
+            }
+            (written, _) => written,
+        }
+    }
+
+    pub(crate) fn problem(&self, path: PathBuf, message: Phrase) -> Problem {
+        let path =
+            path.strip_prefix(&self.repo.root).unwrap_or(&path).to_string_lossy().into_owned();
+        Problem { path, message, unreadable: false }
+    }
+
+    /// The problem of a file of the store that we may not read.
+    pub(crate) fn denial(&self, path: PathBuf) -> Problem {
+        let message = phrase!(
+            "permission denied, so it was passed over; `sudo` may have left it",
+            "permissão negada, então foi ignorado; o `sudo` pode tê-lo deixado"
+        );
+        self.problem(path, message)
+    }
+}
+
+fn not_our_store(folder: &Path) -> Error {
+    let folder = folder.display();
+    let message = phrase!(
+        "{folder} is not a private folder, so it may have come with a download; it was not read",
+        "{folder} não é uma pasta privada e pode ter vindo em um download; ela não foi lida"
+    );
+    Error::new(ErrorKind::Refused, message).hint(phrase!(
+        "Remove it or, if it is your own, make it private with `chmod 700`.",
+        "Remova-a ou, se for sua, torne-a privada com `chmod 700`."
+    ))
+}

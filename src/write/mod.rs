@@ -1,0 +1,22 @@
+//! The only stage that changes working files and state files, with the events that make it safe.
+
+mod attempts;
+mod events;
+mod recovery;
+mod state_files;
+mod swap;
+
+pub(crate) use attempts::note_failed_attempts;
+pub(crate) use events::{
+    about, append_act, append_events, link_event, mark_lost, note_expected, own_journal,
+    release_sessions,
+};
+pub use recovery::recovered_board;
+pub(crate) use recovery::{load_to_answer, lock_and_load};
+pub(crate) use state_files::{
+    changed_files, lock_state_files, state_file_edits, update_state_files,
+};
+pub(crate) use swap::{
+    append_with_edits, can_put, carry_out, no_copy, prepare_rollback, roll_back, stand_in_task,
+    state_file_swaps, swap_to, swaps_for,
+};

@@ -1,0 +1,54 @@
+//! Loading for a caller that may write, which first completes what a killed command left half done.
+
+use super::swap::{finish_swapping, is_writing_state_files};
+use crate::load::{self, Board};
+use crate::model::error::Result;
+use crate::record::Reach;
+use crate::store::{Erasing, Lock, Store};
+use crate::workspace::Workspace;
+
+/// Loads every task, from the journals, the hosts' histories and the formats' files.
+pub fn recovered_board(workspace: &Workspace) -> Result<Board> {
+    let board = load::board(workspace, Reach::Everything)?;
+    if (board.ledger.unapplied.is_some() || workspace.store.pending_erasing().is_some())
+        && let Ok((_lock, board)) = lock_and_load(workspace, Reach::Everything)
+    {
+        return Ok(board);
+    }
+    Ok(board)
+}
+
+/// For commands that decide something from the board and record it.
+pub(crate) fn lock_and_load(workspace: &Workspace, reach: Reach) -> Result<(Lock, Board)> {
+    let lock = workspace.store.lock()?;
+    finish_erasing(&workspace.store)?;
+    // In this order, as a `done` that ends in between has settled its own files.
+    let (is_filing, board) =
+        (is_writing_state_files(&workspace.store), load::board(workspace, reach)?);
+    let Some(unapplied) = board.ledger.unapplied.as_ref().filter(|_| !is_filing) else {
+        return Ok((lock, board));
+    };
+    let failure = finish_swapping(workspace, &board, unapplied).err();
+    let mut board = load::board(workspace, reach)?;
+    board.problems.extend(
+        failure.map(|error| workspace.problem(workspace.repo.root.clone(), error.in_full())),
+    );
+    Ok((lock, board))
+}
+
+/// As [`lock_and_load`], for a hook, which answers with or without the lock.
+pub(crate) fn load_to_answer(workspace: &Workspace, reach: Reach) -> Result<(Option<Lock>, Board)> {
+    match lock_and_load(workspace, reach) {
+        Ok((lock, board)) => Ok((Some(lock), board)),
+        Err(_) => Ok((None, load::board(workspace, reach)?)),
+    }
+}
+
+/// Finishes an erasing that was killed. The caller holds the lock on tasks.
+pub(crate) fn finish_erasing(store: &Store) -> Result<()> {
+    let Some((tasks, keeps_promises)) = store.pending_erasing() else { return Ok(()) };
+    let ledger = store.replay()?.ledger;
+    let survivors = ledger.tasks.keys().filter(|id| !tasks.contains(id)).collect();
+    let erasing = Erasing { tasks: &tasks, survivors, keeps_promises };
+    store.erase(&erasing, &ledger.sessions).map(drop)
+}

@@ -1,0 +1,226 @@
+//! Replacing files so that it can be taken back, and so that a kill half-way is made good.
+//!
+//! Both sides of each swap are in the store, and the act is in the journal, before any file changes.
+
+use std::fs;
+use std::path::Path;
+
+use super::events::{about, append_act, append_events};
+use super::state_files::{lock_state_files, state_file_edits};
+use crate::git::Repo;
+use crate::load::Board;
+use crate::model::capsule::Capsule;
+use crate::model::error::{AtPath, Error, ErrorKind, Result};
+use crate::model::event::{Act, Event, Swap};
+use crate::model::fold::Unapplied;
+use crate::model::id::TaskId;
+use crate::model::outline::Update;
+use crate::model::task::Task;
+use crate::model::version::Version;
+use crate::phrase;
+use crate::store::{Copying, Lock, Store};
+use crate::system::files::{self, FileEdit, absent_is_none, inside, resolve};
+use crate::workspace::Workspace;
+
+/// Held while `done` has a format's files written but not yet recorded.
+const FILING_LOCK: &str = "filing";
+
+/// Records `act`, then puts its files in place.
+pub(crate) fn carry_out(workspace: &Workspace, board: &Board, task: &Task, act: Act) -> Result<()> {
+    let (tree, files) = (workspace.tree_of(task), act.swaps().to_vec());
+    append_events(workspace, board, task, vec![about(&task.id, act)])?;
+    put_in_place(workspace, board, &tree, task, &files)
+}
+
+/// Records `events` and the format's `edits` that go with them as one, then makes the edits.
+pub(crate) fn append_with_edits(
+    workspace: &Workspace,
+    board: &Board,
+    task: &Task,
+    mut events: Vec<Event>,
+    edits: &[FileEdit],
+) -> Result<()> {
+    let tree = workspace.tree_of(task);
+    let files = swaps_for(&workspace.store, &tree, edits)?;
+    if !files.is_empty() {
+        events.push(about(&task.id, Act::Filing { files: files.clone() }));
+    }
+    append_events(workspace, board, task, events)?;
+    put_in_place(workspace, board, &tree, task, &files)
+}
+
+/// Has the next command take `swaps` back if this one dies before it records `Applied`.
+pub(crate) fn prepare_rollback(
+    workspace: &Workspace,
+    board: &Board,
+    task: &Task,
+    swaps: &[Swap],
+) -> Result<Lock> {
+    let filing = workspace.store.lock_named(FILING_LOCK)?;
+    let back = |swap: &Swap| {
+        let Swap { path, before, after } = swap.clone();
+        Swap { path, before: after, after: before }
+    };
+    let _nobody_is_mending = workspace.store.lock()?;
+    append_act(
+        workspace,
+        board,
+        task,
+        Act::Filing { files: swaps.iter().rev().map(back).collect() },
+    )?;
+    Ok(filing)
+}
+
+/// Whether files that the record has as due belong to a command that is still at work.
+pub(crate) fn is_writing_state_files(store: &Store) -> bool {
+    store.is_locked(FILING_LOCK)
+}
+
+pub(crate) fn finish_swapping(
+    workspace: &Workspace,
+    board: &Board,
+    unapplied: &Unapplied,
+) -> Result<()> {
+    let task = Task {
+        worktree: unapplied.worktree.clone(),
+        last_seq: unapplied.seq,
+        ..Task::new(unapplied.task.clone())
+    };
+    let _theirs = lock_state_files(workspace, board)?;
+    match workspace.repo.sibling(&unapplied.worktree) {
+        Some(tree) => put_in_place(workspace, board, &tree, &task, &unapplied.files),
+        None => append_act(workspace, board, &task, Act::Applied),
+    }
+}
+
+/// A file that cannot be written stops neither the others nor a later `undo`, and is not tried
+/// again behind the user's back, unless all that it lacked was room.
+fn put_in_place(
+    workspace: &Workspace,
+    board: &Board,
+    tree: &Repo,
+    task: &Task,
+    files: &[Swap],
+) -> Result<()> {
+    let put = |swap: &Swap| {
+        // A file that is no longer as we found it has been swapped already, or is someone's work.
+        let is_due = workspace.store.capture(&tree.root, &swap.path, Copying::No)? == swap.before;
+        if is_due { put(&workspace.store, tree, &swap.path, &swap.after) } else { Ok(()) }
+    };
+    let mut failures: Vec<_> = files.iter().filter_map(|swap| put(swap).err()).collect();
+    if let Some(full) = failures.extract_if(.., |error| error.is_disk_full()).next() {
+        return Err(full.hint(phrase!(
+            "Make room on the disk; the next command then writes the files that are left.",
+            "Libere espaço no disco; o próximo comando grava os arquivos que faltam."
+        )));
+    }
+    if !files.is_empty() {
+        append_act(workspace, board, task, Act::Applied)?;
+    }
+    let count = failures.len();
+    failures.into_iter().next().map_or(Ok(()), |first| {
+        Err(first.hint(phrase!(
+            "{count} file(s) could not be written and stay as they were; the rest was done.",
+            "{count} arquivo(s) não puderam ser gravados e ficam como estavam; o resto foi feito."
+        )))
+    })
+}
+
+/// Stands for the task of an act that concerns only the file `path`.
+pub(crate) fn stand_in_task(repo: &Repo, path: &str) -> Task {
+    Task { worktree: repo.worktree(), ..Task::new(TaskId::of_format("file", path)) }
+}
+
+fn put(store: &Store, tree: &Repo, path: &str, version: &Version) -> Result<()> {
+    let (target, drafts) = (tree.root.join(path), store.drafts_folder());
+    let content = version.blob().and_then(|id| store.blob(id));
+    match (version, content) {
+        (Version::File { mode, .. }, Some(content)) => {
+            files::replace_via(Some(&drafts), &target, &content, Some(*mode))
+        }
+        (Version::Link { .. }, Some(content)) => {
+            files::replace_with_link(Some(&drafts), &target, &content)
+        }
+        (Version::Absent, _) => {
+            absent_is_none(fs::remove_file(&target)).at(&target)?;
+            files::remove_empty_folders(&target, &tree.root);
+            Ok(())
+        }
+        _ => Err(no_copy(path)),
+    }
+}
+
+/// A swap of `path` to `after`. None unless we hold both sides, and the path stays in the tree.
+pub(crate) fn swap_to(
+    store: &Store,
+    tree: &Repo,
+    path: &str,
+    after: &Version,
+) -> Result<Option<Swap>> {
+    let folder = Path::new(path).parent().unwrap_or(Path::new(""));
+    if folder.is_relative() && inside(&tree.root, folder).as_deref() != folder.to_str() {
+        return Ok(None);
+    }
+    let before = store.capture(&tree.root, path, Copying::UnlessCredential)?;
+    let swap = Swap { path: path.to_owned(), before, after: after.clone() };
+    Ok((can_put(store, &swap.before) && can_put(store, &swap.after)).then_some(swap))
+}
+
+pub(crate) fn can_put(store: &Store, version: &Version) -> bool {
+    *version == Version::Absent || version.blob().is_some_and(|id| store.blob(id).is_some())
+}
+
+/// A format's edits as swaps.
+pub(crate) fn swaps_for(store: &Store, tree: &Repo, edits: &[FileEdit]) -> Result<Vec<Swap>> {
+    let swap = |edit: &FileEdit| {
+        let target = resolve(&edit.path);
+        let path =
+            target.strip_prefix(&tree.root).unwrap_or(&target).to_string_lossy().into_owned();
+        let before = store.capture(&tree.root, &path, Copying::Always)?;
+        let mode = if let Version::File { mode, .. } = before { mode } else { 0o644 };
+        let after = match &edit.content {
+            Some(content) => Version::File { blob: store.keep(content)?, mode },
+            None => Version::Absent,
+        };
+        if can_put(store, &before) { Ok(Swap { path, before, after }) } else { Err(no_copy(&path)) }
+    };
+    edits.iter().map(swap).collect()
+}
+
+/// Undoes `swaps` that were [insured](Self::insure), whatever a git hook has made of them.
+pub(crate) fn roll_back(
+    workspace: &Workspace,
+    board: &Board,
+    task: &Task,
+    swaps: &[Swap],
+) -> Result<()> {
+    let (tree, _theirs) = (workspace.tree_of(task), lock_state_files(workspace, board)?);
+    swaps
+        .iter()
+        .rev()
+        .try_for_each(|swap| put(&workspace.store, &tree, &swap.path, &swap.before))?;
+    if swaps.is_empty() { Ok(()) } else { append_act(workspace, board, task, Act::Applied) }
+}
+
+pub(crate) fn no_copy(path: &str) -> Error {
+    Error::new(
+        ErrorKind::Refused,
+        phrase!(
+            "{path} was left as it is: no copy of it can be kept",
+            "{path} ficou como está: não é possível guardar uma cópia"
+        ),
+    )
+}
+
+pub(crate) fn state_file_swaps(
+    workspace: &Workspace,
+    board: &Board,
+    capsule: &Capsule,
+    update: Update,
+) -> Result<Vec<Swap>> {
+    swaps_for(
+        &workspace.store,
+        &workspace.tree_of(&capsule.task),
+        &state_file_edits(workspace, board, capsule, update)?.edits,
+    )
+}

@@ -1,38 +1,33 @@
 //! Masks secrets in text before it is stored or shown.
 //!
-//! One pass through a sieve that the compiler builds finds the places worth a look, and a small
-//! scanner judges each. Nothing is set up at run time, so there is nothing that can fail to load.
+//! One pass of the `prefilter` finds the offsets at which a secret may start. The rules in `syntax`
+//! look there first. Only when they find nothing do the guesses count: `prose` reads the sentence
+//! around a word such as "password", and `unlabelled` goes by a value's shape alone. All of them
+//! judge values with the tests in `shapes`.
 
-mod assigned;
-mod bare;
-mod commands;
-mod drawn;
-mod files;
-mod labels;
+mod credential_files;
 mod names;
-mod nearby;
-mod pairs;
-mod passwords;
-mod private_keys;
-mod providers;
-mod scan;
-mod sieve;
+mod prefilter;
+mod prose;
+mod shapes;
+mod slices;
+mod syntax;
 #[cfg(test)]
 mod tests;
 pub mod text;
-mod urls;
-mod values;
-mod words;
+mod unlabelled;
+mod value;
 
 use std::borrow::Cow;
 
-pub use files::{is_credential_content, is_credential_path};
-use scan::{SAMPLE, Span};
+pub use credential_files::{is_credential_content, is_credential_path};
+use slices::{SAMPLE_BYTES, Span};
+use syntax::{assignments, commands, private_keys, providers, urls};
 
 /// What stands in for a secret.
 pub const MASK: &str = "[REDACTED]";
 
-/// Real text settles in three passes.
+/// Real text needs at most three passes. Text that needs more than this is masked whole.
 const MAX_PASSES: usize = 8;
 
 /// `text` with each secret replaced by a mask. Masking the result changes nothing.
@@ -49,54 +44,56 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     Cow::Owned(MASK.to_owned())
 }
 
-/// Whether a file's name holds a secret. A guess is no reason to leave a file out of the record.
+/// Whether a file's name certainly holds a secret. Guesses do not count here, because a wrong one
+/// would leave the file out of the record.
 pub fn holds_secret(path: &str) -> bool {
-    !sift(path).0.is_empty()
+    !run_rules(path).0.is_empty()
 }
 
 /// Where the secrets are, in no order and perhaps overlapping.
 fn secrets(text: &str) -> Vec<Span> {
-    let (sure, mut guessed) = sift(text);
-    // The rules that know the syntax know best where a secret ends, so guesses wait a pass.
+    let (sure, mut guessed) = run_rules(text);
+    // A syntax rule knows exactly where a secret ends, so guesses wait for the next pass.
     if !sure.is_empty() {
         return sure;
     }
-    drawn::find_all(text, &mut guessed);
-    bare::find_all(text, &mut guessed);
+    unlabelled::tokens::find_all(text, &mut guessed);
+    unlabelled::passwords::find_all(text, &mut guessed);
     guessed
 }
 
-/// The secrets known by a prefix, a name or a syntax, and those guessed from the words around them.
-fn sift(text: &str) -> (Vec<Span>, Vec<Span>) {
+/// Runs each rule where the prefilter points. Returns the certain secrets, then the guessed ones.
+fn run_rules(text: &str) -> (Vec<Span>, Vec<Span>) {
     let (mut spans, mut guessed) = (Vec::new(), Vec::new());
     let (mut commands_read_to, mut cookies_read_to) = ([0; commands::RULES.len()], 0);
     let mut from = 0;
-    while let Some((at, kinds)) = sieve::next(text.as_bytes(), from) {
+    while let Some((at, kinds)) = prefilter::next(text.as_bytes(), from) {
         from = at + 1;
         if !text.is_char_boundary(at) {
             continue;
         }
         let wants = |kind| kinds & kind != 0;
-        if wants(sieve::COMMAND) {
+        if wants(prefilter::COMMAND) {
             commands::find(text, at, &mut commands_read_to, &mut spans);
         }
-        let name = wants(sieve::NAME).then(|| names::Name::around(text, at)).flatten();
-        if (wants(sieve::LABEL) || name.is_some()) && spans.is_empty() {
-            guessed.extend(nearby::find(text, at, name));
+        let name = wants(prefilter::NAME).then(|| names::Name::around(text, at)).flatten();
+        if (wants(prefilter::LABEL) || name.is_some()) && spans.is_empty() {
+            guessed.extend(prose::find(text, at, name));
         }
-        if wants(sieve::PAIR) && spans.is_empty() {
-            guessed.extend(pairs::find(text, at));
+        if wants(prefilter::LOGIN) && spans.is_empty() {
+            guessed.extend(unlabelled::logins::find(text, at));
         }
         let found = [
-            wants(sieve::PREFIX).then(|| providers::find_prefixed(text, at)),
-            wants(sieve::MARK).then(|| providers::find(text, at, providers::MARKED)),
-            wants(sieve::PRIVATE_KEY).then(|| private_keys::find(text, at)),
-            wants(sieve::URL).then(|| urls::find(text, at)),
-            name.map(|name| assigned::find(text, &name, &mut cookies_read_to)),
+            wants(prefilter::PREFIX).then(|| providers::find_prefixed(text, at)),
+            wants(prefilter::INFIX).then(|| providers::find(text, at, providers::MARKED)),
+            wants(prefilter::PRIVATE_KEY).then(|| private_keys::find(text, at)),
+            wants(prefilter::URL).then(|| urls::find(text, at)),
+            name.map(|name| assignments::find(text, &name, &mut cookies_read_to)),
         ];
         for span in found.into_iter().flatten().flatten() {
-            // Skipping keeps the work linear; the last stretch may name the next secret.
-            from = from.max(span.end.saturating_sub(SAMPLE));
+            // Skipping the secret keeps the work linear. Its end is still read, because the name of
+            // the next secret may lie there.
+            from = from.max(span.end.saturating_sub(SAMPLE_BYTES));
             spans.push(span);
         }
     }

@@ -1,10 +1,10 @@
 //! What a variable's, field's or flag's name says about its value.
 
-use super::scan::{
-    after, contains, ends_with, head, is_one_of, is_slug_byte, run, run_back, skip_blanks, tail,
+use super::slices::{
+    after, contains, ends_with, head, is_one_of, is_slug_byte, leading, skip_blanks, tail, trailing,
 };
 
-/// Every name of interest holds one of these.
+/// Every name that can hold a secret contains one of these.
 #[rustfmt::skip]
 pub const STEMS: &[&str] = &[
     "pass", "pwd", "_pw", "pw:", "pw=", "psk", "secret", "token", "key", "auth", "bearer", "cookie",
@@ -12,6 +12,7 @@ pub const STEMS: &[&str] = &[
     "_salt", "_pat=", "mnemonic", "seed", "phrase",
 ];
 
+/// What kind of secret a name may hold, which decides how much its value must look like one.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Holds {
     /// Chosen by a person, so it can look like anything.
@@ -19,13 +20,14 @@ pub enum Holds {
     /// Issued by a service, under a name that leaves no doubt: `api_key`, `access_token`.
     Credential,
     /// Only a random value is a secret: `token`, `STRIPE_KEY`.
-    Perhaps,
-    /// Not even a hash or a UUID is a secret: `key`, `row_key`.
-    Seldom,
+    SecretIfRandom,
+    /// Only a random value that is no hash or UUID is a secret: `key`, `row_key`.
+    SecretIfKey,
     Authorization,
     Cookies,
-    /// A wallet's words. Instructions have mnemonics too, and generators have seeds.
-    Phrase,
+    /// The recovery words of a wallet. `mnemonic` and `seed` have other meanings, so only a long
+    /// list of words counts.
+    WalletWords,
 }
 
 /// Words that may follow the one that matters, as in `SECRET_KEY_BASE`.
@@ -36,6 +38,7 @@ const TRAILERS: &[&str] = &[
     "words",
 ];
 
+/// Before `key` or `token`, these make it a credential.
 #[rustfmt::skip]
 pub const CREDENTIAL_KINDS: &[&str] = &[
     "api", "access", "secret", "private", "auth", "refresh", "bearer", "session", "bot", "signing",
@@ -43,6 +46,7 @@ pub const CREDENTIAL_KINDS: &[&str] = &[
     "openai", "anthropic", "gemini", "azure", "aws", "google", "stripe", "twilio", "mailgun",
 ];
 
+/// Before `key` or `token`, these make it no secret.
 #[rustfmt::skip]
 pub const HARMLESS_KINDS: &[&str] = &[
     "public", "pub", "publishable", "cache", "primary", "foreign", "partition", "sort", "object",
@@ -60,6 +64,7 @@ const ACCOUNT_KINDS: &[&str] = &[
     "mysql", "pg", "postgres", "mongo", "default", "auth", "store", "key", "require", "become",
 ];
 
+/// A name in code that may hold a secret, with the text on either side of it.
 #[derive(Clone, Copy)]
 pub struct Name<'a> {
     pub text: &'a str,
@@ -72,7 +77,7 @@ impl<'a> Name<'a> {
     /// The name around the stem at `at`, if it can hold a secret.
     pub fn around(text: &'a str, at: usize) -> Option<Self> {
         let stem = STEMS.iter().find(|stem| after(&text[at..], stem).is_some())?;
-        let mut start = at - run_back(tail(&text[..at], 64), is_slug_byte).len();
+        let mut start = at - trailing(tail(&text[..at], 64), is_slug_byte).len();
         if text[..start].ends_with('\\') && text[start..at].starts_with(['n', 'r', 't']) {
             start += 1;
         }
@@ -80,15 +85,16 @@ impl<'a> Name<'a> {
         if is_sql && !skip_blanks(&text[at + stem.len()..]).starts_with(['\'', '"']) {
             return None;
         }
-        let end =
-            at + if is_sql { stem.len() } else { run(head(&text[at..], 64), is_slug_byte).len() };
+        let end = at
+            + if is_sql { stem.len() } else { leading(head(&text[at..], 64), is_slug_byte).len() };
         let name = &text[start..end];
         let holds = if is_sql { Holds::Password } else { classify(name)? };
         let name = Self { text: name, holds, before: &text[..start], rest: &text[end..] };
         (!name.is_verb()).then_some(name)
     }
 
-    /// "Tests pass: ..." and "pass it on", but not "user ana pass ...".
+    /// Whether `pass` is a verb here, as in "Tests pass: ..." and "pass it on", and not a name, as
+    /// in "user ana pass ...".
     fn is_verb(&self) -> bool {
         let is_in_sentence = self
             .before
@@ -130,17 +136,17 @@ impl<'a> Name<'a> {
     }
 }
 
-/// Whether `word`, as a name, says anything about its value.
-pub fn is_telling(word: &str) -> bool {
-    classify(word).is_some_and(|holds| holds != Holds::Phrase)
+/// Whether `word`, taken as a name, suggests that its value is a secret.
+pub fn suggests_secret(word: &str) -> bool {
+    classify(word).is_some_and(|holds| holds != Holds::WalletWords)
 }
 
 /// Splits off the last word of a snake, kebab or camel case name, dropping a trailing number.
 pub fn last_word(name: &str) -> (&str, &str) {
     let name = name.trim_end_matches(['_', '-']);
     let letters = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_' || c == '-');
-    let lower = run_back(letters, |b| b.is_ascii_lowercase()).len();
-    let upper = run_back(&letters[..letters.len() - lower], |b| b.is_ascii_uppercase()).len();
+    let lower = trailing(letters, |b| b.is_ascii_lowercase()).len();
+    let upper = trailing(&letters[..letters.len() - lower], |b| b.is_ascii_uppercase()).len();
     let start = letters.len() - lower - if lower > 0 { upper.min(1) } else { upper };
     let is_numbered = is_one_of(&name[start..], &["b64", "base64", "s3"]);
     (&name[..start], if is_numbered { &name[start..] } else { &letters[start..] })
@@ -160,7 +166,7 @@ fn classify(name: &str) -> Option<Holds> {
     };
     let is_variable = !name.bytes().any(|b| b.is_ascii_lowercase());
     if is_one_of(word, &["salt", "pat"]) {
-        is_variable.then_some(Holds::Perhaps)
+        is_variable.then_some(Holds::SecretIfRandom)
     } else if is_one_of(word, &["secret"]) && is_one_of(kind(word.len()), SECRET_OBJECTS) {
         None
     } else if ends(&["password", "passwd", "passphrase", "passcode", "senha", "secret", "segredo"])
@@ -185,21 +191,49 @@ fn classify(name: &str) -> Option<Holds> {
             || (is_variable && !kind.is_empty())
             || name.starts_with('-')
         {
-            Some(Holds::Perhaps)
+            Some(Holds::SecretIfRandom)
         } else {
-            Some(Holds::Seldom)
+            Some(Holds::SecretIfKey)
         }
     } else if let Some(ending) = ends(&["tokens", "keys"]) {
-        is_one_of(kind(ending), CREDENTIAL_KINDS).then_some(Holds::Perhaps)
+        is_one_of(kind(ending), CREDENTIAL_KINDS).then_some(Holds::SecretIfRandom)
     } else if is_one_of(word, &["authorization", "authorisation"]) {
         Some(Holds::Authorization)
     } else if is_one_of(word, &["mnemonic", "seed", "phrase"]) {
-        Some(Holds::Phrase)
+        Some(Holds::WalletWords)
     } else if is_one_of(word, &["cookie"]) {
         Some(Holds::Cookies)
     } else if is_one_of(word, &["sig", "signature"]) {
-        (front.is_empty() || after(front, "x-").is_some()).then_some(Holds::Perhaps)
+        (front.is_empty() || after(front, "x-").is_some()).then_some(Holds::SecretIfRandom)
     } else {
-        is_one_of(word, &["auth", "bearer", "credential", "credentials"]).then_some(Holds::Perhaps)
+        is_one_of(word, &["auth", "bearer", "credential", "credentials"])
+            .then_some(Holds::SecretIfRandom)
     }
+}
+
+/// Words after which a random value names something.
+#[rustfmt::skip]
+const ID_WORDS: &[&str] = &[
+    "id", "ids", "uid", "uuid", "guid", "ulid", "cid", "kid", "sid", "identifier", "ref", "name",
+    "slug", "commit", "commita", "rev", "revision", "version", "tag", "branch", "build", "hash",
+    "digest", "checksum", "sum", "sha", "md", "h", "integrity", "fingerprint", "thumbprint", "etag",
+    "nonce", "cursor", "marker", "boundary", "request", "trace", "span", "ray", "user", "customer",
+    "order", "document", "doc", "record", "row", "job", "task", "run", "event", "message", "thread",
+    "file", "folder", "sheet", "project", "address", "wallet", "tx", "transaction", "symbol",
+    "pubkey", "signature", "data", "base", "encoded", "expected", "challenge", "accept",
+];
+
+/// Whether `before` ends with words that make the next value an id, a digest or a public key.
+pub fn names_an_id(before: &str) -> bool {
+    let line = tail(before, 48).rsplit('\n').next().unwrap_or(before);
+    let names = line.rsplit(|c: char| !c.is_ascii_alphanumeric());
+    let words = names.flat_map(|name| {
+        let (front, last) = last_word(name);
+        [last, last_word(front).1]
+    });
+    let mut words = words.filter(|word| !word.is_empty() && !is_one_of(word, &["is", "was"]));
+    words.next().is_some_and(|word| match is_one_of(word, &["key", "token"]) {
+        true => words.next().is_some_and(|kind| is_one_of(kind, HARMLESS_KINDS)),
+        false => is_one_of(word, ID_WORDS),
+    })
 }

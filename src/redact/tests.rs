@@ -12,7 +12,7 @@ use super::*;
 
 const LABELLED: &str = include_str!("../../tests/fixtures/secrets/labelled.txt");
 
-const HELD_BACK: &str = include_str!("../../tests/fixtures/secrets/held-back.txt");
+const LABELLED_BY_TOPIC: &str = include_str!("../../tests/fixtures/secrets/labelled-by-topic.txt");
 
 /// Fills in a template as the head of `labelled.txt` describes, the same way for the same seed.
 fn fill(template: &str, seed: u64) -> String {
@@ -83,9 +83,9 @@ fn the_labelled_set_is_masked_exactly() {
 }
 
 #[test]
-fn the_held_back_set_scores_no_worse_than_documented() {
+fn the_set_labelled_by_topic_is_masked_exactly() {
     let (secrets, ordinary): (Vec<_>, Vec<_>) =
-        cases(HELD_BACK, 0).into_iter().partition(|case| case.input != case.expected);
+        cases(LABELLED_BY_TOPIC, 0).into_iter().partition(|case| case.input != case.expected);
     let (misses, alarms) = (wrong(&secrets), wrong(&ordinary));
     println!("{} of {} secrets wrong: {misses:#?}", misses.len(), secrets.len());
     println!("{} of {} look-alikes changed: {alarms:#?}", alarms.len(), ordinary.len());
@@ -289,7 +289,7 @@ fn masks_in_real_source_code() {
             masks += spans.len();
             for &Span { start, end } in &spans {
                 let (before, secret) =
-                    (scan::tail(&left[..start], 50), scan::head(&left[start..end], 50));
+                    (slices::tail(&left[..start], 50), slices::head(&left[start..end], 50));
                 println!("{}: {before:?} {secret:?}", path.display());
             }
             left = replace(&left, spans);

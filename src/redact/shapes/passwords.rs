@@ -1,46 +1,47 @@
 //! How much a word looks like a password that a person chose, by its shape alone.
 
-use super::drawn::is_drawn;
-use super::scan::{head, is_one_of, run};
-use super::values::{self, has};
+use super::randomness::is_generated;
+use crate::redact::shapes::{self, has};
+use crate::redact::slices::{head, is_one_of, leading};
 
+/// How much a word looks like a password, from least to most.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Look {
+pub enum Likeness {
     Ordinary,
-    /// As names are too: `tulip88`, `gato#12`.
+    /// It could be a name as well: `tulip88`, `gato#12`.
     Fair,
-    /// As few names are: `Tulip-8841`.
+    /// Few names look like it: `Tulip-8841`.
     Good,
-    /// As little else is: `Tulip!8841`.
+    /// Little but a password looks like it: `Tulip!8841`.
     Strong,
 }
 
 const SYMBOLS: [char; 9] = ['!', '@', '#', '$', '%', '^', '&', '*', '?'];
 
-pub fn look(word: &str) -> Look {
+pub fn likeness(word: &str) -> Likeness {
     let has_digit = has(word, u8::is_ascii_digit);
     let inner = word.trim_start_matches(SYMBOLS).trim_end_matches(['!', '?']);
     let has_symbol = inner.contains(SYMBOLS);
     if !(6..=64).contains(&word.len()) || !(has_digit || has_symbol) || is_ordinary(word) {
-        return Look::Ordinary;
+        return Likeness::Ordinary;
     }
     let has_lower = word.contains(char::is_lowercase);
     let has_cases = has_lower && word.contains(char::is_uppercase);
-    let is_random = || word.bytes().all(|b| b.is_ascii_alphanumeric()) && is_drawn(word);
+    let is_random = || word.bytes().all(|b| b.is_ascii_alphanumeric()) && is_generated(word);
     let longest_number = word.split(|c: char| !c.is_ascii_digit()).map(str::len).max();
     if has_symbol {
         let is_strong = has_digit && (has_cases || (has_lower && inner.contains(['!', '$'])));
-        if is_strong { Look::Strong } else { Look::Fair }
+        if is_strong { Likeness::Strong } else { Likeness::Fair }
     } else if word.len() >= 12 && is_random() {
-        Look::Strong
+        Likeness::Strong
     } else if !has_lower || is_term(word) {
-        Look::Ordinary
+        Likeness::Ordinary
     } else if has_cases && word.len() >= 9 && (word.ends_with('!') || is_respelt(word)) {
-        Look::Strong
+        Likeness::Strong
     } else if has_cases && (longest_number >= Some(3) || (word.len() >= 8 && is_random())) {
-        Look::Good
+        Likeness::Good
     } else {
-        Look::Fair
+        Likeness::Fair
     }
 }
 
@@ -69,9 +70,9 @@ fn is_ordinary(word: &str) -> bool {
         || is_escaped
         || is_standard
         || is_reference(word)
-        || values::is_address(word)
-        || values::is_placeholder(word)
-        || values::is_code(word) && !is_dotted_pair(word)
+        || shapes::is_address(word)
+        || shapes::is_placeholder(word)
+        || shapes::is_code(word) && !is_dotted_pair(word)
 }
 
 /// `Tulip.Garden07`, which would be a member of a class if it were not for the number.
@@ -85,11 +86,12 @@ fn is_dotted_pair(word: &str) -> bool {
         })
 }
 
-/// `Issue#12`, `User#save2`, `bcrypt@5`, `Ctrl+F12`, `App.java#L12`, `MainView$1`, `Form@1b6d3586`
+/// Whether the sign in `word` refers to something, as in `Issue#12`, `User#save2`, `bcrypt@5`,
+/// `Ctrl+F12`, `App.java#L12`, `MainView$1` and `Form@1b6d3586`.
 fn is_reference(word: &str) -> bool {
     const NUMBERED: &[&str] =
         &["issue", "error", "bug", "ticket", "order", "build", "run", "job", "repo", "pr"];
-    let name = run(word, |b| b.is_ascii_alphabetic());
+    let name = leading(word, |b| b.is_ascii_alphabetic());
     let digits = word.bytes().filter(u8::is_ascii_digit).count();
     let is_class = name.bytes().filter(u8::is_ascii_uppercase).count() > 1
         && has(name, u8::is_ascii_lowercase);
@@ -115,11 +117,11 @@ pub fn is_numbered_phrase(word: &str) -> bool {
     let parts = || word.split(['-', '.']);
     let mut others = parts().filter(|part| !is_word(part));
     parts().filter(|part| is_word(part) && part.len() > 2).count() >= 2
-        && others.next().is_some_and(values::is_number)
+        && others.next().is_some_and(shapes::is_number)
         && others.next().is_none()
         && !is_term(word)
-        && !values::is_ordinary(word)
-        && !values::mentions_secret(word)
+        && !shapes::is_ordinary(word)
+        && !shapes::mentions_secret(word)
 }
 
 /// Short groups of one letter case, as licence keys and recovery codes are: `PW8K-4KQ7-ZT2M`.
@@ -144,30 +146,31 @@ pub fn is_grouped(word: &str, least: usize) -> bool {
 pub fn is_phrase_or_jumble(word: &str) -> bool {
     let parts = || word.split('-');
     let is_phrase = parts().all(|part| part.len() >= 3 && part.chars().all(char::is_alphabetic))
-        && (parts().count() > 3 || parts().count() == 3 && parts().all(is_drawn_word));
+        && (parts().count() > 3 || parts().count() == 3 && parts().all(is_passphrase_word));
     let is_jumble = [u8::is_ascii_digit, u8::is_ascii_uppercase, u8::is_ascii_lowercase]
         .into_iter()
         .all(|class| has(word, class))
         && word.bytes().filter(|b| b.is_ascii_punctuation() && !b"_-%".contains(b)).count() >= 2
         && word.matches('(').count() == word.matches(')').count()
         && !word.contains("::");
-    (is_phrase || is_jumble) && !values::is_ordinary(word)
+    (is_phrase || is_jumble) && !shapes::is_ordinary(word)
 }
 
 /// The clause that `text` opens with, if it is a few English words that make no sentence.
 pub fn spaced_phrase(text: &str) -> Option<&str> {
     let (clause, rest) =
-        text.split_at(run(head(text, 96), |b| b.is_ascii_alphanumeric() || b == b' ').len());
+        text.split_at(leading(head(text, 96), |b| b.is_ascii_alphanumeric() || b == b' ').len());
     let (clause, rest) =
         clause.split_once(" and ").map_or((clause, rest), |(first, _)| (first, ""));
     let words = clause.split_ascii_whitespace();
-    let is_phrase = (4..=8).contains(&words.clone().count()) && words.clone().all(is_drawn_word);
+    let is_phrase =
+        (4..=8).contains(&words.clone().count()) && words.clone().all(is_passphrase_word);
     (is_phrase && (rest.is_empty() || rest.starts_with([',', '.', ';', '\r', '\n', ')'])))
         .then_some(clause.trim())
 }
 
-/// Whether `word` may come from a list of words, and does no work in a sentence.
-fn is_drawn_word(word: &str) -> bool {
+/// Whether `word` could be part of a passphrase: a number, or a plain word that is not grammar.
+fn is_passphrase_word(word: &str) -> bool {
     #[rustfmt::skip]
     const GRAMMAR: &[&str] = &[
         "the", "and", "but", "for", "not", "too", "now", "was", "are", "has", "per", "its", "our",
@@ -178,10 +181,11 @@ fn is_drawn_word(word: &str) -> bool {
     ];
     let is_plain = word.len() > 2 && word.bytes().all(|b| b.is_ascii_lowercase());
     let is_inflected = ["ed", "ing", "ly"].iter().any(|ending| word.ends_with(ending));
-    values::is_number(word) || is_plain && !is_inflected && !GRAMMAR.contains(&word)
+    shapes::is_number(word) || is_plain && !is_inflected && !GRAMMAR.contains(&word)
 }
 
-/// A hash, an amount, a version or a word of the trade: `4f9a2c1`, `128-bit`, `argon2id`.
+/// Whether `word` is a hash, an amount, a version or a technical term: `4f9a2c1`, `128-bit`,
+/// `argon2id`.
 fn is_term(word: &str) -> bool {
     let after_number = word.trim_start_matches(|c: char| c.is_ascii_digit() || ".-,".contains(c));
     let is_amount = after_number.len() < word.len() && !has(after_number, u8::is_ascii_digit);
@@ -190,8 +194,8 @@ fn is_term(word: &str) -> bool {
         .array_windows()
         .any(|[a, dot, b]| a.is_ascii_digit() && *dot == b'.' && b.is_ascii_digit());
     let is_numbered = |part: &str| {
-        let letters = run(part, |b| b.is_ascii_alphabetic());
-        letters.len() > 1 && letters != word && is_one_of(letters, values::NUMBERED_WORDS)
+        let letters = leading(part, |b| b.is_ascii_alphabetic());
+        letters.len() > 1 && letters != word && is_one_of(letters, shapes::NUMBERED_WORDS)
     };
     // One digit makes a password of a single word only: `hunter2`, but not `authService2`.
     let is_name = word.bytes().filter(u8::is_ascii_digit).count() == 1
@@ -200,6 +204,6 @@ fn is_term(word: &str) -> bool {
     is_amount
         || is_version
         || is_name
-        || (word.len() >= 7 && values::is_hex(word))
+        || (word.len() >= 7 && shapes::is_hex(word))
         || word.split(['-', '_']).any(is_numbered)
 }

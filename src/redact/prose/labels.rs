@@ -2,10 +2,11 @@
 
 use Kind::{Account, Cipher, Key, Licence, Login, Pass, Password, Pin, Superuser, Token, Verb};
 
-use super::names::{Holds, Name};
-use super::scan::{each, is_letter, is_unspaced};
-use super::sieve::fold;
+use crate::redact::names::{Holds, Name};
+use crate::redact::prefilter::fold;
+use crate::redact::slices::{each, is_letter, is_unspaced_script};
 
+/// What a label announces, which decides how much the value must look like a secret.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Password,
@@ -14,25 +15,26 @@ pub enum Kind {
     /// A code of digits, or of short groups.
     Pin,
     Licence,
-    /// "Signed with": a secret follows at once, or else an algorithm.
+    /// Words such as "signed with", which a secret or an algorithm follows at once.
     Cipher,
     Token,
-    /// Maps and tables have keys too.
+    /// A word for a key, which may as well be the key of a map or a table.
     Key,
     /// A credential of any kind may follow, or a user and a password.
     Login,
     /// A user and a password may follow.
     Account,
-    /// Itself the user of a pair.
+    /// A word such as "admin", which may itself be the user before a password.
     Superuser,
-    /// It introduces anything at all, a pair too.
+    /// A verb such as "use", which counts only before a user and a password.
     Verb,
-    /// No word of a language, but a name in code: "DB_PASSWORD is X".
+    /// A name from code that is used in a sentence: "DB_PASSWORD is X".
     Name,
 }
 
-/// A closing `*` admits endings and compounds. The sieve looks for what follows `|`, which steps
-/// past a start that is common or that capitals change. It needs three bytes and is best with four.
+/// A closing `*` admits endings and compounds. The prefilter looks for the start of a word, which
+/// needs at least three bytes. Where that start is common, or its bytes change with letter case, a
+/// `|` tells it to look for the part that follows.
 #[rustfmt::skip]
 const SPELLINGS: &[(Kind, &[&str])] = &[
     (Password, &[
@@ -93,12 +95,14 @@ const SPELLINGS: &[(Kind, &[&str])] = &[
 ];
 
 #[derive(Clone, Copy)]
-pub struct Word {
+pub struct LabelWord {
     kind: Kind,
+    /// The parts of the spelling before and after its `|`.
     front: &'static str,
     pub back: &'static str,
     /// The first bytes of `back`, folded.
     start: u32,
+    /// The spelling ends in `*`.
     is_open: bool,
 }
 
@@ -108,25 +112,20 @@ const COUNT: usize = {
     count
 };
 
-/// In the order of their starts.
-pub static WORDS: [Word; COUNT] = {
-    let mut words = [Word { kind: Key, front: "", back: "", start: 0, is_open: false }; COUNT];
-    let mut done = 0;
+/// `SPELLINGS`, parsed by the compiler so that the prefilter can be built from it.
+pub static LABEL_WORDS: [LabelWord; COUNT] = {
+    let mut words = [LabelWord { kind: Key, front: "", back: "", start: 0, is_open: false }; COUNT];
+    let mut count = 0;
     each!(group in SPELLINGS => each!(spelling in group.1 => {
-        let (word, mut place) = (Word::spelled(group.0, spelling), done);
-        while place > 0 && words[place - 1].start > word.start {
-            words[place] = words[place - 1];
-            place -= 1;
-        }
-        words[place] = word;
-        done += 1;
+        words[count] = LabelWord::spelled(group.0, spelling);
+        count += 1;
     }));
     words
 };
 
 const LONGEST_ENDING: usize = 7;
 
-impl Word {
+impl LabelWord {
     const fn spelled(kind: Kind, spelling: &'static str) -> Self {
         let is_open = matches!(spelling.as_bytes(), [.., b'*']);
         let (word, _) = spelling.split_at(spelling.len() - is_open as usize);
@@ -164,7 +163,7 @@ impl Word {
         }
         let (before, rest) = (&text[..start], &text[end..]);
         let is_joined = |c: char| is_letter(c) || c.is_ascii_digit();
-        let is_whole = self.back.contains(is_unspaced)
+        let is_whole = self.back.contains(is_unspaced_script)
             || (!rest.starts_with(|c| is_joined(c) || c == '_')
                 && (!before.ends_with(is_joined) || before.ends_with("\\n")));
         is_whole.then_some(Label {
@@ -177,6 +176,7 @@ impl Word {
     }
 }
 
+/// A word in the text that announces a credential, with the text on either side of it.
 pub struct Label<'a> {
     pub text: &'a str,
     pub kind: Kind,
@@ -191,11 +191,10 @@ impl<'a> Label<'a> {
         Self { text, kind: Kind::Name, holds: Some(holds), before, rest }
     }
 
-    /// The label that the sieve saw at `at`.
+    /// The label at the offset `at`, if there is one.
     pub fn around(text: &'a str, at: usize) -> Option<Self> {
         let start = fold(text.as_bytes().get(at..at + 3)?);
-        let words = WORDS[WORDS.partition_point(|word| word.start < start)..].iter();
-        words.take_while(|word| word.start == start).find_map(|word| word.label(text, at))
+        LABEL_WORDS.iter().filter(|word| word.start == start).find_map(|word| word.label(text, at))
     }
 }
 

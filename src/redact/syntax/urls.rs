@@ -1,7 +1,9 @@
 //! Credentials inside URLs: the password before the host, and keys in the path.
 
-use super::scan::{SAMPLE, Span, head, is_slug_byte, run, run_back, span_of, tail};
-use super::values;
+use crate::redact::shapes;
+use crate::redact::slices::{
+    SAMPLE_BYTES, Span, head, is_slug_byte, leading, span_of, tail, trailing,
+};
 
 /// Addresses, with any subdomain, in which a later part of the path is the secret.
 #[rustfmt::skip]
@@ -22,15 +24,16 @@ pub fn find(text: &str, at: usize) -> Option<Span> {
     let [slashes @ .., go_host, thin, oci] = MARKS;
     if let Some(rest) = [thin, oci].iter().find_map(|driver| text[at..].strip_prefix(driver)) {
         // Oracle's drivers take `user/password@host`.
-        let (login, _) = run(head(rest, SAMPLE), |b| b > b' ').rsplit_once('@')?;
+        let (login, _) = leading(head(rest, SAMPLE_BYTES), |b| b > b' ').rsplit_once('@')?;
         let (_, password) = login.split_once('/')?;
-        return (!values::is_placeholder(password)).then(|| span_of(text, password));
+        return (!shapes::is_placeholder(password)).then(|| span_of(text, password));
     }
     if text[at..].starts_with(go_host) {
         // Go's MySQL driver has no scheme: `user:password@tcp(host)/db`.
-        let login = run_back(tail(&text[..at], SAMPLE), |b| b > b' ' && !b"\"'`".contains(&b));
+        let login =
+            trailing(tail(&text[..at], SAMPLE_BYTES), |b| b > b' ' && !b"\"'`".contains(&b));
         let (_, password) = login.rsplit_once(':')?;
-        return (!values::is_placeholder(password)).then(|| span_of(text, password));
+        return (!shapes::is_placeholder(password)).then(|| span_of(text, password));
     }
     let rest = slashes.iter().find_map(|slashes| text[at..].strip_prefix(slashes))?;
     let near = head(rest, LONGEST).as_bytes();
@@ -48,7 +51,7 @@ fn password(url: &str) -> Option<&str> {
     if rest.starts_with('@') {
         let has_password = rest.split('/').next()?.rsplit_once('@')?.0.contains(':');
         if !has_password {
-            return Some(user).filter(|user| user.len() >= 20 && values::is_random(user));
+            return Some(user).filter(|user| user.len() >= 20 && shapes::is_random(user));
         }
     } else if !rest.starts_with(':') {
         return None;
@@ -74,17 +77,17 @@ fn password(url: &str) -> Option<&str> {
     }
     let password = &rest[..rest[..end].rfind('@')?];
     if password.is_empty() || password == "x-oauth-basic" {
-        return Some(user).filter(|user| values::is_random(user));
+        return Some(user).filter(|user| shapes::is_random(user));
     }
-    (!values::is_placeholder(password)).then_some(password)
+    (!shapes::is_placeholder(password)).then_some(password)
 }
 
 fn key_in_path(url: &str) -> Option<&str> {
-    let host = run(url, |b| is_slug_byte(b) || b == b'.');
+    let host = leading(url, |b| is_slug_byte(b) || b == b'.');
     let mut domains = host.split('.').map(|label| &url[span_of(url, label).start..]);
     let path = domains.find_map(|from| KEYED.iter().find_map(|start| from.strip_prefix(start)))?;
-    let parts = path.split(['/', ':', '@']).map(|part| run(part, is_slug_byte));
-    let mut keys = parts.filter(|part| part.len() >= 20 && values::is_random(part));
+    let parts = path.split(['/', ':', '@']).map(|part| leading(part, is_slug_byte));
+    let mut keys = parts.filter(|part| part.len() >= 20 && shapes::is_random(part));
     let first = keys.next()?;
     url.get(span_of(url, first).start..span_of(url, keys.next_back().unwrap_or(first)).end)
 }

@@ -1,12 +1,13 @@
 //! Which working files are credentials, and so are never copied.
 
-use super::{private_keys, scan};
+use super::slices;
+use super::syntax::private_keys;
 
 #[rustfmt::skip]
 const NAMES: &[&str] = &[
     ".npmrc", ".netrc", "_netrc", ".pypirc", ".pgpass", "pgpass.conf", ".my.cnf", ".mylogin.cnf",
     ".htpasswd", ".git-credentials", ".dockercfg", ".s3cfg", ".boto", ".vault-token", ".vault_pass",
-    ".terraformrc", ".envrc", ".dev.vars", ".secrets", "credentials", "kubeconfig", 
+    ".terraformrc", ".envrc", ".dev.vars", ".secrets", "credentials", "kubeconfig",
     "token.json", "accesstokens.json", "application_default_credentials.json", "key.properties",
     "keystore.properties", "credentials.tfrc.json",
 ];
@@ -17,8 +18,8 @@ const EXTENSIONS: &[&str] = &[
     "keychain", "keychain-db", "tfstate", "kubeconfig", "ovpn", "secret",
 ];
 
-/// A folder and a name in it.
-const PLACES: &[(&str, &str)] = &[
+/// Files that hold credentials only in a folder of this name.
+const FILES_IN_FOLDERS: &[(&str, &str)] = &[
     (".docker", "config.json"),
     (".kube", "config"),
     ("gh", "hosts.yml"),
@@ -67,7 +68,7 @@ pub fn is_credential_path(path: &str) -> bool {
             || (folder == ".ssh" && !["config", "known_hosts", "authorized_keys"].contains(&name));
     NAMES.contains(&name)
         || EXTENSIONS.contains(&extension)
-        || PLACES.contains(&(folder, name))
+        || FILES_IN_FOLDERS.contains(&(folder, name))
         || [".env.", ".env-", ".env_", ".dev.vars."].iter().any(|start| name.starts_with(start))
         || name.contains(".tfstate.")
         || is_ssh_key
@@ -82,15 +83,16 @@ pub fn is_credential_path(path: &str) -> bool {
 /// through the private key block inside it.
 pub fn is_credential_content(content: &[u8]) -> bool {
     let has_key_at = |at: usize, back: usize| {
-        let near = &content[at.saturating_sub(back)..content.len().min(at + 4 * scan::SAMPLE)];
+        let near =
+            &content[at.saturating_sub(back)..content.len().min(at + 4 * slices::SAMPLE_BYTES)];
         let near = String::from_utf8_lossy(near);
         let starts = private_keys::STARTS.iter().flat_map(|start| near.match_indices(start));
         starts.filter_map(|(at, _)| private_keys::find(&near, at)).any(|body| body.len() >= 40)
     };
-    let places = |mark: &'static str| memchr::memmem::find_iter(content, mark);
-    places("PRIVATE KEY").any(|at| has_key_at(at, 48))
-        || places("Private-Lines: ").any(|at| has_key_at(at, 0))
-        || places("AGE-SECRET-KEY-1").any(|at| {
+    let offsets_of = |mark: &'static str| memchr::memmem::find_iter(content, mark);
+    offsets_of("PRIVATE KEY").any(|at| has_key_at(at, 48))
+        || offsets_of("Private-Lines: ").any(|at| has_key_at(at, 0))
+        || offsets_of("AGE-SECRET-KEY-1").any(|at| {
             content[at + 16..]
                 .first_chunk::<58>()
                 .is_some_and(|key| key.iter().all(u8::is_ascii_alphanumeric))

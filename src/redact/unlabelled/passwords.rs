@@ -1,47 +1,51 @@
 //! Passwords with no label at all, which only their shape gives away.
 
-use super::passwords::{Look, look};
-use super::scan::{Span, head, is_slug_byte, run, run_back, span_of, tail};
-use super::values::{has, is_number};
+use crate::redact::shapes::passwords::{Likeness, likeness};
+use crate::redact::shapes::{has, is_number};
+use crate::redact::slices::{Span, head, is_slug_byte, leading, span_of, tail, trailing};
 
 const LONGEST: usize = 32;
 
-/// Adds those in `text`.
+/// Adds the passwords in `text` to `spans`.
 pub fn find_all(text: &str, spans: &mut Vec<Span>) {
     for at in memchr::memchr2_iter(b'!', b'@', text.as_bytes()) {
-        let found = if text[at..].starts_with('@') { in_login(text, at) } else { around(text, at) };
+        let found = if text[at..].starts_with('@') {
+            in_oracle_login(text, at)
+        } else {
+            around_exclamation_mark(text, at)
+        };
         spans.extend(found.map(|password| span_of(text, password)));
     }
 }
 
-/// `Tulip!8841`, with its sign at `at`.
-fn around(text: &str, at: usize) -> Option<&str> {
-    let front = run_back(tail(&text[..at], LONGEST), |b| b.is_ascii_alphanumeric());
+/// A password such as `Tulip!8841`, whose `!` is at `at`.
+fn around_exclamation_mark(text: &str, at: usize) -> Option<&str> {
+    let front = trailing(tail(&text[..at], LONGEST), |b| b.is_ascii_alphanumeric());
     let (before, from) = text.split_at(at - front.len());
     if !front.starts_with(char::is_uppercase) || !is_edge(before.chars().next_back()) {
         return None;
     }
-    let word = run(head(from, LONGEST), |b| b.is_ascii_alphanumeric() || b == b'!');
+    let word = leading(head(from, LONGEST), |b| b.is_ascii_alphanumeric() || b == b'!');
     let back = word.get(front.len() + 1..)?;
     let after = head(&from[word.len()..], 8).trim_start_matches('.');
-    // As in `Sheet1!AB12`.
+    // A spreadsheet names a cell in this way: `Sheet1!AB12`.
     let is_cell = back.len() < 6 && !has(back, u8::is_ascii_lowercase) && !is_number(back);
     let is_password = word.len() >= 9
         && back.bytes().filter(u8::is_ascii_digit).count() >= 2
         && is_edge(after.chars().next())
         && !is_cell
-        && look(word) == Look::Strong;
+        && likeness(word) == Likeness::Strong;
     is_password.then_some(word)
 }
 
 /// Oracle's `user/password@host`, with its `@` at `at`.
-fn in_login(text: &str, at: usize) -> Option<&str> {
-    let password = run_back(tail(&text[..at], LONGEST), is_slug_byte);
+fn in_oracle_login(text: &str, at: usize) -> Option<&str> {
+    let password = trailing(tail(&text[..at], LONGEST), is_slug_byte);
     let before = text[..at - password.len()].strip_suffix('/')?;
-    let user = run_back(tail(before, LONGEST), is_slug_byte);
-    // A package has a version or a branch there, and no service after it.
+    let user = trailing(tail(before, LONGEST), is_slug_byte);
+    // `scope/name@version` names a package, so what follows must look like a host and a service.
     let address =
-        run(head(&text[at + 1..], 2 * LONGEST), |b| is_slug_byte(b) || b".:/".contains(&b));
+        leading(head(&text[at + 1..], 2 * LONGEST), |b| is_slug_byte(b) || b".:/".contains(&b));
     let is_host = address.starts_with("//")
         || address
             .split_once('/')
@@ -50,9 +54,10 @@ fn in_login(text: &str, at: usize) -> Option<&str> {
     let is_login = is_host
         && !user.is_empty()
         && is_edge(before[..before.len() - user.len()].chars().next_back());
-    (is_login && look(password) >= Look::Good).then_some(password)
+    (is_login && likeness(password) >= Likeness::Good).then_some(password)
 }
 
+/// Whether a word can end next to this character.
 fn is_edge(neighbour: Option<char>) -> bool {
     neighbour.is_none_or(|c| !c.is_ascii_alphanumeric() && !"./_-@#$".contains(c))
 }

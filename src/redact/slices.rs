@@ -1,9 +1,9 @@
-//! Small steps over text that the scanners share.
+//! Small operations on slices of text that the rules share. None panics on a character boundary.
 
 pub type Span = std::ops::Range<usize>;
 
 /// A candidate is judged on at most this many bytes, which bounds the cost of a rejected one.
-pub const SAMPLE: usize = 256;
+pub const SAMPLE_BYTES: usize = 256;
 
 /// A `for` loop that the compiler can run.
 macro_rules! each {
@@ -28,18 +28,18 @@ pub fn tail(text: &str, limit: usize) -> &str {
 }
 
 /// The ASCII bytes at the start of `text` that pass `test`.
-pub fn run(text: &str, test: impl Fn(u8) -> bool) -> &str {
+pub fn leading(text: &str, test: impl Fn(u8) -> bool) -> &str {
     &text[..text.bytes().take_while(|&b| b.is_ascii() && test(b)).count()]
 }
 
 /// The ASCII bytes at the end of `text` that pass `test`.
-pub fn run_back(text: &str, test: impl Fn(u8) -> bool) -> &str {
+pub fn trailing(text: &str, test: impl Fn(u8) -> bool) -> &str {
     &text[text.len() - text.bytes().rev().take_while(|&b| b.is_ascii() && test(b)).count()..]
 }
 
 /// `text` without the spaces and tabs that open it.
 pub fn skip_blanks(text: &str) -> &str {
-    &text[run(head(text, SAMPLE), |b| b == b' ' || b == b'\t').len()..]
+    &text[leading(head(text, SAMPLE_BYTES), |b| b == b' ' || b == b'\t').len()..]
 }
 
 /// Where `part`, which is a slice of `text`, lies in it.
@@ -83,13 +83,13 @@ pub fn is_base64_byte(b: u8) -> bool {
 
 /// Whether `c` is of a script in which a value may touch the words around it: Thai, Chinese,
 /// Japanese or Korean, with their full-width signs.
-pub fn is_unspaced(c: char) -> bool {
+pub fn is_unspaced_script(c: char) -> bool {
     matches!(c, '\u{0e00}'..='\u{0eff}' | '\u{2e80}'..='\u{d7ff}' | '\u{ff00}'..='\u{ffef}')
 }
 
 /// A letter of a script that puts spaces between words.
 pub fn is_letter(c: char) -> bool {
-    c.is_alphabetic() && !is_unspaced(c)
+    c.is_alphabetic() && !is_unspaced_script(c)
 }
 
 /// Whether a word can begin at `at`. A written-out `\n`, a `%3D` and a colour code all end in a

@@ -2,12 +2,13 @@
 
 use std::iter::successors;
 
-use super::names;
-use super::passwords::{Look, is_numbered_phrase, look};
-use super::scan::{
-    SAMPLE, Span, head, is_slug_byte, is_word_byte, run, skip_blanks, span_of, starts_word,
+use crate::redact::shapes::passwords::{Likeness, is_numbered_phrase, likeness};
+use crate::redact::slices::{
+    SAMPLE_BYTES, Span, head, is_slug_byte, is_word_byte, leading, skip_blanks, span_of,
+    starts_word,
 };
-use super::values::{self, Value};
+use crate::redact::value::Value;
+use crate::redact::{names, shapes};
 
 pub struct Rule {
     /// How the program's name starts, so that `mysql` covers `mysqldump`.
@@ -16,24 +17,27 @@ pub struct Rule {
     takes: Takes,
 }
 
+/// How a program is given its secret.
 #[derive(Clone, Copy, PartialEq)]
 enum Takes {
     Password,
     /// Only with no space after the flag: in `mysql -p shop`, the word is a database.
     AttachedPassword,
-    /// Only if it looks like one, as the program is named in prose too, or its flag has other uses.
-    Perhaps,
+    /// A value that counts only if it looks like a password, because the flag has other uses or the
+    /// program's name occurs in prose.
+    LikelyPassword,
     /// `user:password`
     Login,
     Cookies,
-    /// Its last word, where that goes to a program that reads a password, or to a file of one.
+    /// The last word that it prints, if that goes to a program that reads a password or into a file
+    /// named for one.
     Piped,
     /// Each `name=value`, since the command stores secrets.
-    Values,
-    /// With no flag, so only its look tells it from the other words.
+    NamedValues,
+    /// A password among its operands, which only its shape tells from the others.
     Anywhere,
     /// With `-b`, the operand after a file and a user.
-    Batch,
+    AfterFileAndUser,
 }
 
 /// What shows that a program reads a password from its input.
@@ -70,8 +74,8 @@ pub const RULES: &[Rule] = &[
     rule("echo", &[], Takes::Piped),
     rule("printf", &[], Takes::Piped),
     rule("ssh-keygen", &["-N", "-P"], Takes::Password),
-    rule("htpasswd", &[], Takes::Batch),
-    rule("mosquitto_passwd", &[], Takes::Batch),
+    rule("htpasswd", &[], Takes::AfterFileAndUser),
+    rule("mosquitto_passwd", &[], Takes::AfterFileAndUser),
     rule("rabbitmqctl", &[], Takes::Anywhere),
     rule("net use", &[], Takes::Anywhere),
     rule("sqlplus", &[], Takes::Anywhere),
@@ -80,14 +84,14 @@ pub const RULES: &[Rule] = &[
     rule("impdp", &[], Takes::Anywhere),
     rule("user-secrets set", &[], Takes::Anywhere),
     rule("unzip", &["-P"], Takes::Password),
-    rule("zip ", &["-P"], Takes::Perhaps),
+    rule("zip ", &["-P"], Takes::LikelyPassword),
     rule("7z ", &["-p"], Takes::AttachedPassword),
-    rule("snmp", &["-c", "-A", "-X"], Takes::Perhaps),
-    rule("openssl", &["-k", "-K", "-hmac"], Takes::Perhaps),
+    rule("snmp", &["-c", "-A", "-X"], Takes::LikelyPassword),
+    rule("openssl", &["-k", "-K", "-hmac"], Takes::LikelyPassword),
     rule("secretsmanager", &["--secret-string"], Takes::Password),
-    rule("secrets set", &[], Takes::Values),
-    rule("create secret", &[], Takes::Values),
-    rule("vault kv put", &[], Takes::Values),
+    rule("secrets set", &[], Takes::NamedValues),
+    rule("create secret", &[], Takes::NamedValues),
+    rule("vault kv put", &[], Takes::NamedValues),
 ];
 
 /// Adds the secrets of the command that starts at `at`. Each rule notes in `read_to` how far it
@@ -101,8 +105,8 @@ pub fn find(text: &str, at: usize, read_to: &mut [usize; RULES.len()], spans: &m
             continue;
         }
         let rest = &text[at + rule.program.trim_end().len()..];
-        let mut rest = &rest[run(head(rest, 16), |b| is_word_byte(b) || b == b'-').len()..];
-        if rule.takes == Takes::Batch {
+        let mut rest = &rest[leading(head(rest, 16), |b| is_word_byte(b) || b == b'-').len()..];
+        if rule.takes == Takes::AfterFileAndUser {
             spans.extend(batch_password(rest).map(|secret| span_of(text, secret)));
         }
         while let Some(word) = next_word(rest) {
@@ -148,26 +152,27 @@ fn word_length(word: &str) -> usize {
 }
 
 fn flag_letters(word: &str) -> &str {
-    run(head(word.strip_prefix('-').unwrap_or_default(), 8), |b| b.is_ascii_alphabetic())
+    leading(head(word.strip_prefix('-').unwrap_or_default(), 8), |b| b.is_ascii_alphabetic())
 }
 
 fn batch_password(command: &str) -> Option<&str> {
     let words = successors(next_word(command), |word| next_word(&word[word_length(word)..]));
     let words = words.skip_while(|word| !word.starts_with('-'));
     let letters: String = words.clone().map(flag_letters).collect();
-    // A number after a flag is a cost, and `-n` prints in place of naming a file.
+    // A number after a flag is the hashing cost. With `-n` the result is printed, so no file is
+    // named.
     let mut operands = words.skip_while(|it| it.starts_with(|c: char| c == '-' || c.is_numeric()));
     let password = Value::read(operands.nth(if letters.contains('n') { 1 } else { 2 })?).whole();
-    (letters.contains('b') && !values::is_placeholder(password)).then_some(password)
+    (letters.contains('b') && !shapes::is_placeholder(password)).then_some(password)
 }
 
 fn may_be_secret(value: &str) -> bool {
-    (look(value) >= Look::Fair || is_numbered_phrase(value) || values::is_random(value))
-        && !values::is_location(value)
+    (likeness(value) >= Likeness::Fair || is_numbered_phrase(value) || shapes::is_random(value))
+        && !shapes::is_location(value)
 }
 
 /// Whether the word that `text` opens with is printed for something that takes a secret.
-fn is_handed_on(text: &str) -> bool {
+fn is_piped_to_secret_reader(text: &str) -> bool {
     let line =
         head(skip_blanks(&text[word_length(text)..]), 200).lines().next().unwrap_or_default();
     if let Some(program) = line.strip_prefix('|') {
@@ -178,17 +183,17 @@ fn is_handed_on(text: &str) -> bool {
     };
     let (file, later) = target.split_at(word_length(target));
     let name = file.rsplit('/').next().unwrap_or(file);
-    let is_named = name.split('.').any(names::is_telling) || name.ends_with("_pass");
+    let is_named = name.split('.').any(names::suggests_secret) || name.ends_with("_pass");
     let flag = later.split_once(file).and_then(|(before, _)| before.split_whitespace().next_back());
-    (is_named || flag.is_some_and(|it| it.starts_with('-') && values::mentions_secret(it)))
+    (is_named || flag.is_some_and(|it| it.starts_with('-') && shapes::mentions_secret(it)))
         && may_be_secret(Value::read(text).sample)
 }
 
 impl Rule {
     fn secret<'a>(&self, word: &'a str) -> Option<&'a str> {
-        if self.takes == Takes::Values {
+        if self.takes == Takes::NamedValues {
             let word = word.strip_prefix("--from-literal=").unwrap_or(word);
-            let name = run(word, is_slug_byte);
+            let name = leading(word, is_slug_byte);
             let value = word[name.len()..].strip_prefix('=').filter(|_| !name.starts_with('-'))?;
             return Some(Value::read(value).whole()).filter(|value| may_be_secret(value));
         }
@@ -197,9 +202,10 @@ impl Rule {
             // Oracle's `user/password@host`.
             let login = value.rsplit_once('@').and_then(|(login, _)| login.split_once('/'));
             let password = login.map_or(value, |(_, password)| password);
-            return (look(password) >= Look::Good).then_some(password);
+            return (likeness(password) >= Likeness::Good).then_some(password);
         }
-        let piped = Some(word).filter(|word| self.takes == Takes::Piped && is_handed_on(word));
+        let piped =
+            Some(word).filter(|word| self.takes == Takes::Piped && is_piped_to_secret_reader(word));
         let argument = piped.or(self.flags.iter().find_map(|flag| {
             // `-u` may end a cluster, as in `-fsSLu`.
             let letters = flag_letters(word);
@@ -216,17 +222,19 @@ impl Rule {
         }))?;
         let value = Value::read(argument).whole();
         let secret = match self.takes {
-            Takes::Piped if head(word, SAMPLE).contains("chpasswd") => value.split_once(':')?.1,
-            Takes::Perhaps => Some(value).filter(|value| may_be_secret(value))?,
+            Takes::Piped if head(word, SAMPLE_BYTES).contains("chpasswd") => {
+                value.split_once(':')?.1
+            }
+            Takes::LikelyPassword => Some(value).filter(|value| may_be_secret(value))?,
             // `docker run --name mysql -p3306:3306` publishes a port.
-            Takes::AttachedPassword if value.contains(':') && values::is_number(value) => "",
+            Takes::AttachedPassword if value.contains(':') && shapes::is_number(value) => "",
             Takes::Login => match value.split_once(':')? {
-                (key, "") if values::is_random(key) => key,
+                (key, "") if shapes::is_random(key) => key,
                 (_, password) => password,
             },
-            Takes::Cookies => values::cookies(value)?,
+            Takes::Cookies => super::cookies::secrets_in(value)?,
             _ => value,
         };
-        (!values::is_placeholder(secret)).then_some(secret)
+        (!shapes::is_placeholder(secret)).then_some(secret)
     }
 }

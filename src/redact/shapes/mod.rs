@@ -1,90 +1,15 @@
-//! Reads a value, and tells secrets from placeholders, code, paths and words.
+//! Tests that tell a secret from a placeholder, code, a path or plain words, by the value alone.
 
+pub mod passwords;
+pub mod prefixes;
+pub mod randomness;
+
+use self::prefixes::split_prefix;
+use self::randomness::may_be_generated;
 use super::MASK;
-use super::drawn::{may_be_drawn, split_prefix};
-use super::scan::{
-    SAMPLE, after, contains, head, is_base64_byte, is_one_of, is_slug_byte, is_unspaced,
-    is_word_byte, run, skip_blanks, span_of,
+use super::slices::{
+    SAMPLE_BYTES, contains, head, is_base64_byte, is_one_of, is_slug_byte, is_word_byte, leading,
 };
-
-/// A value at the start of some text.
-#[derive(Clone, Copy)]
-pub struct Value<'a> {
-    /// Its first bytes, without quotes.
-    pub sample: &'a str,
-    /// The text from its first byte on.
-    from: &'a str,
-    quote: Option<&'static str>,
-}
-
-impl<'a> Value<'a> {
-    pub fn read(text: &'a str) -> Self {
-        let prefix = run(head(text, 1), |b| matches!(b, b'b' | b'r' | b'u' | b'f' | b'@'));
-        let quotes = ["\"\"\"", "'''", "\"", "'", "`", "\\\"", "\\'"];
-        let quote = quotes.into_iter().find(|quote| text[prefix.len()..].starts_with(quote));
-        let from = quote.map_or(text, |quote| &text[prefix.len() + quote.len()..]);
-        Self { sample: cut(head(from, SAMPLE), quote), from, quote }
-    }
-
-    pub fn whole(&self) -> &'a str {
-        cut(self.from, self.quote)
-    }
-
-    pub fn is_quoted(&self) -> bool {
-        self.quote.is_some()
-    }
-
-    /// What follows the sample.
-    pub fn rest(&self) -> &'a str {
-        &self.from[self.sample.len()..]
-    }
-}
-
-fn cut<'a>(text: &'a str, quote: Option<&str>) -> &'a str {
-    let bytes = text.as_bytes();
-    let mut depth = 0_usize;
-    let mut end = 0;
-    while let Some(&b) = bytes.get(end) {
-        let rest = &bytes[end..];
-        let is_end = match (quote, b) {
-            (_, b'\n' | b'\r') => true,
-            (Some(quote), _) => rest.starts_with(quote.as_bytes()),
-            (None, ..=b' ' | b'"' | b'\'' | b'`') => true,
-            (None, b'\\') => matches!(rest.get(1), None | Some(b'n' | b'r' | b'"' | b'\'' | b'\n')),
-            (None, b',' | b';' | b'&') => separates(&text[end + 1..]),
-            (None, 0xE0..) => {
-                end > 0 && bytes[end - 1].is_ascii() && text[end..].starts_with(is_unspaced)
-            }
-            (None, b'<') => rest.starts_with(b"</"),
-            (None, b'(' | b'[' | b'{') => {
-                depth += 1;
-                false
-            }
-            (None, b')' | b']' | b'}') if depth > 0 => {
-                depth -= 1;
-                false
-            }
-            (None, b')' | b']' | b'}') => !rest.get(1).is_some_and(u8::is_ascii_alphanumeric),
-            _ => false,
-        };
-        if is_end {
-            break;
-        }
-        let is_escape = quote.is_some() && matches!(rest, [b'\\', b'\\' | b'"' | b'\'', ..]);
-        end += 1 + usize::from(is_escape);
-    }
-    &text[..end]
-}
-
-/// Whether a `,`, `;` or `&` before `rest` ends a value and is not part of a password.
-fn separates(rest: &str) -> bool {
-    let name = run(head(rest, 32), is_slug_byte);
-    let next = rest.as_bytes().get(name.len());
-    match name {
-        "" => next.is_none_or(|b| *b <= b' ' || b"&\"'`\\)}".contains(b)),
-        _ => next == Some(&b'=') || is_one_of(name, &["user", "initial", "data", "integrated"]),
-    }
-}
 
 #[rustfmt::skip]
 const STAND_INS: &[&str] = &[
@@ -98,18 +23,18 @@ const STAND_IN_WORDS: &[&str] = &[
     "your", "example", "placeholder", "redacted", "here", "insert", "replace", "sua", "seu", "aqui",
 ];
 
-/// Whether `value` is a stand-in, a place or a message.
+/// Whether `value` is a placeholder, a location or a sentence, and so is no secret.
 pub fn is_ordinary(value: &str) -> bool {
     is_placeholder(value) || is_location(value) || is_sentence(value)
 }
 
 /// Whether `value` only marks where a secret goes or says where it comes from.
 pub fn is_placeholder(value: &str) -> bool {
-    let value = head(value, SAMPLE);
+    let value = head(value, SAMPLE_BYTES);
     let is_wrapped = |open, close| value.starts_with(open) && value.ends_with(close);
     let is_variable =
         value.strip_prefix('\\').unwrap_or(value).strip_prefix('$').is_some_and(|name| {
-            let word = run(name, is_word_byte);
+            let word = leading(name, is_word_byte);
             let is_name = word.len() <= 1 || is_words(word) || !has(word, u8::is_ascii_lowercase);
             is_name && !name.starts_with("2") || name == "2"
         });
@@ -155,31 +80,32 @@ pub fn is_number(value: &str) -> bool {
     digits.is_some() || value.bytes().all(|b| b.is_ascii_digit() || b".:-_,/%^~".contains(&b))
 }
 
-/// Words of the trade that hold digits.
+/// Technical terms that are usually followed by digits, as in `sha256`.
 #[rustfmt::skip]
 pub const NUMBERED_WORDS: &[&str] = &[
     "sha", "md", "base", "utf", "aes", "rsa", "argon", "pbkdf", "oauth", "hs", "rs", "es", "ed", "x",
     "u", "i", "f", "v", "s", "p", "b", "int", "uint", "float", "pkcs", "ipv", "http", "tls", "arg",
 ];
 
-/// Whether `value` reads as words, in any case style, and not as something made up or drawn.
+/// Whether `value` reads as words, in any case style, and not as a password or a generated token.
 pub fn is_words(value: &str) -> bool {
     let is_padded = value.len() >= 12 && value.ends_with("==") && value.bytes().all(is_base64_byte);
     !is_padded
         && value.split(|c: char| !c.is_alphanumeric()).all(|part| {
             let (letters, rest) = part.split_at(part.find(char::is_numeric).unwrap_or(part.len()));
-            let (number, tail) = rest.split_at(run(rest, |b| b.is_ascii_digit()).len());
+            let (number, tail) = rest.split_at(leading(rest, |b| b.is_ascii_digit()).len());
             // A type's name may go on after its number, as `Uint8Array` and `Ed25519Key` do.
             let is_type =
                 letters.len() > 1 && tail.len() >= 3 && tail.starts_with(char::is_uppercase);
             number.len() <= 5
                 && (number.is_empty() || letters.is_empty() || is_one_of(letters, NUMBERED_WORDS))
                 && (tail.is_empty() || is_type && !has(tail, u8::is_ascii_digit))
-                && [letters, tail].iter().all(|it| it.len() < 12 || !may_be_drawn(it))
+                && [letters, tail].iter().all(|it| it.len() < 12 || !may_be_generated(it))
         })
 }
 
-/// Whether `value` is long and mixed enough to have been drawn at random.
+/// Whether `value` is long, and changes often between digits, capitals and small letters. This is a
+/// loose test for a value that already has a telling name; `randomness` has the strict ones.
 pub fn is_random(value: &str) -> bool {
     let is_token_byte = |b: u8| is_slug_byte(b) || b"+/=.~%:|,".contains(&b);
     if value.len() < 16 || !value.bytes().all(is_token_byte) || is_filler(value) {
@@ -203,7 +129,7 @@ pub fn is_key(value: &str) -> bool {
 }
 
 /// Whether `value` has what people add to a word to make a password of it.
-pub fn is_made_up(value: &str) -> bool {
+pub fn is_decorated_word(value: &str) -> bool {
     let has_symbol = value
         .trim_start_matches(['!', '*', '&', '@', '#'])
         .contains(['!', '@', '#', '$', '%', '^', '*', '&', '+']);
@@ -257,7 +183,7 @@ pub fn is_code(value: &str) -> bool {
         return false;
     }
     let value = value.trim_start_matches(['&', '*', '!', '@', ':', '(', '-', '+', '.']);
-    let name = run(value, is_word_byte);
+    let name = leading(value, is_word_byte);
     let rest = &value[name.len()..];
     if name.is_empty() {
         return rest.starts_with(['[', '{', '<', '|', '>', '=', '/', '\\']);
@@ -269,7 +195,7 @@ pub fn is_code(value: &str) -> bool {
     }
     let is_member = ["?.", "!.", ".", "->", "::"].iter().any(|dot| {
         rest.strip_prefix(dot).is_some_and(|member| {
-            let first = run(member, is_word_byte);
+            let first = leading(member, is_word_byte);
             let is_plain = member.bytes().all(|b| is_word_byte(b) || b".:?!".contains(&b));
             let is_name = !first.is_empty() && !is_random(first);
             (is_name
@@ -314,21 +240,4 @@ pub fn mentions_secret(value: &str) -> bool {
     ["pass", "pwd", "secret", "token", "key", "cred", "senha"]
         .iter()
         .any(|word| contains(value, word))
-}
-
-/// The part of a `name=value; ...` list from its first value that could be a session to its last.
-pub fn cookies(list: &str) -> Option<&str> {
-    let mut secrets = list.split(';').filter_map(|pair| {
-        let (name, value) = skip_blanks(pair).split_once('=')?;
-        let value = run(value, |b| b > b' ');
-        let is_attribute = is_one_of(name, &["path", "domain", "expires", "max-age", "samesite"]);
-        let is_session =
-            contains(name, "sess") || after(name, "sid").is_some() || mentions_secret(name);
-        let is_secret = (is_session && value.len() >= 6) || (value.len() >= 8 && !is_words(value));
-        (is_secret && !is_attribute && !name.contains(' ') && !is_placeholder(value))
-            .then_some(value)
-    });
-    let first = secrets.next()?;
-    let last = secrets.next_back().unwrap_or(first);
-    list.get(span_of(list, first).start..span_of(list, last).end)
 }

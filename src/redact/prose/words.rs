@@ -1,9 +1,9 @@
 //! Reads a sentence word by word, in scripts with and without spaces.
 
-use super::scan::{SAMPLE, head, is_one_of, is_unspaced, skip_blanks};
+use crate::redact::slices::{SAMPLE_BYTES, head, is_one_of, is_unspaced_script, skip_blanks};
 
 #[derive(Clone, Copy)]
-pub struct Word<'a> {
+pub struct ProseWord<'a> {
     /// Without quotes or the punctuation around it. A sign such as `:` or `/` is a word too.
     pub text: &'a str,
     pub is_quoted: bool,
@@ -28,21 +28,23 @@ pub const LINKS: &[&str] = &[
     "este", "adalah", "ialah", "yaitu", "là", "la", "это", "це", "είναι", "هي", "هو", "היא",
 ];
 
-/// The same after an English or Portuguese name only, since other languages use them otherwise.
+/// Links that count only after an English or Portuguese name, because other languages use these
+/// words otherwise.
 pub const NAME_LINKS: &[&str] = &["as", "becomes", "eh", "para", "pra", "será", "ficou", "|"];
 
-/// The same, where they end a run of a script that has no spaces.
+/// Links that end a run of text in a script that has no spaces.
 pub const UNSPACED_LINKS: &[&str] =
     &["是", "为", "為", "成", "は", "が", "を", "는", "은", "가", "를", "คือ"];
 
-/// Words that keep a link open: "is now", "ist jetzt".
+/// Words that may stand between a link and the value: "is now", "ist jetzt".
 #[rustfmt::skip]
 pub const ADVERBS: &[&str] = &[
     "now", "still", "just", "ahora", "agora", "maintenant", "jetzt", "ora", "nu", "teraz", "теперь",
     "(", "*", "、", "s", "'", "\n", "\r",
 ];
 
-/// Words with which English goes on about the password itself, and not about its form or its column.
+/// Words after "password" that go on about the password itself. Any other plain word is taken for a
+/// noun, as in "the password column".
 #[rustfmt::skip]
 const CONTINUATIONS: &[&str] = &[
     "for", "from", "with", "that", "which", "you", "they", "there", "here", "has", "had", "should",
@@ -54,11 +56,11 @@ const CONTINUATIONS: &[&str] = &[
 pub const USER_LEADS: &[&str] =
     &["as", "with", "using", "como", "com", "con", "als", "mit", "jako", "("];
 
-impl<'a> Word<'a> {
+impl<'a> ProseWord<'a> {
     /// The first word in `text`.
     pub fn read(text: &'a str) -> Option<Self> {
         let text = skip_blanks(text);
-        let near = head(text, SAMPLE);
+        let near = head(text, SAMPLE_BYTES);
         let first = near.chars().next()?;
         let inner = &near[first.len_utf8()..];
         if let Some((_, closers)) = QUOTES.iter().find(|(opener, _)| *opener == first)
@@ -70,7 +72,7 @@ impl<'a> Word<'a> {
             let rest = &text[first.len_utf8() + quoted + closer.len_utf8()..];
             return Some(Self { text: &inner[..quoted], is_quoted: true, rest });
         }
-        let is_ideograph = |c: char| is_unspaced(c) && (c.is_alphabetic() || c < '\u{1000}');
+        let is_ideograph = |c: char| is_unspaced_script(c) && (c.is_alphabetic() || c < '\u{1000}');
         let length = if is_ideograph(first) {
             near.find(|c| !is_ideograph(c)).unwrap_or(near.len())
         } else if is_in_word(first) && !CLOSERS.contains(&first) && !"(=/".contains(first) {
@@ -78,7 +80,7 @@ impl<'a> Word<'a> {
         } else {
             first.len_utf8()
         };
-        (length + 4 < SAMPLE).then(|| Self {
+        (length + 4 < SAMPLE_BYTES).then(|| Self {
             text: &text[..length],
             is_quoted: false,
             rest: &text[length..],
@@ -99,7 +101,7 @@ impl<'a> Word<'a> {
 
     /// Whether the clause ends after this word, or goes on in a script that has no spaces.
     pub fn ends_clause(&self) -> bool {
-        !skip_blanks(self.rest).starts_with(|c: char| c.is_alphanumeric() && !is_unspaced(c))
+        !skip_blanks(self.rest).starts_with(|c: char| c.is_alphanumeric() && !is_unspaced_script(c))
     }
 }
 
@@ -108,7 +110,7 @@ pub fn is_in_word(c: char) -> bool {
         '"' | '`' => false,
         '!'..='~' => true,
         '\u{0900}'..='\u{0dff}' => c != '।',
-        _ => c.is_alphanumeric() && !is_unspaced(c),
+        _ => c.is_alphanumeric() && !is_unspaced_script(c),
     }
 }
 

@@ -1,7 +1,9 @@
 //! The bodies of private key blocks: whole, cut at either end, quoted or with line numbers.
 
-use super::scan::{SAMPLE, Span, head, is_base64_byte, run, run_back, span_of, tail};
-use super::{MASK, values};
+use crate::redact::slices::{
+    SAMPLE_BYTES, Span, head, is_base64_byte, leading, span_of, tail, trailing,
+};
+use crate::redact::{MASK, shapes};
 
 pub const STARTS: [&str; 3] = ["BEGIN ", "END ", "Private-Lines: "];
 
@@ -25,24 +27,25 @@ pub fn find(text: &str, at: usize) -> Option<Span> {
 
 /// What follows a label such as `RSA PRIVATE KEY-----`.
 fn after_label(rest: &str) -> Option<&str> {
-    let label = run(head(rest, 48), |b| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b' ');
+    let label =
+        leading(head(rest, 48), |b| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b' ');
     let rest = &rest[label.len()..];
-    label.contains("PRIVATE KEY").then(|| &rest[run(head(rest, 5), |b| b == b'-').len()..])
+    label.contains("PRIVATE KEY").then(|| &rest[leading(head(rest, 5), |b| b == b'-').len()..])
 }
 
 /// The next run of base64 nearby with what comes before it, unless the block ends first.
 fn next_run(rest: &str) -> Option<(&str, &str)> {
-    let near = head(rest, SAMPLE).as_bytes();
+    let near = head(rest, SAMPLE_BYTES).as_bytes();
     let start = (0..near.len()).find(|&i| {
         let is_escape = near[..i].ends_with(b"\\") && matches!(near[i], b'n' | b'r');
         (is_base64_byte(near[i]) && !is_escape) || near[i..].starts_with(b"----")
     })?;
     let (gap, rest) = rest.split_at(start);
-    Some((gap, run(rest, is_base64_byte))).filter(|(_, run)| !run.is_empty())
+    Some((gap, leading(rest, is_base64_byte))).filter(|(_, run)| !run.is_empty())
 }
 
 fn is_full_line(run: &str) -> bool {
-    run.len() >= FULL_LINE && !values::is_words(run) && !values::is_hex(run)
+    run.len() >= FULL_LINE && !shapes::is_words(run) && !shapes::is_hex(run)
 }
 
 fn body_after(text: &str, mut rest: &str) -> Option<Span> {
@@ -59,7 +62,7 @@ fn body_after(text: &str, mut rest: &str) -> Option<Span> {
             let after = rest.trim_start_matches(['"', '\'', '\r', '\\']);
             let is_cut = after.is_empty() || after.starts_with(['\n', 'n', '…', '.']);
             let ends_block = head(rest, 40).contains("--END ");
-            let is_word = values::is_words(run) && !run.starts_with("MII");
+            let is_word = shapes::is_words(run) && !run.starts_with("MII");
             is_next && ((ends_block && body.is_some()) || ((ends_block || is_cut) && !is_word))
         };
         if is_full_line(run) || (run.bytes().any(|b| b.is_ascii_alphabetic()) && is_last()) {
@@ -88,7 +91,7 @@ fn body_before(before: &str) -> Option<Span> {
     let end = rest.len();
     let mut start = None;
     for index in 0.. {
-        let mut line = run_back(rest, is_base64_byte);
+        let mut line = trailing(rest, is_base64_byte);
         if rest[..rest.len() - line.len()].ends_with('\\') {
             line = line.strip_prefix('n').unwrap_or(line);
         }

@@ -3,8 +3,8 @@
 use Alphabet::{Alnum, Base64, Dotted, Hex, Jwt, Padded, Slug, Upper, Wide};
 use Length::{Around, Exact, Min};
 
-use super::scan::{Span, head, is_base64_byte, is_slug_byte, run, starts_word};
-use super::values;
+use crate::redact::shapes;
+use crate::redact::slices::{Span, head, is_base64_byte, is_slug_byte, leading, starts_word};
 
 /// A provider, its prefixes, what follows them, and a sample of that for the tests to fill in.
 pub type Row = (&'static str, &'static [&'static str], Alphabet, Length, &'static str);
@@ -261,8 +261,8 @@ pub static MARKED: &[Row] = &[
 ];
 
 pub fn find_prefixed(text: &str, at: usize) -> Option<Span> {
-    // No token is under 18 bytes, and most words are.
-    let is_long = || run(head(&text[at..], 18), |b| Wide.has(b)).len() == 18;
+    // Every token has at least 18 bytes, so shorter words need not be compared with the table.
+    let is_long = || leading(head(&text[at..], 18), |b| Wide.has(b)).len() == 18;
     (starts_word(text, at) && is_long()).then(|| find(text, at, PREFIXED))?
 }
 
@@ -278,26 +278,29 @@ fn token(text: &str, at: usize, mark: &str, &(_, _, alphabet, length, _): &Row) 
         Around(lead, least) => (lead, least),
     };
     let (start, from) = (at.checked_sub(lead)?, at + mark.len());
-    let read = |text| run(text, |b| alphabet.has(b)).trim_end_matches(['.', ':', '!']);
-    // A JWT shows itself only where its header ends.
+    let read = |text| leading(text, |b| alphabet.has(b)).trim_end_matches(['.', ':', '!']);
+    // A JWT is known by the dot after its header, which may come late.
     let body = read(head(text.get(from..)?, if alphabet == Jwt { 1024 } else { 2 * least + 2 }));
-    let drawn = text.get(if lead > 0 { start } else { from }..from + body.len())?;
+    let random_part = text.get(if lead > 0 { start } else { from }..from + body.len())?;
     let is_joined = |c: char| c.is_ascii_alphanumeric() || "_-+/".contains(c);
     let is_apart = !text[..start].ends_with(['_', '-', '+', '/', '.'])
         && !text[from + body.len()..].starts_with(is_joined);
-    let has_lead = || run(drawn, |b| alphabet.has(b)).len() >= lead && starts_word(text, start);
+    let has_lead =
+        || leading(random_part, |b| alphabet.has(b)).len() >= lead && starts_word(text, start);
     let fits = match length {
         Min(_) if alphabet == Jwt => body.find('.').is_some_and(|header| header >= 12),
         Min(_) => alphabet != Upper || body.len() == least,
         Exact(_) => body.len() == least && is_apart,
         Around(..) => has_lead() && (is_apart || least > 4),
     };
-    // A name is in one letter case, unless its prefix is so short that code has it too: `s.`, `sk_`.
-    let is_cased = || [char::is_uppercase, char::is_lowercase].iter().all(|it| drawn.contains(it));
-    let is_camel = || mark.len() == 2 || (mark.len() == 3 && drawn.contains('_'));
-    let is_words = || drawn.split(['-', '_', '.', ':', '/']).all(values::is_identifier_part);
+    // An identifier can begin like a token. It is recognised by being words in one letter case, or
+    // in camel case after a prefix as short as `s.` or `sk_`.
+    let is_cased =
+        || [char::is_uppercase, char::is_lowercase].iter().all(|it| random_part.contains(it));
+    let is_camel = || mark.len() == 2 || (mark.len() == 3 && random_part.contains('_'));
+    let is_words = || random_part.split(['-', '_', '.', ':', '/']).all(shapes::is_identifier_part);
     let is_name = || alphabet != Upper && (!is_cased() || is_camel()) && is_words();
-    (body.len() >= least && fits && !values::is_filler(drawn) && !is_name())
+    (body.len() >= least && fits && !shapes::is_filler(random_part) && !is_name())
         .then(|| start..from + read(&text[from..]).len())
 }
 

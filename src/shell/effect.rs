@@ -1,4 +1,4 @@
-//! What a command or a tool does to the world. Journals store these words.
+//! What a command or a tool does to the project. Journals store the names of these variants.
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
@@ -24,7 +24,7 @@ pub enum Effect {
     Look,
     /// It runs one of our commands, and otherwise only looks.
     Ours,
-    /// It does something.
+    /// It may change something.
     Step,
 }
 

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::output::{is_compiler_error, last_lines, says, starts};
+use super::verdict::{is_compiler_error, last_lines, line_verdict, starts};
 use crate::redact;
 use crate::redact::text::{Text, one_line, words};
 
 const LINE_CHARACTERS: usize = 200;
-/// A line must be masked whole before it is cut, and a longer one is not worth that.
+/// A line must be masked whole before it is cut, so a longer one is left out.
 const LONGEST_LINE: usize = 16 * 1024;
 /// More lines of one kind than this could not fit.
 const LINES_OF_A_KIND: usize = 12;
@@ -17,7 +17,7 @@ const TAIL_LINES: usize = 64;
 const FOLLOWING_LINES: usize = 5;
 /// More lines than this that differ only in their numbers add nothing.
 const LINES_ALIKE: usize = 2;
-/// Unless there are only so many in all.
+/// In output of at most this many lines, lines that are alike are all kept.
 const FEW_LINES: usize = 12;
 /// How far back the opening of a private key is looked for.
 const KEY_LINES: usize = 128;
@@ -65,7 +65,7 @@ pub fn failure_excerpt(output: &str) -> Text {
         excerpt.offer(lines.len().saturating_sub(1));
     }
     // No table knows every runner, so what is left goes to the lines that may explain these.
-    let alarms = excerpt.matching(sounds_an_alarm);
+    let alarms = excerpt.matching(has_error_word);
     // Where no line is known to name the test, the one above the first error is likely to.
     let heading = errors.first().filter(|_| names.is_empty()).and_then(|at| at.checked_sub(1));
     let leads = [errors, names, alarms.clone()].concat();
@@ -101,11 +101,13 @@ impl Excerpt<'_> {
 
     fn keep_known(&mut self, names: &[usize], errors: &[usize]) {
         let lines = self.lines;
-        let closing = |at: &usize| says(&lines[*at]) == Some(false) && !is_advice(&lines[*at]);
+        let closing =
+            |at: &usize| line_verdict(&lines[*at]) == Some(false) && !is_advice(&lines[*at]);
         if let Some(at) = (0..lines.len()).rev().find(closing) {
             self.keep(at);
         }
-        // In turns, so that a long list of names leaves room for the first error.
+        // Names and errors take turns, so that a long list of names leaves room for the first
+        // error.
         for turn in 0..LINES_OF_A_KIND {
             if let Some(&at) = names.get(turn) {
                 self.keep(at);
@@ -171,7 +173,7 @@ fn shape(line: &str) -> Vec<&str> {
 }
 
 /// Whether a line has a word that reports of errors tend to have.
-fn sounds_an_alarm(line: &str) -> bool {
+fn has_error_word(line: &str) -> bool {
     let alarms = "rror|ERROR|FAIL|failed|FATAL|Fatal|xception|panic|ssertion|Caused by";
     alarms.split('|').any(|alarm| line.contains(alarm))
 }
@@ -234,9 +236,9 @@ fn states_an_error(line: &str) -> bool {
 
 /// As in `a_test.go:12: got 1` and `a.py:3:1: F401 …`.
 fn is_located_message(line: &str) -> bool {
-    line.split_once(": ").is_some_and(|(place, message)| {
-        is_place(place)
-            && !place.contains(' ')
+    line.split_once(": ").is_some_and(|(location, message)| {
+        is_source_location(location)
+            && !location.contains(' ')
             && !starts(message, &["warning", "note", "in "])
             && !message.contains("Warning: ")
     })
@@ -253,12 +255,12 @@ fn is_number(text: &str) -> bool {
 }
 
 /// Whether `text` ends in a file and a line.
-fn is_place(text: &str) -> bool {
+fn is_source_location(text: &str) -> bool {
     let mut parts = text.trim_end_matches([')', ':', '\'']).rsplit(':');
     parts.next().is_some_and(is_number) && parts.any(|part| part.contains('.'))
 }
 
-/// A closing remark that adds nothing to the count.
+/// Whether a line is a wrapper's closing remark, which says less than the runner's own count.
 fn is_advice(line: &str) -> bool {
     starts(
         line.trim(),
@@ -292,7 +294,7 @@ fn is_in_library(frame: &str) -> bool {
     libraries.iter().any(|library| frame.contains(library))
 }
 
-/// The lines around an error that give its values and its place.
+/// The lines around an error that give its values and its location.
 fn details(lines: &[Cow<str>], at: usize) -> Vec<usize> {
     let line = |at: usize| lines.get(at).map_or("", |line| line.trim());
     let is_own = |at: &usize| !is_in_library(line(*at));
@@ -310,7 +312,7 @@ fn details(lines: &[Cow<str>], at: usize) -> Vec<usize> {
         (at + 1..at + 16).take_while(|&at| !line(at).starts_with("error")).filter(is_own).find(
             |&at| {
                 starts(line(at), &["--> ", "at ", "❯ ", "# ./"])
-                    && is_place(line(at).trim_end_matches(" {"))
+                    && is_source_location(line(at).trim_end_matches(" {"))
             },
         )
     };

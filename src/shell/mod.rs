@@ -1,21 +1,23 @@
 //! What a shell command does, judged from its text, and what its output says.
+//!
+//! `bash` and `powershell` parse a command into a `script`. `trace` follows that script, and asks
+//! `programs` what each program does and `checks` whether it is a test, a build or a linter.
+//! `verdict` and `excerpt` read the output.
 
+mod action;
+mod bash;
 mod checks;
 mod effect;
 mod excerpt;
-mod exits;
-mod git;
-mod grammar;
-mod kinds;
-mod output;
+mod exit_codes;
 mod powershell;
+mod program_kinds;
 mod programs;
-mod scope;
-mod syntax;
-mod targets;
+mod script;
 #[cfg(test)]
 mod tests;
-mod walk;
+mod trace;
+mod verdict;
 mod words;
 mod wrappers;
 
@@ -28,9 +30,10 @@ use crate::redact::text::Text;
 
 pub use effect::{Effect, WriteKind};
 pub use excerpt::{failure_excerpt, output_end};
-pub use kinds::acts_outside;
-pub use output::verdict;
+pub use program_kinds::acts_outside;
+pub use verdict::verdict;
 
+/// What a whole command does, as far as its text shows.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Command {
     pub effect: Effect,
@@ -42,7 +45,7 @@ pub struct Command {
     pub checks: Vec<Check>,
     /// The kinds of the programs that it runs, apart from checks, looks and plain edits.
     pub programs: Vec<Text>,
-    /// Its output may hold a secret that the redactor would not know.
+    /// Its output may hold a secret that the redactor would not recognise.
     pub shows_secrets: bool,
     /// It leaves a process behind, as with `&`.
     pub detaches: bool,
@@ -67,7 +70,7 @@ pub struct Check {
     pub runner: Text,
     /// Relative to the project; empty at its root.
     pub folder: String,
-    /// The arguments that choose what is checked. None means everything.
+    /// The arguments that choose what is checked. Empty means everything.
     pub scope: Vec<Text>,
     /// Whether the whole command's success proves that this check passed.
     pub success_decides: bool,
@@ -93,7 +96,7 @@ impl Check {
     pub fn covers(&self, other: &Check) -> bool {
         self.runner == other.runner
             && self.folder == other.folder
-            && scope::covers(&self.runner, &self.scope, &other.scope)
+            && checks::scope::covers(&self.runner, &self.scope, &other.scope)
     }
 }
 
@@ -114,8 +117,10 @@ pub enum Language {
 impl Language {
     /// As [`parse`], for a command in this language.
     pub fn parse(self, command: &str, cwd: &Path, root: &Path, resolve: Resolve) -> Command {
-        walk::judge(command, self, cwd, root, resolve)
+        trace::command(command, self, cwd, root, resolve)
     }
 }
 
+/// Follows the links in a folder's path, given the project's root and the folder. The caller
+/// supplies it because this module does no I/O.
 pub type Resolve = fn(&Path, &Path) -> PathBuf;

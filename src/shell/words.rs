@@ -2,13 +2,14 @@
 
 use std::path::{Component, Path, PathBuf};
 
+/// One word of a command, in the sense of the POSIX shell.
 #[derive(Clone, Debug, Default)]
 pub struct Word {
     /// As it was typed.
     pub raw: String,
     /// Without its quotes.
     pub text: String,
-    /// No expansion or glob makes it something else than `text`.
+    /// It has no expansion or glob, so the program receives exactly `text`.
     pub known: bool,
 }
 
@@ -51,11 +52,9 @@ impl Word {
     }
 }
 
-/// Whether `word` is in a list written with spaces. Such lists cost nothing at start-up.
+/// Whether `word` is in `list`, whose entries are separated by white space.
 pub fn listed(list: &str, word: &str) -> bool {
-    // Most words are not, which a search that takes many bytes at once settles sooner.
-    (list.len() < 64 || list.contains(word))
-        && list.split_ascii_whitespace().any(|entry| entry == word)
+    list.split_ascii_whitespace().any(|entry| entry == word)
 }
 
 /// The text of the first word, or nothing.

@@ -4,13 +4,13 @@ use super::words::{Args, Word, after_first, first, listed, skip_options};
 
 /// The command that does the work.
 #[derive(Default)]
-pub struct Inner {
+pub struct Unwrapped {
     pub words: Vec<Word>,
     pub assignments: Vec<Word>,
     /// A wrapper runs it in another folder or package; this is the option that says where.
     pub elsewhere: Vec<Word>,
     /// It gets more arguments than we can see, as from `xargs`.
-    pub fed: bool,
+    pub has_unseen_arguments: bool,
     pub detaches: bool,
 }
 
@@ -20,8 +20,8 @@ pub const PACKAGE_OPTIONS: &str = "-C --dir --cwd --prefix -F --filter --workspa
 const UV_OPTIONS: &str = "--with --from --python -p --extra --group --package --project --directory
     --env-file --with-requirements --spec -C";
 
-pub fn unwrap(mut words: &[Word]) -> Inner {
-    let mut inner = Inner::default();
+pub fn unwrap(mut words: &[Word]) -> Unwrapped {
+    let mut inner = Unwrapped::default();
     while let Some((head, arguments)) = words.split_first() {
         if is_assignment(head) {
             inner.assignments.push(head.clone());
@@ -35,12 +35,12 @@ pub fn unwrap(mut words: &[Word]) -> Inner {
         let places = "-C --chdir --directory --dir --cwd --prefix -F --filter --workspace";
         let own = Args::split(own, places, false);
         inner.elsewhere.extend(own.values(places).cloned());
-        inner.fed |= head.program() == "xargs";
+        inner.has_unseen_arguments |= head.program() == "xargs";
         inner.detaches |= head.program() == "setsid";
         words = rest;
     }
     inner.words = words.to_vec();
-    if inner.fed {
+    if inner.has_unseen_arguments {
         // A placeholder stands for a name that we cannot see.
         inner.words.iter_mut().skip(1).for_each(|word| word.known = false);
         inner.words.push(Word::default());

@@ -1,18 +1,19 @@
 //! PowerShell's commands for files, each as the POSIX program that does the same.
 
-use crate::shell::syntax::{Body, Redirect, Stage};
+use crate::shell::script::{Body, Redirect, Stage};
 use crate::shell::words::{Word, after_first, first, listed};
 
-/// The parameters that we read, and then those that take no value. Any start of a name stands for it.
+/// The parameters that we read and that take a value. PowerShell accepts any start of a name.
 const VALUED: &str = "path literalpath filepath destination value inputobject itemtype type name
     newname outfile";
+/// The parameters that take no value.
 const SWITCHES: &str = "force recurse raw append nonewline noclobber passthru whatif confirm
     verbose wait asbytestream container notypeinformation usebasicparsing";
 /// The verbs of cmdlets that change no file, and aliases of such cmdlets.
 const LOOKING_VERBS: &str = "get test select where foreach sort measure format group compare
     convertto convertfrom resolve split join import";
 const LOOKS: &str = "out-null start-sleep gci gi gl sls where foreach measure ft fl % ?";
-/// What the brackets after these hold has been read already.
+/// Keywords do nothing themselves, and the scripts in their brackets are read as substitutions.
 const KEYWORDS: &str = "if elseif else for foreach while do switch try catch finally function";
 /// The program that stands for a statement which is only a value.
 const VALUE: &str = ":";
@@ -24,7 +25,7 @@ pub fn translate(stage: &mut Stage, arguments: &[Vec<Word>], is_piped: bool, is_
     let Some(program) = head.first() else { return };
     let (name, all) = (program.text.to_lowercase(), arguments.concat());
     if program.raw.starts_with('$') && rest.first().is_some_and(|it| first(it) == "=") {
-        // The agent is not shown what it assigns.
+        // An assignment prints nothing, so its right side is treated as a substitution.
         let value = arguments.rsplit(|it| first(it) == "=").next().unwrap_or_default();
         let mut assigned = Stage::default();
         translate(&mut assigned, value, false, false);
@@ -79,7 +80,7 @@ fn file_method(method: &str, arguments: &[Word]) -> Option<Vec<Word>> {
 #[derive(Default)]
 struct Parameters {
     named: Vec<(&'static str, Vec<Word>)>,
-    /// The last first.
+    /// In reverse order, so that `pop` gives the next one.
     positional: Vec<Vec<Word>>,
 }
 

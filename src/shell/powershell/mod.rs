@@ -2,7 +2,7 @@
 
 mod cmdlets;
 
-use super::syntax::{Joint, Redirect, Script, Stage};
+use super::script::{Redirect, Script, Separator, Stage};
 use super::words::Word;
 
 const MAX_DEPTH: usize = 16;
@@ -11,22 +11,22 @@ const MAX_WORDS: usize = 4096;
 const SEPARATORS: &str = ";|&,>(){}";
 
 /// The script, and whether it is the whole of `text`.
-pub fn read(text: &str) -> (Script, bool) {
-    let mut reader = Reader { rest: text, words: 0, is_whole: true };
-    let script = reader.script(0);
-    (script, reader.is_whole)
+pub fn parse(text: &str) -> (Script, bool) {
+    let mut parser = PowerShellParser { rest: text, words: 0, is_whole: true };
+    let script = parser.script(0);
+    (script, parser.is_whole)
 }
 
 /// A command's arguments. One that is a list, as `a, b`, has several words.
 type Arguments = Vec<Vec<Word>>;
 
-struct Reader<'a> {
+struct PowerShellParser<'a> {
     rest: &'a str,
     words: usize,
     is_whole: bool,
 }
 
-impl Reader<'_> {
+impl PowerShellParser<'_> {
     fn take(&mut self, start: &str) -> bool {
         self.rest.strip_prefix(start).inspect(|rest| self.rest = rest).is_some()
     }
@@ -51,7 +51,7 @@ impl Reader<'_> {
                 }
                 self.is_whole = false;
             }
-            let is_piped = script.last().is_some_and(|last| last.joint == Joint::Pipe);
+            let is_piped = script.last().is_some_and(|last| last.separator == Separator::Pipe);
             script.extend(self.stage(is_piped, depth));
         }
         self.is_whole &= depth == 0;
@@ -61,7 +61,7 @@ impl Reader<'_> {
     fn stage(&mut self, is_piped: bool, depth: usize) -> Option<Stage> {
         let (mut stage, mut arguments) = (Stage::default(), Arguments::new());
         let (mut is_listed, mut is_called) = (false, false);
-        stage.joint = loop {
+        stage.separator = loop {
             self.words += 1;
             if self.words > MAX_WORDS || depth > MAX_DEPTH {
                 (self.rest, self.is_whole) = ("", false);
@@ -73,9 +73,9 @@ impl Reader<'_> {
             } else if self.rest.starts_with('#') {
                 self.rest = self.rest.trim_start_matches(|it| it != '\n');
             } else if self.rest.is_empty() || self.rest.starts_with([')', '}']) {
-                break Joint::Then;
-            } else if let Some(joint) = self.joint(arguments.is_empty()) {
-                break joint;
+                break Separator::Then;
+            } else if let Some(separator) = self.separator(arguments.is_empty()) {
+                break separator;
             } else if self.take("&") {
                 is_called = true;
             } else if self.take(",") {
@@ -96,17 +96,18 @@ impl Reader<'_> {
     }
 
     /// At the start of a command, `&` calls what follows.
-    fn joint(&mut self, is_at_start: bool) -> Option<Joint> {
-        let joints = [
-            ("&&", Joint::And),
-            ("||", Joint::Or),
-            ("|", Joint::Pipe),
-            (";", Joint::Then),
-            ("\n", Joint::Then),
-            ("&", Joint::Background),
+    fn separator(&mut self, is_at_start: bool) -> Option<Separator> {
+        let separators = [
+            ("&&", Separator::And),
+            ("||", Separator::Or),
+            ("|", Separator::Pipe),
+            (";", Separator::Then),
+            ("\n", Separator::Then),
+            ("&", Separator::Background),
         ];
-        let mut joints = joints.into_iter().filter(|(sign, _)| *sign != "&" || !is_at_start);
-        joints.find(|(sign, _)| self.take(sign)).map(|(_, joint)| joint)
+        let mut separators =
+            separators.into_iter().filter(|(sign, _)| *sign != "&" || !is_at_start);
+        separators.find(|(sign, _)| self.take(sign)).map(|(_, separator)| separator)
     }
 
     fn redirect(&mut self, stage: &mut Stage, depth: usize) -> bool {

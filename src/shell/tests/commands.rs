@@ -6,8 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::{each, table};
-use crate::shell::Effect;
-use crate::shell::{Check, Command, parse};
+use crate::shell::{Check, Command, Effect, parse};
 
 fn run(command: &str) -> Command {
     parse(command, Path::new("/p"), Path::new("/p"), |_, folder| folder.into())

@@ -5,8 +5,7 @@ use std::path::Path;
 use proptest::prelude::*;
 
 use super::{each, table};
-use crate::shell::Effect;
-use crate::shell::{Command, Language};
+use crate::shell::{Command, Effect, Language};
 
 fn run(command: &str) -> Command {
     Language::PowerShell.parse(command, Path::new("/p"), Path::new("/p"), |_, folder| folder.into())

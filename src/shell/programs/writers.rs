@@ -1,10 +1,10 @@
 //! Programs that write the files which their arguments name.
 
-use super::programs::{Action, Content};
-use super::words::{Args, Word, after_first, first, listed};
 use crate::shell::WriteKind::{self, Append, Capture, Edit, Remove, Replace};
+use crate::shell::action::{Action, Content};
+use crate::shell::words::{Args, Word, after_first, first, listed};
 
-pub fn judge(program: &str, arguments: &[Word]) -> Option<Action> {
+pub fn action_of(program: &str, arguments: &[Word]) -> Option<Action> {
     let args = |valued| Args::new(arguments, valued);
     Some(match program {
         "tee" | "sponge" => {
@@ -66,7 +66,7 @@ pub fn judge(program: &str, arguments: &[Word]) -> Option<Action> {
             let named = args.has("-O --output-document --spider");
             Action::step().change(args.values("-O --output-document -o"), Capture).opaque_if(!named)
         }
-        _ => return format(program, arguments),
+        _ => return formatter(program, arguments),
     })
 }
 
@@ -84,13 +84,13 @@ fn copy(program: &str, arguments: &[Word]) -> Action {
             (None, Some((last, sources))) if !sources.is_empty() => (last, sources),
             _ => return Action::unknown(),
         };
-    let spares = args.has("--no-clobber")
+    let never_overwrites = args.has("--no-clobber")
         || args.values("--update").any(|when| when.text.starts_with("none"))
         || if program == "ln" { !args.has("-f --force") } else { args.has("-n") };
     let unnamed = args.has("-b --backup --parents")
         || sources.iter().any(|source| !source.known)
         || (program == "cp" && args.has("-r -R -a --recursive --archive"));
-    let kind = if spares { Append } else { Replace };
+    let kind = if never_overwrites { Append } else { Replace };
     let removed = if program == "mv" { sources } else { &[] };
     Action::step()
         .fill([destination], kind, &Content::Copies(sources.to_vec()))
@@ -125,7 +125,7 @@ fn curl(arguments: &[Word]) -> Action {
 }
 
 /// A formatter that rewrites files. Folders, globs and no name at all reach unnamed files.
-fn format(program: &str, arguments: &[Word]) -> Option<Action> {
+fn formatter(program: &str, arguments: &[Word]) -> Option<Action> {
     let valued = "--config --edition --line-length --style --parser --ignore-path --ext --select --exclude --profile -c";
     let args = Args::split(
         arguments,

@@ -1,88 +1,13 @@
 //! What one program does with its arguments, and which programs only look.
 
+mod git;
+mod writers;
+
+use super::action::{Action, Output};
 use super::words::{Args, Word, after_first, first, listed, skip_options};
-use super::{git, targets, wrappers};
-use crate::shell::{Effect, WriteKind};
+use super::{Effect, WriteKind, wrappers};
 
-pub struct Action {
-    pub effect: Effect,
-    pub opaque: bool,
-    pub output: Output,
-    pub changes: Vec<Change>,
-}
-
-/// What a program prints.
-pub enum Output {
-    /// Text that the agent wrote or picked.
-    Supplied,
-    /// These files, or its input when there are none.
-    Shows(Vec<Word>),
-    /// Its own text, with content from these files.
-    Quotes(Vec<Word>),
-    Computed,
-}
-
-pub struct Change {
-    pub file: Word,
-    pub kind: WriteKind,
-    pub content: Content,
-}
-
-/// Where a changed file's content comes from.
-#[derive(Clone)]
-pub enum Content {
-    Own,
-    Input,
-    Copies(Vec<Word>),
-}
-
-impl Action {
-    pub fn look() -> Self {
-        Self { effect: Effect::Look, opaque: false, output: Output::Computed, changes: Vec::new() }
-    }
-
-    /// A step that changes no working file beyond those it names.
-    pub fn step() -> Self {
-        Self { effect: Effect::Step, ..Self::look() }
-    }
-
-    pub fn unknown() -> Self {
-        Self { opaque: true, ..Self::step() }
-    }
-
-    pub fn look_if(only_looks: bool, otherwise: Self) -> Self {
-        if only_looks { Self::look() } else { otherwise }
-    }
-
-    pub fn shows(files: &[Word]) -> Self {
-        Self { output: Output::Shows(files.to_vec()), ..Self::look() }
-    }
-
-    pub fn opaque_if(self, opaque: bool) -> Self {
-        if opaque { Self { effect: Effect::Step, opaque, ..self } } else { self }
-    }
-
-    pub fn change<'a>(self, files: impl IntoIterator<Item = &'a Word>, kind: WriteKind) -> Self {
-        self.fill(files, kind, &Content::Own)
-    }
-
-    pub fn fill<'a>(
-        mut self,
-        files: impl IntoIterator<Item = &'a Word>,
-        kind: WriteKind,
-        content: &Content,
-    ) -> Self {
-        let files = files.into_iter().filter(|file| file.text != "-");
-        self.changes.extend(files.map(|file| Change {
-            file: file.clone(),
-            kind,
-            content: content.clone(),
-        }));
-        self
-    }
-}
-
-const LOOKERS: &str = "ls ll dir tree eza exa pwd wc grep egrep fgrep zgrep rg ag ack cut tr paste
+const READ_ONLY_PROGRAMS: &str = "ls ll dir tree eza exa pwd wc grep egrep fgrep zgrep rg ag ack cut tr paste
     join comm column fold fmt rev expand diff cmp file stat du df free ps pgrep pidof top lsof ss
     netstat uptime uname hostname whoami id groups date cal which whereis type command hash man help
     env printenv locale nproc lscpu arch getconf basename dirname realpath readlink test [ expr bc seq
@@ -91,7 +16,7 @@ const LOOKERS: &str = "ls ll dir tree eza exa pwd wc grep egrep fgrep zgrep rg a
     readelf ldd zcat zipinfo cloc tokei tput tty journalctl dmesg";
 
 /// Steps that leave the content of working files as it is.
-const TIDY_STEPS: &str = "mkdir rmdir mktemp kill pkill killall disown sync";
+const CONTENT_PRESERVING_PROGRAMS: &str = "mkdir rmdir mktemp kill pkill killall disown sync";
 
 /// The subcommands that only look.
 fn looking_subcommands(program: &str) -> &'static str {
@@ -114,7 +39,7 @@ fn looking_subcommands(program: &str) -> &'static str {
     }
 }
 
-pub fn judge(words: &[Word]) -> Action {
+pub fn action_of(words: &[Word]) -> Action {
     let Some((head, arguments)) = words.split_first() else { return Action::look() };
     let program = head.program();
     let shows = |valued| Action::shows(&Args::new(arguments, valued).operands);
@@ -129,7 +54,7 @@ pub fn judge(words: &[Word]) -> Action {
         "head" | "tail" => shows("-n -c --lines --bytes"),
         "nl" => shows("-b -n -s -v -w -i"),
         "bat" | "batcat" => shows("-r -l -H --line-range --language --style --paging --color"),
-        "jq" | "yq" => query(arguments),
+        "jq" | "yq" => jq(arguments),
         "json.tool" => {
             shows("--indent").opaque_if(Args::new(arguments, "--indent").operands.len() > 1)
         }
@@ -137,7 +62,7 @@ pub fn judge(words: &[Word]) -> Action {
         "awk" | "gawk" | "mawk" => awk(arguments),
         "find" => find(arguments),
         "fd" | "fdfind" => Action::look().opaque_if(has("-x -X --exec --exec-batch")),
-        "git" => git::judge(arguments),
+        "git" => git::action_of(arguments),
         "gh" => gh(arguments),
         "source" | "." => Action::look().opaque_if(!first(arguments).ends_with("activate")),
         "tar" => {
@@ -148,13 +73,13 @@ pub fn judge(words: &[Word]) -> Action {
         }
         "go" if first(arguments) == "env" => Action::look_if(!has("-w -u"), Action::step()),
         "unzip" => Action::look().opaque_if(!has("-l -p -t")),
-        "uv" if first(arguments) == "pip" => judge(arguments),
-        _ if listed(LOOKERS, program) => Action::look(),
-        _ if listed(TIDY_STEPS, program) => Action::step(),
+        "uv" if first(arguments) == "pip" => action_of(arguments),
+        _ if listed(READ_ONLY_PROGRAMS, program) => Action::look(),
+        _ if listed(CONTENT_PRESERVING_PROGRAMS, program) => Action::step(),
         _ if listed(looking_subcommands(program), first(skip_options(arguments, ""))) => {
             Action::look()
         }
-        _ => targets::judge(program, arguments).unwrap_or_else(Action::unknown),
+        _ => writers::action_of(program, arguments).unwrap_or_else(Action::unknown),
     }
 }
 
@@ -190,7 +115,7 @@ pub fn only_describes(program: &str, arguments: &[Word]) -> bool {
         || arguments.iter().any(|word| listed(own, &word.text))
 }
 
-fn query(arguments: &[Word]) -> Action {
+fn jq(arguments: &[Word]) -> Action {
     let args = Args::new(arguments, "--indent -o");
     let files = after_first(&args.operands);
     if args.has("-i --inplace --in-place") {
@@ -255,7 +180,7 @@ fn find(arguments: &[Word]) -> Action {
         arguments.iter().any(|word| listed("-delete -fprint -fprint0 -fprintf -fls", &word.text));
     parts.next();
     let acts = parts.any(|command| {
-        let action = judge(&wrappers::unwrap(command).words);
+        let action = action_of(&wrappers::unwrap(command).words);
         action.effect != Effect::Look || !action.changes.is_empty()
     });
     Action::look().opaque_if(writes || acts)

@@ -1,79 +1,33 @@
-//! Turns command text into a flat list of stages, within fixed bounds.
+//! Parses bash into a flat list of stages, within fixed bounds on time and memory.
 //!
-//! The grammar hangs a redirection on the whole list before it. Laying the tree out in source
-//! order restores the shell's own precedence.
+//! The grammar attaches a redirection to the whole list before it, where the shell attaches it to
+//! the last command. Laying the tree out in source order puts that right.
+
+mod grammar;
 
 use tree_sitter::Node;
 
-use super::grammar::{self, Parsed, children};
+use self::grammar::{Parsed, children};
+use super::script::{Body, Redirect, Script, Separator, Stage};
 use super::words::{Word, listed};
 
 const MAX_BYTES: usize = 512 * 1024;
 const MAX_DEPTH: usize = 16;
-/// Stages and words, over a command and all the scripts inside it.
+/// The most stages and words in a command and all the scripts inside it.
 const MAX_PIECES: usize = 4096;
 
-pub type Script = Vec<Stage>;
-
+/// Parses a command and the scripts inside it, which all count against the same limits.
 #[derive(Default)]
-pub struct Stage {
-    pub body: Body,
-    pub redirects: Vec<Redirect>,
-    /// The scripts of its `$(…)` and `<(…)`.
-    pub substitutions: Vec<Script>,
-    pub negated: bool,
-    /// What stands between this stage and the next.
-    pub joint: Joint,
-}
-
-#[derive(Default)]
-pub enum Body {
-    /// A program and its arguments, after any assignments.
-    Simple(Vec<Word>),
-    Braces(Script),
-    Subshell(Script),
-    /// A condition, loop or function: its parts may run any number of times.
-    Branches(Script),
-    /// `[ … ]` or arithmetic.
-    Condition,
-    /// Only assignments or redirections.
-    #[default]
-    Empty,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Joint {
-    #[default]
-    Then,
-    And,
-    Or,
-    Pipe,
-    Background,
-}
-
-pub enum Redirect {
-    Input(Word),
-    /// A here-document or here-string.
-    Supplied,
-    Output {
-        file: Word,
-        stdout: bool,
-        append: bool,
-    },
-}
-
-/// Reads a command and the scripts inside it from one budget.
-#[derive(Default)]
-pub struct Reader {
+pub struct BashParser {
     bytes: usize,
     pieces: usize,
-    reports: usize,
+    progress_reports: usize,
     /// Some of the text was malformed or past a limit, and is left out.
     pub incomplete: bool,
 }
 
-impl Reader {
-    pub fn read(&mut self, text: &str, depth: usize) -> Script {
+impl BashParser {
+    pub fn parse(&mut self, text: &str, depth: usize) -> Script {
         let room = MAX_BYTES - self.bytes;
         let mut text = text;
         if text.len() > room {
@@ -82,7 +36,7 @@ impl Reader {
             text = &start[..start.rfind('\n').map_or(0, |end| end + 1)];
         }
         self.bytes += text.len();
-        let Some(Parsed { tree, whole }) = grammar::parse(text, &mut self.reports) else {
+        let Some(Parsed { tree, whole }) = grammar::parse(text, &mut self.progress_reports) else {
             self.incomplete = true;
             return Script::new();
         };
@@ -90,7 +44,8 @@ impl Reader {
         self.script(vec![tree.root_node()], text, depth)
     }
 
-    fn spend(&mut self) -> bool {
+    /// Counts one stage or word, and says whether it is within the limit.
+    fn count_piece(&mut self) -> bool {
         self.pieces += 1;
         self.incomplete |= self.pieces > MAX_PIECES;
         self.pieces <= MAX_PIECES
@@ -106,14 +61,14 @@ impl Reader {
         pending.reverse();
         while let Some(node) = pending.pop() {
             match (node.kind(), script.last_mut()) {
-                ("&&", Some(last)) => last.joint = Joint::And,
-                ("||", Some(last)) => last.joint = Joint::Or,
-                ("|" | "|&", Some(last)) => last.joint = Joint::Pipe,
-                ("&", Some(last)) => last.joint = Joint::Background,
+                ("&&", Some(last)) => last.separator = Separator::And,
+                ("||", Some(last)) => last.separator = Separator::Or,
+                ("|" | "|&", Some(last)) => last.separator = Separator::Pipe,
+                ("&", Some(last)) => last.separator = Separator::Background,
                 ("!", _) => negated = true,
                 ("comment", _) => {}
                 _ if !node.is_named() => {}
-                _ if !self.spend() => break,
+                _ if !self.count_piece() => break,
                 ("ERROR", _) => {
                     // What follows an error may be quoted text that was taken for commands.
                     let sound =
@@ -126,7 +81,8 @@ impl Reader {
                 ("file_redirect" | "herestring_redirect", Some(last)) => {
                     self.redirect(node, last, source, depth);
                 }
-                // One that `grammar` could not hide, as it has no plain closing line.
+                // `grammar` hides here-documents, except one with no plain closing line, as this
+                // is.
                 ("heredoc_redirect", _) => {
                     self.incomplete = true;
                     pending = children(node);
@@ -198,7 +154,7 @@ impl Reader {
     }
 
     fn argument(&mut self, node: Node, stage: &mut Stage, source: &str, depth: usize) {
-        if self.spend() {
+        if self.count_piece() {
             let word = self.word(node, stage, source, depth);
             if let Body::Simple(words) = &mut stage.body {
                 words.push(word);
@@ -276,7 +232,7 @@ impl Reader {
     }
 }
 
-/// `$PWD/name` is as well known as `./name`.
+/// Reads `$PWD/name` as `./name`, since that expansion is known.
 fn under_working_folder(raw: &str, text: &str) -> Option<Word> {
     let rest = ["$PWD/", "${PWD}/", "$(pwd)/"].iter().find_map(|lead| text.strip_prefix(lead))?;
     let is_plain = !raw.contains(['\'', '\\']) && !rest.contains(['$', '`']) && !has_pattern(rest);

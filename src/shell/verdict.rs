@@ -17,26 +17,20 @@ pub fn last_lines(output: &str) -> impl Iterator<Item = Cow<'_, str>> {
     let start = output.len().saturating_sub(SEARCHED_BYTES);
     let tail = &output[output.ceil_char_boundary(start)..];
     let whole = if start == 0 { tail } else { tail.split_once('\n').map_or("", |(_, rest)| rest) };
-    let starts = memchr::memchr2_iter(b'\n', b'\r', whole.as_bytes()).rev().map(|at| at + 1);
-    let (mut end, has_codes) = (whole.len(), memchr::memchr(0x1b, whole.as_bytes()).is_some());
-    let line = move |start: usize| {
-        let line = &whole[start..std::mem::replace(&mut end, start.saturating_sub(1))];
-        if has_codes && line.contains('\u{1b}') {
-            console::strip_ansi_codes(line)
-        } else {
-            line.into()
-        }
-    };
-    starts.chain([0]).map(line).filter(|line| !line.trim().is_empty())
+    let lines = whole.rsplit(['\n', '\r']).map(|line| match line.contains('\u{1b}') {
+        true => console::strip_ansi_codes(line),
+        false => line.into(),
+    });
+    lines.filter(|line| !line.trim().is_empty())
 }
 
-/// Whether a runner's own closing words say that it passed.
+/// Whether a runner's own closing words say that it passed or failed. None if they say neither.
 pub fn verdict(output: &str) -> Option<bool> {
     let mut passed = false;
     let mut unfinished = false;
     for (from_end, line) in last_lines(output).enumerate() {
         let line = line.trim();
-        match says(line) {
+        match line_verdict(line) {
             // A passing test may print the compiler error that it expects.
             Some(false) if passed && is_compiler_error(line) => {}
             Some(false) => return Some(false),
@@ -65,15 +59,12 @@ fn leaves_it_open(line: &str) -> bool {
         || line.contains("= test session starts =")
 }
 
-/// Every line of a check's output meets dozens of openings, and its first byte settles most.
-#[inline(always)]
-pub fn starts<const N: usize>(line: &str, openings: &[&str; N]) -> bool {
-    let first = line.bytes().next();
-    openings.iter().any(|opening| opening.bytes().next() == first && line.starts_with(opening))
+pub fn starts(line: &str, openings: &[&str]) -> bool {
+    openings.iter().any(|opening| line.starts_with(opening))
 }
 
-/// What one line says of the whole run.
-pub fn says(line: &str) -> Option<bool> {
+/// Whether one line says that the whole run passed or failed.
+pub fn line_verdict(line: &str) -> Option<bool> {
     let line = line.trim();
     if says_failed(line) {
         return Some(false);
@@ -181,14 +172,6 @@ static TALLY_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
     [FAILED, PASSED, NEUTRAL].into_iter().flat_map(str::split_whitespace).collect()
 });
 
-fn lowercase(word: &str) -> Cow<'_, str> {
-    if word.bytes().any(|byte| byte.is_ascii_uppercase()) {
-        word.to_ascii_lowercase().into()
-    } else {
-        word.into()
-    }
-}
-
 /// Reads a closing count such as `2 failed, 5 passed in 0.1s`, `Failures: 0` or `# fail 1`.
 fn tally(line: &str) -> Option<bool> {
     if line.len() > 200 || !line.contains(|c: char| c.is_ascii_digit()) {
@@ -196,7 +179,7 @@ fn tally(line: &str) -> Option<bool> {
     }
     let mut words = Vec::new();
     for word in line.split(|c: char| !c.is_ascii_alphanumeric() && c != '.') {
-        let word = lowercase(word.trim_matches('.'));
+        let word = word.trim_matches('.').to_ascii_lowercase();
         if word.is_empty() {
             continue;
         }

@@ -3,23 +3,33 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::exits::{self, Options, Proof};
-use super::programs::{self, Action, Change, Content, Output};
-use super::syntax::{Body, Joint, Reader, Redirect, Stage};
+use super::action::{Action, Change, Content, Output};
+use super::bash::BashParser;
+use super::exit_codes::{self, Proof, ShellOptions};
+use super::script::{Body, Redirect, Separator, Stage};
 use super::words::{Word, after_first, first, listed, skip_options};
-use super::{Check, Command, Language, Resolve, Target, checks, kinds, powershell, wrappers};
+use super::{
+    Check, Command, Effect, Language, Resolve, Target, WriteKind, checks, powershell,
+    program_kinds, programs, wrappers,
+};
 use crate::redact::text::Text;
-use crate::shell::{Effect, WriteKind};
 
 const MAX_SOURCES: usize = 32;
 const MAX_PROGRAMS: usize = 8;
 
-pub fn judge(text: &str, language: Language, cwd: &Path, root: &Path, resolve: Resolve) -> Command {
-    let mut walk = Walk {
+/// What the command `text` does when it is run in `cwd`.
+pub fn command(
+    text: &str,
+    language: Language,
+    cwd: &Path,
+    root: &Path,
+    resolve: Resolve,
+) -> Command {
+    let mut tracer = Tracer {
         root,
         resolve,
-        reader: Reader::default(),
-        place: Place { cwd: Some(cwd.into()), ..Place::default() },
+        parser: BashParser::default(),
+        working: WorkingFolder { cwd: Some(cwd.into()), ..WorkingFolder::default() },
         made_from: BTreeMap::new(),
         command: Command {
             effect: Effect::Look,
@@ -33,13 +43,13 @@ pub fn judge(text: &str, language: Language, cwd: &Path, root: &Path, resolve: R
         },
     };
     let (script, is_whole) = match language {
-        Language::Posix => (walk.reader.read(text, 0), true),
-        Language::PowerShell => powershell::read(text),
+        Language::Posix => (tracer.parser.parse(text, 0), true),
+        Language::PowerShell => powershell::parse(text),
     };
-    let context = Context { proof: Proof::FULL, options: Options::default(), depth: 0 };
-    let output = walk.script(&script, &Stream::default(), context);
-    let mut command = walk.command;
-    if walk.reader.incomplete || !is_whole {
+    let context = Context { proof: Proof::FULL, options: ShellOptions::default(), depth: 0 };
+    let output = tracer.script(&script, &Stream::default(), context);
+    let mut command = tracer.command;
+    if tracer.parser.incomplete || !is_whole {
         // The part that was left out may hide the output or the exit code.
         (command.effect, command.opaque) = (Effect::Step, true);
         for check in &mut command.checks {
@@ -55,7 +65,7 @@ pub fn judge(text: &str, language: Language, cwd: &Path, root: &Path, resolve: R
 /// What flows through a pipe or into a file.
 #[derive(Clone, Default)]
 struct Stream {
-    /// A program made it up, rather than the agent or a file.
+    /// A program computed it, so it is neither the agent's text nor a file's content.
     computed: bool,
     /// Files whose content is in it.
     shown: Vec<PathBuf>,
@@ -81,7 +91,8 @@ impl Stream {
 }
 
 #[derive(Clone, Default)]
-struct Place {
+struct WorkingFolder {
+    /// None where the text does not show it.
     cwd: Option<PathBuf>,
     /// Where `cd -` or `popd` leads.
     previous: Option<PathBuf>,
@@ -90,54 +101,58 @@ struct Place {
 #[derive(Clone, Copy)]
 struct Context {
     proof: Proof,
-    options: Options,
+    options: ShellOptions,
     depth: usize,
 }
 
-struct Walk<'a> {
+struct Tracer<'a> {
     root: &'a Path,
     resolve: Resolve,
-    reader: Reader,
-    place: Place,
+    parser: BashParser,
+    working: WorkingFolder,
     /// The sources of each file written so far.
     made_from: BTreeMap<PathBuf, Vec<PathBuf>>,
     command: Command,
 }
 
-impl Walk<'_> {
+impl Tracer<'_> {
     fn script(&mut self, script: &[Stage], input: &Stream, outer: Context) -> Stream {
         let mut output = Stream::default();
         // Only the first stage is taken to show the script's input.
         let mut piped = Some(input.clone());
-        let mut before = Joint::Then;
-        for (stage, (proof, options)) in script.iter().zip(exits::proofs(script, outer.options)) {
+        let mut before = Separator::Then;
+        for (stage, (proof, options)) in
+            script.iter().zip(exit_codes::proofs(script, outer.options))
+        {
             let context =
                 Context { proof: proof.and(outer.proof), options, depth: outer.depth + 1 };
-            let place = self.place.clone();
+            let working = self.working.clone();
             let stream = self.stage(stage, piped.take().unwrap_or_default(), context);
-            if before == Joint::Pipe || matches!(stage.joint, Joint::Pipe | Joint::Background) {
-                self.place = place;
-            } else if before == Joint::Or && self.place.cwd != place.cwd {
-                self.place = Place::default();
+            if before == Separator::Pipe
+                || matches!(stage.separator, Separator::Pipe | Separator::Background)
+            {
+                self.working = working;
+            } else if before == Separator::Or && self.working.cwd != working.cwd {
+                self.working = WorkingFolder::default();
             }
-            self.command.detaches |= stage.joint == Joint::Background;
+            self.command.detaches |= stage.separator == Separator::Background;
             if matches!(&stage.body, Body::Simple(words) if words.len() == 1 && first(words) == "wait")
             {
                 self.command.detaches = false;
             }
-            match stage.joint {
-                Joint::Pipe => piped = Some(stream),
+            match stage.separator {
+                Separator::Pipe => piped = Some(stream),
                 _ => output.add(stream),
             }
-            before = stage.joint;
+            before = stage.separator;
         }
         output
     }
 
     fn subshell(&mut self, script: &[Stage], input: &Stream, context: Context) -> Stream {
-        let place = self.place.clone();
+        let working = self.working.clone();
         let output = self.script(script, input, context);
-        self.place = place;
+        self.working = working;
         output
     }
 
@@ -154,15 +169,15 @@ impl Walk<'_> {
                 Redirect::Output { .. } => {}
             }
         }
-        let cwd = self.place.cwd.clone();
+        let cwd = self.working.cwd.clone();
         let mut output = match &stage.body {
             Body::Simple(words) => self.simple(words, input, context),
             Body::Braces(script) => self.script(script, &input, context),
             Body::Subshell(script) => self.subshell(script, &input, context),
             Body::Branches(script) => {
                 let output = self.script(script, &Stream::default(), unproven);
-                if self.place.cwd != cwd {
-                    self.place = Place::default();
+                if self.working.cwd != cwd {
+                    self.working = WorkingFolder::default();
                 }
                 output
             }
@@ -177,7 +192,9 @@ impl Walk<'_> {
             let errors = Stream { computed: true, ..Stream::default() };
             let mut stream = if *stdout { std::mem::take(&mut output) } else { errors };
             let path = file.path(cwd.as_deref());
-            // The shell empties the file before the program can read it, but after substitutions.
+            // In `sort a > a` the shell empties the file before the program reads it, so the file
+            // is no source of its new content, unless it was copied earlier. Substitutions run
+            // first, and do count.
             stream.sources.retain(|source| Some(source) != path.as_ref() || self.is_copied(source));
             stream.add(substituted.clone());
             let kind = if *append { WriteKind::Append } else { stream.kind() };
@@ -199,39 +216,39 @@ impl Walk<'_> {
             return Stream::default();
         }
         let check = checks::recognise(&inner);
-        let place = self.place.clone();
-        let cwd = place.cwd.as_deref().filter(|_| check.is_some());
+        let working = self.working.clone();
+        let cwd = working.cwd.as_deref().filter(|_| check.is_some());
         let cwd = cwd.map(|cwd| (self.resolve)(self.root, cwd));
         let folder = cwd.as_deref().and_then(|cwd| cwd.strip_prefix(self.root).ok());
         if !inner.elsewhere.is_empty() {
-            self.place = Place::default();
+            self.working = WorkingFolder::default();
         }
         let output = if let Some((flags, text)) = wrappers::inline_script(&inner.words) {
             if !text.known {
                 self.may_do_anything();
             }
-            let mut options = Options::default();
+            let mut options = ShellOptions::default();
             options.set(flags);
-            let script = self.reader.read(&text.text, context.depth);
+            let script = self.parser.parse(&text.text, context.depth);
             self.script(&script, &input, Context { options, ..context })
         } else {
-            let action = programs::judge(&inner.words);
+            let action = programs::action_of(&inner.words);
             if folder.is_none() && action.effect == Effect::Step && action.changes.is_empty() {
                 self.note_program(&inner.words);
             }
             let shows_files =
                 action.effect == Effect::Look || listed("source .", first(&inner.words));
             self.command.shows_secrets |=
-                check.is_none() && kinds::may_print_secret(&inner.words, shows_files);
+                check.is_none() && program_kinds::may_print_secret(&inner.words, shows_files);
             // Our own commands print the words of other tasks, which may be private.
             self.command.shows_secrets |= action.effect == Effect::Ours;
             self.perform(action, after_first(&inner.words), input)
         };
-        self.place = place;
+        self.working = working;
         if let (Some((runner, scope)), Some(folder)) = (check, folder) {
             let typed: Vec<&str> = words.iter().map(|word| word.raw.as_str()).collect();
             // `xargs` may run it on anything, or not at all.
-            let proof = if inner.fed { Proof::default() } else { context.proof };
+            let proof = if inner.has_unseen_arguments { Proof::default() } else { context.proof };
             self.command.checks.push(Check {
                 command: Text::long(&typed.join(" ")),
                 runner: self.scope_entry(&runner),
@@ -246,9 +263,9 @@ impl Walk<'_> {
     }
 
     fn note_program(&mut self, words: &[Word]) {
-        let mut kind = kinds::of(words);
+        let mut kind = program_kinds::of(words);
         // Git does the same from any folder of the project.
-        let folder = self.place.cwd.as_deref().and_then(|cwd| cwd.strip_prefix(self.root).ok());
+        let folder = self.working.cwd.as_deref().and_then(|cwd| cwd.strip_prefix(self.root).ok());
         if let Some(folder) = folder.filter(|it| *it != Path::new("") && first(words) != "git") {
             kind = format!("{kind} in {}", folder.display());
         }
@@ -261,7 +278,7 @@ impl Walk<'_> {
     /// Spells an absolute path under the check's folder as a relative one.
     fn scope_entry(&self, entry: &str) -> Text {
         let relative =
-            self.place.cwd.as_ref().and_then(|cwd| Path::new(entry).strip_prefix(cwd).ok());
+            self.working.cwd.as_ref().and_then(|cwd| Path::new(entry).strip_prefix(cwd).ok());
         Text::short(
             relative
                 .and_then(Path::to_str)
@@ -271,10 +288,10 @@ impl Walk<'_> {
 
     fn change_folder(&mut self, words: &[Word]) {
         let next = match (first(words), first(after_first(words))) {
-            ("popd", _) | (_, "-") => self.place.previous.take(),
+            ("popd", _) | (_, "-") => self.working.previous.take(),
             _ => match skip_options(after_first(words), "").first() {
                 Some(folder) if folder.text == "$(git rev-parse --show-toplevel)" => self
-                    .place
+                    .working
                     .cwd
                     .as_ref()
                     .filter(|cwd| cwd.starts_with(self.root))
@@ -282,8 +299,8 @@ impl Walk<'_> {
                 folder => folder.and_then(|folder| self.path(folder)),
             },
         };
-        let left = std::mem::replace(&mut self.place.cwd, next);
-        self.place.previous = left.filter(|_| first(words) != "popd");
+        let left = std::mem::replace(&mut self.working.cwd, next);
+        self.working.previous = left.filter(|_| first(words) != "popd");
     }
 
     fn perform(&mut self, action: Action, arguments: &[Word], input: Stream) -> Stream {
@@ -363,7 +380,7 @@ impl Walk<'_> {
     }
 
     fn path(&self, word: &Word) -> Option<PathBuf> {
-        word.path(self.place.cwd.as_deref())
+        word.path(self.working.cwd.as_deref())
     }
 }
 

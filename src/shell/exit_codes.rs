@@ -1,6 +1,6 @@
 //! What a script's exit code proves about each of its stages.
 
-use super::syntax::{Body, Joint, Stage};
+use super::script::{Body, Separator, Stage};
 use super::words::{Word, after_first, first, listed};
 
 #[derive(Clone, Copy, Default)]
@@ -20,12 +20,12 @@ impl Proof {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Options {
+pub struct ShellOptions {
     errexit: bool,
     pipefail: bool,
 }
 
-impl Options {
+impl ShellOptions {
     /// Applies the arguments of `set`, or a shell's own options.
     pub fn set(&mut self, arguments: &[Word]) {
         let mut on = true;
@@ -46,40 +46,45 @@ impl Options {
 }
 
 /// For each stage, what the exit code proves and the options that scripts inside it inherit.
-pub fn proofs(script: &[Stage], mut options: Options) -> Vec<(Proof, Options)> {
+pub fn proofs(script: &[Stage], mut options: ShellOptions) -> Vec<(Proof, ShellOptions)> {
     let mut found = Vec::new();
     // The stages whose failure could be the script's.
     let mut suspects = Vec::new();
     let mut may_have_left = false;
-    for list in script.split_inclusive(|s| matches!(s.joint, Joint::Then | Joint::Background)) {
-        let waited = list.last().is_some_and(|stage| stage.joint != Joint::Background);
+    for list in
+        script.split_inclusive(|s| matches!(s.separator, Separator::Then | Separator::Background))
+    {
+        let waited = list.last().is_some_and(|stage| stage.separator != Separator::Background);
         let is_last = found.len() + list.len() == script.len();
-        let bails = matches!(list, [.., before, last] if before.joint == Joint::Or && fails(last));
-        // The `||` of a closing `|| exit 1` hides nothing.
-        let guarded = if bails { list.len() - 2 } else { list.len() };
-        let last_or = list[..guarded].iter().rposition(|stage| stage.joint == Joint::Or);
+        let exits_on_failure =
+            matches!(list, [.., before, last] if before.separator == Separator::Or && fails(last));
+        // Most uses of `||` hide a failure, but a closing `|| exit 1` passes it on.
+        let guarded = if exits_on_failure { list.len() - 2 } else { list.len() };
+        let last_or = list[..guarded].iter().rposition(|stage| stage.separator == Separator::Or);
         let start = found.len();
         let mut after_or = false;
-        for pipeline in list.split_inclusive(|stage| stage.joint != Joint::Pipe) {
+        for pipeline in list.split_inclusive(|stage| stage.separator != Separator::Pipe) {
             let end = found.len() - start + pipeline.len();
-            let ends_script = is_last || bails || (options.errexit && end == list.len());
+            let ends_script = is_last || exits_on_failure || (options.errexit && end == list.len());
             let counts = waited && ends_script && last_or.is_none_or(|or| or + 1 < end);
             let negated = pipeline.iter().any(|stage| stage.negated);
-            let inherited = Options { errexit: options.errexit && end == list.len(), ..options };
+            let inherited =
+                ShellOptions { errexit: options.errexit && end == list.len(), ..options };
             for stage in pipeline {
-                let counts = counts && (options.pipefail || stage.joint != Joint::Pipe);
-                if counts && (negated || !is_harmless(stage, pipeline.len() > 1)) {
+                let counts = counts && (options.pipefail || stage.separator != Separator::Pipe);
+                if counts && (negated || !is_never_the_cause(stage, pipeline.len() > 1)) {
                     suspects.push(found.len());
                 }
                 let decides = counts && !negated;
                 let success = decides && !after_or && !may_have_left;
                 found.push((Proof { success, failure: decides }, inherited));
-                may_have_left |= first(words(stage)) == "exit" && !fails(stage) && !bails;
+                may_have_left |=
+                    first(words(stage)) == "exit" && !fails(stage) && !exits_on_failure;
                 if first(words(stage)) == "set" {
                     options.set(after_first(words(stage)));
                 }
             }
-            after_or = pipeline.last().is_some_and(|stage| stage.joint == Joint::Or);
+            after_or = pipeline.last().is_some_and(|stage| stage.separator == Separator::Or);
         }
     }
     for (index, (proof, _)) in found.iter_mut().enumerate() {
@@ -105,7 +110,7 @@ fn fails(stage: &Stage) -> bool {
 }
 
 /// Whether the stage only sets things up or passes text on, and so is not what failed.
-fn is_harmless(stage: &Stage, piped: bool) -> bool {
+fn is_never_the_cause(stage: &Stage, piped: bool) -> bool {
     let program = first(words(stage));
     matches!(stage.body, Body::Empty)
         || fails(stage)

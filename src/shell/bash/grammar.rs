@@ -2,26 +2,20 @@
 //!
 //! The parser sees a copy of the command with the same offsets. Words are read from the original.
 
-use std::cell::Cell;
 use std::ops::{ControlFlow, Range};
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Point, Tree};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
-use super::words::listed;
+use crate::shell::words::listed;
 
-/// The parser reports once per hundred steps.
+/// The parser reports progress once per hundred steps, and is stopped after this many reports.
 const MAX_REPORTS: usize = 500;
-/// Each `<<` that opens no here-document costs one pass over the text.
+/// Each `<<` that opens no here-document costs a pass over the text, so only this many are tried.
 const MAX_FALSE_OPENINGS: usize = 8;
 const MAX_PASSES: usize = 3;
 /// The nodes whose parts are all on one line.
 const ONE_LINE: &str = "command file_redirect redirected_statement declaration_command
     unset_command variable_assignments";
-
-thread_local! {
-    /// Making a parser costs a good part of what parsing a command does.
-    static IDLE: Cell<Option<Parser>> = const { Cell::new(None) };
-}
 
 pub struct Parsed {
     pub tree: Tree,
@@ -34,14 +28,14 @@ pub fn parse(text: &str, reports: &mut usize) -> Option<Parsed> {
     // The scanner passes characters to C's `isdigit`, which is only safe for ASCII.
     let mut copy: Vec<u8> = text.bytes().map(|b| if b.is_ascii() { b } else { b'x' }).collect();
     // The grammar ends a here-document at any line that begins like its delimiter, and refuses
-    // `<<EOF 2>&1 | tail`. So it is shown `<___` and blank lines.
+    // `<<EOF 2>&1 | tail`. So in the copy each opening becomes `<___`, and each body is blank.
     let documents = here_documents(text);
     for document in &documents {
         copy[document.opening.start + 1..document.opening.end].fill(b'_');
         copy[document.body.clone()].fill(b' ');
     }
     for _ in 0..MAX_PASSES {
-        let tree = bounded_parse(&copy, &around(&documents, &copy), reports)?;
+        let tree = bounded_parse(&copy, reports)?;
         let root = tree.root_node();
         if !(text.contains('\n') && restore_line_ends(root, &mut copy)) {
             let whole = !root.has_error() && documents.iter().all(|it| it.is_inert(root, text));
@@ -52,35 +46,12 @@ pub fn parse(text: &str, reports: &mut usize) -> Option<Parsed> {
 }
 
 pub fn children(node: Node) -> Vec<Node> {
-    if node.child_count() == 0 { Vec::new() } else { node.children(&mut node.walk()).collect() }
+    node.children(&mut node.walk()).collect()
 }
 
-/// The parts of `copy` that are worth reading, as the lexer is slow even over blanks. A blank from
-/// each end of a body stays.
-fn around(documents: &[HereDocument], copy: &[u8]) -> Vec<tree_sitter::Range> {
-    let bodies = documents.iter().map(|it| &it.body).filter(|body| body.len() > 2);
-    let edges = bodies.flat_map(|body| [body.start + 1, body.end - 1]);
-    let (mut point, mut passed) = (Point::default(), 0);
-    let place = |at: usize| {
-        let part = &copy[std::mem::replace(&mut passed, at)..at];
-        point.row += memchr::memchr_iter(b'\n', part).count();
-        point.column = memchr::memrchr(b'\n', part)
-            .map_or(point.column + part.len(), |end| part.len() - end - 1);
-        (at, point)
-    };
-    let edges = Vec::from_iter([0].into_iter().chain(edges).chain([copy.len()]).map(place));
-    let range = |&[(start_byte, start_point), (end_byte, end_point)]: &[_; 2]| tree_sitter::Range {
-        start_byte,
-        end_byte,
-        start_point,
-        end_point,
-    };
-    edges.as_chunks().0.iter().map(range).collect()
-}
-
-fn bounded_parse(text: &[u8], parts: &[tree_sitter::Range], reports: &mut usize) -> Option<Tree> {
+fn bounded_parse(text: &[u8], reports: &mut usize) -> Option<Tree> {
     const CHUNK: usize = 256;
-    // The scanner can go over a line once per token; this keeps the total linear.
+    // The scanner may reread a line for each token, so the amount that it may read is limited.
     let mut chunks_left = 16 * text.len() / CHUNK + 8192;
     let mut input = |at: usize, _| {
         chunks_left = chunks_left.saturating_sub(1);
@@ -91,19 +62,11 @@ fn bounded_parse(text: &[u8], parts: &[tree_sitter::Range], reports: &mut usize)
         *reports += 1;
         if *reports > MAX_REPORTS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    let mut parser = IDLE.take().or_else(new_parser)?;
-    parser.set_included_ranges(parts).ok()?;
-    let options = ParseOptions::new().progress_callback(&mut progress);
-    let tree = parser.parse_with_options(&mut input, None, Some(options))?;
-    // One that was stopped would go on with the same text.
-    IDLE.set(Some(parser));
-    (chunks_left > 0).then_some(tree)
-}
-
-fn new_parser() -> Option<Parser> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    Some(parser)
+    let options = ParseOptions::new().progress_callback(&mut progress);
+    let tree = parser.parse_with_options(&mut input, None, Some(options))?;
+    (chunks_left > 0).then_some(tree)
 }
 
 /// After a long pipeline the grammar may take the next lines for more arguments. Puts `;` at each
@@ -168,7 +131,7 @@ impl HereDocument {
         None
     }
 
-    /// Whether hiding the body hid no command.
+    /// Whether the body runs no command, so that blanking it lost nothing.
     fn is_inert(&self, root: Node, text: &str) -> bool {
         let start = self.opening.start;
         let Some(node) = root.descendant_for_byte_range(start, start + 1) else { return false };

@@ -1,15 +1,16 @@
 //! The arguments that choose what a check covers, and when one choice includes another.
 //!
-//! An option that no table knows is taken to change what is built, so it must match.
+//! An option that no table knows is assumed to change what is built, so a check covers another only
+//! if both have it.
 
 use std::collections::BTreeSet;
 
-use super::words::{Args, Word, listed};
 use crate::redact::text::Text;
+use crate::shell::words::{Args, Word, listed};
 
 /// A runner's options. In each list, a trailing `=` marks one that takes a value.
 #[derive(Default)]
-struct Dialect {
+struct RunnerOptions {
     /// `-xvs` is three options.
     clusters: bool,
     /// They change only how the run looks, how fast it goes or how soon it gives up.
@@ -28,11 +29,11 @@ const COSMETIC: &str = "-q -v -vv -vvv --quiet --verbose --silent --color --colo
     --no-colors --bail --fail-fast --failfast --no-fail-fast --no-progress --reporter= --format=
     --output-format= --jobs= --timeout=";
 
-fn dialect(runner: &str) -> Dialect {
+fn options_of(runner: &str) -> RunnerOptions {
     let (program, verb) = runner.split_once(' ').unwrap_or((runner, ""));
-    let plain = Dialect::default();
+    let plain = RunnerOptions::default();
     match program {
-        "pytest" => Dialect {
+        "pytest" => RunnerOptions {
             clusters: true,
             cosmetic: "-x -s -l -r= -n= --tb= --color= --maxfail= --durations= --capture= --exitfirst
                 --no-header --no-summary --disable-warnings --showlocals --ff --failed-first
@@ -41,8 +42,8 @@ fn dialect(runner: &str) -> Dialect {
             valued: "-p= -c= -o= -W= --rootdir=",
             ..plain
         },
-        "unittest" => Dialect { clusters: true, cosmetic: "-f -b --buffer", filters: "-k=", valued: "-s= -p= -t=", ..plain },
-        "cargo" => Dialect {
+        "unittest" => RunnerOptions { clusters: true, cosmetic: "-f -b --buffer", filters: "-k=", valued: "-s= -p= -t=", ..plain },
+        "cargo" => RunnerOptions {
             clusters: true,
             cosmetic: "-j= --color= --nocapture --no-capture --show-output --test-threads= --offline
                 --locked --frozen --message-format= --keep-going --target-dir= --status-level=",
@@ -55,14 +56,14 @@ fn dialect(runner: &str) -> Dialect {
             wideners: "--workspace --all --all-targets --include-ignored -D= --deny=",
             valued: "-F= --features= --target= --profile= --manifest-path= --test= --example= --bench= -A= -W= -Z=",
         },
-        "go" => Dialect {
+        "go" => RunnerOptions {
             cosmetic: "-count= -timeout= -json -failfast -p= -parallel= -cover -coverprofile= -o=",
             filters: "-run= -skip= -short",
             wideners: "-race",
             valued: "-tags= -ldflags= -bench= -C=",
             ..plain
         },
-        "npm" | "jest" | "vitest" | "mocha" | "node" | "bun" | "playwright" => Dialect {
+        "npm" | "jest" | "vitest" | "mocha" | "node" | "bun" | "playwright" => RunnerOptions {
             cosmetic: "-s -i --run --runInBand --ci --coverage --no-coverage --watch --watchAll --forceExit
                 --maxWorkers= --workers= --testTimeout= --test-reporter= --loglevel= --no-cache",
             filters: "-t= -g= --testNamePattern= --testPathPattern= --testPathPatterns= --grep=
@@ -70,45 +71,46 @@ fn dialect(runner: &str) -> Dialect {
             valued: "-C= --dir= --cwd= --prefix= -F= --filter= -w= --workspace= -c= --config= --project=",
             ..plain
         },
-        "make" | "just" | "task" | "ninja" => Dialect {
+        "make" | "just" | "task" | "ninja" => RunnerOptions {
             clusters: true,
             cosmetic: "-s -k -B -j --keep-going --no-print-directory",
             valued: "-C= -f= --directory= --file= -j?",
             ..plain
         },
-        "mvn" => Dialect { cosmetic: "-B -e -X -o -ntp -T= --batch-mode", filters: "-Dtest -pl=", valued: "-f= -P= -s=", ..plain },
-        "gradle" => Dialect {
+        "mvn" => RunnerOptions { cosmetic: "-B -e -X -o -ntp -T= --batch-mode", filters: "-Dtest -pl=", valued: "-f= -P= -s=", ..plain },
+        "gradle" => RunnerOptions {
             cosmetic: "-i --info --stacktrace --no-daemon --console= --continue --offline --rerun-tasks",
             filters: "--tests= -x=",
             valued: "-p=",
             ..plain
         },
-        "dotnet" | "swift" | "phpunit" | "pest" | "deno" => Dialect {
+        "dotnet" | "swift" | "phpunit" | "pest" | "deno" => RunnerOptions {
             cosmetic: "--nologo --no-restore --verbosity= --logger= --testdox --stop-on-failure",
             filters: "--filter= --testsuite= --group=",
             valued: "-c= --configuration= -f= --framework=",
             ..plain
         },
-        "rspec" | "mix" | "rails" => Dialect { cosmetic: "-f= -fd -b --trace --seed=", filters: "-e= -n= --example= --tag= --only= --failed --only-failures", ..plain },
-        "ctest" | "cmake" => Dialect {
+        "rspec" | "mix" | "rails" => RunnerOptions { cosmetic: "-f= -fd -b --trace --seed=", filters: "-e= -n= --example= --tag= --only= --failed --only-failures", ..plain },
+        "ctest" | "cmake" => RunnerOptions {
             cosmetic: "-V -VV -j= --parallel --output-on-failure",
             filters: "-R= -E= -L= --rerun-failed",
             valued: "--test-dir= -C= --config= --target=",
             ..plain
         },
-        "tsc" | "vue-tsc" => Dialect { cosmetic: "--pretty --noEmit", valued: "-p= --project=", ..plain },
-        "tox" | "nox" => Dialect { choices: &["-e= -s="], ..plain },
-        _ => Dialect { cosmetic: "--fix --statistics --pretty --show-error-codes --no-cache -o=", valued: "--config= --select= --ext= --max-warnings=", ..plain },
+        "tsc" | "vue-tsc" => RunnerOptions { cosmetic: "--pretty --noEmit", valued: "-p= --project=", ..plain },
+        "tox" | "nox" => RunnerOptions { choices: &["-e= -s="], ..plain },
+        _ => RunnerOptions { cosmetic: "--fix --statistics --pretty --show-error-codes --no-cache -o=", valued: "--config= --select= --ext= --max-warnings=", ..plain },
     }
 }
 
-fn names(list: &str, option: &str) -> bool {
+fn has_option(list: &str, option: &str) -> bool {
     let name = option.split('=').next().unwrap_or_default();
     list.split_ascii_whitespace().any(|entry| entry.trim_end_matches('=') == name)
 }
 
 pub fn split(runner: &str, arguments: &[Word]) -> Args {
-    let Dialect { clusters, cosmetic, filters, choices, wideners, valued } = dialect(runner);
+    let RunnerOptions { clusters, cosmetic, filters, choices, wideners, valued } =
+        options_of(runner);
     let lists = [COSMETIC, cosmetic, filters, wideners, valued];
     let entries = lists.iter().chain(choices).flat_map(|list| list.split_ascii_whitespace());
     let valued: Vec<&str> = entries
@@ -143,11 +145,11 @@ pub fn of(runner: &str, arguments: &[Word]) -> Vec<String> {
     } else if scope == ["."] {
         scope.clear();
     }
-    let cosmetic = dialect(runner).cosmetic;
+    let cosmetic = options_of(runner).cosmetic;
     let options = args
         .options
         .into_iter()
-        .filter(|(name, _)| !names(COSMETIC, name) && !names(cosmetic, name));
+        .filter(|(name, _)| !has_option(COSMETIC, name) && !has_option(cosmetic, name));
     scope.extend(options.map(|(name, value)| match value {
         Some(value) => format!("{name}={}", value.text),
         None => name,
@@ -163,18 +165,20 @@ fn tidy(path: &str) -> &str {
     }
 }
 
+/// Whether a run of `runner` with the scope `wide` checks all that one with `narrow` does.
 pub fn covers(runner: &str, wide: &[Text], narrow: &[Text]) -> bool {
-    let dialect = dialect(runner);
+    let known = options_of(runner);
     let both = |keep: &dyn Fn(&str) -> bool| -> [BTreeSet<&str>; 2] {
         [wide, narrow]
             .map(|scope| scope.iter().map(|entry| &**entry).filter(|entry| keep(entry)).collect())
     };
     let is_setting =
         |entry: &str| entry.starts_with('-') || (entry.contains('=') && !entry.contains("::"));
-    let lists = [dialect.filters, dialect.wideners];
-    let is_known = |entry: &str| lists.iter().chain(dialect.choices).any(|list| names(list, entry));
+    let lists = [known.filters, known.wideners];
+    let is_known =
+        |entry: &str| lists.iter().chain(known.choices).any(|list| has_option(list, entry));
 
-    // Each run meets every check of its task, and nearly always this tells the two apart.
+    // A check with operands covers only one whose operands all lie within them.
     let [operands, other_operands] =
         [wide, narrow].map(|scope| scope.iter().filter(|entry| !is_setting(entry)));
     let is_included = |other: &Text| operands.clone().any(|own| includes(runner, own, other));
@@ -183,10 +187,10 @@ pub fn covers(runner: &str, wide: &[Text], narrow: &[Text]) -> bool {
         return false;
     }
     let [builds, other_builds] = both(&|entry| is_setting(entry) && !is_known(entry));
-    let [filters, other_filters] = both(&|entry| names(dialect.filters, entry));
-    let [wideners, other_wideners] = both(&|entry| names(dialect.wideners, entry));
-    let chooses_more = dialect.choices.iter().all(|group| {
-        let [chosen, other] = both(&|entry| names(group, entry));
+    let [filters, other_filters] = both(&|entry| has_option(known.filters, entry));
+    let [wideners, other_wideners] = both(&|entry| has_option(known.wideners, entry));
+    let chooses_more = known.choices.iter().all(|group| {
+        let [chosen, other] = both(&|entry| has_option(group, entry));
         chosen.is_empty() || (!other.is_empty() && chosen.is_superset(&other))
     });
     builds == other_builds

@@ -1,17 +1,17 @@
 //! What a git command does to working files.
 
-use super::programs::{Action, Output};
-use super::targets;
-use super::words::{Args, Word, after_first, first, listed, skip_options};
+use super::writers;
+use crate::shell::action::{Action, Output};
+use crate::shell::words::{Args, Word, after_first, first, listed, skip_options};
 use crate::shell::{Effect, WriteKind};
 
-const LOOKS: &str = "status log shortlog whatchanged rev-parse rev-list ls-files ls-tree ls-remote
+const READ_ONLY: &str = "status log shortlog whatchanged rev-parse rev-list ls-files ls-tree ls-remote
     cat-file grep describe name-rev merge-base show-ref show-branch for-each-ref check-ignore
     check-attr diff-tree diff-index diff-files range-diff cherry count-objects fsck var version help";
-/// They change the repository, and leave working files alone.
-const RECORDS: &str = "add commit push fetch init gc prune notes update-ref update-index";
+/// Subcommands that change the repository and leave working files alone.
+const REPOSITORY_ONLY: &str = "add commit push fetch init gc prune notes update-ref update-index";
 
-pub fn judge(arguments: &[Word]) -> Action {
+pub fn action_of(arguments: &[Word]) -> Action {
     let rest = skip_options(arguments, "-C -c --git-dir --work-tree");
     let global = Args::new(&arguments[..arguments.len() - rest.len()], "-C -c --work-tree");
     let (verb, arguments) = (first(rest), after_first(rest));
@@ -20,10 +20,12 @@ pub fn judge(arguments: &[Word]) -> Action {
         "--contains --merged --no-merged --points-at --sort --format --output",
     );
     let operand = first(&args.operands);
-    let placed =
-        |words: &[Word]| -> Vec<Word> { words.iter().map(|word| place(word, &global)).collect() };
+    let placed = |words: &[Word]| -> Vec<Word> {
+        words.iter().map(|word| relative_to_caller(word, &global)).collect()
+    };
     match verb {
-        // A commit's version is a copy, but not what an overwrite would lose, so it is no read.
+        // This prints a commit's version and not the working file, so the file does not count as
+        // read.
         "show" if operand.contains(':') => Action { output: Output::Supplied, ..Action::look() },
         "diff" | "show" | "blame" => {
             let output: Vec<Word> = args.values("--output").cloned().collect();
@@ -68,10 +70,14 @@ pub fn judge(arguments: &[Word]) -> Action {
         }
         "rm" | "mv" if args.has("-n --dry-run") => Action::look(),
         "rm" if args.has("--cached") => Action::step(),
-        "rm" | "mv" => targets::judge(verb, &placed(arguments)).unwrap_or_else(Action::unknown),
+        "rm" | "mv" => writers::action_of(verb, &placed(arguments)).unwrap_or_else(Action::unknown),
         "" => Action::look(),
-        _ if listed(LOOKS, verb) => Action::look(),
-        _ => Action { effect: Effect::Step, opaque: !listed(RECORDS, verb), ..Action::look() },
+        _ if listed(READ_ONLY, verb) => Action::look(),
+        _ => Action {
+            effect: Effect::Step,
+            opaque: !listed(REPOSITORY_ONLY, verb),
+            ..Action::look()
+        },
     }
 }
 
@@ -96,7 +102,7 @@ fn after_separator(arguments: &[Word]) -> &[Word] {
 }
 
 /// A path as it is seen from where git was called. Git expands quoted globs itself.
-fn place(word: &Word, global: &Args) -> Word {
+fn relative_to_caller(word: &Word, global: &Args) -> Word {
     let mut word = word.clone();
     word.known &= !word.text.contains(['*', '?', ':']) && !global.has("--work-tree");
     let folders: Vec<&Word> = global.values("-C").collect();

@@ -1,8 +1,10 @@
 //! Which commands are tests, builds, linters or type checks, and what each is called.
 
+pub mod scope;
+
+use super::programs;
 use super::words::{Args, Word, after_first, first, listed, skip_options};
-use super::wrappers::{Inner, PACKAGE_OPTIONS};
-use super::{programs, scope};
+use super::wrappers::{PACKAGE_OPTIONS, Unwrapped};
 
 /// Programs that are a check whatever follows.
 const RUNNERS: &str = "pytest unittest doctest tox nox mypy pyright basedpyright pyre flake8 pylint
@@ -43,7 +45,7 @@ fn subcommands(program: &str) -> &'static str {
 }
 
 /// The runner and scope of the check that a command is, if it is one.
-pub fn recognise(inner: &Inner) -> Option<(String, Vec<String>)> {
+pub fn recognise(inner: &Unwrapped) -> Option<(String, Vec<String>)> {
     let (head, arguments) = inner.words.split_first()?;
     let watches = arguments.iter().any(|word| listed("--watch --watchAll", &word.text));
     if watches || programs::only_describes(head.program(), arguments) {
@@ -60,9 +62,9 @@ pub fn recognise(inner: &Inner) -> Option<(String, Vec<String>)> {
     Some((runner, scope))
 }
 
-type Found = Option<(String, Vec<Word>)>;
+type RunnerAndArguments = Option<(String, Vec<Word>)>;
 
-fn runner(head: &Word, arguments: &[Word]) -> Found {
+fn runner(head: &Word, arguments: &[Word]) -> RunnerAndArguments {
     let program = head.program();
     let verb = first(arguments);
     let has = |options| arguments.iter().any(|word| listed(options, &word.text));
@@ -122,7 +124,7 @@ fn runner(head: &Word, arguments: &[Word]) -> Found {
     }
 }
 
-fn cargo(arguments: &[Word]) -> Found {
+fn cargo(arguments: &[Word]) -> RunnerAndArguments {
     let rest = skip_options(arguments, "--config --color -Z -C");
     let mut tail = after_first(rest);
     let verb = match first(rest) {
@@ -143,7 +145,7 @@ fn cargo(arguments: &[Word]) -> Found {
 }
 
 /// A script of package.json is one check, whichever package manager runs it.
-fn package_script(program: &str, arguments: &[Word]) -> Found {
+fn package_script(program: &str, arguments: &[Word]) -> RunnerAndArguments {
     let valued = format!("{PACKAGE_OPTIONS} {}", if program == "npm" { "-w" } else { "" });
     let mut rest = skip_options(arguments, &valued);
     let mut kept = arguments[..arguments.len() - rest.len()].to_vec();
@@ -166,7 +168,7 @@ fn package_script(program: &str, arguments: &[Word]) -> Found {
 }
 
 /// A task runner's check is named for its tasks, as one task does not stand for another.
-fn tasks(program: &str, arguments: &[Word]) -> Found {
+fn tasks(program: &str, arguments: &[Word]) -> RunnerAndArguments {
     let operands = scope::split(program, arguments).operands;
     let is_check = |task: &str| {
         names_a_check(task)
@@ -185,7 +187,7 @@ fn tasks(program: &str, arguments: &[Word]) -> Found {
     Some(([&[program], checked.as_slice()].concat().join(" "), kept.cloned().collect()))
 }
 
-fn script(file: &Word, arguments: &[Word]) -> Found {
+fn script(file: &Word, arguments: &[Word]) -> RunnerAndArguments {
     let path = file.text.trim_start_matches("./");
     let mut parts = path.rsplit('/');
     let name = parts.next()?;

@@ -1,14 +1,22 @@
-//! Other systems' state files, read and written in place. A folder per format.
+//! Other systems' state files, read and written in place.
+//!
+//! Each format has a folder, and implements [`Format`]. It reads its files into [`Outline`]s, which
+//! its `describe` code fills in, and turns an [`Update`] into edits. The files beside the folders
+//! hold what the formats share.
 
 mod aigent;
 mod aiox;
 mod conflict;
-pub mod dates;
-pub mod gsd;
-pub mod markdown;
-mod moment;
-mod stored;
+mod dates;
+mod file_time;
+mod gsd;
+mod markdown;
+mod state_files;
+#[cfg(test)]
+mod testing;
 
+use std::collections::HashSet;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
 use crate::model::error::Result;
@@ -37,7 +45,8 @@ pub trait Format: Sync {
 
     fn write(&self, site: &Site, task: &Outline, update: Update) -> Result<Writing>;
 
-    /// Gives a save that belongs to no format's task a place in this format, if that is its way.
+    /// Makes a new task of this format for a save that belongs to none. Only a format that keeps
+    /// every save does so.
     fn adopt(&self, _site: &Site, _save: &Save, _session: Option<&str>) -> Result<Option<Adopted>> {
         Ok(None)
     }
@@ -48,7 +57,7 @@ pub trait Format: Sync {
     }
 }
 
-/// Where and when a format is asked.
+/// The project and the time that a format is asked about.
 #[derive(Clone, Copy)]
 pub struct Site<'a> {
     /// The folder that may hold state, with links resolved.
@@ -57,6 +66,7 @@ pub struct Site<'a> {
     pub now: Time,
 }
 
+/// What a format's files say.
 #[derive(Debug, Default)]
 pub struct Reading {
     pub tasks: Vec<Outline>,
@@ -64,6 +74,7 @@ pub struct Reading {
     pub problems: Vec<Problem>,
 }
 
+/// The changes that a format's files need.
 #[derive(Debug, Default)]
 pub struct Writing {
     /// Made in order, so a new file comes before the removal of the one it replaces.
@@ -74,9 +85,26 @@ pub struct Writing {
     pub notice: Option<Phrase>,
 }
 
+impl Writing {
+    /// Changes no file, and tells the user why.
+    fn notice(notice: Phrase) -> Self {
+        Self { notice: Some(notice), ..Self::default() }
+    }
+}
+
 /// A format's new task, and what must be written for it to exist.
 #[derive(Debug)]
 pub struct Adopted {
     pub task: TaskId,
     pub writing: Writing,
+}
+
+/// The first of `items` with each key, in their order.
+fn distinct_by<T, K: Eq + Hash>(items: impl IntoIterator<Item = T>, key: fn(&T) -> K) -> Vec<T> {
+    let mut seen = HashSet::new();
+    items.into_iter().filter(|item| seen.insert(key(item))).collect()
+}
+
+fn distinct<T: Clone + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    distinct_by(items, T::clone)
 }

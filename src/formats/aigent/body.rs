@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use crate::formats::markdown::{self, Frontmatter, Section, same_name};
 use crate::model::text::one_line;
 
+/// A section that aigent-os or rethread gives a meaning.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Part {
+pub struct KnownSection {
     pub title: &'static str,
     /// The `KEY` in the `<!-- swe:KEY -->` that follows the heading of an autosave.
     anchor: &'static str,
@@ -14,28 +15,30 @@ pub struct Part {
     pub label: &'static str,
 }
 
-const fn part(title: &'static str, anchor: &'static str, label: &'static str) -> Part {
-    Part { title, anchor, label }
+const fn part(title: &'static str, anchor: &'static str, label: &'static str) -> KnownSection {
+    KnownSection { title, anchor, label }
 }
 
-pub const DONE: Part = part("Done (don't redo)", "done", "Completed");
-pub const ERRORS: Part = part("Historical-Errors → Resolutions", "errors", "Past error");
-pub const REJECTED: Part = part("Historical-Rejected-Approaches", "rejected", "Rejected");
-pub const FILES: Part = part("Files-Read / Files-Modified", "files", "File");
-pub const FACTS: Part = part("Operating-Facts", "facts", "Fact");
-pub const GATES: Part = part("Pending-Gates", "gates", "Pending gate");
-pub const ROWS: Part = part("Claimed-Rows", "rows", "Claimed row");
-const EFFECTS: Part = part("In-Flight Side Effects", "effects", "Side effect in flight");
-/// Ours: what a later save or a restart replaced.
-pub const EARLIER: Part = part("Historical-Saves", "saves", "Planned earlier");
+pub const DONE: KnownSection = part("Done (don't redo)", "done", "Completed");
+pub const ERRORS: KnownSection = part("Historical-Errors → Resolutions", "errors", "Past error");
+pub const REJECTED: KnownSection = part("Historical-Rejected-Approaches", "rejected", "Rejected");
+pub const FILES: KnownSection = part("Files-Read / Files-Modified", "files", "File");
+pub const FACTS: KnownSection = part("Operating-Facts", "facts", "Fact");
+pub const GATES: KnownSection = part("Pending-Gates", "gates", "Pending gate");
+pub const ROWS: KnownSection = part("Claimed-Rows", "rows", "Claimed row");
+const EFFECTS: KnownSection = part("In-Flight Side Effects", "effects", "Side effect in flight");
+/// rethread's own section, for what a later save or a restart replaced.
+pub const EARLIER: KnownSection = part("Historical-Saves", "saves", "Planned earlier");
 
 /// The sections of a new capsule, in aigent-os's order.
-pub const TEMPLATE: [Part; 7] = [DONE, ERRORS, REJECTED, FILES, FACTS, GATES, ROWS];
+pub const TEMPLATE: [KnownSection; 7] = [DONE, ERRORS, REJECTED, FILES, FACTS, GATES, ROWS];
 /// Most useful first.
-pub const BY_USE: [Part; 9] = [EFFECTS, GATES, FACTS, DONE, REJECTED, ERRORS, ROWS, FILES, EARLIER];
+pub const BY_USE: [KnownSection; 9] =
+    [EFFECTS, GATES, FACTS, DONE, REJECTED, ERRORS, ROWS, FILES, EARLIER];
 
-impl Part {
-    /// By its anchor, which survives a translated heading, or by how its title begins.
+impl KnownSection {
+    /// Whether `section` is this one. It is known by its anchor, which survives a translated
+    /// heading, or by how its title begins.
     pub fn is(&self, section: &Section) -> bool {
         let short = |title: &'_ str| title.split(['(', '→', '/']).next().unwrap_or("").to_owned();
         section.body.starts_with(&self.marker())
@@ -65,13 +68,13 @@ pub fn items(section: &Section) -> Vec<String> {
     items
 }
 
-pub fn items_of(sections: &[Section], part: Part) -> Vec<String> {
+pub fn items_of(sections: &[Section], part: KnownSection) -> Vec<String> {
     sections.iter().find(|section| part.is(section)).map(items).unwrap_or_default()
 }
 
 /// The capsule with `new` at the top of the section, which is made if it is missing. Each item takes
 /// one line, so that none can pose as a heading or a field.
-pub fn add(text: &str, part: Part, new: &[impl AsRef<str>]) -> String {
+pub fn add(text: &str, part: KnownSection, new: &[impl AsRef<str>]) -> String {
     let (sections, newline) = (sections_of(text), markdown::line_ending(text));
     let mut known: HashSet<String> = items_of(&sections, part).into_iter().collect();
     let lines = new.iter().map(|item| one_line(item.as_ref(), usize::MAX));
@@ -87,7 +90,7 @@ pub fn add(text: &str, part: Part, new: &[impl AsRef<str>]) -> String {
 }
 
 /// The capsule without the section's own items, and those items.
-pub fn take(text: &str, part: Part) -> (String, Vec<String>) {
+pub fn take(text: &str, part: KnownSection) -> (String, Vec<String>) {
     let sections = sections_of(text);
     let Some(index) = sections.iter().position(|section| part.is(section)) else {
         return (text.to_owned(), Vec::new());
@@ -103,7 +106,7 @@ fn sections_of(text: &str) -> Vec<Section<'_>> {
 }
 
 /// Where the first item goes: below the heading and the anchor.
-fn top_of(text: &str, section: &Section, part: Part) -> usize {
+fn top_of(text: &str, section: &Section, part: KnownSection) -> usize {
     let mut lines = markdown::lines(text, section.range.start).skip_while(|(_, l)| l.is_empty());
     match lines.next() {
         Some((_, line)) if line.trim() == part.marker() => {

@@ -1,10 +1,10 @@
-//! A capsule file's frontmatter, in any generation.
+//! A capsule file's frontmatter, as either generation of aigent-os writes it.
 
 use std::borrow::Cow;
 use std::path::Path;
 
 use crate::formats::markdown::{Frontmatter, Unclosed};
-use crate::formats::{dates, stored};
+use crate::formats::{dates, state_files};
 use crate::model::error::Result;
 use crate::model::id::definition_hash;
 use crate::model::time::Time;
@@ -12,7 +12,7 @@ use crate::model::time::Time;
 pub const OBJECTIVE: &str = "objective";
 pub const NEXT_ACTION: &str = "next_valid_action";
 pub const WAITING_ON: &str = "waiting_on";
-/// Ours: when a failed attempt was last added.
+/// rethread's own key, for when a failed attempt was last added.
 pub const FAILED_AT: &str = "attempt_failed_at";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,11 +46,11 @@ pub struct Capsule {
 
 impl Capsule {
     pub fn load(root: &Path, path: &str) -> Result<Self> {
-        Self::parse(path, stored::require(root, path)?)
+        Self::parse(path, state_files::require(root, path)?)
     }
 
     pub fn parse(path: &str, text: String) -> Result<Self> {
-        let malformed = |line, detail| stored::damaged(path, line, detail);
+        let malformed = |line, detail| state_files::damaged(path, line, detail);
         let front = match Frontmatter::of(&text) {
             Ok(front) if front.exists() => front,
             Ok(_) if text.trim().is_empty() => return Err(malformed(1, "it is empty")),
@@ -78,7 +78,7 @@ impl Capsule {
     /// The file's name without `.md`.
     pub fn name(&self) -> &str {
         let name = self.path.rsplit('/').next().unwrap_or_default();
-        stored::without_suffix(name, ".md").unwrap_or(name)
+        state_files::without_suffix(name, ".md").unwrap_or(name)
     }
 
     pub fn front(&self) -> Frontmatter<'_> {
@@ -89,7 +89,8 @@ impl Capsule {
     pub fn has_drifted(&self) -> bool {
         let front = self.front();
         let Some(stated) = word(&front, "definition_hash") else { return false };
-        // The generations differ on what follows ` #`, and either may have made the hash.
+        // The generations of aigent-os disagree on whether ` #` opens a comment, and either may
+        // have made the hash.
         let readings: [fn(&Frontmatter, &str) -> Option<String>; 3] =
             [value, word, |front, key| front.get(key).map(Cow::into_owned)];
         !readings.iter().any(|read| {
@@ -100,7 +101,7 @@ impl Capsule {
     }
 }
 
-/// A sentence. Unquoted, it keeps a `#12`, which YAML would take for a comment.
+/// A value that is a sentence. Unquoted, it keeps a `#12`, which YAML would take for a comment.
 pub fn value(front: &Frontmatter, key: &str) -> Option<String> {
     before_comment(front, key, " # ")
 }

@@ -1,13 +1,13 @@
 //! aigent-os: capsules in a memory folder, and a pointer to the last one.
 
+mod ack;
 mod body;
 mod capsule;
-mod extension;
-mod gate;
-mod live;
-mod outline;
+mod cycle_token;
+mod describe;
+mod live_memory;
+mod placeholders;
 mod pointer;
-mod token;
 mod vault;
 mod write;
 
@@ -17,9 +17,9 @@ mod tests;
 use std::path::PathBuf;
 
 use self::capsule::{Capsule, Status};
-use self::outline::Context;
+use self::describe::Memory;
 use self::vault::Vault;
-use super::{Adopted, Format, Reading, Site, Writing, stored};
+use super::{Adopted, Format, Reading, Site, Writing, state_files};
 use crate::model::error::Result;
 use crate::model::event::Save;
 use crate::model::id::TaskId;
@@ -44,8 +44,8 @@ impl Format for Aigent {
             other => return Reading { tasks: vec![], problems: Vec::from_iter(other.err()) },
         };
         let mut problems = Vec::new();
-        let context = Context::load(&vault, &mut problems);
-        let open = open_capsules(&context);
+        let memory = Memory::load(&vault, &mut problems);
+        let open = open_capsules(&memory);
         if let Some(more) = open.len().checked_sub(LISTED).filter(|more| *more > 0) {
             let message = phrase!(
                 "{more} older open capsules are not listed. Name one to resume it.",
@@ -53,8 +53,9 @@ impl Format for Aigent {
             );
             problems.push(Problem { path: vault.capsules(), message, unreadable: false });
         }
-        let mut tasks: Vec<_> = open.iter().take(LISTED).map(|it| context.outline(it)).collect();
-        // A `/clear` loads one capsule, and does not reach past the first for a stale one.
+        let mut tasks: Vec<_> = open.iter().take(LISTED).map(|it| memory.outline(it)).collect();
+        // A `/clear` loads one capsule: the first active one. A stale capsule is loaded only if it
+        // ranks first.
         let loaded = open.iter().zip(&mut tasks).enumerate().find(|(rank, (capsule, task))| {
             capsule.status == Status::Active && (*rank == 0 || task.trust != Trust::Stale)
         });
@@ -66,17 +67,17 @@ impl Format for Aigent {
 
     fn find(&self, site: &Site, name: &str) -> Option<Outline> {
         let vault = Vault::of(site).ok()??;
-        let context = Context::load(&vault, &mut Vec::new());
+        let memory = Memory::load(&vault, &mut Vec::new());
         let name = name.strip_prefix("aigent:").unwrap_or(name).rsplit('/').next()?;
-        let name = stored::without_suffix(name, ".md").unwrap_or(name);
-        let (id, all) = (TaskId::of_format(NAME, name), || context.capsules.iter());
+        let name = state_files::without_suffix(name, ".md").unwrap_or(name);
+        let (id, all) = (TaskId::of_format(NAME, name), || memory.capsules.iter());
         let by_slug = |capsule: &&Capsule| {
             let slug = capsule.name().trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
             let names = [Some(capsule.name()), capsule.id.as_deref(), Some(slug)];
             !name.is_empty() && names.into_iter().flatten().any(|n| n.eq_ignore_ascii_case(name))
         };
         let exact = all().find(|capsule| TaskId::of_format(NAME, capsule.name()) == id);
-        exact.or_else(|| all().find(by_slug)).map(|capsule| context.outline(capsule))
+        exact.or_else(|| all().find(by_slug)).map(|capsule| memory.outline(capsule))
     }
 
     fn write(&self, site: &Site, task: &Outline, update: Update) -> Result<Writing> {
@@ -95,9 +96,9 @@ impl Format for Aigent {
 
 /// The pointer's capsule, then those saved on purpose. An autosave is written for every session and
 /// never closed, so it counts only if the pointer names it or nothing is newer.
-fn open_capsules<'a>(context: &'a Context) -> Vec<&'a Capsule> {
-    let is_pointed = |capsule: &Capsule| context.pointed.as_ref() == Some(&capsule.path);
-    let wanted = context.capsules.iter().enumerate().filter(|(rank, capsule)| {
+fn open_capsules<'a>(memory: &'a Memory) -> Vec<&'a Capsule> {
+    let is_pointed = |capsule: &Capsule| memory.pointed.as_ref() == Some(&capsule.path);
+    let wanted = memory.capsules.iter().enumerate().filter(|(rank, capsule)| {
         capsule.status.is_open() && (!capsule.autosave || is_pointed(capsule) || *rank == 0)
     });
     let mut open: Vec<_> = wanted.map(|(_, capsule)| capsule).collect();

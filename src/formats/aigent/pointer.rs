@@ -5,9 +5,9 @@ use std::path::Path;
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 
-use super::token::Tokens;
+use super::cycle_token::CycleTokens;
 use super::vault::{Vault, parse_json};
-use crate::formats::stored;
+use crate::formats::state_files;
 use crate::model::error::{Error, Result};
 use crate::model::status::Problem;
 use crate::model::text::quoted;
@@ -33,7 +33,7 @@ pub fn target(vault: &Vault, text: &str, problems: &mut Vec<Problem>) -> Option<
         files::inside(root, Path::new(&path)).filter(|path| root.join(path).is_file())
     });
     if found.is_none() {
-        let named = quoted(&Tokens::of(text, "").short(&named));
+        let named = quoted(&CycleTokens::of(text, "").short(&named));
         report(phrase!(
             "The pointer names {named}, which is not a file in this project. The capsules were scanned instead.",
             "O ponteiro indica {named}, que não é um arquivo deste projeto. A busca foi feita nas cápsulas."
@@ -45,7 +45,7 @@ pub fn target(vault: &Vault, text: &str, problems: &mut Vec<Problem>) -> Option<
 /// Sets `fields` in the pointer. Its other keys, `cycle_token` among them, stay as they are.
 pub fn set(vault: &Vault, fields: Vec<(&str, CstInputValue)>) -> Result<FileEdit> {
     let (root, file) = (vault.site.root, vault.pointer());
-    let stored = stored::read(root, &file)?.unwrap_or_default();
+    let stored = state_files::read(root, &file)?.unwrap_or_default();
     // The first generation finds no pointer behind a byte order mark.
     let text = stored.trim_start_matches('\u{feff}');
     let text = if text.trim().is_empty() { "{\n}\n" } else { text };
@@ -62,5 +62,5 @@ pub fn set(vault: &Vault, fields: Vec<(&str, CstInputValue)>) -> Result<FileEdit
     }
     let edited = tree.to_string();
     parse_json(&file, &edited)?;
-    Ok(FileEdit::write(stored::locate(root, &file)?, edited))
+    Ok(FileEdit::write(state_files::locate(root, &file)?, edited))
 }

@@ -2,7 +2,7 @@
 
 use super::Aigent;
 use crate::formats::Format;
-use crate::formats::stored::scratch::{Project, notes, save, saved};
+use crate::formats::testing::{Project, notes, save, saved};
 use crate::model::event::Save;
 use crate::model::outline::{Completion, Outline, Update};
 use crate::model::status::{State, Trust};

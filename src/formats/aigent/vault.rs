@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::capsule::Capsule;
-use crate::formats::{Site, stored};
+use crate::formats::{Site, state_files};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::status::Problem;
 use crate::phrase;
@@ -28,7 +28,7 @@ impl<'a> Vault<'a> {
     pub fn of(site: &Site<'a>) -> std::result::Result<Option<Self>, Problem> {
         let problem = |path: &str, error: &Error| Problem {
             unreadable: false,
-            ..stored::unreadable(site.root, path, error)
+            ..state_files::unreadable(site.root, path, error)
         };
         let at = |folder: &str| Self { site: *site, folder: folder.to_owned() };
         let chosen = configured(site.root).map_err(|error| problem(SETTINGS, &error))?;
@@ -47,7 +47,8 @@ impl<'a> Vault<'a> {
             return Err(Problem { path: vault.folder, message, unreadable: false });
         }
         // Paths are compared as text from here on, so links are resolved once.
-        stored::locate(site.root, &vault.folder).map_err(|error| problem(&vault.folder, &error))?;
+        state_files::locate(site.root, &vault.folder)
+            .map_err(|error| problem(&vault.folder, &error))?;
         Ok(files::inside(site.root, Path::new(&vault.folder)).as_deref().map(at))
     }
 
@@ -82,18 +83,18 @@ impl<'a> Vault<'a> {
     /// A file's text. If it is there but cannot be read, that goes to `problems`.
     pub fn text(&self, path: &str, problems: &mut Vec<Problem>) -> Option<String> {
         let root = self.site.root;
-        let report = |error: &Error| problems.push(stored::unreadable(root, path, error));
-        stored::read(root, path).inspect_err(report).ok()?
+        let report = |error: &Error| problems.push(state_files::unreadable(root, path, error));
+        state_files::read(root, path).inspect_err(report).ok()?
     }
 
     /// Every capsule that can be read, newest first. `pointed` may lie outside the capsule folder.
     pub fn scan(&self, pointed: Option<&str>, problems: &mut Vec<Problem>) -> Vec<Capsule> {
         let (root, folder) = (self.site.root, self.capsules());
         let is_capsule = |name: &&String| {
-            let stem = stored::without_suffix(name, ".md");
+            let stem = state_files::without_suffix(name, ".md");
             stem.is_some_and(|s| !s.starts_with(['.', '_']) && !s.eq_ignore_ascii_case("readme"))
         };
-        let names = stored::names(root, &folder);
+        let names = state_files::names(root, &folder);
         let listed = names.iter().rev().filter(is_capsule).map(|name| format!("{folder}/{name}"));
         let others = listed.filter(|path| Some(path.as_str()) != pointed);
         let (mut capsules, mut damaged) = (Vec::new(), 0);
@@ -104,7 +105,7 @@ impl<'a> Vault<'a> {
                     damaged += 1;
                     if damaged <= REPORTED {
                         // A pointer can name any file, and that is no reason to set the file aside.
-                        let mut problem = stored::unreadable(root, &path, &error);
+                        let mut problem = state_files::unreadable(root, &path, &error);
                         problem.unreadable &= Path::new(&path).starts_with(&folder);
                         problems.push(problem);
                     }
@@ -138,7 +139,7 @@ pub fn parse_json(path: &str, text: &str) -> Result<Value> {
 
 /// The folder that the settings name. As in aigent-os, a bad value is an error and not a fallback.
 fn configured(root: &Path) -> Result<Option<String>> {
-    let Some(text) = stored::read(root, SETTINGS)? else { return Ok(None) };
+    let Some(text) = state_files::read(root, SETTINGS)? else { return Ok(None) };
     if !text.contains("memory_root") {
         return Ok(None);
     }

@@ -5,9 +5,9 @@ use jsonc_parser::cst::CstInputValue;
 
 use super::capsule::{self, Capsule, FAILED_AT, NEXT_ACTION, OBJECTIVE, Status, WAITING_ON};
 use super::vault::Vault;
-use super::{NAME, body, gate, pointer};
+use super::{NAME, body, placeholders, pointer};
 use crate::formats::markdown::{self, Frontmatter};
-use crate::formats::{Adopted, Writing, dates, stored};
+use crate::formats::{Adopted, Writing, dates, state_files};
 use crate::model::error::Result;
 use crate::model::event::Save;
 use crate::model::id::{TaskId, definition_hash};
@@ -76,7 +76,7 @@ pub fn update(vault: &Vault, path: &str, update: Update) -> Result<Writing> {
             (with_files(&text, &completion.files), "resolved")
         }
     };
-    let state = stored::read(vault.site.root, &vault.pointer()).ok().flatten();
+    let state = state_files::read(vault.site.root, &vault.pointer()).ok().flatten();
     let pointed = state.and_then(|state| pointer::target(vault, &state, &mut Vec::new()));
     let fields = (pointed.as_deref() == Some(path)).then(|| vec![("status", status.into())]);
     writing(vault, path, text, fields)
@@ -90,15 +90,21 @@ fn saved(
     session: Option<&str>,
 ) -> Result<Writing> {
     let (front, now) = (capsule.front(), dates::stamp(vault.site.now));
-    // aigent-os refuses text that opens like its own ceremony, whoever meant it.
-    let past_gate = |passes: bool, label, text: &str| {
+    // aigent-os refuses text that begins like a placeholder, even if it is meant. A label before it
+    // avoids that.
+    let accepted_form = |passes: bool, label, text: &str| {
         if passes { text.to_owned() } else { format!("{label}: {text}") }
     };
-    let objective = past_gate(gate::is_objective(&save.objective), "Task", &save.objective);
-    let next_action = past_gate(gate::is_step(&save.next_action), "Next", &save.next_action);
+    let objective =
+        accepted_form(placeholders::is_objective(&save.objective), "Task", &save.objective);
+    let next_action =
+        accepted_form(placeholders::is_step(&save.next_action), "Next", &save.next_action);
     let waiting_on = save.waiting_on.as_deref().filter(|text| !text.is_empty());
-    let mut text =
-        redefined(capsule, [&objective, &next_action, waiting_on.unwrap_or(gate::NO_WAIT)], &now);
+    let mut text = redefined(
+        capsule,
+        [&objective, &next_action, waiting_on.unwrap_or(placeholders::NO_WAIT)],
+        &now,
+    );
 
     let id = capsule.id.clone().unwrap_or_else(|| capsule.name().to_owned());
     let mut fields = Vec::new();
@@ -143,9 +149,10 @@ fn saved(
 
 /// Back to the objective alone. What was done is kept, but no longer under "don't redo".
 fn restarted(capsule: &Capsule, now: &str) -> String {
-    let objective = super::outline::objective(capsule).unwrap_or_else(|| capsule.name().to_owned());
+    let objective =
+        super::describe::objective(capsule).unwrap_or_else(|| capsule.name().to_owned());
     let step = "Start the objective again from the beginning.";
-    let text = redefined(capsule, [&objective, step, gate::NO_WAIT], now);
+    let text = redefined(capsule, [&objective, step, placeholders::NO_WAIT], now);
     let (text, done) = body::take(&text, body::DONE);
     body::add(&text, body::EARLIER, &labelled("Before a restart: ", done))
 }
@@ -156,7 +163,7 @@ fn redefined(capsule: &Capsule, values: [&str; 3], now: &str) -> String {
     let front = capsule.front();
     let mut fields = vec![("status", "active".to_owned())];
     let mut earlier = Vec::new();
-    let checks = [gate::is_objective, gate::is_step, gate::is_wait];
+    let checks = [placeholders::is_objective, placeholders::is_step, placeholders::is_wait];
     for ((key, new), is_real) in
         [OBJECTIVE, NEXT_ACTION, WAITING_ON].into_iter().zip(values).zip(checks)
     {
@@ -199,14 +206,14 @@ fn as_aigent_reads_it(text: &str) -> String {
     [&block, above, &text[front.range.end..]].concat()
 }
 
-/// The capsule first, so that the pointer never names a file that is not there.
+/// Writes the capsule before the pointer, so that the pointer never names a missing file.
 fn writing(
     vault: &Vault,
     path: &str,
     text: String,
     pointer: Option<Vec<(&str, CstInputValue)>>,
 ) -> Result<Writing> {
-    let edits = vec![FileEdit::write(stored::locate(vault.site.root, path)?, text)];
+    let edits = vec![FileEdit::write(state_files::locate(vault.site.root, path)?, text)];
     let mut writing = Writing { edits, ..Writing::default() };
     match pointer.map(|fields| pointer::set(vault, fields)) {
         Some(Ok(edit)) => writing.edits.push(edit),

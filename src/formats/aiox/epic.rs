@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::file::StateFile;
-use super::yaml::Lookup;
+use super::lookup::Lookup;
+use super::yaml_file::StateFile;
 use super::{NAME, apply_crash_rule, handoff, left_alone, note, story};
-use crate::formats::{Site, Writing, dates, stored};
+use crate::formats::{Site, Writing, dates, state_files};
 use crate::model::error::Result;
 use crate::model::id::TaskId;
 use crate::model::outline::{Outline, Update};
@@ -48,7 +48,7 @@ impl Entry<'_> {
     }
 }
 
-pub fn holds(file: &StateFile) -> bool {
+pub fn is_usable(file: &StateFile) -> bool {
     let state = file.root.at(ROOT);
     !entries(state).is_empty() || ending(state).is_some()
 }
@@ -65,7 +65,7 @@ pub fn open(site: &Site, file: &StateFile) -> Vec<Outline> {
     if chosen.is_empty() {
         let name = Text::short(&name_of(file));
         let mut task = Outline::new(NAME, &name, file.path.clone());
-        place(&mut task, file, &all);
+        describe_epic(&mut task, file, &all);
         let state = ending(state).unwrap_or(State::Done);
         return vec![Outline { state, objective: Some(name), ..task }];
     }
@@ -81,7 +81,7 @@ pub fn named(site: &Site, file: &StateFile, name: &str) -> Option<Outline> {
         let id = TaskId::of_format(NAME, name);
         return Some(Outline { id, ..outline(site, file, &all, entry) });
     }
-    let entry = all.iter().find(|entry| story::same(&entry.id, name))?;
+    let entry = all.iter().find(|entry| story::is_same(&entry.id, name))?;
     Some(outline(site, file, &all, entry))
 }
 
@@ -92,8 +92,8 @@ pub fn qualified(path: &str, story: &str) -> String {
 
 fn outline(site: &Site, file: &StateFile, all: &[Entry], entry: &Entry) -> Outline {
     let (mut task, _) = story::outline(site, &entry.id, &file.path);
-    let (value, id) = (entry.value, story::bare(&entry.id));
-    place(&mut task, file, all);
+    let (value, id) = (entry.value, story::plain_id(&entry.id));
+    describe_epic(&mut task, file, all);
     if let Some(title) = value.at("title").word() {
         task.objective = Some(Text::short(&format!("Story {id}: {title}")));
     }
@@ -131,12 +131,12 @@ fn outline(site: &Site, file: &StateFile, all: &[Entry], entry: &Entry) -> Outli
         task.warnings.push(gate_notice(&key));
     }
     file.check_time(&mut task, file.root.at(ROOT).at("updated_at"));
-    file.admit(&mut task, &[]);
+    file.warn_of_faults(&mut task, &[]);
     task
 }
 
-/// What is true of every story in the epic.
-fn place(task: &mut Outline, file: &StateFile, all: &[Entry]) {
+/// Fills in what all stories of the epic share.
+fn describe_epic(task: &mut Outline, file: &StateFile, all: &[Entry]) {
     let state = file.root.at(ROOT);
     let count = |length: usize| u32::try_from(length).unwrap_or(u32::MAX);
     let done = all.iter().filter(|entry| entry.is_done()).count();
@@ -157,11 +157,11 @@ pub fn write(
     if matches!(update, Update::Discarded) {
         *root.slot(ROOT).slot("status") = "aborted".into();
         // A file that cannot be edited can still be put out of the way.
-        return file.holding(site, &root).or_else(|_| file.set_aside(site));
+        return file.edit_to(site, &root).or_else(|_| file.set_aside(site));
     }
     let all = entries(file.root.at(ROOT));
     let position = position.unwrap_or_default();
-    let entry = all.iter().find(|entry| story::same(&entry.id, position));
+    let entry = all.iter().find(|entry| story::is_same(&entry.id, position));
     let found = entry
         .and_then(|entry| Some((entry, child(root.slot(ROOT).slot("waves"), &entry.wave_key)?)));
     let Some((entry, wave)) = found.filter(|(entry, _)| !entry.is_closed()) else {
@@ -188,7 +188,7 @@ pub fn write(
         handoff::record(story, &entry.id, started, site.now, update);
     }
     let notice = wave_ends.then(|| gate_notice(&entry.wave_key));
-    Ok(Writing { notice, ..file.holding(site, &root)? })
+    Ok(Writing { notice, ..file.edit_to(site, &root)? })
 }
 
 fn gate_notice(wave: &str) -> Phrase {
@@ -212,7 +212,7 @@ fn name_of(file: &StateFile) -> String {
 
 fn stem(path: &str) -> &str {
     let name = path.rsplit('/').next().unwrap_or(path);
-    stored::without_suffix(name, "-state.yaml").unwrap_or(name)
+    state_files::without_suffix(name, "-state.yaml").unwrap_or(name)
 }
 
 fn entries(state: &Value) -> Vec<Entry<'_>> {

@@ -1,10 +1,11 @@
-//! What a save says that AIOX has no field for, kept under one key that AIOX carries along unread.
+//! The parts of a save that AIOX has no field for. They are kept under one key, which AIOX
+//! preserves without reading it.
 
 use std::path::Path;
 
 use serde_json::Value;
 
-use super::yaml::Lookup;
+use super::lookup::Lookup;
 use super::{note, story};
 use crate::formats::{Site, dates};
 use crate::model::event::Save;
@@ -35,7 +36,7 @@ const BACKGROUND: [(&str, &str); 8] = [
 /// The handoff in `holder`, unless it is for another story or from before the story was restarted.
 pub fn of<'a>(holder: &'a Value, story: &str, started: Option<Time>) -> Option<&'a Value> {
     let handoff = holder.at(KEY);
-    let ours = handoff.at("story").word().is_some_and(|named| story::same(&named, story));
+    let ours = handoff.at("story").word().is_some_and(|named| story::is_same(&named, story));
     (ours && handoff.at("updated_at").time() >= started).then_some(handoff)
 }
 
@@ -87,7 +88,7 @@ pub fn record(holder: &mut Value, story: &str, started: Option<Time>, now: Time,
             add(&mut handoff, "failed_attempts", &[attempt]);
             add(&mut handoff, "files", &files[..files.len().min(FILES_PER_SAVE)]);
         }
-        _ => return holder.forget(KEY),
+        _ => return holder.remove_key(KEY),
     }
     *holder.slot(KEY) = handoff;
 }
@@ -100,7 +101,7 @@ fn add_save(handoff: &mut Value, save: &Save) {
     *handoff.slot("definition_hash") = definition_hash(&save.objective, &save.next_action).into();
     match &save.waiting_on {
         Some(text) => *handoff.slot("waiting_on") = text.to_string().into(),
-        None => handoff.forget("waiting_on"),
+        None => handoff.remove_key("waiting_on"),
     }
     add(handoff, if save.by_agent { "agent_rules" } else { "rules" }, &save.rules);
     add(handoff, "asks", &save.asks);

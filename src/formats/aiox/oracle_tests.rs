@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::Aiox;
 use super::session::PATH;
-use crate::formats::stored::scratch::{Project, runner, save, saved};
+use crate::formats::testing::{Project, runner, save, saved};
 use crate::model::outline::{Completion, Update};
 use crate::model::status::{Cause, State};
 

@@ -3,7 +3,8 @@
 use serde_json::{Map, Value};
 use yaml_edit::{Mapping, ScalarValue, Sequence, YamlFile, YamlNode};
 
-use super::yaml::{self, Lookup};
+use super::lookup::Lookup;
+use super::yaml;
 use crate::formats::markdown::line_ending;
 use crate::model::text::quoted;
 
@@ -229,7 +230,7 @@ mod tests {
                     let mut new = old.clone();
                     *new.slot(path) = target.clone();
                     let mut less = old.clone();
-                    less.slot("s").forget("k");
+                    less.slot("s").remove_key("k");
                     for new in [new, less] {
                         let kept = |out: &String| {
                             out.contains("# above") && out.contains("# below") != after.is_empty()

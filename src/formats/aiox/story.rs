@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{NAME, note};
 use crate::formats::markdown::{self, Frontmatter, Section};
-use crate::formats::{Site, stored};
+use crate::formats::{Site, state_files};
 use crate::model::outline::Outline;
 use crate::model::text::Text;
 use crate::system::files;
@@ -14,27 +14,27 @@ const FOLDER: &str = "docs/stories";
 const SEARCH_LIMIT: usize = 20_000;
 const TASK_LIMIT: usize = 200;
 
-/// The id, where AIOX has stored the story's path in its place.
+/// The story's id. AIOX sometimes stores the path of the story's file in place of the id.
 pub fn position(story: &str) -> &str {
-    match stored::without_suffix(story, ".md") {
+    match state_files::without_suffix(story, ".md") {
         Some(path) => {
             let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-            stored::without_suffix(name, ".story").unwrap_or(name)
+            state_files::without_suffix(name, ".story").unwrap_or(name)
         }
         None => story,
     }
 }
 
 /// The id without a `story-` before it or a `.story` after it.
-pub fn bare(story: &str) -> &str {
+pub fn plain_id(story: &str) -> &str {
     let id = position(story);
-    let id = stored::without_suffix(id, ".story").unwrap_or(id);
+    let id = state_files::without_suffix(id, ".story").unwrap_or(id);
     id.split_at_checked(6).filter(|(a, _)| a.eq_ignore_ascii_case("story-")).map_or(id, |(_, b)| b)
 }
 
 /// Whether both name one story. A file's name may add a title, as in `story-1.1-sign-in.md`.
-pub fn same(a: &str, b: &str) -> bool {
-    let (a, b) = (bare(a), bare(b));
+pub fn is_same(a: &str, b: &str) -> bool {
+    let (a, b) = (plain_id(a), plain_id(b));
     let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
     long.split_at_checked(short.len()).is_some_and(|(start, rest)| {
         let title = rest.strip_prefix(['-', '.', '_', ' ']);
@@ -59,13 +59,13 @@ pub fn outline(site: &Site, story: &str, state_file: &str) -> (Outline, bool) {
     let id = Text::short(position(story));
     let mut task = Outline::new(NAME, &id, state_file.to_owned());
     task.unit = Some("story");
-    task.objective = Some(Text::short(&format!("Story {}", bare(story))));
+    task.objective = Some(Text::short(&format!("Story {}", plain_id(story))));
     task.position = Some(id.to_string());
     task.story_path = path(site.root, story);
-    let text = match task.story_path.as_ref().map(|path| stored::read(site.root, path)) {
-        Some(Ok(text)) => stored::plain(&text.unwrap_or_default()),
+    let text = match task.story_path.as_ref().map(|path| state_files::read(site.root, path)) {
+        Some(Ok(text)) => state_files::normalise_spacing(&text.unwrap_or_default()),
         Some(Err(error)) => {
-            task.warnings.push(stored::unreadable(site.root, "", &error).message);
+            task.warnings.push(state_files::unreadable(site.root, "", &error).message);
             String::new()
         }
         None => String::new(),
@@ -87,7 +87,7 @@ pub fn outline(site: &Site, story: &str, state_file: &str) -> (Outline, bool) {
 
 /// With no such file, the place where AIOX would expect it.
 fn path(root: &Path, story: &str) -> Option<String> {
-    let id = bare(story);
+    let id = plain_id(story);
     let usual = [format!("{FOLDER}/active/{id}.story.md"), format!("{FOLDER}/{id}.story.md")];
     let given = (position(story) != story).then(|| story.replace('\\', "/"));
     let inside = |path: &String| files::inside(root, Path::new(path));
@@ -97,10 +97,10 @@ fn path(root: &Path, story: &str) -> Option<String> {
 }
 
 fn search(root: &Path, id: &str) -> Option<String> {
-    let walk = walkdir::WalkDir::new(stored::locate(root, FOLDER).ok()?);
+    let walk = walkdir::WalkDir::new(state_files::locate(root, FOLDER).ok()?);
     let entries = walk.max_depth(5).into_iter().flatten();
     let named = entries.take(SEARCH_LIMIT).filter(|entry| {
-        entry.file_name().to_str().is_some_and(|name| position(name) != name && same(name, id))
+        entry.file_name().to_str().is_some_and(|name| position(name) != name && is_same(name, id))
     });
     // Reviews and notes are often named after their story, with more added.
     let rank =
@@ -149,10 +149,10 @@ mod tests {
         for name in
             ["Story-1.1", "1.1.story", "docs\\stories\\1.1.story.md", "a/story-1.1-login.md"]
         {
-            assert!(same("1.1", name), "{name}");
+            assert!(is_same("1.1", name), "{name}");
         }
         for name in ["1.10", "1.1.2", "1.1a", "1.1-b", "1", "11.1", ""] {
-            assert!(!same("1.1", name), "{name}");
+            assert!(!is_same("1.1", name), "{name}");
         }
     }
 }

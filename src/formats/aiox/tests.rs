@@ -2,7 +2,7 @@
 
 use super::Aiox;
 use super::session::PATH;
-use crate::formats::stored::scratch::{Project, notes, save, saved};
+use crate::formats::testing::{Project, notes, save, saved};
 use crate::model::event::Save;
 use crate::model::outline::{Completion, Outline, Update};
 use crate::model::status::{Cause, Progress, State, Trust};

@@ -1,14 +1,13 @@
-//! YAML read into a bounded tree in which `11.10` is text, and looked up by loosely spelled keys.
+//! Parses YAML into a tree of bounded size, in which `11.10` stays text because it may be a story
+//! id.
 
 use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, StrInput};
 
-use crate::formats::dates;
-use crate::formats::markdown::{self, same_name};
-use crate::model::text::one_line;
-use crate::model::time::Time;
+use super::lookup::Lookup;
+use crate::formats::markdown;
 
 const DEPTH_LIMIT: usize = 64;
 /// How much anchors and aliases may copy, in bytes of text plus a share for each value.
@@ -25,11 +24,11 @@ pub struct Damage {
 /// Every scalar but `null` and a plain whole number becomes a string, spelled as in the file.
 pub fn parse(text: &str) -> Result<Value, Damage> {
     let parser = Parser::new_from_str(text.trim_start_matches('\u{feff}'));
-    let mut reader = Reader { parser, anchors: HashMap::new(), copied: 0, line: 1 };
-    let root = reader.value(0)?.unwrap_or_default();
-    match reader.value(0)? {
+    let mut builder = TreeBuilder { parser, anchors: HashMap::new(), copied: 0, line: 1 };
+    let root = builder.value(0)?.unwrap_or_default();
+    match builder.value(0)? {
         None | Some(Value::Null) => Ok(root),
-        Some(_) => Err(reader.damage("a second document")),
+        Some(_) => Err(builder.damage("a second document")),
     }
 }
 
@@ -48,14 +47,14 @@ pub fn salvage<'a>(text: &'a str, damage: &Damage) -> (&'a str, Value) {
     ("", Value::Null)
 }
 
-struct Reader<'a> {
+struct TreeBuilder<'a> {
     parser: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Value>,
     copied: usize,
     line: usize,
 }
 
-impl Reader<'_> {
+impl TreeBuilder<'_> {
     /// The next value, or None at the end of a collection or of the text.
     fn value(&mut self, depth: usize) -> Result<Option<Value>, Damage> {
         if depth > DEPTH_LIMIT {
@@ -133,88 +132,6 @@ fn scalar(text: &str, style: ScalarStyle) -> Value {
         }
         (ScalarStyle::Plain { .. }, Ok(number)) if number.to_string() == text => number.into(),
         _ => text.into(),
-    }
-}
-
-/// Lookups that never fail. `currentStory`, `current_story` and `Current-Story` are one key.
-pub trait Lookup {
-    /// The value at a dotted path, if each key on it is there.
-    fn find(&self, path: &str) -> Option<&Value>;
-    /// The same, with null for what is missing.
-    fn at(&self, path: &str) -> &Value;
-    /// The place at a dotted path, made if it is missing.
-    fn slot(&mut self, path: &str) -> &mut Value;
-    fn text(&self) -> Option<String>;
-    /// A name or an id: short, and on one line.
-    fn word(&self) -> Option<String>;
-    fn is(&self, name: &str) -> bool;
-    fn count(&self) -> Option<u32>;
-    fn time(&self) -> Option<Time>;
-    fn items(&self) -> &[Value];
-    fn entries(&self) -> impl Iterator<Item = (&String, &Value)>;
-    fn forget(&mut self, key: &str);
-}
-
-fn spelling<'a>(value: &'a Value, key: &'a str) -> &'a str {
-    let loose = || value.entries().map(|(name, _)| name).find(|name| same_name(name, key));
-    if value.get(key).is_some() { key } else { loose().map_or(key, String::as_str) }
-}
-
-impl Lookup for Value {
-    fn find(&self, path: &str) -> Option<&Value> {
-        path.split('.').try_fold(self, |value, key| value.get(spelling(value, key)))
-    }
-
-    fn at(&self, path: &str) -> &Value {
-        self.find(path).unwrap_or(&Value::Null)
-    }
-
-    fn slot(&mut self, path: &str) -> &mut Value {
-        path.split('.').fold(self, |value, key| {
-            if !value.is_object() {
-                *value = Map::new().into();
-            }
-            let key = spelling(value, key).to_owned();
-            &mut value[key]
-        })
-    }
-
-    fn text(&self) -> Option<String> {
-        match self {
-            Value::String(text) if !text.trim().is_empty() => Some(text.clone()),
-            Value::Number(number) => Some(number.to_string()),
-            _ => None,
-        }
-    }
-
-    fn word(&self) -> Option<String> {
-        self.text().map(|text| one_line(&text, 240)).filter(|word| !word.is_empty())
-    }
-
-    fn is(&self, name: &str) -> bool {
-        self.as_str().is_some_and(|text| same_name(text, name))
-    }
-
-    fn count(&self) -> Option<u32> {
-        self.word()?.parse().ok()
-    }
-
-    fn time(&self) -> Option<Time> {
-        dates::parse(&self.text()?)
-    }
-
-    fn items(&self) -> &[Value] {
-        self.as_array().map_or(&[], Vec::as_slice)
-    }
-
-    fn entries(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.as_object().into_iter().flatten()
-    }
-
-    fn forget(&mut self, key: &str) {
-        if let Some(map) = self.as_object_mut() {
-            map.retain(|name, _| !same_name(name, key));
-        }
     }
 }
 

@@ -1,19 +1,18 @@
 //! GSD's state: milestones in `.gsd/` (GSD 2) and phases in `.planning/` (GSD 1).
 
-mod amend;
-mod blocks;
-mod commands;
-mod finish;
+mod expected_files;
 mod handoff;
+mod markup;
 mod milestones;
 mod planning;
 mod skills;
-mod spans;
+mod state_tree;
+mod summary;
 #[cfg(test)]
 mod tests;
-mod tree;
+mod verify_commands;
 
-use self::tree::Tree;
+use self::state_tree::StateTree;
 use super::{Format, Reading, Site, Writing};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::outline::{Outline, Update};
@@ -29,7 +28,7 @@ impl Format for Gsd {
     }
 
     fn read(&self, site: &Site) -> Reading {
-        let tree = Tree::of(site);
+        let tree = StateTree::of(site);
         let mut tasks = milestones::read(&tree);
         // A migration leaves `.planning/` behind, with plans that `.gsd/` now tracks.
         let migrated = milestones::is_present(&tree);
@@ -40,7 +39,7 @@ impl Format for Gsd {
     }
 
     fn find(&self, site: &Site, name: &str) -> Option<Outline> {
-        let (tree, name) = (Tree::of(site), bare(name));
+        let (tree, name) = (StateTree::of(site), without_format(name));
         let found = milestones::find(&tree, name).or_else(|| planning::find(&tree, name));
         found.map(|task| tree.with_findings(task))
     }
@@ -49,8 +48,8 @@ impl Format for Gsd {
         if matches!(update, Update::Acted { .. }) {
             return Ok(Writing::default());
         }
-        let (tree, id) = (Tree::of(site), &task.id);
-        let name = bare(id.as_str());
+        let (tree, id) = (StateTree::of(site), &task.id);
+        let name = without_format(id.as_str());
         let writing = milestones::write(&tree, name, update);
         writing.or_else(|| planning::write(&tree, name, update)).unwrap_or_else(|| {
             let message = phrase!(
@@ -66,7 +65,7 @@ impl Format for Gsd {
 }
 
 /// `name` without the `gsd:` of an id.
-fn bare(name: &str) -> &str {
+fn without_format(name: &str) -> &str {
     let name = name.trim().trim_end_matches('/');
     name.split_once(':')
         .filter(|(format, _)| format.eq_ignore_ascii_case(NAME))

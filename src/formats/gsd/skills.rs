@@ -6,14 +6,14 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::tree::{Folder, Tree, gsd_home};
+use super::state_tree::{Folder, StateTree, gsd_home};
 use crate::formats::markdown::Frontmatter;
 use crate::model::text::{Text, one_line};
 use crate::phrase;
 use crate::system::files;
 
 /// `context` is the task's ids and titles, and `used` its plan's `skills_used`.
-pub fn activate(tree: &Tree, state: &Folder, context: &str, used: &[String]) -> Vec<Text> {
+pub fn activate(tree: &StateTree, state: &Folder, context: &str, used: &[String]) -> Vec<Text> {
     let preferences = preferences(tree, state);
     let tokens = tokens(context);
     let rules = preferences.iter().filter_map(|settings| settings["skill_rules"].as_array());
@@ -47,7 +47,7 @@ pub fn activate(tree: &Tree, state: &Folder, context: &str, used: &[String]) -> 
 }
 
 /// The user's settings, then the project's.
-fn preferences(tree: &Tree, state: &Folder) -> Vec<Value> {
+fn preferences(tree: &StateTree, state: &Folder) -> Vec<Value> {
     let env = tree.site.env;
     let own = gsd_home(env)
         .into_iter()
@@ -104,7 +104,7 @@ fn tokens(text: &str) -> BTreeSet<String> {
 }
 
 /// Where GSD looks for skills, in its order.
-fn folders(tree: &Tree) -> Vec<PathBuf> {
+fn folders(tree: &StateTree) -> Vec<PathBuf> {
     let (env, root) = (tree.site.env, tree.site.root);
     let pair = |folder: &str| {
         [
@@ -123,7 +123,7 @@ fn folders(tree: &Tree) -> Vec<PathBuf> {
 }
 
 /// None unless the skill is installed and a model may invoke it.
-fn description(tree: &Tree, folders: &[PathBuf], name: &str) -> Option<String> {
+fn description(tree: &StateTree, folders: &[PathBuf], name: &str) -> Option<String> {
     let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
     if !name.starts_with(plain) || !name.chars().all(|c| plain(c) || c == '-') {
         return None;

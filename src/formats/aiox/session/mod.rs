@@ -7,8 +7,8 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 pub use self::write::write;
-use super::file::StateFile;
-use super::yaml::Lookup;
+use super::lookup::Lookup;
+use super::yaml_file::StateFile;
 use super::{NAME, apply_crash_rule, handoff, note, story};
 use crate::formats::Site;
 use crate::model::outline::Outline;
@@ -38,7 +38,7 @@ const REQUIRED: [&str; 10] = [
 const NORMAL_ENDINGS: [&str; 3] = ["PAUSE", "STORY_COMPLETED", "ABORT"];
 const NEXT_STEP: &str = "Próximo passo: continuar implementação ou revisar o que foi feito.";
 
-pub fn holds(file: &StateFile) -> bool {
+pub fn is_usable(file: &StateFile) -> bool {
     let state = file.root.at(ROOT);
     current_story(state).is_some() || epic_name(state).is_some()
 }
@@ -51,7 +51,7 @@ pub fn current(site: &Site, file: &StateFile) -> Outline {
         Some(story) => story::outline(site, story, PATH),
         None => (whole_epic(state), false),
     };
-    place(&mut task, state);
+    describe_epic(&mut task, state);
     let action = state.at("last_action.type");
     apply_crash_rule(site, &mut task, NORMAL_ENDINGS.iter().any(|ending| action.is(ending)));
     let is_last_and_done = |story: &String| is_in(state, DONE, story);
@@ -81,7 +81,7 @@ pub fn current(site: &Site, file: &StateFile) -> Outline {
     }
     background(&mut task, state);
     file.check_time(&mut task, state.at("last_updated"));
-    file.admit(&mut task, &missing(state));
+    file.warn_of_faults(&mut task, &missing(state));
     task
 }
 
@@ -92,9 +92,9 @@ pub fn named(site: &Site, file: &StateFile, name: &str) -> Option<Outline> {
         return Some(current(site, file));
     }
     [(DONE, State::Done), (PENDING, State::Planned)].into_iter().find_map(|(list, standing)| {
-        let story = stories(state, list).find(|story| story::same(story, name))?;
+        let story = stories(state, list).find(|story| story::is_same(story, name))?;
         let (mut task, _) = story::outline(site, &story, PATH);
-        place(&mut task, state);
+        describe_epic(&mut task, state);
         Some(Outline { state: standing, ..task })
     })
 }
@@ -105,8 +105,8 @@ fn whole_epic(state: &Value) -> Outline {
     Outline { objective, ..Outline::new(NAME, &Text::short(&id), PATH.to_owned()) }
 }
 
-/// What is true of every story in the epic.
-fn place(task: &mut Outline, state: &Value) {
+/// Fills in what all stories of the epic share.
+fn describe_epic(task: &mut Outline, state: &Value) {
     let shown = |list| stories(state, list).map(|story| Text::short(&story).to_string()).collect();
     (task.siblings_done, task.siblings_pending) = (shown(DONE), shown(PENDING));
     task.parent = epic_name(state).as_deref().map(Text::short);
@@ -181,13 +181,13 @@ fn stories<'a>(state: &'a Value, list: &str) -> impl Iterator<Item = String> + u
 }
 
 fn is_in(state: &Value, list: &str, story: &str) -> bool {
-    stories(state, list).any(|listed| story::same(&listed, story))
+    stories(state, list).any(|listed| story::is_same(&listed, story))
 }
 
 /// AIOX lists a story that was completed twice two times.
 fn distinct(state: &Value, lists: &[&str]) -> u32 {
     let all = lists.iter().flat_map(|list| stories(state, list));
-    let ids: HashSet<_> = all.map(|story| story::bare(&story).to_owned()).collect();
+    let ids: HashSet<_> = all.map(|story| story::plain_id(&story).to_owned()).collect();
     u32::try_from(ids.len()).unwrap_or(u32::MAX)
 }
 

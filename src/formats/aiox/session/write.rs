@@ -6,8 +6,8 @@ use super::{
     CURRENT, DONE, NEXT_STEP, PATH, PENDING, ROOT, current_story, distinct, id_of, is_in, lacks,
     missing, own_instructions, stories,
 };
-use crate::formats::aiox::file::StateFile;
-use crate::formats::aiox::yaml::Lookup;
+use crate::formats::aiox::lookup::Lookup;
+use crate::formats::aiox::yaml_file::StateFile;
 use crate::formats::aiox::{NAME, handoff, left_alone, story};
 use crate::formats::{Site, Writing, dates};
 use crate::model::error::Result;
@@ -25,7 +25,7 @@ pub fn write(
     let state = root.slot(ROOT);
     let current = current_story(state);
     let is_current = match (position, &current) {
-        (Some(position), Some(current)) => story::same(position, current),
+        (Some(position), Some(current)) => story::is_same(position, current),
         (position, current) => position.is_none() && current.is_none(),
     };
     let now = Value::from(dates::stamp(site.now));
@@ -73,7 +73,7 @@ pub fn write(
             "Em {PATH} faltavam: {gaps}. Os campos foram preenchidos para o AIOX ler o arquivo; confira-os."
         )
     });
-    Ok(Writing { notice, ..file.holding(site, &root)? })
+    Ok(Writing { notice, ..file.edit_to(site, &root)? })
 }
 
 fn phase_of(state: &Value) -> Value {
@@ -129,14 +129,14 @@ fn reset_workflow(state: &mut Value) {
 /// Moves the story to the done list, and returns its id as the lists spell it. `current` is given
 /// if it is the story under way, and the next pending one then takes its place.
 fn complete(state: &mut Value, position: &str, current: Option<&str>) -> String {
-    let listed = stories(state, PENDING).find(|listed| story::same(listed, position));
+    let listed = stories(state, PENDING).find(|listed| story::is_same(listed, position));
     let finished = listed.unwrap_or_else(|| position.to_owned());
     let mut done = state.at(DONE).items().to_vec();
     if !is_in(state, DONE, position) {
         done.push(finished.clone().into());
     }
     let mut pending = state.at(PENDING).items().to_vec();
-    pending.retain(|item| id_of(item).is_none_or(|id| !story::same(&id, position)));
+    pending.retain(|item| id_of(item).is_none_or(|id| !story::is_same(&id, position)));
     *state.slot(DONE) = done.into();
     *state.slot(PENDING) = pending.into();
     if current.is_some() {

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::project::Project;
+use super::hierarchy::Hierarchy;
 use crate::formats::dates;
-use crate::formats::gsd::spans;
-use crate::formats::gsd::tree::Entry;
+use crate::formats::gsd::markup;
+use crate::formats::gsd::state_tree::Entry;
 use crate::model::outline::Outline;
 use crate::model::status::{Cause, State};
 use crate::phrase;
@@ -16,23 +16,23 @@ use crate::system::process::Stat;
 const CLOCK_SLACK: Duration = Duration::from_secs(60);
 
 /// Marks the open work `name` as paused, running or interrupted, if auto mode was on it.
-pub fn apply(project: &Project, name: &str, outline: &mut Outline) {
-    let tree = project.tree;
+pub fn apply(hierarchy: &Hierarchy, name: &str, outline: &mut Outline) {
+    let tree = hierarchy.tree;
     let read = |file: &Entry| tree.json(file).map(|(_, fields)| Value::Object(fields));
     let time = |record: &Value, key| dates::parse(record[key].as_str()?);
     let is_ours = |record: &Value| record["unitId"].as_str() == Some(name);
 
-    let runtime = tree.subfolder(&project.state, "runtime");
+    let runtime = tree.subfolder(&hierarchy.state, "runtime");
     if let Some(pause) = runtime.get("paused-session.json").and_then(read).filter(is_ours) {
         outline.state = State::Paused;
         outline.saved_at = outline.saved_at.max(time(&pause, "pausedAt"));
         let reason = pause["pauseReason"].as_str().unwrap_or_default();
-        outline.reference.splice(0..0, spans::note("Why auto mode paused", reason));
+        outline.reference.splice(0..0, markup::note("Why auto mode paused", reason));
     }
 
     let milestone = name.split('/').next().unwrap_or_default();
     let names = ["auto.lock".to_owned(), format!("auto-{milestone}.lock")];
-    for lock in names.iter().filter_map(|name| read(project.state.get(name)?)) {
+    for lock in names.iter().filter_map(|name| read(hierarchy.state.get(name)?)) {
         let Some(pid) = lock["pid"].as_u64().and_then(|pid| u32::try_from(pid).ok()) else {
             continue;
         };

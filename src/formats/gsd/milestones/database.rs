@@ -1,12 +1,14 @@
 //! `gsd.db`, read without writing, locking or creating any file.
 
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Row};
 
-use super::lists::Unit;
+use super::units::Unit;
 use crate::formats::dates;
-use crate::formats::gsd::spans;
-use crate::formats::gsd::tree::{Entry, Folder, Tree};
+use crate::formats::gsd::expected_files;
+use crate::formats::gsd::markup;
+use crate::formats::gsd::state_tree::{Entry, Folder, StateTree};
 use crate::model::outline::Note;
 use crate::model::text::one_line;
 use crate::model::time::Time;
@@ -26,13 +28,13 @@ pub struct Checkpoint {
 
 /// A database that has task rows, and so is the source of truth, or that cannot be read.
 pub struct Database<'a> {
-    tree: &'a Tree<'a>,
+    tree: &'a StateTree<'a>,
     path: String,
     connection: Option<Connection>,
 }
 
 impl<'a> Database<'a> {
-    pub fn of(tree: &'a Tree<'a>, state: &Folder) -> Option<Self> {
+    pub fn of(tree: &'a StateTree<'a>, state: &Folder) -> Option<Self> {
         let file = state.get("gsd.db")?;
         let mut database = Self { tree, path: file.path.clone(), connection: None };
         let size = |file: &Entry| {
@@ -83,7 +85,7 @@ impl<'a> Database<'a> {
                 next_action: text("suggested_next_action"),
                 notes: notes
                     .iter()
-                    .filter_map(|(label, it)| spans::note(label, &text(it)))
+                    .filter_map(|(label, it)| markup::note(label, &text(it)))
                     .collect(),
             })
         };
@@ -98,7 +100,7 @@ impl<'a> Database<'a> {
         });
         let mut rows: Vec<(i64, Unit)> =
             rows.map_err(|error| self.report(&error)).unwrap_or_default();
-        // Ids become folder names.
+        // Ids become parts of paths, so one that could lead elsewhere is dropped.
         rows.retain(|(_, unit)| {
             !unit.id.is_empty() && unit.id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
         });
@@ -121,12 +123,12 @@ fn connect(path: &[u8], has_log: bool) -> rusqlite::Result<Option<Connection>> {
     // A plain read-only connection creates `-wal` and `-shm` files. `immutable` does not, but
     // ignores the log; exclusive mode with no locks reads the log and indexes it in memory.
     let options = if has_log { "vfs=unix-none" } else { "immutable=1" };
-    let encode = |byte: &u8| if *byte == b'/' { "/".to_owned() } else { format!("%{byte:02x}") };
-    let uri = format!("file:{}?{options}", path.iter().map(encode).collect::<String>());
+    let escaped = &const { NON_ALPHANUMERIC.remove(b'/') };
+    let uri = format!("file:{}?{options}", percent_encode(path, escaped));
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
     let connection = Connection::open_with_flags(uri, flags)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-    // A view could run for ever.
+    // The file is not trusted, and a view in it could run for ever.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
     connection.pragma_update(None, "locking_mode", "exclusive")?;
     let any = |query| connection.prepare(query)?.exists([]);
@@ -140,7 +142,8 @@ fn unit(row: &Row) -> (i64, Unit) {
     let text = |column| row.get::<_, String>(column).unwrap_or_default();
     let list = |column| serde_json::from_str::<Vec<String>>(&text(column)).unwrap_or_default();
     let status = text("status");
-    let paths = ["expected_output", "files"].map(|column| spans::paths(&list(column).join("\n")));
+    let paths = ["expected_output", "files"]
+        .map(|column| expected_files::in_list(&list(column).join("\n")));
     let unit = Unit {
         is_done: CLOSED.contains(&status.as_str()),
         is_shelved: ["parked", "deferred"].contains(&status.as_str()),

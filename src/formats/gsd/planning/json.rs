@@ -2,25 +2,27 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::formats::dates;
-use crate::formats::gsd::amend::{DERIVED, KEPT_ATTEMPTS, KEPT_FILES, NEXT_FROM, News};
-use crate::formats::gsd::blocks::RULE;
 use crate::formats::gsd::handoff::Handoff;
-use crate::formats::gsd::spans;
-use crate::formats::gsd::tree::{Entry, Tree};
-use crate::formats::markdown;
+use crate::formats::gsd::handoff::amend::{
+    Amendment, DERIVED, KEPT_ATTEMPTS, KEPT_FILES, NEXT_FROM,
+};
+use crate::formats::gsd::handoff::blocks::RULE;
+use crate::formats::gsd::markup;
+use crate::formats::gsd::state_tree::{Entry, StateTree};
+use crate::formats::{dates, markdown};
 use crate::model::text::{Text, cut_middle};
 
 pub const FILE: &str = "HANDOFF.json";
 const ATTEMPTS: &str = "interrupted_attempts";
 const EARLIER: &str = "earlier";
 
-pub fn read(tree: &Tree, file: &Entry) -> Option<Handoff> {
+pub fn read(tree: &StateTree, file: &Entry) -> Option<Handoff> {
     let (text, fields) = tree.json(file)?;
-    let mut handoff = Handoff::blank(file, &text, tree.moment(file, None));
+    let saved = tree.file_time(file, None);
+    let mut handoff = Handoff { file: file.clone(), text, saved, ..Handoff::default() };
     handoff.fields = fields.iter().map(|(key, value)| (key.clone(), plain(value))).collect();
     handoff.saved.stated = handoff.get("timestamp").and_then(dates::leading);
-    handoff.next = handoff.get("next_action").and_then(spans::text);
+    handoff.next = handoff.get("next_action").and_then(markup::text);
 
     let list = |key: &str| fields.get(key).map_or(&[][..], items);
     let lines = |items: Vec<&Value>, keys: &[&str]| {
@@ -31,11 +33,11 @@ pub fn read(tree: &Tree, file: &Entry) -> Option<Handoff> {
         list("human_actions_pending").iter().partition(|action| is_blocking(action));
     let (outside, technical) = list("blockers").iter().partition(|blocker| is_wait(blocker));
     let (waits, outside) = (lines(waits, &["action"]), lines(outside, &["description"]));
-    handoff.waiting_on = spans::text(&waits).or(spans::text(&outside));
+    handoff.waiting_on = markup::text(&waits).or(markup::text(&outside));
     let remaining = list("remaining_tasks").iter().map(|task| describe(task, &["name"]));
-    handoff.remaining = remaining.filter_map(|task| spans::text(&task)).collect();
+    handoff.remaining = remaining.filter_map(|task| markup::text(&task)).collect();
     let rule = |decision: &Value| {
-        spans::text(decision["decision"].as_str()?.strip_prefix(RULE)?.strip_prefix(':')?)
+        markup::text(decision["decision"].as_str()?.strip_prefix(RULE)?.strip_prefix(':')?)
     };
     handoff.rules = list("decisions").iter().filter_map(rule).collect();
     let earlier = list(EARLIER).iter().rev().find_map(|entry| entry["next_action"].as_str());
@@ -49,7 +51,7 @@ pub fn read(tree: &Tree, file: &Entry) -> Option<Handoff> {
         ("Completed", all("completed_tasks", &["name", "status", "commit", "progress"])),
         ("Decisions", all("decisions", &["decision", "rationale"])),
     ];
-    handoff.notes = notes.iter().filter_map(|(label, text)| spans::note(label, text)).collect();
+    handoff.notes = notes.iter().filter_map(|(label, text)| markup::note(label, text)).collect();
     Some(handoff)
 }
 
@@ -83,8 +85,8 @@ fn describe(item: &Value, keys: &[&str]) -> String {
     parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; ")
 }
 
-/// The handoff `old`, which may be empty, with `news` added and the values of `place` set.
-pub fn amend(old: &str, place: Vec<(&str, Value)>, news: &News) -> String {
+/// The handoff `old`, which may be empty, with `amendment` added and the values of `place` set.
+pub fn amend(old: &str, place: Vec<(&str, Value)>, amendment: &Amendment) -> String {
     let mut fields: Map<String, Value> =
         serde_json::from_str(old.trim_start_matches('\u{feff}')).unwrap_or_default();
     fields.entry("version").or_insert("1.0".into());
@@ -93,14 +95,14 @@ pub fn amend(old: &str, place: Vec<(&str, Value)>, news: &News) -> String {
     let known = items(&file["completed_tasks"]).len();
     let is_new =
         |name: &&&Text| items(&file["completed_tasks"]).iter().all(|task| task["name"] != ****name);
-    let done = news.done.iter().filter(is_new).zip(known + 1..);
+    let done = amendment.done.iter().filter(is_new).zip(known + 1..);
     let done: Vec<Value> =
         done.map(|(name, id)| json!({"id": id, "name": name, "status": "done"})).collect();
     add(&mut file, "completed_tasks", done);
     add(&mut file, "remaining_tasks", []);
 
     let (mut earlier, mut waits) = (Vec::new(), Vec::new());
-    if let Some(save) = news.save {
+    if let Some(save) = amendment.save {
         // A save says afresh what the task waits on, so earlier waits become history.
         earlier.extend(list(&mut file, "blockers").extract_if(.., |blocker| is_wait(blocker)));
         earlier.extend(list(&mut file, "human_actions_pending").extract_if(.., |a| is_blocking(a)));
@@ -119,9 +121,9 @@ pub fn amend(old: &str, place: Vec<(&str, Value)>, news: &News) -> String {
         let decision = if label.is_empty() { text.to_owned() } else { format!("{label}: {text}") };
         json!({"decision": decision, "rationale": "", "phase": phase})
     };
-    add(&mut file, "decisions", news.rulings().into_iter().map(decision));
+    add(&mut file, "decisions", amendment.labelled_decisions().into_iter().map(decision));
     let room = KEPT_FILES.saturating_sub(list(&mut file, "uncommitted_files").len());
-    let unlisted = news
+    let unlisted = amendment
         .files
         .iter()
         .map(|path| json!(path))
@@ -129,13 +131,15 @@ pub fn amend(old: &str, place: Vec<(&str, Value)>, news: &News) -> String {
     let unlisted: Vec<Value> = unlisted.take(room).collect();
     add(&mut file, "uncommitted_files", unlisted);
 
-    if !news.next.trim().is_empty() {
-        let old =
-            std::mem::replace(&mut file["next_action"], json!(cut_middle(news.next, Text::LONG)));
+    if !amendment.next.trim().is_empty() {
+        let old = std::mem::replace(
+            &mut file["next_action"],
+            json!(cut_middle(amendment.next, Text::LONG)),
+        );
         if file[NEXT_FROM] != DERIVED && !old.is_null() && old != file["next_action"] {
             earlier.push(json!({"next_action": old}));
         }
-        file[NEXT_FROM] = news.origin().into();
+        file[NEXT_FROM] = amendment.origin().into();
     }
     if file["context_notes"].is_null() {
         file["context_notes"] = "".into();
@@ -143,7 +147,7 @@ pub fn amend(old: &str, place: Vec<(&str, Value)>, news: &News) -> String {
     if !earlier.is_empty() {
         add(&mut file, EARLIER, earlier);
     }
-    if let Some(attempt) = &news.attempt {
+    if let Some(attempt) = &amendment.attempt {
         let attempts = list(&mut file, ATTEMPTS);
         attempts.push(json!(attempt));
         attempts.drain(..attempts.len().saturating_sub(KEPT_ATTEMPTS));

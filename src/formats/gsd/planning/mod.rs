@@ -1,7 +1,7 @@
 //! GSD 1: finds the handoffs in `.planning/`, and the phase or plan that each belongs to.
 
+mod describe;
 mod json;
-mod outline;
 mod phases;
 mod plans;
 mod write;
@@ -11,9 +11,9 @@ use std::time::Duration;
 use self::phases::{Phase, Planning, leading_numbers};
 use self::plans::{Plan, Standing};
 use super::handoff::Handoff;
-use super::tree::{Entry, Folder, Tree};
+use super::state_tree::{Entry, Folder, StateTree};
 use crate::formats::Writing;
-use crate::formats::moment::{Moment, latest_first};
+use crate::formats::file_time::{FileTime, latest_first};
 use crate::model::error::Result;
 use crate::model::outline::{Outline, Update};
 use crate::model::phrase::Phrase;
@@ -21,7 +21,7 @@ use crate::phrase;
 
 /// The name of work that belongs to no phase.
 const UNPLACED: &str = "handoff";
-/// How far apart the two files of one pause may be dated.
+/// A pause writes a JSON file and a note. The note may be dated this long before or after the JSON.
 const NOTE_BEFORE: Duration = Duration::from_secs(24 * 60 * 60);
 const NOTE_AFTER: Duration = Duration::from_secs(10 * 60);
 
@@ -57,7 +57,7 @@ impl Work {
     }
 
     /// When the later of its files was written.
-    fn saved(&self) -> Option<&Moment> {
+    fn saved(&self) -> Option<&FileTime> {
         let moments = self.handoffs().map(|handoff| &handoff.saved);
         moments.reduce(|json, note| if note.since(json).is_zero() { json } else { note })
     }
@@ -67,7 +67,7 @@ impl Work {
     }
 }
 
-pub fn read(tree: &Tree) -> Vec<Outline> {
+pub fn read(tree: &StateTree) -> Vec<Outline> {
     let (plannings, mut all) = (Planning::all(tree), Vec::new());
     for planning in &plannings {
         let mut works = paused(tree, planning);
@@ -81,27 +81,28 @@ pub fn read(tree: &Tree) -> Vec<Outline> {
         all.extend(works.into_iter().map(|work| (planning, work)));
     }
     let all = latest_first(all, |(_, work)| work.saved());
-    all.iter().map(|(planning, work)| outline::of(tree, planning, work)).collect()
+    all.iter().map(|(planning, work)| describe::of(tree, planning, work)).collect()
 }
 
-pub fn find(tree: &Tree, name: &str) -> Option<Outline> {
+pub fn find(tree: &StateTree, name: &str) -> Option<Outline> {
     let outline =
-        |planning: &Planning| Some(outline::of(tree, planning, &named(tree, planning, name)?));
+        |planning: &Planning| Some(describe::of(tree, planning, &named(tree, planning, name)?));
     Planning::all(tree).iter().find_map(outline)
 }
 
 /// None if `name` is no work of this generation's.
-pub fn write(tree: &Tree, name: &str, update: Update) -> Option<Result<Writing>> {
+pub fn write(tree: &StateTree, name: &str, update: Update) -> Option<Result<Writing>> {
     Planning::all(tree).iter().find_map(|planning| {
         let mut work = named(tree, planning, name)?;
-        // Planning that has since produced plans must not be taken for the first of them.
+        // If `name` is a phase that has gained plans since, the update is still for the phase and
+        // not for its first plan.
         let phase = name.strip_prefix(&planning.prefix).and_then(|own| planning.phase(own));
         work.plan = work.plan.filter(|_| phase.is_none_or(|(_, rest)| !rest.is_empty()));
         Some(write::of(tree, planning, &work, update))
     })
 }
 
-fn named(tree: &Tree, planning: &Planning, name: &str) -> Option<Work> {
+fn named(tree: &StateTree, planning: &Planning, name: &str) -> Option<Work> {
     let mut works = paused(tree, planning);
     let by_name =
         |work: &Work| work.name(planning) == name || work.handoffs().any(|h| h.file.is_named(name));
@@ -128,7 +129,7 @@ fn named(tree: &Tree, planning: &Planning, name: &str) -> Option<Work> {
         Work { phase: Some(phase.clone()), plan: plan.map(|plan| plan.number), ..Work::default() };
     // A plan that was closed in GSD may have left its handoffs, now stale, to be removed.
     let is_done = plan.is_some_and(|plan| !plan.is_open());
-    let left = pauses(tree, planning)
+    let left = all_pauses(tree, planning)
         .into_iter()
         .find(|left| is_done && left.position() == work.position());
     Some(left.unwrap_or(work))
@@ -144,10 +145,10 @@ fn phase_named<'t>(planning: &Planning, text: &'t str) -> Option<(Phase, &'t str
 }
 
 /// The work that has a handoff, latest first. Stale files are reported.
-fn paused(tree: &Tree, planning: &Planning) -> Vec<Work> {
+fn paused(tree: &StateTree, planning: &Planning) -> Vec<Work> {
     let mut works: Vec<Work> = Vec::new();
-    for mut work in pauses(tree, planning) {
-        let mut why = settle(tree, planning, &mut work).err();
+    for mut work in all_pauses(tree, planning) {
+        let mut why = move_to_open_plan(tree, planning, &mut work).err();
         // A later pause replaces an earlier one, unless that has a plan of its own still open.
         let is_apart = work.planned().is_some()
             && works.iter().all(|later| later.position() != work.position());
@@ -168,7 +169,7 @@ fn paused(tree: &Tree, planning: &Planning) -> Vec<Work> {
 }
 
 /// Every pause on disk, latest first, at the phase and plan that its files name.
-fn pauses(tree: &Tree, planning: &Planning) -> Vec<Work> {
+fn all_pauses(tree: &StateTree, planning: &Planning) -> Vec<Work> {
     let phase_named =
         |text: &str| Some(phase_named(planning, text.trim_start_matches("Phase "))?.0);
     let plan_of = |handoff: &Handoff| handoff.get("plan")?.rsplit('-').next()?.parse().ok();
@@ -205,7 +206,7 @@ fn pauses(tree: &Tree, planning: &Planning) -> Vec<Work> {
 }
 
 /// The `.continue-here*.md` files where GSD looks for them, each with the phase it lies in.
-fn note_files<'p>(tree: &Tree, planning: &'p Planning) -> Vec<(Entry, Option<&'p Phase>)> {
+fn note_files<'p>(tree: &StateTree, planning: &'p Planning) -> Vec<(Entry, Option<&'p Phase>)> {
     let is_note = |file: &&Entry| {
         let name = file.name().to_ascii_lowercase();
         name.starts_with(".continue-here") && name.ends_with(".md")
@@ -232,7 +233,11 @@ fn note_files<'p>(tree: &Tree, planning: &'p Planning) -> Vec<(Entry, Option<&'p
 }
 
 /// Puts a pause at the plan that is still open; or says why it is stale.
-fn settle(tree: &Tree, planning: &Planning, work: &mut Work) -> std::result::Result<(), Phrase> {
+fn move_to_open_plan(
+    tree: &StateTree,
+    planning: &Planning,
+    work: &mut Work,
+) -> std::result::Result<(), Phrase> {
     let Some(lead) = work.handoffs().next() else { return Ok(()) };
     if work.planned().is_some_and(|plan| plan.standing == Standing::Superseded) {
         let name = work.name(planning);

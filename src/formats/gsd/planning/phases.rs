@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::plans::{self, Plan};
-use crate::formats::gsd::spans;
-use crate::formats::gsd::tree::{Entry, Folder, Tree};
+use crate::formats::gsd::markup;
+use crate::formats::gsd::state_tree::{Entry, Folder, StateTree};
 use crate::formats::markdown;
 use crate::phrase;
 
@@ -55,7 +55,7 @@ impl Phase {
 
 impl Planning {
     /// The project's planning folder, present or not, and then its workstreams.
-    pub fn all(tree: &Tree) -> Vec<Self> {
+    pub fn all(tree: &StateTree) -> Vec<Self> {
         let main = tree.subfolder(&tree.top, ".planning");
         let streams = tree.subfolder(&main, "workstreams");
         let streams = streams.folders().map(|it| (tree.open(it), format!("{}/", it.name())));
@@ -67,12 +67,12 @@ impl Planning {
         [(main, String::new())].into_iter().chain(streams).map(planning).collect()
     }
 
-    fn of(tree: &Tree, folder: Folder, prefix: String, is_prefixed: bool) -> Self {
+    fn of(tree: &StateTree, folder: Folder, prefix: String, is_prefixed: bool) -> Self {
         tree.check_state_file(&folder);
         let roadmap = tree.text_in(&folder, "ROADMAP.md").unwrap_or_default();
         let mut phases = BTreeMap::<_, Phase>::new();
         for line in markdown::lines(&roadmap, 0) {
-            let boxed = spans::task_line(line).map(|(ticked, item, _)| (Some(ticked), item));
+            let boxed = markup::task_line(line).map(|(ticked, item, _)| (Some(ticked), item));
             let Some((ticked, item)) =
                 boxed.or(line.1.strip_prefix("##").map(|title| (None, title)))
             else {
@@ -146,7 +146,7 @@ impl Planning {
 }
 
 /// None if the settings in `folder` do not say.
-fn has_prefixed_phases(tree: &Tree, folder: &Folder) -> Option<bool> {
+fn has_prefixed_phases(tree: &StateTree, folder: &Folder) -> Option<bool> {
     let file = folder.get("config.json")?;
     let text = tree.text(file)?;
     let report = |error: serde_json::Error| {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::formats::gsd::tree::{Entry, Folder, Tree};
+use crate::formats::gsd::state_tree::{Entry, Folder, StateTree};
 use crate::formats::markdown::{self, Frontmatter};
 
 #[derive(Clone)]
@@ -53,7 +53,7 @@ fn summary_path(plan: &Entry) -> String {
 }
 
 /// The plans in the `folder` of `phase`, in the order of their waves.
-pub fn of(tree: &Tree, folder: &Folder, phase: &str) -> Vec<Plan> {
+pub fn of(tree: &StateTree, folder: &Folder, phase: &str) -> Vec<Plan> {
     let nested = tree.subfolder(folder, "plans");
     let files = || folder.files().chain(nested.files());
     let numbered = |kind: &'static str| {

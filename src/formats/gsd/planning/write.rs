@@ -5,37 +5,35 @@ use serde_json::{Value, json};
 use super::phases::{Phase, Planning};
 use super::plans::{Plan, Standing};
 use super::{Work, json as handoff_json};
-use crate::formats::gsd::amend::{News, Style, amend};
 use crate::formats::gsd::handoff::Handoff;
-use crate::formats::gsd::tree::{Tree, put};
-use crate::formats::gsd::{finish, spans};
+use crate::formats::gsd::handoff::amend::{Amendment, Style, amend};
+use crate::formats::gsd::state_tree::{StateTree, put};
+use crate::formats::gsd::{markup, summary};
 use crate::formats::markdown::{self, Frontmatter};
 use crate::formats::{Writing, dates};
 use crate::model::error::Result;
 use crate::model::outline::{Completion, Update};
 use crate::model::text::{one_line, quoted};
 
-pub fn of(tree: &Tree, planning: &Planning, work: &Work, update: Update) -> Result<Writing> {
-    if let Some(news) = News::of(update, tree.site.now) {
+pub fn of(tree: &StateTree, planning: &Planning, work: &Work, update: Update) -> Result<Writing> {
+    if let Some(amendment) = Amendment::of(update, tree.site.now) {
         let is_done = work.planned().is_some_and(|plan| !plan.is_open());
         return if is_done {
-            Ok(finish::already(&work.name(planning)))
+            Ok(summary::already_finished(&work.name(planning)))
         } else {
-            record(tree, planning, work, &news)
+            record(tree, planning, work, &amendment)
         };
     }
     // Left in place, the handoffs that this one replaced would come back as open work.
     let replaced = work.replaced.iter().map(String::as_str);
-    let Update::Done(completion) = update else {
-        return tree.set_aside(&work.paths().chain(replaced).collect::<Vec<_>>(), &planning.folder);
-    };
+    let all = Vec::from_iter(work.paths().chain(replaced.clone()));
+    let Update::Done(completion) = update else { return tree.set_aside(&all, &planning.folder) };
     let plan = work.planned().filter(|plan| plan.standing != Standing::Superseded);
     let (Some(phase), Some(plan)) = (&work.phase, plan) else {
         // With no summary to hold what the handoffs said, they are kept.
-        let aside =
-            tree.set_aside(&work.paths().chain(replaced).collect::<Vec<_>>(), &planning.folder)?;
-        let headline = finish::headline(completion, "");
-        let commit_message = Some(finish::subject("", &headline, work.position().as_deref()));
+        let aside = tree.set_aside(&all, &planning.folder)?;
+        let headline = summary::headline(completion, "");
+        let commit_message = Some(summary::subject("", &headline, work.position().as_deref()));
         return Ok(Writing { commit_message, ..aside });
     };
     // The summary of an attempt that was blocked makes way for ours.
@@ -62,7 +60,7 @@ pub fn of(tree: &Tree, planning: &Planning, work: &Work, update: Update) -> Resu
         Some(if completion.files.iter().all(|path| path.starts_with(".planning/")) {
             one_line(&format!("docs({position}): complete {} plan", phase.title), 72)
         } else {
-            finish::subject("", &finish::headline(completion, &phase.title), Some(&position))
+            summary::subject("", &summary::headline(completion, &phase.title), Some(&position))
         });
     Ok(writing)
 }
@@ -75,7 +73,7 @@ fn tick(roadmap: &str, position: &str) -> Option<String> {
             .strip_prefix(position);
         rest.is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
     };
-    let mut boxes = markdown::lines(roadmap, 0).filter_map(spans::task_line);
+    let mut boxes = markdown::lines(roadmap, 0).filter_map(markup::task_line);
     let (.., mark) = boxes.find(|(ticked, item, _)| !ticked && is_its(item))?;
     Some(markdown::splice(roadmap, mark, "x"))
 }
@@ -91,7 +89,12 @@ fn folder_name(phase: &Phase) -> String {
     }
 }
 
-fn record(tree: &Tree, planning: &Planning, work: &Work, news: &News) -> Result<Writing> {
+fn record(
+    tree: &StateTree,
+    planning: &Planning,
+    work: &Work,
+    amendment: &Amendment,
+) -> Result<Writing> {
     let phase = work.phase.as_ref();
     let folder = phase.and_then(|phase| phase.folder.as_ref());
     let path =
@@ -118,7 +121,7 @@ fn record(tree: &Tree, planning: &Planning, work: &Work, news: &News) -> Result<
     let new_counts = counts.iter().filter(|(key, _)| lacks(&work.note, key));
     keys.extend(new_counts.map(|(key, count)| (*key, json!(count).to_string())));
     keys.extend([("status", "in_progress".to_owned()), ("last_updated", now.clone())]);
-    let note = amend(&note_path, &text(&work.note), Style::Tags, &keys, news)?;
+    let note = amend(&note_path, &text(&work.note), Style::Tags, &keys, amendment)?;
 
     let mut values: Vec<(&str, Value)> = vec![
         ("phase", json!(phase.map(|phase| &phase.number))),
@@ -139,14 +142,14 @@ fn record(tree: &Tree, planning: &Planning, work: &Work, news: &News) -> Result<
     values.extend(wait.map(|wait| {
         ("blockers", json!([{"description": wait, "type": "human_action", "workaround": ""}]))
     }));
-    let structured = handoff_json::amend(&text(&work.json), values, news);
+    let structured = handoff_json::amend(&text(&work.json), values, amendment);
 
     put(&mut writing, tree.write(&note_path, note)?);
     put(&mut writing, tree.write(&json_path, structured)?);
     Ok(writing)
 }
 
-fn summary(tree: &Tree, phase: &Phase, plan: &Plan, completion: &Completion) -> String {
+fn summary(tree: &StateTree, phase: &Phase, plan: &Plan, completion: &Completion) -> String {
     let text = tree.text(&plan.file).unwrap_or_default();
     let requirements = Frontmatter::of(&text).unwrap_or_default().list("requirements");
     format!(
@@ -158,16 +161,16 @@ fn summary(tree: &Tree, phase: &Phase, plan: &Plan, completion: &Completion) -> 
          ## Verification\n\n{evidence}\n",
         folder = folder_name(phase),
         plan = plan.number,
-        key_files = finish::list("  modified", &completion.files),
-        key_decisions = finish::list("key-decisions", &completion.decisions),
-        requirements = finish::list("requirements-completed", &requirements),
+        key_files = summary::list("  modified", &completion.files),
+        key_decisions = summary::list("key-decisions", &completion.decisions),
+        requirements = summary::list("requirements-completed", &requirements),
         today = dates::day(tree.site.now),
         number = phase.number,
         title = one_line(&phase.title, 200),
-        headline = finish::headline(completion, &phase.title),
-        account = finish::account(completion),
-        files = finish::files(completion),
-        decisions = finish::bullets(&completion.decisions),
-        evidence = finish::evidence(completion),
+        headline = summary::headline(completion, &phase.title),
+        account = summary::account(completion),
+        files = summary::files(completion),
+        decisions = summary::bullets(&completion.decisions),
+        evidence = summary::evidence(completion),
     )
 }

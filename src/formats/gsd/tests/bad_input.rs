@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::formats::gsd::blocks::without_tags;
+use crate::formats::gsd::handoff::blocks::without_tags;
 use crate::model::status::{State, Trust};
 use crate::model::text::one_line;
 

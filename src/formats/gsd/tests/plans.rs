@@ -1,7 +1,8 @@
 //! What is taken from plans: slices, tasks, expected files and commands.
 
 use super::*;
-use crate::formats::gsd::{commands, spans};
+use crate::formats::gsd::expected_files;
+use crate::formats::gsd::verify_commands;
 
 #[test]
 fn every_roadmap_form_gives_the_same_active_slice() {
@@ -45,16 +46,19 @@ fn only_commands_are_taken_for_checks() {
         ("```json\nmake\n```", &[]),
     ];
     for (text, expected) in cases {
-        assert_eq!(texts(&commands::in_text(&project.site(), text)), expected, "{text}");
+        assert_eq!(texts(&verify_commands::in_text(&project.site(), text)), expected, "{text}");
     }
-    assert!(commands::in_script(&project.site(), "echo \"Checked by a person\"").is_empty());
+    assert!(verify_commands::in_script(&project.site(), "echo \"Checked by a person\"").is_empty());
 }
 
 #[test]
 fn only_paths_are_taken_for_expected_files() {
     let list = "- `src/a.rs` — exports `a.b`\n- `One passing spec.`\n- `src/*.rs`\n- `Updated src/c.rs`\n\
         - `docs\\User Guide.md`\n- `docs/User Guide.md - new`\n- b.txt (new), Makefile\n- N/A";
-    assert_eq!(spans::paths(list), ["src/a.rs", "docs/User Guide.md", "b.txt", "Makefile"]);
+    assert_eq!(
+        expected_files::in_list(list),
+        ["src/a.rs", "docs/User Guide.md", "b.txt", "Makefile"]
+    );
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::spans;
+use crate::formats::gsd::markup;
 use crate::formats::markdown::{self, Frontmatter, same_name};
 use crate::model::text::one_line;
 
@@ -200,7 +200,7 @@ pub const BLOCKED: &str = "Blocked on";
 /// Which of those labels `line` has, and the rest of it.
 pub fn label(line: &str) -> Option<(&'static str, &str)> {
     let item = markdown::list_item(line).and_then(markdown::checkbox);
-    let (label, value) = spans::labelled(item.map_or(line, |(_, rest)| rest))?;
+    let (label, value) = markup::labelled(item.map_or(line, |(_, rest)| rest))?;
     let known = match label.to_lowercase().as_str() {
         "rule" | "constraint" => RULE,
         "expected file" => EXPECTED,

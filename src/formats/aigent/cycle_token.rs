@@ -12,9 +12,9 @@ const SHORTEST: usize = 5;
 const MOST: usize = 32;
 
 /// The tokens that the state files hold, known only so that copies of them can be taken out.
-pub struct Tokens(Vec<String>);
+pub struct CycleTokens(Vec<String>);
 
-impl Tokens {
+impl CycleTokens {
     /// Works on raw text, so that a damaged file still gives up its token.
     pub fn of(pointer: &str, capsule: &str) -> Self {
         let values = |text| assignments(text).into_iter().map(|(_, value)| value);

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::blocks::{self, EXPECTED, Part, RULE, STANDARD, WAITING, escape};
-use super::spans;
-use crate::formats::dates;
+use crate::formats::gsd::markup;
 use crate::formats::markdown::{self, Frontmatter, same_name};
+use crate::formats::{dates, distinct};
 use crate::model::error::{Error, Result};
 use crate::model::event::Save;
 use crate::model::outline::{Completion, Update};
@@ -31,8 +31,8 @@ pub enum Style {
     Tags,
 }
 
-/// What a handoff is to say from now on.
-pub struct News<'a> {
+/// What is to be added to a handoff.
+pub struct Amendment<'a> {
     pub next: &'a str,
     pub files: &'a [String],
     pub save: Option<&'a Save>,
@@ -42,7 +42,7 @@ pub struct News<'a> {
     pub attempt: Option<String>,
 }
 
-impl<'a> News<'a> {
+impl<'a> Amendment<'a> {
     /// None for an update that adds nothing to a handoff.
     pub fn of(update: Update<'a>, now: Time) -> Option<Self> {
         match update {
@@ -79,47 +79,48 @@ impl<'a> News<'a> {
     }
 
     /// The decisions, with rules and rejected approaches labelled as such.
-    pub fn rulings(&self) -> Vec<(&'static str, &'a str)> {
-        let mut rulings: Vec<_> = self.decisions.iter().map(|text| ("", &**text)).collect();
+    pub fn labelled_decisions(&self) -> Vec<(&'static str, &'a str)> {
+        let mut labelled_decisions: Vec<_> =
+            self.decisions.iter().map(|text| ("", &**text)).collect();
         if let Some(save) = self.save {
             // An agent's rule is a claim, and must not come back as the project's own.
             let label = if save.by_agent { "Rule proposed by the agent" } else { RULE };
-            rulings.extend(save.rules.iter().map(|text| (label, &**text)));
-            rulings.extend(save.rejected.iter().map(|text| ("Rejected", &**text)));
+            labelled_decisions.extend(save.rules.iter().map(|text| (label, &**text)));
+            labelled_decisions.extend(save.rejected.iter().map(|text| ("Rejected", &**text)));
         }
-        rulings
+        labelled_decisions
     }
 }
 
-/// The handoff `old`, which may be empty, with `news` added and its frontmatter `keys` set.
+/// The handoff `old`, which may be empty, with `amendment` added and its frontmatter `keys` set.
 pub fn amend(
     path: &str,
     old: &str,
     style: Style,
     keys: &[(&str, String)],
-    news: &News,
+    amendment: &Amendment,
 ) -> Result<String> {
     let malformed = |detail| Error::malformed(Path::new(path), None, detail);
     // GSD 2 loses the frontmatter of a file with CRLF, or with anything above it.
     let text = old.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let front = Frontmatter::of(&text).map_err(|_| malformed("unclosed frontmatter"))?;
-    let head = head(&text, &front, keys, news);
+    let head = head(&text, &front, keys, amendment);
     let boilerplate = blocks::boilerplate(&text);
     let body = text[..front.range.start].lines().chain(front.body().lines());
     let body: Vec<&str> =
         body.filter(|line| !boilerplate.iter().any(|fixed| fixed == line.trim())).collect();
     let text = closed(&format!("{head}\n{}", body.join("\n").trim()));
     let mut draft = Draft { text: text.ok_or_else(|| malformed("unclosed block"))?, style };
-    draft.add(news, front.get(NEXT_FROM).is_some_and(|origin| origin == DERIVED));
+    draft.add(amendment, front.get(NEXT_FROM).is_some_and(|origin| origin == DERIVED));
     let ending = if style == Style::Tags { markdown::line_ending(old) } else { "\n" };
     Ok(format!("{}\n", draft.text.trim_end()).replace('\n', ending))
 }
 
 /// The frontmatter: our keys in GSD's spelling and order, then all its other lines.
-fn head(text: &str, front: &Frontmatter, keys: &[(&str, String)], news: &News) -> String {
+fn head(text: &str, front: &Frontmatter, keys: &[(&str, String)], amendment: &Amendment) -> String {
     let mut keys = keys.to_vec();
-    keys.push((NEXT_FROM, news.origin().to_owned()));
-    let objective = news.save.map(|save| &save.objective).filter(|text| !text.is_empty());
+    keys.push((NEXT_FROM, amendment.origin().to_owned()));
+    let objective = amendment.save.map(|save| &save.objective).filter(|text| !text.is_empty());
     keys.extend(objective.map(|objective| ("objective", quoted(objective))));
     let mut head: String = keys.iter().map(|(key, value)| format!("{key}: {value}\n")).collect();
     let mut from = front.inner.start;
@@ -131,7 +132,7 @@ fn head(text: &str, front: &Frontmatter, keys: &[(&str, String)], news: &News) -
     format!("---\n{head}{}---\n", &text[from..front.inner.end])
 }
 
-/// `text`, with any fence or comment that a cut left open closed, lest it swallow what we add.
+/// `text` with any fence or comment closed that was left open, since it would swallow what we add.
 fn closed(text: &str) -> Option<String> {
     ["", "```", "````", "~~~", "-->"].iter().find_map(|closer| {
         let text = format!("{text}\n{closer}\n");
@@ -147,15 +148,15 @@ struct Draft {
 }
 
 impl Draft {
-    fn add(&mut self, news: &News, next_was_derived: bool) {
+    fn add(&mut self, amendment: &Amendment, next_was_derived: bool) {
         for (part, _, heading) in STANDARD {
             if heading.is_some() || self.style == Style::Tags {
                 self.edit(part, |_| {});
             }
         }
         let mut earlier = String::new();
-        if !news.next.trim().is_empty() {
-            let next = escape(news.next);
+        if !amendment.next.trim().is_empty() {
+            let next = escape(amendment.next);
             self.edit(Part::Next, |lines| {
                 let old = std::mem::replace(lines, vec![next.clone()]).join("\n");
                 if !next_was_derived && escape(&blocks::unescape(&old)) != next {
@@ -164,28 +165,27 @@ impl Draft {
             });
         }
         // GSD 2's prompt leaves Context out, so only history goes there.
-        match news.attempt {
+        match amendment.attempt {
             Some(_) => {
                 self.append(Part::Remaining, [("Planned before the interruption", &*earlier)])
             }
             None => self.append(Part::Context, [("Earlier next action", &*earlier)]),
         }
-        self.append(Part::Completed, news.done.iter().map(|text| ("", &***text)));
-        self.append(Part::Decisions, news.rulings());
+        self.append(Part::Completed, amendment.done.iter().map(|text| ("", &***text)));
+        self.append(Part::Decisions, amendment.labelled_decisions());
         self.edit(Part::Completed, |lines| {
             let listed = take(lines, FILES).join(" ");
-            let known = spans::code(&listed).map(|(path, _)| path);
-            let mut seen = HashSet::new();
-            let files =
-                news.files.iter().map(String::as_str).chain(known).filter(|f| seen.insert(*f));
+            let known = markup::code(&listed).map(|(path, _)| path);
+            let files = distinct(amendment.files.iter().map(String::as_str).chain(known));
             let files: Vec<String> =
-                files.take(KEPT_FILES).map(|path| format!("`{path}`")).collect();
+                files.iter().take(KEPT_FILES).map(|path| format!("`{path}`")).collect();
             lines.extend(item((FILES, &files.join(", "))));
             let mut attempts = take(lines, ATTEMPT);
-            attempts.extend(news.attempt.as_deref().and_then(|attempt| item((ATTEMPT, attempt))));
+            attempts
+                .extend(amendment.attempt.as_deref().and_then(|attempt| item((ATTEMPT, attempt))));
             lines.extend(attempts.split_off(attempts.len().saturating_sub(KEPT_ATTEMPTS)));
         });
-        if let Some(save) = news.save {
+        if let Some(save) = amendment.save {
             self.add_plans(save);
         }
     }

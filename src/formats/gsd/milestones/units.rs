@@ -1,9 +1,10 @@
 //! The slices of a roadmap and the tasks of a slice plan, in each form that GSD 2 accepts.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::formats::gsd::spans;
+use crate::formats::distinct_by;
+use crate::formats::gsd::expected_files;
+use crate::formats::gsd::markup;
 use crate::formats::markdown::{self, same_name};
 
 /// A milestone, slice or task.
@@ -18,7 +19,7 @@ pub struct Unit {
     pub description: String,
     pub files: Vec<String>,
     pub verify: String,
-    /// Where the mark of its box is.
+    /// Where the mark inside its checkbox is in the file.
     pub mark: Option<Range<usize>>,
 }
 
@@ -75,20 +76,14 @@ pub fn slices(roadmap: &str) -> Vec<Unit> {
     let forms = [checkboxes, table, headings];
     let texts = section(roadmap, "slice").into_iter().chain(std::iter::once(0..roadmap.len()));
     let mut found = texts.flat_map(|range| forms.map(|form| form(roadmap, range.clone(), 'S')));
-    distinct(found.find(|units| !units.is_empty()).unwrap_or_default())
+    distinct_by(found.find(|units| !units.is_empty()).unwrap_or_default(), |unit| unit.id.clone())
 }
 
 pub fn tasks(plan: &str) -> Vec<Unit> {
     let texts = section(plan, "tasks").into_iter().chain(std::iter::once(0..plan.len()));
     let forms =
         texts.flat_map(|range| [checkboxes(plan, range.clone(), 'T'), headings(plan, range, 'T')]);
-    distinct(forms.flatten().collect())
-}
-
-fn distinct(mut units: Vec<Unit>) -> Vec<Unit> {
-    let mut seen = HashSet::new();
-    units.retain(|unit| seen.insert(unit.id.clone()));
-    units
+    distinct_by(forms.flatten(), |unit| unit.id.clone())
 }
 
 /// The first `##` section whose title starts with `word`, and does not name a single slice.
@@ -104,7 +99,8 @@ fn section(text: &str, word: &str) -> Option<Range<usize>> {
 
 fn checkboxes(text: &str, range: Range<usize>, kind: char) -> Vec<Unit> {
     units(text, range, |line| {
-        let (is_done, item, mark) = spans::task_line(line).filter(|_| !line.1.starts_with("  "))?;
+        let (is_done, item, mark) =
+            markup::task_line(line).filter(|_| !line.1.starts_with("  "))?;
         let (id, rest) = leading_id(item.trim_start_matches('*'), kind)?;
         // The title is bold with the id, or follows a bold id and ends at the first tag.
         let title = rest.trim_start_matches(SEPARATORS);
@@ -129,7 +125,7 @@ fn headings(text: &str, range: Range<usize>, kind: char) -> Vec<Unit> {
 }
 
 fn table(text: &str, range: Range<usize>, kind: char) -> Vec<Unit> {
-    let rows: Vec<Vec<&str>> = text[range].lines().filter_map(spans::cells).collect();
+    let rows: Vec<Vec<&str>> = text[range].lines().filter_map(markup::cells).collect();
     let names_depends = |cell: &&str| cell.to_lowercase().starts_with("depend");
     let depends = rows.first().and_then(|header| header.iter().position(names_depends));
     let unit = |cells: &Vec<&str>| {
@@ -167,10 +163,10 @@ fn units(
         let Some(unit) = units.last_mut().filter(|_| is_open) else { continue };
         let indent = line.len() - line.trim_start().len();
         verify_indent = verify_indent.filter(|above| indent > *above);
-        match spans::labelled(line) {
+        match markup::labelled(line) {
             _ if verify_indent.is_some() => unit.verify.extend([line.trim(), "\n"]),
             Some((label, list)) if same_name(label, "files") => {
-                unit.files.extend(spans::paths(list))
+                unit.files.extend(expected_files::in_list(list))
             }
             Some((label, check)) if same_name(label, "verify") => {
                 unit.verify.extend([check, "\n"]);

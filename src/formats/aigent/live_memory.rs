@@ -1,12 +1,13 @@
-//! The session log and the active priorities: live memory, which wins over an older capsule.
+//! The session log and the active priorities. aigent-os calls them live memory, and they win over a
+//! capsule that is older.
 
 use std::time::Duration;
 
-use super::token::Tokens;
+use super::cycle_token::CycleTokens;
 use super::vault::Vault;
+use crate::formats::file_time::FileTime;
 use crate::formats::markdown::{self, Frontmatter, same_name};
-use crate::formats::moment::Moment;
-use crate::formats::{dates, stored};
+use crate::formats::{dates, state_files};
 use crate::model::outline::{Note, Outline};
 use crate::model::phrase::Phrase;
 use crate::model::status::Problem;
@@ -21,15 +22,15 @@ const SHOWN_ENTRIES: usize = 8;
 const SHOWN_PRIORITIES: usize = 12;
 
 #[derive(Default)]
-pub struct Live {
+pub struct LiveMemory {
     /// Newest first.
     log: Vec<(Time, String)>,
-    log_changed: Moment,
+    log_changed: FileTime,
     /// The first log heading whose date could be two days.
     unclear: Option<String>,
     priorities: Vec<String>,
     reviewed: Option<Time>,
-    priorities_changed: Moment,
+    priorities_changed: FileTime,
     /// Why either file could not be read.
     faults: Vec<Phrase>,
 }
@@ -42,16 +43,16 @@ fn next_action_in(line: &str) -> Option<&str> {
         .then_some(next)
 }
 
-impl Live {
+impl LiveMemory {
     pub fn load(vault: &Vault, problems: &mut Vec<Problem>) -> Self {
         let (mut live, known) = (Self::default(), problems.len());
         let (log, priorities) = (vault.file("SESSION_LOG.md"), vault.file("ACTIVE_PRIORITIES.md"));
         if let Some(text) = vault.text(&log, problems) {
-            live.read_log(&stored::plain(&text));
+            live.read_log(&state_files::normalise_spacing(&text));
             live.log_changed = changed(vault, &log);
         }
         if let Some(text) = vault.text(&priorities, problems) {
-            live.read_priorities(&stored::plain(&text));
+            live.read_priorities(&state_files::normalise_spacing(&text));
             live.priorities_changed = changed(vault, &priorities);
         }
         live.faults = problems[known..].iter().map(|problem| problem.message.clone()).collect();
@@ -112,12 +113,13 @@ impl Live {
         }
     }
 
-    /// Adds what is newer than the capsule. Priorities that are not newer are background.
-    pub fn ground(&self, vault: &Vault, task: &mut Outline, name: &str, tokens: &Tokens) {
+    /// Adds to `task` what is newer than its capsule. Priorities that are not newer become
+    /// background.
+    pub fn add_newer(&self, vault: &Vault, task: &mut Outline, name: &str, tokens: &CycleTokens) {
         let saved = task.saved_at.unwrap_or_default();
         let capsule_changed = changed(vault, &task.state_file);
         // A date alone does not order two things of one day; git and the files' own times may.
-        let is_newer = |date: Time, file: &Moment| {
+        let is_newer = |date: Time, file: &FileTime| {
             if dates::may_coincide(date, saved) {
                 file.modified > saved && file.written() >= capsule_changed.written()
             } else {
@@ -125,9 +127,9 @@ impl Live {
             }
         };
         let newer = self.log.iter().filter(|(date, entry)| {
-            let own_line = saved.since(date.minus(DAY)) > Duration::ZERO
+            let is_about_this_save = saved.since(date.minus(DAY)) > Duration::ZERO
                 && entry.contains(&format!(" {name}:"));
-            is_newer(*date, &self.log_changed) && !own_line
+            is_newer(*date, &self.log_changed) && !is_about_this_save
         });
         let note = |label, text: &str| Note { label, text: tokens.long(text) };
         let entries: Vec<_> = newer.collect();
@@ -157,8 +159,8 @@ impl Live {
     }
 }
 
-fn changed(vault: &Vault, path: &str) -> Moment {
-    Moment::of(vault.site.root.join(path), None)
+fn changed(vault: &Vault, path: &str) -> FileTime {
+    FileTime::of(vault.site.root.join(path), None)
 }
 
 /// A heading may put a title or a number before its date.

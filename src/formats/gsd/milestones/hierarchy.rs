@@ -3,14 +3,14 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::database::Database;
-use super::lists::{self, Unit, leading_id};
-use crate::formats::gsd::spans;
-use crate::formats::gsd::tree::{Entry, Folder, Tree, gsd_home};
+use super::units::{self, Unit, leading_id};
+use crate::formats::gsd::markup;
+use crate::formats::gsd::state_tree::{Entry, Folder, StateTree, gsd_home};
 use crate::formats::markdown::Frontmatter;
 use crate::system::files;
 
-pub struct Project<'a> {
-    pub tree: &'a Tree<'a>,
+pub struct Hierarchy<'a> {
+    pub tree: &'a StateTree<'a>,
     pub state: Folder,
     /// One folder under `phases/` holds all of a milestone's files.
     pub is_flat: bool,
@@ -24,7 +24,7 @@ pub struct Milestone {
 }
 
 /// A milestone, with a slice and a task where there are any to work on.
-pub struct Place<'a> {
+pub struct Position<'a> {
     pub milestone: &'a Milestone,
     pub title: String,
     pub slices: Vec<Unit>,
@@ -41,7 +41,7 @@ pub struct Slice {
     pub tasks: Vec<Unit>,
 }
 
-impl Place<'_> {
+impl Position<'_> {
     /// `M001/S02/T01`, as far as it goes.
     pub fn name(&self) -> String {
         let units =
@@ -56,8 +56,8 @@ impl Place<'_> {
     }
 }
 
-impl<'a> Project<'a> {
-    pub fn of(tree: &'a Tree<'a>) -> Option<Self> {
+impl<'a> Hierarchy<'a> {
+    pub fn of(tree: &'a StateTree<'a>) -> Option<Self> {
         let entry = tree.state.as_ref()?;
         if gsd_home(tree.site.env)
             .is_some_and(|home| files::resolve(&home) == tree.absolute(".gsd"))
@@ -72,30 +72,30 @@ impl<'a> Project<'a> {
         let is_flat = phases.folders().any(|entry| number(entry).is_some());
         let parent = if is_flat { phases } else { tree.subfolder(&state, "milestones") };
         let database = Database::of(tree, &state);
-        let mut project = Self { tree, state, is_flat, database, milestones: Vec::new() };
+        let mut hierarchy = Self { tree, state, is_flat, database, milestones: Vec::new() };
 
         let id_of = |entry: &Entry| {
             if is_flat { flat_id(entry) } else { Some(leading_id(entry.name(), 'M')?.0) }
         };
         let mut folders: Vec<(String, Folder)> =
             parent.folders().filter_map(|entry| Some((id_of(entry)?, tree.open(entry)))).collect();
-        for unit in project.database.iter().flat_map(Database::milestones) {
+        for unit in hierarchy.database.iter().flat_map(Database::milestones) {
             let folder = match folders.iter().position(|(id, _)| *id == unit.id) {
                 Some(index) => folders.remove(index).1,
                 None => Folder { path: parent.join(&unit.id), entries: Vec::new() },
             };
-            project.milestones.push(Milestone { unit, folder });
+            hierarchy.milestones.push(Milestone { unit, folder });
         }
-        let queue = tree.text_in(&project.state, "QUEUE-ORDER.json").unwrap_or_default();
-        let order: Vec<String> = lists::ids(&queue, 'M').collect();
+        let queue = tree.text_in(&hierarchy.state, "QUEUE-ORDER.json").unwrap_or_default();
+        let order: Vec<String> = units::ids(&queue, 'M').collect();
         folders.sort_by_key(|(id, _)| {
             (order.iter().position(|queued| queued == id).unwrap_or(usize::MAX), id.clone())
         });
         for (id, folder) in folders {
-            let unit = project.milestone_on_disk(&id, &folder);
-            project.milestones.push(Milestone { unit, folder });
+            let unit = hierarchy.milestone_on_disk(&id, &folder);
+            hierarchy.milestones.push(Milestone { unit, folder });
         }
-        Some(project)
+        Some(hierarchy)
     }
 
     fn milestone_on_disk(&self, id: &str, folder: &Folder) -> Unit {
@@ -173,12 +173,12 @@ impl<'a> Project<'a> {
     }
 
     /// The slice and task named, whether or not a plan lists them; else the active ones.
-    pub fn place<'p>(
+    pub fn position<'p>(
         &self,
         milestone: &'p Milestone,
         slice: Option<&str>,
         task: Option<&str>,
-    ) -> Place<'p> {
+    ) -> Position<'p> {
         let id = milestone.unit.id.as_str();
         let roadmap =
             self.file(&milestone.folder, &[id], "ROADMAP").and_then(|file| self.tree.text(file));
@@ -187,7 +187,7 @@ impl<'a> Project<'a> {
         let mut slices: Vec<Unit> =
             self.database.iter().flat_map(|database| database.slices(id)).collect();
         if slices.is_empty() {
-            slices = lists::slices(&roadmap);
+            slices = units::slices(&roadmap);
             if slices.is_empty() {
                 slices = folders.iter().map(|(id, _)| Unit::named(id)).collect();
             }
@@ -215,10 +215,10 @@ impl<'a> Project<'a> {
             task.is_done |= !is_listed && self.task_file(id, slice, &task.id, "SUMMARY").is_some();
             Some(task)
         });
-        let titles = [&milestone.unit.title, spans::title(&roadmap).unwrap_or_default()];
+        let titles = [&milestone.unit.title, markup::title(&roadmap).unwrap_or_default()];
         let title =
             Unit::titled(id, titles.into_iter().find(|t| !t.is_empty()).unwrap_or_default()).title;
-        Place { milestone, title, slices, slice, task }
+        Position { milestone, title, slices, slice, task }
     }
 
     fn slice(&self, milestone: &str, mut unit: Unit, folder: Folder) -> Slice {
@@ -226,11 +226,11 @@ impl<'a> Project<'a> {
         let plan = file.and_then(|file| Some((file.clone(), self.tree.text(file)?)));
         let text = plan.as_ref().map_or("", |(_, text)| text);
         if unit.title.is_empty() {
-            unit.title = Unit::titled(&unit.id, spans::title(text).unwrap_or_default()).title;
+            unit.title = Unit::titled(&unit.id, markup::title(text).unwrap_or_default()).title;
         }
         let rows: Vec<Unit> =
             self.database.iter().flat_map(|db| db.tasks(milestone, &unit.id)).collect();
-        let mut listed = if rows.is_empty() { lists::tasks(text) } else { Vec::new() };
+        let mut listed = if rows.is_empty() { units::tasks(text) } else { Vec::new() };
         let task_folder =
             if self.is_flat { folder.clone() } else { self.tree.subfolder(&folder, "tasks") };
         let mut slice = Slice { unit, folder, task_folder, plan, tasks: rows };

@@ -1,6 +1,6 @@
 //! What both generations write for finished work: the parts of a summary, and the commit subject.
 
-use super::blocks::escape;
+use super::handoff::blocks::escape;
 use crate::formats::Writing;
 use crate::model::outline::Completion;
 use crate::model::text::{one_line, quoted};
@@ -17,12 +17,12 @@ const TYPES: [(&str, &str); 6] = [
 ];
 
 /// A handoff for finished work would be stale at once, and could displace a live one.
-pub fn already(name: &str) -> Writing {
+pub fn already_finished(name: &str) -> Writing {
     let notice = phrase!(
         "GSD has {name} as finished, so no handoff was written for it.",
         "O GSD considera {name} concluída, então nenhum arquivo de continuação foi escrito."
     );
-    Writing { notice: Some(notice), ..Writing::default() }
+    Writing::notice(notice)
 }
 
 /// The summary's first line, else the task's title.

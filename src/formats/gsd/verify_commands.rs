@@ -1,10 +1,9 @@
 //! Picks the shell commands out of a plan's verification text, which is often prose.
 
-use std::collections::HashSet;
 use std::path::Path;
 
-use super::spans;
-use crate::formats::{Site, markdown};
+use super::markup;
+use crate::formats::{Site, distinct, markdown};
 use crate::model::text::Text;
 use crate::system::files;
 
@@ -67,16 +66,11 @@ pub fn in_script(site: &Site, script: &str) -> Vec<Text> {
             || sets_up
     };
     if lines().filter(|line| !line.is_empty()).count() > 1 && lines().any(is_bound) {
-        let whole = rebased(site.root, script.trim()).filter(|whole| shlex::split(whole).is_some());
+        let whole = without_foreign_cd(site.root, script.trim())
+            .filter(|whole| shlex::split(whole).is_some());
         return whole.and_then(|whole| runnable(&format!("set -e\n{whole}"))).into_iter().collect();
     }
     lines().filter_map(|line| command(site, line, Marked::AsScript)).collect()
-}
-
-pub fn distinct(mut commands: Vec<Text>) -> Vec<Text> {
-    let mut seen = HashSet::new();
-    commands.retain(|command| seen.insert(command.clone()));
-    commands
 }
 
 fn in_line(site: &Site, line: &str) -> Vec<Text> {
@@ -91,12 +85,12 @@ fn in_line(site: &Site, line: &str) -> Vec<Text> {
         let searches = span.starts_with("grep ") || span.starts_with("rg ");
         !(says(FAILURE) || searches && says(NOTHING) && !clause.contains("exit"))
     };
-    let spans = spans::code(line).filter(expected_to_pass);
+    let spans = markup::code(line).filter(expected_to_pass);
     spans.filter_map(|(span, _)| command(site, span, Marked::AsCode)).collect()
 }
 
 fn command(site: &Site, text: &str, marked: Marked) -> Option<Text> {
-    let text = rebased(site.root, text.trim().trim_start_matches("$ "))?;
+    let text = without_foreign_cd(site.root, text.trim().trim_start_matches("$ "))?;
     let words = shlex::split(text)?;
     let is_lead = |word: &&String| word.contains('=') || *word == "!";
     let mut words = words.iter().skip_while(is_lead).map(String::as_str);
@@ -139,7 +133,7 @@ fn runnable(command: &str) -> Option<Text> {
 
 /// Plans often begin with a `cd` to the project on their writer's machine, which is dropped.
 /// None for a command that changes to any other folder outside the project.
-fn rebased<'a>(root: &Path, command: &'a str) -> Option<&'a str> {
+fn without_foreign_cd<'a>(root: &Path, command: &'a str) -> Option<&'a str> {
     let target = |step: &str| {
         let step = step.trim().trim_start_matches('(').strip_prefix("cd ")?;
         shlex::split(step)?.into_iter().next()

@@ -2,18 +2,18 @@
 
 use serde_json::{Value, json};
 
-use super::file::{DISCARDED, StateFile};
+use super::lookup::Lookup;
 use super::rewrite::rewrite;
-use super::yaml::Lookup;
+use super::yaml_file::{DISCARDED, StateFile};
 use super::{apply_crash_rule, note, session, story};
-use crate::formats::{Site, dates, stored};
+use crate::formats::{Site, dates, state_files};
 use crate::model::error::Result;
 use crate::model::outline::Outline;
 use crate::model::status::State;
 use crate::model::text::Text;
 use crate::model::time::Time;
 
-pub fn holds(file: &StateFile) -> bool {
+pub fn is_usable(file: &StateFile) -> bool {
     story_of(file).is_some()
 }
 
@@ -21,14 +21,14 @@ pub fn holds(file: &StateFile) -> bool {
 pub fn latest(site: &Site, files: &[StateFile]) -> Option<Outline> {
     // Between files of one time, `11.10` is later than `11.9`.
     let file = files.iter().max_by_key(|file| (updated(file), file.path.len()))?;
-    let names = stored::names(site.root, "docs/stories");
+    let names = state_files::names(site.root, "docs/stories");
     let discards = names.iter().filter_map(|name| dates::parse(name.split_once(DISCARDED)?.1));
     discards.max().is_none_or(|time| updated(file) > Some(time)).then(|| outline(site, file))?
 }
 
 pub fn named(site: &Site, files: &[StateFile], name: &str) -> Option<Outline> {
     let is_named = |file: &&StateFile| {
-        story_of(file).is_some_and(|story| story::same(&story, name))
+        story_of(file).is_some_and(|story| story::is_same(&story, name))
             || file.path.rsplit('/').next() == Some(name)
     };
     outline(site, files.iter().find(is_named)?)
@@ -48,13 +48,13 @@ fn outline(site: &Site, file: &StateFile) -> Option<Outline> {
     file.check_time(&mut task, state.at("lastUpdated"));
     let missing =
         ["currentPhase", "lastUpdated"].into_iter().filter(|key| state.find(key).is_none());
-    file.admit(&mut task, &missing.collect::<Vec<_>>());
+    file.warn_of_faults(&mut task, &missing.collect::<Vec<_>>());
     Some(task)
 }
 
 /// The session state that AIOX would make of `file`, not yet written.
 pub fn migrated(site: &Site, file: &StateFile) -> Result<StateFile> {
-    let present = stored::read(site.root, session::PATH)?.unwrap_or_default();
+    let present = state_files::read(site.root, session::PATH)?.unwrap_or_default();
     if !present.trim().is_empty() {
         return Err(StateFile::new(session::PATH, present).fault());
     }

@@ -1,4 +1,6 @@
-//! Text that stands in a capsule's fields without being an objective, a step or a wait.
+//! Recognises text that fills a capsule's field without being a real objective, step or wait.
+//!
+//! aigent-os refuses a capsule with such text, so we neither show it nor write it.
 
 /// What a harness injects, and an autosave may take for the user's request.
 const INJECTED: [&str; 11] = [

@@ -1,16 +1,15 @@
-//! A capsule as a task: validated, and set against what is newer.
+//! Describes a capsule as a task: validated, and compared with what is newer.
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
 
 use super::capsule::{self, Capsule, FAILED_AT, NEXT_ACTION, OBJECTIVE, Status, WAITING_ON};
-use super::live::Live;
-use super::token::Tokens;
+use super::cycle_token::CycleTokens;
+use super::live_memory::LiveMemory;
 use super::vault::Vault;
-use super::{NAME, body, extension, gate, pointer};
-use crate::formats::dates;
+use super::{NAME, ack, body, placeholders, pointer};
 use crate::formats::markdown::{self, Frontmatter, Section};
+use crate::formats::{dates, distinct};
 use crate::model::cues::{self, Intent};
 use crate::model::outline::{Note, Outline};
 use crate::model::status::{Problem, State, Trust};
@@ -34,18 +33,18 @@ const LISTS: [(&str, &str); 5] = [
 ];
 
 /// All that the memory folder holds.
-pub struct Context<'a> {
+pub struct Memory<'a> {
     /// Newest first.
     pub capsules: Vec<Capsule>,
     /// The path of the pointer's capsule.
     pub pointed: Option<String>,
     vault: &'a Vault<'a>,
     pointer: String,
-    live: Live,
+    live: LiveMemory,
     ack: Option<String>,
 }
 
-impl<'a> Context<'a> {
+impl<'a> Memory<'a> {
     pub fn load(vault: &'a Vault<'a>, problems: &mut Vec<Problem>) -> Self {
         let pointer = vault.text(&vault.pointer(), problems);
         // The file holds other state, so it is never offered for setting aside.
@@ -56,13 +55,13 @@ impl<'a> Context<'a> {
             pointed,
             vault,
             pointer: pointer.unwrap_or_default(),
-            live: Live::load(vault, problems),
-            ack: extension::resume_ack(vault, problems),
+            live: LiveMemory::load(vault, problems),
+            ack: ack::resume_ack(vault, problems),
         }
     }
 
     pub fn outline(&self, capsule: &Capsule) -> Outline {
-        let (front, tokens) = (capsule.front(), Tokens::of(&self.pointer, &capsule.text));
+        let (front, tokens) = (capsule.front(), CycleTokens::of(&self.pointer, &capsule.text));
         let sections = front.sections();
         let mut task = Outline::new(NAME, capsule.name(), capsule.path.clone());
         task.saved_at = capsule.created;
@@ -78,8 +77,10 @@ impl<'a> Context<'a> {
         let last_words =
             next_action.as_ref().and_then(|t| t.split_once("; last assistant state: "));
         task.last_action = last_words.map(|(_, words)| tokens.short(words));
-        task.next_action = next_action.filter(|t| gate::is_step(t)).map(|text| tokens.long(&text));
-        task.waiting_on = field(WAITING_ON).filter(|t| gate::is_wait(t)).map(|t| tokens.long(&t));
+        task.next_action =
+            next_action.filter(|t| placeholders::is_step(t)).map(|text| tokens.long(&text));
+        task.waiting_on =
+            field(WAITING_ON).filter(|t| placeholders::is_wait(t)).map(|t| tokens.long(&t));
         let texts = |key| capsule::list(&front, key).iter().map(|text| tokens.long(text)).collect();
         (task.rules, task.verify) = (texts("rules"), texts("verify"));
         let artifacts = capsule::list(&front, "artifacts").into_iter().take(NOTES);
@@ -88,8 +89,8 @@ impl<'a> Context<'a> {
             .collect();
         task.reference = background(&front, &sections, &tokens);
         let id = one_line(capsule.id.as_deref().unwrap_or(capsule.name()), 128);
-        task.ack = self.ack.as_ref().map(|ack| tokens.long(&ack.replace(extension::ID_SLOT, &id)));
-        self.live.ground(self.vault, &mut task, &id, &tokens);
+        task.ack = self.ack.as_ref().map(|ack| tokens.long(&ack.replace(ack::ID_SLOT, &id)));
+        self.live.add_newer(self.vault, &mut task, &id, &tokens);
         let failed_at = capsule::word(&front, FAILED_AT).and_then(|at| dates::parse(&at));
         task.saved_at = task.saved_at.max(failed_at);
         validate(&mut task, capsule, &tokens);
@@ -122,12 +123,12 @@ fn field(front: &Frontmatter, sections: &[Section], key: &str) -> Option<String>
     capsule::value(front, key).or_else(in_body).filter(|text| !text.is_empty())
 }
 
-/// An autosave takes the user's last message for the objective, even a `yes`. The request that such
-/// a reply serves is still among the bullets.
+/// The capsule's objective. An autosave takes the user's last message for it, even a `yes`, so the
+/// request that such a reply answers is looked for among the bullets.
 pub fn objective(capsule: &Capsule) -> Option<String> {
     let front = &capsule.front();
     let sections = &front.sections();
-    let stated = field(front, sections, OBJECTIVE).filter(|text| gate::is_objective(text));
+    let stated = field(front, sections, OBJECTIVE).filter(|text| placeholders::is_objective(text));
     if !capsule.autosave {
         return stated;
     }
@@ -138,13 +139,14 @@ pub fn objective(capsule: &Capsule) -> Option<String> {
         untimed.strip_prefix("[OPERATOR] ").map(str::to_owned)
     });
     let mut candidates = stated.into_iter().chain(said);
-    candidates.find(|text| gate::is_objective(text) && cues::intent(text) == Intent::Request)
+    candidates
+        .find(|text| placeholders::is_objective(text) && cues::intent(text) == Intent::Request)
 }
 
-fn validate(task: &mut Outline, capsule: &Capsule, tokens: &Tokens) {
+fn validate(task: &mut Outline, capsule: &Capsule, tokens: &CycleTokens) {
     let (front, path) = (capsule.front(), &capsule.path);
     let dated = capsule::word(&front, "created_at");
-    // An autosave never promised a next action.
+    // An autosave is not expected to have a next action.
     let gaps = [
         (OBJECTIVE, task.objective.is_none()),
         (NEXT_ACTION, task.next_action.is_none() && !capsule.autosave),
@@ -187,7 +189,7 @@ fn validate(task: &mut Outline, capsule: &Capsule, tokens: &Tokens) {
 }
 
 /// The known sections by their use, then the frontmatter's lists, then any other section.
-fn background(front: &Frontmatter, sections: &[Section], tokens: &Tokens) -> Vec<Note> {
+fn background(front: &Frontmatter, sections: &[Section], tokens: &CycleTokens) -> Vec<Note> {
     let known = body::BY_USE.iter().map(|part| (part.label, body::items_of(sections, *part)));
     let lists = LISTS.iter().map(|(key, label)| (*label, capsule::list(front, key)));
     let is_other = |section: &&Section| {
@@ -206,7 +208,6 @@ fn background(front: &Frontmatter, sections: &[Section], tokens: &Tokens) -> Vec
         items.extend((more > 0).then(|| format!("{more} more are in the capsule file.")));
         items.into_iter().map(move |item| (label, item))
     });
-    let mut seen = HashSet::new();
-    let distinct = all.filter(|note| seen.insert(note.clone())).take(NOTES);
-    distinct.map(|(label, item)| Note { label, text: tokens.long(&item) }).collect()
+    let notes = distinct(all).into_iter().take(NOTES);
+    notes.map(|(label, item)| Note { label, text: tokens.long(&item) }).collect()
 }

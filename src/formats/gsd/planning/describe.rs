@@ -3,9 +3,11 @@
 use super::Work;
 use super::phases::{Phase, Planning};
 use super::plans::{Plan, Standing};
+use crate::formats::distinct;
+use crate::formats::gsd::expected_files;
 use crate::formats::gsd::handoff::Handoff;
-use crate::formats::gsd::tree::Tree;
-use crate::formats::gsd::{NAME, commands, spans};
+use crate::formats::gsd::state_tree::StateTree;
+use crate::formats::gsd::{NAME, markup, verify_commands};
 use crate::model::outline::Outline;
 use crate::model::status::{Progress, State};
 use crate::model::text::Text;
@@ -13,13 +15,14 @@ use crate::phrase;
 
 const BLOCKED: &str = "blocked";
 
-pub fn of(tree: &Tree, planning: &Planning, work: &Work) -> Outline {
+pub fn of(tree: &StateTree, planning: &Planning, work: &Work) -> Outline {
     let mut outline = Outline::new(NAME, &work.name(planning), planning.folder.join("ROADMAP.md"));
     outline.position = work.position();
     outline.commits_by_default = true;
     let titles =
-        work.handoffs().filter_map(|h| h.get("phase_name").or_else(|| spans::title(&h.text)));
-    outline.objective = titles.filter(|title| !title.starts_with("BLOCKING")).find_map(spans::text);
+        work.handoffs().filter_map(|h| h.get("phase_name").or_else(|| markup::title(&h.text)));
+    outline.objective =
+        titles.filter(|title| !title.starts_with("BLOCKING")).find_map(markup::text);
     if let Some(phase) = &work.phase {
         describe_phase(phase, &mut outline);
     }
@@ -78,10 +81,10 @@ fn warn_of_blocks(work: &Work, outline: &mut Outline) {
             work.plan.map_or(phase.ready_plans().next().is_none(), |it| it == plan.number);
         if is_stuck && outline.phase.as_deref() != Some(BLOCKED) {
             outline.phase = Some(Text::short(BLOCKED));
-            let wait = spans::text(&format!("The halt of {halted} to be resolved"));
+            let wait = markup::text(&format!("The halt of {halted} to be resolved"));
             outline.waiting_on = outline.waiting_on.take().or(wait);
             if work.handoffs().next().is_none() {
-                outline.next_action = spans::text(&format!(
+                outline.next_action = markup::text(&format!(
                     "Read {path}, and ask the user how to resolve the halt of {halted}."
                 ));
             }
@@ -89,7 +92,7 @@ fn warn_of_blocks(work: &Work, outline: &mut Outline) {
     }
 }
 
-fn resume(tree: &Tree, work: &Work, outline: &mut Outline) {
+fn resume(tree: &StateTree, work: &Work, outline: &mut Outline) {
     let Some(lead) = work.handoffs().next() else { return };
     let mut merged = lead.clone();
     if let (Some(json), Some(note)) = (&work.json, &work.note) {
@@ -100,14 +103,14 @@ fn resume(tree: &Tree, work: &Work, outline: &mut Outline) {
                 nexts.reverse();
             }
             let other = nexts.iter().copied().flatten().nth(1);
-            merged.notes.splice(0..0, other.and_then(|it| spans::note("Also planned", it)));
+            merged.notes.splice(0..0, other.and_then(|it| markup::note("Also planned", it)));
         }
         merged.next = nexts.into_iter().flatten().next().cloned();
         if merged.remaining.is_empty() {
             merged.remaining.clone_from(&note.remaining);
         }
         merged.rules.extend(note.rules.iter().cloned());
-        merged.rules = commands::distinct(merged.rules);
+        merged.rules = distinct(merged.rules);
         for told in &note.notes {
             // Both files list the same work and decisions; the fuller list is kept.
             let is_list = ["Completed", "Decisions"].contains(&told.label);
@@ -122,11 +125,11 @@ fn resume(tree: &Tree, work: &Work, outline: &mut Outline) {
     if let Some(progress) = progress(lead) {
         outline.progress = Some(progress);
         let current = format!("task {} of {}", lead.number("task").unwrap_or(0), progress.total);
-        merged.notes.splice(0..0, spans::note("Progress", &current));
+        merged.notes.splice(0..0, markup::note("Progress", &current));
     }
     merged
         .apply(outline, &["phase", if work.json.is_some() { "timestamp" } else { "last_updated" }]);
-    spans::expect(outline, tree.site.root, &merged.artifacts);
+    expected_files::add(outline, tree.site.root, &merged.artifacts);
 }
 
 /// `task` is the one under way, or the last one once nothing is left.
@@ -144,56 +147,62 @@ fn describe_phase(phase: &Phase, outline: &mut Outline) {
     let counted = phase.plans.iter().filter(|plan| plan.standing != Standing::Superseded);
     let (done, total) = (phase.summaries().count() as u32, counted.count() as u32);
     outline.progress = (total > 0).then(|| Progress::new(done, total));
-    outline.next_action = spans::text(&match phase.plans.len() {
+    outline.next_action = markup::text(&match phase.plans.len() {
         0 => format!("Plan {label}."),
         _ => format!("Every plan is done: verify {label}."),
     });
-    outline.parent = spans::text(&label);
+    outline.parent = markup::text(&label);
     outline.objective.clone_from(&outline.parent);
 }
 
-fn describe_plan(tree: &Tree, plan: &Plan, outline: &mut Outline) {
+fn describe_plan(tree: &StateTree, plan: &Plan, outline: &mut Outline) {
     let (path, site) = (&plan.file.path, &tree.site);
     let text = tree.text(&plan.file).unwrap_or_default();
     let front = tree.frontmatter(&plan.file, &text).unwrap_or_default();
-    tree.doubt(outline, Some(&plan.file));
-    let tasks = spans::tagged(&text, "task");
-    let objective = spans::tag(&text, "objective").unwrap_or_default().replace("\r\n", "\n");
+    tree.warn_if_unreadable(outline, Some(&plan.file));
+    let tasks = markup::tagged(&text, "task");
+    let objective = markup::tag(&text, "objective").unwrap_or_default().replace("\r\n", "\n");
     let (objective, purpose) = objective.split_once("\n\n").unwrap_or((&objective, ""));
-    outline.objective = spans::text(objective).or(outline.objective.take());
+    outline.objective = markup::text(objective).or(outline.objective.take());
     outline.phase = Some(Text::short("executing"));
     outline.state_file.clone_from(path);
     outline.story_path = Some(path.clone());
 
-    let mut files: Vec<String> =
-        front.list("files_modified").iter().flat_map(|item| spans::paths(item)).collect();
+    let mut files: Vec<String> = front
+        .list("files_modified")
+        .iter()
+        .flat_map(|item| expected_files::in_list(item))
+        .collect();
     let mut checks = Vec::new();
     for (attributes, task) in tasks {
-        let name = spans::tag(task, "name")
-            .or_else(|| spans::tag(task, "what-built"))
+        let name = markup::tag(task, "name")
+            .or_else(|| markup::tag(task, "what-built"))
             .unwrap_or("Checkpoint");
         if attributes.contains("checkpoint") {
-            outline.remaining.extend(spans::text(&format!("{name} (stop here for the user)")));
+            outline.remaining.extend(markup::text(&format!("{name} (stop here for the user)")));
             continue;
         }
-        outline.remaining.extend(spans::text(name));
-        files.extend(spans::paths(spans::tag(task, "files").unwrap_or_default()));
-        let verify = spans::tag(task, "verify").unwrap_or_default();
+        outline.remaining.extend(markup::text(name));
+        files.extend(expected_files::in_list(markup::tag(task, "files").unwrap_or_default()));
+        let verify = markup::tag(task, "verify").unwrap_or_default();
         let verify = verify.replace("&amp;", "&").replace("&gt;", ">").replace("&lt;", "<");
-        match spans::tagged(&verify, "automated") {
-            scripts if scripts.is_empty() => checks.extend(commands::in_text(site, &verify)),
-            scripts => checks
-                .extend(scripts.iter().flat_map(|(_, script)| commands::in_script(site, script))),
+        match markup::tagged(&verify, "automated") {
+            scripts if scripts.is_empty() => checks.extend(verify_commands::in_text(site, &verify)),
+            scripts => checks.extend(
+                scripts.iter().flat_map(|(_, script)| verify_commands::in_script(site, script)),
+            ),
         }
     }
-    spans::expect(outline, site.root, &files);
-    outline.verify = commands::distinct(checks);
+    expected_files::add(outline, site.root, &files);
+    outline.verify = distinct(checks);
     let first = outline.remaining.first().map(|task| format!(", starting with {task}"));
     outline.next_action =
-        spans::text(&format!("Carry out the plan in {path}{}.", first.unwrap_or_default()));
-    outline.reference.extend(spans::note("Purpose", purpose));
+        markup::text(&format!("Carry out the plan in {path}{}.", first.unwrap_or_default()));
+    outline.reference.extend(markup::note("Purpose", purpose));
     for (label, tag) in [("Success criteria", "success_criteria"), ("Verification", "verification")]
     {
-        outline.reference.extend(spans::tag(&text, tag).and_then(|text| spans::note(label, text)));
+        outline
+            .reference
+            .extend(markup::tag(&text, tag).and_then(|text| markup::note(label, text)));
     }
 }

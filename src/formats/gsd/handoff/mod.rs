@@ -1,12 +1,15 @@
 //! What a continue file or handoff says, in any of the dialects that GSD and its models write.
 
-use super::amend::{NEXT_FROM, SAVED};
-use super::blocks::{self, EXPECTED, Part, RULE, WAITING};
-use super::spans;
-use super::tree::{Entry, Tree};
+pub mod amend;
+pub mod blocks;
+
+use self::amend::{NEXT_FROM, SAVED};
+use self::blocks::{EXPECTED, Part, RULE, WAITING};
+use super::markup;
+use super::state_tree::{Entry, StateTree};
 use crate::formats::dates;
+use crate::formats::file_time::FileTime;
 use crate::formats::markdown::{self, Frontmatter, same_name};
-use crate::formats::moment::Moment;
 use crate::model::outline::{Note, Outline, StaleNote};
 use crate::model::phrase::Phrase;
 use crate::model::status::{State, Trust};
@@ -19,14 +22,14 @@ const DATE_KEYS: [&str; 8] =
 
 const BLOCKERS: &str = "Blockers";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Handoff {
     pub file: Entry,
     /// The file as it is.
     pub text: String,
     /// Its plain keys and values.
     pub fields: Vec<(String, String)>,
-    pub saved: Moment,
+    pub saved: FileTime,
     /// GSD's compaction hook wrote it, and nobody added a next action.
     pub is_stub: bool,
     pub next: Option<Text>,
@@ -39,28 +42,11 @@ pub struct Handoff {
 }
 
 impl Handoff {
-    /// One that says nothing yet.
-    pub fn blank(file: &Entry, text: &str, saved: Moment) -> Self {
-        Self {
-            file: file.clone(),
-            text: text.to_owned(),
-            fields: Vec::new(),
-            saved,
-            is_stub: false,
-            next: None,
-            waiting_on: None,
-            last_action: None,
-            rules: Vec::new(),
-            remaining: Vec::new(),
-            artifacts: Vec::new(),
-            notes: Vec::new(),
-        }
-    }
-
-    pub fn read(tree: &Tree, file: &Entry) -> Option<Self> {
+    pub fn read(tree: &StateTree, file: &Entry) -> Option<Self> {
         let text = tree.merged_text(file)?;
         let front = tree.frontmatter(file, &text)?;
-        let mut handoff = Self::blank(file, &text, tree.moment(file, date_of(&front)));
+        let saved = tree.file_time(file, date_of(&front));
+        let mut handoff = Self { file: file.clone(), text: text.clone(), saved, ..Self::default() };
         let value = |key| front.get(key).unwrap_or_default().into_owned();
         handoff.fields =
             front.fields.iter().take(100).map(|f| (f.key.to_owned(), value(f.key))).collect();
@@ -86,9 +72,9 @@ impl Handoff {
         }
         nexts.sort_by_key(|(rank, _)| *rank);
         let mut nexts = nexts.iter().map(|(_, content)| content.trim());
-        let next = nexts.next().or_else(|| spans::value(front.body(), "next action"));
-        handoff.next = next.and_then(|next| spans::text(&blocks::unescape(next)));
-        handoff.notes.extend(nexts.filter_map(|other| spans::note("Also planned", other)));
+        let next = nexts.next().or_else(|| markup::value(front.body(), "next action"));
+        handoff.next = next.and_then(|next| markup::text(&blocks::unescape(next)));
+        handoff.notes.extend(nexts.filter_map(|other| markup::note("Also planned", other)));
         handoff.is_stub = from_hook && handoff.next.is_none();
         handoff.take_marked_lines(front.body());
         Some(handoff)
@@ -96,14 +82,14 @@ impl Handoff {
 
     fn take(&mut self, part: Part, title: Option<&str>, content: &str) {
         let items =
-            || spans::items(content).into_iter().filter(|item| blocks::label(item).is_none());
+            || markup::items(content).into_iter().filter(|item| blocks::label(item).is_none());
         let label = match part {
-            Part::LastAction => return self.last_action = spans::text(content),
-            Part::Prohibitions => return self.rules.extend(items().filter_map(spans::text)),
-            Part::Remaining => return self.remaining.extend(items().filter_map(spans::text)),
+            Part::LastAction => return self.last_action = markup::text(content),
+            Part::Prohibitions => return self.rules.extend(items().filter_map(markup::text)),
+            Part::Remaining => return self.remaining.extend(items().filter_map(markup::text)),
             Part::Blockers if says_none(content) => return,
             Part::Blockers if names_a_person(content) && !self.was_saved_by_us() => {
-                return self.waiting_on = spans::text(content);
+                return self.waiting_on = markup::text(content);
             }
             Part::Blockers => BLOCKERS,
             Part::State => "State when paused",
@@ -112,31 +98,31 @@ impl Handoff {
             Part::Context => "Context",
             _ => {
                 let titled = format!("{}\n{content}", title.unwrap_or_default());
-                return self.notes.extend(spans::note("From the handoff", &titled));
+                return self.notes.extend(markup::note("From the handoff", &titled));
             }
         };
-        self.notes.extend(spans::note(label, content));
+        self.notes.extend(markup::note(label, content));
     }
 
     /// Rules, expected files and waits are known by how their lines begin, wherever they stand.
     fn take_marked_lines(&mut self, body: &str) {
         let mut lines = body.lines();
         while let Some(line) = lines.next() {
-            if let Some([pattern, _, severity, prevention]) = spans::cells(line).as_deref()
+            if let Some([pattern, _, severity, prevention]) = markup::cells(line).as_deref()
                 && same_name(severity, "blocking")
             {
-                self.rules.extend(spans::text(&format!("Avoid: {pattern}. {prevention}")));
+                self.rules.extend(markup::text(&format!("Avoid: {pattern}. {prevention}")));
             }
             match blocks::label(line).map(|(label, value)| (label, blocks::with_tags(value))) {
-                Some((RULE, rule)) => self.rules.extend(spans::text(&rule)),
+                Some((RULE, rule)) => self.rules.extend(markup::text(&rule)),
                 Some((EXPECTED, path)) => self.artifacts.push(path),
-                Some((WAITING, wait)) => self.waiting_on = spans::text(&wait),
+                Some((WAITING, wait)) => self.waiting_on = markup::text(&wait),
                 Some((_, wait)) if !self.was_saved_by_us() => {
                     let below = lines.by_ref().take_while(|line| {
                         !line.trim().is_empty() && !line.starts_with(['#', '<'])
                     });
                     let wait = format!("{wait}\n{}", below.collect::<Vec<_>>().join("\n"));
-                    self.waiting_on = self.waiting_on.take().or(spans::text(&wait));
+                    self.waiting_on = self.waiting_on.take().or(markup::text(&wait));
                 }
                 _ => {}
             }
@@ -162,7 +148,7 @@ impl Handoff {
         self.get(key)?.parse().ok().filter(|number| *number > 0)
     }
 
-    /// Why it is history, if its own status says that it is.
+    /// Why it is stale, if its own status says so.
     pub fn closed(&self) -> Option<Phrase> {
         let status = self.get("status")?.to_lowercase();
         let closed =
@@ -172,13 +158,14 @@ impl Handoff {
             .then(|| phrase!("its status is {status}", "seu status é {status}"))
     }
 
-    /// Why it is history, if one of `summaries` was written after it.
-    pub fn overtaken(&self, tree: &Tree, summaries: &[Entry]) -> Option<Phrase> {
+    /// Why it is stale, if one of `summaries` was written after it.
+    pub fn overtaken(&self, tree: &StateTree, summaries: &[Entry]) -> Option<Phrase> {
         let path = &summaries.iter().rfind(|file| tree.completed(file).is_after(&self.saved))?.path;
         Some(phrase!("{path} is newer", "{path} é mais recente"))
     }
 
-    pub fn pass_over(&self, tree: &Tree, why: Phrase) {
+    /// Reports it as stale, with the items that it still lists as open.
+    pub fn pass_over(&self, tree: &StateTree, why: Phrase) {
         let open = self.next.iter().chain(&self.waiting_on).chain(&self.remaining);
         let blockers = self.notes.iter().filter(|note| note.label == BLOCKERS);
         let open_items = open.chain(blockers.map(|note| &note.text)).cloned().collect();
@@ -195,7 +182,7 @@ impl Handoff {
         outline.state_file.clone_from(&self.file.path);
         outline.saved_at = Some(self.saved.time());
         outline.objective =
-            self.get("objective").and_then(spans::text).or(outline.objective.take());
+            self.get("objective").and_then(markup::text).or(outline.objective.take());
         outline.next_action = self.next.clone().or(outline.next_action.take());
         outline.waiting_on.clone_from(&self.waiting_on);
         outline.last_action.clone_from(&self.last_action);
@@ -234,7 +221,7 @@ impl Handoff {
 /// From the frontmatter; else the first label near the top whose value is a date.
 fn date_of(front: &Frontmatter) -> Option<Time> {
     let stated = DATE_KEYS.iter().find_map(|key| dates::leading(&front.get(key)?));
-    let mut top = front.body().lines().take(12).filter_map(spans::labelled);
+    let mut top = front.body().lines().take(12).filter_map(markup::labelled);
     stated.or_else(|| top.find_map(|(_, value)| dates::leading(value)).filter(|_| !front.exists()))
 }
 

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
+use super::lookup::Lookup;
 use super::rewrite::rewrite;
-use super::yaml::{self, Damage, Lookup};
-use crate::formats::{Site, Writing, stored};
+use super::yaml::{self, Damage};
+use crate::formats::{Site, Writing, state_files};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::outline::Outline;
 use crate::model::status::{Problem, Trust};
@@ -15,7 +16,8 @@ use crate::system::files::FileEdit;
 /// What stands between a discarded file's name and the time of the discard, in milliseconds.
 pub const DISCARDED: &str = ".discarded.";
 
-/// The editor slows down faster than a file grows. Real files are a hundredth of this.
+/// Editing takes more than linear time, so larger files are refused. Real files are a hundredth of
+/// this size.
 const EDIT_LIMIT: usize = 256 * 1024;
 
 pub struct StateFile {
@@ -47,8 +49,9 @@ impl StateFile {
         usable: fn(&Self) -> bool,
         problems: &mut Vec<Problem>,
     ) -> Option<Self> {
-        let report = |error: &Error| stored::unreadable(site.root, path, error);
-        let text = stored::read(site.root, path).inspect_err(|error| problems.push(report(error)));
+        let report = |error: &Error| state_files::unreadable(site.root, path, error);
+        let text =
+            state_files::read(site.root, path).inspect_err(|error| problems.push(report(error)));
         let file = Self::new(path, text.ok()??);
         let usable = usable(&file);
         if !usable || file.damage.is_some() {
@@ -58,7 +61,7 @@ impl StateFile {
     }
 
     pub fn require(site: &Site, path: &str) -> Result<Self> {
-        Ok(Self::new(path, stored::require(site.root, path)?))
+        Ok(Self::new(path, state_files::require(site.root, path)?))
     }
 
     /// Why the file is of no use, or only of some.
@@ -68,11 +71,11 @@ impl StateFile {
             None if self.root.is_null() => (1, "it is empty".to_owned()),
             None => (1, "it names no epic or story in the way AIOX does".to_owned()),
         };
-        stored::damaged(&self.path, line, &detail)
+        state_files::damaged(&self.path, line, &detail)
     }
 
     /// Lowers the task's trust if the file is damaged or lacks the `missing` fields.
-    pub fn admit(&self, task: &mut Outline, missing: &[&str]) {
+    pub fn warn_of_faults(&self, task: &mut Outline, missing: &[&str]) {
         let (path, names) = (&self.path, missing.join(", "));
         let damaged = self.damage.as_ref().map(|Damage { line, .. }| {
             phrase!(
@@ -116,7 +119,7 @@ impl StateFile {
 
     /// The edit that makes the file hold `root`. A half-written last line is dropped; damage higher
     /// up is refused, as the lines below it would be lost.
-    pub fn holding(&self, site: &Site, root: &Value) -> Result<Writing> {
+    pub fn edit_to(&self, site: &Site, root: &Value) -> Result<Writing> {
         let (intact, rest) = self.text.split_at(self.intact);
         if rest.trim().contains('\n') {
             return Err(self.fault());
@@ -142,11 +145,11 @@ impl StateFile {
                 "Troque as âncoras, os aliases e as tags por valores simples e tente de novo."
             ))
         })?;
-        let edit = FileEdit::write(stored::locate(site.root, path)?, text);
+        let edit = FileEdit::write(state_files::locate(site.root, path)?, text);
         Ok(Writing { edits: vec![edit], ..Writing::default() })
     }
 
-    /// AIOX's discard: a rename.
+    /// Renames the file, as AIOX does to discard it.
     pub fn set_aside(&self, site: &Site) -> Result<Writing> {
         let name = |millis| format!("{}{DISCARDED}{millis}", self.path);
         let mut millis = site.now.0 / 1000;
@@ -154,8 +157,8 @@ impl StateFile {
             millis += 1;
         }
         let edits = vec![
-            FileEdit::write(stored::locate(site.root, &name(millis))?, self.text.as_str()),
-            FileEdit::remove(stored::locate(site.root, &self.path)?),
+            FileEdit::write(state_files::locate(site.root, &name(millis))?, self.text.as_str()),
+            FileEdit::remove(state_files::locate(site.root, &self.path)?),
         ];
         Ok(Writing { edits, ..Writing::default() })
     }

@@ -16,7 +16,7 @@ use crate::model::status::Problem;
 use crate::model::task::Task;
 use crate::model::text::{Text, one_line};
 use crate::record::Reach;
-use crate::sync::{Erasures, Exchange, Outgoing, Packer, Places, Shared, Withheld, remote_key};
+use crate::sync::{Erasures, Exchange, LocalPaths, Outgoing, Packer, Shared, Withheld, remote_key};
 use crate::system::threads;
 use crate::workspace::Workspace;
 use crate::{phrase, write};
@@ -138,7 +138,7 @@ pub fn sync(
     let (mut ours, tombstones) = (ours?, exchange.tombstones(&erasures));
     if !tombstones.is_empty() {
         synced.forgotten = obey(workspace, &tombstones, &mut erasures)?;
-        exchange.is_tainted = !synced.forgotten.is_empty();
+        exchange.mirror_holds_forgotten = !synced.forgotten.is_empty();
         ours = own_tasks(
             workspace,
             after_erasing.insert(write::recovered_board(workspace)?),
@@ -210,9 +210,10 @@ fn require_sync_consent(
 fn new_packer<'a>(workspace: &'a Workspace, board: &'a Board, remote: &'a Remote) -> Packer<'a> {
     let trees: Vec<_> =
         workspace.repo.worktrees().into_iter().map(|it| (it.worktree(), it.root)).collect();
-    let places = Places::new(trees.iter().map(|(_, root)| root.clone()), workspace.env.home());
+    let local_paths =
+        LocalPaths::new(trees.iter().map(|(_, root)| root.clone()), workspace.env.home());
     let (store, sessions, person) = (&workspace.store, &board.ledger.sessions, &remote.person);
-    Packer { store, sessions, places, person, trees }
+    Packer { store, sessions, local_paths, person, trees }
 }
 
 /// All that was worked on here, shared or not.

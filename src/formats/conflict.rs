@@ -10,7 +10,8 @@ use crate::phrase;
 
 const MARKERS: [&str; 3] = ["<<<<<<<", "=======", ">>>>>>>"];
 
-/// Refuses the `text` of the file `path` if it holds a conflict. One in a code fence is a quotation.
+/// Refuses the `text` of the file `path` if it holds a conflict. One in a code fence is a
+/// quotation.
 pub fn refuse(path: &str, text: &str) -> Result<()> {
     if !text.contains(MARKERS[0]) {
         return Ok(());

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::parcel::decode;
+use super::wire::decode;
 use crate::model::error::{AtPath, Result};
 use crate::model::id::{BlobId, TaskId};
 use crate::model::phrase::Phrase;

@@ -1,4 +1,5 @@
-//! The tasks that were forgotten or pruned here, so that no remote brings them back.
+//! The tasks that were forgotten by the user or pruned by `gc` here, so that no remote brings them
+//! back.
 
 use std::collections::BTreeMap;
 
@@ -51,7 +52,8 @@ impl Erasures {
         self.0.get(key).map_or(0, |it| it.forgotten)
     }
 
-    /// Whether nothing more of it may travel. A format's id may name new work later.
+    /// Whether the task was forgotten, so that nothing more of it may be sent or received. A
+    /// format's task is never barred, because its id may name new work later.
     pub fn bars(&self, task: &TaskId) -> bool {
         !self.0.is_empty() && !task.as_str().contains(':') && self.forgotten(&task.key()) > 0
     }

@@ -1,23 +1,25 @@
 //! Tasks on a git remote: see `docs/sync.md`.
 //!
-//! A machine's ref holds a parcel for each task that it worked on, with the events of its own
-//! journals. A reader writes those into journals of their own, and the fold does the merging.
+//! Each machine has a ref of its own. It holds a file for each shared task that the machine worked
+//! on, with the events of that machine's journals. A reader writes those events into separate
+//! journals, and the usual fold merges them with its own. `pack` and `unpack` convert, `exchange`
+//! fetches and pushes, and `allowlist` decides what may cross.
 
+mod allowlist;
 mod changes;
-mod customs;
 mod erasures;
 mod exchange;
+mod local_paths;
 mod pack;
-mod parcel;
-mod places;
 mod shared;
 #[cfg(test)]
 mod tests;
 mod unpack;
+mod wire;
 
 pub use changes::{Carried, CarriedFile, Withheld, carried_for, drop_carried, holds_secret};
 pub use erasures::{Erasure, Erasures};
 pub use exchange::{Exchange, Sent, drop_mirrors, remote_key};
+pub use local_paths::{LocalPaths, is_project_path};
 pub use pack::{Outgoing, Packer};
-pub use places::{Places, is_project_path};
 pub use shared::Shared;

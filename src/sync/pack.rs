@@ -1,14 +1,14 @@
-//! From this machine's journals to parcels.
+//! From this machine's journals to task files.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use twox_hash::XxHash64;
 
+use super::allowlist::Allowlist;
 use super::changes::{Carried, holds_secret};
-use super::customs::Customs;
-use super::parcel::{Parcel, Slice};
-use super::places::Places;
+use super::local_paths::LocalPaths;
+use super::wire::{JournalPart, TaskFile};
 use crate::model::error::Result;
 use crate::model::event::{Act, CallKind, CallResult, Effect, Event, Outcome, Record};
 use crate::model::file_history::FileRecord;
@@ -23,23 +23,23 @@ use crate::store::{FORMAT, Store};
 pub struct Packer<'a> {
     pub store: &'a Store,
     pub sessions: &'a Sessions,
-    pub places: Places,
+    pub local_paths: LocalPaths,
     pub person: &'a Text,
     /// The root of each worktree, by name, the asker's first.
     pub trees: Vec<(String, PathBuf)>,
 }
 
-/// A task that something was done to here.
+/// A task that this machine has events for.
 pub struct Outgoing<'a> {
     pub task: &'a Task,
     /// Its uncommitted files, if they are to go too.
     pub carried: Option<Carried>,
-    /// Changes whenever the parcel may have, so that unchanged journals need not be read.
+    /// Changes whenever the task file may have, so that unchanged journals need not be read.
     pub(super) fingerprint: u64,
     journals: BTreeSet<&'a JournalId>,
 }
 
-type Slices<'a> = HashMap<&'a TaskId, Vec<Record>>;
+type RecordsByTask<'a> = HashMap<&'a TaskId, Vec<Record>>;
 
 impl<'a> Packer<'a> {
     /// Those of `tasks` that this machine has something to say about.
@@ -66,47 +66,47 @@ impl<'a> Packer<'a> {
         XxHash64::oneshot(0, &borsh::to_vec(&facts).unwrap_or_default())
     }
 
-    /// A parcel for each of `tasks`, in their order. Each journal is read once.
-    pub(super) fn parcels(&self, tasks: &[&Outgoing]) -> Result<Vec<Parcel>> {
+    /// A task file for each of `tasks`, in their order. Each journal is read once.
+    pub(super) fn task_files(&self, tasks: &[&Outgoing]) -> Result<Vec<TaskFile>> {
         let mut by_journal = BTreeMap::<_, Vec<_>>::new();
         for (index, outgoing) in tasks.iter().enumerate() {
             for journal in &outgoing.journals {
                 by_journal.entry(*journal).or_default().push((index, outgoing.task));
             }
         }
-        let empty = |it: &&Outgoing| Parcel {
+        let empty = |it: &&Outgoing| TaskFile {
             v: FORMAT,
             task: it.task.id.clone(),
             person: self.person.clone(),
             slices: vec![],
         };
-        let mut parcels: Vec<_> = tasks.iter().map(empty).collect();
+        let mut task_files: Vec<_> = tasks.iter().map(empty).collect();
         for (journal, wanted) in by_journal {
             let Some(session) = self.sessions.get(journal) else { continue };
             let ours: Vec<_> = wanted.iter().map(|(_, task)| *task).collect();
-            let mut slices = self.cut(journal, session, &ours)?;
+            let mut slices = self.records_by_task(journal, session, &ours)?;
             for (index, task) in wanted {
                 let records = slices.remove(&task.id).unwrap_or_default();
-                parcels[index].slices.extend(self.slice(task, journal, session, records));
+                task_files[index].slices.extend(self.journal_part(task, journal, session, records));
             }
         }
-        Ok(parcels)
+        Ok(task_files)
     }
 
-    /// Deals the records of `journal` out to `tasks`.
-    fn cut<'t>(
+    /// Sorts the records of `journal` by which of `tasks` they belong to.
+    fn records_by_task<'t>(
         &self,
         journal: &JournalId,
         session: &Session,
         tasks: &[&'t Task],
-    ) -> Result<Slices<'t>> {
+    ) -> Result<RecordsByTask<'t>> {
         let first_act = tasks.iter().filter_map(|task| task.trail.acts.get(journal)).min();
         let from = first_act.filter(|_| session.spans.is_empty()).map_or(0, |(first, _)| *first);
         let mut records = Vec::new();
         self.store.each_record(journal, from, |record| records.push(record))?;
         records.sort_by_key(|record| record.seq);
-        let mut slices: Slices = tasks.iter().map(|task| (&task.id, Vec::new())).collect();
-        let mut deal = |task: Option<&TaskId>, like: &Record, event| {
+        let mut slices: RecordsByTask = tasks.iter().map(|task| (&task.id, Vec::new())).collect();
+        let mut assign = |task: Option<&TaskId>, like: &Record, event| {
             if let Some(slice) = task.and_then(|id| slices.get_mut(id)) {
                 slice.push(Record { seq: like.seq, at: like.at, v: FORMAT, event });
             }
@@ -116,17 +116,17 @@ impl<'a> Packer<'a> {
             let span = session.span_at(record.seq).and_then(|index| session.spans.get(index));
             let task = span.and_then(|span| span.task.as_ref());
             if task != current {
-                deal(current, record, Event::Released);
-                head.clone().into_iter().for_each(|it| deal(task, record, Event::Moved(it)));
+                assign(current, record, Event::Released);
+                head.clone().into_iter().for_each(|it| assign(task, record, Event::Moved(it)));
                 current = task;
             }
             match &record.event {
-                Event::Task { task, .. } => deal(Some(task), record, record.event.clone()),
+                Event::Task { task, .. } => assign(Some(task), record, record.event.clone()),
                 Event::Moved(moved) => {
-                    deal(task, record, Event::Moved(head.insert(moved.clone()).clone()))
+                    assign(task, record, Event::Moved(head.insert(moved.clone()).clone()))
                 }
                 Event::Snapshot(it) if head.is_none() => {
-                    deal(task, record, Event::Moved(it.head.clone()))
+                    assign(task, record, Event::Moved(it.head.clone()))
                 }
                 // What was only read says nothing that a brief needs.
                 Event::Call(call) if (call.kind, call.effect) == (CallKind::Read, Effect::Look) => {
@@ -135,22 +135,22 @@ impl<'a> Packer<'a> {
                 Event::Result(result) if reads.contains(&result.id) => {}
                 Event::Guarded { id, .. } => {
                     let denied = CallResult { outcome: Outcome::Denied, ..CallResult::default() };
-                    deal(task, record, Event::Result(CallResult { id: id.clone(), ..denied }));
+                    assign(task, record, Event::Result(CallResult { id: id.clone(), ..denied }));
                 }
                 Event::Inherited { .. } | Event::Released => {}
-                event => deal(task, record, event.clone()),
+                event => assign(task, record, event.clone()),
             }
         }
         Ok(slices)
     }
 
-    fn slice(
+    fn journal_part(
         &self,
         task: &Task,
         journal: &JournalId,
         session: &Session,
         mut records: Vec<Record>,
-    ) -> Option<Slice> {
+    ) -> Option<JournalPart> {
         let span = session.spans.iter().find(|span| span.task.as_ref() == Some(&task.id));
         Self::revise_acts(task, &mut records);
         // A host's summary covers the whole session, whose other tasks may not be shared.
@@ -162,7 +162,8 @@ impl<'a> Packer<'a> {
         if span.is_some() {
             let beside = |like: &Record, event| Record { event, ..like.clone() };
             let began = task.first_span(self.sessions).filter(|(_, first)| *first == journal);
-            // Its inherited words are another task's, which may not be shared, so that task is only named.
+            // Its inherited words are another task's, which may not be shared, so that task is only
+            // named.
             if let Some(after) = task.predecessor.clone().filter(|_| began.is_some()) {
                 let inherited = Event::Inherited {
                     task: task.id.clone(),
@@ -172,14 +173,15 @@ impl<'a> Packer<'a> {
                 records.insert(0, beside(records.first()?, inherited));
             }
             let written = task.files.iter().filter(|(_, it)| it.writer.as_ref() == Some(journal));
-            let files = written.map(|(path, file)| self.left(task, path, file)).collect();
+            let files = written.map(|(path, file)| self.left_file(task, path, file)).collect();
             records.push(beside(records.last()?, Event::FilesLeft { files }));
         }
-        let (root, places) = (self.root_of(task)?, &self.places);
-        let mut customs = Customs { task: &task.id, root, places, refused: BTreeSet::new() };
-        let cleared = |it: Record| Some(Record { event: customs.clear(&it.event)?, ..it });
+        let (root, local_paths) = (self.root_of(task)?, &self.local_paths);
+        let mut allowlist =
+            Allowlist { task: &task.id, root, local_paths, refused: BTreeSet::new() };
+        let cleared = |it: Record| Some(Record { event: allowlist.admit(&it.event)?, ..it });
         let records: Vec<_> = records.into_iter().filter_map(cleared).collect();
-        (!records.is_empty()).then(|| Slice {
+        (!records.is_empty()).then(|| JournalPart {
             host: journal.host().to_owned(),
             alias: journal.alias(),
             joined: span.map(|span| span.joined),
@@ -189,7 +191,8 @@ impl<'a> Packer<'a> {
     }
 
     fn revise_acts(task: &Task, records: &mut Vec<Record>) {
-        // What was undone stays at home, and declining somebody's task does not set it aside for them.
+        // A discard or a restart that was undone is not sent. Nor is one on a task that only others
+        // worked on, since declining a task must not set it aside for them.
         let is_ours = task.trail.lines.iter().any(|line| line.sender.is_none());
         records.retain(|record| match &record.event {
             Event::Task { act: Act::Discarded { .. }, .. } => {
@@ -201,7 +204,9 @@ impl<'a> Packer<'a> {
             _ => true,
         });
         for record in records {
-            // A reader may count as work a prompt that here came before the session had joined.
+            // `seen` says how much of each journal `done` covers. A reader may count as work a
+            // prompt that here came before the session joined, so all of our earlier events are
+            // covered.
             if let Event::Task { act: Act::Done { seen, .. }, .. } = &mut record.event
                 && matches!(task.closing, Some(Closing::Done { .. }))
             {
@@ -211,8 +216,9 @@ impl<'a> Packer<'a> {
         }
     }
 
-    /// A hash leaves only if we have its content, and find no secret in that.
-    fn left(&self, task: &Task, path: &str, file: &FileRecord) -> LeftFile {
+    /// How the task left a file. Its hash is sent only if we have the content and find no secret in
+    /// it.
+    fn left_file(&self, task: &Task, path: &str, file: &FileRecord) -> LeftFile {
         let live = |blob: &BlobId| {
             let content = std::fs::read(self.root_of(task)?.join(path)).ok()?;
             (BlobId::of(&content) == *blob).then_some(content)

@@ -35,7 +35,8 @@ impl Shared {
             has_changed: false,
             is_new: stored.is_none(),
         };
-        // What has been sent is shared. The remote says so too, but a dry run does not ask it.
+        // Whatever an earlier release sent counts as shared. The remote shows that too, but a dry
+        // run does not contact it.
         if shared.is_new {
             shared.add(Sent::to(store, remote).tasks().map(TaskId::key), erasures);
         }

@@ -4,15 +4,16 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::parcel::{Kind, Name};
-use super::unpack::{Delivery, Unpacker};
-use super::{Erasures, Places};
+use super::unpack::{ReceivedFile, Unpacker};
+use super::wire::{FileKind, FileName};
+use super::{Erasures, LocalPaths};
 use crate::model::id::TaskId;
 use crate::store::Store;
 
 #[test]
 fn paths_are_hidden_and_other_text_is_not() {
-    let places = Places::new([PathBuf::from("/home/dev/my app")], Some("/home/dev".into()));
+    let local_paths =
+        LocalPaths::new([PathBuf::from("/home/dev/my app")], Some("/home/dev".into()));
     for (text, hidden) in [
         ("cd '/home/dev/my app' && cat /home/dev/my app/a.rs", "cd '.' && cat ./a.rs"),
         ("at file:///home/dev/x.js:3, in /home/dev.", "at file://~/x.js:3, in ~."),
@@ -24,10 +25,10 @@ fn paths_are_hidden_and_other_text_is_not() {
         ),
         ("~/.claude/projects/-home-dev-my-app/a", "~/.claude/projects/-…/a"),
     ] {
-        assert_eq!(places.hide(text), hidden);
+        assert_eq!(local_paths.hide(text), hidden);
     }
     let plain = "GET /api/users 2>/dev/null https://example.com/usr/x src/tmp/a é/ção 1/2 // x";
-    assert_eq!(places.hide(plain), plain);
+    assert_eq!(local_paths.hide(plain), plain);
 }
 
 #[test]
@@ -47,9 +48,9 @@ fn a_parcel_that_is_cut_or_mutated_is_refused_or_folds() {
     let (erasures, now) = (&Erasures::default(), crate::system::now());
     let unpacker = Unpacker { store, root, erasures, local: [].into(), machine: "here", now };
     let is_refused = |content: Vec<u8>| {
-        let name = Name { key, epoch: 0, kind: Kind::Task };
+        let name = FileName { key, epoch: 0, kind: FileKind::Task };
         unpacker
-            .unpack(key, &[Delivery { machine: "there", path: "", name, content }])
+            .unpack(key, &[ReceivedFile { machine: "there", path: "", name, content }])
             .unwrap()
             .retry
     };

@@ -1,13 +1,15 @@
-//! From other machines' parcels to journals of their own. Nothing in a parcel is trusted.
+//! From other machines' task files to journals of their own. Nothing in a task file is trusted.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use super::allowlist::Allowlist;
 use super::changes::{self, Carried};
-use super::customs::Customs;
 use super::erasures::Erasures;
-use super::parcel::{Kind, Name, Parcel, Slice, decode, is_key, is_plausible, is_task_id};
-use super::places::{Places, is_project_path};
+use super::local_paths::{LocalPaths, is_project_path};
+use super::wire::{
+    FileKind, FileName, JournalPart, TaskFile, decode, is_key, is_plausible, is_task_id,
+};
 use crate::model::error::Result;
 use crate::model::event::{Event, Record};
 use crate::model::id::{JournalId, TaskId};
@@ -23,17 +25,18 @@ pub struct Unpacker<'a> {
     pub store: &'a Store,
     pub root: &'a Path,
     pub erasures: &'a Erasures,
-    /// How far each journal that was written here goes, by alias. A copied project shares some.
+    /// The last sequence number of each journal that was written here, by alias. A copy of this
+    /// project may send the same journals back.
     pub local: BTreeMap<String, i64>,
     pub machine: &'a str,
     pub now: Time,
 }
 
 /// A file of some machine's ref.
-pub struct Delivery<'a> {
+pub struct ReceivedFile<'a> {
     pub machine: &'a str,
     pub path: &'a str,
-    pub name: Name<'a>,
+    pub name: FileName<'a>,
     pub content: Vec<u8>,
 }
 
@@ -41,14 +44,15 @@ pub struct Delivery<'a> {
 pub struct Unpacked {
     /// The task, if anything of it was new here.
     pub news: Option<TaskId>,
-    /// What was left out of which delivery, and why.
+    /// What was left out of which file, and why.
     pub refusals: Vec<(usize, Phrase)>,
-    /// A delivery was refused whole, and a later release or a later day may take it.
+    /// A file was refused whole. It is tried again, since a later release or a later date may
+    /// accept it.
     pub retry: bool,
 }
 
 /// One journal as it will be written.
-struct Inbound {
+struct ReceivedJournal {
     id: JournalId,
     arrival: Arrival,
     records: Vec<Record>,
@@ -56,14 +60,14 @@ struct Inbound {
 
 impl Unpacker<'_> {
     /// Takes in all that the remote holds of the task `key`.
-    pub fn unpack(&self, key: &str, deliveries: &[Delivery]) -> Result<Unpacked> {
+    pub fn unpack(&self, key: &str, received: &[ReceivedFile]) -> Result<Unpacked> {
         let (mut unpacked, mut inbound, mut carried) =
             (Unpacked::default(), Vec::new(), Vec::new());
-        for (index, delivery) in deliveries.iter().enumerate() {
+        for (index, file) in received.iter().enumerate() {
             let mut refused = BTreeSet::new();
-            let checked = match delivery.name.kind {
-                Kind::Task => self.check(delivery, &mut refused).map(|it| inbound.extend(it)),
-                _ => self.check_changes(delivery, &mut refused).map(|it| carried.push(it)),
+            let checked = match file.name.kind {
+                FileKind::Task => self.check(file, &mut refused).map(|it| inbound.extend(it)),
+                _ => self.check_changes(file, &mut refused).map(|it| carried.push(it)),
             };
             unpacked.retry |= checked.is_err();
             let stray = refused.iter().take(20).map(|path| {
@@ -82,7 +86,7 @@ impl Unpacker<'_> {
             return Ok(unpacked);
         }
         let mut changed = false;
-        for machine in deliveries.iter().map(|it| it.machine).collect::<BTreeSet<_>>() {
+        for machine in received.iter().map(|it| it.machine).collect::<BTreeSet<_>>() {
             let path = changes::path_for(self.store, key, machine);
             match carried.iter().find(|(from, _)| *from == machine) {
                 Some((_, content)) => changed |= write_if_new(&path, content)?,
@@ -98,7 +102,7 @@ impl Unpacker<'_> {
         Ok(unpacked)
     }
 
-    fn was_pruned(&self, key: &str, inbound: &[Inbound]) -> bool {
+    fn was_pruned(&self, key: &str, inbound: &[ReceivedJournal]) -> bool {
         let Some(erasure) = self.erasures.0.get(key).filter(|it| !it.pruned.is_empty()) else {
             return false;
         };
@@ -111,24 +115,22 @@ impl Unpacker<'_> {
 
     fn check(
         &self,
-        delivery: &Delivery,
+        file: &ReceivedFile,
         refused: &mut BTreeSet<String>,
-    ) -> std::result::Result<Vec<Inbound>, Phrase> {
-        let Parcel { task, person, slices, .. } = decode(&delivery.content)?;
-        let is_named_well = |slice: &Slice| {
+    ) -> std::result::Result<Vec<ReceivedJournal>, Phrase> {
+        let TaskFile { task, person, slices, .. } = decode(&file.content)?;
+        let is_named_well = |slice: &JournalPart| {
             let host = slice.host.as_bytes();
             is_key(&slice.alias)
                 && (1..=20).contains(&host.len())
                 && host.iter().all(u8::is_ascii_lowercase)
         };
-        if !is_task_id(&task)
-            || task.key() != delivery.name.key
-            || !slices.iter().all(is_named_well)
-        {
+        if !is_task_id(&task) || task.key() != file.name.key || !slices.iter().all(is_named_well) {
             return Err(phrase!("it holds an id that is not valid", "contém um id inválido"));
         }
-        let sequences =
-            |it: &Slice| it.records.iter().map(|it| it.seq).chain(it.joined).collect::<Vec<_>>();
+        let sequences = |it: &JournalPart| {
+            it.records.iter().map(|it| it.seq).chain(it.joined).collect::<Vec<_>>()
+        };
         if !slices.iter().flat_map(sequences).all(|seq| is_plausible(seq, self.now)) {
             return Err(phrase!(
                 "task {task} is dated over ten years from now; check both machines' clocks",
@@ -136,36 +138,41 @@ impl Unpacker<'_> {
             ));
         }
         let person = Text::new(&one_line(&person, 200), 80);
-        let sender = Sender { person, machine: delivery.machine.to_owned() };
-        let places = &Places::default();
-        let mut customs =
-            Customs { task: &task, root: self.root, places, refused: BTreeSet::new() };
-        let inbound = |slice| self.journal(slice, &sender, &mut customs);
+        let sender = Sender { person, machine: file.machine.to_owned() };
+        let local_paths = &LocalPaths::default();
+        let mut allowlist =
+            Allowlist { task: &task, root: self.root, local_paths, refused: BTreeSet::new() };
+        let inbound = |slice| self.journal(slice, &sender, &mut allowlist);
         let inbound = slices.into_iter().filter_map(inbound).collect();
-        refused.append(&mut customs.refused);
+        refused.append(&mut allowlist.refused);
         Ok(inbound)
     }
 
-    fn journal(&self, slice: Slice, sender: &Sender, customs: &mut Customs) -> Option<Inbound> {
-        let id = JournalId::arrived(&slice.host, &customs.task.key(), &slice.alias);
+    fn journal(
+        &self,
+        slice: JournalPart,
+        sender: &Sender,
+        allowlist: &mut Allowlist,
+    ) -> Option<ReceivedJournal> {
+        let id = JournalId::arrived(&slice.host, &allowlist.task.key(), &slice.alias);
         let joined = slice.joined.filter(|_| !id.is_terminal());
-        // Our own parcel is read only for a task that was pruned here.
+        // Our own task file is read only for a task that was pruned here.
         let known = self.local.get(&slice.alias).filter(|_| sender.machine != self.machine);
         let is_wanted = |record: &Record| {
             known.is_none_or(|known| record.seq > *known)
                 && (joined.is_some() || matches!(record.event, Event::Task { .. }))
         };
         let cleared = |Record { seq, at, event, .. }| {
-            let event = customs.clear(&event)?;
+            let event = allowlist.admit(&event)?;
             Some(Record { seq, at: Time(at.0.max(0)), v: FORMAT, event })
         };
         let mut records: Vec<_> =
             slice.records.into_iter().filter(is_wanted).filter_map(cleared).collect();
         records.sort_by_key(|record| record.seq);
         records.iter_mut().for_each(|record| record.at = record.at.min(self.now));
-        let (task, sender, running) = (customs.task.clone(), sender.clone(), slice.running);
+        let (task, sender, running) = (allowlist.task.clone(), sender.clone(), slice.running);
         let arrival = Arrival { task, sender, joined, running, carries: false };
-        records.iter().any(|it| !it.event.is_order_free()).then_some(Inbound {
+        records.iter().any(|it| !it.event.is_order_free()).then_some(ReceivedJournal {
             id,
             arrival,
             records,
@@ -174,21 +181,21 @@ impl Unpacker<'_> {
 
     fn check_changes<'d>(
         &self,
-        delivery: &Delivery<'d>,
+        file: &ReceivedFile<'d>,
         refused: &mut BTreeSet<String>,
     ) -> std::result::Result<(&'d str, Vec<u8>), Phrase> {
-        let mut carried: Carried = decode(&delivery.content)?;
+        let mut carried: Carried = decode(&file.content)?;
         let strays = carried.files.extract_if(.., |file| !is_project_path(self.root, &file.path));
         refused.extend(strays.map(|file| file.path));
-        Ok((delivery.machine, serde_json::to_vec(&carried).unwrap_or_default()))
+        Ok((file.machine, serde_json::to_vec(&carried).unwrap_or_default()))
     }
 }
 
-/// Two parcels may hold the same journal. The one that goes further counts, and the other adds only
-/// what came before it.
-fn merged(mut inbound: Vec<Inbound>) -> impl Iterator<Item = Inbound> {
+/// Two task files may hold the same journal. The one that goes further counts, and the other adds
+/// only what came before it.
+fn merged(mut inbound: Vec<ReceivedJournal>) -> impl Iterator<Item = ReceivedJournal> {
     inbound.sort_by_key(|it| std::cmp::Reverse(it.records.last().map(|record| record.seq)));
-    let mut journals = BTreeMap::<JournalId, Inbound>::new();
+    let mut journals = BTreeMap::<JournalId, ReceivedJournal>::new();
     for journal in inbound {
         match journals.get_mut(&journal.id) {
             Some(later) => {
@@ -202,8 +209,9 @@ fn merged(mut inbound: Vec<Inbound>) -> impl Iterator<Item = Inbound> {
     journals.into_values()
 }
 
-impl Inbound {
-    /// It ends as a session whose process is gone, since it has none here.
+impl ReceivedJournal {
+    /// The journal as JSON lines. An open turn is closed with `Lost`, since the session has no
+    /// process on this machine.
     fn lines(&self) -> Vec<u8> {
         let beside = |like: &Record, event| Record { seq: like.seq, at: like.at, v: FORMAT, event };
         let arrived = Event::Arrived(Box::new(self.arrival.clone()));

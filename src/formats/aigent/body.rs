@@ -72,8 +72,8 @@ pub fn items_of(sections: &[Section], part: KnownSection) -> Vec<String> {
     sections.iter().find(|section| part.is(section)).map(items).unwrap_or_default()
 }
 
-/// The capsule with `new` at the top of the section, which is made if it is missing. Each item takes
-/// one line, so that none can pose as a heading or a field.
+/// The capsule with `new` at the top of the section, which is made if it is missing. Each item
+/// takes one line, so that none can pose as a heading or a field.
 pub fn add(text: &str, part: KnownSection, new: &[impl AsRef<str>]) -> String {
     let (sections, newline) = (sections_of(text), markdown::line_ending(text));
     let mut known: HashSet<String> = items_of(&sections, part).into_iter().collect();

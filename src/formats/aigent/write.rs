@@ -55,7 +55,8 @@ pub fn update(vault: &Vault, path: &str, update: Update) -> Result<Writing> {
             let session = quoted(&format!("{session:.8}"));
             let marks =
                 [("status", "resumed"), ("resumed_at", &now), ("resumed_by_session", &session)];
-            // aigent-os leaves the pointer active too, so that a compaction still finds the capsule.
+            // aigent-os leaves the pointer active too, so that a compaction still finds the
+            // capsule.
             return writing(vault, path, front.with(&marks), None);
         }
         Update::AttemptFailed { account, next_action, files } => {

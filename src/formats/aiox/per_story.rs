@@ -1,4 +1,5 @@
-//! `.aiox/workflow-state/<story>-state.yaml`: a file per story, used when there is no session state.
+//! `.aiox/workflow-state/<story>-state.yaml`: a file per story, used when there is no session
+//! state.
 
 use serde_json::{Value, json};
 

@@ -123,7 +123,8 @@ fn is_plain_password(label: &Label, word: ProseWord) -> bool {
         && !shapes::mentions_secret(word.text)
 }
 
-/// Whether the words around a key or a token say that it is a credential. None if they rule that out.
+/// Whether the words around a key or a token say that it is a credential. None if they rule that
+/// out.
 fn is_credential(label: &Label, value: &str) -> Option<bool> {
     let line = tail(label.before, 16).rsplit('\n').next().unwrap_or_default();
     let near = [line, label.text, between(label, value)];
@@ -179,9 +180,9 @@ fn is_token(label: &Label, word: ProseWord, tie: Tie) -> bool {
     }
 }
 
-/// The secret that `from` opens with. A [`ProseWord`] ends at a space, a quote or a closing sign, which
-/// a password may contain. So directly after a label that is also a name in code, the value is read
-/// as code would read it.
+/// The secret that `from` opens with. A [`ProseWord`] ends at a space, a quote or a closing sign,
+/// which a password may contain. So directly after a label that is also a name in code, the value
+/// is read as code would read it.
 pub fn secret_with_signs<'a>(label: &Label<'a>, from: &'a str, tie: Tie) -> Option<&'a str> {
     let is_linked = tie == Tie::Linked;
     let holds = label.holds.filter(|_| is_linked || tie == Tie::Next)?;

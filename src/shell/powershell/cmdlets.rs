@@ -18,8 +18,8 @@ const KEYWORDS: &str = "if elseif else for foreach while do switch try catch fin
 /// The program that stands for a statement which is only a value.
 const VALUE: &str = ":";
 
-/// Gives `stage` the body that stands for a command with `arguments`. `is_called` says that `&` came
-/// before it, which makes even a string a program.
+/// Gives `stage` the body that stands for a command with `arguments`. `is_called` says that `&`
+/// came before it, which makes even a string a program.
 pub fn translate(stage: &mut Stage, arguments: &[Vec<Word>], is_piped: bool, is_called: bool) {
     let Some((head, rest)) = arguments.split_first() else { return };
     let Some(program) = head.first() else { return };
@@ -119,7 +119,8 @@ impl Parameters {
         self.get(names).is_some()
     }
 
-    /// The paths given by one of `names`, or else in the next place. Any others come through the pipe.
+    /// The paths given by one of `names`, or else in the next place. Any others come through the
+    /// pipe.
     fn paths(&mut self, names: &str) -> Vec<Word> {
         let given = self.get(names).cloned().or_else(|| self.positional.pop());
         given.map_or_else(|| vec![Word::default()], |words| words.iter().map(path).collect())

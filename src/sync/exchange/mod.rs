@@ -9,8 +9,8 @@ use borsh::{BorshDeserialize, BorshSerialize};
 
 pub use self::send::Sent;
 use super::erasures::Erasures;
-use super::parcel::{Kind, LARGEST, Name, is_hex, is_plausible, too_large};
-use super::unpack::{Delivery, Unpacker};
+use super::unpack::{ReceivedFile, Unpacker};
+use super::wire::{FileKind, FileName, MAX_FILE_BYTES, is_hex, is_plausible, too_large};
 use crate::git::{Mirror, NAMESPACE, Object, Remote, Repo};
 use crate::model::error::{AtPath, Result};
 use crate::model::id::{TaskId, digest};
@@ -32,26 +32,27 @@ pub struct Exchange<'a> {
     mirror: Mirror<'a>,
     key: String,
     machine: String,
-    seen: Seen,
+    seen: RemoteState,
     changed: bool,
     /// What was refused, by name.
     pub problems: Vec<Problem>,
-    /// The mirror has held something that is now forgotten.
-    pub is_tainted: bool,
+    /// The mirror has held a task that is now forgotten, so it is removed on closing.
+    pub mirror_holds_forgotten: bool,
 }
 
 /// What we know of a remote. It goes with its mirror, and losing both costs only time.
 #[derive(Default, BorshSerialize, BorshDeserialize)]
-struct Seen {
-    shelves: BTreeMap<String, Shelf>,
+struct RemoteState {
+    refs: BTreeMap<String, MachineRef>,
     /// The keys of the tasks that have yet to be taken in.
     unread: BTreeSet<String>,
+    /// How many commits our ref has gained since its history began.
     depth: u32,
 }
 
 /// One machine's ref.
 #[derive(Default, BorshSerialize, BorshDeserialize)]
-struct Shelf {
+struct MachineRef {
     tip: String,
     files: BTreeMap<String, Object>,
 }
@@ -67,7 +68,8 @@ pub fn drop_mirrors(store: &Store, cutoff: Time) -> Result<()> {
         !path.join("git/HEAD").exists() || is_older(&path.join("git/HEAD"), cutoff)
     };
     store.files_in(MIRRORS).filter(is_old).try_for_each(|path| {
-        // With the state gone first, what a kill leaves here is never taken for whole.
+        // The state is removed first, so that a mirror which is only half removed is never taken
+        // for whole.
         files::remove_all(&path.join("seen")).and_then(|()| files::remove_all(&path))
     })
 }
@@ -77,7 +79,7 @@ impl<'a> Exchange<'a> {
     pub fn open(store: &'a Store, repo: &'a Repo, remote: &'a Remote) -> Result<Self> {
         let key = remote_key(remote);
         let folder = store.folder().join(MIRRORS).join(&key);
-        let (busy, seen) = (folder.join("busy"), read_state::<Seen>(&folder.join("seen")));
+        let (busy, seen) = (folder.join("busy"), read_state::<RemoteState>(&folder.join("seen")));
         // A git that was killed may have left locks and half a pack.
         let seen = seen.filter(|_| !busy.exists());
         if seen.is_none() {
@@ -93,30 +95,32 @@ impl<'a> Exchange<'a> {
             changed: seen.is_none(),
             seen: seen.unwrap_or_default(),
             problems: Vec::new(),
-            is_tainted: false,
+            mirror_holds_forgotten: false,
         };
         exchange.refresh().map(|()| exchange)
     }
 
     fn refresh(&mut self) -> Result<()> {
-        let mut earlier = std::mem::take(&mut self.seen.shelves);
+        let mut earlier = std::mem::take(&mut self.seen.refs);
         for (machine, tip) in self.mirror.fetch()? {
-            let mut shelf = earlier.remove(&machine).unwrap_or_default();
-            if shelf.tip != tip {
+            let mut machine_ref = earlier.remove(&machine).unwrap_or_default();
+            if machine_ref.tip != tip {
                 let listed = is_hex(&machine, 12).then(|| self.mirror.list(&tip).ok()).flatten();
                 let Some(files) = listed else {
                     self.problems.push(refusal(&machine, "", not_ours()));
                     continue;
                 };
-                let added = files.iter().filter(|(path, it)| shelf.files.get(*path) != Some(it));
-                let removed = shelf.files.iter().filter(|(path, _)| !files.contains_key(*path));
-                let names = added.chain(removed).filter_map(|(path, _)| Name::parse(path));
+                let added =
+                    files.iter().filter(|(path, it)| machine_ref.files.get(*path) != Some(it));
+                let removed =
+                    machine_ref.files.iter().filter(|(path, _)| !files.contains_key(*path));
+                let names = added.chain(removed).filter_map(|(path, _)| FileName::parse(path));
                 self.seen.unread.extend(names.map(|name| name.key.to_owned()));
-                let strays = files.keys().filter(|path| Name::parse(path).is_none()).take(20);
+                let strays = files.keys().filter(|path| FileName::parse(path).is_none()).take(20);
                 self.problems.extend(strays.map(|path| refusal(&machine, path, not_ours())));
-                (shelf, self.changed) = (Shelf { tip, files }, true);
+                (machine_ref, self.changed) = (MachineRef { tip, files }, true);
             }
-            self.seen.shelves.insert(machine, shelf);
+            self.seen.refs.insert(machine, machine_ref);
         }
         self.changed |= !earlier.is_empty();
         Ok(())
@@ -136,8 +140,9 @@ impl<'a> Exchange<'a> {
 
     /// The key of each task that the remote holds, and whether this machine has sent it.
     pub fn tasks(&self, erasures: &Erasures) -> Vec<(String, bool)> {
-        let held =
-            self.files(|_| true).filter(|it| it.2.kind == Kind::Task && !is_void(&it.2, erasures));
+        let held = self
+            .files(|_| true)
+            .filter(|it| it.2.kind == FileKind::Task && !is_void(&it.2, erasures));
         held.map(|(from, _, name, _)| (name.key.to_owned(), from == self.machine)).collect()
     }
 
@@ -160,10 +165,12 @@ impl<'a> Exchange<'a> {
             |path: &str| path.get(3..19).is_some_and(|it| self.seen.unread.contains(it));
         for (from, path, name, object) in self.files(is_unread) {
             let is_ours_still = from == machine
-                && (name.epoch >= erasures.epoch(name.key) || name.kind == Kind::Changes);
+                && (name.epoch >= erasures.epoch(name.key) || name.kind == FileKind::Changes);
             match object.bytes {
-                _ if name.kind == Kind::Forgotten || is_void(&name, erasures) || is_ours_still => {}
-                Some(..=LARGEST) => {
+                _ if name.kind == FileKind::Forgotten
+                    || is_void(&name, erasures)
+                    || is_ours_still => {}
+                Some(..=MAX_FILE_BYTES) => {
                     wanted.entry(name.key).or_default().push((from, path, name, object))
                 }
                 Some(_) => problems.push(refusal(from, path, too_large())),
@@ -181,17 +188,16 @@ impl<'a> Exchange<'a> {
             let objects: Vec<_> = batch.iter().flat_map(|(_, it)| it).map(|it| it.3).collect();
             let mut contents = self.mirror.read(&objects)?.into_iter();
             for (key, files) in batch {
-                let deliver =
-                    |((machine, path, name, _), content)| Delivery { machine, path, name, content };
-                let deliveries: Vec<_> =
-                    files.into_iter().zip(&mut contents).map(deliver).collect();
-                let unpacked = unpacker.unpack(key, &deliveries)?;
+                let deliver = |((machine, path, name, _), content)| ReceivedFile {
+                    machine,
+                    path,
+                    name,
+                    content,
+                };
+                let received: Vec<_> = files.into_iter().zip(&mut contents).map(deliver).collect();
+                let unpacked = unpacker.unpack(key, &received)?;
                 for (index, reason) in unpacked.refusals {
-                    problems.push(refusal(
-                        deliveries[index].machine,
-                        deliveries[index].path,
-                        reason,
-                    ));
+                    problems.push(refusal(received[index].machine, received[index].path, reason));
                 }
                 news.extend(unpacked.news);
                 unread.extend(unpacked.retry.then(|| key.to_owned()));
@@ -207,16 +213,16 @@ impl<'a> Exchange<'a> {
     fn files(
         &self,
         pick: impl Fn(&str) -> bool,
-    ) -> impl Iterator<Item = (&str, &str, Name<'_>, &Object)> {
-        let shelves = self.seen.shelves.iter();
-        let all = shelves.flat_map(|(from, it)| it.files.iter().map(move |file| (from, file)));
+    ) -> impl Iterator<Item = (&str, &str, FileName<'_>, &Object)> {
+        let refs = self.seen.refs.iter();
+        let all = refs.flat_map(|(from, it)| it.files.iter().map(move |file| (from, file)));
         all.filter(move |(_, (path, _))| pick(path))
-            .filter_map(|(from, (path, it))| Some((&**from, &**path, Name::parse(path)?, it)))
+            .filter_map(|(from, (path, it))| Some((&**from, &**path, FileName::parse(path)?, it)))
     }
 
     pub fn close(self) -> Result<Vec<Problem>> {
         let folder = self.store.folder().join(MIRRORS).join(&self.key);
-        if self.is_tainted {
+        if self.mirror_holds_forgotten {
             return drop_mirrors(self.store, Time(i64::MAX)).map(|()| self.problems);
         }
         if self.changed {
@@ -226,8 +232,8 @@ impl<'a> Exchange<'a> {
     }
 }
 
-fn is_void(name: &Name, erasures: &Erasures) -> bool {
-    name.kind != Kind::Forgotten && name.epoch < erasures.forgotten(name.key)
+fn is_void(name: &FileName, erasures: &Erasures) -> bool {
+    name.kind != FileKind::Forgotten && name.epoch < erasures.forgotten(name.key)
 }
 
 fn refusal(machine: &str, path: &str, message: Phrase) -> Problem {
@@ -242,7 +248,8 @@ fn not_ours() -> Phrase {
     )
 }
 
-/// Another release may pack otherwise, or read what this one refused, so it starts afresh.
+/// Cached state opens with this. Another release ignores it, because it may pack differently or
+/// accept what this one refused.
 const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), "\n");
 
 fn read_state<T: BorshDeserialize>(path: &Path) -> Option<T> {

@@ -147,7 +147,8 @@ impl<'a> StateTree<'a> {
         Some(text).filter(|text| !text.trim_start_matches('\u{feff}').trim().is_empty())
     }
 
-    /// As [`text`](Self::text), but None for a file with a conflict, whose two sides would be mixed.
+    /// As [`text`](Self::text), but None for a file with a conflict, whose two sides would be
+    /// mixed.
     pub fn merged_text(&self, entry: &Entry) -> Option<String> {
         self.text(entry).filter(|_| !self.conflicts.borrow().contains_key(&entry.path))
     }

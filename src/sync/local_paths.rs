@@ -1,9 +1,11 @@
-//! Keeping this machine's folders out of what leaves it, and other machines' paths inside the project.
+//! Keeping this machine's folders out of what leaves it, and other machines' paths inside the
+//! project.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-/// Where absolute paths begin on the systems that we run on. `/api/users` is no path.
+/// The first names of absolute paths on the systems that we run on. Text such as `/api/users`
+/// begins with none of them, and is left alone.
 const USUAL_TOPS: [&str; 18] = [
     "Applications",
     "Library",
@@ -25,15 +27,16 @@ const USUAL_TOPS: [&str; 18] = [
     "workspaces",
 ];
 
-/// The folders that text may name.
+/// This machine's folders, as text may name them.
 #[derive(Debug, Default)]
-pub struct Places {
-    /// Each with what stands for it, the longest first.
+pub struct LocalPaths {
+    /// The project roots and the home folder, each with its replacement, longest first.
     known: Vec<(String, &'static str)>,
+    /// The names that an absolute path may begin with.
     tops: BTreeSet<String>,
 }
 
-impl Places {
+impl LocalPaths {
     pub fn new(roots: impl IntoIterator<Item = PathBuf>, home: Option<PathBuf>) -> Self {
         let homes = home.into_iter().flat_map(|it| [crate::system::files::resolve(&it), it]);
         let all = roots.into_iter().map(|it| (it, ".")).chain(homes.map(|it| (it, "~")));
@@ -81,7 +84,8 @@ impl Places {
             let after = rest.strip_prefix(path).map(|it| it.trim_start_matches('.'));
             after.is_some_and(|it| !it.starts_with(is_in_name))
         };
-        // A folder of several names is ours wherever it appears, as after a colour code.
+        // A known folder of several names is hidden even where no path seems to begin, as after a
+        // colour code.
         let is_ours = |path: &str| (begins || path.matches('/').count() > 1) && ends_there(path);
         if let Some((path, short)) = self.known.iter().find(|(path, _)| is_ours(path)) {
             return Some((path.len(), (*short).to_owned()));
@@ -95,7 +99,7 @@ impl Places {
             {
                 ["~…"].iter().chain(rest).copied().collect::<Vec<_>>().join("/")
             }
-            // Two paths that a rule tells apart must stay apart.
+            // Only the first name is hidden, so that paths which a user told apart stay different.
             [top, ref rest @ ..] if !rest.is_empty() && self.tops.contains(top) => {
                 format!("…/{}", rest.join("/"))
             }

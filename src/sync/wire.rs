@@ -1,4 +1,4 @@
-//! What lies on a remote, and how its files are named.
+//! The files on a remote: what they hold, and how they are named.
 
 use std::fmt;
 
@@ -15,22 +15,22 @@ use crate::phrase;
 use crate::store::FORMAT;
 
 /// The largest file that we send or read.
-pub const LARGEST: u64 = 16 * 1024 * 1024;
+pub const MAX_FILE_BYTES: u64 = 16 * 1024 * 1024;
 /// A clock may be wrong, but not by more than this many microseconds: ten years.
-const MOST_SKEW: i64 = 3653 * 24 * 60 * 60 * 1_000_000;
+const MAX_CLOCK_SKEW: i64 = 3653 * 24 * 60 * 60 * 1_000_000;
 
 /// One machine's record of one task.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Parcel {
+pub struct TaskFile {
     pub v: u32,
     pub task: TaskId,
     pub person: Text,
-    pub slices: Vec<Slice>,
+    pub slices: Vec<JournalPart>,
 }
 
 /// The part of one journal that concerns the task.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Slice {
+pub struct JournalPart {
     pub host: String,
     pub alias: String,
     pub joined: Option<i64>,
@@ -40,25 +40,26 @@ pub struct Slice {
 
 /// A file's path: `<2 digits>/<key>.<epoch>.<kind>.<digest>`. Equal names mean equal contents.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Name<'a> {
+pub struct FileName<'a> {
     pub key: &'a str,
-    /// When its writer last erased the task, or zero. A tombstone voids what has an earlier one.
+    /// When its writer last erased the task, or zero. A tombstone, which is a file of the kind
+    /// `Forgotten`, voids all files of the task that have an earlier epoch.
     pub epoch: i64,
-    pub kind: Kind,
+    pub kind: FileKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum FileKind {
     Task,
     Changes,
     Forgotten,
 }
 
-impl<'a> Name<'a> {
+impl<'a> FileName<'a> {
     pub fn parse(path: &'a str) -> Option<Self> {
         let (folder, name) = path.split_once('/')?;
         let [key, epoch, kind, hash] = name.split('.').collect::<Vec<_>>()[..] else { return None };
-        let kinds = [Kind::Task, Kind::Changes, Kind::Forgotten];
+        let kinds = [FileKind::Task, FileKind::Changes, FileKind::Forgotten];
         let kind = kinds.into_iter().find(|known| known.word() == kind)?;
         let epoch = epoch.parse().ok().filter(|epoch| (0..i64::MAX / 2).contains(epoch))?;
         (is_key(key) && is_key(hash) && key.get(..2) == Some(folder)).then_some(Self {
@@ -73,13 +74,13 @@ impl<'a> Name<'a> {
     }
 }
 
-impl fmt::Display for Name<'_> {
+impl fmt::Display for FileName<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:.2}/{0}.{}.{}", self.key, self.epoch, self.kind.word())
     }
 }
 
-impl Kind {
+impl FileKind {
     fn word(self) -> &'static str {
         match self {
             Self::Task => "task",
@@ -106,10 +107,10 @@ pub fn is_task_id(id: &TaskId) -> bool {
 }
 
 pub fn is_plausible(seq: i64, now: Time) -> bool {
-    (0..now.0.saturating_add(MOST_SKEW)).contains(&seq)
+    (0..now.0.saturating_add(MAX_CLOCK_SKEW)).contains(&seq)
 }
 
-/// Reads a file of any version far enough to say why it cannot be used.
+/// Parses a file. Its version is read first, so that a newer one gets a clear error.
 pub fn decode<T: DeserializeOwned>(content: &[u8]) -> Result<T, Phrase> {
     #[derive(Deserialize)]
     struct Versioned {
@@ -129,5 +130,9 @@ pub fn decode<T: DeserializeOwned>(content: &[u8]) -> Result<T, Phrase> {
 }
 
 pub fn too_large() -> Phrase {
-    phrase!("it is larger than the limit of {} MiB", "passa do limite de {} MiB", LARGEST >> 20)
+    phrase!(
+        "it is larger than the limit of {} MiB",
+        "passa do limite de {} MiB",
+        MAX_FILE_BYTES >> 20
+    )
 }

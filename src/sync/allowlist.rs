@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::parcel::{is_hex, is_key, is_task_id};
-use super::places::{Places, is_project_path};
+use super::local_paths::{LocalPaths, is_project_path};
+use super::wire::{is_hex, is_key, is_task_id};
 use crate::model::event::{
     Act, Author, Call, CallResult, Event, Prompt, Save, Todo, TodoUpdate, Written,
 };
@@ -17,31 +17,32 @@ use crate::model::travel::LeftFile;
 use crate::model::version::{Head, Version};
 use crate::shell::Check;
 
-pub struct Customs<'a> {
+pub struct Allowlist<'a> {
     pub task: &'a TaskId,
     pub root: &'a Path,
-    /// The folders to hide; none for what arrives.
-    pub places: &'a Places,
+    /// The folders to hide. Empty for events that arrive.
+    pub local_paths: &'a LocalPaths,
     /// The paths that were left out.
     pub refused: BTreeSet<String>,
 }
 
-impl Customs<'_> {
-    pub fn clear(&mut self, event: &Event) -> Option<Event> {
+impl Allowlist<'_> {
+    /// A copy of `event` with only the fields that may cross. None if the whole event may not.
+    pub fn admit(&mut self, event: &Event) -> Option<Event> {
         Some(match event {
             Event::Prompt(Prompt { turn, author, text, planning }) => Event::Prompt(Prompt {
                 turn: turn.as_deref().map(|it| self.label(it)),
                 author: *author,
                 text: match author {
-                    Author::User | Author::Agent => self.typed(text),
+                    Author::User | Author::Agent => self.user_text(text),
                     Author::Host | Author::Us => Text::default(),
                 },
                 planning: *planning,
             }),
             Event::Answered { question, answer } => {
-                Event::Answered { question: self.text(question), answer: self.typed(answer) }
+                Event::Answered { question: self.text(question), answer: self.user_text(answer) }
             }
-            Event::PlanAccepted { plan } => Event::PlanAccepted { plan: self.typed(plan) },
+            Event::PlanAccepted { plan } => Event::PlanAccepted { plan: self.user_text(plan) },
             Event::Call(call) => Event::Call(self.call(call)),
             Event::PermissionAsked { label } => Event::PermissionAsked { label: self.text(label) },
             Event::Result(it) => Event::Result(CallResult {
@@ -60,7 +61,7 @@ impl Customs<'_> {
             }
             Event::Said { text } => Event::Said { text: self.text(text) },
             Event::Expanded { text } => Event::Expanded { text: self.text(text) },
-            Event::Summarised { text } => Event::Summarised { text: self.typed(text) },
+            Event::Summarised { text } => Event::Summarised { text: self.user_text(text) },
             Event::OnBranch { name } => Event::OnBranch { name: self.text(name) },
             Event::Lineage { turn, parent } => {
                 Event::Lineage { turn: self.label(turn), parent: self.label(parent) }
@@ -121,7 +122,8 @@ impl Customs<'_> {
 
     fn save(&mut self, save: &Save) -> Save {
         let (objective, next_action) = (self.text(&save.objective), self.text(&save.next_action));
-        // Hiding a path must not make a capsule drift, nor mend one that has.
+        // Hiding a path changes the text, so the hash is made anew. A hash that was already wrong
+        // must stay wrong.
         let holds = definition_hash(&save.objective, &save.next_action) == save.definition_hash;
         Save {
             by_agent: save.by_agent,
@@ -144,7 +146,8 @@ impl Customs<'_> {
         }
     }
 
-    /// With no earlier version, a file is never reverted on another machine's word.
+    /// The versions of written files are left out, so that a restart never reverts a file on
+    /// another machine's word.
     fn call(&mut self, call: &Call) -> Call {
         let write = |it: &Written| {
             Some(Written {
@@ -164,7 +167,7 @@ impl Customs<'_> {
             folder: self.folder(&call.folder),
             checks: call.checks.iter().map(|check| self.check(check)).collect(),
             programs: self.texts(&call.programs),
-            body: self.typed(&call.body),
+            body: self.user_text(&call.body),
             ..Call::default()
         }
     }
@@ -209,7 +212,7 @@ impl Customs<'_> {
     }
 
     fn word(&self, word: &Word) -> Word {
-        let bare = Word::new(word.seq, word.kind, self.typed(&word.text));
+        let bare = Word::new(word.seq, word.kind, self.user_text(&word.text));
         Word { about: self.text(&word.about), standing: word.standing, ..bare }
     }
 
@@ -229,7 +232,8 @@ impl Customs<'_> {
         Head { commit, branch: head.branch.as_deref().map(|it| self.label(it)) }
     }
 
-    /// `done` may run a check again in its folder, so any but one of the project's becomes the root.
+    /// `done` may run a check again in its folder, so any but one of the project's becomes the
+    /// root.
     fn folder(&self, folder: &str) -> String {
         let is_inside = is_project_path(self.root, &format!("{folder}/file"));
         if is_inside { folder.to_owned() } else { String::new() }
@@ -249,17 +253,17 @@ impl Customs<'_> {
         texts.iter().map(|text| self.text(text)).collect()
     }
 
-    /// Masks it again: text that was deserialised has only its writer's word for that.
+    /// Hides paths and masks the text again, since we cannot trust that its writer masked it.
     fn text(&self, text: &str) -> Text {
-        Text::long(&self.places.hide(text))
+        Text::long(&self.local_paths.hide(text))
     }
 
-    fn typed(&self, text: &str) -> Text {
-        Text::user(&self.places.hide(text))
+    fn user_text(&self, text: &str) -> Text {
+        Text::user(&self.local_paths.hide(text))
     }
 
     fn label(&self, text: &str) -> String {
-        Text::short(&self.places.hide(text)).to_string()
+        Text::short(&self.local_paths.hide(text)).to_string()
     }
 }
 

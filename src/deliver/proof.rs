@@ -20,7 +20,7 @@ pub(crate) fn after_step(workspace: &Workspace, id: &JournalId) -> Result<Reply>
     // Of two steps that end together, one gets here first and the other says nothing.
     let acted = proof.is_some_and(|proof| proof.acted);
     let was_proving =
-        record::with_memo(&workspace.store, id, |memo, _| std::mem::take(&mut memo.proving))?;
+        record::with_memo(&workspace.store, id, |memo, _| std::mem::take(&mut memo.due.proof))?;
     let Some(capsule) = board.task_of(id).filter(|_| acted && was_proving) else {
         return Ok(Reply::default());
     };

@@ -153,7 +153,7 @@ fn answer(
             "the context is nearly full, so the agent was asked to save",
             "o contexto está quase cheio, então o agente foi instruído a salvar"
         );
-        return Ok(reply_with(&workspace.env, Some(request), &notice));
+        return Ok(reply_with(&workspace.env, Some(request.to_string()), &notice));
     }
     if hook.moment == Moment::AfterTool && observed.proving && observed.stepped {
         // An acknowledgement is only ever given because it was asked for.

@@ -145,12 +145,12 @@ fn ready_hooks(store: &Store, board: &Board, capsule: &Capsule, occasion: Occasi
         return Ok(());
     };
     record::with_memo(store, caller, |memo, _| {
-        (memo.proving, memo.has_request, memo.displaced_from) = (true, true, None)
+        (memo.due.proof, memo.has_request, memo.due.taken_over) = (true, true, None)
     })?;
     let others = board.sessions_on(&capsule.task).into_iter().filter(|other| *other != caller);
     for other in others.filter(|_| occasion != Occasion::Unasked) {
         record::with_memo(store, other, |memo, _| {
-            memo.displaced_from = Some(capsule.id().clone())
+            memo.due.taken_over = Some(capsule.id().clone())
         })?;
     }
     Ok(())

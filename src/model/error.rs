@@ -108,3 +108,17 @@ impl<T> AtPath<T> for io::Result<T> {
         })
     }
 }
+
+/// What any command prints when it fails.
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
+pub struct Failure<'a> {
+    pub error: &'a Phrase,
+    /// What to do about it.
+    pub hint: Option<&'a Phrase>,
+}
+
+impl<'a> From<&'a Error> for Failure<'a> {
+    fn from(error: &'a Error) -> Self {
+        Self { error: &error.message, hint: error.hint.as_deref() }
+    }
+}

@@ -12,6 +12,7 @@ use crate::model::event::{
     Author, Call, CallResult, Event, Outcome, Prompt, Seat, Start, Witness, WriteKind, Written,
 };
 use crate::model::id::{JournalId, TaskId};
+use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::model::version::Version;
 use crate::store::{Copying, Journal};
@@ -37,7 +38,7 @@ pub(crate) struct Observed {
     pub at_risk: Option<(String, Vec<Written>)>,
     /// A call is about to write, though another session has taken this task up.
     pub displaced: Option<(String, TaskId)>,
-    pub save_request: Option<String>,
+    pub save_request: Option<Text>,
     pub is_owed_rest: bool,
     pub stepped: bool,
     pub proving: bool,
@@ -98,7 +99,7 @@ pub(crate) fn observe(
             }
         }
         observer.note_start(hook);
-        Some(Observed { proving: observer.memo.proving, ..observer.observed })
+        Some(Observed { proving: observer.memo.due.proof, ..observer.observed })
     })
 }
 
@@ -158,15 +159,15 @@ impl Observer<'_> {
     fn note_start(&mut self, hook: &HookCall) {
         match hook.moment {
             Moment::SessionStart(start) if hook.takes_context => self.observed.start = Some(start),
-            Moment::SessionStart(start) => self.memo.deferred_start = Some(start),
+            Moment::SessionStart(start) => self.memo.due.start = Some(start),
             Moment::AfterTool if hook.takes_context => {
-                self.observed.save_request = self.memo.save_request.take();
+                self.observed.save_request = self.memo.due.save_request.take();
                 self.observed.is_owed_rest = std::mem::take(&mut self.memo.is_owed_rest);
                 // An agent that is told to stop must not be sent back for lack of a step.
-                self.memo.proving &= self.observed.save_request.is_none();
-                self.observed.start = self.memo.deferred_start.take_if(|it| *it == Start::Compact);
+                self.memo.due.proof &= self.observed.save_request.is_none();
+                self.observed.start = self.memo.due.start.take_if(|it| *it == Start::Compact);
             }
-            Moment::Prompt => self.observed.start = self.memo.deferred_start.take(),
+            Moment::Prompt => self.observed.start = self.memo.due.start.take(),
 
             _ => {}
         }
@@ -227,7 +228,7 @@ impl Observer<'_> {
             }
             Report::Compaction { id } if self.memo.compaction != fingerprint(id) => {
                 self.memo.compaction = fingerprint(id);
-                self.memo.deferred_start = Some(Start::Compact);
+                self.memo.due.start = Some(Start::Compact);
                 self.push(Event::Compacted);
             }
             Report::Call { .. } | Report::Compaction { .. } | Report::Attachment(_) => {}
@@ -254,7 +255,7 @@ impl Observer<'_> {
         }
         if awaited.is_step && !awaited.is_check {
             self.observed.displaced =
-                self.memo.displaced_from.take().map(|task| (call.id.clone(), task));
+                self.memo.due.taken_over.take().map(|task| (call.id.clone(), task));
         }
         self.observed.at_risk = (!at_risk.is_empty()).then(|| (call.id.clone(), at_risk));
         self.memo.awaited.drain(..self.memo.awaited.len().saturating_sub(MOST_AWAITED));

@@ -1,4 +1,6 @@
 //! What one hook of a session leaves for the next, so that none has to read the history.
+//!
+//! The memo is only a cache. What must not be lost with it is also in the journal.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -7,12 +9,12 @@ use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::translate::Awaited;
 use crate::model::error::Result;
-use crate::model::event::{Seat, Start};
-use crate::model::id::{JournalId, TaskId};
+use crate::model::event::{Due, Event, Seat};
+use crate::model::id::JournalId;
 use crate::model::time::Time;
 use crate::model::version::Head;
 use crate::store::{Journal, Store};
-use crate::system::files::Stamp;
+use crate::system::{self, files::Stamp};
 
 #[derive(Default, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Memo {
@@ -32,16 +34,10 @@ pub(crate) struct Memo {
     pub has_request: bool,
     /// The keys of the prompts that the agent has scheduled to itself.
     pub scheduled: Recent<64>,
-    /// A start whose context the host would have dropped.
-    pub deferred_start: Option<Start>,
     /// The last compaction that a hook found after the fact.
     pub compaction: u64,
-    /// A brief is waiting for its first step.
-    pub proving: bool,
-    /// Another session has taken this task up.
-    pub displaced_from: Option<TaskId>,
-    /// What a supervisor wants the agent told after its next call.
-    pub save_request: Option<String>,
+    /// A copy of the journal's last [`Event::Due`].
+    pub due: Due,
     /// The result of a call had room for only the first part of a brief.
     pub is_owed_rest: bool,
 }
@@ -86,9 +82,25 @@ pub(crate) fn with_memo<T>(
     change: impl FnOnce(&mut Memo, &mut Journal) -> T,
 ) -> Result<T> {
     let mut journal = store.journal(id)?;
-    let mut memo = borsh::from_slice(&journal.memo).unwrap_or_default();
+    let mut memo = borsh::from_slice(&journal.memo).or_else(|_| rebuilt_memo(store, id))?;
+    let due = memo.due.clone();
     let value = change(&mut memo, &mut journal);
+    if memo.due != due {
+        journal.push(system::now(), Event::Due(memo.due.clone()));
+    }
     journal.memo = borsh::to_vec(&memo).unwrap_or_default();
     journal.commit()?;
     Ok(value)
+}
+
+/// The memo of a session that is new, or whose memo was lost or written by another build.
+fn rebuilt_memo(store: &Store, id: &JournalId) -> Result<Memo> {
+    let mut memo = Memo::default();
+    let find = |lines: &[u8]| memchr::memmem::find(lines, br#""due""#);
+    store.each_record_with(id, find, |record| {
+        if let Event::Due(due) = record.event {
+            memo.due = due;
+        }
+    })?;
+    Ok(memo)
 }

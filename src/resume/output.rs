@@ -6,27 +6,13 @@ use serde::Serialize;
 use crate::actions::{KeptVersion, RestartPlan};
 use crate::find::{Choice, Entry, Listing, Outcome, TaskReport};
 use crate::load::{Drift, FileDiff};
-use crate::model::error::Error;
+pub use crate::model::error::Failure;
 use crate::model::id::TaskId;
 use crate::model::outline::Completion;
 use crate::model::phrase::Phrase;
 use crate::model::status::Problem;
 use crate::model::text::Text;
 use crate::sync::Withheld;
-
-/// What any command prints when it fails.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Failure<'a> {
-    pub error: &'a Phrase,
-    /// What to do about it.
-    pub hint: Option<&'a Phrase>,
-}
-
-impl<'a> From<&'a Error> for Failure<'a> {
-    fn from(error: &'a Error) -> Self {
-        Self { error: &error.message, hint: error.hint.as_deref() }
-    }
-}
 
 /// `rethread` with no command.
 #[derive(Debug, Serialize, JsonSchema)]

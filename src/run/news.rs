@@ -5,12 +5,12 @@ use serde::Serialize;
 
 use crate::actions::Finished;
 use crate::hosts::headless::{Denial, Permit, Tokens};
+use crate::model::error::Failure;
 use crate::model::id::TaskId;
 use crate::model::outline::Evidence;
 use crate::model::run::Ending;
 use crate::model::text::Text;
 use crate::model::time::{Time, as_text};
-use crate::resume::output::Failure;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(tag = "event", rename_all = "snake_case")]

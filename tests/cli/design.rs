@@ -95,8 +95,9 @@ fn imports_point_down() {
     for (file, code) in sources() {
         let own = file.split(['/', '.']).next().unwrap();
         assert!(row(own).is_some(), "src/{own} is in no layer");
-        // `phrase!` is the one name that is imported from the root of the crate.
-        let is_wrong = |name: &String| name != own && name != "phrase" && row(name) <= row(own);
+        // Only these are taken from the root of the crate: a macro, and the helpers of tests.
+        let is_allowed = |name: &str| [own, "phrase", "testing"].contains(&name);
+        let is_wrong = |name: &String| !is_allowed(name) && row(name) <= row(own);
         let names = imports(&file, &code).into_iter().filter(is_wrong);
         wrong.extend(names.map(|name| format!("src/{file} imports {name}")));
     }

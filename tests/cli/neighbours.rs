@@ -50,6 +50,19 @@ fn a_displaced_session_is_told_at_its_first_write() {
 }
 
 #[test]
+fn the_warning_of_a_take_over_is_given_once_though_the_memo_is_lost() {
+    let project = Sandbox::new();
+    let mut first = at_work(&project, "alpha");
+    let mut second = project.session("second");
+    second.prompt("Take over from the other agent.");
+    second.shell_output("rethread resume alpha --take-over").1.unwrap().success();
+    project.sh("rm -r .git/rethread/live");
+    assert_holds(&first.write("late", "x\n").refusal, &["another session has taken up"]);
+    project.sh("rm -r .git/rethread/live");
+    assert_eq!(first.write("late", "x\n").refusal, "");
+}
+
+#[test]
 fn each_of_three_agents_carries_on_restarts_and_commits_only_its_own() {
     let project = Sandbox::new();
     let names = ["alpha", "beta", "gamma"];

@@ -152,6 +152,8 @@ pub enum Event {
     /// The session's task was finished or set aside, so its next request starts another.
     Released,
     Nudged,
+    /// What the session's hooks still have to do. It is recorded whenever that changes.
+    Due(Due),
     Arrived(Box<Arrival>),
     /// Closes a journal that came by `sync`.
     FilesLeft {
@@ -301,6 +303,26 @@ pub struct Briefing {
     pub expected: Vec<String>,
     /// Putting a question to the user is then a step.
     pub waits_on_user: bool,
+}
+
+/// What a session's hooks must tell its agent, or watch for, at their next chance.
+#[derive(
+    Clone, Debug, Default, PartialEq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
+)]
+#[serde(default)]
+pub struct Due {
+    /// Another session has taken this task up. The agent is warned before its next write.
+    #[serde(skip_serializing_if = "is_default")]
+    pub taken_over: Option<TaskId>,
+    /// A supervisor's request to save, which the agent gets after its next call.
+    #[serde(skip_serializing_if = "is_default")]
+    pub save_request: Option<Text>,
+    /// A start that is not answered yet, because the host would have dropped the answer.
+    #[serde(skip_serializing_if = "is_default")]
+    pub start: Option<Start>,
+    /// The agent has a brief, and has yet to take a step on it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub proof: bool,
 }
 
 /// Why a session was given a task's brief.

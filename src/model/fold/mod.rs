@@ -123,6 +123,7 @@ impl Event {
                 | Self::OnBranch { .. }
                 | Self::Lineage { .. }
                 | Self::Usage { .. }
+                | Self::Due(_)
                 | Self::TranscriptRead(_)
         )
     }
@@ -195,7 +196,7 @@ impl Fold<'_> {
             Event::Expected { outputs } => self.session.expected.clone_from(outputs),
             Event::Released => self.release(),
             Event::Nudged => self.nudged(),
-            Event::Arrived(_) | Event::FilesLeft { .. } => {}
+            Event::Due(_) | Event::Arrived(_) | Event::FilesLeft { .. } => {}
             Event::Inherited { task, words, after } => self.inherited(task, words, after.as_ref()),
             Event::Erased { segments, until } => self.erased(*segments, *until),
             Event::Task { task, act } => self.act(task, act),

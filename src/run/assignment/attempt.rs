@@ -129,7 +129,7 @@ impl Assignment {
     pub fn ask_to_save(&self, begun: &mut Begun, session: &JournalId) -> Result<()> {
         let request = brief::save_request(&self.id, &self.workspace.command());
         record::with_memo(&self.workspace.store, session, |memo, _| {
-            memo.save_request = Some(request)
+            memo.due.save_request = Some(Text::long(&request))
         })?;
         begun.asked = Some((session.clone(), system::now().0));
         Ok(())
@@ -183,10 +183,10 @@ impl Assignment {
         let (task, changed) = (&capsule.task, self.has_changed(begun, capsule)?);
         let is_new = |seq: i64| seq > begun.began;
         let reached = match &begun.asked {
-            Some((id, _)) => {
-                record::with_memo(&self.workspace.store, id, |memo, _| memo.save_request.take())?
-                    .is_none()
-            }
+            Some((id, _)) => record::with_memo(&self.workspace.store, id, |memo, _| {
+                memo.due.save_request.take()
+            })?
+            .is_none(),
             None => false,
         };
         let saved = self.has_saved(begun, task)?;

@@ -23,7 +23,7 @@ pub struct Workspace {
     pub env: Env,
     pub(crate) start: PathBuf,
     pub(crate) asker: Asker,
-    pub(crate) on_reading: Option<fn(Reading)>,
+    pub(crate) on_progress: Option<fn(ImportProgress)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,7 +39,7 @@ pub(crate) enum Asker {
 
 /// How far the reading of the hosts' histories has come.
 #[derive(Clone, Copy, Debug)]
-pub struct Reading {
+pub struct ImportProgress {
     pub elapsed: Duration,
     pub sessions: usize,
     pub sessions_read: usize,
@@ -73,7 +73,7 @@ impl Workspace {
             env,
             start,
             asker: Asker::Shell,
-            on_reading: None,
+            on_progress: None,
         })
     }
 
@@ -88,8 +88,8 @@ impl Workspace {
     }
 
     /// Has `listener` told, often, how far the reading of the hosts' histories has come.
-    pub fn reporting_to(self, listener: fn(Reading)) -> Self {
-        Self { on_reading: Some(listener), ..self }
+    pub fn reporting_to(self, listener: fn(ImportProgress)) -> Self {
+        Self { on_progress: Some(listener), ..self }
     }
 
     pub fn is_asked_by_agent(&self) -> bool {

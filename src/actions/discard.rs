@@ -16,7 +16,7 @@ pub fn discard(workspace: &Workspace, name: &str, take_over: bool) -> Result<()>
     let (_lock, board) = write::lock_and_load(workspace, Reach::Everything)?;
     let capsule = load::task_named(workspace, &board, name)?;
     load::refuse_if_not_free(&board, &capsule, take_over)?;
-    let _theirs = write::lock_state_files(workspace, &board)?;
+    let _format_lock = write::lock_state_files(workspace, &board)?;
     let files = write::state_file_swaps(workspace, &board, &capsule, Update::Discarded)?;
     // A crash is otherwise found only by looking, and `undo` would bring back an idle task.
     write::mark_lost(

@@ -1,6 +1,5 @@
 //! What a person decides about a task: save, approve, restart, restore, undo, finish, share, forget.
 
-mod apply_shared;
 mod approve;
 mod discard;
 mod finish;
@@ -13,7 +12,6 @@ mod settle;
 mod share;
 mod undo;
 
-pub use apply_shared::{CarryPlan, apply_shared, plan_applying};
 pub use approve::approve;
 pub use discard::{discard, discard_damaged};
 pub use finish::{Finish, FinishPlan, Finished, finish, finish_loaded, plan_finish};
@@ -25,5 +23,8 @@ pub use restore::{KeptVersion, kept_versions, restore};
 pub use save::{SaveRequest, Saved, save};
 pub(crate) use save::{new_capsule, save_as};
 pub use settle::settle;
-pub use share::{PlannedTask, SyncPlan, SyncRequest, Synced, plan_sync, sync};
+pub use share::{
+    ApplyPlan, PlannedTask, SyncPlan, SyncRequest, Synced, apply_shared, plan_applying, plan_sync,
+    sync,
+};
 pub use undo::{Undone, UndoneAction, undo};

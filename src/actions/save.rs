@@ -20,7 +20,7 @@ use crate::model::text::Text;
 use crate::phrase;
 use crate::record::{self, Reach};
 use crate::workspace::Workspace;
-use crate::write::{self, about, changed_files};
+use crate::write::{self, changed_files, task_event};
 
 #[derive(Clone, Debug, Default)]
 pub struct SaveRequest {
@@ -66,7 +66,7 @@ pub(crate) fn save_as(
     (save.worktree, save.head) = (tree.worktree(), snapshot.head.clone());
 
     let session = board.caller.as_ref().map(|caller| caller.session());
-    let _theirs = write::lock_state_files(workspace, &board)?;
+    let _format_lock = write::lock_state_files(workspace, &board)?;
     let mut writing = write::state_file_edits(
         workspace,
         &board,
@@ -81,8 +81,10 @@ pub(crate) fn save_as(
     }
 
     let definition_hash = save.definition_hash.clone();
-    let mut events = vec![about(&task.id, Act::Saved(Box::new(save))), Event::Snapshot(snapshot)];
-    events.extend((id != task.id).then(|| about(&task.id, Act::Linked { outline: id.clone() })));
+    let mut events =
+        vec![task_event(&task.id, Act::Saved(Box::new(save))), Event::Snapshot(snapshot)];
+    events
+        .extend((id != task.id).then(|| task_event(&task.id, Act::Linked { outline: id.clone() })));
     write::append_with_edits(workspace, &board, task, events, &writing.edits)?;
     Ok(Saved { task: id, definition_hash, notice: writing.notice })
 }
@@ -140,7 +142,9 @@ fn save_target<'a>(
         (Some(name), _) => Some(load::task_named(workspace, board, name)?),
         (None, Some(id)) => board.own_or_briefed_task(id).map(Cow::Borrowed),
         (None, None) if matches!(load::best_fit(&workspace.repo, board), Fit::None) => None,
-        (None, None) if workspace.is_asked_by_agent() => board.saved_for(&request.objective)?,
+        (None, None) if workspace.is_asked_by_agent() => {
+            board.task_with_objective(&request.objective)?
+        }
         (None, None) => Some(load::select(workspace, board, None)?),
     };
     match existing {

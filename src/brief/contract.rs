@@ -24,11 +24,11 @@ pub(super) fn section(subject: &Subject, ceiling: usize) -> Section {
     if !has_contract(capsule) {
         return section;
     }
-    aim(&mut section, capsule);
-    let filed = || capsule.outline.iter();
-    let warnings = filed().flat_map(|outline| &outline.warnings);
+    objective_and_next_action(&mut section, capsule);
+    let outline_if_any = || capsule.outline.iter();
+    let warnings = outline_if_any().flat_map(|outline| &outline.warnings);
     section.list(warnings.map(|warning| format!("Warning: {}", quote(&warning.english, 600))));
-    let rules = filed().flat_map(|outline| &outline.rules);
+    let rules = outline_if_any().flat_map(|outline| &outline.rules);
     quotes(&mut section, rules.map(|rule| ("A rule in the state files".to_owned(), &**rule)));
     notes(&mut section, capsule, NoteKind::ClaimedRule, "A rule");
     for (wanted, lead) in [
@@ -43,7 +43,7 @@ pub(super) fn section(subject: &Subject, ceiling: usize) -> Section {
     notes(&mut section, capsule, NoteKind::Decision, "Decision");
     notes(&mut section, capsule, NoteKind::Rejected, "Tried and rejected");
     notes(&mut section, capsule, NoteKind::Done, "Done");
-    filed().for_each(|outline| from_state_files(&mut section, outline));
+    outline_if_any().for_each(|outline| from_state_files(&mut section, outline));
     section
 }
 
@@ -60,7 +60,7 @@ fn skills(section: &mut Section, subject: &Subject) {
 }
 
 /// The objective, the next action and what that waits on.
-fn aim(section: &mut Section, capsule: &Capsule) {
+fn objective_and_next_action(section: &mut Section, capsule: &Capsule) {
     let task = &capsule.task;
     let objective = capsule
         .objective()

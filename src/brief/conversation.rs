@@ -53,7 +53,7 @@ impl<'a> Passage<'a> {
 /// Oldest first.
 pub(super) fn passages<'a>(subject: &Subject<'a>) -> Vec<Passage<'a>> {
     let task: &Task = &subject.capsule.task;
-    let mut passages: Vec<_> = task.words.iter().map(|word| users(subject, word)).collect();
+    let mut passages: Vec<_> = task.words.iter().map(|word| user_passage(subject, word)).collect();
     // A context that was cleared to carry out the plan already has it.
     let plan = task.plan.as_ref().filter(|_| subject.purpose != Purpose::AcceptedPlan);
     let lead = "The plan that the user accepted";
@@ -62,7 +62,7 @@ pub(super) fn passages<'a>(subject: &Subject<'a>) -> Vec<Passage<'a>> {
     let lead = "The host's summary of the conversation so far, written by the agent";
     let summary = task.summary.as_ref();
     passages.extend(summary.map(|it| Passage::message(it.seq, Role::Summary, lead, &*it.value)));
-    passages.extend(agents(task));
+    passages.extend(agent_passages(task));
     passages.extend(task.unanswered.iter().filter(|call| call.fate != Fate::OpenQuestion).map(
         |call| {
             let lead = format!("- {}: no result", step_label(&call.label));
@@ -74,7 +74,7 @@ pub(super) fn passages<'a>(subject: &Subject<'a>) -> Vec<Passage<'a>> {
     passages
 }
 
-fn users<'a>(subject: &Subject, word: &'a Word) -> Passage<'a> {
+fn user_passage<'a>(subject: &Subject, word: &'a Word) -> Passage<'a> {
     let (role, who) = match word.is_inherited {
         true if subject.capsule.task.stints.iter().any(|it| it.began < word.seq) => {
             (Role::Inherited, "User, perhaps about other work")
@@ -113,7 +113,7 @@ fn todos(task: &Task) -> Option<Passage<'_>> {
     list.map(|list| Passage::message(task.todos.seq, Role::Agenda, lead, list))
 }
 
-fn agents(task: &Task) -> Vec<Passage<'_>> {
+fn agent_passages(task: &Task) -> Vec<Passage<'_>> {
     let entries = &task.conversation.entries;
     // A hook and a transcript may both tell of a turn's last words, and a plan may be a reply too.
     let replies = entries.iter().filter_map(|entry| match &entry.content {

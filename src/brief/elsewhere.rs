@@ -7,7 +7,7 @@ use super::{Subject, ago};
 use crate::model::task::Task;
 use crate::model::travel::Line;
 
-pub(super) fn tell(section: &mut Section, subject: &Subject) {
+pub(super) fn add_to(section: &mut Section, subject: &Subject) {
     let (task, limit) = (&subject.capsule.task, 240);
     if task.lines().is_empty() {
         return;

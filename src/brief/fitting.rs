@@ -53,7 +53,7 @@ pub(super) fn fit(
         let latest = limit.min(layout.used + size.aim / 5);
         for at in layout.newest_first(&[Role::Step, Role::Remark]) {
             // A long message must not end the run of steps before it.
-            if !layout.offer(at, latest) && passages[at].role == Role::Step {
+            if !layout.show_if_room(at, latest) && passages[at].role == Role::Step {
                 break;
             }
         }
@@ -64,8 +64,8 @@ pub(super) fn fit(
         Purpose::AcceptedPlan => &[&[Role::Reply]],
         _ => &[&[Role::Reply], &[Role::Summary], &[Role::Remark, Role::Background]],
     };
-    others.iter().for_each(|roles| layout.offer_all(roles, limit));
-    layout.offer_all(&[Role::Inherited], size.most);
+    others.iter().for_each(|roles| layout.show_all_with_room(roles, limit));
+    layout.show_all_with_room(&[Role::Inherited], size.most);
     layout.finish()
 }
 
@@ -86,11 +86,11 @@ impl<'a> Layout<'a> {
             self.set(at, Some(self.whole(at)));
         }
         let users = || self.newest_first(&[Role::User]);
-        let dearest =
+        let kept_longest =
             [users().next_back(), self.newest_first(&[Role::Plan]).next(), users().next()];
         order.sort_by_key(|at| {
             (
-                dearest.iter().rposition(|it| *it == Some(*at)),
+                kept_longest.iter().rposition(|it| *it == Some(*at)),
                 self.passages[*at].role != Role::Agenda,
             )
         });
@@ -108,14 +108,14 @@ impl<'a> Layout<'a> {
         }
     }
 
-    fn offer_all(&mut self, roles: &[Role], limit: usize) {
+    fn show_all_with_room(&mut self, roles: &[Role], limit: usize) {
         for at in self.newest_first(roles) {
-            self.offer(at, limit);
+            self.show_if_room(at, limit);
         }
     }
 
     /// Shows a passage if the brief then stays within `limit`, and says whether it is shown.
-    fn offer(&mut self, at: usize, limit: usize) -> bool {
+    fn show_if_room(&mut self, at: usize, limit: usize) -> bool {
         let Passage { lead, text, .. } = &self.passages[at];
         let room = limit.saturating_sub(self.used + lead.len());
         if self.shown[at].is_none() && text.len() <= room + self.gap_bytes {

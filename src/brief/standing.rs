@@ -62,7 +62,7 @@ pub(super) fn section(subject: &Subject, ceiling: usize) -> Section {
     let commits = subject.drift.own_commits.iter().rev();
     section.list(commits.map(|commit| own_commit(commit, subject.drift)));
     section.row("Files that it read last", usize::MAX, paths(task.latest_reads.iter().rev()));
-    elsewhere::tell(&mut section, subject);
+    elsewhere::add_to(&mut section, subject);
     section
 }
 

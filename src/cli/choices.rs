@@ -15,7 +15,7 @@ use rethread::system::program;
 use rethread::workspace::Workspace;
 
 use super::resume::Arguments;
-use super::status::last_board;
+use super::status::board_until_exit;
 use super::terminal::Terminal;
 use super::vocabulary;
 
@@ -40,7 +40,7 @@ impl Choices<'_> {
     fn printable(&self, brief: &str) -> String {
         let room =
             if self.workspace.is_asked_by_agent() { Room::COMMAND_OUTPUT } else { Room::UNLIMITED };
-        deliver::as_result(self.workspace, brief, room, self.board.caller.as_ref()).concat()
+        deliver::brief_as_result(self.workspace, brief, room, self.board.caller.as_ref()).concat()
     }
 
     pub fn carry_on(&self, arguments: &Arguments) -> Result<()> {
@@ -132,7 +132,7 @@ impl Choices<'_> {
         if wants_brief {
             report(Some(deliver::take_up(workspace, self.name(), &arguments.take_up())?.brief));
         } else if terminal.json {
-            let board = last_board(workspace)?;
+            let board = board_until_exit(workspace)?;
             let restarted = load::task_named(workspace, &board, self.name())?;
             report(Some(deliver::resume_brief(
                 workspace,
@@ -143,7 +143,7 @@ impl Choices<'_> {
         } else {
             report(None);
             if arguments.agent.is_some() {
-                let board = last_board(workspace)?;
+                let board = board_until_exit(workspace)?;
                 let restarted = load::task_named(workspace, &board, self.name())?;
                 Choices { board: &board, capsule: &restarted, ..*self }.carry_on(arguments)?;
             }

@@ -8,12 +8,12 @@ use rethread::phrase;
 use rethread::resume::output::Changes;
 use rethread::workspace::Workspace;
 
-use super::status::last_board;
+use super::status::board_until_exit;
 use super::terminal::{Terminal, fitted, printable};
 use super::vocabulary;
 
 pub fn run(workspace: &Workspace, terminal: &Terminal, name: Option<&str>) -> Result<()> {
-    let board = last_board(workspace)?;
+    let board = board_until_exit(workspace)?;
     let capsule = load::select(workspace, &board, name)?;
     let drift = load::ground(workspace, &board, &capsule);
     let diffs = load::diff(workspace, &capsule, &drift);

@@ -12,7 +12,7 @@ use rethread::workspace::Workspace;
 use rethread::{load, phrase};
 
 use super::args::TaskName;
-use super::status::last_board;
+use super::status::board_until_exit;
 use super::terminal::Terminal;
 
 #[derive(clap::Args)]
@@ -34,7 +34,7 @@ pub struct Arguments {
 }
 
 pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: Arguments) -> Result<()> {
-    let board = last_board(workspace)?;
+    let board = board_until_exit(workspace)?;
     let capsule = load::select(workspace, &board, arguments.task.id.as_deref())?;
     let mut request = Finish {
         summary: arguments.summary,

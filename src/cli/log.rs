@@ -12,14 +12,14 @@ use rethread::system::threads;
 use rethread::workspace::Workspace;
 use rethread::{load, phrase};
 
-use super::status::last_board;
+use super::status::board_until_exit;
 use super::terminal::{Terminal, fitted, printable};
 use super::vocabulary;
 
 static ZONE: LazyLock<TimeZone> = LazyLock::new(TimeZone::system);
 
 pub fn run(workspace: &Workspace, terminal: &Terminal, name: Option<&str>) -> Result<()> {
-    let board = last_board(workspace)?;
+    let board = board_until_exit(workspace)?;
     let capsule = load::select(workspace, &board, name)?;
     let entries = find::timeline(&workspace.store, &board, &capsule)?;
     terminal.report(&Log { task: capsule.id(), events: &entries }, || {

@@ -10,10 +10,10 @@ mod doctor;
 mod done;
 mod forget;
 mod gc;
-mod guided;
 mod help;
 mod init;
 mod log;
+mod menu;
 mod progress;
 mod resume;
 mod run;
@@ -61,7 +61,7 @@ pub fn run() -> ExitCode {
 fn dispatch(Arguments { common, command }: Arguments, terminal: &Terminal) -> Result<ExitCode> {
     let workspace = || Workspace::open(&common.folder, Env::current()).map(progress::shown);
     match command {
-        None => guided::run(&workspace()?, terminal)?,
+        None => menu::run(&workspace()?, terminal)?,
         Some(Command::Init(arguments)) => init::install(&workspace()?, terminal, &arguments)?,
         Some(Command::Uninstall(arguments)) => {
             init::uninstall(&workspace()?, terminal, &arguments)?

@@ -6,7 +6,7 @@ use std::time::Duration;
 use console::Term;
 use rethread::phrase;
 use rethread::system::env::Env;
-use rethread::workspace::Reading;
+use rethread::workspace::ImportProgress;
 use rethread::workspace::Workspace;
 
 use super::terminal::fitted;
@@ -21,8 +21,8 @@ pub fn shown(workspace: Workspace) -> Workspace {
     if Term::stderr().is_term() { workspace.reporting_to(draw) } else { workspace }
 }
 
-fn draw(reading: Reading) {
-    let Reading { elapsed, sessions, sessions_read, events, is_over } = reading;
+fn draw(reading: ImportProgress) {
+    let ImportProgress { elapsed, sessions, sessions_read, events, is_over } = reading;
     let Ok(mut drawn) = DRAWN.lock() else { return };
     let is_due = elapsed >= drawn.map_or(QUIET_FOR, |drawn| drawn + REDRAWN_EVERY);
     if is_over && drawn.take().is_some() {

@@ -13,9 +13,9 @@ use rethread::{actions, phrase};
 
 use super::args::TaskName;
 use super::choices::Choices;
-use super::status::last_board;
+use super::status::board_until_exit;
 use super::terminal::Terminal;
-use super::{guided, vocabulary};
+use super::{menu, vocabulary};
 
 #[derive(clap::Args, Default)]
 pub struct Arguments {
@@ -70,7 +70,7 @@ pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments) ->
         );
         return Err(Error::new(ErrorKind::Usage, message));
     }
-    let (board, name) = (last_board(workspace)?, arguments.task.id.as_deref());
+    let (board, name) = (board_until_exit(workspace)?, arguments.task.id.as_deref());
     let fit = name.is_none().then(|| load::best_fit(&workspace.repo, &board));
     let nothing_fits = matches!(fit, Some(Fit::None));
     let is_meant =
@@ -99,7 +99,7 @@ pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments) ->
     }
     let capsule = match fit {
         Some(Fit::Several(capsules)) if terminal.is_interactive() => {
-            match guided::pick(workspace, terminal, &board, &capsules)? {
+            match menu::pick(workspace, terminal, &board, &capsules)? {
                 Some(capsule) => std::borrow::Cow::Borrowed(capsule),
                 None => return Ok(()),
             }

@@ -7,7 +7,7 @@ use rethread::model::error::Result;
 use rethread::phrase;
 use rethread::workspace::Workspace;
 
-use super::status::last_board;
+use super::status::board_until_exit;
 use super::terminal::Terminal;
 use super::vocabulary;
 
@@ -22,7 +22,7 @@ pub struct Arguments {
 }
 
 pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
-    let board = last_board(workspace)?;
+    let board = board_until_exit(workspace)?;
     let found = find::search(&workspace.store, &board, &arguments.text, arguments.limit)?;
     terminal.report(&found, || {
         terminal.problems(&board.problems);

@@ -8,11 +8,11 @@ use rethread::workspace::Workspace;
 use rethread::{deliver, load};
 
 use super::done;
-use super::status::last_board;
+use super::status::board_until_exit;
 use super::terminal::Terminal;
 
 pub fn run(workspace: &Workspace, terminal: &Terminal, name: Option<&str>) -> Result<()> {
-    let board = last_board(workspace)?;
+    let board = board_until_exit(workspace)?;
     let capsule = load::select(workspace, &board, name)?;
     let task = TaskReport::from(&*capsule);
     if let Some(Closing::Done { completion, commit }) = &capsule.task.closing {

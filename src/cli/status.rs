@@ -3,6 +3,7 @@
 use std::mem::ManuallyDrop;
 
 use console::{Alignment, measure_text_width, pad_str, style};
+use rethread::find::Listing;
 use rethread::load::{self, Board, Scope};
 use rethread::model::capsule::Capsule;
 use rethread::model::error::Result;
@@ -16,7 +17,7 @@ use super::terminal::{Terminal, fitted};
 use super::vocabulary;
 
 pub fn status(workspace: &Workspace, terminal: &Terminal) -> Result<()> {
-    let board = last_board(workspace)?;
+    let board = board_until_exit(workspace)?;
     let capsules = load::in_scope(workspace, &board, Scope::Current);
     report(terminal, &board, &capsules, || show(terminal, &board, &capsules));
     Ok(())
@@ -43,7 +44,7 @@ pub fn show(terminal: &Terminal, board: &Board, capsules: &[&Capsule]) {
 }
 
 pub fn list(workspace: &Workspace, terminal: &Terminal, scope: Scope) -> Result<()> {
-    let board = last_board(workspace)?;
+    let board = board_until_exit(workspace)?;
     let capsules = load::in_scope(workspace, &board, scope);
     report(terminal, &board, &capsules, || {
         terminal.problems(&board.problems);
@@ -57,13 +58,13 @@ pub fn list(workspace: &Workspace, terminal: &Terminal, scope: Scope) -> Result<
 }
 
 /// For a command that exits once it is done with it. Freeing a large board would only delay that.
-pub fn last_board(workspace: &Workspace) -> Result<ManuallyDrop<Board>> {
+pub fn board_until_exit(workspace: &Workspace) -> Result<ManuallyDrop<Board>> {
     write::recovered_board(workspace).map(ManuallyDrop::new)
 }
 
 /// The listing costs more than the table, so it is made only for JSON.
 fn report(terminal: &Terminal, board: &Board, capsules: &[&Capsule], show: impl FnOnce()) {
-    terminal.report(&terminal.json.then(|| board.listing(capsules)), show);
+    terminal.report(&terminal.json.then(|| Listing::of(board, capsules)), show);
 }
 
 fn table(terminal: &Terminal, board: &Board, capsules: &[&Capsule]) {

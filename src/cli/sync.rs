@@ -1,6 +1,6 @@
 //! `sync`.
 
-use rethread::actions::{self, CarryPlan, SyncPlan, SyncRequest};
+use rethread::actions::{self, ApplyPlan, SyncPlan, SyncRequest};
 use rethread::model::error::{Error, ErrorKind, Result};
 use rethread::model::id::TaskId;
 use rethread::model::phrase::Phrase;
@@ -138,7 +138,7 @@ fn apply(workspace: &Workspace, terminal: &Terminal, name: &str, dry_run: bool) 
     Ok(())
 }
 
-fn show_changes(terminal: &Terminal, plan: &CarryPlan) {
+fn show_changes(terminal: &Terminal, plan: &ApplyPlan) {
     diff::stat(terminal, &plan.files);
     plan.files.iter().filter_map(|it| it.patch.as_deref()).for_each(|it| terminal.text(it));
     reasons(terminal, phrase!("Left as they are:", "Mantidos como estão:"), &plan.skipped);

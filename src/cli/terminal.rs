@@ -19,18 +19,21 @@ pub struct Terminal {
     pub yes: bool,
     language: Language,
     /// Some hosts give their shell tool a terminal, and nobody sits at it.
-    is_agents: bool,
+    is_run_by_agent: bool,
 }
 
 impl Terminal {
     pub fn new(common: &Common, env: &Env) -> Self {
-        let is_agents = HOSTS.iter().any(|host| host.caller(env).is_some());
-        Self { json: common.json, yes: common.yes, language: env.language(), is_agents }
+        let is_run_by_agent = HOSTS.iter().any(|host| host.caller(env).is_some());
+        Self { json: common.json, yes: common.yes, language: env.language(), is_run_by_agent }
     }
 
     /// Whether there is a person to ask.
     pub fn is_interactive(&self) -> bool {
-        !self.json && !self.is_agents && io::stdin().is_terminal() && io::stdout().is_terminal()
+        !self.json
+            && !self.is_run_by_agent
+            && io::stdin().is_terminal()
+            && io::stdout().is_terminal()
     }
 
     pub fn width(&self) -> usize {

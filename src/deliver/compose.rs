@@ -42,8 +42,9 @@ pub(crate) fn compose(
     let root = workspace.tree_of(&capsule.task).root;
     let is_installed =
         |name: &&Text| HOSTS.iter().any(|host| host.has_skill(name, &root, &workspace.env));
-    let filed = capsule.outline.iter().flat_map(|outline| &outline.skills);
-    let mut skills: Vec<_> = capsule.task.skills.iter().filter(is_installed).chain(filed).collect();
+    let from_format = capsule.outline.iter().flat_map(|outline| &outline.skills);
+    let mut skills: Vec<_> =
+        capsule.task.skills.iter().filter(is_installed).chain(from_format).collect();
     skills.sort();
     skills.dedup();
     let command = &workspace.command();

@@ -12,7 +12,7 @@ use crate::model::file_history::{Ownership, Spell};
 use crate::model::id::{JournalId, TaskId};
 use crate::model::text::one_line;
 use crate::model::time::Time;
-use crate::record::{self, Reach, sighting};
+use crate::record::{self, Reach, version_key};
 use crate::store::Store;
 use crate::system::files::Stamp;
 use crate::workspace::Workspace;
@@ -20,7 +20,7 @@ use crate::{brief, phrase};
 
 /// What a session's own journal says of it and one file.
 #[derive(Default)]
-struct Acquaintance {
+struct FileKnowledge {
     /// The sequence at which it last read the file, or ran the command that made it.
     last_seen: Option<i64>,
     was_refused: bool,
@@ -48,7 +48,7 @@ pub(crate) fn guard(
                     let (id, path, version) = (call.clone(), path.clone(), version.clone());
                     journal.push(board.now, Event::Guarded { id, path, version });
                 }
-                None => memo.seen.add(sighting(&workspace.repo.root, path)),
+                None => memo.seen.add(version_key(&workspace.repo.root, path)),
             }
         }
     })?;
@@ -106,8 +106,8 @@ fn knowledge_of(
     id: &JournalId,
     path: &str,
     changed_at: Option<Time>,
-) -> Result<Acquaintance> {
-    let mut known = Acquaintance::default();
+) -> Result<FileKnowledge> {
+    let mut known = FileKnowledge::default();
     let mut calls = HashMap::new();
     store.each_record(id, 0, |record| match record.event {
         Event::Call(call) => {

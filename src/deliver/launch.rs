@@ -1,6 +1,6 @@
 //! Opening a host on a task.
 
-use super::long_text::{as_files, how_to_read};
+use super::long_text::{how_to_read, write_as_files};
 use super::take_up::{TakeUp, take_up_locked};
 use crate::hosts::{self, HOSTS, Host, Launch, Launched, Wiring};
 use crate::load::{self, Board};
@@ -15,7 +15,7 @@ use crate::system::env::Env;
 use crate::system::process::Stat;
 use crate::system::program::own_binary;
 use crate::workspace::Workspace;
-use crate::write::{self, about};
+use crate::write::{self, task_event};
 
 #[derive(Clone, Debug, Default)]
 pub struct LaunchRequest {
@@ -38,7 +38,7 @@ pub fn launch(workspace: &Workspace, name: &str, request: &LaunchRequest) -> Res
             workspace,
             &board,
             &capsule.task,
-            vec![about(&capsule.task.id, Act::Claimed { process })],
+            vec![task_event(&capsule.task.id, Act::Claimed { process })],
         )?;
     }
     let conversation =
@@ -46,7 +46,7 @@ pub fn launch(workspace: &Workspace, name: &str, request: &LaunchRequest) -> Res
     let (root, binary) = (workspace.tree_of(&capsule.task).root, own_binary(&workspace.env)?);
     let wiring = Wiring { root: &root, binary: &binary, user_wide: false, env: &workspace.env };
     // Arguments are there for all to see, and a host makes a session's title of its prompt.
-    let files = as_files(&workspace.store, &taken.brief)?;
+    let files = write_as_files(&workspace.store, &taken.brief)?;
     let prompt = format!(
         "{} from its brief. If that did not come with this message, first {}",
         taken.brief.lines().next().unwrap_or_default(),

@@ -19,7 +19,7 @@ const FILE_NAME_BYTES: usize = 32;
 
 /// `brief` as the result of an agent's own call, such as a command or an MCP tool: at most
 /// `room.parts` texts. The hook after that call gives `caller` the rest, where it has the room.
-pub fn as_result(
+pub fn brief_as_result(
     workspace: &Workspace,
     brief: &str,
     room: Room,
@@ -90,7 +90,7 @@ fn queue_parts(store: &Store, session: &JournalId, parts: &[String]) -> Result<(
 }
 
 /// Writes `text` to as few private files as any host's tools read whole.
-pub(crate) fn as_files(store: &Store, text: &str) -> Result<Vec<PathBuf>> {
+pub(crate) fn write_as_files(store: &Store, text: &str) -> Result<Vec<PathBuf>> {
     let name = digest(&[text.as_bytes()], 8);
     let keep = |(number, content): (usize, String)| {
         store.keep_brief(&format!("{name}-{number}.md"), &content)
@@ -106,7 +106,7 @@ fn in_parts(workspace: &Workspace, text: &str, room: Room) -> Vec<String> {
     let note_bytes =
         NOTE_BYTES + workspace.command().len() + parts::for_files(text).len() * path_bytes;
     let parts = parts::cut(text, room, note_bytes);
-    let way = match as_files(&workspace.store, &parts.get(1..).unwrap_or_default().concat()) {
+    let way = match write_as_files(&workspace.store, &parts.get(1..).unwrap_or_default().concat()) {
         Ok(files) => how_to_read(&files),
         // A sandbox may forbid writing to the store.
         Err(_) => {

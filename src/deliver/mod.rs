@@ -1,19 +1,20 @@
 //! What an agent is given, and what it is held to: the offer, the brief, the guard and the proof.
 
+mod at_start;
 mod compose;
 mod guard;
 mod launch;
 mod long_text;
+mod on_request;
 mod parts;
 mod proof;
 mod react;
-mod resume;
 mod take_up;
 
 pub(crate) use compose::compose;
 pub use compose::resume_brief;
 pub use launch::{LaunchRequest, host_for, last_conversation, launch};
-pub use long_text::as_result;
-pub use react::{Reaction, project_of, react};
+pub use long_text::brief_as_result;
+pub use react::{Reaction, react, workspace_of};
 pub(crate) use take_up::note_briefing;
 pub use take_up::{TakeUp, Taken, take_up};

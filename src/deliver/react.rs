@@ -1,9 +1,10 @@
 //! From a hook call to its reply.
 
+use super::at_start::answer_start;
 use super::guard::{guard, tell_displaced};
 use super::long_text::{first_part, next_part, own_part, take_queue, take_rest};
+use super::on_request::answer_brief_request;
 use super::proof::{after_step, at_turn_end};
-use super::resume::{answer_start, answer_summons};
 use crate::brief::LARGEST;
 use crate::git::Repo;
 use crate::hosts::{self, HookCall, Moment, Reply, Room};
@@ -12,7 +13,7 @@ use crate::model::id::JournalId;
 use crate::model::phrase::Phrase;
 use crate::model::text::one_line;
 use crate::phrase;
-use crate::record::{self, Observed, Summons, own_words};
+use crate::record::{self, BriefRequest, Observed, own_words};
 use crate::system::env::Env;
 use crate::system::files::resolve;
 use crate::system::preferences::Mode;
@@ -22,14 +23,14 @@ use crate::workspace::{Asker, Workspace};
 pub struct Reaction {
     pub reply: Reply,
     /// [`Project::settle`] is due, and should run where the agent does not wait for it.
-    pub unsettled: bool,
+    pub needs_settling: bool,
     /// Why the call could not be recorded. The reply holds all the same.
     pub fault: Option<Error>,
 }
 
 /// The project that a hook call belongs to. An agent's `cd` moves it between the project's
 /// worktrees, but not into another project.
-pub fn project_of(hook: &HookCall, env: Env) -> Result<Workspace> {
+pub fn workspace_of(hook: &HookCall, env: Env) -> Result<Workspace> {
     let start = hook.project.as_ref().unwrap_or(&hook.cwd);
     let mut repo = Repo::discover(start);
     if *start != hook.cwd {
@@ -98,7 +99,7 @@ pub fn react(
         reply.context = reply.context.and_then(|it| own_part(&workspace, handler, &it, room(&it)));
         let notice = reply.notice.filter(|_| handler <= 1);
         reply.notice = notice.map(|notice| as_unrecorded(&workspace.env, &notice));
-        return Ok(Reaction { reply, unsettled: false, fault });
+        return Ok(Reaction { reply, needs_settling: false, fault });
     }
     reply.context = match reply.context {
         Some(context) => Some(first_part(&workspace, session, &context, room(&context))),
@@ -108,8 +109,9 @@ pub fn react(
     if let (Some(refusal), Moment::TurnEnd { .. }) = (&reply.refusal, hook.moment) {
         own_words::note_sent(&workspace.store, refusal)?;
     }
-    let unsettled = matches!(hook.moment, Moment::Prompt | Moment::TurnEnd { .. } | Moment::Ending);
-    Ok(Reaction { reply, unsettled, fault: None })
+    let needs_settling =
+        matches!(hook.moment, Moment::Prompt | Moment::TurnEnd { .. } | Moment::Ending);
+    Ok(Reaction { reply, needs_settling, fault: None })
 }
 
 fn as_unrecorded(env: &Env, notice: &str) -> String {
@@ -142,8 +144,9 @@ fn answer(
     observed: Observed,
 ) -> Result<Reply> {
     let quiet = workspace.env.mode() == Mode::Quiet;
-    if let Some(summons) = observed.summons.filter(|summons| !quiet || summons.is_explicit()) {
-        let reply = answer_summons(workspace, session, summons)?;
+    let is_wanted = |request: &BriefRequest| !quiet || !matches!(request, BriefRequest::CarryOn);
+    if let Some(brief_request) = observed.brief_request.filter(is_wanted) {
+        let reply = answer_brief_request(workspace, session, brief_request)?;
         if reply != Reply::default() {
             return Ok(reply);
         }
@@ -190,10 +193,4 @@ pub(crate) fn reply_with(env: &Env, context: Option<String>, notice: &Phrase) ->
 
 pub(crate) fn refuse(env: &Env, reason: String, notice: &Phrase) -> Reply {
     Reply { refusal: Some(reason), ..reply_with(env, None, notice) }
-}
-
-impl Summons {
-    fn is_explicit(&self) -> bool {
-        !matches!(self, Self::CarryOn)
-    }
 }

@@ -1,7 +1,7 @@
 //! Taking a task up: one owner at a time, and a brief for it.
 
 use super::compose::resume_brief;
-use crate::load::refuse_if_filed_as_done;
+use crate::load::refuse_if_done_in_format;
 use crate::load::{self, Board, Drift};
 use crate::model::capsule::Capsule;
 use crate::model::cues;
@@ -45,7 +45,7 @@ pub fn take_up(workspace: &Workspace, name: &str, request: &TakeUp) -> Result<Ta
             let reader = Workspace { store: workspace.store.in_memory(), ..workspace.clone() };
             let board = write::recovered_board(&reader)?;
             let capsule = load::task_named(&reader, &board, name)?;
-            admit(&reader, &board, &capsule, request)
+            refuse_unless_available(&reader, &board, &capsule, request)
                 .map(|()| brief_and_drift(&reader, &board, &capsule))
         }
         recorded => recorded,
@@ -59,7 +59,7 @@ pub(crate) fn take_up_locked(
     request: &TakeUp,
     occasion: Occasion,
 ) -> Result<Taken> {
-    admit(workspace, board, capsule, request)?;
+    refuse_unless_available(workspace, board, capsule, request)?;
     let (reloaded, reopened);
     let (board, capsule) = if capsule.state() == State::Done {
         write::append_act(workspace, board, &capsule.task, Act::Reopened)?;
@@ -80,9 +80,14 @@ fn brief_and_drift(workspace: &Workspace, board: &Board, capsule: &Capsule) -> T
     Taken { brief: resume_brief(workspace, board, capsule, &drift), drift }
 }
 
-fn admit(workspace: &Workspace, board: &Board, capsule: &Capsule, request: &TakeUp) -> Result<()> {
+fn refuse_unless_available(
+    workspace: &Workspace,
+    board: &Board,
+    capsule: &Capsule,
+    request: &TakeUp,
+) -> Result<()> {
     let id = capsule.id();
-    refuse_if_filed_as_done(capsule)?;
+    refuse_if_done_in_format(capsule)?;
     if request.take_over {
         return Ok(());
     }
@@ -113,13 +118,13 @@ pub(crate) fn note_briefing(
     let next = capsule.next_action().map(|next| next.subject).unwrap_or_default();
     let mentioned =
         [capsule.waiting_on().map_or("", |it| it), &next].into_iter().flat_map(cues::names);
-    let filed_ack = capsule.outline.as_ref().and_then(|outline| outline.ack.clone());
+    let format_ack = capsule.outline.as_ref().and_then(|outline| outline.ack.clone());
     let briefing = Briefing {
         task: capsule.task.id.clone(),
         occasion,
         ack: ack
             .map(|ack| Text::short(&ack.replace("{capsule_id}", capsule.id().as_str())))
-            .or(filed_ack),
+            .or(format_ack),
         named: mentioned.take(20).map(Text::short).collect(),
         expected: capsule.artifacts().into_iter().take(50).map(str::to_owned).collect(),
         waits_on_user: capsule.waits_on_user(),

@@ -73,10 +73,10 @@ pub struct Outcome {
     pub brief: Option<String>,
 }
 
-impl Board {
-    pub fn listing(&self, capsules: &[&Capsule]) -> Listing {
+impl Listing {
+    pub fn of(board: &Board, capsules: &[&Capsule]) -> Self {
         let tasks = capsules.iter().copied().map(TaskReport::from).collect();
-        Listing { tasks, problems: self.problems.clone() }
+        Self { tasks, problems: board.problems.clone() }
     }
 }
 

@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
-use rethread::deliver::{self, project_of};
+use rethread::deliver::{self, workspace_of};
 use rethread::model::error::{AtPath, Error, ErrorKind, Result};
 use rethread::model::id::JournalId;
 use rethread::system::env::Env;
@@ -40,7 +40,7 @@ fn answer(host: &str, user_wide: bool, part: u32, env: &Env, folder: &mut PathBu
     let host = hosts::find(host)?;
     let Some(call) = host.read_hook(&payload, env)? else { return Ok(()) };
     folder.clone_from(&call.cwd);
-    let workspace = project_of(&call, env.clone())?;
+    let workspace = workspace_of(&call, env.clone())?;
     let is_opted_in =
         || user_wide || !host.wires_per_user() || workspace.store.has_flag(host.name());
     if !workspace.may_record() || !is_opted_in() {
@@ -53,7 +53,7 @@ fn answer(host: &str, user_wide: bool, part: u32, env: &Env, folder: &mut PathBu
         writeln!(io::stdout(), "{}", host.write_reply(&call, &reaction.reply))
             .at(Path::new("standard output"))?;
     }
-    if reaction.unsettled {
+    if reaction.needs_settling {
         settle_in_background(&workspace, &session, asked.0)?;
     }
     reaction.fault.map_or(Ok(()), Err)

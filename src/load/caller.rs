@@ -71,13 +71,13 @@ impl Board {
             (Some(capsule), _) => Ok(capsule),
             (None, []) => Err(self.nothing_to_resume()),
             (None, [only]) if self.caller.is_none() => Ok(only),
-            (None, open) => Err(whose(open)),
+            (None, open) => Err(unknown_own_task(open)),
         }
     }
 
     /// The task that an agent we do not know means by `objective`; None if it can only be a new one.
     /// The task that fits best may be someone else's, whose capsule a save would replace.
-    pub(crate) fn saved_for(&self, objective: &str) -> Result<Option<Cow<'_, Capsule>>> {
+    pub(crate) fn task_with_objective(&self, objective: &str) -> Result<Option<Cow<'_, Capsule>>> {
         let (open, objective) = (self.open_tasks(), Text::long(objective));
         let has_it =
             |capsule: &&&Capsule| capsule.objective().is_some_and(|it| it[..] == *objective);
@@ -85,7 +85,7 @@ impl Board {
             [only] => Ok(Some(Cow::Borrowed(only))),
             _ if open.is_empty() => Ok(None),
             _ => {
-                let mut error = whose(&open);
+                let mut error = unknown_own_task(&open);
                 let new = phrase!(
                     "Set `new` if this is other work.",
                     "Use `new` se este for outro trabalho."
@@ -104,7 +104,7 @@ impl Board {
     }
 }
 
-fn whose(open: &[&Capsule]) -> Error {
+fn unknown_own_task(open: &[&Capsule]) -> Error {
     let message =
         phrase!("cannot tell which task is yours", "não foi possível saber qual tarefa é a sua");
     Error { message: Box::new(message), ..ambiguous(&open[..open.len().min(5)]) }

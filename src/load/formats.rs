@@ -67,7 +67,7 @@ pub(crate) fn find_outline(workspace: &Workspace, board: &Board, name: &str) -> 
 fn attach_outline(repo: &Repo, board: &mut Board, outline: Outline) {
     let outline = rebased(repo, board, outline);
     let worktree = repo.worktree();
-    let filed_at = Stamp::of(&repo.root.join(&outline.state_file)).map(|it| it.changed);
+    let state_written_at = Stamp::of(&repo.root.join(&outline.state_file)).map(|it| it.changed);
     let is_it = |task: &Task| task.id == outline.id || task.linked.as_ref() == Some(&outline.id);
     // Hooks join a session to the task as it writes. A transcript is matched only now.
     let wrote_an_output = |capsule: &Capsule| {
@@ -77,7 +77,7 @@ fn attach_outline(repo: &Repo, board: &mut Board, outline: Outline) {
         // Work that ended well before the state was filed belongs to an earlier task of the plan.
         is_free
             && task.worktree == worktree
-            && outputs.any(|it| state != State::Idle || Some(it.at) > filed_at)
+            && outputs.any(|it| state != State::Idle || Some(it.at) > state_written_at)
     };
     let is_untouched = |task: &Task| task.stints.is_empty() && task.saved.is_none();
     let matching = board.capsules.iter().enumerate().filter(|(_, capsule)| {

@@ -18,7 +18,7 @@ pub use drift::{ArtifactState, Drift, FileState, HeadMove, TaskFile, Upstream, g
 pub(crate) use formats::{is_foreign, site_of, sites};
 pub(crate) use origin::{Span, origin_of};
 pub(crate) use refusals::{
-    already_done, refuse_if_filed_as_done, refuse_if_not_free, refuse_if_running,
+    already_done, refuse_if_done_in_format, refuse_if_not_free, refuse_if_running,
 };
 pub use scope::{Scope, in_scope};
 pub use select::{Fit, best_fit, select, task_named};

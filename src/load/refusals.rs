@@ -7,19 +7,19 @@ use crate::model::status::State;
 use crate::{hosts, phrase};
 
 /// Only a format's own files say whether its task is open, so no act of ours can reopen that.
-pub(crate) fn refuse_if_filed_as_done(capsule: &Capsule) -> Result<()> {
-    filed_as_done(capsule).map_or(Ok(()), |_| Err(already_done(capsule)))
+pub(crate) fn refuse_if_done_in_format(capsule: &Capsule) -> Result<()> {
+    format_that_says_done(capsule).map_or(Ok(()), |_| Err(already_done(capsule)))
 }
 
 /// The format whose files have the task as done.
-fn filed_as_done(capsule: &Capsule) -> Option<&'static str> {
+fn format_that_says_done(capsule: &Capsule) -> Option<&'static str> {
     capsule.outline.as_ref().filter(|it| it.state == State::Done).map(|it| it.source)
 }
 
 pub(crate) fn already_done(capsule: &Capsule) -> Error {
     let id = capsule.id();
     let message = phrase!("task {id} is already done", "a tarefa {id} já foi concluída");
-    let hint = match filed_as_done(capsule) {
+    let hint = match format_that_says_done(capsule) {
         Some(format) => phrase!(
             "Its {format} files say so. Reopen it there, or start a new task.",
             "Os arquivos do {format} dizem isso. Reabra-a neles, ou inicie outra tarefa."

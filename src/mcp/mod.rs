@@ -20,17 +20,17 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
-use tools::{Answer, Reach, Tool};
+use tools::{Access, Answer, Tool};
 
 /// Serves the project that `folder` lies in over standard input and output, until the client leaves.
 pub fn run(folder: &Path) -> Result<()> {
     Workspace::open(folder, Env::current())?;
     let tools = vec![
-        Offer::of::<tools::Status>(),
-        Offer::of::<tools::Resume>(),
-        Offer::of::<tools::Save>(),
-        Offer::of::<tools::Search>(),
-        Offer::of::<tools::Done>(),
+        ServedTool::of::<tools::Status>(),
+        ServedTool::of::<tools::Resume>(),
+        ServedTool::of::<tools::Save>(),
+        ServedTool::of::<tools::Search>(),
+        ServedTool::of::<tools::Done>(),
     ];
     let server = Server { folder: folder.to_owned(), tools };
     let (stdin, stdout) = rmcp::transport::stdio();
@@ -54,18 +54,18 @@ pub fn run(folder: &Path) -> Result<()> {
 
 struct Server {
     folder: PathBuf,
-    tools: Vec<Offer>,
+    tools: Vec<ServedTool>,
 }
 
-struct Offer {
+struct ServedTool {
     listing: rmcp::model::Tool,
     call: fn(&Path, Room, JsonObject) -> Result<CallToolResult>,
 }
 
-impl Offer {
+impl ServedTool {
     fn of<T: Tool>() -> Self {
-        let hints = ToolAnnotations::new().open_world(false).read_only(T::REACH == Reach::Looks);
-        let hints = hints.destructive(T::REACH == Reach::Retires);
+        let hints = ToolAnnotations::new().open_world(false).read_only(T::ACCESS == Access::Looks);
+        let hints = hints.destructive(T::ACCESS == Access::Retires);
         let schema = schema_for_input::<T>().unwrap_or_default();
         let mut listing = rmcp::model::Tool::new(T::NAME, T::DESCRIPTION, schema);
         if T::NAME == tools::Resume::NAME {
@@ -89,7 +89,7 @@ fn call<T: Tool>(folder: &Path, room: Room, mut arguments: JsonObject) -> Result
     Ok(match tool.run(&workspace)? {
         Answer::Data(value) => CallToolResult::structured(value),
         Answer::Brief { text, caller } => {
-            let parts = deliver::as_result(&workspace, &text, room, caller.as_ref());
+            let parts = deliver::brief_as_result(&workspace, &text, room, caller.as_ref());
             CallToolResult::success(parts.into_iter().map(ContentBlock::text).collect())
         }
     })
@@ -116,9 +116,9 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> std::result::Result<CallToolResponse, ErrorData> {
-        let offer = self.tools.iter().find(|offer| offer.listing.name == request.name);
+        let tool = self.tools.iter().find(|tool| tool.listing.name == request.name);
         let unknown = || ErrorData::invalid_params(format!("no tool `{}`", request.name), None);
-        let (call, folder) = (offer.ok_or_else(unknown)?.call, self.folder.clone());
+        let (call, folder) = (tool.ok_or_else(unknown)?.call, self.folder.clone());
         let arguments = request.arguments.unwrap_or_default();
         let client = context.client_info().map(|it| it.name).unwrap_or_default();
         let room = HOSTS.iter().find_map(|host| host.mcp_room(&client)).unwrap_or(Room::UNLIMITED);

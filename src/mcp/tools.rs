@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use rethread::actions::{self, Finish, SaveRequest};
 use rethread::deliver::{self, TakeUp};
-use rethread::find::{self, Outcome};
+use rethread::find::{self, Listing, Outcome};
 use rethread::load::{self, Fit, Scope};
 use rethread::model::error::Result;
 use rethread::model::id::JournalId;
@@ -23,13 +23,13 @@ const MOST_ROWS: usize = 10;
 pub trait Tool: DeserializeOwned + JsonSchema + 'static {
     const NAME: &str;
     const DESCRIPTION: &str;
-    const REACH: Reach;
+    const ACCESS: Access;
 
     fn run(self, workspace: &Workspace) -> Result<Answer>;
 }
 
 #[derive(PartialEq)]
-pub enum Reach {
+pub enum Access {
     Looks,
     Records,
     /// It may also remove a format's handoff files.
@@ -62,13 +62,13 @@ pub struct Status {}
 impl Tool for Status {
     const NAME: &str = "status";
     const DESCRIPTION: &str = "List this project's unfinished and recent tasks, best fit first.";
-    const REACH: Reach = Reach::Looks;
+    const ACCESS: Access = Access::Looks;
 
     fn run(self, workspace: &Workspace) -> Result<Answer> {
         let board = write::recovered_board(workspace)?;
         let capsules = load::in_scope(workspace, &board, Scope::Current);
         let (shown, rest) = capsules.split_at(capsules.len().min(MOST_ROWS));
-        let mut listing = json!(board.listing(shown));
+        let mut listing = json!(Listing::of(&board, shown));
         listing["more"] = json!(rest.len());
         Ok(listing.into())
     }
@@ -88,7 +88,7 @@ impl Tool for Resume {
     const NAME: &str = "resume";
     const DESCRIPTION: &str = "Take up earlier work. Returns a brief to follow: the user's \
         requests and rules, the next action, and what changed since.";
-    const REACH: Reach = Reach::Records;
+    const ACCESS: Access = Access::Records;
 
     fn run(self, workspace: &Workspace) -> Result<Answer> {
         let (board, name) = (write::recovered_board(workspace)?, given(&self.id));
@@ -149,7 +149,7 @@ impl Tool for Save {
     const NAME: &str = "save";
     const DESCRIPTION: &str =
         "Save a handoff, so that another session can go on with unfinished work.";
-    const REACH: Reach = Reach::Records;
+    const ACCESS: Access = Access::Records;
 
     fn run(self, workspace: &Workspace) -> Result<Answer> {
         let saved = actions::save(
@@ -185,7 +185,7 @@ impl Tool for Search {
     const NAME: &str = "search";
     const DESCRIPTION: &str =
         "Find text in the prompts, replies, commands and errors of every task, newest first.";
-    const REACH: Reach = Reach::Looks;
+    const ACCESS: Access = Access::Looks;
 
     fn run(self, workspace: &Workspace) -> Result<Answer> {
         Ok(json!(find::search(
@@ -212,7 +212,7 @@ impl Tool for Done {
     const NAME: &str = "done";
     const DESCRIPTION: &str = "Close a finished task. Run its checks yourself first: this runs \
         nothing and makes no commit.";
-    const REACH: Reach = Reach::Retires;
+    const ACCESS: Access = Access::Retires;
 
     fn run(self, workspace: &Workspace) -> Result<Answer> {
         let board = write::recovered_board(workspace)?;

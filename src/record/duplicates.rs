@@ -18,11 +18,11 @@ const NEAR: Duration = Duration::from_secs(10);
 
 /// What a journal holds of the stretch that is being read.
 #[derive(Default)]
-pub(crate) struct Twins {
+pub(crate) struct JournalIndex {
     hooked: bool,
-    by_key: HashMap<u64, Vec<Seen>>,
+    by_key: HashMap<u64, Vec<Occurrence>>,
     /// Where turns open and close, in order.
-    edges: Vec<(i64, Edge)>,
+    edges: Vec<(i64, TurnEdge)>,
     /// The sequences of prompts and calls, in order.
     steps: Vec<i64>,
     /// The sequence of the last thing that the user or the agent did.
@@ -33,14 +33,14 @@ pub(crate) struct Twins {
 }
 
 #[derive(Clone, Copy)]
-struct Seen {
+struct Occurrence {
     seq: i64,
     at: Time,
     turn: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Edge {
+enum TurnEdge {
     Opens,
     Ends,
     Breaks { cause: Cause, has_reset: bool },
@@ -58,24 +58,24 @@ enum Key<'a> {
     Whole(Vec<u8>),
 }
 
-pub(crate) enum Twin {
+pub(crate) enum Presence {
     Missing,
     /// With its sequence, if it is certainly this one.
     Journalled(Option<i64>),
 }
 
-impl Twins {
+impl JournalIndex {
     pub fn new(hooked: bool) -> Self {
         Self { hooked, ..Self::default() }
     }
 
-    /// Takes in a record of the journal. Call [`Twins::ready`] after the last.
+    /// Takes in a record of the journal. Call [`JournalIndex::ready`] after the last.
     pub fn note(&mut self, Record { seq, at, event, .. }: &Record) {
         let turn = match event {
             Event::Prompt(prompt) => prompt.turn.as_deref(),
             _ => None,
         };
-        let seen = Seen { seq: *seq, at: *at, turn: turn.map(fingerprint) };
+        let seen = Occurrence { seq: *seq, at: *at, turn: turn.map(fingerprint) };
         let mut add = |key: Key| self.by_key.entry(fingerprint(key)).or_default().push(seen);
         match event {
             Event::Result(result) => {
@@ -88,7 +88,9 @@ impl Twins {
         }
         turn.into_iter().for_each(|turn| add(Key::Turn(turn)));
         let edge = match event {
-            Event::Prompt(_) if turn.is_none() || turn != self.turn.as_deref() => Some(Edge::Opens),
+            Event::Prompt(_) if turn.is_none() || turn != self.turn.as_deref() => {
+                Some(TurnEdge::Opens)
+            }
             _ => closing_edge(event),
         };
         self.edges.extend(edge.map(|edge| (*seq, edge)));
@@ -103,29 +105,29 @@ impl Twins {
         }
     }
 
-    pub fn ready(mut self) -> Self {
+    pub fn sorted(mut self) -> Self {
         self.edges.sort_by_key(|(seq, _)| *seq);
         self.steps.sort_unstable();
         Self { turn: None, ..self }
     }
 
     /// Ask about each event of the transcript, in order.
-    pub fn of(&mut self, at: Time, event: &Event) -> Twin {
+    pub fn look_up(&mut self, at: Time, event: &Event) -> Presence {
         if self.by_key.is_empty() {
-            return Twin::Missing;
+            return Presence::Missing;
         }
-        let (twin, anchor) = match event {
-            Event::Prompt(prompt) => (self.of_prompt(at, prompt), None),
+        let (found, anchor) = match event {
+            Event::Prompt(prompt) => (self.find_prompt(at, prompt), None),
             Event::Call(_) => (self.by_id(key_of(event)), None),
             Event::Result(result) => {
                 let any = self.by_id(Key::Result(&result.id));
                 // A later result may add the exit code that a hook lacked.
                 let tells = !matches!(result.outcome, Outcome::Ran | Outcome::Backgrounded);
-                let twin = if tells { self.by_id(Key::Verdict(&result.id)) } else { any };
-                (twin, any)
+                let found = if tells { self.by_id(Key::Verdict(&result.id)) } else { any };
+                (found, any)
             }
-            _ if self.is_journalled(at, event) => return Twin::Journalled(None),
-            _ => return Twin::Missing,
+            _ if self.is_journalled(at, event) => return Presence::Journalled(None),
+            _ => return Presence::Missing,
         };
         let has_no_id_in_common = match event {
             Event::Prompt(prompt) => prompt.author == Author::Host,
@@ -134,14 +136,14 @@ impl Twins {
             }
             _ => false,
         };
-        if twin.or(anchor).is_none() && has_no_id_in_common && self.is_in_hooked_stretch(at) {
-            return Twin::Journalled(None);
+        if found.or(anchor).is_none() && has_no_id_in_common && self.is_in_hooked_stretch(at) {
+            return Presence::Journalled(None);
         }
-        let placed = twin.or(anchor).flatten();
+        let placed = found.or(anchor).flatten();
         let before = self.anchor.map_or(0, |(seq, _)| seq);
         let place = placed.unwrap_or(at.0).max(before);
-        self.anchor = Some((place, twin.or(anchor).is_some()));
-        twin.map_or(Twin::Missing, Twin::Journalled)
+        self.anchor = Some((place, found.or(anchor).is_some()));
+        found.map_or(Presence::Missing, Presence::Journalled)
     }
 
     /// The last event that was missing is left to a hook, and so is what goes with it.
@@ -150,11 +152,11 @@ impl Twins {
     }
 
     /// Where the result that a late one adds to stands, so that it can follow it.
-    pub fn hooked_place(&self) -> Option<i64> {
+    pub fn seq_of_hooked_result(&self) -> Option<i64> {
         self.anchor.filter(|&(_, is_known)| is_known).map(|(seq, _)| seq)
     }
 
-    fn seen(&self, key: Key) -> impl Iterator<Item = Seen> + use<'_> {
+    fn seen(&self, key: Key) -> impl Iterator<Item = Occurrence> + use<'_> {
         self.by_key.get(&fingerprint(key)).into_iter().flatten().copied()
     }
 
@@ -163,23 +165,23 @@ impl Twins {
     }
 
     /// People repeat themselves, so the text alone does not make a twin.
-    fn of_prompt(&mut self, at: Time, prompt: &Prompt) -> Option<Option<i64>> {
+    fn find_prompt(&mut self, at: Time, prompt: &Prompt) -> Option<Option<i64>> {
         let opens_turn = std::mem::replace(&mut self.turn, prompt.turn.clone()) != prompt.turn;
         let (turn, alike) =
             (prompt.turn.as_deref().map(fingerprint), || self.seen(Key::Prompt(&prompt.text)));
-        let mut twin = alike().find(|seen| seen.at == at);
+        let mut found = alike().find(|seen| seen.at == at);
         if self.hooked {
             let of_turn = || self.seen(Key::Turn(prompt.turn.as_deref()?)).find(|_| opens_turn);
-            twin = twin.or_else(|| alike().find(|it| turn.is_some() && it.turn == turn));
-            twin = twin.or_else(of_turn);
+            found = found.or_else(|| alike().find(|it| turn.is_some() && it.turn == turn));
+            found = found.or_else(of_turn);
             // The same words, next after the last event that both know.
             let known = self.anchor.filter(|(_, is_known)| *is_known).map(|(seq, _)| seq);
             let next =
                 known.and_then(|seq| self.steps.get(self.steps.partition_point(|it| *it <= seq)));
-            twin = twin.or_else(|| alike().find(|seen| Some(&seen.seq) == next));
+            found = found.or_else(|| alike().find(|seen| Some(&seen.seq) == next));
         }
-        if twin.is_some() || !self.hooked {
-            return twin.map(|seen| Some(seen.seq));
+        if found.is_some() || !self.hooked {
+            return found.map(|seen| Some(seen.seq));
         }
         let nearest = alike().filter(|seen| turn.is_none() || seen.turn.is_none());
         let nearest = nearest.filter(|seen| seen.at >= at.minus(NEAR));
@@ -209,11 +211,11 @@ impl Twins {
             Event::SubagentEnded { reply, .. } if !reply.is_empty() => alike().next().is_some(),
             Event::Answered { .. } => alike().any(|seen| seen.at >= at.minus(NEAR)),
             Event::TurnBroke { cause, resets_at, .. } => {
-                matches!(self.next_edge(at), Some(Edge::Breaks { cause: known, has_reset })
+                matches!(self.next_edge(at), Some(TurnEdge::Breaks { cause: known, has_reset })
                     if known == *cause && (has_reset || resets_at.is_none()))
             }
             Event::TurnEnded { .. } => {
-                self.next_edge(at) == Some(Edge::Ends)
+                self.next_edge(at) == Some(TurnEdge::Ends)
                     && (is_near_one || self.is_in_hooked_stretch(at))
             }
             _ => is_near_one || self.is_in_hooked_stretch(at),
@@ -230,7 +232,7 @@ impl Twins {
         self.hooked && self.anchor(at).1
     }
 
-    fn next_edge(&self, at: Time) -> Option<Edge> {
+    fn next_edge(&self, at: Time) -> Option<TurnEdge> {
         let (anchor, _) = self.anchor(at);
         self.edges.get(self.edges.partition_point(|(seq, _)| *seq <= anchor)).map(|it| it.1)
     }
@@ -245,11 +247,11 @@ fn key_of(event: &Event) -> Key<'_> {
     }
 }
 
-fn closing_edge(event: &Event) -> Option<Edge> {
+fn closing_edge(event: &Event) -> Option<TurnEdge> {
     match event {
-        Event::TurnEnded { .. } => Some(Edge::Ends),
+        Event::TurnEnded { .. } => Some(TurnEdge::Ends),
         Event::TurnBroke { cause, resets_at, .. } => {
-            Some(Edge::Breaks { cause: *cause, has_reset: resets_at.is_some() })
+            Some(TurnEdge::Breaks { cause: *cause, has_reset: resets_at.is_some() })
         }
         _ => None,
     }

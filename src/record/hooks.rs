@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::memo::{Memo, Recent, fingerprint, sighting, with_memo};
-use super::own_words::{self, Handover, Sorted};
-use super::translate::{self, Awaited};
+use super::memo::{Memo, Recent, fingerprint, version_key, with_memo};
+use super::own_words::{self, Handover, SplitPrompt};
+use super::translate::{self, OpenCall};
 use crate::hosts::{self, HookCall, Moment, Report, Tool};
 use crate::model::cues::{self, Intent};
 use crate::model::error::{Error, Result};
@@ -33,7 +33,7 @@ const MOST_AWAITED: usize = 64;
 #[derive(Default)]
 pub(crate) struct Observed {
     pub start: Option<Start>,
-    pub summons: Option<Summons>,
+    pub brief_request: Option<BriefRequest>,
     /// The id of a call that is about to run, and the unseen files that it would replace.
     pub at_risk: Option<(String, Vec<Written>)>,
     /// A call is about to write, though another session has taken this task up.
@@ -47,7 +47,7 @@ pub(crate) struct Observed {
 }
 
 /// A prompt that calls for a brief.
-pub(crate) enum Summons {
+pub(crate) enum BriefRequest {
     CarryOn,
     Command { arguments: String },
     Launched(Handover),
@@ -191,16 +191,17 @@ impl Observer<'_> {
             Report::Event(Event::Prompt(prompt)) => {
                 let store = &self.workspace.store;
                 let has_task = |id: &_| store.replay().is_ok_and(|it| it.ledger.has_task(id));
-                let Sorted { events, handover } = own_words::sort(prompt, store, has_task);
+                let SplitPrompt { events, handover } =
+                    own_words::split_prompt(prompt, store, has_task);
                 self.memo.written = Recent::default();
-                self.observed.summons = handover.map(Summons::Launched);
+                self.observed.brief_request = handover.map(BriefRequest::Launched);
                 if matches!(&events[..], [Event::Prompt(it)] if it.author == Author::User)
-                    && self.observed.summons.is_none()
+                    && self.observed.brief_request.is_none()
                     && !self.memo.has_request
                 {
                     match cues::intent(&prompt.text) {
                         Intent::CarryOn | Intent::Status => {
-                            self.observed.summons = Some(Summons::CarryOn)
+                            self.observed.brief_request = Some(BriefRequest::CarryOn)
                         }
                         Intent::Request => self.memo.has_request = true,
                         Intent::Acknowledge => {}
@@ -214,7 +215,8 @@ impl Observer<'_> {
                 if let Some(said) = translate::said_after_name(turn.clone(), arguments, *planning) {
                     self.push(said);
                 }
-                self.observed.summons = Some(Summons::Command { arguments: arguments.clone() });
+                self.observed.brief_request =
+                    Some(BriefRequest::Command { arguments: arguments.clone() });
             }
             Report::Permission { tool } => {
                 let label = translate::call(&self.workspace.repo.root, "", None, tool).0.label;
@@ -236,11 +238,11 @@ impl Observer<'_> {
     }
 
     /// Notes what each target holds before the call, and keeps a copy unless this turn wrote it.
-    fn call(&mut self, mut call: Call, awaited: Awaited) {
+    fn call(&mut self, mut call: Call, awaited: OpenCall) {
         let mut at_risk = Vec::new();
         for written in &mut call.writes {
-            let sighting = sighting(&self.workspace.repo.root, &written.path);
-            let copying = if self.memo.written.holds(sighting) {
+            let version_key = version_key(&self.workspace.repo.root, &written.path);
+            let copying = if self.memo.written.holds(version_key) {
                 Copying::No
             } else {
                 Copying::UnlessCredential
@@ -249,7 +251,8 @@ impl Observer<'_> {
             written.changed_at =
                 Stamp::of(&self.workspace.repo.root.join(&written.path)).map(|it| it.changed);
             let replaces = matches!(written.kind, WriteKind::Replace | WriteKind::Capture);
-            if replaces && written.version != Version::Absent && !self.memo.seen.holds(sighting) {
+            if replaces && written.version != Version::Absent && !self.memo.seen.holds(version_key)
+            {
                 at_risk.push(written.clone());
             }
         }
@@ -264,7 +267,12 @@ impl Observer<'_> {
     }
 
     /// If the hook before the call never ran, the call is recorded now.
-    fn take_awaited(&mut self, id: &str, tool: Option<&Tool>, outcome: Outcome) -> Option<Awaited> {
+    fn take_awaited(
+        &mut self,
+        id: &str,
+        tool: Option<&Tool>,
+        outcome: Outcome,
+    ) -> Option<OpenCall> {
         if let Some(index) = self.memo.awaited.iter().position(|awaited| awaited.id == id) {
             return Some(self.memo.awaited.remove(index));
         }
@@ -274,20 +282,20 @@ impl Observer<'_> {
         Some(awaited)
     }
 
-    fn result(&mut self, mut result: CallResult, awaited: Option<Awaited>) {
+    fn result(&mut self, mut result: CallResult, awaited: Option<OpenCall>) {
         let ran = !matches!(result.outcome, Outcome::Denied | Outcome::Rejected);
-        if let Some(Awaited { is_step, reads, mut writes, .. }) = awaited.filter(|_| ran) {
+        if let Some(OpenCall { is_step, reads, mut writes, .. }) = awaited.filter(|_| ran) {
             let root = &self.workspace.repo.root;
             let succeeded = result.outcome != Outcome::Failed;
             for path in reads.iter().filter(|_| succeeded) {
-                self.memo.seen.add(sighting(root, path));
+                self.memo.seen.add(version_key(root, path));
             }
             for written in &mut writes {
                 written.version = self.capture(&written.path, Copying::No);
                 if succeeded {
-                    let sighting = sighting(root, &written.path);
-                    self.memo.seen.add(sighting);
-                    self.memo.written.add(sighting);
+                    let version_key = version_key(root, &written.path);
+                    self.memo.seen.add(version_key);
+                    self.memo.written.add(version_key);
                 }
             }
             result.writes = writes;

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use super::translate::Awaited;
+use super::translate::OpenCall;
 use crate::model::error::Result;
 use crate::model::event::{Due, Event, Seat};
 use crate::model::id::JournalId;
@@ -25,7 +25,7 @@ pub(crate) struct Memo {
     /// A bit for each of the handlers that have been given the last payload.
     pub handlers: u32,
     pub tool_payloads: Recent<16>,
-    pub awaited: Vec<Awaited>,
+    pub awaited: Vec<OpenCall>,
     /// Versions of files that the session has read, or that the guard has let pass.
     pub seen: Recent<128>,
     /// Versions of files that the session has itself written in this turn.
@@ -66,7 +66,7 @@ pub(crate) fn fingerprint(value: impl Hash) -> u64 {
 }
 
 /// Names the version that `path` has now, without reading it.
-pub(crate) fn sighting(root: &Path, path: &str) -> u64 {
+pub(crate) fn version_key(root: &Path, path: &str) -> u64 {
     fingerprint((path, Stamp::of(&root.join(path))))
 }
 

@@ -9,10 +9,10 @@ mod sources;
 mod transcripts;
 mod translate;
 
-pub(crate) use hooks::{Observed, Summons, observe};
-pub(crate) use memo::{seat_of, sighting, with_memo};
+pub(crate) use hooks::{BriefRequest, Observed, observe};
+pub(crate) use memo::{seat_of, version_key, with_memo};
 pub(crate) use own_words::{Handover, LAST_LINE, MARK, task_named_by};
 pub(crate) use snapshot::{compare_tree, read_manifest, take_snapshot};
 pub use sources::Reach;
 pub(crate) use sources::transcript_of;
-pub(crate) use transcripts::{briefed, read_transcripts};
+pub(crate) use transcripts::{briefing_event, read_transcripts};

@@ -8,13 +8,12 @@ use std::ops::Range;
 
 use crate::model::error::Result;
 use crate::model::event::{Author, Event, Prompt};
-use crate::model::fold::Ledger;
 use crate::model::id::{TaskId, digest};
 use crate::model::text::Text;
 use crate::store::Store;
 
 /// A prompt, told apart into our words and the user's.
-pub(crate) struct Sorted {
+pub(crate) struct SplitPrompt {
     pub events: Vec<Event>,
     pub handover: Option<Handover>,
 }
@@ -27,7 +26,11 @@ pub(crate) struct Handover {
 }
 
 /// `has_task` is asked only about a prompt that holds a whole brief.
-pub(crate) fn sort(prompt: &Prompt, store: &Store, has_task: impl Fn(&TaskId) -> bool) -> Sorted {
+pub(crate) fn split_prompt(
+    prompt: &Prompt,
+    store: &Store,
+    has_task: impl Fn(&TaskId) -> bool,
+) -> SplitPrompt {
     let text: &str = &prompt.text;
     let (mut ours, mut handover) = (Vec::<Range<usize>>::new(), None);
     let mut read_to = 0;
@@ -52,13 +55,13 @@ pub(crate) fn sort(prompt: &Prompt, store: &Store, has_task: impl Fn(&TaskId) ->
         }
     }
     let Some(first) = ours.first() else {
-        return Sorted { events: vec![Event::Prompt(prompt.clone())], handover };
+        return SplitPrompt { events: vec![Event::Prompt(prompt.clone())], handover };
     };
     let opening = Text::short(text[first.clone()].lines().next().unwrap_or_default());
     let mut events = vec![Prompt { author: Author::Us, text: opening, ..prompt.clone() }];
     let rest = outside(text, &ours);
     events.extend((!rest.is_empty()).then(|| Prompt { text: Text::user(&rest), ..prompt.clone() }));
-    Sorted { events: events.into_iter().map(Event::Prompt).collect(), handover }
+    SplitPrompt { events: events.into_iter().map(Event::Prompt).collect(), handover }
 }
 
 /// Records that we send `text` by a way that may bring it back as a prompt.
@@ -106,13 +109,6 @@ fn outside(text: &str, gaps: &[Range<usize>]) -> String {
     let ends = gaps.iter().map(|gap| gap.start).chain([text.len()]);
     let pieces = starts.zip(ends).map(|(start, end)| text[start..end].trim());
     Vec::from_iter(pieces.filter(|piece| !piece.is_empty())).join("\n\n")
-}
-
-impl Ledger {
-    /// Whether `id` is a task's own id, or that of the format's task which it stands for.
-    pub(crate) fn has_task(&self, id: &TaskId) -> bool {
-        self.tasks.contains_key(id) || self.tasks.values().any(|it| it.linked.as_ref() == Some(id))
-    }
 }
 
 /// Begins all that we say to an agent, so that it is never taken for the user's.

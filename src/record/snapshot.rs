@@ -38,7 +38,7 @@ struct Listed {
 }
 
 /// The tree now, beside the tree at the task's last snapshot.
-pub(crate) struct Survey {
+pub(crate) struct TreeComparison {
     pub manifest: Manifest,
     pub changes: Vec<Change>,
 }
@@ -66,7 +66,7 @@ pub(crate) fn read_manifest(store: &Store, id: &BlobId) -> Option<Manifest> {
 /// A new snapshot of `task`'s tree, whose copies are in the store by then.
 pub(crate) fn take_snapshot(workspace: &Workspace, task: &Task, asked: Time) -> Result<Snapshot> {
     let repo = workspace.tree_of(task);
-    let Survey { manifest, changes } =
+    let TreeComparison { manifest, changes } =
         compare_tree(&workspace.store, &repo, task, &repo.status()?, Copying::UnlessCredential)?;
     let blob = workspace.store.keep(&serde_json::to_vec(&manifest).unwrap_or_default())?;
     Ok(Snapshot { task: task.id.clone(), asked, head: manifest.head, manifest: blob, changes })
@@ -78,13 +78,15 @@ pub(crate) fn compare_tree(
     task: &Task,
     status: &TreeStatus,
     copying: Copying,
-) -> Result<Survey> {
+) -> Result<TreeComparison> {
     let earlier = task.manifest.as_ref().and_then(|id| read_manifest(store, id));
     if earlier.is_none() && copying == Copying::No {
-        return Ok(Survey { manifest: Manifest::default(), changes: Vec::new() });
+        return Ok(TreeComparison { manifest: Manifest::default(), changes: Vec::new() });
     }
     let manifest = list_files(store, repo, status, earlier.as_ref(), copying)?;
-    let Some(earlier) = earlier else { return Ok(Survey { manifest, changes: Vec::new() }) };
+    let Some(earlier) = earlier else {
+        return Ok(TreeComparison { manifest, changes: Vec::new() });
+    };
     let mut changes = Vec::new();
     let only_earlier = earlier.files.keys().filter(|path| !manifest.files.contains_key(*path));
     for path in manifest.files.keys().chain(only_earlier) {
@@ -107,7 +109,7 @@ pub(crate) fn compare_tree(
             changes.push(Change { path: path.clone(), before, after, at });
         }
     }
-    Ok(Survey { manifest, changes })
+    Ok(TreeComparison { manifest, changes })
 }
 
 /// Reads only the files whose stamp differs from that in `earlier`.

@@ -18,7 +18,7 @@ use crate::system::files::{Stamp, resolve};
 use crate::system::threads;
 use crate::workspace::{Asker, Workspace};
 
-const SURVEY: &str = "survey";
+const DISCOVERY_CACHE: &str = "survey";
 /// Freeing a longer listing takes more time than starting a thread for that.
 const MANY_TRANSCRIPTS: usize = 500;
 
@@ -31,7 +31,7 @@ pub(crate) struct Source {
 
 /// What earlier looks at the hosts' histories have learnt.
 #[derive(Clone, Default, PartialEq, BorshSerialize, BorshDeserialize)]
-pub(crate) struct Survey {
+pub(crate) struct DiscoveryCache {
     /// Every folder that the project or one of its worktrees was seen in.
     roots: Vec<String>,
     atlas: Atlas,
@@ -41,14 +41,14 @@ pub(crate) struct Survey {
 pub(crate) struct Sources {
     pub replay: Replay,
     pub unread: Vec<Source>,
-    pub survey: Survey,
+    pub discovery: DiscoveryCache,
     /// The survey has learnt something.
-    pub is_news: bool,
+    pub discovery_changed: bool,
 }
 
 /// What the hosts' histories hold, as far as can be told without the ledger.
-struct Listing {
-    survey: Survey,
+struct TranscriptListing {
+    discovery: DiscoveryCache,
     trees: Vec<Repo>,
     /// Without those that are known to be other projects'.
     transcripts: Vec<(&'static dyn Host, JournalId, Transcript)>,
@@ -58,7 +58,7 @@ struct Listing {
 /// The transcripts' files that have been looked at, by path.
 type Stamps = HashMap<OsString, Option<Stamp>>;
 
-impl Survey {
+impl DiscoveryCache {
     /// The folders that the project has left. One that is still there may be another project now.
     pub fn former_roots(&self) -> Vec<&Path> {
         self.roots.iter().map(Path::new).filter(|root| !root.exists()).collect()
@@ -66,15 +66,20 @@ impl Survey {
 }
 
 pub(crate) fn find_sources(workspace: &Workspace, reach: Reach) -> Result<Sources> {
-    let stored =
-        || workspace.store.cached(SURVEY).and_then(|it| it.read(SURVEY)).unwrap_or_default();
+    let stored = || {
+        workspace
+            .store
+            .cached(DISCOVERY_CACHE)
+            .and_then(|it| it.read(DISCOVERY_CACHE))
+            .unwrap_or_default()
+    };
     if reach != Reach::Everything {
         let replay = workspace.store.replay()?;
         let unread = known_sources(workspace, &replay.ledger, reach, &Stamps::new());
-        let survey = if unread.is_empty() { Survey::default() } else { stored() };
-        return Ok(Sources { replay, unread, survey, is_news: false });
+        let discovery = if unread.is_empty() { DiscoveryCache::default() } else { stored() };
+        return Ok(Sources { replay, unread, discovery, discovery_changed: false });
     }
-    let earlier: Survey = stored();
+    let earlier: DiscoveryCache = stored();
     let (replay, mut listing) =
         workspace.store.replay_beside(|| list_transcripts(workspace, earlier.clone()));
     let replay = replay?;
@@ -82,15 +87,15 @@ pub(crate) fn find_sources(workspace: &Workspace, reach: Reach) -> Result<Source
     let unseen = unseen_sources(&workspace.repo, &replay.ledger, &mut listing);
     unread.retain(|known| !unseen.contains_key(&known.id));
     unread.extend(unseen.into_values());
-    let Listing { survey, transcripts, stamps, .. } = listing;
+    let TranscriptListing { discovery, transcripts, stamps, .. } = listing;
     if transcripts.len() > MANY_TRANSCRIPTS {
         threads::drop_apart((transcripts, stamps));
     }
-    Ok(Sources { replay, unread, is_news: survey != earlier, survey })
+    Ok(Sources { replay, unread, discovery_changed: discovery != earlier, discovery })
 }
 
-pub(crate) fn keep_survey(store: &Store, survey: &Survey) {
-    store.keep_cache(SURVEY, SURVEY, survey);
+pub(crate) fn keep_discovery(store: &Store, discovery: &DiscoveryCache) {
+    store.keep_cache(DISCOVERY_CACHE, DISCOVERY_CACHE, discovery);
 }
 
 /// The sessions in `ledger` whose transcript has changed since it was read.
@@ -125,25 +130,25 @@ fn known_sources(
     threads::filter_map(&wanted, source)
 }
 
-fn list_transcripts(workspace: &Workspace, mut survey: Survey) -> Listing {
+fn list_transcripts(workspace: &Workspace, mut discovery: DiscoveryCache) -> TranscriptListing {
     let trees = workspace.repo.worktrees();
     for root in trees.iter().map(|tree| tree.root.to_string_lossy().into_owned()) {
-        if !survey.roots.contains(&root) {
-            survey.roots.push(root);
-            survey.atlas = Atlas::default();
+        if !discovery.roots.contains(&root) {
+            discovery.roots.push(root);
+            discovery.atlas = Atlas::default();
         }
     }
-    let roots = trees.iter().map(|it| &*it.root).chain(survey.former_roots());
+    let roots = trees.iter().map(|it| &*it.root).chain(discovery.former_roots());
     let roots: Vec<_> = roots.map(Path::to_owned).collect();
     let (mut transcripts, mut stamps) = (Vec::new(), Stamps::new());
     for &host in HOSTS {
-        let listed = host.transcripts(&mut survey.atlas, &roots, &workspace.env);
-        for transcript in listed.into_iter().filter(|it| !survey.atlas.is_foreign(it)) {
+        let listed = host.transcripts(&mut discovery.atlas, &roots, &workspace.env);
+        for transcript in listed.into_iter().filter(|it| !discovery.atlas.is_foreign(it)) {
             stamps.entry(transcript.path.clone().into()).or_insert_with(|| stamp_of(&transcript));
             transcripts.push((host, JournalId::new(host.name(), &transcript.session), transcript));
         }
     }
-    Listing { survey, trees, transcripts, stamps }
+    TranscriptListing { discovery, trees, transcripts, stamps }
 }
 
 /// The sessions that ran in this project by their own account, and whose transcript `ledger`
@@ -151,33 +156,33 @@ fn list_transcripts(workspace: &Workspace, mut survey: Survey) -> Listing {
 fn unseen_sources(
     repo: &Repo,
     ledger: &Ledger,
-    listing: &mut Listing,
+    listing: &mut TranscriptListing,
 ) -> HashMap<JournalId, Source> {
-    let Listing { survey, trees, transcripts, .. } = listing;
-    let former: Vec<_> = survey.former_roots().into_iter().map(Path::to_owned).collect();
-    let Survey { roots, atlas } = survey;
-    let place = |folder: &Path| {
+    let TranscriptListing { discovery, trees, transcripts, .. } = listing;
+    let former: Vec<_> = discovery.former_roots().into_iter().map(Path::to_owned).collect();
+    let DiscoveryCache { roots, atlas } = discovery;
+    let owner_of = |folder: &Path| {
         let (folder, found) = (resolve(folder), Repo::discover(folder));
         match trees.iter().find(|tree| **tree == found) {
-            Some(tree) => Place::Ours(tree),
-            None if former.iter().any(|it| folder.starts_with(it)) => Place::Ours(repo),
-            None if roots.iter().any(|it| folder.starts_with(it)) => Place::Nested,
-            None => Place::Foreign,
+            Some(tree) => FolderOwner::Ours(tree),
+            None if former.iter().any(|it| folder.starts_with(it)) => FolderOwner::Ours(repo),
+            None if roots.iter().any(|it| folder.starts_with(it)) => FolderOwner::Nested,
+            None => FolderOwner::Foreign,
         }
     };
-    let (mut sources, mut places) = (HashMap::new(), HashMap::new());
+    let (mut sources, mut owners) = (HashMap::new(), HashMap::new());
     let unseen = threads::filter_map(transcripts, |listed @ (host, id, transcript)| {
-        let is_seen = ledger.session(id).is_some_and(|it| is_seated(it, transcript));
+        let is_seen = ledger.session(id).is_some_and(|it| is_known_transcript(it, transcript));
         (!is_seen).then(|| Some((listed, host.transcript_folder(transcript)?)))?
     });
     for (&(host, ref id, ref transcript), folder) in unseen {
-        match *places.entry(folder).or_insert_with_key(|it| place(it)) {
-            Place::Ours(tree) => {
+        match *owners.entry(folder).or_insert_with_key(|it| owner_of(it)) {
+            FolderOwner::Ours(tree) => {
                 let (id, transcript, tree) = (id.clone(), transcript.clone(), tree.clone());
                 sources.insert(id.clone(), Source { host, id, transcript, tree });
             }
-            Place::Foreign => atlas.add_foreign(transcript),
-            Place::Nested => {}
+            FolderOwner::Foreign => atlas.add_foreign(transcript),
+            FolderOwner::Nested => {}
         }
     }
     sources
@@ -188,7 +193,7 @@ fn stamp_of(transcript: &Transcript) -> Option<Stamp> {
 }
 
 /// A transcript may be moved, and a session may go on in a newer file with no hook to say so.
-fn is_seated(session: &Session, transcript: &Transcript) -> bool {
+fn is_known_transcript(session: &Session, transcript: &Transcript) -> bool {
     session.seat.transcript.as_deref().map(Path::new).is_some_and(|known| {
         let is_newer = session.seat.witness == Witness::Transcript
             && known.file_name() < transcript.path.file_name();
@@ -198,7 +203,7 @@ fn is_seated(session: &Session, transcript: &Transcript) -> bool {
 
 /// Whose a folder is.
 #[derive(Clone, Copy)]
-enum Place<'a> {
+enum FolderOwner<'a> {
     Ours(&'a Repo),
     /// Another project's inside this one, which a `git init` or its undoing may change.
     Nested,

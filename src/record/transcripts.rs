@@ -6,10 +6,10 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use super::duplicates::{Twin, Twins};
-use super::own_words::{self, Sorted};
-use super::sources::{Reach, Source, Sources, find_sources, keep_survey};
-use super::translate::{self, Awaited, Calls};
+use super::duplicates::{JournalIndex, Presence};
+use super::own_words::{self, SplitPrompt};
+use super::sources::{Reach, Source, Sources, find_sources, keep_discovery};
+use super::translate::{self, CallTranslator, OpenCall};
 use crate::hosts::{Attachment, Report, Tool};
 use crate::model::error::Result;
 use crate::model::event::{
@@ -23,7 +23,7 @@ use crate::model::time::Time;
 use crate::store::{Import, Replay, Store};
 use crate::system::process::{self, Liveness};
 use crate::system::{self, threads};
-use crate::workspace::{Reading, Workspace};
+use crate::workspace::{ImportProgress, Workspace};
 
 /// A hook and a transcript never tell of one event further apart than this.
 const LARGEST_LAG: Duration = Duration::from_secs(60 * 60);
@@ -39,18 +39,18 @@ pub(crate) fn read_transcripts(
 ) -> Result<Replay> {
     let began = Instant::now();
     workspace.store.drop_drafts();
-    let Sources { mut replay, unread: mut sources, survey, is_news } =
+    let Sources { mut replay, unread: mut sources, discovery, discovery_changed } =
         find_sources(workspace, reach)?;
     sources.retain(|source| !replay.denied.contains(&source.id));
     if !sources.is_empty() {
-        let meter = Meter::new(workspace.on_reading, began, sources.len());
-        let former = survey.former_roots();
+        let meter = ProgressMeter::new(workspace.on_progress, began, sources.len());
+        let former = discovery.former_roots();
         let imported = import_transcripts(workspace, replay, &sources, &former, &meter, problems);
         meter.tell(true);
         replay = imported?;
     }
-    if is_news {
-        keep_survey(&workspace.store, &survey);
+    if discovery_changed {
+        keep_discovery(&workspace.store, &discovery);
     }
     Ok(replay)
 }
@@ -60,7 +60,7 @@ fn import_transcripts(
     replay: Replay,
     sources: &[Source],
     former_roots: &[&Path],
-    meter: &Meter,
+    meter: &ProgressMeter,
     problems: &mut Vec<Problem>,
 ) -> Result<Replay> {
     let lock =
@@ -72,7 +72,7 @@ fn import_transcripts(
         let session = replay.ledger.session(&source.id).unwrap_or(&unknown);
         // A store that we may not write is no reason to know less.
         let mut import = workspace.store.import(&source.id, lock.is_some());
-        let mut reader = Reader::new(
+        let mut reader = TranscriptReader::new(
             &workspace.store,
             &replay.ledger,
             source,
@@ -89,16 +89,16 @@ fn import_transcripts(
     workspace.store.catch_up(replay)
 }
 
-struct Meter {
-    listener: Option<fn(Reading)>,
+struct ProgressMeter {
+    listener: Option<fn(ImportProgress)>,
     began: Instant,
     sessions: usize,
     sessions_read: AtomicUsize,
     events: AtomicUsize,
 }
 
-impl Meter {
-    fn new(listener: Option<fn(Reading)>, began: Instant, sessions: usize) -> Self {
+impl ProgressMeter {
+    fn new(listener: Option<fn(ImportProgress)>, began: Instant, sessions: usize) -> Self {
         Self { listener, began, sessions, sessions_read: 0.into(), events: 0.into() }
     }
 
@@ -115,19 +115,19 @@ impl Meter {
             let (sessions_read, events) =
                 (self.sessions_read.load(Relaxed), self.events.load(Relaxed));
             let (elapsed, sessions) = (self.began.elapsed(), self.sessions);
-            listener(Reading { elapsed, sessions, sessions_read, events, is_over });
+            listener(ImportProgress { elapsed, sessions, sessions_read, events, is_over });
         }
     }
 }
 
 /// One reading of one transcript, from its cursor on.
-struct Reader<'a, 's> {
+struct TranscriptReader<'a, 's> {
     store: &'a Store,
     ledger: &'a Ledger,
     source: &'a Source,
     session: &'a Session,
     /// For each folder that the project has been in, the present one last.
-    calls: Vec<Calls<'a>>,
+    translators: Vec<CallTranslator<'a>>,
     /// The folder that the session began in, where the project has been in several.
     origin: Option<PathBuf>,
     import: &'a mut Import<'s>,
@@ -141,7 +141,7 @@ struct Reader<'a, 's> {
     left_to_hooks: bool,
 }
 
-impl<'a, 's> Reader<'a, 's> {
+impl<'a, 's> TranscriptReader<'a, 's> {
     fn new(
         store: &'a Store,
         ledger: &'a Ledger,
@@ -160,7 +160,8 @@ impl<'a, 's> Reader<'a, 's> {
         });
         let (began, hooks) = (system::now(), session.seat.process.as_ref().map(process::liveness));
         let roots = former_roots.iter().copied().chain([&*source.tree.root]);
-        let (calls, seq, left_to_hooks) = (roots.map(Calls::new).collect(), 0, false);
+        let (translators, seq, left_to_hooks) =
+            (roots.map(CallTranslator::new).collect(), 0, false);
         let origin =
             former_roots.first().and_then(|_| source.host.transcript_folder(&source.transcript));
         Self {
@@ -168,7 +169,7 @@ impl<'a, 's> Reader<'a, 's> {
             ledger,
             source,
             session,
-            calls,
+            translators,
             origin,
             import,
             began,
@@ -179,25 +180,27 @@ impl<'a, 's> Reader<'a, 's> {
         }
     }
 
-    fn read(&mut self, meter: &Meter) -> Result<()> {
+    fn read(&mut self, meter: &ProgressMeter) -> Result<()> {
         let (Source { host, transcript, .. }, session) = (self.source, self.session);
-        let open = session.pending.iter().map(|it| (it.call.id.clone(), awaiting(&it.call)));
-        let (mut awaited, mut twins) = (open.collect(), None::<Result<Twins>>);
+        let open = session.pending.iter().map(|it| (it.call.id.clone(), still_open(&it.call)));
+        let (mut open_calls, mut index) = (open.collect(), None::<Result<JournalIndex>>);
         let read = |give: &mut dyn FnMut((Time, Report))| {
             host.read_transcript(transcript, &session.cursor, &mut |at, report| give((at, report)))
         };
         let journal = |(at, report): &(Time, Report)| {
             meter.count_event();
-            let Ok(twins) = twins.get_or_insert_with(|| self.twins_from(*at)) else { return };
+            let Ok(index) = index.get_or_insert_with(|| self.index_journal_from(*at)) else {
+                return;
+            };
             if let Report::Attachment(attachment) = report {
-                self.attach(twins, *at, attachment);
+                self.attach(index, *at, attachment);
             }
-            for event in self.events(report, &mut awaited) {
-                self.take(twins, *at, event);
+            for event in self.events(report, &mut open_calls) {
+                self.journal_once(index, *at, event);
             }
         };
         let next = threads::relay(read, |(_, report)| report.bytes(), journal)?;
-        twins.transpose()?;
+        index.transpose()?;
         if (next != session.cursor || self.seat.is_some()) && !self.left_to_hooks {
             // The last cursor must be the last folded, whatever the transcript's clock did.
             self.seq = self.seq.max(session.last_read.seq);
@@ -209,21 +212,21 @@ impl<'a, 's> Reader<'a, 's> {
         Ok(())
     }
 
-    fn twins_from(&mut self, at: Time) -> Result<Twins> {
+    fn index_journal_from(&mut self, at: Time) -> Result<JournalIndex> {
         let hooked = self.session.was_hooked;
         // No hook may write between this look at the journal and what we add to it.
         self.import.begin(!hooked)?;
-        let mut twins = Twins::new(hooked);
+        let mut index = JournalIndex::new(hooked);
         if self.session.last_seq > 0 || hooked {
             // What an earlier reading journalled stands no earlier than the transcript dates it.
             let from = if hooked { at.minus(LARGEST_LAG).0 } else { at.0 };
-            self.store.each_record(&self.source.id, from, |record| twins.note(&record))?;
+            self.store.each_record(&self.source.id, from, |record| index.note(&record))?;
         }
         if !hooked {
             // Without hooks the transcript's order is the order, whatever its clock did.
-            self.seq = twins.last_seq;
+            self.seq = index.last_seq;
         }
-        Ok(twins.ready())
+        Ok(index.sorted())
     }
 
     /// A transcript that is read anew must not bring back what was erased.
@@ -232,38 +235,37 @@ impl<'a, 's> Reader<'a, 's> {
     }
 
     /// Keeps a file that came with a prompt. One that cannot be kept is not named either.
-    fn attach(&mut self, twins: &mut Twins, at: Time, attachment: &Attachment) {
+    fn attach(&mut self, index: &mut JournalIndex, at: Time, attachment: &Attachment) {
         let is_wanted = self.import.is_kept() && !self.was_erased(at);
         let content = is_wanted.then(|| attachment.content(&self.source.transcript.path));
         let Some(content) = content.flatten() else { return };
         let file = Store::attachment_name(&content, &attachment.extension);
         if self.store.keep_attachment(&file, &content).is_ok() {
-            self.take(twins, at, Event::Attached { file });
+            self.journal_once(index, at, Event::Attached { file });
         }
     }
 
     /// Journals `event` in its proper place, unless it is there already.
-    fn take(&mut self, twins: &mut Twins, at: Time, event: Event) {
-        if let Twin::Journalled(seq) = twins.of(at, &event) {
+    fn journal_once(&mut self, index: &mut JournalIndex, at: Time, event: Event) {
+        if let Presence::Journalled(seq) = index.look_up(at, &event) {
             self.seq = self.seq.max(seq.unwrap_or(0));
             return;
         }
         if self.was_erased(at) {
             return;
         }
-        let adds_to_a_hooks = twins.hooked_place().filter(|_| matches!(event, Event::Result(_)));
-        self.seq = self.seq.max(adds_to_a_hooks.unwrap_or(0));
+        let hooked_result =
+            index.seq_of_hooked_result().filter(|_| matches!(event, Event::Result(_)));
+        self.seq = self.seq.max(hooked_result.unwrap_or(0));
         let is_young = self.began.since(at).max(at.since(self.began)) < HOOK_PATIENCE;
         match self.hooks {
-            Some(Liveness::Alive)
-                if is_young && has_a_hook(&event) && adds_to_a_hooks.is_none() =>
-            {
-                twins.leave_to_hooks();
+            Some(Liveness::Alive) if is_young && has_a_hook(&event) && hooked_result.is_none() => {
+                index.leave_to_hooks();
                 self.left_to_hooks = true;
                 return;
             }
             // The conversation went on in a process that runs no hooks.
-            Some(Liveness::Gone) if matches!(event, Event::Prompt(_)) && at.0 > twins.last_seq => {
+            Some(Liveness::Gone) if matches!(event, Event::Prompt(_)) && at.0 > index.last_seq => {
                 let seat = self.seat.take().unwrap_or_else(|| self.session.seat.clone());
                 let witness = Witness::Transcript;
                 self.seat = Some(Seat { process: None, terminal: None, witness, ..seat });
@@ -283,8 +285,8 @@ impl<'a, 's> Reader<'a, 's> {
 
     /// Those of the folder where the project was when `tool` was called. A subagent's own worktree
     /// that is gone is no such folder.
-    fn calls_like(&mut self, tool: &Tool, by_subagent: bool) -> &mut Calls<'a> {
-        let present = self.calls.len() - 1;
+    fn translator_for(&mut self, tool: &Tool, by_subagent: bool) -> &mut CallTranslator<'a> {
+        let present = self.translators.len() - 1;
         let path = match tool {
             Tool::Read { path } | Tool::Shell { cwd: path, .. } => Some(path),
             Tool::Write { targets, .. } => targets.first().map(|target| &target.path),
@@ -292,30 +294,34 @@ impl<'a, 's> Reader<'a, 's> {
         };
         let path = path.filter(|_| present > 0);
         let holds_origin = |root| self.origin.as_ref().is_some_and(|it| it.starts_with(root));
-        let roots = self.calls.iter().map(Calls::root).enumerate();
+        let roots = self.translators.iter().map(CallTranslator::root).enumerate();
         let roots = roots.filter(|(_, root)| !by_subagent || holds_origin(*root));
         let holding = roots.filter(|(_, root)| path.is_some_and(|path| path.starts_with(root)));
         let deepest = holding.max_by_key(|(_, root)| root.as_os_str().len());
-        &mut self.calls[deepest.map_or(present, |(index, _)| index)]
+        &mut self.translators[deepest.map_or(present, |(index, _)| index)]
     }
 
-    fn events(&mut self, report: &Report, awaited: &mut HashMap<String, Awaited>) -> Vec<Event> {
+    fn events(
+        &mut self,
+        report: &Report,
+        open_calls: &mut HashMap<String, OpenCall>,
+    ) -> Vec<Event> {
         match report {
             Report::Event(Event::Prompt(prompt)) => {
-                let Sorted { mut events, handover } =
-                    own_words::sort(prompt, self.store, |id| self.ledger.has_task(id));
-                events.splice(1..1, handover.map(|it| briefed(it.task)));
+                let SplitPrompt { mut events, handover } =
+                    own_words::split_prompt(prompt, self.store, |id| self.ledger.has_task(id));
+                events.splice(1..1, handover.map(|it| briefing_event(it.task)));
                 events
             }
             Report::Event(event) => vec![event.clone()],
             Report::Call { id, agent, tool } => {
-                let (call, memo) =
-                    self.calls_like(tool, agent.is_some()).call(id, agent.clone(), tool);
-                awaited.insert(id.clone(), memo);
+                let (call, open_call) =
+                    self.translator_for(tool, agent.is_some()).call(id, agent.clone(), tool);
+                open_calls.insert(id.clone(), open_call);
                 vec![Event::Call(call)]
             }
             Report::Result { id, tool, outcome, exit, output } => {
-                let (call, tool) = (awaited.remove(id), tool.as_ref());
+                let (call, tool) = (open_calls.remove(id), tool.as_ref());
                 let result = translate::result(call.as_ref(), id, tool, *outcome, *exit, output);
                 vec![Event::Result(result)]
             }
@@ -332,7 +338,7 @@ impl<'a, 's> Reader<'a, 's> {
     }
 }
 
-pub(crate) fn briefed(task: TaskId) -> Event {
+pub(crate) fn briefing_event(task: TaskId) -> Event {
     let (named, expected) = (Vec::new(), Vec::new());
     Event::Briefed(Briefing {
         task,
@@ -345,9 +351,9 @@ pub(crate) fn briefed(task: TaskId) -> Event {
 }
 
 /// What can still be told of a call that an earlier reading, or a hook, left open.
-fn awaiting(call: &Call) -> Awaited {
+fn still_open(call: &Call) -> OpenCall {
     let (is_step, is_check) = (call.effect == Effect::Step, !call.checks.is_empty());
-    Awaited {
+    OpenCall {
         id: call.id.clone(),
         is_step,
         is_check,

@@ -23,7 +23,7 @@ const MOST_PATHS: usize = 64;
 
 /// What must be remembered of a call to make sense of its result.
 #[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
-pub(crate) struct Awaited {
+pub(crate) struct OpenCall {
     pub id: String,
     pub is_step: bool,
     pub is_check: bool,
@@ -34,27 +34,27 @@ pub(crate) struct Awaited {
 }
 
 /// The call that `tool` amounts to. What its targets hold now is left for the caller to find.
-pub(crate) fn call(root: &Path, id: &str, agent: Option<String>, tool: &Tool) -> (Call, Awaited) {
-    Calls::new(root).call(id, agent, tool)
+pub(crate) fn call(root: &Path, id: &str, agent: Option<String>, tool: &Tool) -> (Call, OpenCall) {
+    CallTranslator::new(root).call(id, agent, tool)
 }
 
 /// Translates the calls made in one project. A transcript names the same files and commands again
 /// and again, and each is looked into once.
-pub(crate) struct Calls<'a> {
+pub(crate) struct CallTranslator<'a> {
     paths: Paths<'a>,
-    commands: Known<Call>,
+    commands: Memoized<Call>,
 }
 
 struct Paths<'a> {
     root: &'a Path,
-    names: Known<Option<String>>,
-    folders: Known<bool>,
+    names: Memoized<Option<String>>,
+    folders: Memoized<bool>,
 }
 
 #[derive(Default)]
-struct Known<T>(HashMap<OsString, T>);
+struct Memoized<T>(HashMap<OsString, T>);
 
-impl<T: Clone> Known<T> {
+impl<T: Clone> Memoized<T> {
     const MOST: usize = 2048;
     const LONGEST_KEY: usize = 512;
 
@@ -72,7 +72,7 @@ impl<T: Clone> Known<T> {
     }
 }
 
-impl<'a> Calls<'a> {
+impl<'a> CallTranslator<'a> {
     pub fn new(root: &'a Path) -> Self {
         let (names, folders, commands) = Default::default();
         Self { paths: Paths { root, names, folders }, commands }
@@ -82,7 +82,7 @@ impl<'a> Calls<'a> {
         self.paths.root
     }
 
-    pub fn call(&mut self, id: &str, agent: Option<String>, tool: &Tool) -> (Call, Awaited) {
+    pub fn call(&mut self, id: &str, agent: Option<String>, tool: &Tool) -> (Call, OpenCall) {
         let call = match tool {
             Tool::Read { path } => Call {
                 reads: Vec::from_iter(self.paths.inside(path)),
@@ -126,7 +126,7 @@ impl<'a> Calls<'a> {
             };
             Written { version, ..written.clone() }
         };
-        let awaited = Awaited {
+        let open_call = OpenCall {
             id: id.to_owned(),
             is_step: call.effect == Effect::Step,
             is_check: !call.checks.is_empty(),
@@ -134,7 +134,7 @@ impl<'a> Calls<'a> {
             reads: call.reads.clone(),
             writes: call.writes.iter().map(foretold).collect(),
         };
-        (Call { id: id.to_owned(), agent, ..call }, awaited)
+        (Call { id: id.to_owned(), agent, ..call }, open_call)
     }
 }
 
@@ -144,7 +144,7 @@ fn plain(kind: CallKind, effect: Effect, label: &str) -> Call {
 
 /// A host keeps its plans and memories in a hidden folder beside the way to the project at `root`.
 /// Worktrees may lie in such a folder too.
-fn is_note(root: &Path, path: &Path) -> bool {
+fn is_host_note(root: &Path, path: &Path) -> bool {
     let shared = root.iter().zip(path).take_while(|(ours, its)| ours == its).count();
     let mut names = path.iter().skip(shared).map(OsStr::as_encoded_bytes);
     names.clone().any(|name| name.starts_with(b".")) && !names.any(|it| it.ends_with(b"worktrees"))
@@ -179,7 +179,7 @@ impl Paths<'_> {
         let paths: Vec<_> = targets.iter().map(|it| self.shown(&it.path)).collect();
         let (writes, _) = self.written(targets);
         let is_outside =
-            |it: &&Target| self.inside(&it.path).is_none() && !is_note(self.root, &it.path);
+            |it: &&Target| self.inside(&it.path).is_none() && !is_host_note(self.root, &it.path);
         let outside = targets.iter().filter(is_outside).take(MOST_PATHS);
         let outside: Vec<_> = outside.map(|it| Text::short(&it.path.to_string_lossy())).collect();
         let is_work = !writes.is_empty() || !outside.is_empty();
@@ -253,7 +253,7 @@ impl Paths<'_> {
 /// Keeps of `output` only what a successor needs: a verdict, an error, its last lines, or the
 /// user's feedback.
 pub(crate) fn result(
-    awaited: Option<&Awaited>,
+    open_call: Option<&OpenCall>,
     id: &str,
     tool: Option<&Tool>,
     outcome: Outcome,
@@ -262,23 +262,24 @@ pub(crate) fn result(
 ) -> CallResult {
     let ran = matches!(outcome, Outcome::Succeeded | Outcome::Failed | Outcome::Ran);
     let only_looked =
-        matches!(tool, Some(Tool::Look { .. })) && awaited.is_some_and(|it| it.is_step);
+        matches!(tool, Some(Tool::Look { .. })) && open_call.is_some_and(|it| it.is_step);
     let output = LazyCell::new(|| output.text());
     let verdict =
-        (ran && awaited.is_none_or(|it| it.is_check)).then(|| shell::verdict(&output)).flatten();
+        (ran && open_call.is_none_or(|it| it.is_check)).then(|| shell::verdict(&output)).flatten();
     let went_wrong = outcome == Outcome::Failed || verdict == Some(false);
     let detail = match outcome {
         Outcome::Rejected => Text::user(&output),
         // A check's errors are worth keeping even beside a secret, and are picked line by line.
-        _ if awaited.is_some_and(|it| it.shows_secrets && !(it.is_check && went_wrong)) => {
+        _ if open_call.is_some_and(|it| it.shows_secrets && !(it.is_check && went_wrong)) => {
             Text::default()
         }
         _ if only_looked => Text::default(),
-        _ if went_wrong && awaited.is_none_or(|it| it.is_step) => shell::failure_excerpt(&output),
-        _ if ran && awaited.is_some_and(|it| it.is_step) => shell::output_end(&output),
+        _ if went_wrong && open_call.is_none_or(|it| it.is_step) => shell::failure_excerpt(&output),
+        _ if ran && open_call.is_some_and(|it| it.is_step) => shell::output_end(&output),
         _ => Text::default(),
     };
-    let writes = awaited.filter(|_| ran && outcome != Outcome::Failed).map(|it| it.writes.clone());
+    let writes =
+        open_call.filter(|_| ran && outcome != Outcome::Failed).map(|it| it.writes.clone());
     CallResult {
         id: id.to_owned(),
         outcome,

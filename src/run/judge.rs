@@ -1,6 +1,6 @@
 //! After an attempt: how it ended, and whether to verify, try again or fetch the user. Pure.
 
-use super::assignment::Aftermath;
+use super::assignment::AttemptResult;
 use crate::hosts::headless::{Denial, Fault, Signal, Tokens};
 use crate::model::run::Ending;
 use crate::model::status::Cause;
@@ -11,7 +11,7 @@ const DENIALS_KEPT: usize = 5;
 
 /// All that a host's process told us, in bounded space.
 #[derive(Clone, Debug, Default)]
-pub struct Account {
+pub struct HostReport {
     pub gave_events: bool,
     pub completed: bool,
     pub failure: Option<(Fault, Text)>,
@@ -31,7 +31,7 @@ pub struct Account {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Sequel {
+pub enum NextStep {
     Verify,
     Retry,
     Discarded,
@@ -40,7 +40,7 @@ pub enum Sequel {
     Denied,
 }
 
-impl Account {
+impl HostReport {
     pub fn note(&mut self, signal: Signal, now: Time) {
         match signal {
             Signal::Context(used) => self.context = Some(used),
@@ -73,18 +73,19 @@ impl Account {
         }
     }
 
-    pub fn ending(&self, left: &Aftermath) -> Ending {
-        let recorded = left.breakage.as_ref().map(|breakage| breakage.cause);
+    pub fn ending(&self, result: &AttemptResult) -> Ending {
+        let recorded = result.breakage.as_ref().map(|breakage| breakage.cause);
         let stated = self.failure.as_ref().map(|(fault, _)| *fault);
         let fault = match stated.filter(|it| *it != Fault::Other).or(self.exit_fault).or(stated) {
             Some(Fault::Other) | None if recorded == Some(Cause::Limit) => Some(Fault::Limit),
             fault => fault,
         };
-        let is_clean = self.completed || self.exit == Some(0) && !self.gave_events && left.changed;
+        let is_clean =
+            self.completed || self.exit == Some(0) && !self.gave_events && result.changed;
         match (self.cut, fault) {
             // A host may linger after its turn, for a command that it left in the background.
             (Some(cut), _) if cut != Ending::Hung || !is_clean => cut,
-            _ if is_clean => match left.saved {
+            _ if is_clean => match result.saved {
                 Some(true) => Ending::Cycled,
                 Some(false) => Ending::CycledUnsaved,
                 None => Ending::Finished,
@@ -103,35 +104,35 @@ impl Account {
     }
 
     /// Checks are run only once the agent holds the work complete: half-way, the old tests may well pass.
-    pub fn sequel(&self, ending: Ending, left: &Aftermath, has_checks: bool) -> Sequel {
-        if left.is_discarded {
-            return Sequel::Discarded;
+    pub fn next_step(&self, ending: Ending, result: &AttemptResult, has_checks: bool) -> NextStep {
+        if result.is_discarded {
+            return NextStep::Discarded;
         }
-        if let Some(ask) = &left.approval {
-            return Sequel::Approval(ask.clone());
+        if let Some(ask) = &result.approval {
+            return NextStep::Approval(ask.clone());
         }
-        if let Some(waiting) = &left.waiting_on {
-            return Sequel::Question(waiting.clone());
+        if let Some(waiting) = &result.waiting_on {
+            return NextStep::Question(waiting.clone());
         }
         match ending {
-            _ if left.is_done => Sequel::Verify,
-            Ending::Finished if has_checks && left.worked => Sequel::Verify,
-            Ending::Finished => match self.obstacle(left, has_checks) {
+            _ if result.is_done => NextStep::Verify,
+            Ending::Finished if has_checks && result.worked => NextStep::Verify,
+            Ending::Finished => match self.obstacle(result, has_checks) {
                 Some(obstacle) => obstacle,
-                None if has_checks || left.left_open.is_none() => Sequel::Verify,
-                None => Sequel::Retry,
+                None if has_checks || result.left_open.is_none() => NextStep::Verify,
+                None => NextStep::Retry,
             },
-            Ending::CycledUnsaved if has_checks && self.completed => Sequel::Verify,
-            _ => Sequel::Retry,
+            Ending::CycledUnsaved if has_checks && self.completed => NextStep::Verify,
+            _ => NextStep::Retry,
         }
     }
 
     /// What kept an agent that ended its turn from finishing, if only the user can remove it.
-    pub fn obstacle(&self, left: &Aftermath, has_checks: bool) -> Option<Sequel> {
-        let gave_up = !has_checks && left.last_step < self.denied_at;
-        if !self.denials.is_empty() && (!left.changed || gave_up) {
-            return Some(Sequel::Denied);
+    pub fn obstacle(&self, result: &AttemptResult, has_checks: bool) -> Option<NextStep> {
+        let gave_up = !has_checks && result.last_step < self.denied_at;
+        if !self.denials.is_empty() && (!result.changed || gave_up) {
+            return Some(NextStep::Denied);
         }
-        left.question.clone().map(Sequel::Question)
+        result.question.clone().map(NextStep::Question)
     }
 }

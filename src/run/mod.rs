@@ -4,23 +4,23 @@
 //! `attempt` carry them out.
 
 mod assignment;
-mod attempt;
+mod events;
+mod host_process;
 mod inbox;
 mod judge;
-mod news;
 mod schedule;
 #[cfg(test)]
 mod tests;
-mod watch;
+mod watchdog;
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use assignment::{Aftermath, Assignment, Verdict, assign};
-use attempt::Attempt;
+use assignment::{Assignment, AttemptResult, Verdict, assign};
+use host_process::Attempt;
 use inbox::{Inbox, Message};
-use judge::{Account, Sequel};
+use judge::{HostReport, NextStep};
 use schedule::{Schedule, Step};
 
 use crate::hosts::headless::Headless;
@@ -39,7 +39,7 @@ use crate::{phrase, write};
 
 pub use assignment::Order;
 use assignment::{checks_to_allow, dead_supervisors, ordered_task};
-pub use news::{AttemptReport, Dated, Halt, News, Report, Status, Watcher};
+pub use events::{AttemptReport, Dated, Report, RunEvent, Status, StopReason, Watcher};
 pub use schedule::Limits;
 
 /// The longest that we go without a look at the clock.
@@ -104,7 +104,7 @@ pub fn supervise(
     let mut board = write::recovered_board(workspace)?;
     for supervisor in dead_supervisors(workspace, &board, plan.order.task.as_deref()) {
         if let processes @ 1.. = family::end_survivors(&supervisor).map_err(would_not_end)? {
-            watcher.news(&News::SurvivorsEnded { processes });
+            watcher.event(&RunEvent::SurvivorsEnded { processes });
             board = write::recovered_board(workspace)?;
         }
     }
@@ -132,29 +132,29 @@ pub fn supervise(
     let (limits, report) = (plan.limits, Report::new(assignment.id.clone()));
     let schedule = Schedule::new(limits, attempts, free_at);
     let checks = assignment.checks.iter().map(|command| Text::long(command)).collect();
-    watcher.news(&News::Started { task: &assignment.id, checks, deadline: limits.deadline });
+    watcher.event(&RunEvent::Started { task: &assignment.id, checks, deadline: limits.deadline });
     let mut supervisor = Supervisor { assignment, limits, schedule, inbox, watcher, report };
-    let halt = supervisor.see_through(&plan.agents)?;
-    supervisor.assignment.file_failure()?;
-    Ok(Report { halt, ..supervisor.report })
+    let stop_reason = supervisor.run_attempts(&plan.agents)?;
+    supervisor.assignment.note_last_failure()?;
+    Ok(Report { stop_reason, ..supervisor.report })
 }
 
 impl Supervisor<'_> {
-    fn see_through(&mut self, agents: &[Agent]) -> Result<Halt> {
+    fn run_attempts(&mut self, agents: &[Agent]) -> Result<StopReason> {
         if let Some(ask) = self.assignment.open_approval.clone() {
-            return Ok(Halt::Approval { ask });
+            return Ok(StopReason::Approval { ask });
         }
         loop {
             while self.inbox.next(Duration::ZERO).is_some() {}
             if let Some(signal) = self.inbox.stop {
-                return Ok(Halt::Interrupted { signal });
+                return Ok(StopReason::Interrupted { signal });
             }
             match self.schedule.next(now()) {
-                Step::Stop(halt) => return Ok(halt),
+                Step::Stop(stop_reason) => return Ok(stop_reason),
                 Step::Wait { host, until } => self.wait(agents[host].host.name(), until),
                 Step::Launch { host } => {
-                    if let Some(halt) = self.attempt(host, &agents[host])? {
-                        return Ok(halt);
+                    if let Some(stop_reason) = self.attempt(host, &agents[host])? {
+                        return Ok(stop_reason);
                     }
                 }
             }
@@ -164,7 +164,7 @@ impl Supervisor<'_> {
     /// By the wall clock, so that time spent suspended counts.
     fn wait(&mut self, host: &str, until: Time) {
         let began = now();
-        self.watcher.news(&News::Waiting { host, until });
+        self.watcher.event(&RunEvent::Waiting { host, until });
         while now() < until && self.inbox.stop.is_none() {
             self.watcher.status(Status::Waiting { host, until });
             self.inbox.next(until.since(now()).min(TICK));
@@ -172,7 +172,7 @@ impl Supervisor<'_> {
         self.report.waited_seconds += now().since(began).as_secs();
     }
 
-    fn attempt(&mut self, index: usize, agent: &Agent) -> Result<Option<Halt>> {
+    fn attempt(&mut self, index: usize, agent: &Agent) -> Result<Option<StopReason>> {
         let (number, host, since) = (self.schedule.attempts + 1, agent.host.name(), now());
         let last = self.report.attempts.last().map(|attempt| attempt.ending);
         let ack = matches!(last, Some(Ending::Cycled | Ending::CycledUnsaved))
@@ -181,77 +181,83 @@ impl Supervisor<'_> {
             self.assignment.command(|it| agent.headless.command(it, &agent.arguments))?;
         let (hooked, max_attempts) = (launched.hooked, self.limits.attempts);
         // Said before the tree is looked at, as our own log may lie in it and is no progress.
-        self.watcher.news(&News::AttemptStarted { attempt: number, max_attempts, host, hooked });
-        let begun = self.assignment.begin(agent.host, ack.as_deref())?;
-        let account = Account::default();
-        let mut attempt = Attempt { number, agent, begun, hooked, ack, since, account };
+        self.watcher.event(&RunEvent::AttemptStarted {
+            attempt: number,
+            max_attempts,
+            host,
+            hooked,
+        });
+        let recorded = self.assignment.begin(agent.host, ack.as_deref())?;
+        let host_report = HostReport::default();
+        let mut attempt = Attempt { number, agent, recorded, hooked, ack, since, host_report };
         self.oversee(&mut attempt, launched.command)?;
 
-        let Attempt { begun, account, .. } = attempt;
-        let message = account.message();
-        let (ending, left) = self.assignment.end(&begun, (&account.reply, &message), |left| {
-            let ending = account.ending(left);
-            let resets_at =
-                account.resets_at.or(left.breakage.as_ref().and_then(|it| it.resets_at));
-            (ending, self.schedule.count(index, (ending, left.changed), resets_at, now()))
-        })?;
+        let Attempt { recorded, host_report, .. } = attempt;
+        let message = host_report.message();
+        let (ending, result) =
+            self.assignment.end(&recorded, (&host_report.reply, &message), |result| {
+                let ending = host_report.ending(result);
+                let resets_at =
+                    host_report.resets_at.or(result.breakage.as_ref().and_then(|it| it.resets_at));
+                (ending, self.schedule.count(index, (ending, result.changed), resets_at, now()))
+            })?;
         let ended = AttemptReport {
             attempt: number,
             host,
             ending,
             message: message.clone(),
-            changed: left.changed,
+            changed: result.changed,
             seconds: now().since(since).as_secs(),
-            tokens: account.tokens,
-            denials: account.denials.clone(),
+            tokens: host_report.tokens,
+            denials: host_report.denials.clone(),
         };
-        self.watcher.news(&News::AttemptEnded(&ended));
+        self.watcher.event(&RunEvent::AttemptEnded(&ended));
         self.report.add(ended);
-        self.report.last_words = Some(left.reply.clone()).filter(|it| !it.is_empty());
+        self.report.last_words = Some(result.reply.clone()).filter(|it| !it.is_empty());
         match ending {
-            Ending::Refused => Ok(Some(Halt::Refused { host, message })),
+            Ending::Refused => Ok(Some(StopReason::Refused { host, message })),
             Ending::Interrupted => Ok(None),
-            Ending::Deadline => Ok(Some(Halt::Deadline { resets_at: None })),
-            _ => self.follow_up(agent, &account, ending, &left),
+            Ending::Deadline => Ok(Some(StopReason::Deadline { resets_at: None })),
+            _ => self.follow_up(agent, &host_report, ending, &result),
         }
     }
 
     fn follow_up(
         &mut self,
         agent: &Agent,
-        account: &Account,
+        host_report: &HostReport,
         ending: Ending,
-        left: &Aftermath,
-    ) -> Result<Option<Halt>> {
+        result: &AttemptResult,
+    ) -> Result<Option<StopReason>> {
         let has_checks = !self.assignment.checks.is_empty();
-        let mut sequel = account.sequel(ending, left, has_checks);
-        if sequel == Sequel::Verify {
+        let mut next_step = host_report.next_step(ending, result, has_checks);
+        if next_step == NextStep::Verify {
             let Some(verdict) = self.verify()? else { return Ok(None) };
             if let Some((check, cause)) = verdict.unrunnable() {
                 let (command, cause) = (check.command.clone(), cause.clone());
-                return Ok(Some(Halt::BrokenCheck { command, cause }));
+                return Ok(Some(StopReason::BrokenCheck { command, cause }));
             }
             if verdict.is_red() {
-                sequel = account.obstacle(left, has_checks).unwrap_or(Sequel::Retry);
-            } else if left.worked || left.is_done {
+                next_step = host_report.obstacle(result, has_checks).unwrap_or(NextStep::Retry);
+            } else if result.worked || result.is_done {
                 return self.finish(verdict).map(Some);
             } else {
-                return Ok(Some(Halt::Unchanged));
+                return Ok(Some(StopReason::Unchanged));
             }
-        } else if let (Sequel::Retry, Ending::Finished, Some(what)) =
-            (&sequel, ending, &left.left_open)
+        } else if let (NextStep::Retry, Ending::Finished, Some(what)) =
+            (&next_step, ending, &result.left_open)
         {
-            self.watcher.news(&News::LeftOpen { what: what.clone() });
+            self.watcher.event(&RunEvent::LeftOpen { what: what.clone() });
         }
-        Ok(match sequel {
-            Sequel::Verify | Sequel::Retry => None,
-            Sequel::Discarded => Some(Halt::Discarded),
-            Sequel::Approval(ask) => Some(Halt::Approval { ask }),
-            Sequel::Question(question) => Some(Halt::Question { question }),
-            Sequel::Denied => Some(Halt::Denied {
+        Ok(match next_step {
+            NextStep::Verify | NextStep::Retry => None,
+            NextStep::Discarded => Some(StopReason::Discarded),
+            NextStep::Approval(ask) => Some(StopReason::Approval { ask }),
+            NextStep::Question(question) => Some(StopReason::Question { question }),
+            NextStep::Denied => Some(StopReason::Denied {
                 host: agent.host.name(),
-                allow: agent.headless.how_to_allow(&account.denials),
-                denials: account.denials.clone(),
+                allow: agent.headless.how_to_allow(&host_report.denials),
+                denials: host_report.denials.clone(),
             }),
         })
     }
@@ -281,21 +287,21 @@ impl Supervisor<'_> {
         }
         let verdict = verdict?;
         for (evidence, detail) in &verdict.checks {
-            self.watcher.news(&News::Checked { evidence, detail });
+            self.watcher.event(&RunEvent::Checked { evidence, detail });
         }
         for path in &verdict.missing {
-            self.watcher.news(&News::LeftOpen { what: Text::short(path) });
+            self.watcher.event(&RunEvent::LeftOpen { what: Text::short(path) });
         }
         self.report.evidence = verdict.checks.iter().map(|(it, _)| it.clone()).collect();
         Ok(Some(verdict))
     }
 
-    fn finish(&mut self, verdict: Verdict) -> Result<Halt> {
+    fn finish(&mut self, verdict: Verdict) -> Result<StopReason> {
         if !verdict.unproven.is_empty() {
-            return Ok(Halt::Consent { commands: verdict.unproven });
+            return Ok(StopReason::Consent { commands: verdict.unproven });
         }
         self.report.done = Some(self.assignment.finish(verdict)?);
-        Ok(Halt::Done { verified: !self.assignment.checks.is_empty() })
+        Ok(StopReason::Done { verified: !self.assignment.checks.is_empty() })
     }
 }
 
@@ -304,7 +310,7 @@ impl Report {
         let (attempts, evidence) = (Vec::new(), Vec::new());
         Self {
             task,
-            halt: Halt::AlreadyDone,
+            stop_reason: StopReason::AlreadyDone,
             attempts,
             waited_seconds: 0,
             tokens: None,

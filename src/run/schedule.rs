@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Halt;
+use super::StopReason;
 use crate::model::run::Ending;
 use crate::model::time::Time;
 
@@ -29,14 +29,14 @@ pub struct Limits {
 #[derive(Clone, Debug)]
 pub struct Schedule {
     limits: Limits,
-    hosts: Vec<Standing>,
+    hosts: Vec<Availability>,
     current: usize,
     pub attempts: u32,
     fruitless: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Standing {
+struct Availability {
     free_at: Time,
     /// Limits and errors in a row.
     setbacks: u32,
@@ -46,15 +46,21 @@ struct Standing {
 pub enum Step {
     Launch { host: usize },
     Wait { host: usize, until: Time },
-    Stop(Halt),
+    Stop(StopReason),
 }
 
 impl Schedule {
     /// `free_at` has an entry for each host, in the user's order.
     pub fn new(limits: Limits, attempts: u32, free_at: impl Iterator<Item = Option<Time>>) -> Self {
-        let standing =
-            |time: Option<Time>| Standing { free_at: time.unwrap_or_default(), setbacks: 0 };
-        Self { limits, hosts: free_at.map(standing).collect(), current: 0, attempts, fruitless: 0 }
+        let availability =
+            |time: Option<Time>| Availability { free_at: time.unwrap_or_default(), setbacks: 0 };
+        Self {
+            limits,
+            hosts: free_at.map(availability).collect(),
+            current: 0,
+            attempts,
+            fruitless: 0,
+        }
     }
 
     /// It stays with one host for as long as that host works.
@@ -64,16 +70,16 @@ impl Schedule {
         let soonest = in_turn.map(|(host, it)| (host, it.free_at.max(now))).min_by_key(|it| it.1);
         match soonest {
             _ if self.fruitless >= self.limits.fruitless => {
-                Step::Stop(Halt::NoProgress { attempts: self.fruitless })
+                Step::Stop(StopReason::NoProgress { attempts: self.fruitless })
             }
             _ if self.attempts >= self.limits.attempts => {
-                Step::Stop(Halt::MaxAttempts { attempts: self.attempts })
+                Step::Stop(StopReason::MaxAttempts { attempts: self.attempts })
             }
             Some((host, until)) if until < self.limits.deadline && until > now => {
                 Step::Wait { host, until }
             }
             Some((host, at)) if at < self.limits.deadline => Step::Launch { host },
-            _ => Step::Stop(Halt::Deadline {
+            _ => Step::Stop(StopReason::Deadline {
                 resets_at: soonest.map(|it| it.1).filter(|at| *at > now),
             }),
         }
@@ -96,17 +102,18 @@ impl Schedule {
             Ending::Limit => self.fruitless,
             _ => self.fruitless + 1,
         };
-        let standing = self.hosts.get_mut(host)?;
+        let availability = self.hosts.get_mut(host)?;
         if !matches!(ending, Ending::Limit | Ending::Error) {
-            *standing = Standing::default();
+            *availability = Availability::default();
             return None;
         }
-        standing.setbacks = if changed { 1 } else { standing.setbacks + 1 };
-        let back_off = FIRST_BACK_OFF.saturating_mul(3_u32.saturating_pow(standing.setbacks - 1));
-        standing.free_at = match resets_at.filter(|at| *at > now) {
+        availability.setbacks = if changed { 1 } else { availability.setbacks + 1 };
+        let back_off =
+            FIRST_BACK_OFF.saturating_mul(3_u32.saturating_pow(availability.setbacks - 1));
+        availability.free_at = match resets_at.filter(|at| *at > now) {
             Some(stated) => stated.plus(RESET_MARGIN),
             None => now.plus(back_off.min(LONGEST_BACK_OFF)),
         };
-        Some(standing.free_at)
+        Some(availability.free_at)
     }
 }

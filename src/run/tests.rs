@@ -5,12 +5,12 @@ use std::time::Duration;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::Halt;
-use super::assignment::Aftermath;
+use super::StopReason;
+use super::assignment::AttemptResult;
 use super::inbox::{Output, read_events};
-use super::judge::{Account, Sequel};
+use super::judge::{HostReport, NextStep};
 use super::schedule::{Limits, Schedule, Step};
-use super::watch::{Move, Reading, Watch};
+use super::watchdog::{Intervention, Observation, Watchdog};
 use crate::hosts::HOSTS;
 use crate::hosts::headless::{Denial, Fault, Signal};
 use crate::model::run::Ending;
@@ -68,8 +68,8 @@ proptest! {
         let (mut script, mut launched, mut waited) = (script.into_iter(), 0, false);
         loop {
             match schedule.next(now) {
-                Step::Stop(halt) => {
-                    prop_assert_eq!(halt.exit_code(), 3);
+                Step::Stop(stop_reason) => {
+                    prop_assert_eq!(stop_reason.exit_code(), 3);
                     break;
                 }
                 Step::Wait { until, .. } => {
@@ -98,19 +98,19 @@ proptest! {
     fn the_gate_opens_only_for_a_save_after_the_one_request(
         readings in prop::collection::vec((0..120_u64, 0..=100_u8, any::<bool>(), any::<bool>()), 1..60),
     ) {
-        let (mut watch, mut now, mut asked, mut saved_since) = (Watch::new(limits()), at(0), None, false);
+        let (mut watch, mut now, mut asked, mut saved_since) = (Watchdog::new(limits()), at(0), None, false);
         for (step, full, saved, has_call_in_flight) in readings {
             now = now.plus(Duration::from_secs(step));
             saved_since |= saved && asked.is_some();
-            let reading = Reading { heard_at: now, context_percent: Some(full), saved, has_call_in_flight, limited_at: None };
+            let observation = Observation { heard_at: now, context_percent: Some(full), saved, has_call_in_flight, limited_at: None };
             let is_late = asked.is_some_and(|asked| now.since(asked) >= limits().save_within);
-            match watch.decide(reading, now) {
-                Some(Move::AskToSave) => prop_assert!(full >= 80 && asked.replace(now).is_none()),
-                Some(Move::Cut(Ending::Cycled)) => {
+            match watch.decide(observation, now) {
+                Some(Intervention::AskToSave) => prop_assert!(full >= 80 && asked.replace(now).is_none()),
+                Some(Intervention::Cut(Ending::Cycled)) => {
                     prop_assert!(saved_since && (is_late || !has_call_in_flight));
                     break;
                 }
-                Some(Move::Cut(ending)) => {
+                Some(Intervention::Cut(ending)) => {
                     prop_assert!(ending == Ending::CycledUnsaved && is_late && !saved_since);
                     break;
                 }
@@ -125,8 +125,8 @@ proptest! {
         let line = line.replace("STATUS", "429").into_bytes();
         let mut damaged = line.clone();
         damaged[place] = byte;
-        let account = account_of(host, &[damaged, line].join(&b'\n'));
-        prop_assert_eq!(account.ending(&Aftermath::default()), Ending::Limit);
+        let host_report = account_of(host, &[damaged, line].join(&b'\n'));
+        prop_assert_eq!(host_report.ending(&AttemptResult::default()), Ending::Limit);
     }
 
     #[test]
@@ -135,8 +135,8 @@ proptest! {
         (changed, is_done, has_checks) in any::<(bool, bool, bool)>(),
     ) {
         let ask = Text::short("Drop it?");
-        let left = Aftermath { approval: Some(ask.clone()), changed, is_done, ..Aftermath::default() };
-        prop_assert_eq!(Account::default().sequel(ending, &left, has_checks), Sequel::Approval(ask));
+        let left = AttemptResult { approval: Some(ask.clone()), changed, is_done, ..AttemptResult::default() };
+        prop_assert_eq!(HostReport::default().next_step(ending, &left, has_checks), NextStep::Approval(ask));
     }
 }
 
@@ -160,32 +160,35 @@ fn with_no_stated_reset_the_back_off_grows() {
 fn a_reset_past_the_deadline_is_not_waited_for() {
     let resets_at = Some(at(40_000));
     let schedule = Schedule::new(limits(), 0, [resets_at].into_iter());
-    assert_eq!(schedule.next(at(1)), Step::Stop(Halt::Deadline { resets_at }));
+    assert_eq!(schedule.next(at(1)), Step::Stop(StopReason::Deadline { resets_at }));
 }
 
 #[test]
 fn a_silent_host_is_cut_off_for_the_right_reason() {
-    let decide = |reading, now| Watch::new(limits()).decide(reading, at(now));
-    assert_eq!(decide(Reading::default(), 599), None);
-    assert_eq!(decide(Reading::default(), 600), Some(Move::Cut(Ending::Hung)));
-    let limited = Reading { limited_at: Some(at(5)), ..Reading::default() };
-    assert_eq!(decide(limited, 30), Some(Move::Cut(Ending::Limit)));
-    assert_eq!(decide(Reading { heard_at: at(6), ..limited }, 100), None);
+    let decide = |observation, now| Watchdog::new(limits()).decide(observation, at(now));
+    assert_eq!(decide(Observation::default(), 599), None);
+    assert_eq!(decide(Observation::default(), 600), Some(Intervention::Cut(Ending::Hung)));
+    let limited = Observation { limited_at: Some(at(5)), ..Observation::default() };
+    assert_eq!(decide(limited, 30), Some(Intervention::Cut(Ending::Limit)));
+    assert_eq!(decide(Observation { heard_at: at(6), ..limited }, 100), None);
     assert_eq!(
-        decide(Reading { heard_at: at(30_000), ..limited }, 30_000),
-        Some(Move::Cut(Ending::Deadline))
+        decide(Observation { heard_at: at(30_000), ..limited }, 30_000),
+        Some(Intervention::Cut(Ending::Deadline))
     );
 }
 
 #[test]
 fn checks_are_not_run_on_work_that_was_cut_short_or_never_allowed() {
-    let worked = Aftermath { changed: true, worked: true, ..Aftermath::default() };
-    let mut account = Account::default();
-    assert_eq!(account.sequel(Ending::Crash, &worked, true), Sequel::Retry);
-    account
+    let worked = AttemptResult { changed: true, worked: true, ..AttemptResult::default() };
+    let mut host_report = HostReport::default();
+    assert_eq!(host_report.next_step(Ending::Crash, &worked, true), NextStep::Retry);
+    host_report
         .note(Signal::Denied(Denial { tool: Text::short("Bash"), reason: Text::default() }), at(1));
-    assert_eq!(account.sequel(Ending::Finished, &worked, true), Sequel::Verify);
-    assert_eq!(account.sequel(Ending::Finished, &Aftermath::default(), true), Sequel::Denied);
+    assert_eq!(host_report.next_step(Ending::Finished, &worked, true), NextStep::Verify);
+    assert_eq!(
+        host_report.next_step(Ending::Finished, &AttemptResult::default(), true),
+        NextStep::Denied
+    );
 }
 
 /// The last event of each host when the API answers with a status.
@@ -204,23 +207,24 @@ const FAILURES: [(&str, &str); 3] = [
     ),
 ];
 
-fn account_of(host: &str, output: &[u8]) -> Account {
+fn account_of(host: &str, output: &[u8]) -> HostReport {
     let host = HOSTS.iter().find(|it| it.name() == host).unwrap();
-    let mut account = Account::default();
+    let mut host_report = HostReport::default();
     read_events(output, host.headless(), |output| {
         if let Output::Signal(signal) = output {
-            account.note(signal, at(0));
+            host_report.note(signal, at(0));
         }
     });
-    account
+    host_report
 }
 
 #[test]
 fn a_limit_a_login_and_an_error_are_told_apart() {
     for (status, ending) in [(429, Ending::Limit), (401, Ending::Refused), (500, Ending::Error)] {
         for (host, line) in FAILURES {
-            let account = account_of(host, line.replace("STATUS", &status.to_string()).as_bytes());
-            assert_eq!(account.ending(&Aftermath::default()), ending, "{host} {status}");
+            let host_report =
+                account_of(host, line.replace("STATUS", &status.to_string()).as_bytes());
+            assert_eq!(host_report.ending(&AttemptResult::default()), ending, "{host} {status}");
         }
     }
     let gemini = crate::hosts::find("gemini").unwrap().headless();
@@ -234,7 +238,7 @@ fn a_stream_cut_at_any_byte_reads_as_a_crash() {
         let line = line.replace("STATUS", "429");
         for cut in 0..line.len() {
             assert_eq!(
-                account_of(host, &line.as_bytes()[..cut]).ending(&Aftermath::default()),
+                account_of(host, &line.as_bytes()[..cut]).ending(&AttemptResult::default()),
                 Ending::Crash
             );
         }

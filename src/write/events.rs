@@ -9,7 +9,7 @@ use crate::model::task::Task;
 use crate::store::Store;
 use crate::workspace::Workspace;
 
-pub(crate) fn about(task: &TaskId, act: Act) -> Event {
+pub(crate) fn task_event(task: &TaskId, act: Act) -> Event {
     Event::Task { task: task.clone(), act }
 }
 
@@ -47,7 +47,7 @@ pub(crate) fn append_act(
     task: &Task,
     act: Act,
 ) -> Result<()> {
-    append_events(workspace, board, task, vec![about(&task.id, act)])
+    append_events(workspace, board, task, vec![task_event(&task.id, act)])
 }
 
 /// Lets the sessions of a closed task start another.
@@ -87,5 +87,6 @@ pub(crate) fn note_expected(store: &Store, board: &Board, session: &JournalId) -
 /// The event that makes lasting a match which so far only this board has made.
 pub(crate) fn link_event(capsule: &Capsule) -> Option<Event> {
     let (task, outline) = (&capsule.task, capsule.id().clone());
-    (task.id != outline && task.linked.is_none()).then(|| about(&task.id, Act::Linked { outline }))
+    (task.id != outline && task.linked.is_none())
+        .then(|| task_event(&task.id, Act::Linked { outline }))
 }

@@ -1,16 +1,16 @@
 //! The only stage that changes working files and state files, with the events that make it safe.
 
-mod attempts;
 mod events;
+mod failed_attempts;
 mod recovery;
 mod state_files;
 mod swap;
 
-pub(crate) use attempts::note_failed_attempts;
 pub(crate) use events::{
-    about, append_act, append_events, link_event, mark_lost, note_expected, own_journal,
-    release_sessions,
+    append_act, append_events, link_event, mark_lost, note_expected, own_journal, release_sessions,
+    task_event,
 };
+pub(crate) use failed_attempts::note_failed_attempts;
 pub use recovery::recovered_board;
 pub(crate) use recovery::{load_to_answer, lock_and_load};
 pub(crate) use state_files::{

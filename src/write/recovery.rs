@@ -23,9 +23,9 @@ pub(crate) fn lock_and_load(workspace: &Workspace, reach: Reach) -> Result<(Lock
     let lock = workspace.store.lock()?;
     finish_erasing(&workspace.store)?;
     // In this order, as a `done` that ends in between has settled its own files.
-    let (is_filing, board) =
+    let (is_done_at_work, board) =
         (is_writing_state_files(&workspace.store), load::board(workspace, reach)?);
-    let Some(unapplied) = board.ledger.unapplied.as_ref().filter(|_| !is_filing) else {
+    let Some(unapplied) = board.ledger.unapplied.as_ref().filter(|_| !is_done_at_work) else {
         return Ok((lock, board));
     };
     let failure = finish_swapping(workspace, &board, unapplied).err();

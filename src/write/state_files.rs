@@ -39,14 +39,14 @@ pub(crate) fn state_file_edits(
     update: Update,
 ) -> Result<Writing> {
     let site = load::site_of(workspace, board);
-    let filed = capsule.outline.as_ref().and_then(|outline| {
+    let found_in_format = capsule.outline.as_ref().and_then(|outline| {
         let format = format_of(outline)?;
         // The format gets its own reading back, with the paths as it gave them.
         let listed = format.read(&site).tasks.into_iter().find(|it| it.id == outline.id);
         let found = || format.find(&site, outline.id.as_str()).filter(|it| it.id == outline.id);
         Some((format, listed.or_else(found)?))
     });
-    filed.map_or_else(
+    found_in_format.map_or_else(
         || Ok(Writing::default()),
         |(format, outline)| format.write(&site, &outline, update),
     )
@@ -60,7 +60,7 @@ pub(crate) fn update_state_files(
 ) -> Result<Writing> {
     // A first step changes nothing that is shared, and an agent is waiting for it.
     let is_shared = capsule.outline.is_some() && !matches!(update, Update::Acted { .. });
-    let _theirs = if is_shared { lock_state_files(workspace, board)? } else { None };
+    let _format_lock = if is_shared { lock_state_files(workspace, board)? } else { None };
     let writing = state_file_edits(workspace, board, capsule, update)?;
     workspace.store.apply(&writing.edits)?;
     Ok(writing)

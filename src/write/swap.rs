@@ -5,7 +5,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::events::{about, append_act, append_events};
+use super::events::{append_act, append_events, task_event};
 use super::state_files::{lock_state_files, state_file_edits};
 use crate::git::Repo;
 use crate::load::Board;
@@ -28,7 +28,7 @@ const FILING_LOCK: &str = "filing";
 /// Records `act`, then puts its files in place.
 pub(crate) fn carry_out(workspace: &Workspace, board: &Board, task: &Task, act: Act) -> Result<()> {
     let (tree, files) = (workspace.tree_of(task), act.swaps().to_vec());
-    append_events(workspace, board, task, vec![about(&task.id, act)])?;
+    append_events(workspace, board, task, vec![task_event(&task.id, act)])?;
     put_in_place(workspace, board, &tree, task, &files)
 }
 
@@ -43,7 +43,7 @@ pub(crate) fn append_with_edits(
     let tree = workspace.tree_of(task);
     let files = swaps_for(&workspace.store, &tree, edits)?;
     if !files.is_empty() {
-        events.push(about(&task.id, Act::Filing { files: files.clone() }));
+        events.push(task_event(&task.id, Act::Filing { files: files.clone() }));
     }
     append_events(workspace, board, task, events)?;
     put_in_place(workspace, board, &tree, task, &files)

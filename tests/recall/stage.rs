@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
-use rethread::deliver::{project_of, react};
+use rethread::deliver::{react, workspace_of};
 use rethread::model::id::JournalId;
 use rethread::system::env::Env;
 use rethread::{hosts, system};
@@ -219,7 +219,7 @@ impl Stage {
         let call = hosts::find("claude").unwrap().read_hook(&payload, &env).unwrap().unwrap();
         let journal = JournalId::new("claude", SESSION);
         let reaction =
-            react(project_of(&call, env).unwrap(), &journal, &call, &payload, 1).unwrap();
+            react(workspace_of(&call, env).unwrap(), &journal, &call, &payload, 1).unwrap();
         assert_eq!(reaction.reply.refusal, None);
     }
 

@@ -1,7 +1,7 @@
 //! Finishing a task: verify, summarise, commit if asked, and only then retire the capsule.
 
 mod commit;
-mod demands;
+mod required_checks;
 mod verify;
 
 pub(crate) use verify::{journalled_pass, refuse_if_masked, run_check};
@@ -9,7 +9,7 @@ pub(crate) use verify::{journalled_pass, refuse_if_masked, run_check};
 use std::path::PathBuf;
 
 use commit::{commit_message, plan_commit, wants_commit};
-use demands::{demands, prove_done};
+use required_checks::{prove_done, required_checks};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -27,7 +27,7 @@ use crate::model::text::{Text, one_line};
 use crate::phrase;
 use crate::system::process::{self, Liveness};
 use crate::workspace::Workspace;
-use crate::write::{self, about};
+use crate::write::{self, task_event};
 
 #[derive(Clone, Debug, Default)]
 pub struct Finish {
@@ -87,7 +87,8 @@ pub fn plan_finish(
     let drift =
         if names_files { load::ground(workspace, board, capsule) } else { Drift::default() };
     let commit = plan_commit(workspace, board, capsule, &drift, request)?;
-    let commands = demands(capsule).into_iter().map(|demand| Text::long(demand.command));
+    let commands =
+        required_checks(capsule).into_iter().map(|required| Text::long(required.command));
     // We run nothing on an agent's call, so there is nothing to agree to.
     let needs_consent =
         |command: &Text| !workspace.is_asked_by_agent() && !board.ledger.allowed.contains(command);
@@ -156,16 +157,16 @@ pub(crate) fn conclude(
         return Err(plan.nothing_certain());
     }
     let completion = completion(&capsule, &drift, request, evidence);
-    let theirs = write::lock_state_files(workspace, &board)?;
+    let format_lock = write::lock_state_files(workspace, &board)?;
     let writing = write::state_file_edits(workspace, &board, &capsule, Update::Done(&completion))?;
     let swaps = write::swaps_for(&workspace.store, &tree, &writing.edits)?;
-    let insured = (!swaps.is_empty())
+    let rollback = (!swaps.is_empty())
         .then(|| write::prepare_rollback(workspace, &board, task, &swaps))
         .transpose()?;
     let write_and_commit = || {
         workspace.store.apply(&writing.edits)?;
         // The user's git hooks may take longer than the format's own writers wait.
-        drop(theirs);
+        drop(format_lock);
         // Git knows nothing of a state file that was never committed and is now removed.
         let (state_files, work) = (swaps.iter().map(|swap| &swap.path), plan.files.iter());
         let work = work.filter(|path| swaps.iter().all(|swap| swap.path != **path));
@@ -189,8 +190,8 @@ pub(crate) fn conclude(
 
     let done = Act::Done { completion: Box::new(completion.clone()), commit: commit.clone(), seen };
     let mut events = Vec::from_iter(write::link_event(&capsule));
-    events.push(about(&task.id, done));
-    events.extend(insured.as_ref().map(|_| about(&task.id, Act::Applied)));
+    events.push(task_event(&task.id, done));
+    events.extend(rollback.as_ref().map(|_| task_event(&task.id, Act::Applied)));
     write::append_events(workspace, &board, task, events)?;
     write::release_sessions(&workspace.store, &board, task)?;
     Ok(Finished {

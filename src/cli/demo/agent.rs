@@ -7,7 +7,7 @@ use std::process::Stdio;
 use rethread::model::error::{AtPath, Result};
 use serde_json::{Value, json};
 
-use super::Stage;
+use super::Scratch;
 
 const EXPORT: &str = "tr '|' ',' < orders.txt\n";
 const FIXED_EXPORT: (&str, &str) =
@@ -20,7 +20,7 @@ exit 1
 
 pub struct Agent<'a> {
     session: &'static str,
-    stage: &'a Stage,
+    scratch: &'a Scratch,
     calls: u32,
 }
 
@@ -28,10 +28,10 @@ pub struct Agent<'a> {
 pub fn play_agent() -> Result<()> {
     let locate = || {
         let root = std::env::current_dir()?;
-        Ok(Stage { home: root.join(".."), root, binary: std::env::current_exe()? })
+        Ok(Scratch { home: root.join(".."), root, binary: std::env::current_exe()? })
     };
-    let stage = locate().at(Path::new("."))?;
-    let mut agent = Agent::start("first", &stage)?;
+    let scratch = locate().at(Path::new("."))?;
+    let mut agent = Agent::start("first", &scratch)?;
     let request =
         "Add a CSV export of the orders, then run the migration. Never change orders.txt.";
     println!("user:  {request}");
@@ -43,12 +43,12 @@ pub fn play_agent() -> Result<()> {
     println!("agent: runs sh test_export.sh\n       {}", agent.shell("sh test_export.sh")?.trim());
     println!("agent: runs sh migrate.sh");
     agent.hook("PreToolUse", json!({"tool_name": "Bash", "tool_use_id": "last", "tool_input": {"command": "sh migrate.sh"}}))?;
-    stage.command("sh").arg("migrate.sh").status().at(&stage.root).map(drop)
+    scratch.command("sh").arg("migrate.sh").status().at(&scratch.root).map(drop)
 }
 
 impl<'a> Agent<'a> {
-    pub(super) fn start(session: &'static str, stage: &'a Stage) -> Result<Self> {
-        let agent = Self { session, stage, calls: 0 };
+    pub(super) fn start(session: &'static str, scratch: &'a Scratch) -> Result<Self> {
+        let agent = Self { session, scratch, calls: 0 };
         agent.hook("SessionStart", json!({"source": "startup"}))?;
         Ok(agent)
     }
@@ -61,13 +61,13 @@ impl<'a> Agent<'a> {
 
     /// Returns the hook's reason, if it refuses.
     pub fn write(&mut self, path: &str, content: &str) -> Result<String> {
-        let path = self.stage.root.join(path);
+        let path = self.scratch.root.join(path);
         let input = json!({"file_path": path, "content": content});
         self.call("Write", input, || std::fs::write(&path, content).map(|()| (0, String::new())))
     }
 
     pub fn fix_the_test(&mut self) -> Result<()> {
-        let (path, (old, new)) = (self.stage.root.join("export.sh"), FIXED_EXPORT);
+        let (path, (old, new)) = (self.scratch.root.join("export.sh"), FIXED_EXPORT);
         let content = self.call("Read", json!({"file_path": path}), || {
             Ok((0, std::fs::read_to_string(&path)?))
         })?;
@@ -84,9 +84,9 @@ impl<'a> Agent<'a> {
     }
 
     fn shell(&mut self, command: &str) -> Result<String> {
-        let stage = self.stage;
+        let scratch = self.scratch;
         self.call("Bash", json!({"command": command}), || {
-            let output = stage.command("sh").args(["-c", command]).output()?;
+            let output = scratch.command("sh").args(["-c", command]).output()?;
             Ok((
                 output.status.code().unwrap_or(1),
                 String::from_utf8_lossy(&output.stdout).into_owned(),
@@ -108,7 +108,7 @@ impl<'a> Agent<'a> {
         if let Some(reason) = reply["hookSpecificOutput"]["permissionDecisionReason"].as_str() {
             return Ok(reason.to_owned());
         }
-        let (exit, output) = act().at(&self.stage.root)?;
+        let (exit, output) = act().at(&self.scratch.root)?;
         if exit == 0 {
             call["tool_response"] = json!({"stdout": output});
             self.hook("PostToolUse", call)?;
@@ -122,9 +122,9 @@ impl<'a> Agent<'a> {
     fn hook(&self, event: &str, mut payload: Value) -> Result<Value> {
         payload["hook_event_name"] = json!(event);
         payload["session_id"] = json!(self.session);
-        payload["cwd"] = json!(self.stage.root);
+        payload["cwd"] = json!(self.scratch.root);
         let run = || {
-            let mut command = self.stage.command(&self.stage.binary);
+            let mut command = self.scratch.command(&self.scratch.binary);
             command.args(["hook", "claude"]).env("CLAUDE_PID", std::process::id().to_string());
             let mut hook = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
             hook.stdin
@@ -133,6 +133,6 @@ impl<'a> Agent<'a> {
                 .transpose()?;
             hook.wait_with_output()
         };
-        Ok(serde_json::from_slice(&run().at(&self.stage.binary)?.stdout).unwrap_or_default())
+        Ok(serde_json::from_slice(&run().at(&self.scratch.binary)?.stdout).unwrap_or_default())
     }
 }

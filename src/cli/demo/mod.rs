@@ -30,21 +30,21 @@ const FILES: [(&str, &str); 3] = [
 ];
 
 /// A scratch project and home, with none of the user's settings in reach.
-struct Stage {
+struct Scratch {
     home: PathBuf,
     root: PathBuf,
     binary: PathBuf,
 }
 
 pub fn run(terminal: &Terminal) -> Result<()> {
-    let scratch = tempfile::tempdir().at(&std::env::temp_dir())?;
-    let home = scratch.path().to_owned();
-    let stage = Stage {
+    let folder = tempfile::tempdir().at(&std::env::temp_dir())?;
+    let home = folder.path().to_owned();
+    let scratch = Scratch {
         root: home.join("shop"),
         home,
         binary: std::env::current_exe().at(Path::new("rethread"))?,
     };
-    stage.set_up()?;
+    scratch.set_up()?;
     let act =
         |title: Phrase| terminal.line(format!("\n{}", style(terminal.words(title)).cyan().bold()));
     terminal.say(phrase!(
@@ -56,31 +56,31 @@ pub fn run(terminal: &Terminal) -> Result<()> {
         "1. An agent works, and saves nothing on purpose",
         "1. Um agente trabalha e não salva nada de propósito"
     ));
-    let pid = stage.run_agent_until_mid_command(terminal)?;
+    let pid = scratch.run_agent_until_mid_command(terminal)?;
     act(phrase!(
         "2. Its process ({pid}) is killed with SIGKILL in the middle of that command",
         "2. Seu processo ({pid}) é morto com SIGKILL no meio desse comando"
     ));
-    stage.show_status(terminal)?;
+    scratch.show_status(terminal)?;
 
     act(phrase!(
         "3. A colleague's commit lands, and someone edits export.sh",
         "3. Chega o commit de um colega, e alguém edita export.sh"
     ));
-    stage.shell("echo 'Prices are in cents.' >> README.md && git commit -qam 'Store prices in cents' && echo '# Keep the column order.' >> export.sh")?;
+    scratch.shell("echo 'Prices are in cents.' >> README.md && git commit -qam 'Store prices in cents' && echo '# Keep the column order.' >> export.sh")?;
 
     act(phrase!(
         "4. A new session opens, and the user types \"continue\". The model is sent:",
         "4. Abre-se uma nova sessão, e o usuário digita \"continue\". O modelo recebe:"
     ));
-    let mut successor = Agent::start("second", &stage)?;
+    let mut successor = Agent::start("second", &scratch)?;
     terminal.text(&successor.prompt("continue")?);
 
     act(phrase!(
         "5. A brief proves nothing, so the task is only loaded",
         "5. Um resumo não prova nada, então a tarefa está apenas carregada"
     ));
-    stage.show_status(terminal)?;
+    scratch.show_status(terminal)?;
 
     act(phrase!(
         "6. The new agent tries to write export.sh afresh, without reading it",
@@ -93,7 +93,7 @@ pub fn run(terminal: &Terminal) -> Result<()> {
         "7. Ele lê o arquivo e corrige o teste que falha. Agora ele agiu"
     ));
     successor.fix_the_test()?;
-    stage.show_status(terminal)?;
+    scratch.show_status(terminal)?;
     terminal.say(phrase!(
         "\nTo have this in your own project: rethread init",
         "\nPara ter isto no seu projeto: rethread init"
@@ -101,7 +101,7 @@ pub fn run(terminal: &Terminal) -> Result<()> {
     Ok(())
 }
 
-impl Stage {
+impl Scratch {
     fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));

@@ -6,20 +6,20 @@ use rethread::model::phrase::Phrase;
 use rethread::model::run::Ending;
 use rethread::model::text::one_line;
 use rethread::phrase;
-use rethread::run::{Halt, Report};
+use rethread::run::{Report, StopReason};
 
 use super::Arguments;
 use super::screen::{Screen, clock, ended, moment};
 use crate::cli::done;
 
 /// The command that goes on with the same hosts.
-pub struct Again {
+pub struct RerunCommand {
     hosts: Vec<String>,
     /// The arguments of each.
     groups: Vec<Vec<String>>,
 }
 
-impl Again {
+impl RerunCommand {
     pub fn of(arguments: &Arguments) -> Self {
         let hosts: Vec<_> = arguments.agent.iter().map(|it| it.trim().to_lowercase()).collect();
         let given = arguments.host_arguments.split(|it| it == "--").map(<[String]>::to_vec);
@@ -55,7 +55,7 @@ impl Again {
     }
 }
 
-pub fn show(screen: &mut Screen, report: &Report, again: Again) {
+pub fn show(screen: &mut Screen, report: &Report, rerun: RerunCommand) {
     if !report.attempts.is_empty() && !screen.terminal.json {
         screen.say(phrase!("\nThis run:", "\nEsta execução:"));
         let waited = (report.waited_seconds > 0).then(|| {
@@ -101,32 +101,32 @@ pub fn show(screen: &mut Screen, report: &Report, again: Again) {
             }
         }
     }
-    let last = last_line(report, again);
-    match report.halt {
-        Halt::Refused { .. } => screen.terminal.remark(last),
+    let last = last_line(report, rerun);
+    match report.stop_reason {
+        StopReason::Refused { .. } => screen.terminal.remark(last),
         _ => screen.say(last),
     }
 }
 
-fn last_line(report: &Report, mut again: Again) -> Phrase {
+fn last_line(report: &Report, mut rerun: RerunCommand) -> Phrase {
     let id = &report.task;
-    let (why, options) = match &report.halt {
-        Halt::Done { verified: true } => {
+    let (why, options) = match &report.stop_reason {
+        StopReason::Done { verified: true } => {
             return phrase!("Done and verified.", "Concluída e verificada.");
         }
-        Halt::Done { verified: false } => {
+        StopReason::Done { verified: false } => {
             return phrase!(
                 "Done, but unverified: the task has no check.",
                 "Concluída, mas não verificada: a tarefa não tem verificação."
             );
         }
-        Halt::AlreadyDone => {
+        StopReason::AlreadyDone => {
             return phrase!(
                 "Task {id} is already done, so nothing was launched. --prompt reopens it.",
                 "A tarefa {id} já foi concluída, então nada foi iniciado. --prompt a reabre."
             );
         }
-        Halt::Consent { commands } => {
+        StopReason::Consent { commands } => {
             let listed: Vec<_> =
                 commands.iter().map(|it| format!("`{}`", one_line(it, 200))).collect();
             return phrase!(
@@ -135,14 +135,14 @@ fn last_line(report: &Report, mut again: Again) -> Phrase {
                 listed.join(", ")
             );
         }
-        Halt::MaxAttempts { attempts } => (
+        StopReason::MaxAttempts { attempts } => (
             phrase!(
                 "Stopped by the limit on attempts: the task has had {attempts}.",
                 "Parou no limite de tentativas: a tarefa já teve {attempts}."
             ),
             format!(" --max-attempts {}", attempts.saturating_add(5)),
         ),
-        Halt::NoProgress { attempts } => {
+        StopReason::NoProgress { attempts } => {
             let hung = report.attempts.last().filter(|it| it.ending == Ending::Hung);
             let hung = hung.map(|_| {
                 phrase!("The host hung; see --hung-after.", "O agente travou; veja --hung-after.")
@@ -153,10 +153,10 @@ fn last_line(report: &Report, mut again: Again) -> Phrase {
             );
             (hung.iter().fold(why, Phrase::then), String::new())
         }
-        Halt::Deadline { resets_at: None } => {
+        StopReason::Deadline { resets_at: None } => {
             (phrase!("Stopped by the deadline.", "Parou no fim do prazo."), String::new())
         }
-        Halt::Deadline { resets_at: Some(at) } => (
+        StopReason::Deadline { resets_at: Some(at) } => (
             phrase!(
                 "Stopped by the deadline: no host is free until {}. A later --deadline waits for that.",
                 "Parou pelo prazo: nenhum agente está livre até {}. Um --deadline maior espera por isso.",
@@ -164,7 +164,7 @@ fn last_line(report: &Report, mut again: Again) -> Phrase {
             ),
             String::new(),
         ),
-        Halt::Approval { ask } => (
+        StopReason::Approval { ask } => (
             phrase!(
                 "Needs your approval: \"{}\" Answer with `rethread approve {id}`, or add --deny.",
                 "Precisa da sua aprovação: \"{}\" Responda com `rethread approve {id}`, ou acrescente --deny.",
@@ -172,7 +172,7 @@ fn last_line(report: &Report, mut again: Again) -> Phrase {
             ),
             String::new(),
         ),
-        Halt::Question { question } => (
+        StopReason::Question { question } => (
             phrase!(
                 "Needs your answer: \"{}\"",
                 "Precisa da sua resposta: \"{}\"",
@@ -180,14 +180,14 @@ fn last_line(report: &Report, mut again: Again) -> Phrase {
             ),
             " --prompt \"…\"".to_owned(),
         ),
-        Halt::Unchanged => (
+        StopReason::Unchanged => (
             phrase!(
                 "Needs you: the agent ended its turn and changed no file. If nothing is left to do: `rethread done {id}`.",
                 "Precisa de você: o agente encerrou o turno sem alterar nenhum arquivo. Se não resta nada a fazer: `rethread done {id}`."
             ),
             " --prompt \"…\"".to_owned(),
         ),
-        Halt::BrokenCheck { command, cause } => {
+        StopReason::BrokenCheck { command, cause } => {
             let (command, cause) = (one_line(command, 200), one_line(cause, 300));
             let why = phrase!(
                 "Needs you: the check `{command}` could not be run: \"{cause}\" Mend that, or replace it with --verify.",
@@ -195,8 +195,8 @@ fn last_line(report: &Report, mut again: Again) -> Phrase {
             );
             (why, String::new())
         }
-        Halt::Denied { host, denials, allow } => {
-            again.allow(host, &allow.arguments);
+        StopReason::Denied { host, denials, allow } => {
+            rerun.allow(host, &allow.arguments);
             let denied: Vec<_> = denials
                 .iter()
                 .map(|it| format!("{} ({})", one_line(&it.tool, 60), one_line(&it.reason, 160)))
@@ -208,11 +208,11 @@ fn last_line(report: &Report, mut again: Again) -> Phrase {
             );
             (why, String::new())
         }
-        Halt::Discarded => (
+        StopReason::Discarded => (
             phrase!("Stopped: the task was discarded.", "Parou: a tarefa foi descartada."),
             String::new(),
         ),
-        Halt::Refused { host, message } => (
+        StopReason::Refused { host, message } => (
             phrase!(
                 "{host} could not work, and was not retried: \"{}\" Mend its login, settings or arguments.",
                 "O {host} não pôde trabalhar, e não foi tentado de novo: \"{}\" Corrija o login, as configurações ou os argumentos.",
@@ -220,10 +220,10 @@ fn last_line(report: &Report, mut again: Again) -> Phrase {
             ),
             String::new(),
         ),
-        Halt::Interrupted { .. } => (
+        StopReason::Interrupted { .. } => (
             phrase!("Interrupted; nothing is lost.", "Interrompida; nada foi perdido."),
             String::new(),
         ),
     };
-    why.then(&phrase!("To go on: {}", "Para seguir: {}", again.command(report, &options)))
+    why.then(&phrase!("To go on: {}", "Para seguir: {}", rerun.command(report, &options)))
 }

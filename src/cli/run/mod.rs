@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rethread::model::error::{Error, ErrorKind, Result};
 use rethread::model::text::Text;
-use rethread::run::{self, Agent, Limits, News, Order, Plan, Watcher};
+use rethread::run::{self, Agent, Limits, Order, Plan, RunEvent, Watcher};
 use rethread::workspace::Workspace;
 use rethread::{phrase, system};
 use screen::Screen;
@@ -72,7 +72,7 @@ pub fn run(
             ))
         })?);
     }
-    let again = closing::Again::of(&arguments);
+    let rerun = closing::RerunCommand::of(&arguments);
     let mut screen = Screen::new(terminal);
     let consent = |commands: &[Text]| {
         if terminal.is_interactive() && !terminal.yes && !workspace.is_asked_by_agent() {
@@ -92,9 +92,9 @@ pub fn run(
             return Ok(ExitCode::from(if error.kind == ErrorKind::NeedsConsent { 4 } else { 1 }));
         }
     };
-    screen.news(&News::Report(&report));
-    closing::show(&mut screen, &report, again);
-    Ok(ExitCode::from(report.halt.exit_code()))
+    screen.event(&RunEvent::Report(&report));
+    closing::show(&mut screen, &report, rerun);
+    Ok(ExitCode::from(report.stop_reason.exit_code()))
 }
 
 fn plan(workspace: &Workspace, arguments: Arguments) -> Result<Plan> {

@@ -9,7 +9,7 @@ use rethread::model::phrase::Phrase;
 use rethread::model::text::one_line;
 use rethread::model::time::Time;
 use rethread::phrase;
-use rethread::run::{AttemptReport, Dated, News, Status, Watcher};
+use rethread::run::{AttemptReport, Dated, RunEvent, Status, Watcher};
 use rethread::system::now;
 
 use crate::cli::terminal::{Terminal, escape_unprintable, fitted};
@@ -50,8 +50,8 @@ impl<'a> Screen<'a> {
         }
     }
 
-    fn event(&mut self, news: &News) {
-        let line = serde_json::to_string(&Dated { news, at: now() });
+    fn print_json(&mut self, event: &RunEvent) {
+        let line = serde_json::to_string(&Dated { event, at: now() });
         self.print(&escape_unprintable(&line.unwrap_or_default()));
     }
 
@@ -60,16 +60,16 @@ impl<'a> Screen<'a> {
         if !self.terminal.json {
             return self.terminal.fail(error);
         }
-        self.event(&News::Error(error.into()));
+        self.print_json(&RunEvent::Error(error.into()));
         self.say(error.in_full());
     }
 }
 
 impl Watcher for Screen<'_> {
-    fn news(&mut self, news: &News) {
+    fn event(&mut self, event: &RunEvent) {
         if self.terminal.json {
-            self.event(news);
-        } else if let Some(words) = words(news) {
+            self.print_json(event);
+        } else if let Some(words) = words(event) {
             self.print(&format!("{} {}", local(now(), "%H:%M:%S"), self.terminal.words(words)));
         }
     }
@@ -113,14 +113,14 @@ impl Watcher for Screen<'_> {
     }
 }
 
-fn words(news: &News) -> Option<Phrase> {
-    Some(match news {
-        News::Error(failure) => failure.error.clone(),
-        News::SurvivorsEnded { processes } => phrase!(
+fn words(event: &RunEvent) -> Option<Phrase> {
+    Some(match event {
+        RunEvent::Error(failure) => failure.error.clone(),
+        RunEvent::SurvivorsEnded { processes } => phrase!(
             "Ended {processes} process(es) that a killed run had left at work.",
             "Encerrado(s) {processes} processo(s) que uma execução morta deixou ativo(s)."
         ),
-        News::Started { task, checks, deadline } => {
+        RunEvent::Started { task, checks, deadline } => {
             let deadline = moment(*deadline);
             let listed: Vec<_> =
                 checks.iter().map(|it| format!("`{}`", one_line(it, 200))).collect();
@@ -136,7 +136,7 @@ fn words(news: &News) -> Option<Phrase> {
                 listed => phrase!("Checks: {listed}", "Verificações: {listed}"),
             })
         }
-        News::AttemptStarted { attempt, max_attempts, host, hooked } => {
+        RunEvent::AttemptStarted { attempt, max_attempts, host, hooked } => {
             let started = phrase!(
                 "Attempt {attempt} of {max_attempts} starts in {host}.",
                 "A tentativa {attempt} de {max_attempts} começa no {host}."
@@ -147,38 +147,38 @@ fn words(news: &News) -> Option<Phrase> {
             ));
             unwired.iter().fold(started, Phrase::then)
         }
-        News::SaveRequested { context_percent } => phrase!(
+        RunEvent::SaveRequested { context_percent } => phrase!(
             "The context is {context_percent}% full: asking the agent to save.",
             "O contexto está em {context_percent}%: pedindo ao agente que salve."
         ),
-        News::Acknowledged => phrase!(
+        RunEvent::Acknowledged => phrase!(
             "The fresh session took its first step, and acknowledged.",
             "A nova sessão deu o primeiro passo e confirmou."
         ),
-        News::AttemptEnded(attempt) => match &*one_line(&attempt.message, 300) {
+        RunEvent::AttemptEnded(attempt) => match &*one_line(&attempt.message, 300) {
             "" => ended(attempt),
             said => {
                 ended(attempt).then(&phrase!("The host said: {said}", "O agente disse: {said}"))
             }
         },
-        News::Waiting { host, until } => {
+        RunEvent::Waiting { host, until } => {
             let (left, until) = (clock(until.since(now())), moment(*until));
             phrase!(
                 "Waiting {left} for {host}, until {until}.",
                 "Aguardando o {host} por {left}, até {until}."
             )
         }
-        News::Checked { evidence, detail } => {
+        RunEvent::Checked { evidence, detail } => {
             let (command, detail) = (one_line(&evidence.command, 200), one_line(detail, 300));
             match evidence.passed {
                 true => phrase!("`{command}` passed.", "`{command}` passou."),
                 false => phrase!("`{command}` failed. {detail}", "`{command}` falhou. {detail}"),
             }
         }
-        News::LeftOpen { what } => {
+        RunEvent::LeftOpen { what } => {
             phrase!("Still open: {}", "Ainda em aberto: {}", one_line(what, 200))
         }
-        News::Report(_) => return None,
+        RunEvent::Report(_) => return None,
     })
 }
 

@@ -78,6 +78,11 @@ struct Fold<'a> {
 }
 
 impl Ledger {
+    /// Whether `id` is a task's own id, or that of the format's task which it stands for.
+    pub(crate) fn has_task(&self, id: &TaskId) -> bool {
+        self.tasks.contains_key(id) || self.tasks.values().any(|it| it.linked.as_ref() == Some(id))
+    }
+
     pub fn apply(&mut self, journal: &JournalId, record: &Record) {
         self.apply_all(journal, [record]);
     }

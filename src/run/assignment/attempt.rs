@@ -17,11 +17,11 @@ use crate::model::time::Time;
 use crate::record::{self, LAST_LINE, Reach};
 use crate::store::Copying;
 use crate::system::program::own_binary;
-use crate::write::{self, about};
+use crate::write::{self, task_event};
 use crate::{deliver, system};
 
 /// An attempt that is on record as under way.
-pub struct Begun {
+pub struct RecordedAttempt {
     pub brief: String,
     host: &'static dyn Host,
     /// The task's sessions before it. The first that is not among them is the attempt's.
@@ -34,7 +34,7 @@ pub struct Begun {
 
 /// How an attempt is getting on.
 #[derive(Clone, Debug, Default)]
-pub struct Glance {
+pub struct AttemptProgress {
     pub session: Option<JournalId>,
     pub context_used: Option<u64>,
     pub context_window: Option<u64>,
@@ -48,7 +48,7 @@ pub struct Glance {
 
 /// What an attempt left behind.
 #[derive(Clone, Debug, Default)]
-pub struct Aftermath {
+pub struct AttemptResult {
     /// Why its turn broke, where the record knows.
     pub breakage: Option<Break>,
     /// It saved when asked; None if no request reached it.
@@ -74,7 +74,7 @@ pub struct Aftermath {
 
 impl Assignment {
     /// Records an attempt on `host`, whose agent is to say `ack` after its first step.
-    pub fn begin(&mut self, host: &'static dyn Host, ack: Option<&str>) -> Result<Begun> {
+    pub fn begin(&mut self, host: &'static dyn Host, ack: Option<&str>) -> Result<RecordedAttempt> {
         let take_over = std::mem::take(&mut self.take_over);
         let workspace = &self.workspace;
         let (_lock, board) = write::lock_and_load(workspace, Reach::OpenTurns)?;
@@ -91,11 +91,11 @@ impl Assignment {
         let began = self.event(RunAct::Began { host: host.name().to_owned() });
         write::append_events(workspace, &board, task, vec![began, Event::Snapshot(start.clone())])?;
         let earlier = task.stints.iter().map(|stint| stint.journal.clone()).collect();
-        Ok(Begun { brief, host, earlier, start, began: task.last_seq, asked: None })
+        Ok(RecordedAttempt { brief, host, earlier, start, began: task.last_seq, asked: None })
     }
 
     /// Tells a format's files how the last attempt failed, as the next one would have.
-    pub fn file_failure(&self) -> Result<()> {
+    pub fn note_last_failure(&self) -> Result<()> {
         let (_lock, board) = write::lock_and_load(&self.workspace, Reach::Journals)?;
         write::note_failed_attempts(&self.workspace, &board)
     }
@@ -106,18 +106,18 @@ impl Assignment {
         Ok(make(&Wiring { root: &self.root, binary: &binary, user_wide: false, env }))
     }
 
-    pub fn glance(&self, begun: &Begun, reach: Reach) -> Result<Glance> {
+    pub fn progress(&self, recorded: &RecordedAttempt, reach: Reach) -> Result<AttemptProgress> {
         let board = load::board(&self.workspace, reach)?;
         let capsule = self.capsule(&board)?;
-        let journal = begun.stint(&capsule.task).map(|stint| &stint.journal);
+        let journal = recorded.stint(&capsule.task).map(|stint| &stint.journal);
         let Some(session) = journal.and_then(|journal| board.session(journal)) else {
-            return Ok(Glance::default());
+            return Ok(AttemptProgress::default());
         };
-        Ok(Glance {
+        Ok(AttemptProgress {
             session: journal.cloned(),
             context_used: session.context_used,
             context_window: session.context_window,
-            saved: self.has_saved(begun, &capsule.task)?,
+            saved: self.has_saved(recorded, &capsule.task)?,
             has_call_in_flight: !session.pending.is_empty(),
             limited_at: matches!(&session.turn, Turn::Broke(it) if it.cause == Cause::Limit)
                 .then_some(session.last_at),
@@ -126,19 +126,19 @@ impl Assignment {
     }
 
     /// Leaves the request where the session's next hook will find it.
-    pub fn ask_to_save(&self, begun: &mut Begun, session: &JournalId) -> Result<()> {
+    pub fn ask_to_save(&self, recorded: &mut RecordedAttempt, session: &JournalId) -> Result<()> {
         let request = brief::save_request(&self.id, &self.workspace.command());
         record::with_memo(&self.workspace.store, session, |memo, _| {
             memo.due.save_request = Some(Text::long(&request))
         })?;
-        begun.asked = Some((session.clone(), system::now().0));
+        recorded.asked = Some((session.clone(), system::now().0));
         Ok(())
     }
 
     /// The gate to clearing: only the asked session's own journal is read, and only past the request.
-    fn has_saved(&self, begun: &Begun, task: &Task) -> Result<bool> {
+    fn has_saved(&self, recorded: &RecordedAttempt, task: &Task) -> Result<bool> {
         let latest = task.saved.as_ref().map_or(0, |saved| saved.seq);
-        let Some((session, asked)) = begun.asked.as_ref().filter(|(_, asked)| latest > *asked)
+        let Some((session, asked)) = recorded.asked.as_ref().filter(|(_, asked)| latest > *asked)
         else {
             return Ok(false);
         };
@@ -154,42 +154,47 @@ impl Assignment {
     /// last words.
     pub fn end(
         &self,
-        begun: &Begun,
+        recorded: &RecordedAttempt,
         (reply, message): (&Text, &Text),
-        judge: impl FnOnce(&Aftermath) -> (Ending, Option<Time>),
-    ) -> Result<(Ending, Aftermath)> {
+        judge: impl FnOnce(&AttemptResult) -> (Ending, Option<Time>),
+    ) -> Result<(Ending, AttemptResult)> {
         let workspace = &self.workspace;
         let (_lock, board) = write::lock_and_load(workspace, Reach::Everything)?;
         let capsule = self.capsule(&board)?;
-        let aftermath = self.aftermath(begun, &capsule, reply)?;
-        let (ending, retry_at) = judge(&aftermath);
+        let result = self.result(recorded, &capsule, reply)?;
+        let (ending, retry_at) = judge(&result);
         self.close_session(
             &board,
-            begun,
+            recorded,
             &capsule.task,
             last_event(ending, reply, message, retry_at),
         )?;
         let events = vec![
             Event::Snapshot(record::take_snapshot(workspace, &capsule.task, board.now)?),
-            self.event(RunAct::Ended { ending, changed: aftermath.changed, retry_at }),
+            self.event(RunAct::Ended { ending, changed: result.changed, retry_at }),
             // The session took the claim over when it joined.
-            about(&self.task, Act::Claimed { process: self.supervisor.clone() }),
+            task_event(&self.task, Act::Claimed { process: self.supervisor.clone() }),
         ];
         write::append_events(workspace, &board, &capsule.task, events)?;
-        Ok((ending, aftermath))
+        Ok((ending, result))
     }
 
-    fn aftermath(&self, begun: &Begun, capsule: &Capsule, reply: &Text) -> Result<Aftermath> {
-        let (task, changed) = (&capsule.task, self.has_changed(begun, capsule)?);
-        let is_new = |seq: i64| seq > begun.began;
-        let reached = match &begun.asked {
+    fn result(
+        &self,
+        recorded: &RecordedAttempt,
+        capsule: &Capsule,
+        reply: &Text,
+    ) -> Result<AttemptResult> {
+        let (task, changed) = (&capsule.task, self.has_changed(recorded, capsule)?);
+        let is_new = |seq: i64| seq > recorded.began;
+        let reached = match &recorded.asked {
             Some((id, _)) => record::with_memo(&self.workspace.store, id, |memo, _| {
                 memo.due.save_request.take()
             })?
             .is_none(),
             None => false,
         };
-        let saved = self.has_saved(begun, task)?;
+        let saved = self.has_saved(recorded, task)?;
         let save =
             task.saved.as_ref().filter(|it| is_new(it.seq) && !capsule.moved_on_since_save());
         let reply = task.reply.as_ref().filter(|it| is_new(it.seq)).map_or(reply, |it| &it.value);
@@ -201,8 +206,8 @@ impl Assignment {
         let ordered = request.map_or(0, |request| request.seq);
         let question =
             task.unanswered.iter().rfind(|it| it.fate == Fate::OpenQuestion && is_new(it.seq));
-        Ok(Aftermath {
-            breakage: begun.stint(task).and_then(|stint| match &stint.turn {
+        Ok(AttemptResult {
+            breakage: recorded.stint(task).and_then(|stint| match &stint.turn {
                 Turn::Broke(breakage) => Some(breakage.clone()),
                 _ => None,
             }),
@@ -229,10 +234,12 @@ impl Assignment {
 
     /// By content, so that writing the same file again is no progress. Neither is a format's note
     /// that an attempt was made.
-    fn has_changed(&self, begun: &Begun, capsule: &Capsule) -> Result<bool> {
+    fn has_changed(&self, recorded: &RecordedAttempt, capsule: &Capsule) -> Result<bool> {
         let tree = self.workspace.tree_of(&capsule.task);
-        let then =
-            Task { manifest: Some(begun.start.manifest.clone()), ..Task::new(self.task.clone()) };
+        let then = Task {
+            manifest: Some(recorded.start.manifest.clone()),
+            ..Task::new(self.task.clone())
+        };
         let survey = record::compare_tree(
             &self.workspace.store,
             &tree,
@@ -241,22 +248,28 @@ impl Assignment {
             Copying::No,
         )?;
         let state_file = capsule.outline.as_ref().map(|outline| &outline.state_file);
-        Ok(survey.manifest.head.commit != begun.start.head.commit
+        Ok(survey.manifest.head.commit != recorded.start.head.commit
             || survey.changes.iter().any(|change| Some(&change.path) != state_file))
     }
 
     /// Tells the session's journal how it ended, which often only we have seen. Where neither a hook
     /// nor a transcript told of the session at all, a journal of ours stands for it.
-    fn close_session(&self, board: &Board, begun: &Begun, task: &Task, last: Event) -> Result<()> {
+    fn close_session(
+        &self,
+        board: &Board,
+        recorded: &RecordedAttempt,
+        task: &Task,
+        last: Event,
+    ) -> Result<()> {
         let store = &self.workspace.store;
-        match begun.stint(task) {
+        match recorded.stint(task) {
             Some(stint) if stint.left.is_some() => Ok(()),
             Some(stint) if stint.turn == Turn::Ended && matches!(last, Event::TurnEnded { .. }) => {
                 Ok(())
             }
             Some(stint) => store.append(&stint.journal, task.last_seq, [Event::Lost, last]),
             None => {
-                let journal = JournalId::new(begun.host.name(), &format!("run-{}", board.now.0));
+                let journal = JournalId::new(recorded.host.name(), &format!("run-{}", board.now.0));
                 let seat =
                     Seat { worktree: task.worktree.clone(), unattended: true, ..Seat::default() };
                 let prompt = Prompt {
@@ -265,15 +278,18 @@ impl Assignment {
                     text: Text::default(),
                     planning: false,
                 };
-                let opening =
-                    [Event::Seated(seat), Event::Prompt(prompt), record::briefed(task.id.clone())];
+                let opening = [
+                    Event::Seated(seat),
+                    Event::Prompt(prompt),
+                    record::briefing_event(task.id.clone()),
+                ];
                 store.append(&journal, task.last_seq, opening.into_iter().chain([last]))
             }
         }
     }
 }
 
-impl Begun {
+impl RecordedAttempt {
     fn stint<'a>(&self, task: &'a Task) -> Option<&'a Stint> {
         let is_ours = |stint: &&Stint| {
             stint.journal.host() == self.host.name() && !self.earlier.contains(&stint.journal)

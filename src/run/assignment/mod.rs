@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 
 use crate::actions::{self, SaveRequest, refuse_if_masked};
-use crate::load::{self, Board, refuse_if_filed_as_done};
+use crate::load::{self, Board, refuse_if_done_in_format};
 use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Act, Event, Process};
@@ -19,9 +19,9 @@ use crate::phrase;
 use crate::record::Reach;
 use crate::system::process::{self, Liveness};
 use crate::workspace::{Asker, Workspace};
-use crate::write::{self, about};
+use crate::write::{self, task_event};
 
-pub use attempt::{Aftermath, Begun, Glance};
+pub use attempt::{AttemptProgress, AttemptResult, RecordedAttempt};
 pub use verdict::Verdict;
 
 /// What `run` was asked to do.
@@ -106,7 +106,7 @@ pub fn assign(workspace: &Workspace, order: &Order, supervisor: Process) -> Resu
     let capsule = ordered_task(&supervising, &board, &order)?;
     let task = &capsule.task;
     refuse_if_supervised(&capsule)?;
-    refuse_if_filed_as_done(&capsule)?;
+    refuse_if_done_in_format(&capsule)?;
     let reopens = capsule.state() == State::Done && order.prompt.is_some();
     if capsule.state() != State::Discarded && !reopens {
         load::refuse_if_not_free(&board, &capsule, order.take_over)?;
@@ -127,7 +127,7 @@ pub fn assign(workspace: &Workspace, order: &Order, supervisor: Process) -> Resu
         &supervising,
         &board,
         task,
-        acts.map(|act| about(&task.id, act)).collect(),
+        acts.map(|act| task_event(&task.id, act)).collect(),
     )?;
 
     let board = load::board(&supervising, Reach::Journals)?;
@@ -137,7 +137,8 @@ pub fn assign(workspace: &Workspace, order: &Order, supervisor: Process) -> Resu
         let typed = order.verify.iter().find(|typed| *Text::long(typed) == *command);
         typed.map_or(command, String::as_str).to_owned()
     };
-    let allowed = capsule.verify_commands().into_iter().filter(|it| board.allows(it));
+    let is_allowed = |command: &&str| board.ledger.allowed.contains(&Text::long(command));
+    let allowed = capsule.verify_commands().into_iter().filter(is_allowed);
     let checks: Vec<_> = allowed.map(as_typed).collect();
     checks.iter().try_for_each(|command| refuse_if_masked(command))?;
     Ok(Assignment {
@@ -202,12 +203,6 @@ fn refuse_if_supervised(capsule: &Capsule) -> Result<()> {
     Err(Error::new(ErrorKind::Running, message).hint(hint))
 }
 
-impl Board {
-    fn allows(&self, command: &str) -> bool {
-        self.ledger.allowed.contains(&Text::long(command))
-    }
-}
-
 impl Assignment {
     pub fn supervisor(&self) -> &Process {
         &self.supervisor
@@ -218,6 +213,6 @@ impl Assignment {
     }
 
     fn event(&self, act: RunAct) -> Event {
-        about(&self.task, Act::Run(act))
+        task_event(&self.task, Act::Run(act))
     }
 }

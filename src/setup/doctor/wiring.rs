@@ -38,7 +38,7 @@ pub fn examine(workspace: &Workspace, binary: &Path) -> Vec<Diagnosis> {
             "No agent CLI is wired here, so nothing is recorded.",
             "Nenhum agente está conectado aqui, então nada é registrado."
         );
-        all = vec![Diagnosis::problem(Topic::Unwired, message, run("rethread init"))];
+        all = vec![Diagnosis::problem(Topic::Unwired, message, fix_by_running("rethread init"))];
     }
     all
 }
@@ -71,7 +71,7 @@ impl Examination<'_> {
                     "{title} is installed, but not wired here.",
                     "{title} está instalado, mas não conectado aqui."
                 );
-                Diagnosis::note(Topic::Unwired, message, run(&self.command("init", &by)))
+                Diagnosis::note(Topic::Unwired, message, fix_by_running(&self.command("init", &by)))
             }
         })
     }
@@ -90,7 +90,7 @@ impl Examination<'_> {
                 "{title} não está conectado na worktree {root}."
             );
             let command = self.command("init", &Installer::Project(tree.root));
-            Diagnosis::problem(Topic::Worktree, message, run(&command))
+            Diagnosis::problem(Topic::Worktree, message, fix_by_running(&command))
         };
         unwired.into_iter().filter(|_| !wired.is_empty()).map(diagnosis).collect()
     }
@@ -212,7 +212,7 @@ impl Examination<'_> {
         );
         let fix = match first.by {
             Installer::Other => self.rewire(first),
-            _ => run(&self.command("uninstall", &first.by)),
+            _ => fix_by_running(&self.command("uninstall", &first.by)),
         };
         Some(Diagnosis::problem(Topic::Doubled, message, fix))
     }
@@ -226,7 +226,7 @@ impl Examination<'_> {
                     "Corrija ou remova essa entrada em {file}."
                 )
             }
-            _ => run(&self.command("init", &hooks.by)),
+            _ => fix_by_running(&self.command("init", &hooks.by)),
         }
     }
 
@@ -244,6 +244,6 @@ impl Examination<'_> {
     }
 }
 
-fn run(command: &str) -> Phrase {
+fn fix_by_running(command: &str) -> Phrase {
     phrase!("Run `{command}`.", "Rode `{command}`.")
 }

@@ -18,7 +18,7 @@ use crate::write::{self, changed_files};
 /// A missing artifact is recorded as the failure of this command on it.
 const EXISTS: &str = "test -e ";
 
-pub(crate) struct Demand<'a> {
+pub(crate) struct RequiredCheck<'a> {
     pub command: &'a str,
     /// Where a check last failed, if that is why it is demanded.
     failed_in: Option<&'a str>,
@@ -26,10 +26,13 @@ pub(crate) struct Demand<'a> {
 
 /// The task's verify commands. With none, the checks that it broke or wrote and has left failing:
 /// one that was red anyway is not its business.
-pub(crate) fn demands(capsule: &Capsule) -> Vec<Demand<'_>> {
+pub(crate) fn required_checks(capsule: &Capsule) -> Vec<RequiredCheck<'_>> {
     let commands = capsule.verify_commands();
     if !commands.is_empty() {
-        return commands.into_iter().map(|command| Demand { command, failed_in: None }).collect();
+        return commands
+            .into_iter()
+            .map(|command| RequiredCheck { command, failed_in: None })
+            .collect();
     }
     let written = changed_files(&capsule.task);
     let is_own = |run: &&CheckRun| {
@@ -42,7 +45,10 @@ pub(crate) fn demands(capsule: &Capsule) -> Vec<Demand<'_>> {
     };
     let failing = capsule.task.failing_checks().filter(is_own);
     failing
-        .map(|run| Demand { command: &run.check.command, failed_in: Some(&run.check.folder) })
+        .map(|run| RequiredCheck {
+            command: &run.check.command,
+            failed_in: Some(&run.check.folder),
+        })
         .collect()
 }
 
@@ -52,16 +58,17 @@ pub(crate) fn prove_done(
     capsule: &Capsule,
 ) -> Result<Vec<Evidence>> {
     let (mut evidence, mut failures) = (Vec::new(), Vec::new());
-    let (demands, by_agent) = (demands(capsule), workspace.is_asked_by_agent());
-    let drift = (by_agent && !demands.is_empty()).then(|| load::ground(workspace, board, capsule));
-    for demand in &demands {
+    let (required_checks, by_agent) = (required_checks(capsule), workspace.is_asked_by_agent());
+    let drift =
+        (by_agent && !required_checks.is_empty()).then(|| load::ground(workspace, board, capsule));
+    for required in &required_checks {
         let proof = match &drift {
-            Some(drift) if demand.failed_in.is_none() => {
-                journalled_pass(workspace, board, capsule, drift, demand.command)?
-                    .ok_or_else(|| not_run(demand))
+            Some(drift) if required.failed_in.is_none() => {
+                journalled_pass(workspace, board, capsule, drift, required.command)?
+                    .ok_or_else(|| not_run(required))
             }
-            Some(_) => Err(not_run(demand)),
-            None => meet(workspace, board, capsule, demand)?,
+            Some(_) => Err(not_run(required)),
+            None => run_required(workspace, board, capsule, required)?,
         };
         match proof {
             Ok(pass) => evidence.push(pass),
@@ -75,7 +82,7 @@ pub(crate) fn prove_done(
     }
     // An agent is still at work, and has been told. Anyone else may come back through the format.
     if !by_agent && capsule.state().is_unfinished() {
-        file_failures(workspace, board, capsule, &failures)?;
+        note_failures_in_state_files(workspace, board, capsule, &failures)?;
     }
     let id = capsule.id();
     let listed = |all: Phrase, next: &Phrase| {
@@ -86,7 +93,7 @@ pub(crate) fn prove_done(
     let message = failures
         .iter()
         .fold(phrase!("task {id} is not done:", "a tarefa {id} não está concluída:"), listed);
-    let hint = match demands.iter().any(|demand| demand.failed_in.is_some()) {
+    let hint = match required_checks.iter().any(|required| required.failed_in.is_some()) {
         true => phrase!(
             "Mend that and run this again. If another check should decide, name it with `rethread save --verify`.",
             "Corrija isso e execute de novo. Se outra verificação deve decidir, indique-a com `rethread save --verify`."
@@ -99,20 +106,20 @@ pub(crate) fn prove_done(
     Err(Error::new(ErrorKind::Unverified, message).hint(hint))
 }
 
-fn meet(
+fn run_required(
     workspace: &Workspace,
     board: &Board,
     capsule: &Capsule,
-    demand: &Demand,
+    required: &RequiredCheck,
 ) -> Result<std::result::Result<Evidence, Phrase>> {
-    let (run, detail) = match demand.failed_in {
+    let (run, detail) = match required.failed_in {
         Some(folder) => {
             let folder = workspace.tree_of(&capsule.task).root.join(folder);
-            run_check_in(workspace, board, capsule, demand.command, &folder)?
+            run_check_in(workspace, board, capsule, required.command, &folder)?
         }
-        None => run_check(workspace, board, capsule, demand.command)?,
+        None => run_check(workspace, board, capsule, required.command)?,
     };
-    let (shown, detail) = (one_line(demand.command, 300), one_line(&detail, 400));
+    let (shown, detail) = (one_line(required.command, 300), one_line(&detail, 400));
     let exit = run.exit.map_or("?".to_owned(), |code| code.to_string());
     let failure = phrase!(
         "`{shown}` failed (exit code {exit}) {detail}",
@@ -151,7 +158,7 @@ fn missing_artifacts(
     Ok(artifacts.iter().map(missing).collect())
 }
 
-fn file_failures(
+fn note_failures_in_state_files(
     workspace: &Workspace,
     board: &Board,
     capsule: &Capsule,
@@ -166,9 +173,9 @@ fn file_failures(
     write::update_state_files(workspace, board, capsule, update).map(drop)
 }
 
-fn not_run(demand: &Demand) -> Phrase {
-    let shown = one_line(demand.command, 300);
-    let folder = demand.failed_in.filter(|folder| !folder.is_empty());
+fn not_run(required: &RequiredCheck) -> Phrase {
+    let shown = one_line(required.command, 300);
+    let folder = required.failed_in.filter(|folder| !folder.is_empty());
     let place = folder.map(|folder| format!(" ({}/)", one_line(folder, 200))).unwrap_or_default();
     phrase!(
         "run `{shown}`{place}: it has not passed since the last edit",

@@ -24,7 +24,7 @@ use crate::{phrase, redact, write};
 
 /// What applying the changes that came with a task does.
 #[derive(Clone, Debug, Serialize)]
-pub struct CarryPlan {
+pub struct ApplyPlan {
     pub task: TaskId,
     pub files: Vec<FileDiff>,
     /// The files that are left as they are here.
@@ -72,7 +72,7 @@ pub(crate) fn gather_changes(
                 && !board.capsules.iter().any(|other| other.task.files.contains_key(*path))
     };
     for path in status.dirty.keys().filter(is_the_tasks) {
-        match pick_up(&tree, path, &carried)? {
+        match read_to_carry(&tree, path, &carried)? {
             Ok(mut file) => {
                 let committed = status.head.commit.as_ref().map(|it| tree.file_in(it, path));
                 let committed = committed.transpose()?.flatten();
@@ -87,14 +87,14 @@ pub(crate) fn gather_changes(
     Ok(carried)
 }
 
-fn pick_up(
+fn read_to_carry(
     tree: &Repo,
     path: &str,
     carried: &Carried,
 ) -> Result<std::result::Result<CarriedFile, Phrase>> {
     let (whole, stamp) = (tree.root.join(path), Stamp::of(&tree.root.join(path)));
     if let Some(reason) =
-        unfit(tree, path).or(carried.lacks_room_for(stamp.map_or(0, |it| it.bytes)))
+        reason_to_withhold(tree, path).or(carried.lacks_room_for(stamp.map_or(0, |it| it.bytes)))
     {
         return Ok(Err(reason));
     }
@@ -116,7 +116,7 @@ fn applied_before(board: &Board, task: &Task, path: &str) -> Vec<Option<BlobId>>
 }
 
 /// Changes nothing outside the store.
-pub fn plan_applying(workspace: &Workspace, board: &Board, name: &str) -> Result<CarryPlan> {
+pub fn plan_applying(workspace: &Workspace, board: &Board, name: &str) -> Result<ApplyPlan> {
     let capsule = load::task_named(workspace, board, name)?;
     load::refuse_if_running(board, &capsule)?;
     let (task, id) = (&capsule.task, capsule.id());
@@ -134,7 +134,7 @@ pub fn plan_applying(workspace: &Workspace, board: &Board, name: &str) -> Result
             "Execute `rethread sync --with-changes` onde foram feitas, e depois `rethread sync` aqui."
         )));
     }
-    let mut plan = CarryPlan { task: id.clone(), files: vec![], skipped: vec![], swaps: vec![] };
+    let mut plan = ApplyPlan { task: id.clone(), files: vec![], skipped: vec![], swaps: vec![] };
     let mut paths = BTreeSet::new();
     // Where two machines changed one file, the later has it.
     for file in files.iter().filter(|file| paths.insert(&file.path)) {
@@ -151,7 +151,7 @@ fn plan_file(
     board: &Board,
     task: &Task,
     file: &CarriedFile,
-    plan: &mut CarryPlan,
+    plan: &mut ApplyPlan,
 ) -> Result<Option<Phrase>> {
     let (tree, path) = (workspace.tree_of(task), file.path.as_str());
     let nests = |swap: &Swap| {
@@ -160,7 +160,7 @@ fn plan_file(
     };
     let in_the_way = plan.swaps.iter().any(nests)
         || tree.root.join(path).ancestors().skip(1).any(|folder| folder.is_file());
-    if let Some(reason) = unfit(&tree, path).or(in_the_way.then(not_a_file)) {
+    if let Some(reason) = reason_to_withhold(&tree, path).or(in_the_way.then(not_a_file)) {
         return Ok(Some(reason));
     }
     let live = workspace.store.capture(&tree.root, path, Copying::No)?;
@@ -201,14 +201,14 @@ fn plan_file(
 }
 
 /// Puts in place the files of `plan` that are still as it found them. `undo` takes this back.
-pub fn apply_shared(workspace: &Workspace, plan: &CarryPlan) -> Result<()> {
+pub fn apply_shared(workspace: &Workspace, plan: &ApplyPlan) -> Result<()> {
     let (_lock, board) = write::lock_and_load(workspace, Reach::Journals)?;
     let capsule = load::task_named(workspace, &board, plan.task.as_str())?;
     write::carry_out(workspace, &board, &capsule.task, Act::Restored { files: plan.swaps.clone() })
 }
 
 /// Why `path` may neither be carried nor be written, whatever it holds.
-fn unfit(tree: &Repo, path: &str) -> Option<Phrase> {
+fn reason_to_withhold(tree: &Repo, path: &str) -> Option<Phrase> {
     let is_special = || tree.root.join(path).symlink_metadata().is_ok_and(|it| !it.is_file());
     match () {
         () if !sync::is_project_path(&tree.root, path) => Some(phrase!(

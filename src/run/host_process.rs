@@ -5,11 +5,11 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use super::assignment::{Begun, Glance};
+use super::assignment::{AttemptProgress, RecordedAttempt};
 use super::inbox::{Message, Output};
-use super::judge::Account;
-use super::watch::{Move, Reading, Watch};
-use super::{Agent, News, Status, Supervisor, TICK, end_descendants};
+use super::judge::HostReport;
+use super::watchdog::{Intervention, Observation, Watchdog};
+use super::{Agent, RunEvent, Status, Supervisor, TICK, end_descendants};
 use crate::hosts::headless::Signal;
 use crate::model::error::{AtPath, Result};
 use crate::model::run::Ending;
@@ -19,7 +19,7 @@ use crate::system::signals::Caught;
 use crate::system::{family, now};
 
 /// Looking at the record may take at most this share of the time.
-const REST_PER_GLANCE: u32 = 10;
+const REST_PER_LOOK: u32 = 10;
 const SHORTEST_REST: Duration = Duration::from_millis(20);
 const LONGEST_REST: Duration = Duration::from_secs(5);
 
@@ -27,12 +27,12 @@ const LONGEST_REST: Duration = Duration::from_secs(5);
 pub struct Attempt<'a> {
     pub number: u32,
     pub agent: &'a Agent,
-    pub begun: Begun,
+    pub recorded: RecordedAttempt,
     pub hooked: bool,
     /// What its agent is to say after its first step.
     pub ack: Option<String>,
     pub since: Time,
-    pub account: Account,
+    pub host_report: HostReport,
 }
 
 impl Supervisor<'_> {
@@ -46,7 +46,7 @@ impl Supervisor<'_> {
         while open_streams > 0
             && let Some(message) = self.inbox.next(TICK)
         {
-            self.hear(attempt, message, &mut open_streams)?;
+            self.handle_output(attempt, message, &mut open_streams)?;
         }
         watched
     }
@@ -54,7 +54,7 @@ impl Supervisor<'_> {
     fn spawn(&self, attempt: &Attempt, command: &mut Command) -> io::Result<u32> {
         let headless = attempt.agent.headless;
         let mut prompt = tempfile::tempfile()?;
-        prompt.write_all(headless.prompt(&attempt.begun.brief).as_bytes())?;
+        prompt.write_all(headless.prompt(&attempt.recorded.brief).as_bytes())?;
         prompt.rewind()?;
         // Some hosts trust this over their real folder.
         if let Some(folder) = command.get_current_dir().map(Path::to_owned) {
@@ -70,7 +70,7 @@ impl Supervisor<'_> {
     }
 
     fn watch(&mut self, attempt: &mut Attempt, pid: u32, open_streams: &mut u8) -> Result<()> {
-        let (mut watch, mut glance) = (Watch::new(self.limits), Glance::default());
+        let (mut watchdog, mut progress) = (Watchdog::new(self.limits), AttemptProgress::default());
         let (mut heard_at, mut rested, mut is_stale) = (now(), Instant::now(), false);
         let mut has_asked = false;
         loop {
@@ -78,15 +78,15 @@ impl Supervisor<'_> {
             match self.inbox.next(if is_stale { rest.min(TICK) } else { TICK }) {
                 Some(Message::Caught(Caught::ChildEnded)) => {
                     if let Some(status) = family::reap(pid) {
-                        let account = &mut attempt.account;
-                        account.exit = status.code();
-                        account.exit_fault =
-                            account.exit.and_then(|it| attempt.agent.headless.read_exit(it));
+                        let host_report = &mut attempt.host_report;
+                        host_report.exit = status.code();
+                        host_report.exit_fault =
+                            host_report.exit.and_then(|it| attempt.agent.headless.read_exit(it));
                         return Ok(());
                     }
                 }
                 Some(message @ Message::Output(..)) => {
-                    let is_alive = self.hear(attempt, message, open_streams)?;
+                    let is_alive = self.handle_output(attempt, message, open_streams)?;
                     heard_at = if is_alive { now() } else { heard_at };
                     is_stale |= is_alive;
                 }
@@ -101,28 +101,28 @@ impl Supervisor<'_> {
             if is_stale && Instant::now() >= rested {
                 let began = Instant::now();
                 // A record that cannot be read for a moment is no reason to stop the agent.
-                glance = self.glance(attempt, glance.session.is_some()).unwrap_or(glance);
-                rested = Instant::now() + (began.elapsed() * REST_PER_GLANCE).max(SHORTEST_REST);
+                progress = self.progress(attempt, progress.session.is_some()).unwrap_or(progress);
+                rested = Instant::now() + (began.elapsed() * REST_PER_LOOK).max(SHORTEST_REST);
                 is_stale = false;
             }
             let context_percent =
-                attempt.context_percent(&glance).filter(|_| glance.session.is_some());
-            let Glance { saved, has_call_in_flight, limited_at, .. } = glance;
-            let decided = watch.decide(
-                Reading { heard_at, context_percent, saved, has_call_in_flight, limited_at },
+                attempt.context_percent(&progress).filter(|_| progress.session.is_some());
+            let AttemptProgress { saved, has_call_in_flight, limited_at, .. } = progress;
+            let decided = watchdog.decide(
+                Observation { heard_at, context_percent, saved, has_call_in_flight, limited_at },
                 now(),
             );
-            match self.inbox.stop.map(|_| Move::Cut(Ending::Interrupted)).or(decided) {
-                Some(Move::Cut(ending)) => {
-                    attempt.account.cut = Some(ending);
+            match self.inbox.stop.map(|_| Intervention::Cut(Ending::Interrupted)).or(decided) {
+                Some(Intervention::Cut(ending)) => {
+                    attempt.host_report.cut = Some(ending);
                     return Ok(());
                 }
-                Some(Move::AskToSave) => {
+                Some(Intervention::AskToSave) => {
                     if let Some((session, context_percent)) =
-                        glance.session.as_ref().zip(context_percent)
+                        progress.session.as_ref().zip(context_percent)
                     {
-                        self.assignment.ask_to_save(&mut attempt.begun, session)?;
-                        self.watcher.news(&News::SaveRequested { context_percent });
+                        self.assignment.ask_to_save(&mut attempt.recorded, session)?;
+                        self.watcher.event(&RunEvent::SaveRequested { context_percent });
                         has_asked = true;
                     }
                 }
@@ -139,7 +139,7 @@ impl Supervisor<'_> {
     }
 
     /// Whether the message shows that the host is alive.
-    fn hear(
+    fn handle_output(
         &mut self,
         attempt: &mut Attempt,
         message: Message,
@@ -149,40 +149,40 @@ impl Supervisor<'_> {
         match output {
             _ if number != attempt.number => {}
             Output::Heard { events } => {
-                attempt.account.gave_events |= events;
+                attempt.host_report.gave_events |= events;
                 return Ok(true);
             }
             Output::Signal(signal) => {
                 let is_ack = matches!((&signal, &attempt.ack), (Signal::Said(said), Some(ack)) if said.contains(ack));
-                if is_ack && self.glance(attempt, true)?.acted {
+                if is_ack && self.progress(attempt, true)?.acted {
                     attempt.ack = None;
-                    self.watcher.news(&News::Acknowledged);
+                    self.watcher.event(&RunEvent::Acknowledged);
                 }
-                attempt.account.note(signal, now());
+                attempt.host_report.note(signal, now());
             }
             Output::Closed => *open_streams -= 1,
             Output::Complained(complaint) => {
-                attempt.account.complaint = complaint;
+                attempt.host_report.complaint = complaint;
                 *open_streams -= 1;
             }
         }
         Ok(false)
     }
 
-    fn glance(&self, attempt: &Attempt, is_found: bool) -> Result<Glance> {
+    fn progress(&self, attempt: &Attempt, is_found: bool) -> Result<AttemptProgress> {
         let reach = match attempt.hooked {
             true if attempt.agent.headless.reports_context() => Reach::Journals,
             false if !is_found => Reach::Everything,
             _ => Reach::OpenTurns,
         };
-        self.assignment.glance(&attempt.begun, reach)
+        self.assignment.progress(&attempt.recorded, reach)
     }
 }
 
 impl Attempt<'_> {
-    fn context_percent(&self, glance: &Glance) -> Option<u8> {
-        let used = self.account.context.or(glance.context_used)?;
-        let window = glance.context_window.or(self.agent.headless.usual_window())?;
+    fn context_percent(&self, progress: &AttemptProgress) -> Option<u8> {
+        let used = self.host_report.context.or(progress.context_used)?;
+        let window = progress.context_window.or(self.agent.headless.usual_window())?;
         used.saturating_mul(100).checked_div(window)?.min(100).try_into().ok()
     }
 }

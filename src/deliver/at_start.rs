@@ -2,21 +2,17 @@
 
 use super::compose::{compose, resume_brief};
 use super::react::reply_with;
-use super::take_up::{TakeUp, note_briefing, take_up_locked};
+use super::take_up::note_briefing;
 use crate::brief::{self, Purpose};
 use crate::hosts::Reply;
-use crate::load::MOST_OFFERS;
-use crate::load::{self, Board, Drift, Fit};
+use crate::load::{self, Board, Drift, MOST_OFFERS};
 use crate::model::capsule::Capsule;
-use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::error::Result;
 use crate::model::event::{Event, Occasion, Start};
 use crate::model::id::JournalId;
 use crate::model::phrase::Phrase;
-use crate::model::session::Session;
-use crate::model::status::Trust;
 use crate::model::text::one_line;
-use crate::record::{Handover, Reach, Summons};
-use crate::system::env::Env;
+use crate::record::Reach;
 use crate::workspace::Workspace;
 use crate::{phrase, write};
 
@@ -99,7 +95,7 @@ fn after_clear(workspace: &Workspace, board: &Board, id: &JournalId) -> Result<R
     };
     let brief = resume_brief(workspace, board, capsule, &load::ground(workspace, board, capsule));
     note_briefing(workspace, board, capsule, Occasion::Unasked, None)?;
-    Ok(reply_with(&workspace.env, Some(brief), &resumed(capsule)))
+    Ok(reply_with(&workspace.env, Some(brief), &resuming_notice(capsule)))
 }
 
 fn make_offer(workspace: &Workspace, board: &Board, id: &JournalId) -> Result<Reply> {
@@ -121,7 +117,7 @@ fn make_offer(workspace: &Workspace, board: &Board, id: &JournalId) -> Result<Re
     Ok(offer_of(workspace, board, &due))
 }
 
-fn offer_of(workspace: &Workspace, board: &Board, capsules: &[&Capsule]) -> Reply {
+pub(super) fn offer_of(workspace: &Workspace, board: &Board, capsules: &[&Capsule]) -> Reply {
     let shown: Vec<_> =
         capsules.iter().take(3).map(|&it| (it, load::is_foreign(&workspace.repo, it))).collect();
     let notice = match capsules {
@@ -144,117 +140,7 @@ fn offer_of(workspace: &Workspace, board: &Board, capsules: &[&Capsule]) -> Repl
     )
 }
 
-pub(crate) fn answer_summons(
-    workspace: &Workspace,
-    id: &JournalId,
-    summons: Summons,
-) -> Result<Reply> {
-    let (_lock, board) = write::load_to_answer(workspace, Reach::Everything)?;
-    let answer = match summons {
-        Summons::Launched(Handover { task, announced }) => {
-            // Whoever handed the task over has checked that it is free.
-            let Ok(capsule) = load::task_named(workspace, &board, task.as_str()) else {
-                return Ok(Reply::default());
-            };
-            let compose = || {
-                resume_brief(
-                    workspace,
-                    &board,
-                    &capsule,
-                    &load::ground(workspace, &board, &capsule),
-                )
-            };
-            // Handlers that each answer for themselves must all give parts of the same text.
-            let take =
-                |name| workspace.store.take_brief(name).filter(|_| !workspace.store.is_in_memory());
-            let kept = announced.as_deref().map(take);
-            let brief = kept.map(|kept| kept.unwrap_or_else(compose));
-            write::note_failed_attempts(workspace, &board)?;
-            note_briefing(workspace, &board, &capsule, Occasion::Asked, None)?;
-            return Ok(reply_with(&workspace.env, brief, &resumed(&capsule)));
-        }
-        Summons::CarryOn if board.session(id).is_some_and(Session::has_context) => {
-            return Ok(Reply::default());
-        }
-        Summons::CarryOn => answer_fit(workspace, &board, &TakeUp::default(), Occasion::CarryOn),
-        Summons::Command { arguments } => {
-            let (flags, names): (Vec<_>, Vec<_>) =
-                arguments.split_whitespace().partition(|it| it.starts_with("--"));
-            let request = TakeUp { take_over: flags.contains(&"--take-over"), ack: None };
-            match names.first() {
-                Some(name) => load::task_named(workspace, &board, name)
-                    .and_then(|it| give_brief(workspace, &board, &it, &request, Occasion::Asked)),
-                None => answer_fit(workspace, &board, &request, Occasion::Asked),
-            }
-        }
-    };
-    answer.or_else(|error| explain(&workspace.env, error))
-}
-
-fn answer_fit(
-    workspace: &Workspace,
-    board: &Board,
-    request: &TakeUp,
-    occasion: Occasion,
-) -> Result<Reply> {
-    let asked = occasion == Occasion::Asked;
-    let choose = |capsules: &[&Capsule]| {
-        let notice =
-            phrase!("the agent will ask you how to go on", "o agente vai perguntar como seguir");
-        Ok(reply_with(
-            &workspace.env,
-            Some(brief::choices(capsules, board.now, &workspace.command())),
-            &notice,
-        ))
-    };
-    match load::best_fit(&workspace.repo, board) {
-        Fit::One(capsule) if !asked && load::is_foreign(&workspace.repo, capsule) => {
-            Ok(offer_of(workspace, board, &[capsule]))
-        }
-        Fit::One(capsule) if asked && is_doubtful(board, capsule) => choose(&[capsule]),
-        Fit::One(capsule) => give_brief(workspace, board, capsule, request, occasion),
-        Fit::Several(capsules) => choose(&capsules),
-        Fit::None if asked => Err(board.nothing_to_resume()),
-        Fit::None => Ok(Reply::default()),
-    }
-}
-
-fn give_brief(
-    workspace: &Workspace,
-    board: &Board,
-    capsule: &Capsule,
-    request: &TakeUp,
-    occasion: Occasion,
-) -> Result<Reply> {
-    let taken = take_up_locked(workspace, board, capsule, request, occasion)?;
-    let changes = taken.drift.count();
-    let notice = resumed(capsule).then(&phrase!(
-        "Loaded, validated, and checked against the tree: {changes} change(s) since.",
-        "Carregada, validada e conferida com a árvore: {changes} mudança(s) desde então."
-    ));
-    Ok(reply_with(&workspace.env, Some(taken.brief), &notice))
-}
-
-/// What keeps a resume from happening is the user's business, not a fault of ours.
-fn explain(env: &Env, error: Error) -> Result<Reply> {
-    match error.kind {
-        ErrorKind::Io { .. } | ErrorKind::Git => Err(error),
-        _ => Ok(reply_with(
-            env,
-            Some(brief::not_resumed(&error.in_full().english)),
-            &error.in_full(),
-        )),
-    }
-}
-
-/// A stub or a missing date is no reason to stop and ask; a broken hash or a damaged file is.
-fn is_doubtful(board: &Board, capsule: &Capsule) -> bool {
-    let is_damaged = |file: &String| board.problems.iter().any(|problem| problem.path == *file);
-    capsule.trust() == Trust::Drifted
-        || capsule.outline.as_ref().is_some_and(|it| is_damaged(&it.state_file))
-}
-
-fn resumed(capsule: &Capsule) -> Phrase {
+pub(super) fn resuming_notice(capsule: &Capsule) -> Phrase {
     let objective = one_line(capsule.objective().map_or("", |it| it), 60);
     phrase!("resuming task {} ({objective}).", "retomando a tarefa {} ({objective}).", capsule.id())
 }

@@ -35,10 +35,11 @@ fn write_failed_attempts(workspace: &Workspace, board: &Board) -> Result<()> {
         let Some(outline) = &capsule.outline else { continue };
         // A model may date its note in the future.
         let changed = Stamp::of(&workspace.repo.root.join(&outline.state_file));
-        let filed_at = changed.map_or(outline.saved_at, |it| {
+        let state_written_at = changed.map_or(outline.saved_at, |it| {
             outline.saved_at.min(Some(it.changed.plus(Stamp::CLOCK_LAG)))
         });
-        let Some((account, _)) = failure(capsule).filter(|(_, at)| filed_at < Some(*at)) else {
+        let Some((account, _)) = failure(capsule).filter(|(_, at)| state_written_at < Some(*at))
+        else {
             continue;
         };
         let update = Update::AttemptFailed {

@@ -7,12 +7,12 @@ use crate::model::run::Ending;
 use crate::model::time::Time;
 
 /// How long an agent that has saved gets to leave by itself.
-const PARTING: Duration = Duration::from_secs(10);
+const TIME_TO_LEAVE: Duration = Duration::from_secs(10);
 /// How long a host may retry a rate limit in silence. Some never give up.
 const OWN_RETRIES: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Copy, Debug)]
-pub struct Watch {
+pub struct Watchdog {
     limits: Limits,
     asked_at: Option<Time>,
     saved_at: Option<Time>,
@@ -20,7 +20,7 @@ pub struct Watch {
 
 /// What is known of the attempt now.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Reading {
+pub struct Observation {
     pub heard_at: Time,
     pub context_percent: Option<u8>,
     /// This session has saved since it was asked to.
@@ -31,39 +31,41 @@ pub struct Reading {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Move {
+pub enum Intervention {
     AskToSave,
     Cut(Ending),
 }
 
-impl Watch {
+impl Watchdog {
     pub fn new(limits: Limits) -> Self {
         Self { limits, asked_at: None, saved_at: None }
     }
 
-    pub fn decide(&mut self, reading: Reading, now: Time) -> Option<Move> {
+    pub fn decide(&mut self, observation: Observation, now: Time) -> Option<Intervention> {
         if now >= self.limits.deadline {
-            return Some(Move::Cut(Ending::Deadline));
+            return Some(Intervention::Cut(Ending::Deadline));
         }
-        if now.since(reading.heard_at) >= self.limits.silence {
-            return Some(Move::Cut(Ending::Hung));
+        if now.since(observation.heard_at) >= self.limits.silence {
+            return Some(Intervention::Cut(Ending::Hung));
         }
-        let is_retrying = reading.limited_at > Some(reading.heard_at);
-        if is_retrying && now.since(reading.heard_at) >= OWN_RETRIES {
-            return Some(Move::Cut(Ending::Limit));
+        let is_retrying = observation.limited_at > Some(observation.heard_at);
+        if is_retrying && now.since(observation.heard_at) >= OWN_RETRIES {
+            return Some(Intervention::Cut(Ending::Limit));
         }
         let Some(asked_at) = self.asked_at else {
-            reading.context_percent.filter(|full| *full >= self.limits.context_percent)?;
+            observation.context_percent.filter(|full| *full >= self.limits.context_percent)?;
             self.asked_at = Some(now);
-            return Some(Move::AskToSave);
+            return Some(Intervention::AskToSave);
         };
-        self.saved_at = self.saved_at.or(reading.saved.then_some(now));
+        self.saved_at = self.saved_at.or(observation.saved.then_some(now));
         let is_late = now.since(asked_at) >= self.limits.save_within;
         match self.saved_at {
-            Some(at) if is_late || now.since(at) >= PARTING && !reading.has_call_in_flight => {
-                Some(Move::Cut(Ending::Cycled))
+            Some(at)
+                if is_late || now.since(at) >= TIME_TO_LEAVE && !observation.has_call_in_flight =>
+            {
+                Some(Intervention::Cut(Ending::Cycled))
             }
-            None if is_late => Some(Move::Cut(Ending::CycledUnsaved)),
+            None if is_late => Some(Intervention::Cut(Ending::CycledUnsaved)),
             _ => None,
         }
     }

@@ -1,7 +1,7 @@
 //! Bare `rethread`: where unfinished work stands, and a menu of what to do with it.
 
 use console::style;
-use rethread::find::{Choice, Outcome};
+use rethread::find::{Choice, Listing, Outcome};
 use rethread::load::{self, Board, Scope};
 use rethread::model::capsule::Capsule;
 use rethread::model::error::Result;
@@ -12,14 +12,14 @@ use rethread::{actions, deliver, hosts, phrase};
 
 use super::choices::Choices;
 use super::resume::{self, Arguments};
-use super::status::{self, last_board};
+use super::status::{self, board_until_exit};
 use super::terminal::{Terminal, fitted};
 
 /// How many tasks the picker shows.
 const LIKELIEST: usize = 5;
 
 pub fn run(workspace: &Workspace, terminal: &Terminal) -> Result<()> {
-    let board = last_board(workspace)?;
+    let board = board_until_exit(workspace)?;
     let current = load::in_scope(workspace, &board, Scope::Current);
     let mut waiting: Vec<_> =
         current.iter().copied().filter(|it| it.state().is_unfinished()).collect();
@@ -29,7 +29,7 @@ pub fn run(workspace: &Workspace, terminal: &Terminal) -> Result<()> {
     let is_damaged = board.problems.iter().any(|problem| problem.unreadable);
     if !terminal.is_interactive() || waiting.is_empty() && !is_damaged {
         let action = (waiting.is_empty() && !is_damaged).then_some(Choice::NoSession);
-        let report = Overview { listing: board.listing(&current), action };
+        let report = Overview { listing: Listing::of(&board, &current), action };
         terminal.report(&report, || {
             if waiting.is_empty() && !current.is_empty() && !is_damaged {
                 terminal.line(terminal.words(Outcome::no_session().message) + "\n");
@@ -54,7 +54,9 @@ pub fn run(workspace: &Workspace, terminal: &Terminal) -> Result<()> {
         [only] => Some(only),
         _ => pick(workspace, terminal, &board, &waiting)?,
     };
-    picked.map_or(Ok(()), |capsule| menu(&Choices { workspace, terminal, board: &board, capsule }))
+    picked.map_or(Ok(()), |capsule| {
+        offer_choices(&Choices { workspace, terminal, board: &board, capsule })
+    })
 }
 
 /// None if the user went on to discard tasks instead.
@@ -109,7 +111,7 @@ pub fn pick<'a>(
     Ok(None)
 }
 
-fn menu(choices: &Choices) -> Result<()> {
+fn offer_choices(choices: &Choices) -> Result<()> {
     let &Choices { workspace, terminal, board, capsule } = choices;
     let is_planned = capsule.state() == State::Planned;
     terminal.crash_notice(capsule, board.now);

@@ -14,7 +14,7 @@ use crate::model::time::{Time, as_text};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(tag = "event", rename_all = "snake_case")]
-pub enum News<'a> {
+pub enum RunEvent<'a> {
     /// Processes that a killed run had left at work were ended.
     SurvivorsEnded {
         processes: usize,
@@ -63,7 +63,7 @@ pub enum News<'a> {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Dated<'a> {
     #[serde(flatten)]
-    pub news: &'a News<'a>,
+    pub event: &'a RunEvent<'a>,
     #[serde(serialize_with = "as_text")]
     #[schemars(with = "String")]
     pub at: Time,
@@ -78,7 +78,7 @@ pub enum Status<'a> {
 }
 
 pub trait Watcher {
-    fn news(&mut self, news: &News);
+    fn event(&mut self, event: &RunEvent);
 
     /// Called about once a second, and may be called more often.
     fn status(&mut self, status: Status);
@@ -100,7 +100,7 @@ pub struct AttemptReport {
 pub struct Report {
     pub task: TaskId,
     #[serde(flatten)]
-    pub halt: Halt,
+    pub stop_reason: StopReason,
     /// Those of this run.
     pub attempts: Vec<AttemptReport>,
     pub waited_seconds: u64,
@@ -115,7 +115,7 @@ pub struct Report {
 /// Why a run is over.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "outcome", rename_all = "snake_case")]
-pub enum Halt {
+pub enum StopReason {
     Done {
         verified: bool,
     },
@@ -165,7 +165,7 @@ pub enum Halt {
     },
 }
 
-impl Halt {
+impl StopReason {
     pub fn exit_code(&self) -> u8 {
         match self {
             Self::Done { .. } | Self::AlreadyDone => 0,

@@ -1,12 +1,14 @@
 //! Exchanging tasks with a git remote. Nothing else sends anything off this machine.
 
+mod changes;
+
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
+use changes::{gather_changes, holds_work};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::apply_shared::{gather_changes, holds_work};
 use super::forget::erase;
 use crate::git::{Remote, Repo};
 use crate::load::{self, Board};
@@ -20,6 +22,8 @@ use crate::sync::{Erasures, Exchange, LocalPaths, Outgoing, Packer, Shared, With
 use crate::system::threads;
 use crate::workspace::Workspace;
 use crate::{phrase, write};
+
+pub use changes::{ApplyPlan, apply_shared, plan_applying};
 
 #[derive(Clone, Debug, Default)]
 pub struct SyncRequest {
@@ -71,7 +75,7 @@ pub struct Synced {
 }
 
 /// What this machine has to say to a remote.
-struct Ours<'a> {
+struct OwnTasks<'a> {
     board: &'a Board,
     packer: Packer<'a>,
     outgoing: Vec<Outgoing<'a>>,
@@ -83,7 +87,7 @@ pub fn plan_sync(workspace: &Workspace, request: &SyncRequest) -> Result<SyncPla
     let (board, erasures) = (write::recovered_board(workspace)?, Erasures::load(&workspace.store)?);
     let mut ours = own_tasks(workspace, &board, &remote, &erasures);
     let shared = shared_tasks(workspace, &ours, &remote, &erasures, request)?;
-    let (kept_back, withheld) = narrow(workspace, &mut ours, &shared, request)?;
+    let (kept_back, withheld) = keep_only_shared(workspace, &mut ours, &shared, request)?;
     let outgoing = ours.outgoing;
     let ids: BTreeSet<_> = outgoing.iter().map(|it| &it.task.id).collect();
     let listed =
@@ -137,7 +141,7 @@ pub fn sync(
     let mut synced = Synced { remote: Text::short(&remote.urls), ..Synced::default() };
     let (mut ours, tombstones) = (ours?, exchange.tombstones(&erasures));
     if !tombstones.is_empty() {
-        synced.forgotten = obey(workspace, &tombstones, &mut erasures)?;
+        synced.forgotten = erase_forgotten(workspace, &tombstones, &mut erasures)?;
         exchange.mirror_holds_forgotten = !synced.forgotten.is_empty();
         ours = own_tasks(
             workspace,
@@ -148,15 +152,15 @@ pub fn sync(
     }
     let mut shared = shared_tasks(workspace, &ours, &remote, &erasures, request)?;
     // A format's task has the same id in every clone, so work on it here may predate the remote's.
-    let filed = ours.outgoing.iter().filter(|it| it.task.id.as_str().contains(':'));
-    let filed: BTreeSet<_> = filed.map(|it| it.task.id.key()).collect();
+    let of_formats = ours.outgoing.iter().filter(|it| it.task.id.as_str().contains(':'));
+    let of_formats: BTreeSet<_> = of_formats.map(|it| it.task.id.key()).collect();
     let held = exchange.tasks(&erasures).into_iter();
     shared.add(
-        held.filter(|(key, is_ours)| *is_ours || !filed.contains(key)).map(|it| it.0),
+        held.filter(|(key, is_ours)| *is_ours || !of_formats.contains(key)).map(|it| it.0),
         &erasures,
     );
     shared.keep()?;
-    (synced.kept_back, synced.withheld) = narrow(workspace, &mut ours, &shared, request)?;
+    (synced.kept_back, synced.withheld) = keep_only_shared(workspace, &mut ours, &shared, request)?;
     synced.received =
         exchange.receive(&workspace.repo.root, &ours.board.ledger.sessions, &erasures)?;
     release_finished(workspace, ours.board, &synced.received)?;
@@ -222,17 +226,17 @@ fn own_tasks<'a>(
     board: &'a Board,
     remote: &'a Remote,
     erasures: &Erasures,
-) -> Ours<'a> {
+) -> OwnTasks<'a> {
     let (packer, tasks) =
         (new_packer(workspace, board, remote), board.capsules.iter().map(|it| &*it.task));
     let outgoing = packer.outgoing(tasks.filter(|task| !erasures.bars(&task.id)));
-    Ours { board, packer, outgoing }
+    OwnTasks { board, packer, outgoing }
 }
 
 /// The tasks that were shared with `remote` before, and those that `request` names.
 fn shared_tasks(
     workspace: &Workspace,
-    ours: &Ours,
+    ours: &OwnTasks,
     remote: &Remote,
     erasures: &Erasures,
     request: &SyncRequest,
@@ -251,7 +255,7 @@ fn shared_tasks(
 }
 
 /// Those of the tasks just `sent` whose commit a receiver cannot fetch.
-fn unpushed_tasks(repo: &Repo, ours: &Ours, sent: &[TaskId]) -> Vec<TaskId> {
+fn unpushed_tasks(repo: &Repo, ours: &OwnTasks, sent: &[TaskId]) -> Vec<TaskId> {
     let sent: BTreeSet<_> = sent.iter().collect();
     let open = ours
         .outgoing
@@ -272,13 +276,13 @@ fn unpushed_tasks(repo: &Repo, ours: &Ours, sent: &[TaskId]) -> Vec<TaskId> {
 
 /// Leaves only the shared tasks, with their files if those are asked for. Gives how many tasks
 /// are kept back, and which files.
-fn narrow(
+fn keep_only_shared(
     workspace: &Workspace,
-    ours: &mut Ours,
+    ours: &mut OwnTasks,
     shared: &Shared,
     request: &SyncRequest,
 ) -> Result<(usize, Vec<Withheld>)> {
-    let (Ours { board, outgoing, .. }, mut withheld) = (ours, Vec::new());
+    let (OwnTasks { board, outgoing, .. }, mut withheld) = (ours, Vec::new());
     let kept_back = outgoing.extract_if(.., |it| !shared.holds(it.task)).count();
     let mut statuses = BTreeMap::new();
     for it in outgoing.iter_mut().filter(|it| request.with_changes && it.task.closing.is_none()) {
@@ -295,7 +299,7 @@ fn narrow(
 }
 
 /// Erases the tasks that other machines have forgotten.
-fn obey(
+fn erase_forgotten(
     workspace: &Workspace,
     tombstones: &BTreeMap<String, i64>,
     erasures: &mut Erasures,

@@ -1,0 +1,130 @@
+//! What an agent is given when a prompt asks for a brief: "continue", `/rethread`, or a launcher's line.
+
+use super::at_start::{offer_of, resuming_notice};
+use super::compose::resume_brief;
+use super::react::reply_with;
+use super::take_up::{TakeUp, note_briefing, take_up_locked};
+use crate::hosts::Reply;
+use crate::load::{self, Board, Fit};
+use crate::model::capsule::Capsule;
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::event::Occasion;
+use crate::model::id::JournalId;
+use crate::model::session::Session;
+use crate::model::status::Trust;
+use crate::record::{BriefRequest, Handover, Reach};
+use crate::system::env::Env;
+use crate::workspace::Workspace;
+use crate::{brief, phrase, write};
+
+pub(crate) fn answer_brief_request(
+    workspace: &Workspace,
+    id: &JournalId,
+    brief_request: BriefRequest,
+) -> Result<Reply> {
+    let (_lock, board) = write::load_to_answer(workspace, Reach::Everything)?;
+    let answer = match brief_request {
+        BriefRequest::Launched(Handover { task, announced }) => {
+            // Whoever handed the task over has checked that it is free.
+            let Ok(capsule) = load::task_named(workspace, &board, task.as_str()) else {
+                return Ok(Reply::default());
+            };
+            let compose = || {
+                resume_brief(
+                    workspace,
+                    &board,
+                    &capsule,
+                    &load::ground(workspace, &board, &capsule),
+                )
+            };
+            // Handlers that each answer for themselves must all give parts of the same text.
+            let take =
+                |name| workspace.store.take_brief(name).filter(|_| !workspace.store.is_in_memory());
+            let kept = announced.as_deref().map(take);
+            let brief = kept.map(|kept| kept.unwrap_or_else(compose));
+            write::note_failed_attempts(workspace, &board)?;
+            note_briefing(workspace, &board, &capsule, Occasion::Asked, None)?;
+            return Ok(reply_with(&workspace.env, brief, &resuming_notice(&capsule)));
+        }
+        BriefRequest::CarryOn if board.session(id).is_some_and(Session::has_context) => {
+            return Ok(Reply::default());
+        }
+        BriefRequest::CarryOn => {
+            answer_fit(workspace, &board, &TakeUp::default(), Occasion::CarryOn)
+        }
+        BriefRequest::Command { arguments } => {
+            let (flags, names): (Vec<_>, Vec<_>) =
+                arguments.split_whitespace().partition(|it| it.starts_with("--"));
+            let request = TakeUp { take_over: flags.contains(&"--take-over"), ack: None };
+            match names.first() {
+                Some(name) => load::task_named(workspace, &board, name)
+                    .and_then(|it| give_brief(workspace, &board, &it, &request, Occasion::Asked)),
+                None => answer_fit(workspace, &board, &request, Occasion::Asked),
+            }
+        }
+    };
+    answer.or_else(|error| explain_refusal(&workspace.env, error))
+}
+
+fn answer_fit(
+    workspace: &Workspace,
+    board: &Board,
+    request: &TakeUp,
+    occasion: Occasion,
+) -> Result<Reply> {
+    let asked = occasion == Occasion::Asked;
+    let choose = |capsules: &[&Capsule]| {
+        let notice =
+            phrase!("the agent will ask you how to go on", "o agente vai perguntar como seguir");
+        Ok(reply_with(
+            &workspace.env,
+            Some(brief::choices(capsules, board.now, &workspace.command())),
+            &notice,
+        ))
+    };
+    match load::best_fit(&workspace.repo, board) {
+        Fit::One(capsule) if !asked && load::is_foreign(&workspace.repo, capsule) => {
+            Ok(offer_of(workspace, board, &[capsule]))
+        }
+        Fit::One(capsule) if asked && is_doubtful(board, capsule) => choose(&[capsule]),
+        Fit::One(capsule) => give_brief(workspace, board, capsule, request, occasion),
+        Fit::Several(capsules) => choose(&capsules),
+        Fit::None if asked => Err(board.nothing_to_resume()),
+        Fit::None => Ok(Reply::default()),
+    }
+}
+
+fn give_brief(
+    workspace: &Workspace,
+    board: &Board,
+    capsule: &Capsule,
+    request: &TakeUp,
+    occasion: Occasion,
+) -> Result<Reply> {
+    let taken = take_up_locked(workspace, board, capsule, request, occasion)?;
+    let changes = taken.drift.count();
+    let notice = resuming_notice(capsule).then(&phrase!(
+        "Loaded, validated, and checked against the tree: {changes} change(s) since.",
+        "Carregada, validada e conferida com a árvore: {changes} mudança(s) desde então."
+    ));
+    Ok(reply_with(&workspace.env, Some(taken.brief), &notice))
+}
+
+/// What keeps a resume from happening is the user's business, not a fault of ours.
+fn explain_refusal(env: &Env, error: Error) -> Result<Reply> {
+    match error.kind {
+        ErrorKind::Io { .. } | ErrorKind::Git => Err(error),
+        _ => Ok(reply_with(
+            env,
+            Some(brief::not_resumed(&error.in_full().english)),
+            &error.in_full(),
+        )),
+    }
+}
+
+/// A stub or a missing date is no reason to stop and ask; a broken hash or a damaged file is.
+fn is_doubtful(board: &Board, capsule: &Capsule) -> bool {
+    let is_damaged = |file: &String| board.problems.iter().any(|problem| problem.path == *file);
+    capsule.trust() == Trust::Drifted
+        || capsule.outline.as_ref().is_some_and(|it| is_damaged(&it.state_file))
+}

@@ -57,14 +57,16 @@ impl Workspace {
 
     pub(crate) fn in_repo(repo: Repo, start: PathBuf, env: Env) -> Result<Self> {
         let folder = repo.store_folder();
-        // Ours is private. One that is not may have come in an archive, with acts to carry out.
+        // Outside git, we make the store private. One that others can open may have come in a
+        // downloaded archive, and its journals could make us change files.
         if !repo.has_git() && is_open_to_others(&folder) {
             return Err(not_our_store(&folder));
         }
         if !folder.exists()
             && let Some(earlier) = repo.store_from_before_git()
         {
-            // Two hooks may race to move it, and either will do.
+            // The store moves under `.git` after a `git init`. If two hooks race to move it, the
+            // loser's error is harmless.
             std::fs::rename(earlier, &folder).ok();
         }
         Ok(Self {
@@ -87,7 +89,7 @@ impl Workspace {
         Self { asker: Asker::SomeAgent, ..self }
     }
 
-    /// Has `listener` told, often, how far the reading of the hosts' histories has come.
+    /// Has `listener` called often while the hosts' transcripts are imported.
     pub fn reporting_to(self, listener: fn(ImportProgress)) -> Self {
         Self { on_progress: Some(listener), ..self }
     }
@@ -105,7 +107,8 @@ impl Workspace {
         self.repo.has_git() || self.store.exists()
     }
 
-    /// How an agent's shell runs us.
+    /// The command by which an agent's shell runs us: `rethread`, or our full path if that is not
+    /// on PATH.
     pub(crate) fn command(&self) -> String {
         let ours = std::env::current_exe().ok().filter(|path| path.ends_with("rethread"));
         let off_path = ours.filter(|_| self.env.which("rethread").is_none());
@@ -141,7 +144,8 @@ impl Workspace {
         self.repo.sibling(&task.worktree).unwrap_or_else(|| self.repo.clone())
     }
 
-    /// A hook gives its answer though a write that goes with it fails, and keeps the fault.
+    /// Passes on a failed write, except in a hook, which logs the failure and still answers the
+    /// agent.
     pub(crate) fn unless_in_hook(&self, written: Result<()>) -> Result<()> {
         match (written, &self.asker) {
             (Err(fault), Asker::Session(_)) => {

@@ -18,7 +18,7 @@ pub fn discard(workspace: &Workspace, name: &str, take_over: bool) -> Result<()>
     load::refuse_if_not_free(&board, &capsule, take_over)?;
     let _format_lock = write::lock_state_files(workspace, &board)?;
     let files = write::state_file_swaps(workspace, &board, &capsule, Update::Discarded)?;
-    // A crash is otherwise found only by looking, and `undo` would bring back an idle task.
+    // The crash must be journalled now, or `undo` would bring the task back as idle.
     write::mark_lost(
         &workspace.store,
         &board,

@@ -95,15 +95,16 @@ pub(crate) fn erase(
     if tasks.is_empty() {
         return Ok((sweep()?, heirs));
     }
-    // The next command need not wait for a fresh fold.
+    // The journals are folded again now, so that the next command need not wait for that.
     let blobs = threads::both(sweep, || threads::drop_apart(store.replay())).0?;
     // A reader that began before the rewrite may have written its cache since.
     store.replay()?;
     Ok((blobs, heirs))
 }
 
-/// A task that inherited words from one of `doomed` records them, so that pruning costs it
-/// nothing. What is forgotten on purpose stays only in a fork, whose own conversation it is.
+/// Copies the user's words that other tasks inherited from `doomed` into those tasks' journals, and
+/// returns those tasks. Pruning keeps all such words. `forget` keeps only those of a fork, as they
+/// are part of its own conversation.
 fn pass_on_words(
     store: &Store,
     board: &Board,

@@ -125,7 +125,8 @@ fn finished_tasks<'a>(
     board.capsules.iter().filter(is_finished).collect()
 }
 
-/// A remote still has a pruned task, and must not bring it back unless there is news of it.
+/// Records which shared tasks were pruned, so that `sync` brings one back only if it has newer
+/// events.
 fn note_pruned(store: &Store, board: &Board, pruned: &[&Capsule], sent: &[Sent]) -> Result<()> {
     let tasks = pruned.iter().map(|capsule| &capsule.task);
     let mut shared = tasks
@@ -146,7 +147,8 @@ fn note_pruned(store: &Store, board: &Board, pruned: &[&Capsule], sent: &[Sent])
     erasures.keep(store)
 }
 
-/// What is left of a session only keeps its transcript from being read again, so it goes with that.
+/// Removes old journals that hold no task. Such a journal only keeps its transcript from being
+/// imported again, so it goes once the transcript is gone.
 fn remove_empty_journals(workspace: &Workspace, board: &Board, live: &Census) -> Result<()> {
     let cutoff = board.now.minus(DAY * KEPT_DAYS);
     for (id, session) in &board.ledger.sessions {
@@ -175,7 +177,8 @@ fn remove_empty_journals(workspace: &Workspace, board: &Board, live: &Census) ->
     Ok(())
 }
 
-/// A memo also holds the clock of a journal that has run ahead of ours.
+/// Whether the session's memo may be removed: its process is gone, and its sequence, which the memo
+/// keeps, is not ahead of our clock.
 fn is_over(env: &Env, board: &Board, live: &Census, id: &JournalId) -> bool {
     board.session(id).is_none_or(|session| {
         session.last_seq < board.now.0
@@ -187,7 +190,8 @@ fn is_needed(board: &Board, capsule: &Capsule, sent: &[Sent]) -> bool {
     let (task, ledger) = (&capsule.task, &board.ledger);
     ledger.undoable.iter().any(|act| act.task == task.id)
         || ledger.unapplied.as_ref().is_some_and(|act| act.task == task.id)
-        // Only the record says that it is over, so without that its files would offer it again.
+        // The format's files still list it as open, so without our record it would be offered
+        // again.
         || capsule.outline.as_ref().is_some_and(|outline| !outline.state.is_closed())
         || sent.iter().any(|sent| sent.owes(task))
 }

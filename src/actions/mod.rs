@@ -1,4 +1,8 @@
-//! What a person decides about a task: save, approve, restart, restore, undo, finish, share, forget.
+//! What a person decides about a task: save, approve, restart, restore, undo, finish, share,
+//! forget.
+//!
+//! Each action has a file or a folder. One that needs consent has a `plan_` function, which shows
+//! what it would do. `gc` and `settle` are upkeep, and also run in the background.
 
 mod approve;
 mod discard;

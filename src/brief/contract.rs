@@ -47,7 +47,7 @@ pub(super) fn section(subject: &Subject, ceiling: usize) -> Section {
     section
 }
 
-/// A task with no contract has its skills named in `section` instead.
+/// Names the skills in `section` if the task has no contract section to name them in.
 pub(super) fn skills_unless_in_contract(section: &mut Section, subject: &Subject) {
     if !has_contract(subject.capsule) {
         skills(section, subject);

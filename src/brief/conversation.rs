@@ -21,7 +21,7 @@ pub(super) struct Passage<'a> {
     /// Our own lines before it. A step is only these.
     pub lead: String,
     pub text: Cow<'a, str>,
-    /// How many messages and steps a gap has if this is left out.
+    /// How many messages and steps this stands for, to be counted in the gap if it is left out.
     pub counts: (u32, u32),
 }
 

@@ -6,8 +6,8 @@ use super::{Purpose, Size, counted};
 
 /// A message up to this long is whole or absent. A longer one may lose its middle, down to this.
 const LONG_MESSAGE: usize = 4000;
-/// With more of the user's messages than this, the marks between them would crowd them out, so
-/// the command that fills a gap is named once.
+/// With more of the user's messages than this, full gap marks would take too much room, so the
+/// marks are short and a legend explains them once.
 const MANY_MESSAGES: usize = 40;
 
 pub(super) struct Fitted {

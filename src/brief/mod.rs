@@ -1,5 +1,9 @@
 //! The brief: facts about a task, and then its conversation in whole messages. Our own rules come
 //! first, and recorded text follows quoted, so that none can pose as a heading or an instruction.
+//!
+//! The sections, in order, are `standing`, `attention`, `contract`, `conversation` and `last_runs`.
+//! `section` and `fitting` keep them within the size limit. `messages` has the short texts that an
+//! agent gets instead of a brief. Nothing here does I/O.
 
 mod attention;
 mod contract;
@@ -97,7 +101,7 @@ impl Subject<'_> {
         let warning = if fitted.lacks_words { &warning } else { "" };
         let heading = if passages.is_empty() { "" } else { heading };
         let mut brief = [&opening, warning, &before, heading, &fitted.text, &after].concat();
-        // Only a limit that is too small for our own words comes to this.
+        // This cut happens only if the limit is too small even for the brief's fixed text.
         if brief.len() + closing.len() > size.most {
             brief.truncate(brief.floor_char_boundary(size.most - closing.len()));
             brief.truncate(brief.rfind('\n').map_or(0, |end| end + 1));

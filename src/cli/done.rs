@@ -62,7 +62,8 @@ pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: Arguments) -> 
                 "Para executá-las, confirme em um terminal ou acrescente --yes."
             )));
         }
-        // Had nothing been shown, a yes would cover whatever turned up in between.
+        // Consent is given only if the user was shown something, or it would cover whatever turns
+        // up later.
         request.consent = !plan.commands.is_empty() || !plan.mixed.is_empty();
         if !plan.mixed.is_empty() {
             terminal.say(phrase!(

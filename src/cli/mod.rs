@@ -1,4 +1,7 @@
-//! The door for people and scripts. A file per command.
+//! The door for people and scripts, with a file per command.
+//!
+//! `args` declares the commands, and `menu` is bare `rethread`. All output goes through `terminal`,
+//! and all questions through `ask`. `screens` and `vocabulary` put the library's values into words.
 
 mod approve;
 mod args;

@@ -57,7 +57,8 @@ pub fn list(workspace: &Workspace, terminal: &Terminal, scope: Scope) -> Result<
     Ok(())
 }
 
-/// For a command that exits once it is done with it. Freeing a large board would only delay that.
+/// Loads the board and never frees it. The command exits soon, and freeing a large board would
+/// delay that.
 pub fn board_until_exit(workspace: &Workspace) -> Result<ManuallyDrop<Board>> {
     write::recovered_board(workspace).map(ManuallyDrop::new)
 }

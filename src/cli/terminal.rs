@@ -64,7 +64,8 @@ impl Terminal {
         printable(phrase.say(self.language))
     }
 
-    /// Prints a line that is already safe, and may be styled. A reader that has gone ends us quietly.
+    /// Prints a line that is already safe, and may be styled. If the pipe is closed, the process
+    /// exits quietly.
     pub fn line(&self, line: impl Display) {
         if writeln!(io::stdout(), "{line}")
             .is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe)

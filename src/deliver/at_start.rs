@@ -1,4 +1,5 @@
-//! What an agent is given, and when. On a day when nothing went wrong, that is nothing.
+//! What an agent is given when a session starts, is cleared or is compacted. Usually that is
+//! nothing.
 
 use super::compose::{compose, resume_brief};
 use super::react::reply_with;
@@ -60,7 +61,8 @@ pub(crate) fn answer_start(workspace: &Workspace, id: &JournalId, start: Start) 
 fn after_clear(workspace: &Workspace, board: &Board, id: &JournalId) -> Result<Reply> {
     let before = board.predecessor(id);
     let cleared_task = before.and_then(|(id, _)| board.own_or_briefed_task(id));
-    // Where the start is answered with the first prompt, that prompt says if a plan was accepted.
+    // Some hosts take our answer only with the first prompt. That prompt then shows whether the
+    // plan was accepted, so acceptance is not assumed.
     let is_prompted = board.session(id).is_some_and(|it| it.turn_info.began > 0);
     let plan = before.and_then(|(_, it)| it.proposed_plan.clone()).filter(|_| !is_prompted);
     let accepted = board.task_of(id).filter(|it| it.task.plan.is_some());

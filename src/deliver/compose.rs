@@ -22,7 +22,8 @@ fn still_running(capsule: &Capsule, root: &Path) -> Vec<(Text, u32)> {
         .collect()
 }
 
-/// The brief of `capsule`, with the `drift` that [`ground`] found. Changes nothing.
+/// The brief of `capsule`, with the `drift` that [`crate::load::ground`] found. This changes
+/// nothing.
 pub fn resume_brief(
     workspace: &Workspace,
     board: &Board,

@@ -45,7 +45,8 @@ pub fn launch(workspace: &Workspace, name: &str, request: &LaunchRequest) -> Res
         last_conversation(&board, &capsule).filter(|it| request.reopen && it.host() == host.name());
     let (root, binary) = (workspace.tree_of(&capsule.task).root, own_binary(&workspace.env)?);
     let wiring = Wiring { root: &root, binary: &binary, user_wide: false, env: &workspace.env };
-    // Arguments are there for all to see, and a host makes a session's title of its prompt.
+    // The brief is passed in files, as arguments show in `ps` and a host makes the prompt the
+    // session's title.
     let files = write_as_files(&workspace.store, &taken.brief)?;
     let prompt = format!(
         "{} from its brief. If that did not come with this message, first {}",

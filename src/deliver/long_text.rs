@@ -1,7 +1,7 @@
-//! Getting all of a long text to an agent, by a road that carries only so much at a time.
+//! Getting all of a long text to an agent, though a host passes on only so much at a time.
 //!
-//! We cannot see what a host did with a part. So the first always names private files that hold
-//! the rest, for the agent to read if the other parts did not arrive.
+//! We cannot see what a host did with a part. So the first part always names private files that
+//! hold the rest, for the agent to read if the other parts did not arrive.
 
 use std::path::PathBuf;
 
@@ -65,7 +65,7 @@ pub(crate) fn next_part(store: &Store, session: &JournalId) -> Option<String> {
     Some(next.clone())
 }
 
-/// The part of `context` that has the number of this `handler`, where none can be handed on.
+/// The part of `context` with this `handler`'s number, for when the store cannot queue parts.
 pub(crate) fn own_part(
     workspace: &Workspace,
     handler: u32,
@@ -123,7 +123,7 @@ fn in_parts(workspace: &Workspace, text: &str, room: Room) -> Vec<String> {
     parts::marked(parts, &note)
 }
 
-/// The paths come last, as a shell takes them.
+/// Tells the agent to read `files`. The paths come last, quoted for a shell.
 pub(crate) fn how_to_read(files: &[PathBuf]) -> String {
     let paths = Vec::from_iter(files.iter().map(|path| path.to_string_lossy()));
     let paths = shlex::try_join(paths.iter().map(|path| &**path)).unwrap_or_default();

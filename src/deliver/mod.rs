@@ -1,4 +1,8 @@
 //! What an agent is given, and what it is held to: the offer, the brief, the guard and the proof.
+//!
+//! `react` answers a hook call, through `at_start`, `on_request`, `guard` or `proof`. `take_up` and
+//! `launch` resume a task for a command. `compose` gathers what a brief needs, and `long_text` and
+//! `parts` get a long brief past a host's limits.
 
 mod at_start;
 mod compose;

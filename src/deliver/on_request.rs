@@ -110,7 +110,8 @@ fn give_brief(
     Ok(reply_with(&workspace.env, Some(taken.brief), &notice))
 }
 
-/// What keeps a resume from happening is the user's business, not a fault of ours.
+/// Tells the agent and the user why nothing was resumed. Only I/O and git errors count as hook
+/// faults.
 fn explain_refusal(env: &Env, error: Error) -> Result<Reply> {
     match error.kind {
         ErrorKind::Io { .. } | ErrorKind::Git => Err(error),
@@ -122,7 +123,8 @@ fn explain_refusal(env: &Env, error: Error) -> Result<Reply> {
     }
 }
 
-/// A stub or a missing date is no reason to stop and ask; a broken hash or a damaged file is.
+/// Whether to ask the user before resuming: the capsule's hash is wrong, or its state file is
+/// damaged.
 fn is_doubtful(board: &Board, capsule: &Capsule) -> bool {
     let is_damaged = |file: &String| board.problems.iter().any(|problem| problem.path == *file);
     capsule.trust() == Trust::Drifted

@@ -17,7 +17,8 @@ pub fn cut(text: &str, room: Room, note_bytes: usize) -> Vec<String> {
     let bytes = room.bytes.saturating_sub(MARKER_BYTES);
     let first = bytes.saturating_sub(note_bytes);
     let between_lines = pack(text, (first, bytes), room.lines, false);
-    // Long lines can leave so much of each part empty that the road no longer carries them all.
+    // Long lines can leave parts so empty that there are more than the host takes, so try cutting
+    // lines.
     if between_lines.len() > room.parts {
         let filled = pack(text, (first, bytes), room.lines, true);
         if filled.len() <= room.parts {

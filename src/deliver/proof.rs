@@ -58,7 +58,8 @@ pub(crate) fn at_turn_end(workspace: &Workspace, id: &JournalId, continued: bool
             );
             Ok(refuse(&workspace.env, brief::nudge(capsule, &workspace.command()), &notice))
         }
-        // A question to the user was the step. The turn is over, so only a refusal reaches the agent.
+        // The agent asked the user a question, which counts as its step. The turn is over, so the
+        // acknowledgement can reach it only as a refusal to stop.
         _ => after_step(workspace, id).map(|reply| Reply {
             refusal: reply.context,
             context: None,

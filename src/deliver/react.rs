@@ -22,7 +22,7 @@ use crate::workspace::{Asker, Workspace};
 #[derive(Debug, Default)]
 pub struct Reaction {
     pub reply: Reply,
-    /// [`Project::settle`] is due, and should run where the agent does not wait for it.
+    /// The caller should run `rethread settle` in the background, to take a snapshot.
     pub needs_settling: bool,
     /// Why the call could not be recorded. The reply holds all the same.
     pub fault: Option<Error>,
@@ -68,7 +68,8 @@ pub fn react(
     let observe =
         |workspace: &Workspace| record::observe(workspace, session, hook, payload, handler);
     let (observed, fault) = match room.and_then(|()| observe(&workspace)) {
-        // Other moments are answered by refusals, and one that is not recorded never ends.
+        // A prompt or a start is answered from memory if the store fails. Other hooks answer by
+        // refusing, and a refusal that is not recorded would be repeated for ever.
         Err(fault) if is_shared => {
             workspace.store = workspace.store.in_memory();
             (observe(&workspace)?, Some(fault))
@@ -86,7 +87,7 @@ pub fn react(
         workspace.store.note_fault(&fault.to_string()).ok();
     }
     if is_shared {
-        // With too few handlers wired, parts of an earlier answer are still waiting.
+        // If too few handlers are wired, parts of an earlier answer are still queued. Drop them.
         take_queue(&workspace.store, session);
     }
     let room = |context: &str| match hosts::named(session.host()) {
@@ -159,7 +160,7 @@ fn answer(
         return Ok(reply_with(&workspace.env, Some(request.to_string()), &notice));
     }
     if hook.moment == Moment::AfterTool && observed.proving && observed.stepped {
-        // An acknowledgement is only ever given because it was asked for.
+        // Quiet mode does not silence this, as an acknowledgement was asked for.
         let reply = after_step(workspace, session)?;
         if reply != Reply::default() {
             return Ok(reply);

@@ -1,4 +1,7 @@
 //! Lists, histories and search. Nothing here changes a task.
+//!
+//! `report` has the JSON form of a task, `timeline` builds what `log` prints, and `search` scans
+//! the journals for text.
 
 mod report;
 mod search;

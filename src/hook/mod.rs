@@ -31,7 +31,8 @@ pub fn run(host: &str, user_wide: bool, part: u32) -> ExitCode {
     ExitCode::SUCCESS
 }
 
-/// Leaves in `folder` where the host was, for filing a fault.
+/// Sets `folder` to the host's working folder once that is known, so that a fault is logged in the
+/// right project.
 fn answer(host: &str, user_wide: bool, part: u32, env: &Env, folder: &mut PathBuf) -> Result<()> {
     let payload = read_payload()?;
     if env.mode() == Mode::Off {
@@ -76,7 +77,8 @@ fn read_payload() -> Result<String> {
     Ok(String::from_utf8_lossy(&payload).into_owned())
 }
 
-/// The child holds the announcement as its input, so that it lasts exactly as long as the child.
+/// The child's standard input is the file that announces the snapshot, so the announcement ends
+/// when the child does.
 fn settle_in_background(workspace: &Workspace, session: &JournalId, asked: i64) -> Result<()> {
     let announcement = workspace.store.announce_snapshot(session)?;
     let spawn = || {
@@ -89,7 +91,8 @@ fn settle_in_background(workspace: &Workspace, session: &JournalId, asked: i64) 
     spawn().at(Path::new("rethread")).map(drop)
 }
 
-/// `status` and `doctor` show it. Where even that fails, the host's own log still has it.
+/// Logs `fault` for `status` and `doctor`, and on standard error in case the store cannot be
+/// written.
 pub fn keep_fault(folder: &Path, env: Env, fault: &str) {
     writeln!(io::stderr(), "rethread: {}", rethread::model::text::Text::short(fault)).ok();
     if let Some(workspace) =

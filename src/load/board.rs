@@ -32,7 +32,7 @@ pub struct Board {
     pub capsules: Vec<Capsule>,
     pub problems: Vec<Problem>,
     pub now: Time,
-    /// Its tasks have moved to `capsules`.
+    /// The fold of all journals. Its tasks have been moved out, into `capsules`.
     pub(crate) ledger: Ledger,
     /// The session that is asking, if one is.
     pub caller: Option<JournalId>,

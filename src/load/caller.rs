@@ -1,4 +1,4 @@
-//! Which session is asking, and so which task is its own. Neither is ever guessed.
+//! Finding the session that runs this command, and so the task that is its own. Neither is guessed.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -22,7 +22,7 @@ use crate::workspace::{Asker, Workspace};
 pub(crate) fn find_caller(workspace: &Workspace, ledger: &Ledger) -> Option<JournalId> {
     match &workspace.asker {
         Asker::Session(id) => Some(id.clone()),
-        // A server's variables date from its start, and do not follow `/clear`.
+        // An MCP server's variables date from its start, and name the wrong session after `/clear`.
         Asker::SomeAgent => session_running(&workspace.env, ledger, |call| {
             call.effect == Effect::Ours && call.kind != CallKind::Shell
         }),
@@ -41,7 +41,8 @@ pub(crate) fn find_caller(workspace: &Workspace, ledger: &Ledger) -> Option<Jour
     }
 }
 
-/// The only live session with such a call open; of several, the only one that started us.
+/// The live session that has a call open for which `is_ours` holds. If several do, it is the one
+/// whose process started ours.
 fn session_running(
     env: &Env,
     ledger: &Ledger,
@@ -64,7 +65,8 @@ fn session_running(
 }
 
 impl Board {
-    /// The task of the agent that asks. One that we do not know can only mean the one open task.
+    /// The task of the agent that asks. If its session is unknown, there must be exactly one open
+    /// task.
     pub fn own_task(&self) -> Result<&Capsule> {
         let own = self.caller.as_ref().and_then(|id| self.own_or_briefed_task(id));
         match (own, &self.open_tasks()[..]) {
@@ -75,8 +77,9 @@ impl Board {
         }
     }
 
-    /// The task that an agent we do not know means by `objective`; None if it can only be a new one.
-    /// The task that fits best may be someone else's, whose capsule a save would replace.
+    /// The open task with this `objective`, for a save by an agent whose session is unknown. None
+    /// if no task is open. The best fit is not used, as the save could replace someone else's
+    /// capsule.
     pub(crate) fn task_with_objective(&self, objective: &str) -> Result<Option<Cow<'_, Capsule>>> {
         let (open, objective) = (self.open_tasks(), Text::long(objective));
         let has_it =

@@ -1,4 +1,4 @@
-//! Formats' tasks on the board, and keeping their files in step with the record.
+//! Putting the tasks that formats' state files describe on the board.
 
 use std::path::Path;
 
@@ -69,12 +69,13 @@ fn attach_outline(repo: &Repo, board: &mut Board, outline: Outline) {
     let worktree = repo.worktree();
     let state_written_at = Stamp::of(&repo.root.join(&outline.state_file)).map(|it| it.changed);
     let is_it = |task: &Task| task.id == outline.id || task.linked.as_ref() == Some(&outline.id);
-    // Hooks join a session to the task as it writes. A transcript is matched only now.
+    // Where hooks ran, a session joined the format's task when it wrote an expected file. One known
+    // only from its transcript is matched here.
     let wrote_an_output = |capsule: &Capsule| {
         let (task, state) = (&capsule.task, capsule.state());
         let is_free = task.witness == Witness::Transcript && !task.is_filed() && !state.is_closed();
         let mut outputs = outline.artifacts.iter().filter_map(|path| task.files.get(path));
-        // Work that ended well before the state was filed belongs to an earlier task of the plan.
+        // Finished work that is older than the state file belongs to an earlier task of the plan.
         is_free
             && task.worktree == worktree
             && outputs.any(|it| state != State::Idle || Some(it.at) > state_written_at)
@@ -99,7 +100,7 @@ pub(crate) fn capsule_of(repo: &Repo, outline: Outline) -> Capsule {
     Capsule { outline: Some(outline.into()), ..Capsule::new(task) }
 }
 
-/// Makes the paths that meet the journal's relative to the worktree, as those are.
+/// Makes the outline's paths relative to the worktree, so that they compare with the journal's.
 fn rebased(repo: &Repo, board: &Board, mut outline: Outline) -> Outline {
     for path in outline.artifacts.iter_mut().chain([&mut outline.state_file]) {
         *path = rebase(repo, board, path);

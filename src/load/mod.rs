@@ -1,4 +1,8 @@
 //! Journals and state files become ranked capsules, and their drift. No working file changes here.
+//!
+//! `board` loads every task, with `formats` adding those from state files and `caller` finding the
+//! session that asks. `select` picks a task, `scope` filters lists, and `refusals` says why a task
+//! cannot be changed now. `drift`, `diff` and `origin` compare a task with the live tree.
 
 mod board;
 mod caller;

@@ -6,7 +6,7 @@ use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::status::State;
 use crate::{hosts, phrase};
 
-/// Only a format's own files say whether its task is open, so no act of ours can reopen that.
+/// Refuses a task that its format's files mark as done, since only those files can reopen it.
 pub(crate) fn refuse_if_done_in_format(capsule: &Capsule) -> Result<()> {
     format_that_says_done(capsule).map_or(Ok(()), |_| Err(already_done(capsule)))
 }

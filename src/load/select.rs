@@ -103,7 +103,8 @@ pub fn best_fit<'a>(repo: &Repo, board: &'a Board) -> Fit<'a> {
     };
     let mut rivals: Vec<_> =
         tiers.iter().filter(|(tier, _)| *tier == best).map(|(_, it)| *it).collect();
-    // A format says itself which of its tasks is the current one, as by a pointer.
+    // A format lists its current task first, so its later tasks that nobody has begun are no
+    // rivals.
     rivals.dedup_by(|later, earlier| {
         later.outline.is_some()
             && later.source() == earlier.source()
@@ -161,7 +162,7 @@ fn by_tier<'a>(repo: &Repo, board: &'a Board) -> Vec<(Tier, &'a Capsule)> {
             theirs.is_some_and(|it| it.terminal.is_some() && it.terminal == seat.terminal);
         let on_branch =
             branch.is_none() || task.head.as_ref().is_none_or(|head| head.branch == branch);
-        // What three sessions have ignored no longer outranks newer work.
+        // A task that three sessions were offered and ignored no longer outranks newer work.
         let pressing =
             state.is_unfinished() && task.offers < MOST_OFFERS + u32::from(was_offered(task));
         match () {
@@ -191,7 +192,7 @@ fn by_tier<'a>(repo: &Repo, board: &'a Board) -> Vec<(Tier, &'a Capsule)> {
 }
 
 impl Board {
-    /// Damaged state is never reported as nothing to do.
+    /// The error for when no task fits. It names any unreadable state file, which may hide a task.
     pub fn nothing_to_resume(&self) -> Error {
         let Some(problem) = self.problems.iter().find(|problem| problem.unreadable) else {
             // What was passed over, such as a transcript, may be why.

@@ -20,7 +20,8 @@ pub struct Input {
 }
 
 impl Input {
-    /// Also gives what tells, once the server has ended, whether a message was too long.
+    /// Also returns a function that gives the error, once the server has ended, if a message was
+    /// too long.
     pub fn new(stdin: Stdin) -> (Self, impl FnOnce() -> Option<Error>) {
         let overflowed = Arc::new(AtomicBool::new(false));
         let input = Self { stdin, line_bytes: 0, overflowed: overflowed.clone() };

@@ -1,5 +1,6 @@
-//! What an agent may do over MCP. A host asks about none of it as it would about a command, so no
-//! tool runs one, answers an approval or speaks for the user.
+//! What an agent may do over MCP. A host may not ask the user's permission for these tools as it
+//! would for a shell command, so no tool runs a command, answers an approval or speaks for the
+//! user.
 
 use std::path::PathBuf;
 

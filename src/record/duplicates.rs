@@ -1,8 +1,8 @@
 //! Telling whether an event from a transcript is already in the journal.
 //!
-//! An earlier reading of the transcript left it there just as it is, date and all. A hook dated it
-//! by its own clock and may have worded it otherwise, so that twin is known by an id, or else by
-//! its place after the last event that has one.
+//! An event that an earlier import added is identical, date included. One that a hook recorded has
+//! the hook's date and may be worded differently, so it is matched by its id, or else by its
+//! position after the last event that has an id.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -16,7 +16,7 @@ use crate::model::time::Time;
 /// How far apart a hook and a transcript date one event, when nothing queued it.
 const NEAR: Duration = Duration::from_secs(10);
 
-/// What a journal holds of the stretch that is being read.
+/// An index of the journal's records over the period that is being imported.
 #[derive(Default)]
 pub(crate) struct JournalIndex {
     hooked: bool,
@@ -27,7 +27,8 @@ pub(crate) struct JournalIndex {
     steps: Vec<i64>,
     /// The sequence of the last thing that the user or the agent did.
     pub last_seq: i64,
-    /// Where the last prompt, call or result stands, and whether the journal has it.
+    /// The sequence of the transcript's latest prompt, call or result, and whether the journal has
+    /// it.
     anchor: Option<(i64, bool)>,
     turn: Option<String>,
 }
@@ -51,7 +52,7 @@ enum Key<'a> {
     Turn(&'a str),
     Prompt(&'a str),
     Call(&'a str),
-    /// Any result, and one that says how the call went.
+    /// A call has returned. `Verdict` is added too if the result says how the call went.
     Result(&'a str),
     Verdict(&'a str),
     Answer(&'a str),
@@ -60,7 +61,7 @@ enum Key<'a> {
 
 pub(crate) enum Presence {
     Missing,
-    /// With its sequence, if it is certainly this one.
+    /// The journal has the event, at this sequence if the match is certain.
     Journalled(Option<i64>),
 }
 
@@ -111,7 +112,7 @@ impl JournalIndex {
         Self { turn: None, ..self }
     }
 
-    /// Ask about each event of the transcript, in order.
+    /// Says whether the journal has `event`. Call this for each event of the transcript, in order.
     pub fn look_up(&mut self, at: Time, event: &Event) -> Presence {
         if self.by_key.is_empty() {
             return Presence::Missing;
@@ -146,12 +147,13 @@ impl JournalIndex {
         found.map_or(Presence::Missing, Presence::Journalled)
     }
 
-    /// The last event that was missing is left to a hook, and so is what goes with it.
+    /// Treats the last missing event as journalled, since a hook is about to record it and what
+    /// follows it.
     pub fn leave_to_hooks(&mut self) {
         self.anchor = self.anchor.map(|(seq, _)| (seq, true));
     }
 
-    /// Where the result that a late one adds to stands, so that it can follow it.
+    /// The sequence of the journalled result that the transcript's result adds to, and must follow.
     pub fn seq_of_hooked_result(&self) -> Option<i64> {
         self.anchor.filter(|&(_, is_known)| is_known).map(|(seq, _)| seq)
     }
@@ -164,7 +166,7 @@ impl JournalIndex {
         self.seen(key).next().map(|seen| Some(seen.seq))
     }
 
-    /// People repeat themselves, so the text alone does not make a twin.
+    /// Finds `prompt` in the journal. People repeat themselves, so equal text is not enough.
     fn find_prompt(&mut self, at: Time, prompt: &Prompt) -> Option<Option<i64>> {
         let opens_turn = std::mem::replace(&mut self.turn, prompt.turn.clone()) != prompt.turn;
         let (turn, alike) =
@@ -174,7 +176,8 @@ impl JournalIndex {
             let of_turn = || self.seen(Key::Turn(prompt.turn.as_deref()?)).find(|_| opens_turn);
             found = found.or_else(|| alike().find(|it| turn.is_some() && it.turn == turn));
             found = found.or_else(of_turn);
-            // The same words, next after the last event that both know.
+            // A prompt with the same text matches if it directly follows the last event that both
+            // have.
             let known = self.anchor.filter(|(_, is_known)| *is_known).map(|(seq, _)| seq);
             let next =
                 known.and_then(|seq| self.steps.get(self.steps.partition_point(|it| *it <= seq)));
@@ -196,7 +199,7 @@ impl JournalIndex {
         }
         let is_near_one = alike().any(|seen| is_near(seen.at, at));
         match event {
-            // It is dated by where a reading stopped.
+            // Usage is dated by where an import stopped, so its date varies between imports.
             Event::Usage { .. } => is_near_one,
             _ if !self.hooked => false,
             // No hook reports these.
@@ -222,7 +225,8 @@ impl JournalIndex {
         }
     }
 
-    /// A reading that begins in mid-turn goes on from the journal's last step.
+    /// The last anchor. An import that begins in mid-turn has none, and uses the journal's last
+    /// step.
     fn anchor(&self, at: Time) -> (i64, bool) {
         let before = &self.steps[..self.steps.partition_point(|seq| *seq <= at.0)];
         self.anchor.unwrap_or((before.last().or(self.steps.last()).copied().unwrap_or(0), true))

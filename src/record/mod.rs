@@ -1,4 +1,9 @@
 //! What hooks and transcripts report becomes events in the journals.
+//!
+//! `hooks` records one hook call, and `memo` is what it leaves for the session's next one.
+//! `sources` finds the hosts' transcripts, `transcripts` imports them, and `duplicates` skips what
+//! the journal already has. Both ways use `translate` to make events, and `own_words` to tell our
+//! text from the user's. `snapshot` records the working tree.
 
 mod duplicates;
 mod hooks;

@@ -21,11 +21,12 @@ pub(crate) struct SplitPrompt {
 /// The prompt gives the session a task.
 pub(crate) struct Handover {
     pub task: TaskId,
-    /// The name of the line that announced a brief, where the prompt does not hold the brief itself.
+    /// The key under which a launcher kept the brief, if the prompt only announces that brief.
     pub announced: Option<String>,
 }
 
-/// `has_task` is asked only about a prompt that holds a whole brief.
+/// Splits `prompt` into our words and the user's. `has_task` may be slow, and is called only if the
+/// prompt holds a whole brief.
 pub(crate) fn split_prompt(
     prompt: &Prompt,
     store: &Store,
@@ -64,12 +65,13 @@ pub(crate) fn split_prompt(
     SplitPrompt { events: events.into_iter().map(Event::Prompt).collect(), handover }
 }
 
-/// Records that we send `text` by a way that may bring it back as a prompt.
+/// Records that we sent `text`, so that it is known as ours if a host returns it as a prompt.
 pub(crate) fn note_sent(store: &Store, text: &str) -> Result<()> {
     Text::user(text).lines().try_for_each(|line| store.note_sent(&name_of(line)))
 }
 
-/// Hosts add quotes and backslashes to a prompt, so only its letters and digits count.
+/// The key under which a sent line is recorded. Hosts add quotes and backslashes to a prompt, so
+/// only letters and digits count.
 pub(crate) fn name_of(line: &str) -> String {
     let letters: String = line.chars().filter(|it| it.is_alphanumeric()).collect();
     digest(&[letters.as_bytes()], 16)

@@ -29,7 +29,7 @@ pub(crate) struct Source {
     pub tree: Repo,
 }
 
-/// What earlier looks at the hosts' histories have learnt.
+/// What earlier searches of the hosts' histories found out, kept so that the next is faster.
 #[derive(Clone, Default, PartialEq, BorshSerialize, BorshDeserialize)]
 pub(crate) struct DiscoveryCache {
     /// Every folder that the project or one of its worktrees was seen in.
@@ -42,7 +42,7 @@ pub(crate) struct Sources {
     pub replay: Replay,
     pub unread: Vec<Source>,
     pub discovery: DiscoveryCache,
-    /// The survey has learnt something.
+    /// The cache has changed, and should be written back.
     pub discovery_changed: bool,
 }
 
@@ -151,8 +151,8 @@ fn list_transcripts(workspace: &Workspace, mut discovery: DiscoveryCache) -> Tra
     TranscriptListing { discovery, trees, transcripts, stamps }
 }
 
-/// The sessions that ran in this project by their own account, and whose transcript `ledger`
-/// does not know or has lost sight of.
+/// The sessions whose transcript says that they ran in this project, where `ledger` does not have
+/// that transcript or has an outdated path for it.
 fn unseen_sources(
     repo: &Repo,
     ledger: &Ledger,
@@ -192,7 +192,8 @@ fn stamp_of(transcript: &Transcript) -> Option<Stamp> {
     transcript.path.metadata().ok().map(|metadata| Stamp::from(&metadata))
 }
 
-/// A transcript may be moved, and a session may go on in a newer file with no hook to say so.
+/// Whether the session's record still points to the right file. A transcript may be moved, and a
+/// session may go on in a newer file with no hook to say so.
 fn is_known_transcript(session: &Session, transcript: &Transcript) -> bool {
     session.seat.transcript.as_deref().map(Path::new).is_some_and(|known| {
         let is_newer = session.seat.witness == Witness::Transcript
@@ -205,7 +206,8 @@ fn is_known_transcript(session: &Session, transcript: &Transcript) -> bool {
 #[derive(Clone, Copy)]
 enum FolderOwner<'a> {
     Ours(&'a Repo),
-    /// Another project's inside this one, which a `git init` or its undoing may change.
+    /// Another project inside this one. It is not cached as foreign, since removing its `.git`
+    /// makes it ours.
     Nested,
     Foreign,
 }

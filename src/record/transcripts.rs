@@ -25,7 +25,7 @@ use crate::system::process::{self, Liveness};
 use crate::system::{self, threads};
 use crate::workspace::{ImportProgress, Workspace};
 
-/// A hook and a transcript never tell of one event further apart than this.
+/// A hook and a transcript never date the same event further apart than this.
 const LARGEST_LAG: Duration = Duration::from_secs(60 * 60);
 /// How long a live host may take to run the hook for what it has just put in its transcript.
 const HOOK_PATIENCE: Duration = Duration::from_secs(5);
@@ -70,7 +70,7 @@ fn import_transcripts(
     let read = |source: &Source| {
         let unknown = Session::default();
         let session = replay.ledger.session(&source.id).unwrap_or(&unknown);
-        // A store that we may not write is no reason to know less.
+        // If the store cannot be written, the events are still imported, in memory.
         let mut import = workspace.store.import(&source.id, lock.is_some());
         let mut reader = TranscriptReader::new(
             &workspace.store,
@@ -126,7 +126,7 @@ struct TranscriptReader<'a, 's> {
     ledger: &'a Ledger,
     source: &'a Source,
     session: &'a Session,
-    /// For each folder that the project has been in, the present one last.
+    /// One for each folder that the project has been in, with the present folder last.
     translators: Vec<CallTranslator<'a>>,
     /// The folder that the session began in, where the project has been in several.
     origin: Option<PathBuf>,
@@ -134,7 +134,7 @@ struct TranscriptReader<'a, 's> {
     began: Time,
     /// Whether the process that ran the session's last hook is still there.
     hooks: Option<Liveness>,
-    /// What is to be recorded of where the session runs, before its next event.
+    /// Where the session runs, if that must be recorded before its next event.
     seat: Option<Seat>,
     seq: i64,
     /// Something was left to a hook, so the next reading must see whether that hook came.
@@ -202,7 +202,8 @@ impl<'a, 's> TranscriptReader<'a, 's> {
         let next = threads::relay(read, |(_, report)| report.bytes(), journal)?;
         index.transpose()?;
         if (next != session.cursor || self.seat.is_some()) && !self.left_to_hooks {
-            // The last cursor must be the last folded, whatever the transcript's clock did.
+            // The new cursor must sort after the previous one, even if the transcript's clock went
+            // back.
             self.seq = self.seq.max(session.last_read.seq);
             if self.seat.is_some() {
                 self.seq = self.seq.max(session.last_seq);
@@ -218,12 +219,14 @@ impl<'a, 's> TranscriptReader<'a, 's> {
         self.import.begin(!hooked)?;
         let mut index = JournalIndex::new(hooked);
         if self.session.last_seq > 0 || hooked {
-            // What an earlier reading journalled stands no earlier than the transcript dates it.
+            // Older records cannot match: an import never gives an event a sequence before its
+            // date.
             let from = if hooked { at.minus(LARGEST_LAG).0 } else { at.0 };
             self.store.each_record(&self.source.id, from, |record| index.note(&record))?;
         }
         if !hooked {
-            // Without hooks the transcript's order is the order, whatever its clock did.
+            // With no hook events to fit between, new events go after all others, whatever their
+            // dates.
             self.seq = index.last_seq;
         }
         Ok(index.sorted())
@@ -283,8 +286,9 @@ impl<'a, 's> TranscriptReader<'a, 's> {
         }
     }
 
-    /// Those of the folder where the project was when `tool` was called. A subagent's own worktree
-    /// that is gone is no such folder.
+    /// The translator for the folder that the project was in when `tool` was called, as the project
+    /// may have moved. A subagent's removed worktree also looks like a former folder, so for a
+    /// subagent only a folder that holds the session's own counts.
     fn translator_for(&mut self, tool: &Tool, by_subagent: bool) -> &mut CallTranslator<'a> {
         let present = self.translators.len() - 1;
         let path = match tool {
@@ -350,7 +354,7 @@ pub(crate) fn briefing_event(task: TaskId) -> Event {
     })
 }
 
-/// What can still be told of a call that an earlier reading, or a hook, left open.
+/// Rebuilds what it can of a call whose result an earlier import, or a hook, did not see.
 fn still_open(call: &Call) -> OpenCall {
     let (is_step, is_check) = (call.effect == Effect::Step, !call.checks.is_empty());
     OpenCall {

@@ -142,16 +142,16 @@ fn plain(kind: CallKind, effect: Effect, label: &str) -> Call {
     Call { kind, effect, label: Text::short(label), ..Call::default() }
 }
 
-/// A host keeps its plans and memories in a hidden folder beside the way to the project at `root`.
-/// Worktrees may lie in such a folder too.
+/// Whether `path`, outside the project, is a host's own plan or memory. Hosts keep those in hidden
+/// folders, but a hidden folder of worktrees holds real work.
 fn is_host_note(root: &Path, path: &Path) -> bool {
     let shared = root.iter().zip(path).take_while(|(ours, its)| ours == its).count();
     let mut names = path.iter().skip(shared).map(OsStr::as_encoded_bytes);
     names.clone().any(|name| name.starts_with(b".")) && !names.any(|it| it.ends_with(b"worktrees"))
 }
 
-/// A worktree may lie inside another, whose files its own are not. By the time that a transcript is
-/// read it may be gone, and is then known only by where its host makes them.
+/// Whether `relative` belongs to a worktree nested in this one. That worktree may be gone when the
+/// transcript is read, so the folders where hosts make worktrees count too.
 fn is_in_other_worktree(root: &Path, relative: &str) -> bool {
     let relative = Path::new(relative);
     let mut folders = relative.ancestors().filter(|folder| !folder.as_os_str().is_empty());
@@ -208,7 +208,7 @@ impl Paths<'_> {
         }
     }
 
-    /// The project's files among `targets`, and whether those are all that they stand for.
+    /// The project's files among `targets`, and whether that list is complete.
     fn written(&mut self, targets: &[Target]) -> (Vec<Written>, bool) {
         let (mut writes, mut all_named) = (Vec::<Written>::new(), true);
         for target in targets {

@@ -1,4 +1,4 @@
-//! What a run tells whoever watches it. As JSON, each piece of news is one event.
+//! What a run tells whoever watches it: events as they happen, and a report at the end.
 
 use schemars::JsonSchema;
 use serde::Serialize;

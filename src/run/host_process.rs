@@ -18,7 +18,7 @@ use crate::record::Reach;
 use crate::system::signals::Caught;
 use crate::system::{family, now};
 
-/// Looking at the record may take at most this share of the time.
+/// After reading the record, the supervisor rests this many times as long as that took.
 const REST_PER_LOOK: u32 = 10;
 const SHORTEST_REST: Duration = Duration::from_millis(20);
 const LONGEST_REST: Duration = Duration::from_secs(5);
@@ -90,7 +90,8 @@ impl Supervisor<'_> {
                     heard_at = if is_alive { now() } else { heard_at };
                     is_stale |= is_alive;
                 }
-                // A hook or a transcript may be later than the event that goes with it.
+                // The record may lag behind the host's output, so it is read again for a while
+                // after the last.
                 None if !is_stale => {
                     is_stale = has_asked
                         || now().since(heard_at) < TICK * 3

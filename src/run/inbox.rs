@@ -30,7 +30,7 @@ pub enum Output {
     Signal(Signal),
     /// Standard output is at its end.
     Closed,
-    /// So is standard error, which began with this.
+    /// Standard error is at its end, and began with this text.
     Complained(Text),
 }
 
@@ -98,7 +98,8 @@ fn read_complaints(stream: impl Read, host: &dyn Headless, mut tell: impl FnMut(
     tell(Output::Complained(Text::short(&start)));
 }
 
-/// Also says whether the line is the last of what has been read so far. One too long comes as empty.
+/// Calls `visit` with each line, and with whether no other whole line is buffered. A line that is
+/// too long is passed as empty.
 fn each_line(stream: impl Read, mut visit: impl FnMut(&str, bool)) {
     let (mut reader, mut line) = (BufReader::with_capacity(64 * 1024, stream), Vec::new());
     while let Ok(length @ 1..) = reader.by_ref().take(LINE_LIMIT).read_until(b'\n', &mut line) {

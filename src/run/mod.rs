@@ -1,7 +1,8 @@
 //! `run`: sees a task through crashes, rate limits and full contexts.
 //!
-//! Every decision is made in `schedule`, `watch` or `judge`, which are pure. This file and
-//! `attempt` carry them out.
+//! Every decision is made by a pure module: `schedule` between attempts, `watchdog` during one and
+//! `judge` after it. This file and `host_process` carry the decisions out, woken by `inbox`.
+//! `assignment` reads and writes the record, and `events` is what the caller is told.
 
 mod assignment;
 mod events;
@@ -180,7 +181,8 @@ impl Supervisor<'_> {
         let launched =
             self.assignment.command(|it| agent.headless.command(it, &agent.arguments))?;
         let (hooked, max_attempts) = (launched.hooked, self.limits.attempts);
-        // Said before the tree is looked at, as our own log may lie in it and is no progress.
+        // This is announced before the snapshot, as our own log may lie in the tree and must not
+        // count as the agent's change.
         self.watcher.event(&RunEvent::AttemptStarted {
             attempt: number,
             max_attempts,

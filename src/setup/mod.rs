@@ -1,4 +1,7 @@
 //! Wiring hosts to call us, taking that out again, and testing it.
+//!
+//! `wiring` is behind `init` and `uninstall`, and `doctor` checks the wiring, the preferences and
+//! the store. What each host's settings look like is in `hosts/`.
 
 mod doctor;
 mod wiring;

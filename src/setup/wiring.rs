@@ -100,7 +100,8 @@ fn apply_wiring(workspace: &Workspace, plan: &[HostWiring]) -> Result<()> {
             excluded.extend([line_end, &entry]);
         }
     }
-    // Git is told first: after a kill, a file that is there no longer looks like our making.
+    // The exclude file is written first. After a kill, a settings file that already exists would be
+    // taken for the user's, and never be excluded.
     if let Some(path) = exclude_file.filter(|_| excluded != before) {
         workspace.store.apply(&[FileEdit::write(path, excluded)])?;
     }

@@ -27,7 +27,8 @@ pub(crate) fn append_events(
 ) -> Result<()> {
     let mut journal = own_journal(&workspace.store, board)?;
     if journal.is_terminal() && task.last_seq > board.now.0 && !task.lines().is_empty() {
-        // Another machine's fast clock must not spread from its task to ours.
+        // The task's sequences are in the future, from another machine's fast clock. A separate
+        // journal keeps them from pushing our other tasks' sequences ahead too.
         journal = JournalId::new(journal.host(), &(journal.alias() + &task.id.key()));
     }
     let session = board.ledger.sessions.get(&journal);
@@ -84,7 +85,8 @@ pub(crate) fn note_expected(store: &Store, board: &Board, session: &JournalId) -
     }
 }
 
-/// The event that makes lasting a match which so far only this board has made.
+/// The event that records the match between a task and a format's task, if that is not on record
+/// yet.
 pub(crate) fn link_event(capsule: &Capsule) -> Option<Event> {
     let (task, outline) = (&capsule.task, capsule.id().clone());
     (task.id != outline && task.linked.is_none())

@@ -19,7 +19,8 @@ const ERROR_BYTES: usize = 500;
 /// Writes down the attempts that failed since anyone last looked: in the journal, so that the
 /// crash is known where the process cannot be seen, and in the format's own files.
 pub(crate) fn note_failed_attempts(workspace: &Workspace, board: &Board) -> Result<()> {
-    // Each handler then makes the brief anew, and all must find the files the same.
+    // With an in-memory store, each hook handler composes the brief itself, so none may change the
+    // files that it is made from.
     if workspace.store.is_in_memory() {
         return Ok(());
     }
@@ -33,7 +34,7 @@ fn write_failed_attempts(workspace: &Workspace, board: &Board) -> Result<()> {
     }
     for capsule in &board.capsules {
         let Some(outline) = &capsule.outline else { continue };
-        // A model may date its note in the future.
+        // A model may date its note in the future, so the file's own time caps that date.
         let changed = Stamp::of(&workspace.repo.root.join(&outline.state_file));
         let state_written_at = changed.map_or(outline.saved_at, |it| {
             outline.saved_at.min(Some(it.changed.plus(Stamp::CLOCK_LAG)))

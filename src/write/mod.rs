@@ -1,4 +1,8 @@
 //! The only stage that changes working files and state files, with the events that make it safe.
+//!
+//! `events` appends to the journals, and `swap` replaces files so that the change can be undone.
+//! `recovery` takes the lock and completes what a killed command left. `state_files` and
+//! `failed_attempts` keep a format's files up to date.
 
 mod events;
 mod failed_attempts;

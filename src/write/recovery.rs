@@ -22,7 +22,8 @@ pub fn recovered_board(workspace: &Workspace) -> Result<Board> {
 pub(crate) fn lock_and_load(workspace: &Workspace, reach: Reach) -> Result<(Lock, Board)> {
     let lock = workspace.store.lock()?;
     finish_erasing(&workspace.store)?;
-    // In this order, as a `done` that ends in between has settled its own files.
+    // The lock is tested before loading: a `done` that ends in between has recorded its files as
+    // applied by the time the board is read.
     let (is_done_at_work, board) =
         (is_writing_state_files(&workspace.store), load::board(workspace, reach)?);
     let Some(unapplied) = board.ledger.unapplied.as_ref().filter(|_| !is_done_at_work) else {

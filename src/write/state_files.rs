@@ -58,7 +58,8 @@ pub(crate) fn update_state_files(
     capsule: &Capsule,
     update: Update,
 ) -> Result<Writing> {
-    // A first step changes nothing that is shared, and an agent is waiting for it.
+    // Noting a first step touches no file that the format's own tools write, and an agent waits for
+    // it, so it takes no lock.
     let is_shared = capsule.outline.is_some() && !matches!(update, Update::Acted { .. });
     let _format_lock = if is_shared { lock_state_files(workspace, board)? } else { None };
     let writing = state_file_edits(workspace, board, capsule, update)?;

@@ -100,8 +100,8 @@ pub fn finish(workspace: &Workspace, name: &str, request: &Finish) -> Result<Fin
     finish_loaded(workspace, &board, &*load::task_named(workspace, &board, name)?, request)
 }
 
-/// As [`finish`], for a caller that has the task. It is refused if the task has
-/// been worked on since.
+/// As [`finish`], for a caller that has loaded the task. It is refused if the task has been worked
+/// on since.
 pub fn finish_loaded(
     workspace: &Workspace,
     board: &Board,
@@ -184,7 +184,7 @@ pub(crate) fn conclude(
             ))
         })
     };
-    // A format would take the task for done as soon as its files say so.
+    // The state files are put back if the commit fails, or the format would take the task for done.
     let commit = write_and_commit()
         .or_else(|error| write::roll_back(workspace, &board, task, &swaps).and(Err(error)))?;
 
@@ -248,7 +248,7 @@ fn completion(
 ) -> Completion {
     let task = &capsule.task;
     let notes = |kind| task.notes(kind).map(|note| Text::long(&note.text)).collect();
-    // A failure that does not hold the task back is still no secret.
+    // A failing check is reported even if it does not keep the task from being done.
     let is_current = |run: &CheckRun| run.seq > task.last_edit && !drift.touches_files();
     let has_own = !evidence.is_empty();
     let telling =

@@ -24,8 +24,8 @@ pub(crate) struct RequiredCheck<'a> {
     failed_in: Option<&'a str>,
 }
 
-/// The task's verify commands. With none, the checks that it broke or wrote and has left failing:
-/// one that was red anyway is not its business.
+/// The task's verify commands. If it has none, the failing checks that it broke or wrote. A check
+/// that already failed before the task is not required.
 pub(crate) fn required_checks(capsule: &Capsule) -> Vec<RequiredCheck<'_>> {
     let commands = capsule.verify_commands();
     if !commands.is_empty() {
@@ -80,7 +80,8 @@ pub(crate) fn prove_done(
     if failures.is_empty() {
         return Ok(evidence);
     }
-    // An agent is still at work, and has been told. Anyone else may come back through the format.
+    // An agent reads the failures in our error. Otherwise they go in the format's files, for
+    // whoever resumes from those.
     if !by_agent && capsule.state().is_unfinished() {
         note_failures_in_state_files(workspace, board, capsule, &failures)?;
     }
@@ -128,7 +129,7 @@ fn run_required(
     Ok(if run.passed { Ok(run) } else { Err(failure) })
 }
 
-/// Records each as a failing check, and clears those that an earlier try recorded.
+/// Records each missing expected file as a failing check, and clears those that exist by now.
 fn missing_artifacts(
     workspace: &Workspace,
     board: &Board,

@@ -124,7 +124,8 @@ fn check_folder(repo: &Repo, board: &Board, capsule: &Capsule, tree: &Repo) -> s
     tree.root.join(within.unwrap_or(Path::new(""))).components().collect()
 }
 
-/// The runner's check where `command` is nothing but that, so that a wider run counts for it.
+/// The check that `command` amounts to. A plain call of a test runner is kept as that runner's
+/// check, so that a wider run of the same runner satisfies it.
 fn as_one_check(command: &str, mut checks: Vec<Check>) -> Check {
     let is_all = matches!(&checks[..], [only] if only.success_decides && only.failure_decides);
     checks.pop().filter(|_| is_all).unwrap_or_else(|| Check::named(command))

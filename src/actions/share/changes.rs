@@ -33,8 +33,8 @@ pub struct ApplyPlan {
     swaps: Vec<Swap>,
 }
 
-/// Whether the tree has the task's work in it. On another branch, or with the work stashed, what is
-/// there is something else, and what was last sent must stand.
+/// Whether the tree holds the task's work now. On another branch, or with the work stashed, it does
+/// not, and the files that were sent last must not be replaced.
 pub(crate) fn holds_work(task: &Task, status: &TreeStatus) -> bool {
     let Some(head) = &task.head else { return true };
     let is_put_away = head.commit == status.head.commit
@@ -53,8 +53,8 @@ pub(crate) fn gather_changes(
     withheld: &mut Vec<Withheld>,
 ) -> Result<Carried> {
     let (tree, mut carried) = (workspace.tree_of(task), Carried::default());
-    // No hook saw the work behind a save from a terminal, so it is what was uncommitted then and
-    // is no other task's.
+    // No hook saw the work behind a save from a terminal. Its files are taken to be those that were
+    // uncommitted at the save and belong to no other task.
     let by_hand = task.trail.saves.keys().any(|it| it.is_terminal() && !it.has_arrived())
         && task.stints.iter().all(|stint| stint.journal.has_arrived());
     let saved = task
@@ -136,7 +136,7 @@ pub fn plan_applying(workspace: &Workspace, board: &Board, name: &str) -> Result
     }
     let mut plan = ApplyPlan { task: id.clone(), files: vec![], skipped: vec![], swaps: vec![] };
     let mut paths = BTreeSet::new();
-    // Where two machines changed one file, the later has it.
+    // If two machines changed the same file, the later change wins.
     for file in files.iter().filter(|file| paths.insert(&file.path)) {
         if let Some(reason) = plan_file(workspace, board, task, file, &mut plan)? {
             plan.skipped.push(Withheld { path: file.path.clone(), reason });
@@ -170,7 +170,8 @@ fn plan_file(
     }
     let is_edited = tree.is_uncommitted(path)?;
     let is_ours = applied_before(board, task, path).contains(&held);
-    // Uncommitted content gives way only to a change that was made from it.
+    // A file is replaced only if we put its content there, or the change was made from that
+    // content.
     if !is_ours && (!file.bases.contains(&held) || is_edited && held.is_none()) {
         return Ok(Some(match is_edited {
             true => phrase!("it has local edits", "tem edições locais"),

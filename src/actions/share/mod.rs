@@ -74,7 +74,7 @@ pub struct Synced {
     pub problems: Vec<Problem>,
 }
 
-/// What this machine has to say to a remote.
+/// The tasks that were worked on here, and what packs them for a remote.
 struct OwnTasks<'a> {
     board: &'a Board,
     packer: Packer<'a>,
@@ -151,7 +151,8 @@ pub fn sync(
         );
     }
     let mut shared = shared_tasks(workspace, &ours, &remote, &erasures, request)?;
-    // A format's task has the same id in every clone, so work on it here may predate the remote's.
+    // A format's task has the same id in every clone, so the remote's having that id does not mean
+    // that the user shared the work done here.
     let of_formats = ours.outgoing.iter().filter(|it| it.task.id.as_str().contains(':'));
     let of_formats: BTreeSet<_> = of_formats.map(|it| it.task.id.key()).collect();
     let held = exchange.tasks(&erasures).into_iter();
@@ -246,7 +247,7 @@ fn shared_tasks(
         shared.share(&load::task_named(workspace, ours.board, name)?.task, erasures);
     }
     for Outgoing { task, .. } in &ours.outgoing {
-        // An earlier release sent a task with all that it had taken in.
+        // Earlier releases kept no list of shared tasks, so a task that they sent stays shared.
         if request.all || shared.is_new && shared.names(&task.id) {
             shared.share(task, erasures);
         }
@@ -308,7 +309,7 @@ fn erase_forgotten(
     let is_meant = |task: &&Task| {
         let began = task.first_span(&board.ledger.sessions).map(|(from, _)| from);
         let began = task.trail.acts.values().map(|(first, _)| *first).chain(began).min();
-        // A format's id may have come to name other work since.
+        // A format may have reused the id for work that began after the task was forgotten.
         let is_later = |epoch| task.id.as_str().contains(':') && began.is_none_or(|it| it > epoch);
         tombstones.get(&task.id.key()).is_some_and(|epoch| !is_later(*epoch))
     };

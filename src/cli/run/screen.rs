@@ -1,4 +1,4 @@
-//! A run as it goes: a line for each piece of news, and in a terminal a live status line below them.
+//! A run as it goes: a line for each event, and in a terminal a live status line below them.
 
 use std::io::{self, Write};
 use std::time::Duration;

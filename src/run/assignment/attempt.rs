@@ -135,7 +135,8 @@ impl Assignment {
         Ok(())
     }
 
-    /// The gate to clearing: only the asked session's own journal is read, and only past the request.
+    /// Whether the session that was asked to save has done so since. The context is cycled on this,
+    /// so an earlier save, or another session's, must not count.
     fn has_saved(&self, recorded: &RecordedAttempt, task: &Task) -> Result<bool> {
         let latest = task.saved.as_ref().map_or(0, |saved| saved.seq);
         let Some((session, asked)) = recorded.asked.as_ref().filter(|(_, asked)| latest > *asked)
@@ -172,7 +173,7 @@ impl Assignment {
         let events = vec![
             Event::Snapshot(record::take_snapshot(workspace, &capsule.task, board.now)?),
             self.event(RunAct::Ended { ending, changed: result.changed, retry_at }),
-            // The session took the claim over when it joined.
+            // The session took the task's claim when it joined, so the supervisor claims it back.
             task_event(&self.task, Act::Claimed { process: self.supervisor.clone() }),
         ];
         write::append_events(workspace, &board, &capsule.task, events)?;
@@ -232,8 +233,8 @@ impl Assignment {
         })
     }
 
-    /// By content, so that writing the same file again is no progress. Neither is a format's note
-    /// that an attempt was made.
+    /// Whether the attempt changed the tree. Content is compared, so rewriting a file unchanged is
+    /// no progress. The format's state file does not count either.
     fn has_changed(&self, recorded: &RecordedAttempt, capsule: &Capsule) -> Result<bool> {
         let tree = self.workspace.tree_of(&capsule.task);
         let then = Task {

@@ -39,14 +39,14 @@ pub struct Order {
 /// A task that this process has taken on.
 #[derive(Clone, Debug)]
 pub struct Assignment {
-    /// It acts for the user and in no session, whoever started it.
+    /// Its asker is the supervisor, which acts for the user even if an agent started it.
     workspace: Workspace,
     task: TaskId,
     /// Its worktree.
     root: PathBuf,
     supervisor: Process,
     take_over: bool,
-    /// Unmasked and uncut, unlike the record's.
+    /// The prompt as typed. The record's copy is masked and may be cut.
     typed_prompt: Option<String>,
     /// The id that people see.
     pub id: TaskId,

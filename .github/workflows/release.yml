@@ -23,10 +23,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install stable --profile minimal && rustup default stable
-      # Every tool call starts the binary twice, and a static, non-PIE one has nothing to load or relocate.
-      - if: runner.os == 'Linux'
-        run: echo 'RUSTFLAGS=-C target-feature=+crt-static -C relocation-model=static' >> "$GITHUB_ENV"
-      - run: cargo build --locked --release --target "$TARGET"
+      - run: cargo build --locked --release --config .cargo/release.toml --target "$TARGET"
       - name: Try the binary, and pack it
         run: |
           name="rethread-$GITHUB_REF_NAME-$TARGET"

@@ -1,6 +1,6 @@
 //! Speed, beside floors and peers. `docs/performance.md` has the method.
 //!
-//! `cargo bench -- [GROUP]… [--save]`
+//! `cargo bench --config .cargo/release.toml -- [GROUP]… [--save]`
 
 mod agent;
 mod chart;
@@ -53,13 +53,17 @@ fn main() -> ExitCode {
     if !has("--bench") {
         return ExitCode::SUCCESS;
     }
+    if has("--save") && !cfg!(target_feature = "crt-static") {
+        eprintln!("saved figures are those of the shipped build: add --config .cargo/release.toml");
+        return ExitCode::from(2);
+    }
     let names = GROUPS.map(|(name, _)| name);
     if let Some(unknown) = filters.iter().find(|it| !names.iter().any(|name| name.contains(*it))) {
         eprintln!("no group is called {unknown:?}; there are: {}", names.join(", "));
         return ExitCode::from(2);
     }
     if peers::any() && env::var_os(OFFLINE).is_none() {
-        // Once for all, as making a namespace would add to each peer's time.
+        // The whole run goes offline at once, as making a namespace would add to each peer's time.
         let mut offline = Command::new("unshare");
         offline.arg("-rn").arg(env::current_exe().unwrap()).args(env::args().skip(1));
         eprintln!("peers run only under `unshare`: {}", offline.env(OFFLINE, "1").exec());

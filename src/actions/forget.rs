@@ -9,12 +9,12 @@ use crate::load::{self, Board};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::Event;
 use crate::model::id::TaskId;
-use crate::model::task::WordKind;
+use crate::model::task::MessageKind;
 use crate::model::time::Time;
 use crate::record::Reach;
 use crate::store::{Erasing, Lock, Store};
 use crate::sync::{self, Erasures, Sent};
-use crate::system::{self, threads};
+use crate::system;
 use crate::workspace::Workspace;
 use crate::{phrase, write};
 
@@ -59,7 +59,8 @@ pub fn forget(workspace: &Workspace, name: &str) -> Result<Forgotten> {
         (Err(error), None) => return Err(error),
     };
     let was_sent = Sent::all(&workspace.store).iter().any(|sent| sent.holds(&id));
-    let shared = was_sent || capsule.as_ref().is_none_or(|it| !it.task.lines().is_empty());
+    let shared =
+        was_sent || capsule.as_ref().is_none_or(|it| !it.task.work_by_machine().is_empty());
     // The tombstone comes first, so that running this again finishes what a kill left.
     let epoch = system::now().0.max(erasures.epoch(&id.key()) + 1);
     erasures.forget(&id.key(), epoch).by_us = true;
@@ -91,14 +92,11 @@ pub(crate) fn erase(
         tasks.iter().try_for_each(|task| sync::drop_carried(store, task))?;
     }
     drop(lock);
-    let sweep = || store.sweep(orphans);
-    if tasks.is_empty() {
-        return Ok((sweep()?, heirs));
+    let blobs = store.sweep(orphans)?;
+    if !tasks.is_empty() {
+        // A reader that began before the rewrite may have cached erased text since. This replaces it.
+        store.replay()?;
     }
-    // The journals are folded again now, so that the next command need not wait for that.
-    let blobs = threads::both(sweep, || threads::drop_apart(store.replay())).0?;
-    // A reader that began before the rewrite may have written its cache since.
-    store.replay()?;
     Ok((blobs, heirs))
 }
 
@@ -113,14 +111,16 @@ fn pass_on_words(
 ) -> Result<Vec<TaskId>> {
     let tasks = board.capsules.iter().map(|capsule| &capsule.task);
     let (going, staying): (Vec<_>, Vec<_>) = tasks.partition(|it| doomed.contains(&it.id));
-    let spoken: BTreeSet<_> = going.iter().flat_map(|it| &it.words).map(|it| it.seq).collect();
+    let spoken: BTreeSet<_> =
+        going.iter().flat_map(|it| &it.user_messages).map(|it| it.seq).collect();
     let mut heirs = Vec::new();
-    for task in staying.into_iter().filter(|it| it.words.iter().any(|it| spoken.contains(&it.seq)))
+    for task in
+        staying.into_iter().filter(|it| it.user_messages.iter().any(|it| spoken.contains(&it.seq)))
     {
         let first = task.first_span(&board.ledger.sessions);
         let Some((from, journal)) = first.filter(|(_, it)| !it.has_arrived()) else { continue };
-        let mut words = task.inherited_words();
-        words.retain(|word| is_pruning || word.kind != WordKind::Context);
+        let mut words = task.inherited_messages();
+        words.retain(|word| is_pruning || word.kind != MessageKind::Context);
         words.retain(|word| spoken.contains(&word.seq));
         if !words.is_empty() {
             let mut journal = store.journal(journal)?;

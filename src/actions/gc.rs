@@ -19,7 +19,7 @@ use crate::record::Reach;
 use crate::store::{Store, is_older};
 use crate::sync::{self, Erasures, Sent};
 use crate::system::env::Env;
-use crate::system::process::{Census, Liveness};
+use crate::system::process::{Liveness, ProcessList};
 use crate::system::program;
 use crate::workspace::Workspace;
 use crate::write;
@@ -54,7 +54,7 @@ pub fn gc(workspace: &Workspace, request: &Gc) -> Result<Collected> {
     let _no_sync = workspace.store.lock_named("sync")?;
     let (lock, board) = write::lock_and_load(workspace, Reach::Everything)?;
     let (before, sent) = (workspace.store.size(), Sent::all(&workspace.store));
-    let live = Census::default();
+    let live = ProcessList::default();
     let finished = finished_tasks(workspace, &board, &live, request.keep_days);
     let (kept, pruned): (Vec<&Capsule>, Vec<_>) =
         finished.into_iter().partition(|it| is_needed(&board, it, &sent));
@@ -94,7 +94,7 @@ pub(crate) fn gc_when_due(workspace: &Workspace) -> Result<()> {
 fn finished_tasks<'a>(
     workspace: &Workspace,
     board: &'a Board,
-    live: &Census,
+    live: &ProcessList,
     keep_days: u32,
 ) -> Vec<&'a Capsule> {
     let current = LazyCell::new(|| {
@@ -105,14 +105,14 @@ fn finished_tasks<'a>(
     let is_finished = |capsule: &&Capsule| {
         let task = &capsule.task;
         let has_rested = |days: u32| board.now.since(task.last_at) >= DAY * days;
-        let is_recorded = !task.stints.is_empty() || !task.trail.acts.is_empty();
+        let is_recorded = !task.participants.is_empty() || !task.provenance.acts.is_empty();
         is_recorded
             && has_rested(keep_days)
             && match capsule.state() {
                 State::Done | State::Discarded => true,
                 State::Idle => {
                     has_rested(IDLE_DAYS)
-                        && !task.is_filed()
+                        && !task.belongs_to_format()
                         && !current.contains(&task.id)
                         && board
                             .sessions_on(task)
@@ -130,7 +130,7 @@ fn finished_tasks<'a>(
 fn note_pruned(store: &Store, board: &Board, pruned: &[&Capsule], sent: &[Sent]) -> Result<()> {
     let tasks = pruned.iter().map(|capsule| &capsule.task);
     let mut shared = tasks
-        .filter(|it| !it.lines().is_empty() || sent.iter().any(|sent| sent.holds(&it.id)))
+        .filter(|it| !it.work_by_machine().is_empty() || sent.iter().any(|sent| sent.holds(&it.id)))
         .peekable();
     if shared.peek().is_none() {
         return Ok(());
@@ -139,7 +139,7 @@ fn note_pruned(store: &Store, board: &Board, pruned: &[&Capsule], sent: &[Sent])
     for task in shared {
         let erasure = erasures.0.entry(task.id.key()).or_default();
         erasure.epoch = board.now.0.max(erasure.epoch + 1);
-        for journal in task.work().keys().chain(task.trail.acts.keys()) {
+        for journal in task.work().keys().chain(task.provenance.acts.keys()) {
             let known = erasure.pruned.entry(journal.alias()).or_default();
             *known = board.session(journal).map_or(0, |it| it.last_seq).max(*known);
         }
@@ -149,11 +149,11 @@ fn note_pruned(store: &Store, board: &Board, pruned: &[&Capsule], sent: &[Sent])
 
 /// Removes old journals that hold no task. Such a journal only keeps its transcript from being
 /// imported again, so it goes once the transcript is gone.
-fn remove_empty_journals(workspace: &Workspace, board: &Board, live: &Census) -> Result<()> {
+fn remove_empty_journals(workspace: &Workspace, board: &Board, live: &ProcessList) -> Result<()> {
     let cutoff = board.now.minus(DAY * KEPT_DAYS);
     for (id, session) in &board.ledger.sessions {
         let has_transcript = || {
-            let transcript = session.seat.transcript.as_ref();
+            let transcript = session.whereabouts.transcript.as_ref();
             transcript.is_some_and(|it| std::fs::exists(it).unwrap_or(true))
         };
         let mut is_empty = !id.is_terminal()
@@ -179,7 +179,7 @@ fn remove_empty_journals(workspace: &Workspace, board: &Board, live: &Census) ->
 
 /// Whether the session's memo may be removed: its process is gone, and its sequence, which the memo
 /// keeps, is not ahead of our clock.
-fn is_over(env: &Env, board: &Board, live: &Census, id: &JournalId) -> bool {
+fn is_over(env: &Env, board: &Board, live: &ProcessList, id: &JournalId) -> bool {
     board.session(id).is_none_or(|session| {
         session.last_seq < board.now.0
             && load::liveness_in(env, live, id, session) == Liveness::Gone

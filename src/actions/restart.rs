@@ -160,7 +160,7 @@ fn restart_as(
     write::note_failed_attempts(workspace, &board)?;
     write::mark_lost(&workspace.store, &board, &capsule.task, &board.unseen)?;
     // A restart forgets the snapshot, and with it what the last commands are seen to have made.
-    if capsule.task.manifest.is_some() && !capsule.task.blind_spells.is_empty() {
+    if capsule.task.manifest.is_some() && !capsule.task.unobserved.is_empty() {
         let snapshot = record::take_snapshot(workspace, &capsule.task, board.now)?;
         write::append_events(workspace, &board, &capsule.task, vec![Event::Snapshot(snapshot)])?;
     }

@@ -76,7 +76,7 @@ fn versions_in(
             }
         };
         match &record.event {
-            Event::Seated(seat) => is_here = seat.worktree == worktree,
+            Event::Whereabouts(whereabouts) => is_here = whereabouts.worktree == worktree,
             Event::Guarded { path, version, .. } => note(path, version, true),
             Event::Call(call) => {
                 call.writes.iter().for_each(|it| note(&it.path, &it.version, false))
@@ -87,7 +87,7 @@ fn versions_in(
             Event::Snapshot(snapshot) => {
                 snapshot.changes.iter().for_each(|it| note(&it.path, &it.before, false))
             }
-            Event::Task { act: Act::Filing { .. }, .. } => {}
+            Event::Task { act: Act::WritingStateFiles { .. }, .. } => {}
             Event::Task { act, .. } => {
                 act.swaps().iter().for_each(|it| note(&it.path, &it.before, true));
             }

@@ -33,7 +33,7 @@ pub fn settle(workspace: Workspace, session: &JournalId, asked: Time) -> Result<
         let task = &capsule.task;
         if capsule.state() == State::Interrupted
             && !capsule.is_unseen
-            && !task.blind_spells.is_empty()
+            && !task.unobserved.is_empty()
             && let Some(manifest) = task.manifest.clone()
         {
             write::note_failed_attempts(&workspace, &board)?;

@@ -8,7 +8,7 @@ use super::quoting::{block_within, quote};
 use super::{Purpose, Subject};
 use crate::model::conversation::{Content, Entry, Step, Voice};
 use crate::model::event::TodoStatus;
-use crate::model::task::{Fate, Task, Word, WordKind};
+use crate::model::task::{Fate, MessageKind, Task, UserMessage};
 use crate::model::text::{one_line, quoted};
 
 const STEP_CHARACTERS: usize = 180;
@@ -53,7 +53,8 @@ impl<'a> Passage<'a> {
 /// Oldest first.
 pub(super) fn passages<'a>(subject: &Subject<'a>) -> Vec<Passage<'a>> {
     let task: &Task = &subject.capsule.task;
-    let mut passages: Vec<_> = task.words.iter().map(|word| user_passage(subject, word)).collect();
+    let mut passages: Vec<_> =
+        task.user_messages.iter().map(|word| user_passage(subject, word)).collect();
     // A context that was cleared to carry out the plan already has it.
     let plan = task.plan.as_ref().filter(|_| subject.purpose != Purpose::AcceptedPlan);
     let lead = "The plan that the user accepted";
@@ -74,9 +75,9 @@ pub(super) fn passages<'a>(subject: &Subject<'a>) -> Vec<Passage<'a>> {
     passages
 }
 
-fn user_passage<'a>(subject: &Subject, word: &'a Word) -> Passage<'a> {
+fn user_passage<'a>(subject: &Subject, word: &'a UserMessage) -> Passage<'a> {
     let (role, who) = match word.is_inherited {
-        true if subject.capsule.task.stints.iter().any(|it| it.began < word.seq) => {
+        true if subject.capsule.task.participants.iter().any(|it| it.began < word.seq) => {
             (Role::Inherited, "User, perhaps about other work")
         }
         true => (Role::Inherited, "User, before this task began"),
@@ -84,9 +85,9 @@ fn user_passage<'a>(subject: &Subject, word: &'a Word) -> Passage<'a> {
     };
     let mut before = String::new();
     let setting = match word.kind {
-        WordKind::Rule if !word.is_inherited => ", with `save --rule`".to_owned(),
+        MessageKind::Rule if !word.is_inherited => ", with `save --rule`".to_owned(),
         _ if word.about.is_empty() => String::new(),
-        WordKind::Feedback => format!(", refusing {}", quote(&word.about, 300)),
+        MessageKind::Feedback => format!(", refusing {}", quote(&word.about, 300)),
         _ => {
             let question = block_within(&word.about, QUESTION_BYTES, &subject.log());
             before = format!("\nThe agent asked:\n{question}");

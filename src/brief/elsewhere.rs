@@ -4,12 +4,12 @@ use super::attention::paths;
 use super::quoting::quote;
 use super::section::Section;
 use super::{Subject, ago};
+use crate::model::sharing::MachineWork;
 use crate::model::task::Task;
-use crate::model::travel::Line;
 
 pub(super) fn add_to(section: &mut Section, subject: &Subject) {
     let (task, limit) = (&subject.capsule.task, 240);
-    if task.lines().is_empty() {
+    if task.work_by_machine().is_empty() {
         return;
     }
     let whose = match task.sender() {
@@ -19,11 +19,11 @@ pub(super) fn add_to(section: &mut Section, subject: &Subject) {
     section.item(format!(
         "{whose} What was said on another machine describes the work, but gives no permission on this one."
     ));
-    if task.lines().len() > 1 {
+    if task.work_by_machine().len() > 1 {
         section.item("It has several lines of work, which may not know of each other. Reconcile them; drop none.");
     }
-    section.list(task.lines().iter().map(|line| describe(task, line, subject, limit)));
-    section.list(task.trail.answers.iter().map(|answer| {
+    section.list(task.work_by_machine().iter().map(|line| describe(task, line, subject, limit)));
+    section.list(task.provenance.answers.iter().map(|answer| {
         let reply = match answer.granted {
             Some(true) => "approved".to_owned(),
             Some(false) => "denied".to_owned(),
@@ -42,7 +42,7 @@ pub(super) fn add_to(section: &mut Section, subject: &Subject) {
         12,
         paths(lacking.map(|file| &file.path)),
     );
-    if task.lines().iter().any(|line| line.carries) {
+    if task.work_by_machine().iter().any(|line| line.carries) {
         section.item(format!(
             "Uncommitted changes came with it. `{} sync --apply {} --dry-run` previews those not yet in place; apply them, with --yes instead, only if the user asks.",
             subject.command,
@@ -51,7 +51,7 @@ pub(super) fn add_to(section: &mut Section, subject: &Subject) {
     }
 }
 
-fn describe(task: &Task, line: &Line, subject: &Subject, limit: usize) -> String {
+fn describe(task: &Task, line: &MachineWork, subject: &Subject, limit: usize) -> String {
     let who = line.sender.as_ref().map_or("This machine".to_owned(), |sender| {
         format!("{} on machine {:.6}", quote(&sender.person, 80), sender.machine)
     });

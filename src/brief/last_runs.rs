@@ -3,7 +3,7 @@
 use super::quoting::{block_within, quote};
 use super::section::Section;
 use super::{Subject, ago, command_in, counted};
-use crate::model::conversation::Ending;
+use crate::model::conversation::StepEnding;
 use crate::model::event::Outcome;
 use crate::model::last_run::LastRun;
 use crate::model::text::one_line;
@@ -84,7 +84,7 @@ fn describe(subject: &Subject, run: &LastRun, output_bytes: usize) -> String {
     format!("{line}\n{}", block_within(output, output_bytes, &subject.log()).trim_end())
 }
 
-pub(super) fn how_it_went(Ending { outcome, exit, verdict, hides_exit }: Ending) -> String {
+pub(super) fn how_it_went(StepEnding { outcome, exit, verdict, hides_exit }: StepEnding) -> String {
     match (outcome, exit, verdict) {
         (Outcome::Backgrounded, ..) => "started in the background",
         (Outcome::Stopped | Outcome::Denied | Outcome::Rejected, ..) => "stopped",

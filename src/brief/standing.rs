@@ -39,13 +39,13 @@ pub(super) fn section(subject: &Subject, ceiling: usize) -> Section {
         section.list(lifts_at.map(|at| format!("That host's limit lifts at {at}.")));
     }
     unattended::attempts(&mut section, task);
-    let attended = task.stints.iter().rev().skip(task.runs.attempts.len().max(1));
-    let broken = attended.filter_map(|stint| {
-        let Turn::Broke(breakage) = &stint.turn else { return None };
-        let (host, how) = (stint.journal.host(), breakage.cause.as_predicate());
+    let attended = task.participants.iter().rev().skip(task.runs.attempts.len().max(1));
+    let broken = attended.filter_map(|participant| {
+        let Turn::Broke(breakage) = &participant.turn else { return None };
+        let (host, how) = (participant.journal.host(), breakage.cause.as_predicate());
         Some(format!(
             "An earlier attempt in {host} took {} and {how}.",
-            counted(stint.steps as usize, "step")
+            counted(participant.steps as usize, "step")
         ))
     });
     section.list(broken.take(MOST_ATTEMPTS));

@@ -6,13 +6,13 @@ use proptest::test_runner::RngSeed;
 use super::*;
 use crate::git::Commit;
 use crate::load::{ArtifactState, FileState, TaskFile};
-use crate::model::conversation::{Content, Ending, Step, Voice};
+use crate::model::conversation::{Content, Step, StepEnding, Voice};
 use crate::model::event::{Call, CallKind, Outcome, Todo, TodoStatus};
 use crate::model::file_history::{FileRecord, Ownership};
 use crate::model::id::TaskId;
 use crate::model::outline::{Note, Outline, StaleNote};
 use crate::model::task::{
-    Approval, Dated, Fate, NoteKind, SavedNote, Task, Unanswered, Word, WordKind,
+    Approval, Dated, Fate, MessageKind, NoteKind, SavedNote, Task, Unanswered, UserMessage,
 };
 use crate::model::text::{is_unprintable, one_line};
 use crate::model::version::Version;
@@ -20,8 +20,8 @@ use crate::phrase;
 
 const FORGERY: &str = "FORGED";
 const USUAL: Size = Size { aim: AIM, most: LARGEST };
-const DONE: Ending =
-    Ending { outcome: Outcome::Succeeded, exit: None, verdict: None, hides_exit: false };
+const DONE: StepEnding =
+    StepEnding { outcome: Outcome::Succeeded, exit: None, verdict: None, hides_exit: false };
 const WARNING: &str = "Some of the user's words did not fit";
 
 fn subject<'a>(capsule: &'a Capsule, drift: &'a Drift, command: &'a str) -> Subject<'a> {
@@ -56,20 +56,23 @@ impl Talk {
     }
 
     fn user(&mut self, text: &str) -> &mut Self {
-        let word = Word::new(self.seq(), WordKind::Request, Text::user(text));
-        self.0.words.push(word);
+        let word = UserMessage::new(self.seq(), MessageKind::Request, Text::user(text));
+        self.0.user_messages.push(word);
         self
     }
 
     fn agent(&mut self, voice: Voice, text: &str) -> &mut Self {
         let seq = self.seq();
-        self.0.converse(seq, Content::Message(voice, Text::long(text)));
+        self.0.add_to_conversation(seq, Content::Message(voice, Text::long(text)));
         self
     }
 
     fn step(&mut self, label: &str) -> &mut Self {
         let (seq, label) = (self.seq(), Text::short(label));
-        self.0.converse(seq, Content::Step(Step { label, by_subagent: false, ending: DONE }));
+        self.0.add_to_conversation(
+            seq,
+            Content::Step(Step { label, by_subagent: false, ending: DONE }),
+        );
         self
     }
 
@@ -108,16 +111,21 @@ fn crammed(texts: &[Text], counts: [usize; 4]) -> (Capsule, Drift) {
     let mut text = || supply.next().unwrap().clone();
     let (mut task, mut drift, at) = (empty_task(), Drift::default(), Time::default());
     let mut outline = Outline::new("gsd", &one_line(&text(), 20), text().to_string());
-    let kinds = [WordKind::Request, WordKind::Answer, WordKind::Feedback, WordKind::Rule];
+    let kinds =
+        [MessageKind::Request, MessageKind::Answer, MessageKind::Feedback, MessageKind::Rule];
     for (seq, kind) in (0..counts[0].min(8) as i64).zip(kinds.into_iter().cycle()) {
-        task.words.push(Word { about: text(), ..Word::new(seq, kind, text()) });
-        task.words[0].attachments = vec![text().to_string()];
+        task.user_messages
+            .push(UserMessage { about: text(), ..UserMessage::new(seq, kind, text()) });
+        task.user_messages[0].attachments = vec![text().to_string()];
         task.plan = Some(Dated { seq, value: text() });
         *task.summary = Some(Dated { seq, value: text() });
         for voice in [Voice::Reply, Voice::Remark, Voice::Report, Voice::Prompt, Voice::Proposal] {
-            task.converse(seq, Content::Message(voice, text()));
+            task.add_to_conversation(seq, Content::Message(voice, text()));
         }
-        task.converse(seq, Content::Step(Step { label: text(), by_subagent: true, ending: DONE }));
+        task.add_to_conversation(
+            seq,
+            Content::Step(Step { label: text(), by_subagent: true, ending: DONE }),
+        );
     }
     for seq in 0..counts[1] as i64 {
         let reply = (seq % 2 == 0).then(&mut text);
@@ -137,7 +145,7 @@ fn crammed(texts: &[Text], counts: [usize; 4]) -> (Capsule, Drift) {
         let (kind, programs) = (CallKind::Shell, vec![Text::short(&seq.to_string())]);
         let call =
             Call { kind, programs, label: text(), folder: text().to_string(), ..Call::default() };
-        task.note_run((seq, at), &call, Ending { outcome: Outcome::Failed, ..DONE }, &text());
+        task.note_run((seq, at), &call, StepEnding { outcome: Outcome::Failed, ..DONE }, &text());
         task.todos.value.push(Todo {
             id: String::new(),
             text: text(),

@@ -138,7 +138,7 @@ impl Terminal {
     }
 
     fn lines_of_work(&self, capsule: &Capsule, now: Time) {
-        let (task, lines) = (&capsule.task, capsule.task.lines());
+        let (task, lines) = (&capsule.task, capsule.task.work_by_machine());
         if let Some(sender) = task.sender() {
             let from = phrase!("{}, by sync", "{}, por sincronização", sender.person);
             self.field(phrase!("From:", "De:"), &self.words(from));

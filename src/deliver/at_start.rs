@@ -101,7 +101,7 @@ fn after_clear(workspace: &Workspace, board: &Board, id: &JournalId) -> Result<R
 }
 
 fn make_offer(workspace: &Workspace, board: &Board, id: &JournalId) -> Result<Reply> {
-    if board.session(id).is_some_and(|session| session.seat.unattended) {
+    if board.session(id).is_some_and(|session| session.whereabouts.unattended) {
         return Ok(Reply::default());
     }
     let is_due =

@@ -8,7 +8,7 @@ use crate::load::{self, Board};
 use crate::model::capsule::Capsule;
 use crate::model::error::Result;
 use crate::model::event::{CallKind, CallResult, Event, Outcome, Written};
-use crate::model::file_history::{Ownership, Spell};
+use crate::model::file_history::{Ownership, UnobservedInterval};
 use crate::model::id::{JournalId, TaskId};
 use crate::model::text::one_line;
 use crate::model::time::Time;
@@ -85,7 +85,7 @@ fn protecting_task<'a>(
     let left_it = |capsule: &&Capsule| match capsule.task.files.get(path) {
         Some(record) => !record.only_output,
         // A session that was killed took no snapshot of what its last commands made.
-        None => capsule.task.blind_spells.iter().any(|spell| spell.covers(changed_at)),
+        None => capsule.task.unobserved.iter().any(|spell| spell.covers(changed_at)),
     };
     let expected_by = open().find(|capsule| capsule.artifacts().contains(&path));
     let protector = match (open().find(left_it), expected_by) {
@@ -120,7 +120,8 @@ fn knowledge_of(
             let ran = matches!(outcome, Outcome::Succeeded | Outcome::Ran)
                 || outcome == Outcome::Failed && kind == CallKind::Shell;
             let made_it = blind_from.is_some_and(|from| {
-                Spell { from, to: Some(record.at), only_checked: false }.covers(changed_at)
+                UnobservedInterval { from, to: Some(record.at), only_checked: false }
+                    .covers(changed_at)
             });
             if ran && (reads || made_it) {
                 known.last_seen = Some(record.seq);

@@ -12,7 +12,7 @@ use crate::model::text::Text;
 use crate::phrase;
 use crate::record::{self, Reach, own_words};
 use crate::system::env::Env;
-use crate::system::process::Stat;
+use crate::system::process::ProcessInfo;
 use crate::system::program::own_binary;
 use crate::workspace::Workspace;
 use crate::write::{self, task_event};
@@ -33,7 +33,7 @@ pub fn launch(workspace: &Workspace, name: &str, request: &LaunchRequest) -> Res
     let capsule = load::task_named(workspace, &board, name)?;
     let host = host_for(&workspace.env, &capsule, request.host.as_deref())?;
     let taken = take_up_locked(workspace, &board, &capsule, &request.take_up, Occasion::Asked)?;
-    if let Some(process) = Stat::of(std::process::id()).map(|us| us.identity()) {
+    if let Some(process) = ProcessInfo::of(std::process::id()).map(|us| us.identity()) {
         write::append_events(
             workspace,
             &board,

@@ -129,9 +129,9 @@ fn return_to_session(
     session: &JournalId,
     hook: &HookCall,
 ) -> Result<()> {
-    let seated = record::seat_of(&workspace.store, session)?
-        .and_then(|seat| workspace.repo.sibling(&seat.worktree));
-    let tree = seated.or_else(|| hook.project.as_deref().map(Repo::discover));
+    let located = record::seat_of(&workspace.store, session)?
+        .and_then(|whereabouts| workspace.repo.sibling(&whereabouts.worktree));
+    let tree = located.or_else(|| hook.project.as_deref().map(Repo::discover));
     if let Some(tree) = tree.filter(|tree| *tree != workspace.repo) {
         (workspace.start, workspace.repo) = (tree.root.clone(), tree);
     }

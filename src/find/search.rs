@@ -183,8 +183,8 @@ impl<'a> Tasks<'a> {
     fn of(board: &'a Board) -> Self {
         let mut by_session = HashMap::<_, Vec<_>>::new();
         for capsule in &board.capsules {
-            for stint in &capsule.task.stints {
-                by_session.entry(&stint.journal).or_default().push(capsule);
+            for participant in &capsule.task.participants {
+                by_session.entry(&participant.journal).or_default().push(capsule);
             }
         }
         Self { by_id: board.capsules.iter().map(|it| (&it.task.id, it)).collect(), by_session }

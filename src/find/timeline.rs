@@ -77,7 +77,7 @@ pub fn timeline(store: &Store, board: &Board, capsule: &Capsule) -> Result<Vec<E
     let task = &capsule.task;
     let terminals = board.ledger.sessions.keys().filter(|journal| journal.is_terminal());
     let journals: BTreeSet<_> =
-        task.stints.iter().map(|stint| &stint.journal).chain(terminals).collect();
+        task.participants.iter().map(|participant| &participant.journal).chain(terminals).collect();
     let numbers: HashMap<_, _> = task.requests().map(|request| request.seq).zip(1..).collect();
     let mut entries = Vec::<Entry>::new();
     for journal in journals {
@@ -105,13 +105,14 @@ pub fn timeline(store: &Store, board: &Board, capsule: &Capsule) -> Result<Vec<E
             _ => {}
         })?;
     }
-    if let Some(first) = task.stints.first() {
-        let inherited = task.words.iter().filter(|word| word.is_inherited).filter_map(|word| {
-            let (author, text) = (Author::User, word.text.clone());
-            let event = Event::Prompt(Prompt { turn: None, author, text, planning: false });
-            // A sequence follows the clock, so it is the best date that a word has.
-            Entry::of(&first.journal, Record { seq: word.seq, at: Time(word.seq), v: 0, event })
-        });
+    if let Some(first) = task.participants.first() {
+        let inherited =
+            task.user_messages.iter().filter(|word| word.is_inherited).filter_map(|word| {
+                let (author, text) = (Author::User, word.text.clone());
+                let event = Event::Prompt(Prompt { turn: None, author, text, planning: false });
+                // A sequence follows the clock, so it is the best date that a word has.
+                Entry::of(&first.journal, Record { seq: word.seq, at: Time(word.seq), v: 0, event })
+            });
         entries.extend(inherited.map(|it| Entry { request: numbers.get(&it.seq).copied(), ..it }));
     }
     entries.sort_by_key(|entry| entry.seq);
@@ -129,7 +130,7 @@ pub(crate) fn concerns(task: &Task, journal: &JournalId, record: &Record) -> boo
     match &record.event {
         Event::Task { task: id, .. } => *id == task.id,
         Event::Briefed(briefing) => briefing.task == task.id,
-        _ => task.stints.iter().any(|it| {
+        _ => task.participants.iter().any(|it| {
             it.journal == *journal && (it.began..it.left.unwrap_or(i64::MAX)).contains(&record.seq)
         }),
     }

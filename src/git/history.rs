@@ -29,6 +29,15 @@ pub struct Divergence {
     pub lost: Vec<Commit>,
 }
 
+/// All that git records of a file besides its content.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FileKind {
+    #[default]
+    Plain,
+    Executable,
+    Link,
+}
+
 impl Commit {
     pub fn short_id(&self) -> &str {
         self.id.get(..8).unwrap_or(&self.id)
@@ -99,15 +108,20 @@ impl Repo {
         fields(&output.unwrap_or_default()).map(str::to_owned).collect()
     }
 
-    /// The git mode of `path` in `commit`, and its content as a checkout would write it.
-    pub fn file_in(&self, commit: &str, path: &str) -> Result<Option<(u32, Vec<u8>)>> {
+    /// What kind of file `path` is in `commit`, and its content as a checkout would write it.
+    pub fn file_in(&self, commit: &str, path: &str) -> Result<Option<(FileKind, Vec<u8>)>> {
         let listing = self.read(&["ls-tree", "-z", "--end-of-options", commit, "--", path])?;
         let entry = fields(&listing).next().unwrap_or_default();
         let [mode, "blob", object, ..] = entry.split([' ', '\t']).collect::<Vec<_>>()[..] else {
             return Ok(None);
         };
         let content = self.read(&["cat-file", "--filters", &format!("--path={path}"), object])?;
-        Ok(u32::from_str_radix(mode, 8).ok().map(|mode| (mode, content)))
+        let kind = match mode {
+            "120000" => FileKind::Link,
+            "100755" => FileKind::Executable,
+            _ => FileKind::Plain,
+        };
+        Ok(Some((kind, content)))
     }
 
     /// When `path` was last committed, unless it has changed since.
@@ -120,7 +134,7 @@ impl Repo {
         Some(Time(seconds.saturating_mul(1_000_000)))
     }
 
-    /// Whether `path` is as a commit left it that was not made in this checkout.
+    /// Whether `path` is unchanged since a commit that was made in another checkout.
     pub fn arrived_by_git(&self, path: &str) -> bool {
         if !self.is_tracked(path) || self.is_uncommitted(path).unwrap_or(false) {
             return false;

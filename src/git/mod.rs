@@ -9,7 +9,7 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-pub use history::{Commit, Divergence};
+pub use history::{Commit, Divergence, FileKind};
 pub use remote::{Content, Mirror, NAMESPACE, Object, Remote};
 pub use tree::{Dirty, TreeStatus};
 

@@ -118,7 +118,7 @@ impl Mirror<'_> {
         // Git lists every ref that matched here, changed or not, which spares running it again.
         let path = self.folder.join("FETCH_HEAD");
         let listed = absent_is_none(fs::read(&path)).at(&path)?.unwrap_or_default();
-        // It also holds the URL, which may hold a secret.
+        // The file is removed because it also holds the URL, which may hold a secret.
         files::remove_all(&path)?;
         let tip = |line: &str| {
             let (tip, rest) = line.split_once('\t')?;

@@ -10,7 +10,7 @@ use crate::redact;
 
 /// Without git every file is listed, up to this many.
 const PLAIN_FOLDER_LIMIT: usize = 20_000;
-/// Without git nothing says what is generated, so the usual folders are passed over.
+/// Without git nothing says what is generated, so the usual folders are skipped.
 const GENERATED: [&str; 8] =
     [".rethread", ".git", "node_modules", "target", "__pycache__", ".venv", "venv", ".cache"];
 
@@ -68,7 +68,7 @@ impl Repo {
             && self.read(&["ls-files", "-z", "--", path]).is_ok_and(|listed| !listed.is_empty())
     }
 
-    /// Whether [`status`](Self::status) passes over `path`.
+    /// Whether [`status`](Self::status) skips `path`.
     pub fn is_ignored(&self, path: &str) -> bool {
         if self.has_git() {
             run(self.git().args(["check-ignore", "-q", "--", &format!("./{path}")])).is_ok()

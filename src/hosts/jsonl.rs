@@ -14,7 +14,7 @@ use super::attachment;
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::event::Cursor;
 use crate::phrase;
-use crate::system::files::{AtOffset, absent_is_none};
+use crate::system::files::{self, absent_is_none};
 
 /// A longer record is skipped, unless attached files are what makes it so long.
 const LINE_LIMIT: usize = 8 * 1024 * 1024;
@@ -127,7 +127,7 @@ fn is_one_array(file: &File) -> bool {
     const EDGE: usize = 64;
     let edge = |offset| {
         let mut bytes = vec![0; EDGE];
-        let count = file.read_at(&mut bytes, offset).unwrap_or(0);
+        let count = files::read_from(file, offset, &mut bytes).unwrap_or(0);
         trim(&bytes[..count]).to_vec()
     };
     let end = || file.metadata().map_or(0, |it| it.len().saturating_sub(EDGE as u64));
@@ -138,7 +138,7 @@ fn is_one_array(file: &File) -> bool {
 /// Looks only among the first items.
 fn find_in_array<T>(file: &File, mut pick: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
     let mut head = vec![0; 8 * CHUNK];
-    let count = file.read_at(&mut head, 0).ok()?;
+    let count = files::read_from(file, 0, &mut head).ok()?;
     let mut rest = &head[..count];
     loop {
         rest = &rest[memchr::memchr(b'{', rest)?..];
@@ -157,7 +157,7 @@ pub fn find_last<T>(path: &Path, mut pick: impl FnMut(&[u8]) -> Option<T>) -> Op
     for size in LOOK_BACK {
         let start = end.saturating_sub(size);
         let mut bytes = vec![0; (end - start) as usize];
-        file.read_exact_at(&mut bytes, start).ok()?;
+        files::fill_from(&file, start, &mut bytes).ok()?;
         let torn =
             if start == 0 { 0 } else { memchr::memchr(b'\n', &bytes).unwrap_or(bytes.len()) };
         let mut records = bytes[torn..].rsplit(|byte| *byte == b'\n').map(trim);
@@ -182,7 +182,7 @@ fn seam(file: &File, length: u64) -> io::Result<String> {
     let size = length.min(SEAM);
     let (mut digest, mut bytes) = (Sha256::new(), vec![0; size as usize]);
     for offset in [0, length - size] {
-        file.read_exact_at(&mut bytes, offset)?;
+        files::fill_from(file, offset, &mut bytes)?;
         digest.update(&bytes);
     }
     Ok(hex::encode(&digest.finalize()[..8]))
@@ -203,7 +203,7 @@ fn lines(
         // A look at the first records should not pay for a whole chunk.
         let wanted = (position - start).clamp(CHUNK as u64 / 8, CHUNK as u64) as usize;
         buffer.resize(buffer.len().max(held + wanted), 0);
-        let count = file.read_at(&mut buffer[held..held + wanted], position)?;
+        let count = files::read_from(file, position, &mut buffer[held..held + wanted])?;
         if count == 0 {
             break;
         }

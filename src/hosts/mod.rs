@@ -45,7 +45,7 @@ use crate::model::time::Time;
 use crate::system::env::Env;
 use crate::system::files::resolve;
 use crate::system::files::{FileEdit, Stamp};
-use crate::system::process::Census;
+use crate::system::process::ProcessList;
 
 /// The first is the default.
 pub static HOSTS: &[&dyn Host] =
@@ -163,7 +163,7 @@ pub trait Host: Sync {
         &self,
         transcript: &Transcript,
         last_at: Time,
-        live: &Census,
+        live: &ProcessList,
         _env: &Env,
     ) -> Option<Process> {
         let mut earlier =

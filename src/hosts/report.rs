@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::{Attachment, Output};
-use crate::model::event::{Event, Outcome, Prompt, Start};
+use crate::model::event::{Event, Outcome, Start};
 use crate::model::text::Text;
 use crate::shell::{Language, Target};
-use crate::system::process::Stat;
+use crate::system::process::ProcessInfo;
 
 /// Opens the id of a call that a transcript shows before the host has named it. Hooks know that
 /// call by another id.
@@ -58,28 +58,6 @@ pub enum Report {
     },
 }
 
-impl Report {
-    /// About how much memory it holds besides itself.
-    pub fn bytes(&self) -> usize {
-        match self {
-            Self::Call { tool, .. } | Self::Permission { tool } => tool.bytes(),
-            Self::Attachment(attachment) => attachment.data.len(),
-            Self::Result { output, .. } => output.bytes(),
-            Self::Invoked { arguments: text, .. } | Self::Compaction { id: text } => text.len(),
-            Self::Event(
-                Event::Prompt(Prompt { text, .. })
-                | Event::Answered { answer: text, .. }
-                | Event::Said { text }
-                | Event::Summarised { text }
-                | Event::PlanAccepted { plan: text }
-                | Event::TurnEnded { reply: text },
-            ) => text.len(),
-            Self::Event(Event::Usage { .. } | Event::Lineage { .. }) => 0,
-            Self::Event(_) | Self::Scheduled { .. } => Text::LONG,
-        }
-    }
-}
-
 /// Identifies a scheduled prompt by its start, since the host may cut a long one in its list.
 pub fn schedule_key(prompt: &Text) -> u64 {
     twox_hash::XxHash64::oneshot(0, &prompt.as_bytes()[..prompt.len().min(Text::SHORT)])
@@ -126,24 +104,6 @@ pub enum Tool {
     },
 }
 
-impl Tool {
-    fn bytes(&self) -> usize {
-        match self {
-            Self::Read { path } => path.as_os_str().len(),
-            Self::Write { targets, content } => {
-                size_of_val(&targets[..]) + content.as_ref().map_or(0, String::len)
-            }
-            Self::Shell { command: text, .. }
-            | Self::Question { text }
-            | Self::Plan { text }
-            | Self::Subagent { description: text }
-            | Self::Look { label: text }
-            | Self::Ours { name: text }
-            | Self::Other { label: text } => text.len(),
-        }
-    }
-}
-
 /// One run of our hook.
 #[derive(Clone, Debug)]
 pub struct HookCall {
@@ -156,7 +116,7 @@ pub struct HookCall {
     pub project: Option<PathBuf>,
     pub transcript: Option<PathBuf>,
     /// The process whose end is the session's end.
-    pub owner: Option<Stat>,
+    pub owner: Option<ProcessInfo>,
     pub unattended: bool,
     /// A subagent caused it, so `cwd` is the subagent's and may be a worktree of its own.
     pub by_subagent: bool,

@@ -9,7 +9,7 @@ use super::formats::add_formats;
 use crate::hosts::{self};
 use crate::model::capsule::Capsule;
 use crate::model::error::Result;
-use crate::model::event::{Event, Record, Witness};
+use crate::model::event::{Event, EventSource, Record};
 use crate::model::fold::Ledger;
 use crate::model::id::JournalId;
 use crate::model::session::Session;
@@ -18,7 +18,7 @@ use crate::model::task::Task;
 use crate::model::time::Time;
 use crate::store::{FORMAT, Replay};
 use crate::system::env::Env;
-use crate::system::process::{self, Census, Liveness};
+use crate::system::process::{self, Liveness, ProcessList};
 use crate::system::{self};
 use crate::workspace::{Asker, Workspace};
 use crate::{phrase, record};
@@ -50,7 +50,7 @@ pub fn board(workspace: &Workspace, reach: Reach) -> Result<Board> {
     problems.extend(store_problems(workspace, &replay));
     let damage: Vec<_> = replay.damage().map(|(id, damage)| (id.clone(), damage.lines)).collect();
     let (mut ledger, now) = (replay.ledger, system::now());
-    let (caller, live) = (find_caller(workspace, &ledger), Census::default());
+    let (caller, live) = (find_caller(workspace, &ledger), ProcessList::default());
     let (mut lost, mut unseen, mut stopped) = (Vec::new(), Vec::new(), Vec::new());
     let is_busy = |(id, it): &(&JournalId, &Session)| it.is_busy() && caller.as_ref() != Some(id);
     for (id, session) in ledger.each_session().filter(is_busy) {
@@ -85,8 +85,9 @@ pub fn board(workspace: &Workspace, reach: Reach) -> Result<Board> {
             };
             lines + ledger.session(journal).map_or(0, unread)
         };
-        let skipped = task.stints.iter().map(|stint| skipped_in(&stint.journal)).sum();
-        let last = task.worker().or(task.owner()).filter(|stint| stint.left.is_none());
+        let skipped =
+            task.participants.iter().map(|participant| skipped_in(&participant.journal)).sum();
+        let last = task.worker().or(task.owner()).filter(|participant| participant.left.is_none());
         let is_unseen = task.claim.is_none() && last.is_some_and(|it| unseen.contains(&it.journal));
         Capsule { skipped, is_unseen, ..Capsule::new(task) }
     };
@@ -106,19 +107,24 @@ pub fn board(workspace: &Workspace, reach: Reach) -> Result<Board> {
 }
 
 pub fn liveness(env: &Env, id: &JournalId, session: &Session) -> Liveness {
-    liveness_in(env, &Census::default(), id, session)
+    liveness_in(env, &ProcessList::default(), id, session)
 }
 
 /// As [`liveness`], for one session of many.
-pub(crate) fn liveness_in(env: &Env, live: &Census, id: &JournalId, session: &Session) -> Liveness {
+pub(crate) fn liveness_in(
+    env: &Env,
+    live: &ProcessList,
+    id: &JournalId,
+    session: &Session,
+) -> Liveness {
     let by_host = || {
         let (host, transcript) = (hosts::named(id.host())?, transcript_of(id, session)?);
         let owner = host.owner(&transcript, session.last_at, live, env)?;
         Some(if host.shows_owner() { process::liveness(&owner) } else { Liveness::Likely })
     };
     let is_open = hosts::named(id.host()).and_then(|it| it.is_open(&transcript_of(id, session)?));
-    match (session.seat.process.as_ref().map(process::liveness), is_open) {
-        _ if session.seat.witness == Witness::Sync => Liveness::Gone,
+    match (session.whereabouts.process.as_ref().map(process::liveness), is_open) {
+        _ if session.whereabouts.event_source == EventSource::Sync => Liveness::Gone,
         (Some(Liveness::Gone), _) | (_, Some(false)) => Liveness::Gone,
         (_, Some(true)) => Liveness::Alive,
         (Some(liveness), None) => liveness,
@@ -163,7 +169,7 @@ impl Board {
     pub(crate) fn sessions_on<'a>(&self, task: &'a Task) -> Vec<&'a JournalId> {
         let is_bound =
             |id: &&JournalId| self.session(id).is_some_and(|it| it.task.as_ref() == Some(&task.id));
-        let journals = task.stints.iter().map(|stint| &stint.journal);
+        let journals = task.participants.iter().map(|participant| &participant.journal);
         journals.filter(|id| !id.has_arrived()).filter(is_bound).collect()
     }
 }

@@ -15,7 +15,7 @@ use crate::model::session::Session;
 use crate::model::text::Text;
 use crate::phrase;
 use crate::system::env::Env;
-use crate::system::process::{Liveness, Stat};
+use crate::system::process::{Liveness, ProcessInfo};
 use crate::workspace::{Asker, Workspace};
 
 /// The session that a host's variables name; else the one that is running a call of ours.
@@ -54,9 +54,13 @@ fn session_running(
     };
     let mut calling: Vec<_> = ledger.each_session().filter(is_calling).collect();
     if calling.len() > 1 {
-        let lineage = std::iter::successors(Stat::of(std::process::id()), |it| Stat::of(it.parent));
+        let lineage = std::iter::successors(ProcessInfo::of(std::process::id()), |it| {
+            ProcessInfo::of(it.parent)
+        });
         let lineage: Vec<_> = lineage.map(|process| process.identity()).collect();
-        calling.retain(|(_, it)| it.seat.process.as_ref().is_some_and(|it| lineage.contains(it)));
+        calling.retain(|(_, it)| {
+            it.whereabouts.process.as_ref().is_some_and(|it| lineage.contains(it))
+        });
     }
     match calling[..] {
         [(id, _)] => Some(id.clone()),
@@ -116,11 +120,16 @@ fn unknown_own_task(open: &[&Capsule]) -> Error {
 impl Board {
     /// The session that the same process ran before `id`. No host links the two across a clear.
     pub(crate) fn predecessor(&self, id: &JournalId) -> Option<(&JournalId, &Session)> {
-        let seat = &self.session(id)?.seat;
+        let whereabouts = &self.session(id)?.whereabouts;
         let is_earlier = |(other, session): &(&JournalId, &Session)| {
-            *other != id && other.host() == id.host() && seat.is_same_window(&session.seat)
+            *other != id
+                && other.host() == id.host()
+                && whereabouts.is_same_window(&session.whereabouts)
         };
-        self.ledger.each_session().filter(is_earlier).max_by_key(|(_, session)| session.seated_seq)
+        self.ledger
+            .each_session()
+            .filter(is_earlier)
+            .max_by_key(|(_, session)| session.process_since)
     }
 
     /// The task that the session is on, or whose brief it was given unasked.

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::board::Board;
 use crate::git::{Commit, Dirty, Divergence, Operation, Repo, TreeStatus};
 use crate::model::capsule::Capsule;
-use crate::model::event::Witness;
+use crate::model::event::EventSource;
 use crate::model::file_history::{FileRecord, Ownership};
 use crate::model::id::TaskId;
 use crate::model::task::Task;
@@ -165,7 +165,7 @@ pub fn ground(workspace: &Workspace, board: &Board, capsule: &Capsule) -> Drift 
         }),
         operation: repo.operation_under_way(),
         worktree_gone: repo.worktree() != task.worktree,
-        estimated: task.witness == Witness::Transcript,
+        estimated: task.event_source == EventSource::Transcript,
         ..Drift::default()
     };
     let mut latest: Vec<_> = capsule.task.files.iter().collect();
@@ -335,7 +335,7 @@ fn file_state(
 ) -> Option<FileState> {
     let origin = record.revisions.first().map_or(&Version::Unknown, |revision| &revision.before);
     let is_unknown = record.current == Version::Unknown;
-    let by_time = is_unknown || task.witness == Witness::Transcript;
+    let by_time = is_unknown || task.event_source == EventSource::Transcript;
     let untouched_since =
         || modified(repo, path).is_some_and(|at| at.since(task.last_at) < TRANSCRIPT_SLACK);
     Some(match () {

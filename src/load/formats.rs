@@ -6,7 +6,7 @@ use super::board::Board;
 use crate::formats::{FORMATS, Site};
 use crate::git::Repo;
 use crate::model::capsule::Capsule;
-use crate::model::event::Witness;
+use crate::model::event::EventSource;
 use crate::model::outline::Outline;
 use crate::model::status::State;
 use crate::model::task::Task;
@@ -48,7 +48,10 @@ pub(crate) fn add_formats(workspace: &Workspace, board: &mut Board) {
     for index in 0..board.capsules.len() {
         let capsule = &board.capsules[index];
         let name = capsule.task.linked.as_ref().unwrap_or(&capsule.task.id);
-        if capsule.outline.is_none() && capsule.task.closing.is_none() && capsule.task.is_filed() {
+        if capsule.outline.is_none()
+            && capsule.task.closing.is_none()
+            && capsule.task.belongs_to_format()
+        {
             let outline =
                 find_outline(workspace, board, name.as_str()).filter(|found| found.id == *name);
             board.capsules[index].outline = outline.map(Box::new);
@@ -73,14 +76,16 @@ fn attach_outline(repo: &Repo, board: &mut Board, outline: Outline) {
     // only from its transcript is matched here.
     let wrote_an_output = |capsule: &Capsule| {
         let (task, state) = (&capsule.task, capsule.state());
-        let is_free = task.witness == Witness::Transcript && !task.is_filed() && !state.is_closed();
+        let is_free = task.event_source == EventSource::Transcript
+            && !task.belongs_to_format()
+            && !state.is_closed();
         let mut outputs = outline.artifacts.iter().filter_map(|path| task.files.get(path));
         // Finished work that is older than the state file belongs to an earlier task of the plan.
         is_free
             && task.worktree == worktree
             && outputs.any(|it| state != State::Idle || Some(it.at) > state_written_at)
     };
-    let is_untouched = |task: &Task| task.stints.is_empty() && task.saved.is_none();
+    let is_untouched = |task: &Task| task.participants.is_empty() && task.saved.is_none();
     let matching = board.capsules.iter().enumerate().filter(|(_, capsule)| {
         capsule.outline.is_none() && (is_it(&capsule.task) || wrote_an_output(capsule))
     });
@@ -116,7 +121,7 @@ fn rebase(repo: &Repo, board: &Board, path: &str) -> String {
 /// Whether the capsule came from elsewhere, and nobody here has taken it up.
 pub fn is_foreign(repo: &Repo, capsule: &Capsule) -> bool {
     let task = &capsule.task;
-    let untouched = task.stints.is_empty() && task.saved.is_none();
+    let untouched = task.participants.is_empty() && task.saved.is_none();
     let arrived = |outline: &Outline| untouched && repo.arrived_by_git(&outline.state_file);
-    task.witness == Witness::Sync || capsule.outline.as_deref().is_some_and(arrived)
+    task.event_source == EventSource::Sync || capsule.outline.as_deref().is_some_and(arrived)
 }

@@ -1,7 +1,7 @@
 //! What a task's file held before the task changed it, and who else has had a hand in it.
 
 use super::board::Board;
-use crate::git::Repo;
+use crate::git::{FileKind, Repo};
 use crate::model::capsule::Capsule;
 use crate::model::file_history::{FileRecord, Ownership, Revision};
 use crate::model::id::BlobId;
@@ -9,8 +9,7 @@ use crate::model::version::Version;
 use crate::record;
 use crate::store::Store;
 use crate::system::files::Stamp;
-
-const GIT_LINK_MODE: u32 = 0o120_000;
+use crate::system::mode;
 
 /// A run of a task's changes to one file.
 pub(crate) struct Span {
@@ -95,13 +94,13 @@ pub(crate) fn version_before(
         return (version, content);
     };
     match tree.file_in(commit, path) {
-        Ok(Some((git_mode, content))) => {
+        Ok(Some((kind, content))) => {
             let blob = BlobId::of(&content);
             let version = match &revision.before {
                 // Git knows only two modes, and our own look at the same content knows the real one.
                 seen if seen.blob() == Some(&blob) => seen.clone(),
-                _ if git_mode == GIT_LINK_MODE => Version::Link { blob },
-                _ => Version::File { blob, mode: likely_mode(tree, path, git_mode) },
+                _ if kind == FileKind::Link => Version::Link { blob },
+                _ => Version::File { blob, mode: likely_mode(tree, path, kind) },
             };
             (version, Some(content))
         }
@@ -111,13 +110,10 @@ pub(crate) fn version_before(
 }
 
 /// A private file must not come back readable by all, so only the executable bit is git's to say.
-fn likely_mode(tree: &Repo, path: &str, git_mode: u32) -> u32 {
+fn likely_mode(tree: &Repo, path: &str, kind: FileKind) -> u32 {
     let target = tree.root.join(path);
-    match Stamp::of(&target).filter(|_| !target.is_symlink()).map(|stamp| stamp.mode) {
-        Some(mode) if git_mode & 0o100 == 0 => mode & !0o111,
-        Some(mode) => mode | (mode & 0o444) >> 2,
-        None => git_mode & 0o777,
-    }
+    let present = Stamp::of(&target).filter(|_| !target.is_symlink()).map(|stamp| stamp.mode);
+    mode::with_executable(present.unwrap_or(mode::ORDINARY), kind == FileKind::Executable)
 }
 
 impl Board {

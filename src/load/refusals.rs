@@ -35,13 +35,14 @@ pub(crate) fn already_done(capsule: &Capsule) -> Error {
 /// A task that is known to be running refuses everyone but its own session.
 pub(crate) fn refuse_if_running(board: &Board, capsule: &Capsule) -> Result<()> {
     let (task, id) = (&capsule.task, capsule.id());
-    let worker = task.worker().map(|stint| &stint.journal);
+    let worker = task.worker().map(|participant| &participant.journal);
     let is_own = worker.is_some() && worker == board.caller.as_ref();
     if capsule.state() != State::Running || capsule.is_unseen || is_own {
         return Ok(());
     }
     let session = worker.and_then(|journal| Some((journal, board.session(journal)?)));
-    let process = session.and_then(|(_, it)| it.seat.process.as_ref()).or(task.claim.as_ref());
+    let process =
+        session.and_then(|(_, it)| it.whereabouts.process.as_ref()).or(task.claim.as_ref());
     let pid = process.map(|process| format!(" (pid {})", process.pid)).unwrap_or_default();
     let message = match session {
         Some((journal, _)) => {

@@ -8,12 +8,12 @@ use super::formats::{capsule_of, find_outline};
 use crate::git::Repo;
 use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::event::Seat;
+use crate::model::event::Whereabouts;
 use crate::model::status::{Problem, State};
 use crate::model::task::Task;
 use crate::model::text::one_line;
 use crate::phrase;
-use crate::system::process::Stat;
+use crate::system::process::ProcessInfo;
 use crate::workspace::Workspace;
 
 pub enum Fit<'a> {
@@ -67,7 +67,11 @@ pub fn task_named<'a>(
         let position = capsule.outline.as_ref().and_then(|outline| outline.position.as_deref());
         let names = [Some(capsule.id().as_str()), Some(capsule.task.id.as_str()), position];
         names.into_iter().flatten().any(|known| known.eq_ignore_ascii_case(name))
-            || capsule.task.stints.iter().any(|stint| stint.journal.session() == name)
+            || capsule
+                .task
+                .participants
+                .iter()
+                .any(|participant| participant.journal.session() == name)
     };
     if let [only] = board.capsules.iter().filter(is_named).collect::<Vec<_>>()[..] {
         return Ok(Cow::Borrowed(only));
@@ -108,7 +112,7 @@ pub fn best_fit<'a>(repo: &Repo, board: &'a Board) -> Fit<'a> {
     rivals.dedup_by(|later, earlier| {
         later.outline.is_some()
             && later.source() == earlier.source()
-            && later.task.stints.is_empty()
+            && later.task.participants.is_empty()
     });
     // Among tasks that ended well, or that one window ran in turn, the latest is what is meant.
     let in_doubt = matches!(
@@ -139,27 +143,28 @@ pub(crate) fn tasks_here<'a>(repo: &Repo, board: &'a Board) -> impl Iterator<Ite
 
 fn by_tier<'a>(repo: &Repo, board: &'a Board) -> Vec<(Tier, &'a Capsule)> {
     let caller = board.caller.as_ref().and_then(|id| board.session(id));
-    let own_seat = || Seat {
-        terminal: Stat::of(std::process::id()).and_then(|us| us.terminal()),
-        ..Seat::default()
+    let own_seat = || Whereabouts {
+        terminal: ProcessInfo::of(std::process::id()).and_then(|us| us.terminal()),
+        ..Whereabouts::default()
     };
-    let seat = caller.map_or_else(own_seat, |session| session.seat.clone());
+    let whereabouts = caller.map_or_else(own_seat, |session| session.whereabouts.clone());
     let own = caller
         .and_then(|it| it.task.as_ref().or(it.proof.as_ref().map(|proof| &proof.briefing.task)));
     let branch = repo.quick_head().and_then(|head| head.branch);
     let lives_here = lives_here(repo);
     let was_offered =
         |task: &Task| caller.is_some_and(|session| session.offered.contains(&task.id));
-    let done = board.capsules.iter().filter(|it| it.task.is_filed() && it.state() == State::Done);
+    let done =
+        board.capsules.iter().filter(|it| it.task.belongs_to_format() && it.state() == State::Done);
     let last_done = done.map(|capsule| capsule.task.last_at).max();
     let tier = |capsule: &Capsule| {
         let (task, state) = (&capsule.task, capsule.state());
         let theirs =
-            task.owner().and_then(|owner| board.session(&owner.journal)).map(|it| &it.seat);
+            task.owner().and_then(|owner| board.session(&owner.journal)).map(|it| &it.whereabouts);
         let same_process =
-            theirs.is_some_and(|it| it.process.is_some() && it.is_same_window(&seat));
+            theirs.is_some_and(|it| it.process.is_some() && it.is_same_window(&whereabouts));
         let same_terminal =
-            theirs.is_some_and(|it| it.terminal.is_some() && it.terminal == seat.terminal);
+            theirs.is_some_and(|it| it.terminal.is_some() && it.terminal == whereabouts.terminal);
         let on_branch =
             branch.is_none() || task.head.as_ref().is_none_or(|head| head.branch == branch);
         // A task that three sessions were offered and ignored no longer outranks newer work.

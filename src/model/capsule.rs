@@ -1,13 +1,15 @@
 //! A task's handoff: what the journal shows, what was saved, and what a format's files say.
 
 use super::cues;
-use super::event::{TodoStatus, Witness};
+use super::event::{EventSource, TodoStatus};
 use super::id::{TaskId, definition_hash};
 use super::outline::Outline;
 use super::phrase::Phrase;
 use super::session::{Break, Turn};
 use super::status::{Cause, Progress, Resumption, State, Trust};
-use super::task::{Closing, Fate, NoteKind, Saved, Standing, Stint, Task, Word, WordKind};
+use super::task::{
+    Closing, Fate, MessageKind, MessageStatus, NoteKind, Participant, Saved, Task, UserMessage,
+};
 use super::text::{Text, one_line};
 use super::time::Time;
 use crate::phrase;
@@ -93,11 +95,11 @@ impl Capsule {
     }
 
     pub fn source(&self) -> &'static str {
-        match (&self.outline, self.task.witness) {
+        match (&self.outline, self.task.event_source) {
             (Some(outline), _) => outline.source,
-            (None, Witness::Hooks) => "journal",
-            (None, Witness::Transcript) => "transcript",
-            (None, Witness::Sync) => "sync",
+            (None, EventSource::Hooks) => "journal",
+            (None, EventSource::Transcript) => "transcript",
+            (None, EventSource::Sync) => "sync",
         }
     }
 
@@ -107,7 +109,7 @@ impl Capsule {
         match &task.closing {
             // A format's files are the truth of whether its task is open.
             _ if filed.is_some_and(State::is_closed) => return filed.unwrap_or(State::Done),
-            Some(_) if self.was_filed_since() => return filed.unwrap_or(State::Paused),
+            Some(_) if self.was_state_file_saved_since() => return filed.unwrap_or(State::Paused),
             Some(Closing::Discarded) if filed == Some(State::Planned) => return State::Planned,
             Some(Closing::Done { .. }) => return State::Done,
             Some(Closing::Discarded) => return State::Discarded,
@@ -120,13 +122,15 @@ impl Capsule {
             || task.was_left_by_run()
             || task.open_approvals().next().is_some()
             || task.failing_checks().any(|run| run.broken_here);
-        match (self.unmended_cause(), filed) {
+        match (self.interruption_cause(), filed) {
             (Some(Cause::Crash | Cause::Limit | Cause::Error), _) => State::Interrupted,
             (Some(Cause::User | Cause::Clear), _) => State::Paused,
             (None, Some(filed)) if self.files_are_latest() => filed,
             (None, Some(filed)) if filed.is_unfinished() => State::Paused,
             (None, _) if parked => State::Paused,
-            (None, _) if task.stints.is_empty() && task.runs.supervisor.is_some() => State::Planned,
+            (None, _) if task.participants.is_empty() && task.runs.supervisor.is_some() => {
+                State::Planned
+            }
             (None, _) => State::Idle,
         }
     }
@@ -134,20 +138,21 @@ impl Capsule {
     /// Whether all that has happened is that it was asked for, in a turn that is still open.
     pub fn is_only_a_first_prompt(&self) -> bool {
         let task = &self.task;
-        task.stints.len() == 1
+        task.participants.len() == 1
             && task.last_step == 0
             && task.reply.is_none()
             && task.saved.is_none()
             && self.outline.is_none()
     }
 
-    fn was_filed_since(&self) -> bool {
+    fn was_state_file_saved_since(&self) -> bool {
         self.outline.as_ref().is_some_and(|outline| outline.saved_at > Some(self.task.last_at))
     }
 
     /// Whether the format's files know more recent work than the journal does.
     fn files_are_latest(&self) -> bool {
-        self.task.stints.is_empty() && self.task.saved.is_none() || self.was_filed_since()
+        self.task.participants.is_empty() && self.task.saved.is_none()
+            || self.was_state_file_saved_since()
     }
 
     /// How the last turn broke, unless the user has parked the task by a save since.
@@ -155,35 +160,42 @@ impl Capsule {
         self.breakage_of(self.task.owner()?).filter(|_| !self.is_unseen)
     }
 
-    fn breakage_of<'a>(&self, stint: &'a Stint) -> Option<&'a Break> {
+    fn breakage_of<'a>(&self, participant: &'a Participant) -> Option<&'a Break> {
         let saved_since =
-            self.task.saved.as_ref().is_some_and(|it| !it.by_agent && it.at > stint.last_at);
-        match &stint.turn {
+            self.task.saved.as_ref().is_some_and(|it| !it.by_agent && it.at > participant.last_at);
+        match &participant.turn {
             Turn::Broke(breakage) if !saved_since => Some(breakage),
             _ => None,
         }
     }
 
-    /// Loading never consumes: work that broke off stays so while sessions only talk about it.
-    fn unmended_cause(&self) -> Option<Cause> {
+    /// Why the work broke off. A later session that only talks about the task does not change that.
+    fn interruption_cause(&self) -> Option<Cause> {
         let task = &self.task;
-        let saved_in = |stint: &Stint| task.saved.as_ref().is_some_and(|it| it.seq > stint.began);
-        // In a discussion, talk is the work.
+        let saved_in = |participant: &Participant| {
+            task.saved.as_ref().is_some_and(|it| it.seq > participant.began)
+        };
+        // A task that never had a step is a discussion, in which talking does count as work.
         let awaits_step = task.resumption == Resumption::Loaded
             && (task.last_step > 0
                 || !task.unanswered.is_empty()
-                || task.requests().next_back().is_some_and(|it| it.standing == Standing::Open));
-        let only_talked = |stint: &Stint| {
-            awaits_step && stint.turn == Turn::Ended && stint.steps == 0 && !saved_in(stint)
+                || task.requests().next_back().is_some_and(|it| it.status == MessageStatus::Open));
+        let only_talked = |participant: &Participant| {
+            awaits_step
+                && participant.turn == Turn::Ended
+                && participant.steps == 0
+                && !saved_in(participant)
         };
-        let last = task.stints.iter().rfind(|stint| !only_talked(stint))?;
+        let last = task.participants.iter().rfind(|participant| !only_talked(participant))?;
         self.breakage_of(last).map(|it| it.cause)
     }
 
     pub fn cause(&self) -> Option<Cause> {
         let filed =
             self.outline.as_ref().filter(|_| self.files_are_latest()).and_then(|it| it.cause);
-        self.unmended_cause().or(filed).filter(|_| self.state().is_unfinished() && !self.is_unseen)
+        self.interruption_cause()
+            .or(filed)
+            .filter(|_| self.state().is_unfinished() && !self.is_unseen)
     }
 
     /// When it was last worked on or saved.
@@ -218,26 +230,29 @@ impl Capsule {
         saved
             .map(|saved| &saved.objective)
             .or(filed)
-            .or(self.served_request().map(|word| &word.text))
+            .or(self.served_request().map(|message| &message.text))
     }
 
     /// The request that the latest work serves, for lists and menus: no state depends on it. Rules,
     /// bare choices, and questions that were simply answered are passed over.
-    pub fn served_request(&self) -> Option<&Word> {
+    pub fn served_request(&self) -> Option<&UserMessage> {
         if self.task.requests().nth(1).is_none() {
             return self.task.requests().next();
         }
-        let real = || self.task.requests().rev().filter(|word| cues::names_work(&word.text));
-        let redone =
-            |from| real().rfind(|word| word.seq >= from && word.standing == Standing::Open);
+        let real = || self.task.requests().rev().filter(|message| cues::names_work(&message.text));
+        let redone = |from| {
+            real().rfind(|message| message.seq >= from && message.status == MessageStatus::Open)
+        };
         self.task
             .redo_from
             .and_then(redone)
             .or_else(|| {
                 let is_loaded = self.task.resumption == Resumption::Loaded;
-                real().find(|word| is_loaded && word.standing == Standing::Open)
+                real().find(|message| is_loaded && message.status == MessageStatus::Open)
             })
-            .or_else(|| real().find(|word| word.standing == Standing::Open || word.led_to_steps))
+            .or_else(|| {
+                real().find(|message| message.status == MessageStatus::Open || message.led_to_steps)
+            })
             .or_else(|| real().next())
             .or_else(|| self.task.requests().next_back())
     }
@@ -262,7 +277,7 @@ impl Capsule {
         self.waiting_on().is_some()
     }
 
-    /// The next action that was saved, whether or not it still leads.
+    /// The next action that was saved, even if later work has outdated it.
     pub fn saved_next_action(&self) -> Option<&Text> {
         let filed = self.outline.as_ref().and_then(|outline| outline.next_action.as_ref());
         self.current_save().map(|saved| &saved.next_action).or(filed)
@@ -271,8 +286,10 @@ impl Capsule {
     /// Whether a request, a step or a restart came after what was saved.
     pub fn moved_on_since_save(&self) -> bool {
         let task = &self.task;
-        let asks = |word: &&Word| !matches!(word.kind, WordKind::Rule | WordKind::Answer);
-        let asked = task.spoken().rfind(asks).map_or(0, |word| word.seq);
+        let asks = |message: &&UserMessage| {
+            !matches!(message.kind, MessageKind::Rule | MessageKind::Answer)
+        };
+        let asked = task.spoken().rfind(asks).map_or(0, |message| message.seq);
         let in_flight = task.unanswered.iter().filter(|call| call.fate != Fate::StoppedByUser);
         let in_flight_at = in_flight.map(|call| call.at).max();
         match self.current_save() {
@@ -309,7 +326,7 @@ impl Capsule {
             .unanswered
             .iter()
             .rfind(|call| call.fate != Fate::StoppedByUser && call.seq > since);
-        let was_cut_short = self.unmended_cause().is_some() || task.was_left_by_run();
+        let was_cut_short = self.interruption_cause().is_some() || task.was_left_by_run();
         let failing = task
             .failing_checks()
             .rfind(|run| run.seq > since && (run.broken_here || was_cut_short));
@@ -321,7 +338,7 @@ impl Capsule {
         // A turn that only asked something back has not dealt with the request.
         let asked_back = task.reply.as_ref().and_then(|it| cues::closing_question(&it.value));
         let open = request.is_none_or(|it| {
-            it.standing != Standing::Finished || asked_back.is_some() && !it.led_to_steps
+            it.status != MessageStatus::Finished || asked_back.is_some() && !it.led_to_steps
         }) || self.state() != State::Idle;
         let (kind, subject) = None
             .or(self.open_question().map(|question| (NextKind::AskAgain, question)))

@@ -9,7 +9,7 @@ use super::text::Text;
 /// How much of each sort is kept, which is more than a brief shows. The journal has all of it.
 const STEPS_KEPT: usize = 100;
 const BYTES_KEPT: usize = 24 * 1024;
-/// Old entries are counted and dropped once in this many.
+/// Old entries are replaced with a count each time that this many have been added.
 const PRUNE_EVERY: u32 = 128;
 
 /// Oldest first.
@@ -56,12 +56,12 @@ pub enum Voice {
 pub struct Step {
     pub label: Text,
     pub by_subagent: bool,
-    pub ending: Ending,
+    pub ending: StepEnding,
 }
 
 /// How a step went, as far as the host and its output tell.
 #[derive(Clone, Copy, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
-pub struct Ending {
+pub struct StepEnding {
     pub outcome: Outcome,
     pub exit: Option<i32>,
     /// What a test runner's closing words said.
@@ -70,7 +70,7 @@ pub struct Ending {
     pub hides_exit: bool,
 }
 
-impl Ending {
+impl StepEnding {
     pub fn failed(&self) -> bool {
         self.outcome == Outcome::Failed || self.verdict == Some(false)
     }
@@ -78,7 +78,7 @@ impl Ending {
 
 impl Task {
     /// A transcript may be read late, so `seq` need not be the newest.
-    pub(crate) fn converse(&mut self, seq: i64, content: Content) {
+    pub(crate) fn add_to_conversation(&mut self, seq: i64, content: Content) {
         if matches!(&content, Content::Message(_, text) if text.is_empty()) {
             return;
         }
@@ -105,7 +105,7 @@ impl Task {
             }
         }
         // Neighbours are counted together, unless the user spoke between them.
-        let words_before = |seq| self.words.partition_point(|word| word.seq < seq);
+        let words_before = |seq| self.user_messages.partition_point(|message| message.seq < seq);
         entries.dedup_by(|later, earlier| match (&later.content, &mut earlier.content) {
             (
                 Content::Dropped { messages, steps },

@@ -73,7 +73,7 @@ impl Words {
 
     pub fn holds(&self, cues: &str) -> bool {
         let starts: Vec<_> = self.0.match_indices(' ').map(|(at, _)| &self.0[at + 1..]).collect();
-        // A plain search rules out most cues sooner.
+        // A substring search is faster, and rules out most cues.
         let mut present = cues.split('|').filter(|cue| self.0.contains(cue));
         present.any(|cue| starts.iter().any(|rest| Self::opens_with(rest, cue)))
     }

@@ -57,7 +57,7 @@ pub struct Revision {
 
 /// A stretch of time. One with no end began with a call that was killed or left running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
-pub struct Spell {
+pub struct UnobservedInterval {
     pub from: Time,
     pub to: Option<Time>,
     /// The command only ran checks, and those do not edit source files.

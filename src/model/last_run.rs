@@ -2,7 +2,7 @@
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use super::conversation::Ending;
+use super::conversation::StepEnding;
 use super::event::{Call, CallKind};
 use super::task::Task;
 use super::text::Text;
@@ -11,7 +11,8 @@ use crate::shell::{self, Check};
 
 /// How many runs a task remembers. The journal has them all.
 const RUNS_KEPT: usize = 100;
-/// Two issues that were created are two facts, so so many different outside runs of a kind stay.
+/// How many different runs of one kind are kept if they act outside the project. Creating a second
+/// issue does not outdate the first.
 const OUTSIDE_RUNS_OF_A_KIND: usize = 10;
 
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
@@ -20,7 +21,7 @@ pub struct LastRun {
     pub at: Time,
     pub label: Text,
     pub folder: String,
-    pub ending: Ending,
+    pub ending: StepEnding,
     pub output: Text,
     /// How many runs of its kind there have been, up to and with this one.
     pub count: u32,
@@ -34,7 +35,7 @@ pub struct LastRun {
     pub is_repeated: bool,
     /// A part of it, or a narrower check, has run again since.
     pub partly_rerun: bool,
-    /// The kinds of its parts that it is still kept for.
+    /// The kinds of command of which it is still the latest run.
     pub kinds: Vec<String>,
     checks: Vec<Check>,
 }
@@ -45,7 +46,7 @@ impl Task {
         &mut self,
         (seq, at): (i64, Time),
         call: &Call,
-        ending: Ending,
+        ending: StepEnding,
         output: &Text,
     ) {
         let kinds = kinds_of(call);
@@ -104,8 +105,8 @@ impl LastRun {
     }
 }
 
-/// The run to forget. Tools and commands each have half of the room for certain. We cannot tell
-/// which tools only look, so those that were called most often give way.
+/// The run to forget. Tools and commands are each sure of half of the room. We cannot tell which
+/// tools only read, so the one that was called most often is forgotten first.
 fn least_missed(runs: &[LastRun]) -> usize {
     let tools = || runs.iter().enumerate().filter(|(_, run)| run.is_tool);
     let place = if tools().count() > RUNS_KEPT / 2 {

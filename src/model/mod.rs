@@ -17,11 +17,11 @@ pub mod phrase;
 pub mod run;
 #[doc(hidden)]
 pub mod session;
+#[doc(hidden)]
+pub mod sharing;
 pub mod status;
 pub mod task;
 pub mod time;
-#[doc(hidden)]
-pub mod travel;
 pub mod version;
 
 #[doc(inline)]

@@ -71,7 +71,7 @@ pub enum Ending {
 pub struct Runs {
     /// The latest supervisor, which may be long gone.
     pub supervisor: Option<Process>,
-    /// Oldest first. One that its host refused is none.
+    /// Oldest first. An attempt that its host refused to start is not counted.
     pub attempts: Vec<Attempt>,
     /// When each host's limit lifts, or its back-off ends.
     pub retry_at: BTreeMap<String, Time>,
@@ -87,7 +87,7 @@ pub struct Attempt {
     /// None while it runs, and for ever if its supervisor was killed.
     pub ending: Option<Ending>,
     pub changed: bool,
-    /// The process whose mark all that it started carries.
+    /// Its supervisor, which is named in the environment of every process that the attempt started.
     pub supervisor: Option<Process>,
 }
 

@@ -4,26 +4,26 @@ use std::collections::BTreeMap;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use super::event::{Briefing, Call, Cursor, Seat};
+use super::event::{Briefing, Call, Cursor, Whereabouts};
 use super::id::{JournalId, TaskId};
 use super::lazy::Lazy;
+use super::sharing::Arrival;
 use super::status::Cause;
-use super::task::{Dated, Word};
+use super::task::{Dated, UserMessage};
 use super::text::Text;
 use super::time::Time;
-use super::travel::{Arrival, Span};
 use super::version::Head;
 
-/// Boxed, as a map moves its values about, and these are large.
+/// The sessions are boxed because they are large, and a map moves its values.
 pub type Sessions = BTreeMap<JournalId, Box<Session>>;
 
 #[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Session {
-    pub seat: Seat,
+    pub whereabouts: Whereabouts,
     pub last_at: Time,
     pub last_seq: i64,
     /// When its present process began to run it.
-    pub seated_seq: i64,
+    pub process_since: i64,
     /// It was cut off in a turn, and only its transcript may know why.
     pub owes_transcript: bool,
     pub offered: Vec<TaskId>,
@@ -32,13 +32,13 @@ pub struct Session {
     /// The task of its current segment.
     pub task: Option<TaskId>,
     /// The task that it last left, or the one that it was forked from.
-    pub heritage: Option<Heritage>,
+    pub previous_task: Option<PreviousTask>,
     /// What the user said while it had no task. It goes to the next.
-    pub waiting_words: Vec<Word>,
+    pub waiting_messages: Vec<UserMessage>,
     /// How many tasks it has started.
     pub segments: u32,
     /// Which task each stretch of its journal belongs to.
-    pub spans: Vec<Span>,
+    pub spans: Vec<TaskSpan>,
     /// What its transcript holds up to here has been journalled or erased.
     pub erased_until: Time,
     /// Set if it came by `sync`.
@@ -47,8 +47,8 @@ pub struct Session {
     pub turn_info: TurnInfo,
     /// Calls that have no result yet.
     pub pending: Vec<Pending>,
-    /// Commands that ran with no word of how they went.
-    pub unjudged: Lazy<Vec<Dated<Call>>>,
+    /// Commands that ran, and whose outcome the host has not yet reported.
+    pub awaiting_outcome: Lazy<Vec<Dated<Call>>>,
     /// A plan that the user has neither accepted nor turned down.
     pub proposed_plan: Option<Text>,
     /// Subagents at work, by id.
@@ -71,8 +71,9 @@ pub struct Session {
     pub context_window: Option<u64>,
 }
 
+/// The task whose user messages the session's next task inherits.
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
-pub enum Heritage {
+pub enum PreviousTask {
     Left(TaskId),
     Forked(TaskId),
 }
@@ -93,6 +94,17 @@ pub struct Break {
     pub resets_at: Option<Time>,
 }
 
+/// A stretch of a session's journal that belongs to one task, or to none. It lasts until the next one begins.
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct TaskSpan {
+    pub from: i64,
+    /// The event that began it, which may come after the prompt at `from`.
+    pub joined: i64,
+    pub task: Option<TaskId>,
+    /// How many tasks the session had started by its end.
+    pub segments: u32,
+}
+
 /// Facts about the latest turn.
 #[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct TurnInfo {
@@ -100,7 +112,7 @@ pub struct TurnInfo {
     pub began: i64,
     /// How the turn before it ended.
     pub before: Turn,
-    /// It has a request of its own. Otherwise it works on whatever is open.
+    /// It began with a request. Otherwise it works on the requests that are still open.
     pub has_request: bool,
     /// It went back to a request that had been finished.
     pub reopened: bool,
@@ -146,7 +158,7 @@ impl Session {
         self.turn == Turn::Open || !self.subagents.is_empty()
     }
 
-    /// Whether its steps may serve another request than the task that it has loaded and is still on.
+    /// Whether the user asked for something else after the brief, so that its steps may not be the task's.
     pub fn is_sidetracked(&self) -> bool {
         let is_on = |proof: &Proof| self.task.as_ref() == Some(&proof.briefing.task);
         self.proof.as_ref().is_some_and(|proof| proof.diverted && !proof.acted && is_on(proof))
@@ -154,11 +166,11 @@ impl Session {
 
     /// Whether its task was closed, and it has begun no other.
     pub fn is_between_tasks(&self) -> bool {
-        self.task.is_none() && matches!(self.heritage, Some(Heritage::Left(_)))
+        self.task.is_none() && matches!(self.previous_task, Some(PreviousTask::Left(_)))
     }
 
     /// Whether the agent already knows some work, which is then what "continue" means.
     pub fn has_context(&self) -> bool {
-        self.task.is_some() || self.heritage.is_some()
+        self.task.is_some() || self.previous_task.is_some()
     }
 }

@@ -7,18 +7,18 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::conversation::Conversation;
-use super::event::{Process, Todo, Witness};
-use super::file_history::{FileRecord, Spell};
+use super::event::{EventSource, Process, Todo};
+use super::file_history::{FileRecord, UnobservedInterval};
 use super::id::{BlobId, JournalId, TaskId};
 use super::last_run::LastRun;
 use super::lazy::Lazy;
 use super::outline::Completion;
 use super::run::Runs;
 use super::session::Turn;
+use super::sharing::Provenance;
 use super::status::Resumption;
 use super::text::Text;
 use super::time::Time;
-use super::travel::Trail;
 use super::version::Head;
 use crate::shell::Check;
 
@@ -32,14 +32,14 @@ pub struct Task {
     /// The sessions' own tasks that became part of this one, by writing a file that it expects.
     pub merged: Vec<TaskId>,
     pub worktree: String,
-    pub witness: Witness,
+    pub event_source: EventSource,
     /// When it was last worked on or saved.
     pub last_at: Time,
     /// The last event of any kind that concerns it.
     pub last_seq: i64,
     pub closing: Option<Closing>,
     /// The sessions that worked on it. The last is its owner.
-    pub stints: Vec<Stint>,
+    pub participants: Vec<Participant>,
     /// A launcher that is starting a host on it.
     pub claim: Option<Process>,
     pub runs: Runs,
@@ -49,10 +49,10 @@ pub struct Task {
     pub first_step: Option<FirstStep>,
     /// Asked for from a terminal, for the session that takes the task up next.
     pub wanted_ack: Option<Text>,
-    pub trail: Trail,
+    pub provenance: Provenance,
 
     /// All that the user said, in order.
-    pub words: Vec<Word>,
+    pub user_messages: Vec<UserMessage>,
     pub approvals: Vec<Approval>,
     pub saved: Option<Saved>,
     pub notes: Vec<SavedNote>,
@@ -94,8 +94,8 @@ pub struct Task {
     /// The latest snapshot.
     pub manifest: Option<BlobId>,
     pub snapshot_asked: Time,
-    /// When, since that snapshot, a command of this task may have changed files unseen.
-    pub blind_spells: Vec<Spell>,
+    /// The times since that snapshot when a command of this task may have changed files unseen.
+    pub unobserved: Vec<UnobservedInterval>,
     pub restarted_at: Option<Time>,
     /// After a restart, the work begins again at the first request from this sequence on.
     pub redo_from: Option<i64>,
@@ -113,9 +113,9 @@ pub enum Closing {
     Discarded,
 }
 
-/// One session's time on a task.
+/// A session that has worked on a task.
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
-pub struct Stint {
+pub struct Participant {
     pub journal: JournalId,
     /// The sequences of its journal that belong to the task.
     pub began: i64,
@@ -139,15 +139,16 @@ pub struct FirstStep {
 
 /// Something that the user said.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
-pub struct Word {
+pub struct UserMessage {
     pub seq: i64,
     pub turn: Option<String>,
-    pub kind: WordKind,
+    pub kind: MessageKind,
     pub text: Text,
     /// The question that it answers, or the call that it turns down.
     pub about: Text,
-    pub standing: Standing,
-    /// Steps were taken, and files changed, on the strength of it.
+    #[serde(rename = "standing")]
+    pub status: MessageStatus,
+    /// Whether steps followed from it, and whether they changed files.
     pub led_to_steps: bool,
     pub led_to_edits: bool,
     /// It was said in another task of the session, or before a fork.
@@ -162,7 +163,7 @@ pub struct Word {
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
 )]
 #[serde(rename_all = "snake_case")]
-pub enum WordKind {
+pub enum MessageKind {
     Request,
     /// Typed while the agent was working.
     Aside,
@@ -176,11 +177,12 @@ pub enum WordKind {
     Context,
 }
 
+/// Whether what the user asked for has been dealt with.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
 )]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum MessageStatus {
     Open,
     /// The turn that served it ended normally.
     Finished,
@@ -271,20 +273,20 @@ impl Task {
             predecessor: None,
             merged: Vec::new(),
             wanted_ack: None,
-            trail: Trail::default(),
+            provenance: Provenance::default(),
             base_commit: None,
             worktree: String::new(),
-            witness: Witness::Hooks,
+            event_source: EventSource::Hooks,
             last_at: Time::default(),
             last_seq: 0,
             closing: None,
-            stints: Vec::new(),
+            participants: Vec::new(),
             claim: None,
             runs: Runs::default(),
             offers: 0,
             resumption: Resumption::None,
             first_step: None,
-            words: Vec::new(),
+            user_messages: Vec::new(),
             approvals: Vec::new(),
             saved: None,
             notes: Vec::new(),
@@ -311,35 +313,35 @@ impl Task {
             commits: Vec::new(),
             manifest: None,
             snapshot_asked: Time::default(),
-            blind_spells: Vec::new(),
+            unobserved: Vec::new(),
             restarted_at: None,
             redo_from: None,
         }
     }
 
     /// Whether it is known to be a format's task.
-    pub fn is_filed(&self) -> bool {
+    pub fn belongs_to_format(&self) -> bool {
         self.linked.is_some() || self.id.as_str().contains(':')
     }
 
     /// The session that last took it up.
-    pub fn owner(&self) -> Option<&Stint> {
-        self.stints.last()
+    pub fn owner(&self) -> Option<&Participant> {
+        self.participants.last()
     }
 
     /// A session that is in the middle of a turn on it.
-    pub fn worker(&self) -> Option<&Stint> {
-        self.stints.iter().rfind(|stint| stint.turn == Turn::Open)
+    pub fn worker(&self) -> Option<&Participant> {
+        self.participants.iter().rfind(|participant| participant.turn == Turn::Open)
     }
 
     /// The user's requests, which `--from` counts.
-    pub fn requests(&self) -> impl DoubleEndedIterator<Item = &Word> {
-        self.words.iter().filter(|word| word.kind == WordKind::Request)
+    pub fn requests(&self) -> impl DoubleEndedIterator<Item = &UserMessage> {
+        self.user_messages.iter().filter(|message| message.kind == MessageKind::Request)
     }
 
     /// What the user said that asks or answers something.
-    pub fn spoken(&self) -> impl DoubleEndedIterator<Item = &Word> {
-        self.words.iter().filter(|word| word.kind != WordKind::Context)
+    pub fn spoken(&self) -> impl DoubleEndedIterator<Item = &UserMessage> {
+        self.user_messages.iter().filter(|message| message.kind != MessageKind::Context)
     }
 
     pub fn open_approvals(&self) -> impl Iterator<Item = &Approval> {
@@ -355,15 +357,15 @@ impl Task {
     }
 }
 
-impl Word {
-    pub fn new(seq: i64, kind: WordKind, text: Text) -> Self {
+impl UserMessage {
+    pub fn new(seq: i64, kind: MessageKind, text: Text) -> Self {
         Self {
             seq,
             turn: None,
             kind,
             text,
             about: Text::default(),
-            standing: Standing::Open,
+            status: MessageStatus::Open,
             led_to_steps: false,
             led_to_edits: false,
             is_inherited: false,

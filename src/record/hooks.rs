@@ -9,7 +9,8 @@ use crate::hosts::{self, HookCall, Moment, Report, Tool};
 use crate::model::cues::{self, Intent};
 use crate::model::error::{Error, Result};
 use crate::model::event::{
-    Author, Call, CallResult, Event, Outcome, Prompt, Seat, Start, Witness, WriteKind, Written,
+    Author, Call, CallResult, Event, EventSource, Outcome, Prompt, Start, Whereabouts, WriteKind,
+    Written,
 };
 use crate::model::id::{JournalId, TaskId};
 use crate::model::text::Text;
@@ -129,25 +130,25 @@ impl Observer<'_> {
         let repo = &self.workspace.repo;
         let (worktree, pid) = (repo.worktree(), hook.owner.as_ref().map(|owner| owner.pid));
         let transcript = hook.transcript.as_ref().map(|path| path.to_string_lossy().into_owned());
-        let is_current = self.memo.seat.as_ref().is_some_and(|seat| {
-            seat.worktree == worktree
-                && seat.process.as_ref().map(|process| process.pid) == pid
-                && (transcript.is_none() || seat.transcript == transcript)
+        let is_current = self.memo.whereabouts.as_ref().is_some_and(|whereabouts| {
+            whereabouts.worktree == worktree
+                && whereabouts.process.as_ref().map(|process| process.pid) == pid
+                && (transcript.is_none() || whereabouts.transcript == transcript)
         });
         if !is_current || matches!(hook.moment, Moment::SessionStart(_)) {
             let window = hosts::named(host).map(|host| host.window(hook)).unwrap_or_default();
-            let earlier = self.memo.seat.as_ref().filter(|_| window.shared);
-            let seat = Seat {
+            let earlier = self.memo.whereabouts.as_ref().filter(|_| window.shared);
+            let whereabouts = Whereabouts {
                 process: hook.owner.as_ref().map(|owner| owner.identity()),
                 terminal: window.terminal.or_else(|| earlier?.terminal.clone()),
                 shared: window.shared,
                 worktree,
                 transcript,
                 unattended: hook.unattended,
-                witness: Witness::Hooks,
+                event_source: EventSource::Hooks,
             };
-            if self.memo.seat.replace(seat.clone()).as_ref() != Some(&seat) {
-                self.push(Event::Seated(seat));
+            if self.memo.whereabouts.replace(whereabouts.clone()).as_ref() != Some(&whereabouts) {
+                self.push(Event::Whereabouts(whereabouts));
             }
         }
         if let Some(head) = repo.quick_head().filter(|head| self.memo.head.as_ref() != Some(head)) {

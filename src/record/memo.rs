@@ -9,7 +9,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::translate::OpenCall;
 use crate::model::error::Result;
-use crate::model::event::{Due, Event, Seat};
+use crate::model::event::{Due, Event, Whereabouts};
 use crate::model::id::JournalId;
 use crate::model::time::Time;
 use crate::model::version::Head;
@@ -18,7 +18,7 @@ use crate::system::{self, files::Stamp};
 
 #[derive(Default, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Memo {
-    pub seat: Option<Seat>,
+    pub whereabouts: Option<Whereabouts>,
     pub head: Option<Head>,
     /// The last payload and when it came, and the last few of tool calls.
     pub last_payload: (u64, Time),
@@ -71,8 +71,8 @@ pub(crate) fn version_key(root: &Path, path: &str) -> u64 {
 }
 
 /// Where the session's last hook ran.
-pub(crate) fn seat_of(store: &Store, id: &JournalId) -> Result<Option<Seat>> {
-    Ok(borsh::from_slice::<Memo>(&store.journal(id)?.memo).ok().and_then(|memo| memo.seat))
+pub(crate) fn seat_of(store: &Store, id: &JournalId) -> Result<Option<Whereabouts>> {
+    Ok(borsh::from_slice::<Memo>(&store.journal(id)?.memo).ok().and_then(|memo| memo.whereabouts))
 }
 
 /// Runs `change` on a session's memo and journal, under the journal's lock.

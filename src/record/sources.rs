@@ -9,7 +9,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use crate::git::Repo;
 use crate::hosts::{self, Atlas, HOSTS, Host, Transcript};
 use crate::model::error::Result;
-use crate::model::event::Witness;
+use crate::model::event::EventSource;
 use crate::model::fold::Ledger;
 use crate::model::id::JournalId;
 use crate::model::session::Session;
@@ -19,8 +19,6 @@ use crate::system::threads;
 use crate::workspace::{Asker, Workspace};
 
 const DISCOVERY_CACHE: &str = "survey";
-/// Freeing a longer listing takes more time than starting a thread for that.
-const MANY_TRANSCRIPTS: usize = 500;
 
 pub(crate) struct Source {
     pub host: &'static dyn Host,
@@ -80,17 +78,13 @@ pub(crate) fn find_sources(workspace: &Workspace, reach: Reach) -> Result<Source
         return Ok(Sources { replay, unread, discovery, discovery_changed: false });
     }
     let earlier: DiscoveryCache = stored();
-    let (replay, mut listing) =
-        workspace.store.replay_beside(|| list_transcripts(workspace, earlier.clone()));
-    let replay = replay?;
+    let replay = workspace.store.replay()?;
+    let mut listing = list_transcripts(workspace, earlier.clone());
     let mut unread = known_sources(workspace, &replay.ledger, reach, &listing.stamps);
     let unseen = unseen_sources(&workspace.repo, &replay.ledger, &mut listing);
     unread.retain(|known| !unseen.contains_key(&known.id));
     unread.extend(unseen.into_values());
-    let TranscriptListing { discovery, transcripts, stamps, .. } = listing;
-    if transcripts.len() > MANY_TRANSCRIPTS {
-        threads::drop_apart((transcripts, stamps));
-    }
+    let discovery = listing.discovery;
     Ok(Sources { replay, unread, discovery_changed: discovery != earlier, discovery })
 }
 
@@ -122,7 +116,7 @@ fn known_sources(
         }
         let tree = workspace
             .repo
-            .sibling(&session.seat.worktree)
+            .sibling(&session.whereabouts.worktree)
             .unwrap_or_else(|| workspace.repo.clone());
         Some(Source { host, id: id.clone(), transcript, tree })
     };
@@ -195,8 +189,8 @@ fn stamp_of(transcript: &Transcript) -> Option<Stamp> {
 /// Whether the session's record still points to the right file. A transcript may be moved, and a
 /// session may go on in a newer file with no hook to say so.
 fn is_known_transcript(session: &Session, transcript: &Transcript) -> bool {
-    session.seat.transcript.as_deref().map(Path::new).is_some_and(|known| {
-        let is_newer = session.seat.witness == Witness::Transcript
+    session.whereabouts.transcript.as_deref().map(Path::new).is_some_and(|known| {
+        let is_newer = session.whereabouts.event_source == EventSource::Transcript
             && known.file_name() < transcript.path.file_name();
         known.as_os_str() == transcript.path.as_os_str() || !is_newer && known.exists()
     })
@@ -223,6 +217,6 @@ pub enum Reach {
 }
 
 pub(crate) fn transcript_of(id: &JournalId, session: &Session) -> Option<Transcript> {
-    let path = session.seat.transcript.as_ref()?.into();
+    let path = session.whereabouts.transcript.as_ref()?.into();
     Some(Transcript { session: id.session().to_owned(), path })
 }

@@ -13,7 +13,7 @@ use super::translate::{self, CallTranslator, OpenCall};
 use crate::hosts::{Attachment, Report, Tool};
 use crate::model::error::Result;
 use crate::model::event::{
-    Author, Briefing, Call, Effect, Event, Occasion, Outcome, Seat, Witness,
+    Author, Briefing, Call, Effect, Event, EventSource, Occasion, Outcome, Whereabouts,
 };
 use crate::model::fold::Ledger;
 use crate::model::id::TaskId;
@@ -135,7 +135,7 @@ struct TranscriptReader<'a, 's> {
     /// Whether the process that ran the session's last hook is still there.
     hooks: Option<Liveness>,
     /// Where the session runs, if that must be recorded before its next event.
-    seat: Option<Seat>,
+    whereabouts: Option<Whereabouts>,
     seq: i64,
     /// Something was left to a hook, so the next reading must see whether that hook came.
     left_to_hooks: bool,
@@ -151,14 +151,19 @@ impl<'a, 's> TranscriptReader<'a, 's> {
         import: &'a mut Import<'s>,
     ) -> Self {
         let transcript = Some(source.transcript.path.to_string_lossy().into_owned());
-        let witness = if session.was_hooked { session.seat.witness } else { Witness::Transcript };
-        let seat = (session.seat.transcript != transcript).then(|| Seat {
+        let event_source = if session.was_hooked {
+            session.whereabouts.event_source
+        } else {
+            EventSource::Transcript
+        };
+        let whereabouts = (session.whereabouts.transcript != transcript).then(|| Whereabouts {
             transcript,
-            witness,
+            event_source,
             worktree: source.tree.worktree(),
-            ..session.seat.clone()
+            ..session.whereabouts.clone()
         });
-        let (began, hooks) = (system::now(), session.seat.process.as_ref().map(process::liveness));
+        let (began, hooks) =
+            (system::now(), session.whereabouts.process.as_ref().map(process::liveness));
         let roots = former_roots.iter().copied().chain([&*source.tree.root]);
         let (translators, seq, left_to_hooks) =
             (roots.map(CallTranslator::new).collect(), 0, false);
@@ -174,7 +179,7 @@ impl<'a, 's> TranscriptReader<'a, 's> {
             import,
             began,
             hooks,
-            seat,
+            whereabouts,
             seq,
             left_to_hooks,
         }
@@ -184,28 +189,25 @@ impl<'a, 's> TranscriptReader<'a, 's> {
         let (Source { host, transcript, .. }, session) = (self.source, self.session);
         let open = session.pending.iter().map(|it| (it.call.id.clone(), still_open(&it.call)));
         let (mut open_calls, mut index) = (open.collect(), None::<Result<JournalIndex>>);
-        let read = |give: &mut dyn FnMut((Time, Report))| {
-            host.read_transcript(transcript, &session.cursor, &mut |at, report| give((at, report)))
-        };
-        let journal = |(at, report): &(Time, Report)| {
+        let mut journal = |at: Time, report: Report| {
             meter.count_event();
-            let Ok(index) = index.get_or_insert_with(|| self.index_journal_from(*at)) else {
+            let Ok(index) = index.get_or_insert_with(|| self.index_journal_from(at)) else {
                 return;
             };
-            if let Report::Attachment(attachment) = report {
-                self.attach(index, *at, attachment);
+            if let Report::Attachment(attachment) = &report {
+                self.attach(index, at, attachment);
             }
-            for event in self.events(report, &mut open_calls) {
-                self.journal_once(index, *at, event);
+            for event in self.events(&report, &mut open_calls) {
+                self.journal_once(index, at, event);
             }
         };
-        let next = threads::relay(read, |(_, report)| report.bytes(), journal)?;
+        let next = host.read_transcript(transcript, &session.cursor, &mut journal)?;
         index.transpose()?;
-        if (next != session.cursor || self.seat.is_some()) && !self.left_to_hooks {
+        if (next != session.cursor || self.whereabouts.is_some()) && !self.left_to_hooks {
             // The new cursor must sort after the previous one, even if the transcript's clock went
             // back.
             self.seq = self.seq.max(session.last_read.seq);
-            if self.seat.is_some() {
+            if self.whereabouts.is_some() {
                 self.seq = self.seq.max(session.last_seq);
             }
             self.push(Time::default(), self.began, Event::TranscriptRead(next));
@@ -269,9 +271,15 @@ impl<'a, 's> TranscriptReader<'a, 's> {
             }
             // The conversation went on in a process that runs no hooks.
             Some(Liveness::Gone) if matches!(event, Event::Prompt(_)) && at.0 > index.last_seq => {
-                let seat = self.seat.take().unwrap_or_else(|| self.session.seat.clone());
-                let witness = Witness::Transcript;
-                self.seat = Some(Seat { process: None, terminal: None, witness, ..seat });
+                let whereabouts =
+                    self.whereabouts.take().unwrap_or_else(|| self.session.whereabouts.clone());
+                let event_source = EventSource::Transcript;
+                self.whereabouts = Some(Whereabouts {
+                    process: None,
+                    terminal: None,
+                    event_source,
+                    ..whereabouts
+                });
                 self.hooks = None;
             }
             _ => {}
@@ -280,7 +288,7 @@ impl<'a, 's> TranscriptReader<'a, 's> {
     }
 
     fn push(&mut self, not_before: Time, at: Time, event: Event) {
-        for event in self.seat.take().map(Event::Seated).into_iter().chain([event]) {
+        for event in self.whereabouts.take().map(Event::Whereabouts).into_iter().chain([event]) {
             self.seq = not_before.0.max(self.seq.saturating_add(1));
             self.import.push(self.seq, at, event);
         }

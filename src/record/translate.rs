@@ -17,6 +17,7 @@ use crate::model::text::Text;
 use crate::model::version::Version;
 use crate::shell::{self, Language, Target};
 use crate::system::files::{inside, resolve_under};
+use crate::system::mode;
 
 /// A call that names more files than this has the rest found by the next snapshot.
 const MOST_PATHS: usize = 64;
@@ -120,7 +121,7 @@ impl<'a> CallTranslator<'a> {
             let version = match (written.kind, tool) {
                 (WriteKind::Remove, _) => Version::Absent,
                 (WriteKind::Replace, Tool::Write { content: Some(content), .. }) => {
-                    Version::File { blob: BlobId::of(content.as_bytes()), mode: 0o644 }
+                    Version::File { blob: BlobId::of(content.as_bytes()), mode: mode::ORDINARY }
                 }
                 _ => Version::Unknown,
             };

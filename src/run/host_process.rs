@@ -16,7 +16,7 @@ use crate::model::run::Ending;
 use crate::model::time::Time;
 use crate::record::Reach;
 use crate::system::signals::Caught;
-use crate::system::{family, now};
+use crate::system::{descendants, now};
 
 /// After reading the record, the supervisor rests this many times as long as that took.
 const REST_PER_LOOK: u32 = 10;
@@ -42,7 +42,7 @@ impl Supervisor<'_> {
         let mut open_streams = 2;
         let watched = self.watch(attempt, pid, &mut open_streams);
         end_descendants()?;
-        family::reap(pid);
+        descendants::reap(pid);
         while open_streams > 0
             && let Some(message) = self.inbox.next(TICK)
         {
@@ -60,7 +60,7 @@ impl Supervisor<'_> {
         if let Some(folder) = command.get_current_dir().map(Path::to_owned) {
             command.env("PWD", folder);
         }
-        family::enrol(command, self.assignment.supervisor());
+        descendants::mark_and_detach(command, self.assignment.supervisor());
         let mut child =
             command.stdin(prompt).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         if let Some(streams) = child.stdout.take().zip(child.stderr.take()) {
@@ -77,7 +77,7 @@ impl Supervisor<'_> {
             let rest = rested.saturating_duration_since(Instant::now());
             match self.inbox.next(if is_stale { rest.min(TICK) } else { TICK }) {
                 Some(Message::Caught(Caught::ChildEnded)) => {
-                    if let Some(status) = family::reap(pid) {
+                    if let Some(status) = descendants::reap(pid) {
                         let host_report = &mut attempt.host_report;
                         host_report.exit = status.code();
                         host_report.exit_fault =

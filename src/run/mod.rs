@@ -33,8 +33,8 @@ use crate::model::status::State;
 use crate::model::text::{Text, one_line};
 use crate::model::time::Time;
 use crate::system::env::Env;
-use crate::system::process::Stat;
-use crate::system::{family, now};
+use crate::system::process::ProcessInfo;
+use crate::system::{descendants, now};
 use crate::workspace::Workspace;
 use crate::{phrase, write};
 
@@ -95,7 +95,7 @@ pub fn supervise(
     watcher: &mut dyn Watcher,
     consent: impl FnOnce(&[Text]) -> bool,
 ) -> Result<Report> {
-    let us = Stat::of(std::process::id()).ok_or_else(|| {
+    let us = ProcessInfo::of(std::process::id()).ok_or_else(|| {
         let message = phrase!(
             "`run` needs Linux's /proc to track processes",
             "`run` precisa do /proc do Linux para rastrear processos"
@@ -104,7 +104,7 @@ pub fn supervise(
     })?;
     let mut board = write::recovered_board(workspace)?;
     for supervisor in dead_supervisors(workspace, &board, plan.order.task.as_deref()) {
-        if let processes @ 1.. = family::end_survivors(&supervisor).map_err(would_not_end)? {
+        if let processes @ 1.. = descendants::end_survivors(&supervisor).map_err(would_not_end)? {
             watcher.event(&RunEvent::SurvivorsEnded { processes });
             board = write::recovered_board(workspace)?;
         }
@@ -124,7 +124,7 @@ pub fn supervise(
     drop(board);
 
     let inbox =
-        family::adopt_orphans().and_then(|()| Inbox::open()).at(Path::new("rethread run"))?;
+        descendants::adopt_orphans().and_then(|()| Inbox::open()).at(Path::new("rethread run"))?;
     let assignment = assign(workspace, &plan.order, us.identity())?;
     let free_at = plan.agents.iter().map(|agent| {
         assignment.runs.retry_at.get(agent.host.name()).copied().filter(|_| !plan.ignore_resets)
@@ -278,7 +278,7 @@ impl Supervisor<'_> {
                 watcher.status(Status::Checking { since });
                 if inbox.stop.is_some() || now() >= limits.deadline {
                     is_cut.store(true, Ordering::SeqCst);
-                    family::end_descendants().ok();
+                    descendants::end_descendants().ok();
                 }
             }
             checks.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
@@ -331,10 +331,10 @@ impl Report {
 }
 
 fn end_descendants() -> Result<usize> {
-    family::end_descendants().map_err(would_not_end)
+    descendants::end_descendants().map_err(would_not_end)
 }
 
-fn would_not_end(process: Stat) -> Error {
+fn would_not_end(process: ProcessInfo) -> Error {
     let (pid, name) = (process.pid, one_line(&process.name, 40));
     let message = phrase!(
         "process {pid} ({name}) of an earlier attempt would not end, and no attempt runs beside it",

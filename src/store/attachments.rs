@@ -17,11 +17,11 @@ impl Store {
     pub fn keep_attachment(&self, name: &str, content: &[u8]) -> Result<()> {
         let path = self.folder.join(name);
         let is_whole = Stamp::of(&path).is_some_and(|stamp| stamp.bytes == content.len() as u64);
-        // The new date tells a sweep that a record of it is on its way.
+        // A fresh modification time keeps a sweep from removing the file before it is recorded.
         if is_whole && files::touch(&path).is_ok() {
             return Ok(());
         }
         files::make_private_folder(&self.folder.join(FOLDER))?;
-        files::replace(&path, content, Some(0o600))
+        files::replace_private(&path, content)
     }
 }

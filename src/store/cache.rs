@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use super::{Store, seal};
+use super::{Store, checksum};
 
-/// One version of a cache, which stays as it is though another replaces it.
+/// An open cache file. It stays readable even if another process replaces the cache.
 pub struct Cached {
     file: File,
-    pub(super) bytes: u64,
+    bytes: u64,
 }
 
 impl Store {
@@ -23,11 +23,11 @@ impl Store {
         Some(Cached { bytes: file.metadata().ok()?.len(), file })
     }
 
-    /// A failure is passed over: a store that cannot be written is still read, only more slowly.
+    /// A failure is ignored: a store that cannot be written is still read, only more slowly.
     pub fn keep_cache(&self, name: &str, label: &str, value: &impl BorshSerialize) {
         let keep = || -> std::io::Result<File> {
             let draft = tempfile::NamedTempFile::new_in(self.cache_path(""))?;
-            Ok(seal::write(label, value, draft)?.persist(self.cache_path(name))?)
+            Ok(checksum::write(label, value, draft)?.persist(self.cache_path(name))?)
         };
         keep().ok();
     }
@@ -36,6 +36,6 @@ impl Store {
 impl Cached {
     /// None unless it is whole, and was kept with the same `label`.
     pub fn read<T: BorshDeserialize>(self, label: &str) -> Option<T> {
-        seal::read(label, self.file, self.bytes)
+        checksum::read(label, self.file, self.bytes)
     }
 }

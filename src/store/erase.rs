@@ -5,6 +5,7 @@ use std::{fs, io};
 
 use aho_corasick::AhoCorasick;
 
+use super::journal::{encode, sequence_of};
 use super::lines::{each_block, each_line};
 use super::sweep::note_blobs;
 use super::{FORMAT, Store};
@@ -16,14 +17,14 @@ use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::system::{self, files, threads};
 
-/// Lists what is to go until every journal is rewritten, as a kill may come between two of them.
+/// This file lists the tasks until every journal is rewritten, so that a killed erasing can be finished.
 const PENDING: &str = "erasing";
 
-/// What is to go.
+/// Which tasks to erase, and which to keep.
 pub struct Erasing<'a> {
     pub tasks: &'a BTreeSet<TaskId>,
     pub survivors: BTreeSet<&'a TaskId>,
-    /// The copies that the user was told can be restored stay within reach.
+    /// Keeps the records of the copies that the user was told could be restored.
     pub keeps_promises: bool,
 }
 
@@ -31,13 +32,13 @@ pub struct Erasing<'a> {
 struct Rewrite<'a> {
     erasing: &'a Erasing<'a>,
     session: &'a Session,
-    /// For each span, whether its records go.
-    doomed: Vec<bool>,
+    /// For each span, whether its records are erased.
+    is_erased: Vec<bool>,
     /// The number of each task that the journal started.
     numbers: BTreeMap<TaskId, u32>,
-    /// For each span that goes: its first and last moment, and the prompt that it opens with.
+    /// For each erased span: its first and last moment, and the prompt that it opens with.
     gaps: BTreeMap<usize, (Time, Time, Option<Record>)>,
-    /// The last task that a terminal started and that goes, before each one that stays.
+    /// A placeholder for each erased task that a terminal started, so that later tasks keep their ids.
     skipped: BTreeMap<u32, Record>,
     cursor: Option<Record>,
 }
@@ -49,7 +50,7 @@ impl Store {
         let quoted = erasing.tasks.iter().map(|id| format!("\"{id}\""));
         let names = AhoCorasick::new(quoted).map_err(io::Error::other).at(&pending)?;
         let order = serde_json::json!([erasing.tasks, erasing.keeps_promises]);
-        files::replace(&pending, order.to_string().as_bytes(), Some(0o600))?;
+        files::replace_private(&pending, order.to_string().as_bytes())?;
         if !erasing.keeps_promises {
             self.drop_briefs(Time(i64::MAX))?;
         }
@@ -88,7 +89,7 @@ impl Store {
         self.files_in("cache").try_for_each(|path| files::remove_all(&path))
     }
 
-    /// `names` finds the ids of what is to go. Returns the blobs that the erased records named.
+    /// `names` finds the ids of the tasks to erase. Returns the blobs that the erased records named.
     fn rewrite(
         &self,
         id: &JournalId,
@@ -96,7 +97,7 @@ impl Store {
         names: &AhoCorasick,
     ) -> Result<BTreeSet<String>> {
         let (path, mut named) = (self.journal_path(id), BTreeSet::new());
-        let mut is_concerned = rewrite.doomed.contains(&true);
+        let mut is_concerned = rewrite.is_erased.contains(&true);
         if !is_concerned {
             let look = |lines: &[u8]| is_concerned |= names.is_match(lines);
             fs::File::open(&path).and_then(|file| each_block(file, look)).at(&path)?;
@@ -110,8 +111,8 @@ impl Store {
             let stays = match serde_json::from_slice::<Record>(line) {
                 Ok(record) => rewrite.judge(record, &mut kept),
                 // A damaged line may hold anything, so it goes with the span that it lies in.
-                Err(_) => match super::journal::sequence_of(line) {
-                    Some(seq) => rewrite.doomed_span(seq).is_none() && !names.is_match(line),
+                Err(_) => match sequence_of(line) {
+                    Some(seq) => rewrite.erased_span(seq).is_none() && !names.is_match(line),
                     None => true,
                 },
             };
@@ -126,12 +127,12 @@ impl Store {
         if !changed {
             return Ok(named);
         }
-        if rewrite.doomed.last() == Some(&true) {
+        if rewrite.is_erased.last() == Some(&true) {
             journal.memo.clear();
         }
         rewrite.close(&mut kept);
         // Whoever waits for the old file's lock finds it replaced, and opens the new one.
-        files::replace(&path, &kept, Some(0o600))?;
+        files::replace_private(&path, &kept)?;
         journal.commit().map(|()| named)
     }
 }
@@ -143,17 +144,17 @@ impl<'a> Rewrite<'a> {
             *goes = task.as_ref().map_or(*goes, |task| erasing.tasks.contains(task));
             Some(*goes)
         };
-        let doomed = session.spans.iter().map(|span| &span.task).scan(false, follow).collect();
+        let is_erased = session.spans.iter().map(|span| &span.task).scan(false, follow).collect();
         let started = (1..=session.segments).filter(|_| id.is_terminal());
         let numbers = started.map(|number| (TaskId::of_segment(id, number), number)).collect();
         let (gaps, skipped) = Default::default();
-        Self { erasing, session, doomed, numbers, gaps, skipped, cursor: None }
+        Self { erasing, session, is_erased, numbers, gaps, skipped, cursor: None }
     }
 
-    /// What comes before the first span goes with it.
-    fn doomed_span(&self, seq: i64) -> Option<usize> {
+    /// The span that `seq` lies in, if it is erased. Records before the first span count as part of it.
+    fn erased_span(&self, seq: i64) -> Option<usize> {
         let index = self.session.span_at(seq).unwrap_or(0);
-        self.doomed.get(index).is_some_and(|goes| *goes).then_some(index)
+        self.is_erased.get(index).is_some_and(|goes| *goes).then_some(index)
     }
 
     /// Whether `record` stays as it is. What takes its place is written to `kept`.
@@ -161,19 +162,19 @@ impl<'a> Rewrite<'a> {
         let (tasks, promises) = (self.erasing.tasks, self.erasing.keeps_promises);
         // A hook has written it since the journal was folded, so it may be the next task's.
         let is_new = record.seq > self.session.last_seq && !record.event.is_order_free();
-        let span = self.doomed_span(record.seq).filter(|_| !is_new);
+        let span = self.erased_span(record.seq).filter(|_| !is_new);
         match &mut record.event {
-            Event::Seated(_) | Event::Moved(_) | Event::Erased { .. } => return true,
+            Event::Whereabouts(_) | Event::Moved(_) | Event::Erased { .. } => return true,
             Event::Guarded { .. } if promises => return true,
             // Only the last cursor counts, and an earlier one may remember erased text.
-            Event::TranscriptRead(_) if !self.doomed.contains(&true) => return true,
+            Event::TranscriptRead(_) if !self.is_erased.contains(&true) => return true,
             Event::TranscriptRead(_) => {
                 self.cursor = Some(record);
                 return false;
             }
             Event::Offered { tasks: offered } if offered.iter().any(|id| tasks.contains(id)) => {
                 offered.retain(|id| !tasks.contains(id));
-                write(kept, &record);
+                encode(&record, kept);
                 return false;
             }
             Event::Offered { .. } => return true,
@@ -186,7 +187,7 @@ impl<'a> Rewrite<'a> {
                     let (id, path, version) =
                         (String::new(), swap.path.clone(), swap.before.clone());
                     let event = Event::Guarded { id, path, version };
-                    write(kept, &Record { seq: record.seq, at: record.at, v: FORMAT, event });
+                    encode(&Record { seq: record.seq, at: record.at, v: FORMAT, event }, kept);
                 }
                 if let Some(&segments) = self.numbers.get(task) {
                     let event = Event::Erased { segments, until: Time::default() };
@@ -213,22 +214,18 @@ impl<'a> Rewrite<'a> {
         false
     }
 
+    /// Writes the records that stand in for what was erased.
     fn close(self, kept: &mut Vec<u8>) {
         for (index, (at, last, prompt)) in &self.gaps {
             let Some(span) = self.session.spans.get(*index) else { continue };
             let is_last = index + 1 == self.session.spans.len();
             let until = if is_last { system::now().max(*last) } else { *last };
             let event = Event::Erased { segments: span.segments, until };
-            prompt.iter().for_each(|prompt| write(kept, prompt));
-            write(kept, &Record { seq: span.from, at: *at, v: FORMAT, event });
+            prompt.iter().for_each(|prompt| encode(prompt, kept));
+            encode(&Record { seq: span.from, at: *at, v: FORMAT, event }, kept);
         }
         let last_of_run = |(number, _): &(&u32, _)| !self.skipped.contains_key(&(*number + 1));
         let marks = self.skipped.iter().filter(last_of_run).map(|(_, record)| record);
-        marks.chain(&self.cursor).for_each(|record| write(kept, record));
+        marks.chain(&self.cursor).for_each(|record| encode(record, kept));
     }
-}
-
-fn write(lines: &mut Vec<u8>, record: &Record) {
-    lines.extend(serde_json::to_vec(record).unwrap_or_default());
-    lines.push(b'\n');
 }

@@ -1,4 +1,4 @@
-//! Our own failures in hooks, kept for the user since the agent must never meet them.
+//! Our own failures in hooks, logged for the user, because a hook must never show one to the agent.
 
 use std::fs;
 use std::io::Write;

@@ -6,27 +6,27 @@ use std::io::{self, Cursor, Read, Seek};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::journal::{encode, write_lines};
-use super::lines::is_begun;
-use super::places::Extent;
+use super::lines::begins_as_record;
+use super::locations::JournalFile;
 use super::{FORMAT, Store};
 use crate::model::error::{AtPath, Result};
 use crate::model::event::{Event, Record};
 use crate::model::id::JournalId;
 use crate::model::time::Time;
 use crate::system::access::is_denied;
-use crate::system::files::{AtOffset, absent_is_none};
+use crate::system::files::{self, absent_is_none};
 
 /// Lines are written once they take this much memory.
 const SPILL_BYTES: usize = 256 * 1024;
 
-/// Whole journals as they would be if we could write them. Every reader sees these instead.
+/// Copies of journals in memory, with what we could not write to disk. Readers see them instead.
 pub(super) type Drafts = Arc<Mutex<BTreeMap<JournalId, Arc<[u8]>>>>;
 
 pub(super) trait Readable: Read + Seek {}
 impl<T: Read + Seek> Readable for T {}
-pub(super) type JournalFile = Box<dyn Readable>;
+pub(super) type JournalSource = Box<dyn Readable>;
 
-/// Nothing is synced to disk, as it can all be read again from where it came.
+/// Events on their way into one journal. Nothing is synced, as the transcript can be read again.
 pub struct Import<'a> {
     store: &'a Store,
     id: &'a JournalId,
@@ -57,7 +57,7 @@ impl Store {
         }
     }
 
-    /// Makes the draft of a journal its whole lines so far, and then `lines`.
+    /// Appends `lines` to the draft of a journal, which starts as a copy of its whole lines.
     pub(super) fn add_to_draft(&self, id: &JournalId, mut lines: Vec<u8>) -> Result<()> {
         let (path, mut written) = (self.journal_path(id), Vec::new());
         let read = self.read_journal(id).and_then(|mut file| file.read_to_end(&mut written));
@@ -74,7 +74,7 @@ impl Store {
         !self.drafts().is_empty()
     }
 
-    pub(super) fn read_journal(&self, id: &JournalId) -> io::Result<JournalFile> {
+    pub(super) fn read_journal(&self, id: &JournalId) -> io::Result<JournalSource> {
         let draft = self.drafts().get(id).cloned();
         Ok(match draft {
             Some(draft) => Box::new(Cursor::new(draft)),
@@ -82,8 +82,8 @@ impl Store {
         })
     }
 
-    /// Makes each draft pass for its journal, grown.
-    pub(super) fn extend_by_drafts(&self, journals: &mut BTreeMap<JournalId, Extent>) {
+    /// Lists each draft in place of its journal, so that the journal seems to have grown.
+    pub(super) fn extend_by_drafts(&self, journals: &mut BTreeMap<JournalId, JournalFile>) {
         for (id, draft) in self.drafts().iter() {
             let extent = journals.entry(id.clone()).or_default();
             (extent.bytes, extent.is_denied) = (draft.len() as u64, false);
@@ -114,7 +114,7 @@ impl Import<'_> {
         Ok(())
     }
 
-    /// Adds an event that is learnt late, to be folded in its proper place.
+    /// Adds an event under the sequence at which it belongs.
     pub fn push(&mut self, seq: i64, at: Time, event: Event) {
         if self.failure.is_none() {
             encode(&Record { seq, at, v: FORMAT, event }, &mut self.lines);
@@ -138,19 +138,19 @@ impl Import<'_> {
     }
 }
 
-/// Leaves alone what no writer of ours began, which is damage to report.
+/// Removes an unfinished last line, unless it does not begin as a record: that is damage to report.
 fn cut_torn_line(file: &File) -> io::Result<()> {
     let Some(end) = file.metadata()?.len().checked_sub(1) else { return Ok(()) };
     let mut last = [0];
-    file.read_exact_at(&mut last, end)?;
+    files::fill_from(file, end, &mut last)?;
     if last == *b"\n" {
         return Ok(());
     }
     let from = end.saturating_sub(4 * SPILL_BYTES as u64);
     let mut tail = vec![0; (end + 1 - from) as usize];
-    file.read_exact_at(&mut tail, from)?;
+    files::fill_from(file, from, &mut tail)?;
     let start = memchr::memrchr(b'\n', &tail).map_or(0, |at| at + 1);
-    if is_begun(&tail[start..]) {
+    if begins_as_record(&tail[start..]) {
         file.set_len(from + start as u64)?;
     }
     Ok(())

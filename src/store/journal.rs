@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use super::lines::each_block;
 use super::locks::LOCK_PATIENCE;
-use super::{FORMAT, Store, seal};
+use super::{FORMAT, Store, checksum};
 use crate::model::error::{AtPath, Result};
 use crate::model::event::{Event, Record};
 use crate::model::id::JournalId;
 use crate::model::time::Time;
-use crate::system::files::{self, AtOffset, absent_is_none};
+use crate::system::files::{self, FileId, absent_is_none};
 use crate::system::{access, lock};
 
 const MEMO: &str = "memo";
@@ -51,7 +51,7 @@ impl Store {
             memo_file.read_to_end(&mut stored).at(&memo_path)?;
             Sink::Disk { file, memo_file }
         };
-        let (last_seq, memo) = seal::open(MEMO, &stored).unwrap_or_default();
+        let (last_seq, memo) = checksum::decode(MEMO, &stored).unwrap_or_default();
         Ok(Journal { path, sink, last_seq, lines: Vec::new(), durable: false, memo })
     }
 
@@ -60,8 +60,7 @@ impl Store {
             let file = self.open_private(path, files::private().append(true))?;
             self.wait(lock::exclusive, &file, LOCK_PATIENCE).at(path)?;
             // `forget` or `gc` may have replaced the file while we waited.
-            let inode = files::Stamp::from(&file.metadata().at(path)?).inode;
-            if path.metadata().is_ok_and(|now| files::Stamp::from(&now).inode == inode) {
+            if FileId::of(path) == Some(FileId::from(&file.metadata().at(path)?)) {
                 return Ok(file);
             }
         }
@@ -93,8 +92,8 @@ impl Store {
         self.each_record_with(id, find, visit)
     }
 
-    /// Hands `visit` the records of the lines in which `find`, given many lines at once, finds a
-    /// place. No other line is parsed.
+    /// Hands `visit` only the records that `find` picks, and parses no other line. `find` is given
+    /// many lines at once, and returns an offset within the first line that it wants.
     pub fn each_record_with(
         &self,
         id: &JournalId,
@@ -132,7 +131,7 @@ impl Journal {
         self.push_as(at.0.max(self.last_seq.saturating_add(1)), at, event);
     }
 
-    /// Adds an event that is learnt late, to be folded in its proper place.
+    /// Adds an event that was learnt late, under the sequence at which it belongs.
     pub fn push_as(&mut self, seq: i64, at: Time, event: Event) {
         self.follow(seq);
         self.durable |= must_outlive_power_cut(&event);
@@ -140,14 +139,13 @@ impl Journal {
     }
 
     pub fn commit(mut self) -> Result<()> {
-        let (file, memo_file) = match &self.sink {
+        let (file, memo_file) = match &mut self.sink {
             Sink::Disk { file, memo_file } => (file, memo_file),
             Sink::Draft(store, id) => return store.add_to_draft(id, self.lines),
         };
         write_lines(file, &mut self.lines).at(&self.path)?;
-        let memo = seal::close(MEMO, &(self.last_seq, &self.memo)).at(&self.path)?;
-        memo_file.write_all_at(&memo, 0).at(&self.path)?;
-        memo_file.set_len(memo.len() as u64).at(&self.path)?;
+        let memo = checksum::encode(MEMO, &(self.last_seq, &self.memo)).at(&self.path)?;
+        files::overwrite(memo_file, &memo).at(&self.path)?;
         // Syncing after the unlock keeps parallel calls from queueing behind the disk.
         file.unlock().at(&self.path)?;
         if self.durable { file.sync_data().at(&self.path) } else { Ok(()) }
@@ -170,18 +168,18 @@ pub(super) fn write_lines(mut file: &File, lines: &mut Vec<u8>) -> std::io::Resu
     // A writer that died mid-line must cost that line alone, not ours too.
     let (length, mut last) = (file.metadata()?.len(), [b'\n']);
     if let Some(end) = length.checked_sub(1) {
-        file.read_exact_at(&mut last, end)?;
+        files::fill_from(file, end, &mut last)?;
     }
     if last != [b'\n'] {
         lines.insert(0, b'\n');
     }
-    // A full disk takes a part of them, which is worse than none.
+    // A full disk may take only a part of the lines, so that part is cut off again.
     file.write_all(lines).inspect_err(|_| drop(file.set_len(length)))?;
     lines.clear();
     Ok(())
 }
 
-/// A kill leaves the page cache whole, so only these are worth the wait for the disk.
+/// Every event survives a kill. Only these are worth waiting for the disk, to survive a power cut.
 fn must_outlive_power_cut(event: &Event) -> bool {
     matches!(
         event,

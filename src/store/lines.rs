@@ -19,7 +19,7 @@ pub(super) fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Re
 }
 
 /// Whether `line` begins as our records do, for as far as it goes.
-pub(super) fn is_begun(line: &[u8]) -> bool {
+pub(super) fn begins_as_record(line: &[u8]) -> bool {
     const OPENING: &[u8] = b"{\"seq\":";
     line.starts_with(OPENING) || OPENING.starts_with(line)
 }

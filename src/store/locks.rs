@@ -14,7 +14,7 @@ pub(super) const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 /// How long a hook waits for all of its locks together.
 const HOOK_PATIENCE: Duration = Duration::from_secs(2);
 /// How long it waits for a lock that it can do without. The event's other handlers wait meanwhile.
-const BRIEF_PATIENCE: Duration = Duration::from_millis(700);
+const SHORT_PATIENCE: Duration = Duration::from_millis(700);
 
 /// How much longer a hook may wait. None outside hooks.
 pub(super) type Allowance = Option<Arc<Mutex<Duration>>>;
@@ -42,13 +42,13 @@ impl Store {
     pub fn lock_named(&self, name: &str) -> Result<Lock> {
         self.lock_within(
             name,
-            if self.allowance.is_some() { BRIEF_PATIENCE } else { LOCK_PATIENCE },
+            if self.allowance.is_some() { SHORT_PATIENCE } else { LOCK_PATIENCE },
         )
     }
 
     fn lock_within(&self, name: &str, patience: Duration) -> Result<Lock> {
         let path = self.live_path(&format!("{name}.lock"));
-        // A lock is leave to write.
+        // Whoever takes a lock means to write, which a store in memory must not do.
         if self.is_in_memory {
             return Err(io::ErrorKind::ReadOnlyFilesystem.into()).at(&path);
         }
@@ -63,11 +63,11 @@ impl Store {
         file.is_ok_and(|file| file.try_lock_shared().is_err())
     }
 
-    /// Says that a snapshot of `session` is on its way, for as long as any process has the file.
+    /// Says that a snapshot of `session` is on its way, for as long as any process keeps the file open.
     pub fn announce_snapshot(&self, session: &JournalId) -> Result<File> {
         let path = self.live_path(&format!("{session}.snapshot"));
         let file = self.open_replaceable(&path, files::private().write(true))?;
-        self.wait(lock::shared, &file, BRIEF_PATIENCE).at(&path)?;
+        self.wait(lock::shared, &file, SHORT_PATIENCE).at(&path)?;
         Ok(file)
     }
 
@@ -88,7 +88,7 @@ impl Store {
     ) -> io::Result<()> {
         let Some(allowance) = &self.allowance else { return take(file, patience) };
         let left = || allowance.lock().unwrap_or_else(PoisonError::into_inner);
-        // No wait uses all that is left, as the next lock may be held for just a moment.
+        // Some allowance is always left for the next lock, which may be free in a moment.
         let (patience, began) = (patience.min(*left() * 7 / 8), Instant::now());
         let taken = take(file, patience);
         let mut left = left();

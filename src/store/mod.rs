@@ -3,16 +3,16 @@
 mod attachments;
 mod blobs;
 mod cache;
+mod checksum;
 mod erase;
 mod faults;
 mod import;
 mod journal;
 mod lines;
+mod locations;
 mod locks;
 mod outbox;
-mod places;
 mod replay;
-mod seal;
 mod sweep;
 #[cfg(test)]
 mod tests;
@@ -25,15 +25,15 @@ pub use erase::Erasing;
 pub use faults::Fault;
 pub use import::Import;
 pub use journal::Journal;
+pub use locations::{Damage, JournalFile};
 pub use locks::Lock;
-pub use places::{Damage, Extent};
 pub use replay::Replay;
 pub use sweep::is_older;
 
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::id::{JournalId, digest};
 use crate::phrase;
-use crate::system::files::{self, absent_is_none};
+use crate::system::files::{self, FileId, absent_is_none};
 use crate::system::{self, access};
 
 /// The version of the store's layout and of its records.
@@ -43,7 +43,7 @@ pub const FORMAT: u32 = 1;
 pub struct Store {
     folder: PathBuf,
     drafts: import::Drafts,
-    /// Whatever is recorded goes to the drafts.
+    /// Whatever is recorded stays in memory, and no journal on disk changes.
     is_in_memory: bool,
     allowance: locks::Allowance,
 }
@@ -82,11 +82,10 @@ impl Store {
         {
             let path = self.folder.join(name);
             if !path.exists() {
-                files::replace(&path, content.as_bytes(), Some(0o600))
-                    .map_err(explain_read_only)?;
+                files::replace_private(&path, content.as_bytes()).map_err(explain_read_only)?;
             }
         }
-        // These come last: it is a missing folder that has the next writer finish the layout.
+        // The folders come last, because a writer calls this only when it finds one missing.
         ["cache", "blobs", "live", "journals"]
             .into_iter()
             .try_for_each(make)
@@ -103,8 +102,8 @@ impl Store {
         edits.iter().try_for_each(|edit| edit.apply_via(Some(&self.drafts_folder())))
     }
 
-    /// What we may not read at the top of the store and in its caches or, to look `everywhere`, at
-    /// any depth. A replay names the journals.
+    /// The files that we may not read. Unless it looks `everywhere`, it looks only at the top of the
+    /// store and at its caches; [`Replay::denied`] has the journals.
     pub fn denied_files(&self, everywhere: bool) -> Vec<PathBuf> {
         let walk =
             walkdir::WalkDir::new(&self.folder).into_iter().filter_map(|entry| match entry {
@@ -122,7 +121,7 @@ impl Store {
     /// The journal of what is done in this checkout outside any agent.
     pub fn terminal_journal(&self) -> Result<JournalId> {
         let mut id = JournalId::new(JournalId::TERMINAL, &self.machine()?);
-        // One that we may not read, as after `sudo`, gives way to another.
+        // If we may not read that journal, as after `sudo`, another name is derived from it.
         while access::is_denied(&self.journal_path(&id)) && self.journal_path(&id).exists() {
             id = JournalId::new(JournalId::TERMINAL, &digest(&[id.as_str().as_bytes()], 12));
         }
@@ -138,12 +137,12 @@ impl Store {
             let _one_name = self.lock_named("machine")?;
             let seed = format!("{:?}{}{}", system::now(), std::process::id(), path.display());
             if is_lost() {
-                files::replace(&path, digest(&[seed.as_bytes()], 32).as_bytes(), Some(0o600))?;
+                files::replace_private(&path, digest(&[seed.as_bytes()], 32).as_bytes())?;
             }
         }
-        // A copy of the project, as in a container image, has the same file under another inode.
-        let inode = files::Stamp::of(&path).map_or(0, |stamp| stamp.inode);
-        Ok(digest(&[&fs::read(&path).at(&path)?, &inode.to_le_bytes()], 12))
+        // A copy of the project, as in a container image, has the same content but must get another name.
+        let number = FileId::of(&path).map_or(0, FileId::number);
+        Ok(digest(&[&fs::read(&path).at(&path)?, &number.to_le_bytes()], 12))
     }
 
     /// Whether the flag `name` is set. Flags hold choices, such as which hosts were wired.
@@ -164,7 +163,7 @@ impl Store {
         self.folder.join("live").join(name)
     }
 
-    /// Opens a file that holds no record. One that we may not read gives way to a new one.
+    /// Opens a file that holds no record. If we may not read it, it is replaced with a new one.
     fn open_replaceable(&self, path: &Path, options: &fs::OpenOptions) -> Result<File> {
         self.open_private(path, options).or_else(|error| {
             let is_cleared = access::is_denied(path) && fs::remove_file(path).is_ok();

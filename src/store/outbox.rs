@@ -10,7 +10,7 @@ use crate::model::time::Time;
 use crate::system::{self, access, files};
 
 const BRIEFS: &str = "briefs";
-/// Has a digest on each line, and so no recorded text.
+/// The file that lists what we sent, as one digest on each line. It holds no recorded text.
 const SENT: &str = "sent";
 
 impl Store {

@@ -12,23 +12,20 @@ use crate::model::error::{AtPath, Result};
 use crate::model::id::JournalId;
 use crate::model::time::Time;
 use crate::system::access::is_denied;
-use crate::system::files::{self, absent_is_none};
+use crate::system::files::{self, Stamp, absent_is_none};
 use crate::system::{self, lock, threads};
 
 /// A command may keep a copy this long before it records it, as `done` does across a commit hook.
 const UNRECORDED_FOR: Duration = Duration::from_secs(60 * 60);
-/// Files are dated by a clock that may lag ours by a tick.
-const CLOCK_TICK: Duration = Duration::from_millis(20);
 const STALE_AFTER: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 const SET_ASIDE: &str = "sweeping";
 
 impl Store {
-    /// Removes the blobs and attachments that no record names, and counts them.
-    /// Those in `orphans` lost their
-    /// records just now, and go however new they are. The caller holds no lock but `sync`.
+    /// Removes the blobs and attachments that no record names, and counts them. Those in `orphans`
+    /// lost their records just now, and go however new they are. The caller holds no lock but `sync`.
     pub fn sweep(&self, mut orphans: BTreeSet<String>) -> Result<usize> {
         let began = system::now();
-        std::thread::sleep(CLOCK_TICK);
+        std::thread::sleep(Stamp::CLOCK_LAG);
         self.await_writers()?;
         let mut named = BTreeSet::new();
         for blobs in threads::map(&self.readable_journals()?, |id| self.blobs_in(id)) {
@@ -71,7 +68,7 @@ impl Store {
         Ok(named)
     }
 
-    /// Whoever has kept a copy holds one of these locks until it is recorded.
+    /// Waits for every process that has kept a copy and not yet recorded it. Each holds one of these locks.
     fn await_writers(&self) -> Result<()> {
         let is_settle = |path: &PathBuf| path.to_string_lossy().ends_with(".settle.lock");
         let settles = self.files_in("live").filter(is_settle);
@@ -135,7 +132,7 @@ impl Store {
         let path = self.folder.join(format!("{chore}.last"));
         let is_due = is_older(&path, system::now().minus(every));
         if is_due || !path.exists() {
-            files::replace(&path, b"", Some(0o600))?;
+            files::replace_private(&path, b"")?;
         }
         Ok(is_due)
     }
@@ -152,9 +149,8 @@ pub fn is_older(path: &Path, cutoff: Time) -> bool {
 /// Marks the name of a blob that lists others.
 const MANIFEST: &str = "manifest ";
 
-/// Adds the blobs and attachments that `json` names.
-/// It is not parsed, so that a damaged line, or an event that this
-/// release does not know, keeps its copies too.
+/// Adds the blobs and attachments that `json` names. It is searched and not parsed, so that a damaged
+/// line, or an event that this release does not know, keeps its copies too.
 pub(super) fn note_blobs(json: &[u8], named: &mut BTreeSet<String>) {
     for (key, mark) in
         [("\"blob\":\"", ""), ("\"file\":\"attachments/", ""), ("\"manifest\":\"", MANIFEST)]

@@ -9,7 +9,7 @@ use crate::model::fold::Ledger;
 use crate::model::id::JournalId;
 use crate::model::text::Text;
 use crate::model::time::Time;
-use crate::system::files::{Stamp, replace};
+use crate::system::files::{FileId, Stamp, replace_private};
 use crate::testing::mutations;
 
 fn scratch() -> (tempfile::TempDir, Store, JournalId) {
@@ -177,7 +177,7 @@ fn a_reader_sees_a_journal_whole_while_it_is_being_replaced() {
 /// As a later `gc` would, which is never within one tick of the files' clock.
 fn rewrite(path: &Path, lines: &[u8]) {
     std::thread::sleep(Stamp::CLOCK_LAG);
-    replace(path, lines, None).unwrap();
+    replace_private(path, lines).unwrap();
 }
 
 #[test]
@@ -190,10 +190,10 @@ fn a_rewritten_journal_is_read_afresh_though_its_inode_is_used_again() {
     let longer = fs::read(other.journal_path(&id)).unwrap();
     // From here on, ext4 takes turns between two inodes. Some file systems never use one twice.
     rewrite(&path, &fs::read(&path).unwrap());
-    let (before, inode) = (store.replay().unwrap(), Stamp::of(&path).unwrap().inode);
+    let (before, inode) = (store.replay().unwrap(), FileId::of(&path).unwrap().number());
     for _ in 0..20 {
         rewrite(&path, &longer);
-        if Stamp::of(&path).unwrap().inode == inode {
+        if FileId::of(&path).unwrap().number() == inode {
             break;
         }
     }

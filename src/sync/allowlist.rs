@@ -11,9 +11,9 @@ use crate::model::event::{
 };
 use crate::model::id::{JournalId, TaskId, definition_hash};
 use crate::model::outline::{Completion, Evidence};
-use crate::model::task::Word;
+use crate::model::sharing::LeftFile;
+use crate::model::task::UserMessage;
 use crate::model::text::Text;
-use crate::model::travel::LeftFile;
 use crate::model::version::{Head, Version};
 use crate::shell::Check;
 
@@ -211,16 +211,16 @@ impl Allowlist<'_> {
         }
     }
 
-    fn word(&self, word: &Word) -> Word {
-        let bare = Word::new(word.seq, word.kind, self.user_text(&word.text));
-        Word { about: self.text(&word.about), standing: word.standing, ..bare }
+    fn word(&self, word: &UserMessage) -> UserMessage {
+        let bare = UserMessage::new(word.seq, word.kind, self.user_text(&word.text));
+        UserMessage { about: self.text(&word.about), status: word.status, ..bare }
     }
 
     fn file(&mut self, file: &LeftFile) -> Option<LeftFile> {
         let version = match &file.version {
             Version::Absent => Version::Absent,
             Version::File { blob, .. } if blob.is_well_formed() => {
-                Version::File { blob: blob.clone(), mode: 0o644 }
+                Version::File { blob: blob.clone(), mode: crate::system::mode::ORDINARY }
             }
             _ => Version::Unknown,
         };

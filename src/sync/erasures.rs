@@ -41,7 +41,7 @@ impl Erasures {
 
     pub fn keep(&self, store: &Store) -> Result<()> {
         let json = serde_json::to_vec(self).unwrap_or_default();
-        files::replace(&store.folder().join(FILE), &json, Some(0o600))
+        files::replace_private(&store.folder().join(FILE), &json)
     }
 
     pub fn epoch(&self, key: &str) -> i64 {

@@ -14,9 +14,9 @@ use crate::model::event::{Act, CallKind, CallResult, Effect, Event, Outcome, Rec
 use crate::model::file_history::FileRecord;
 use crate::model::id::{BlobId, JournalId, TaskId};
 use crate::model::session::{Session, Sessions};
+use crate::model::sharing::LeftFile;
 use crate::model::task::{Closing, Task};
 use crate::model::text::Text;
-use crate::model::travel::LeftFile;
 use crate::model::version::Version;
 use crate::store::{FORMAT, Store};
 
@@ -52,7 +52,7 @@ impl<'a> Packer<'a> {
         }
         let outgoing = |task: &'a Task| {
             let mut journals = bound.remove(&task.id).unwrap_or_default();
-            journals.extend(task.trail.acts.keys().filter(|id| !id.has_arrived()));
+            journals.extend(task.provenance.acts.keys().filter(|id| !id.has_arrived()));
             let fingerprint = (!journals.is_empty()).then(|| self.fingerprint(task, &journals))?;
             Some(Outgoing { task, carried: None, fingerprint, journals })
         };
@@ -100,7 +100,7 @@ impl<'a> Packer<'a> {
         session: &Session,
         tasks: &[&'t Task],
     ) -> Result<RecordsByTask<'t>> {
-        let first_act = tasks.iter().filter_map(|task| task.trail.acts.get(journal)).min();
+        let first_act = tasks.iter().filter_map(|task| task.provenance.acts.get(journal)).min();
         let from = first_act.filter(|_| session.spans.is_empty()).map_or(0, |(first, _)| *first);
         let mut records = Vec::new();
         self.store.each_record(journal, from, |record| records.push(record))?;
@@ -185,7 +185,7 @@ impl<'a> Packer<'a> {
             host: journal.host().to_owned(),
             alias: journal.alias(),
             joined: span.map(|span| span.joined),
-            running: task.worker().is_some_and(|stint| stint.journal == *journal),
+            running: task.worker().is_some_and(|participant| participant.journal == *journal),
             records,
         })
     }
@@ -193,7 +193,7 @@ impl<'a> Packer<'a> {
     fn revise_acts(task: &Task, records: &mut Vec<Record>) {
         // A discard or a restart that was undone is not sent. Nor is one on a task that only others
         // worked on, since declining a task must not set it aside for them.
-        let is_ours = task.trail.lines.iter().any(|line| line.sender.is_none());
+        let is_ours = task.provenance.machines.iter().any(|line| line.sender.is_none());
         records.retain(|record| match &record.event {
             Event::Task { act: Act::Discarded { .. }, .. } => {
                 is_ours && task.closing == Some(Closing::Discarded)

@@ -69,7 +69,7 @@ impl Shared {
             return Ok(());
         }
         let stored = serde_json::to_vec(&self.keys).map_err(std::io::Error::from).at(&self.path)?;
-        files::replace(&self.path, &stored, Some(0o600))
+        files::replace_private(&self.path, &stored)
     }
 }
 

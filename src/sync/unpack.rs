@@ -14,9 +14,9 @@ use crate::model::error::Result;
 use crate::model::event::{Event, Record};
 use crate::model::id::{JournalId, TaskId};
 use crate::model::phrase::Phrase;
+use crate::model::sharing::{Arrival, Sender};
 use crate::model::text::{Text, one_line};
 use crate::model::time::Time;
-use crate::model::travel::{Arrival, Sender};
 use crate::phrase;
 use crate::store::{FORMAT, Store};
 use crate::system::files;
@@ -241,5 +241,5 @@ impl ReceivedJournal {
 
 fn write_if_new(path: &Path, content: &[u8]) -> Result<bool> {
     let is_new = std::fs::read(path).ok().is_none_or(|stored| stored != content);
-    if is_new { files::replace(path, content, Some(0o600)).map(|()| true) } else { Ok(false) }
+    if is_new { files::replace_private(path, content).map(|()| true) } else { Ok(false) }
 }

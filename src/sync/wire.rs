@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::model::event::Record;
 use crate::model::id::{TaskId, digest};
 use crate::model::phrase::Phrase;
+use crate::model::sharing::KEY_DIGITS;
 use crate::model::text::{Text, one_line};
 use crate::model::time::Time;
-use crate::model::travel::KEY_DIGITS;
 use crate::phrase;
 use crate::store::FORMAT;
 
@@ -102,8 +102,8 @@ pub fn is_key(text: &str) -> bool {
 pub fn is_task_id(id: &TaskId) -> bool {
     let text = id.as_str();
     let is_word = |word: &str| !word.is_empty() && word.bytes().all(|it| it.is_ascii_lowercase());
-    let is_filed = text.split_once(':').is_some_and(|(format, _)| is_word(format));
-    is_hex(text, 8) || is_filed && text.len() <= 120 && TaskId::parse(text).is_some()
+    let belongs_to_format = text.split_once(':').is_some_and(|(format, _)| is_word(format));
+    is_hex(text, 8) || belongs_to_format && text.len() <= 120 && TaskId::parse(text).is_some()
 }
 
 pub fn is_plausible(seq: i64, now: Time) -> bool {

@@ -44,12 +44,9 @@ impl Env {
         self.path("HOME")
     }
 
-    /// Where `PATH` finds `program`.
+    /// Where `PATH` finds the executable `program`.
     pub fn which(&self, program: &str) -> Option<PathBuf> {
-        let folders = self.var("PATH")?;
-        std::env::split_paths(&folders)
-            .map(|folder| folder.join(program))
-            .find(|path| path.is_file())
+        which::which_in_global(program, self.var("PATH")).ok()?.next()
     }
 
     pub fn preferences_file(&self) -> Option<PathBuf> {

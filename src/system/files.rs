@@ -2,14 +2,16 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
-pub use std::os::unix::fs::FileExt as AtOffset;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
 
-use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, utimensat};
+use path_clean::PathClean;
+use positioned_io::{ReadAt, WriteAt};
 
+pub use super::identity::{FileId, Stamp};
+use super::mode::PRIVATE;
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
-use crate::model::time::Time;
 use crate::{phrase, redact};
 
 /// The largest settings or state file that we read.
@@ -52,12 +54,13 @@ impl FileEdit {
     }
 }
 
-/// Puts `content` at `path` in one step, synced to disk. With no `mode` the umask decides.
-pub fn replace(path: &Path, content: &[u8], mode: Option<u32>) -> Result<()> {
-    replace_via(None, path, content, mode)
+/// Puts `content` at `path` in one step, synced to disk, where only its owner may read it.
+pub fn replace_private(path: &Path, content: &[u8]) -> Result<()> {
+    replace_via(None, path, content, Some(PRIVATE))
 }
 
-/// As [`replace`], with the draft made in `drafts`, so that a kill leaves none beside `path`.
+/// Puts `content` at `path` in one step, synced to disk. With no `mode` the umask decides.
+/// The draft is made in `drafts` if possible, so that a kill leaves none beside `path`.
 pub fn replace_via(
     drafts: Option<&Path>,
     path: &Path,
@@ -70,7 +73,7 @@ pub fn replace_via(
             .permissions(Permissions::from_mode(mode.unwrap_or(0o666)))
             .tempfile_in(folder)?;
         if let Ok(old) = fs::symlink_metadata(path) {
-            // Only root may give a file away, and root is who would otherwise take it.
+            // Under `sudo` the file must keep its owner. Anyone but root is refused, harmlessly.
             fchown(draft.as_file(), Some(old.uid()), Some(old.gid())).ok();
         }
         if let Some(mode) = mode {
@@ -91,7 +94,7 @@ pub fn replace_with_link(drafts: Option<&Path>, path: &Path, target: &[u8]) -> R
     })
 }
 
-/// Renames to `path` what `draft` makes in the folder that it is given.
+/// Has `draft` make a temporary file, in `drafts` or else beside `path`, and renames it to `path`.
 fn put(
     drafts: Option<&Path>,
     path: &Path,
@@ -127,11 +130,25 @@ pub fn remove_empty_folders(path: &Path, root: &Path) {
     folders.take_while(|folder| fs::remove_dir(folder).is_ok()).for_each(drop);
 }
 
-/// Dates the file at `path` now.
+/// Reads from `offset` into `bytes`, and says how many it read. That is 0 at the end of the file.
+pub fn read_from(file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<usize> {
+    file.read_at(offset, bytes)
+}
+
+/// Fills `bytes` from `offset` on, or fails if the file ends sooner.
+pub fn fill_from(file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
+    file.read_exact_at(offset, bytes)
+}
+
+/// Writes over all that `file` holds. It is cheaper than replacing the file, but a crash may tear it.
+pub fn overwrite(file: &mut File, content: &[u8]) -> io::Result<()> {
+    file.write_all_at(0, content)?;
+    file.set_len(content.len() as u64)
+}
+
+/// Sets the modification time of the file at `path` to now.
 pub fn touch(path: &Path) -> io::Result<()> {
-    let now = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
-    let times = Timestamps { last_access: now, last_modification: now };
-    Ok(utimensat(CWD, path, &times, AtFlags::empty())?)
+    File::open(path)?.set_modified(SystemTime::now())
 }
 
 /// What is in `folder`; nothing if it cannot be read.
@@ -149,7 +166,7 @@ pub fn remove_all(path: &Path) -> Result<()> {
 /// Options for a file that only its owner may read.
 pub fn private() -> fs::OpenOptions {
     let mut options = File::options();
-    options.mode(0o600).read(true).create(true);
+    options.mode(PRIVATE).read(true).create(true);
     options
 }
 
@@ -158,52 +175,6 @@ pub fn make_private_folder(path: &Path) -> Result<()> {
     match fs::DirBuilder::new().mode(0o700).create(path) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
         result => result.at(path),
-    }
-}
-
-/// What shows, without reading a file, whether it has changed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-pub struct Stamp {
-    pub bytes: u64,
-    pub inode: u64,
-    pub mode: u32,
-    /// When its content or its name last changed. Unlike the modification time, no copy keeps it.
-    pub changed: Time,
-}
-
-impl Stamp {
-    /// A file's clock ticks more coarsely than ours, so a change may be dated this much early.
-    pub const CLOCK_LAG: std::time::Duration = std::time::Duration::from_millis(20);
-
-    /// Of the link itself, if `path` is one.
-    pub fn of(path: &Path) -> Option<Self> {
-        fs::symlink_metadata(path).ok().map(|metadata| Self::from(&metadata))
-    }
-}
-
-impl From<&fs::Metadata> for Stamp {
-    fn from(metadata: &fs::Metadata) -> Self {
-        let changed =
-            Time(metadata.ctime().saturating_mul(1_000_000) + metadata.ctime_nsec() / 1000);
-        Self {
-            bytes: metadata.len(),
-            inode: metadata.ino(),
-            mode: metadata.mode() & 0o7777,
-            changed,
-        }
-    }
-}
-
-/// Which file one is, however it grows. The inode would not do, as a later file may get it again.
-#[derive(Clone, Copy, PartialEq, Eq, borsh::BorshSerialize, borsh::BorshDeserialize)]
-pub struct Identity {
-    inode: u64,
-    born: Option<Time>,
-}
-
-impl From<&fs::Metadata> for Identity {
-    fn from(metadata: &fs::Metadata) -> Self {
-        Self { inode: metadata.ino(), born: metadata.created().ok().map(Time::from) }
     }
 }
 
@@ -240,21 +211,13 @@ pub fn resolve(path: &Path) -> PathBuf {
     let existing = path.ancestors().find_map(|ancestor| {
         Some((fs::canonicalize(ancestor).ok()?, path.strip_prefix(ancestor).ok()?))
     });
-    let (mut resolved, rest) = existing.unwrap_or((PathBuf::new(), path));
-    for component in rest.components() {
-        match component {
-            Component::ParentDir => drop(resolved.pop()),
-            Component::CurDir => {}
-            name => resolved.push(name),
-        }
-    }
-    resolved
+    existing.map_or_else(|| path.clean(), |(resolved, rest)| resolved.join(rest).clean())
 }
 
 /// As [`resolve`], without looking again at `root`, which is resolved. A transcript may name a
 /// hundred thousand paths.
 pub fn resolve_under(root: &Path, path: &Path) -> PathBuf {
-    // Elsewhere, resolving also corrects the letter case.
+    // On other systems, resolving also corrects the letter case, so it cannot be skipped.
     let Some(rest) = path.strip_prefix(root).ok().filter(|_| cfg!(target_os = "linux")) else {
         return resolve(path);
     };
@@ -318,7 +281,7 @@ mod tests {
     fn an_edit_keeps_the_mode_and_the_link() {
         let scratch = tempfile::tempdir().unwrap();
         let (target, link) = (scratch.path().join("target"), scratch.path().join("link"));
-        replace(&target, b"old", Some(0o640)).unwrap();
+        replace_via(None, &target, b"old", Some(0o640)).unwrap();
         symlink(&target, &link).unwrap();
         FileEdit::write(link.clone(), "new").apply().unwrap();
         assert!(link.is_symlink());

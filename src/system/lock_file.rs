@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::files::{DRAFT, Identity};
+use super::files::{DRAFT, FileId};
 
 const PATIENCE: Duration = Duration::from_secs(2);
 const PAUSE: Duration = Duration::from_millis(15);
@@ -55,7 +55,7 @@ impl Drop for LockFile {
     }
 }
 
-/// The file appears whole, and with the kernel's lock on it, which ends when we do.
+/// The file appears whole. It also has the kernel's lock on it, which shows that we are still alive.
 fn create(path: &Path, folder: &Path) -> io::Result<File> {
     let mut draft = tempfile::Builder::new().prefix(DRAFT).tempfile_in(folder)?;
     let (pid, now) = (std::process::id(), super::now());
@@ -74,8 +74,7 @@ fn is_abandoned(file: &File) -> bool {
 
 /// Leaves `path` alone if another holder's file has taken the place of `file`.
 fn remove(path: &Path, file: &File) {
-    let identity = |metadata: io::Result<fs::Metadata>| metadata.ok().map(|it| Identity::from(&it));
-    if identity(path.metadata()) == identity(file.metadata()) {
+    if file.metadata().is_ok_and(|held| FileId::of(path) == Some(FileId::from(&held))) {
         fs::remove_file(path).ok();
     }
 }

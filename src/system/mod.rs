@@ -1,12 +1,13 @@
 //! The machine: clock, environment, files and processes. Platform code lives only here.
 
 pub mod access;
-mod cores;
+pub mod descendants;
 pub mod env;
-pub mod family;
 pub mod files;
+mod identity;
 pub mod lock;
 pub mod lock_file;
+pub mod mode;
 pub mod preferences;
 pub mod process;
 pub mod program;

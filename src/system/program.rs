@@ -21,7 +21,7 @@ pub fn own_binary(env: &Env) -> Result<PathBuf> {
     let called = called.filter(|it| it.ends_with(NAME) && it != Path::new(NAME));
     let mut names =
         on_path(env).into_iter().chain(called.and_then(|it| std::path::absolute(it).ok()));
-    // If we were replaced while running, only a name leads to what took our place.
+    // If an upgrade has removed the running file, any of the names leads to the new one.
     let leads_to_us =
         |name: &PathBuf| name.exists() && (resolve(name) == running || !running.exists());
     Ok(names.find(leads_to_us).unwrap_or(running))
@@ -30,6 +30,13 @@ pub fn own_binary(env: &Env) -> Result<PathBuf> {
 /// The `rethread` that a shell would run, unless that depends on the shell's folder.
 pub fn on_path(env: &Env) -> Option<PathBuf> {
     env.which(NAME).filter(|path| path.is_absolute())
+}
+
+/// The system's shell, set to run the command line `script`.
+pub fn shell(script: &str) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", "--", script]);
+    shell
 }
 
 /// Starts `command` in a process group of its own, which signals meant for ours do not reach.

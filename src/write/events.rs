@@ -3,7 +3,7 @@
 use crate::load::Board;
 use crate::model::capsule::Capsule;
 use crate::model::error::Result;
-use crate::model::event::{Act, Event, Seat};
+use crate::model::event::{Act, Event, Whereabouts};
 use crate::model::id::{JournalId, TaskId};
 use crate::model::task::Task;
 use crate::store::Store;
@@ -26,7 +26,7 @@ pub(crate) fn append_events(
     events: Vec<Event>,
 ) -> Result<()> {
     let mut journal = own_journal(&workspace.store, board)?;
-    if journal.is_terminal() && task.last_seq > board.now.0 && !task.lines().is_empty() {
+    if journal.is_terminal() && task.last_seq > board.now.0 && !task.work_by_machine().is_empty() {
         // The task's sequences are in the future, from another machine's fast clock. A separate
         // journal keeps them from pushing our other tasks' sequences ahead too.
         journal = JournalId::new(journal.host(), &(journal.alias() + &task.id.key()));
@@ -35,11 +35,12 @@ pub(crate) fn append_events(
     let worktree =
         if journal.is_terminal() { workspace.tree_of(task) } else { workspace.repo.clone() }
             .worktree();
-    let is_seated =
-        session.is_some_and(|it| !journal.is_terminal() || it.seat.worktree == worktree);
-    let seated = (!is_seated).then(|| Event::Seated(Seat { worktree, ..Seat::default() }));
+    let is_known_at =
+        session.is_some_and(|it| !journal.is_terminal() || it.whereabouts.worktree == worktree);
+    let located = (!is_known_at)
+        .then(|| Event::Whereabouts(Whereabouts { worktree, ..Whereabouts::default() }));
     let after = task.last_seq.max(session.map_or(0, |it| it.last_seq));
-    workspace.store.append(&journal, after, seated.into_iter().chain(events))
+    workspace.store.append(&journal, after, located.into_iter().chain(events))
 }
 
 pub(crate) fn append_act(

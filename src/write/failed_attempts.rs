@@ -4,7 +4,7 @@ use super::state_files::{changed_files, update_state_files};
 use crate::load::Board;
 use crate::model::capsule::Capsule;
 use crate::model::error::Result;
-use crate::model::event::{Event, Witness};
+use crate::model::event::{Event, EventSource};
 use crate::model::last_run::LastRun;
 use crate::model::outline::Update;
 use crate::model::status::Cause;
@@ -59,7 +59,7 @@ fn write_failed_attempts(workspace: &Workspace, board: &Board) -> Result<()> {
 /// How and when the latest attempt failed, if it did and is over.
 fn failure(capsule: &Capsule) -> Option<(String, Time)> {
     let (task, attempt) = (&capsule.task, capsule.task.owner()?);
-    let is_watched = task.witness == Witness::Hooks;
+    let is_watched = task.event_source == EventSource::Hooks;
     if !is_watched || task.worker().is_some() || capsule.state().is_closed() {
         return None;
     }

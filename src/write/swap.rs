@@ -20,6 +20,7 @@ use crate::model::version::Version;
 use crate::phrase;
 use crate::store::{Copying, Lock, Store};
 use crate::system::files::{self, FileEdit, absent_is_none, inside, resolve};
+use crate::system::mode;
 use crate::workspace::Workspace;
 
 /// Held while `done` has a format's files written but not yet recorded.
@@ -43,7 +44,7 @@ pub(crate) fn append_with_edits(
     let tree = workspace.tree_of(task);
     let files = swaps_for(&workspace.store, &tree, edits)?;
     if !files.is_empty() {
-        events.push(task_event(&task.id, Act::Filing { files: files.clone() }));
+        events.push(task_event(&task.id, Act::WritingStateFiles { files: files.clone() }));
     }
     append_events(workspace, board, task, events)?;
     put_in_place(workspace, board, &tree, task, &files)
@@ -66,7 +67,7 @@ pub(crate) fn prepare_rollback(
         workspace,
         board,
         task,
-        Act::Filing { files: swaps.iter().rev().map(back).collect() },
+        Act::WritingStateFiles { files: swaps.iter().rev().map(back).collect() },
     )?;
     Ok(filing)
 }
@@ -177,7 +178,7 @@ pub(crate) fn swaps_for(store: &Store, tree: &Repo, edits: &[FileEdit]) -> Resul
         let path =
             target.strip_prefix(&tree.root).unwrap_or(&target).to_string_lossy().into_owned();
         let before = store.capture(&tree.root, &path, Copying::Always)?;
-        let mode = if let Version::File { mode, .. } = before { mode } else { 0o644 };
+        let mode = if let Version::File { mode, .. } = before { mode } else { mode::ORDINARY };
         let after = match &edit.content {
             Some(content) => Version::File { blob: store.keep(content)?, mode },
             None => Version::Absent,

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Stdio};
 
-use rethread::system::process::Stat;
+use rethread::system::process::ProcessInfo;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
@@ -144,7 +144,7 @@ fn a_signal_stops_the_host_and_leaves_the_task_resumable() {
     assert_holds(&run(&sandbox, &[]).failure(), &["another `rethread run`"]);
     signal(&supervisor, Signal::TERM);
     assert_eq!(supervisor.wait_with_output().unwrap().status.code(), Some(143));
-    assert!(Stat::of(at_home(&sandbox, "orphan").parse().unwrap()).is_none());
+    assert!(ProcessInfo::of(at_home(&sandbox, "orphan").parse().unwrap()).is_none());
     assert_eq!(sandbox.task()["state"], "paused");
     assert_stops(&run(&sandbox, &[]), 0, &["Done and verified"]);
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Instant;
 
 use crate::git::Repo;
@@ -17,6 +17,7 @@ use crate::model::time::Time;
 use crate::redact::MASK;
 use crate::shell::{self, Check};
 use crate::system::files::{Stamp, resolve_under};
+use crate::system::program;
 use crate::workspace::Workspace;
 use crate::{phrase, write};
 
@@ -46,8 +47,8 @@ pub(crate) fn run_check_in(
     let began = Instant::now();
     let run = || {
         let mut output = tempfile::tempfile()?;
-        let mut shell = Command::new("sh");
-        shell.args(["-c", "--", command]).current_dir(folder).stdin(Stdio::null());
+        let mut shell = program::shell(command);
+        shell.current_dir(folder).stdin(Stdio::null());
         let status = shell.stdout(output.try_clone()?).stderr(output.try_clone()?).status()?;
         let mut tail = Vec::new();
         output.seek(SeekFrom::Start(output.metadata()?.len().saturating_sub(OUTPUT_TAIL)))?;

@@ -19,6 +19,7 @@ use crate::record::{self, Reach};
 use crate::store::Copying;
 use crate::sync::{self, Carried, CarriedFile, Withheld};
 use crate::system::files::Stamp;
+use crate::system::mode;
 use crate::workspace::Workspace;
 use crate::{phrase, redact, write};
 
@@ -55,8 +56,8 @@ pub(crate) fn gather_changes(
     let (tree, mut carried) = (workspace.tree_of(task), Carried::default());
     // No hook saw the work behind a save from a terminal. Its files are taken to be those that were
     // uncommitted at the save and belong to no other task.
-    let by_hand = task.trail.saves.keys().any(|it| it.is_terminal() && !it.has_arrived())
-        && task.stints.iter().all(|stint| stint.journal.has_arrived());
+    let by_hand = task.provenance.saves.keys().any(|it| it.is_terminal() && !it.has_arrived())
+        && task.participants.iter().all(|participant| participant.journal.has_arrived());
     let saved = task
         .manifest
         .as_ref()
@@ -103,7 +104,7 @@ fn read_to_carry(
         return Ok(Err(credential()));
     }
     let mut file = CarriedFile::new(path, content);
-    file.executable = stamp.is_some_and(|it| it.mode & 0o100 != 0);
+    file.executable = stamp.is_some_and(|it| mode::is_executable(it.mode));
     Ok(Ok(file))
 }
 
@@ -120,7 +121,7 @@ pub fn plan_applying(workspace: &Workspace, board: &Board, name: &str) -> Result
     let capsule = load::task_named(workspace, board, name)?;
     load::refuse_if_running(board, &capsule)?;
     let (task, id) = (&capsule.task, capsule.id());
-    let mut lines: Vec<_> = task.lines().iter().collect();
+    let mut lines: Vec<_> = task.work_by_machine().iter().collect();
     lines.sort_by_key(|line| std::cmp::Reverse(line.at));
     let senders = lines.iter().filter_map(|line| line.sender.as_ref());
     let read = senders.map(|it| sync::carried_for(&workspace.store, &task.id, &it.machine));
@@ -181,8 +182,8 @@ fn plan_file(
             ),
         }));
     }
-    let mode = if let Version::File { mode, .. } = live { mode } else { 0o644 };
-    let mode = if file.executable { mode | (mode & 0o444) >> 2 } else { mode & !0o111 };
+    let mode = if let Version::File { mode, .. } = live { mode } else { mode::ORDINARY };
+    let mode = mode::with_executable(mode, file.executable);
     let after = match file.content() {
         Some(content) => Version::File { blob: workspace.store.keep(content)?, mode },
         None => Version::Absent,

@@ -19,7 +19,6 @@ use crate::model::task::Task;
 use crate::model::text::{Text, one_line};
 use crate::record::Reach;
 use crate::sync::{Erasures, Exchange, LocalPaths, Outgoing, Packer, Shared, Withheld, remote_key};
-use crate::system::threads;
 use crate::workspace::Workspace;
 use crate::{phrase, write};
 
@@ -118,20 +117,8 @@ pub fn sync(
     let remote = workspace.repo.remote(request.remote.as_deref(), &workspace.start)?;
     require_sync_consent(workspace, &remote, request, consent)?;
     let _one_at_a_time = workspace.store.lock_named("sync")?;
-    let open = || Exchange::open(&workspace.store, &workspace.repo, &remote);
-    let (mut erasures, mut boards) = (Erasures::load(&workspace.store)?, [None, None]);
-    let [before, after_erasing] = &mut boards;
-    let (ours, exchange) = threads::both(
-        || {
-            Ok::<_, Error>(own_tasks(
-                workspace,
-                before.insert(write::recovered_board(workspace)?),
-                &remote,
-                &erasures,
-            ))
-        },
-        open,
-    );
+    let mut erasures = Erasures::load(&workspace.store)?;
+    let exchange = Exchange::open(&workspace.store, &workspace.repo, &remote);
     let mut exchange = exchange.map_err(|error| {
         error.hint(phrase!(
             "Nothing was sent or lost. Once `git fetch` works, run `rethread sync` again.",
@@ -139,17 +126,13 @@ pub fn sync(
         ))
     })?;
     let mut synced = Synced { remote: Text::short(&remote.urls), ..Synced::default() };
-    let (mut ours, tombstones) = (ours?, exchange.tombstones(&erasures));
+    let tombstones = exchange.tombstones(&erasures);
     if !tombstones.is_empty() {
         synced.forgotten = erase_forgotten(workspace, &tombstones, &mut erasures)?;
         exchange.mirror_holds_forgotten = !synced.forgotten.is_empty();
-        ours = own_tasks(
-            workspace,
-            after_erasing.insert(write::recovered_board(workspace)?),
-            &remote,
-            &erasures,
-        );
     }
+    let board = write::recovered_board(workspace)?;
+    let mut ours = own_tasks(workspace, &board, &remote, &erasures);
     let mut shared = shared_tasks(workspace, &ours, &remote, &erasures, request)?;
     // A format's task has the same id in every clone, so the remote's having that id does not mean
     // that the user shared the work done here.
@@ -168,7 +151,6 @@ pub fn sync(
 
     let sent = exchange.send(&ours.packer, &ours.outgoing, &erasures);
     synced.unpushed = unpushed_tasks(&workspace.repo, &ours, sent.as_deref().unwrap_or_default());
-    threads::drop_apart(boards);
     synced.problems = exchange.close()?;
     synced.sent = sent.map_err(|error| {
         error.hint(phrase!(
@@ -308,7 +290,7 @@ fn erase_forgotten(
     let (lock, board) = write::lock_and_load(workspace, Reach::Everything)?;
     let is_meant = |task: &&Task| {
         let began = task.first_span(&board.ledger.sessions).map(|(from, _)| from);
-        let began = task.trail.acts.values().map(|(first, _)| *first).chain(began).min();
+        let began = task.provenance.acts.values().map(|(first, _)| *first).chain(began).min();
         // A format may have reused the id for work that began after the task was forgotten.
         let is_later = |epoch| task.id.as_str().contains(':') && began.is_none_or(|it| it > epoch);
         tombstones.get(&task.id.key()).is_some_and(|epoch| !is_later(*epoch))

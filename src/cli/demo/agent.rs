@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Stdio;
 
 use rethread::model::error::{AtPath, Result};
+use rethread::system::program;
 use serde_json::{Value, json};
 
 use super::Scratch;
@@ -43,7 +44,7 @@ pub fn play_agent() -> Result<()> {
     println!("agent: runs sh test_export.sh\n       {}", agent.shell("sh test_export.sh")?.trim());
     println!("agent: runs sh migrate.sh");
     agent.hook("PreToolUse", json!({"tool_name": "Bash", "tool_use_id": "last", "tool_input": {"command": "sh migrate.sh"}}))?;
-    scratch.command("sh").arg("migrate.sh").status().at(&scratch.root).map(drop)
+    scratch.confined(program::shell("sh migrate.sh")).status().at(&scratch.root).map(drop)
 }
 
 impl<'a> Agent<'a> {
@@ -86,7 +87,7 @@ impl<'a> Agent<'a> {
     fn shell(&mut self, command: &str) -> Result<String> {
         let scratch = self.scratch;
         self.call("Bash", json!({"command": command}), || {
-            let output = scratch.command("sh").args(["-c", command]).output()?;
+            let output = scratch.confined(program::shell(command)).output()?;
             Ok((
                 output.status.code().unwrap_or(1),
                 String::from_utf8_lossy(&output.stdout).into_owned(),

@@ -103,14 +103,18 @@ pub fn run(terminal: &Terminal) -> Result<()> {
 
 impl Scratch {
     fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
-        let mut command = Command::new(program);
+        self.confined(Command::new(program))
+    }
+
+    /// `command`, run in the demo's project and with none of the user's environment.
+    fn confined(&self, mut command: Command) -> Command {
         command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         command.env("HOME", &self.home).env("GIT_CONFIG_NOSYSTEM", "1").current_dir(&self.root);
         command
     }
 
     fn shell(&self, script: &str) -> Result<()> {
-        let output = self.command("sh").args(["-c", script]).output().at(Path::new("sh"))?;
+        let output = self.confined(program::shell(script)).output().at(&self.root)?;
         let complaint = std::io::Error::other(String::from_utf8_lossy(&output.stderr).into_owned());
         if output.status.success() { Ok(()) } else { Err(complaint).at(&self.root) }
     }

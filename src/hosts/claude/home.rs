@@ -10,7 +10,7 @@ use crate::hosts::{Atlas, Transcript, jsonl};
 use crate::model::event::Process;
 use crate::system::env::Env;
 use crate::system::files::{read_text, resolve};
-use crate::system::process::Stat;
+use crate::system::process::ProcessInfo;
 use crate::system::threads;
 
 /// A longer name for a project's history is cut here and given a hash.
@@ -70,7 +70,7 @@ pub fn transcript_folder(path: &Path) -> Option<PathBuf> {
 pub fn owner(session: &str, env: &Env) -> Option<Process> {
     files(&folder(env)?.join("sessions"), "json").find_map(|path| {
         let note = read_json(&path).filter(|note| note["sessionId"] == session)?;
-        let process = Stat::of(note["pid"].as_u64()?.try_into().ok()?)?.identity();
+        let process = ProcessInfo::of(note["pid"].as_u64()?.try_into().ok()?)?.identity();
         (note["procStart"].as_str()?.parse() == Ok(process.started)).then_some(process)
     })
 }

@@ -15,8 +15,8 @@ use crate::model::event::{Event, Outcome};
 use crate::model::status::Cause;
 use crate::model::text::Text;
 use crate::system::env::Env;
-use crate::system::process::{Stat, ancestors};
-use crate::system::{family, now};
+use crate::system::process::{ProcessInfo, ancestors};
+use crate::system::{descendants, now};
 
 fields! {
     /// The keys of every event, and of each call in a batch.
@@ -44,7 +44,7 @@ pub fn read(payload: &str, env: &Env) -> Result<Option<HookCall>> {
         reports.push(Report::Event(Event::SkillLoaded { name: Text::short(name) }));
     }
     // A supervisor needs the window's size long before the turn ends, and no event of `-p` has it.
-    if moment == Moment::BeforeTool && env.var(family::MARK).is_some() {
+    if moment == Moment::BeforeTool && env.var(descendants::MARK).is_some() {
         reports.extend(payload.window().map(Report::Event));
     }
     let is_heard = !matches!(moment, Moment::TurnEnd { .. } | Moment::Ending | Moment::Other);
@@ -207,9 +207,9 @@ impl Payload<'_> {
     }
 }
 
-fn owner(env: &Env) -> Option<Stat> {
+fn owner(env: &Env) -> Option<ProcessInfo> {
     match env.var("CLAUDE_PID").and_then(|pid| pid.parse().ok()) {
-        Some(pid) => Stat::of(pid),
+        Some(pid) => ProcessInfo::of(pid),
         None => ancestors().find(|process| !process.is_shell()),
     }
 }

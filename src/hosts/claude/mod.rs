@@ -30,7 +30,7 @@ use crate::model::event::{Cursor, Process};
 use crate::model::time::Time;
 use crate::system::env::Env;
 use crate::system::files::FileEdit;
-use crate::system::process::Census;
+use crate::system::process::ProcessList;
 
 const NAME: &str = "claude";
 const TITLE: &str = "Claude Code";
@@ -106,7 +106,13 @@ impl Host for Claude {
         subagents::read(&family::Session(transcript), cursor, sink)
     }
 
-    fn owner(&self, transcript: &Transcript, _: Time, _: &Census, env: &Env) -> Option<Process> {
+    fn owner(
+        &self,
+        transcript: &Transcript,
+        _: Time,
+        _: &ProcessList,
+        env: &Env,
+    ) -> Option<Process> {
         home::owner(&transcript.session, env)
     }
 

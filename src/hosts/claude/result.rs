@@ -12,7 +12,7 @@ use crate::hosts::question::Question;
 use crate::hosts::{Output, Report, Tool};
 use crate::model::event::{Event, Outcome, Todo, TodoStatus, TodoUpdate};
 use crate::model::text::Text;
-use crate::system::files::AtOffset;
+use crate::system::files;
 
 /// How the host begins what it tells the model of a call that the user refused.
 const REJECTED: [&str; 2] = [
@@ -219,6 +219,6 @@ fn tail(path: &Path) -> Option<String> {
     let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
     let start = metadata.len().checked_sub(OUTPUT_TAIL as u64)?;
     let mut bytes = [0; OUTPUT_TAIL];
-    File::open(path).ok()?.read_exact_at(&mut bytes, start).ok()?;
+    files::fill_from(&File::open(path).ok()?, start, &mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).split_once('\n')?.1.to_owned())
 }

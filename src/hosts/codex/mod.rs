@@ -30,7 +30,7 @@ use crate::model::event::{Cursor, Process};
 use crate::model::time::Time;
 use crate::system::env::Env;
 use crate::system::files::FileEdit;
-use crate::system::process::Census;
+use crate::system::process::ProcessList;
 
 const NAME: &str = "codex";
 const TITLE: &str = "Codex";
@@ -114,7 +114,13 @@ impl Host for Codex {
         subagents::read(&family::Session::new(transcript), cursor, sink)
     }
 
-    fn owner(&self, transcript: &Transcript, _: Time, live: &Census, _: &Env) -> Option<Process> {
+    fn owner(
+        &self,
+        transcript: &Transcript,
+        _: Time,
+        live: &ProcessList,
+        _: &Env,
+    ) -> Option<Process> {
         processes::writer(&transcript.path, live)
     }
 

@@ -9,7 +9,7 @@ use super::{NAME, home};
 use crate::hosts::{HookCall, Moment, Transcript, Window};
 use crate::model::event::{Process, Start};
 use crate::system::files::{absent_is_none, resolve};
-use crate::system::process::{self, Census, Stat};
+use crate::system::process::{self, ProcessInfo, ProcessList};
 
 /// The kernel notes a terminal's last input to within 8 seconds, and a first prompt starts slowly.
 const JUST_TYPED: Duration = Duration::from_secs(30);
@@ -34,12 +34,12 @@ pub fn is_open(transcript: &Transcript) -> Option<bool> {
 }
 
 /// The Codex that has `transcript` open.
-pub fn writer(transcript: &Path, live: &Census) -> Option<Process> {
+pub fn writer(transcript: &Path, live: &ProcessList) -> Option<Process> {
     let mut ours = live.all().iter().filter(|stat| is_codex(stat));
     ours.find(|stat| stat.has_open(&resolve(transcript))).map(|stat| stat.identity())
 }
 
-pub fn is_headless(owner: &Stat) -> bool {
+pub fn is_headless(owner: &ProcessInfo) -> bool {
     matches!(owner.subcommand(SWITCHES).as_deref(), Some("exec" | "e" | "review"))
 }
 
@@ -50,21 +50,21 @@ pub fn window(call: &HookCall) -> Window {
                 matches!(call.moment, Moment::SessionStart(it) if it != Start::Compact);
             Window { terminal: is_prompted.then(|| typed_in(&call.cwd)).flatten(), shared: true }
         }
-        owner => Window { terminal: owner.as_ref().and_then(Stat::terminal), shared: false },
+        owner => Window { terminal: owner.as_ref().and_then(ProcessInfo::terminal), shared: false },
     }
 }
 
-fn is_daemon(stat: &Stat) -> bool {
+fn is_daemon(stat: &ProcessInfo) -> bool {
     stat.subcommand(SWITCHES).is_some_and(|it| it == "app-server")
 }
 
 /// A session starts with its first prompt, so its window has just had input. None if several have.
 fn typed_in(folder: &Path) -> Option<String> {
-    let is_there = |stat: &Stat| {
+    let is_there = |stat: &ProcessInfo| {
         let is_moved = |word: &String| word.starts_with("-C") || word.starts_with("--cd");
         stat.folder().is_some_and(|cwd| cwd == folder) || stat.arguments().iter().any(is_moved)
     };
-    let has_input = |stat: &Stat| {
+    let has_input = |stat: &ProcessInfo| {
         stat.last_input().is_some_and(|at| at.elapsed().unwrap_or_default() < JUST_TYPED)
     };
     let mut terminals = process::all()
@@ -75,6 +75,6 @@ fn typed_in(folder: &Path) -> Option<String> {
     terminals.next().filter(|first| terminals.all(|other| other == *first))
 }
 
-fn is_codex(stat: &Stat) -> bool {
+fn is_codex(stat: &ProcessInfo) -> bool {
     stat.name.starts_with(NAME)
 }

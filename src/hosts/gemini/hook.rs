@@ -16,7 +16,7 @@ use crate::model::event::{Event, Start};
 use crate::model::status::Cause;
 use crate::model::text::Text;
 use crate::system::env::Env;
-use crate::system::process::{Stat, ancestors};
+use crate::system::process::{ProcessInfo, ancestors};
 
 /// The host escapes angle brackets in context, which would garble quoted code and commands.
 const ESCAPE_NOTE: &str =
@@ -171,7 +171,7 @@ impl Payload<'_> {
 }
 
 /// The worker, with its arguments. Its name is only `node`, and it outlives a killed launcher.
-fn owner() -> Option<(Stat, Vec<String>)> {
+fn owner() -> Option<(ProcessInfo, Vec<String>)> {
     let programs = || ancestors().filter(|it| !it.is_shell());
     let process = programs().take(2).find(|it| it.runs(NAME)).or_else(|| programs().next())?;
     let arguments = process.arguments();

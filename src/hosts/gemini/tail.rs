@@ -11,7 +11,7 @@ use crate::model::event::Event;
 use crate::model::id::digest;
 use crate::model::status::Cause;
 use crate::model::text::Text;
-use crate::system::files::AtOffset;
+use crate::system::files;
 
 /// How many bytes to read from the end. Nearly always the first is enough.
 const WINDOWS: [u64; 4] = [32 << 10, 256 << 10, 2 << 20, 16 << 20];
@@ -40,7 +40,7 @@ impl Tail {
         for window in WINDOWS.map(|window| window.min(length)) {
             let mut bytes = vec![0; window as usize];
             let read =
-                File::open(path).and_then(|it| it.read_exact_at(&mut bytes, length - window));
+                File::open(path).and_then(|it| files::fill_from(&it, length - window, &mut bytes));
             if read.is_err() || tail.scan(&bytes) || window == length {
                 break;
             }

@@ -67,8 +67,10 @@ pub enum Act {
         of: i64,
         files: Vec<Swap>,
     },
-    /// A format's `files` are due: a kill before `Applied` has the next command put them in place.
-    Filing {
+    /// A format's state `files` are about to be written. If we are killed before `Applied`, the
+    /// next command writes them.
+    #[serde(rename = "filing")]
+    WritingStateFiles {
         files: Vec<Swap>,
     },
     /// The files of the act before this one are all in place.
@@ -80,7 +82,7 @@ impl Act {
     pub fn swaps(&self) -> &[Swap] {
         match self {
             Self::Discarded { files }
-            | Self::Filing { files }
+            | Self::WritingStateFiles { files }
             | Self::Restarted { files, .. }
             | Self::Restored { files }
             | Self::Undone { files, .. } => files,

@@ -2,12 +2,12 @@
 
 mod act;
 mod call;
-mod seat;
+mod whereabouts;
 
 pub use crate::shell::{Effect, WriteKind};
 pub use act::{Act, Save, Swap};
 pub use call::{Call, CallKind, CallResult, Outcome, Written};
-pub use seat::{Process, Seat, Witness};
+pub use whereabouts::{EventSource, Process, Whereabouts};
 
 use std::collections::BTreeMap;
 
@@ -15,18 +15,18 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 
 use super::id::{BlobId, JournalId, TaskId};
+use super::sharing::{Arrival, LeftFile};
 use super::status::Cause;
-use super::task::Word;
+use super::task::UserMessage;
 use super::text::Text;
 use super::time::Time;
-use super::travel::{Arrival, LeftFile};
 use super::version::{Change, Head, Version};
 
 /// One line of a journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
-    /// Orders events. It follows the clock where it can, but always passes the journal's last and
-    /// whatever the writer had seen of the task, so a wrong clock cannot put an effect first.
+    /// The sequence, which orders events. It is the time in microseconds, raised where needed to be
+    /// above every event that the writer had seen, so a wrong clock cannot put an effect before its cause.
     pub seq: i64,
     pub at: Time,
     /// The format's version.
@@ -38,7 +38,8 @@ pub struct Record {
 #[serde(rename_all = "snake_case")]
 pub enum Event {
     /// Where the session runs, at its first event and whenever that changes.
-    Seated(Seat),
+    #[serde(rename = "seated")]
+    Whereabouts(Whereabouts),
     Started(Start),
     /// The session is a copy of another.
     Forked {
@@ -162,7 +163,7 @@ pub enum Event {
     /// What the user said before `task` began, where the task that heard it is not in the record.
     Inherited {
         task: TaskId,
-        words: Vec<Word>,
+        words: Vec<UserMessage>,
         /// The session's previous task. Its words are named and not copied, so that they are known
         /// only where that task is.
         #[serde(default, skip_serializing_if = "is_default")]
@@ -268,7 +269,7 @@ pub struct Cursor {
     pub skipped: u32,
     /// The bytes past `offset` that are not yet a whole record.
     pub unfinished: u64,
-    /// Whatever little the host's reader must remember between reads.
+    /// What the host's reader must remember between reads.
     pub memo: String,
     /// How far the transcript of each of the session's subagents has been read.
     #[serde(skip_serializing_if = "is_default")]

@@ -8,7 +8,7 @@ use crate::model::id::TaskId;
 use crate::model::session::{Break, Turn};
 use crate::model::status::{Cause, Resumption};
 use crate::model::task::{
-    Approval, Closing, NoteKind, Saved, SavedNote, Standing, Task, Word, WordKind,
+    Approval, Closing, MessageKind, MessageStatus, NoteKind, Saved, SavedNote, Task, UserMessage,
 };
 use crate::model::text::Text;
 use crate::model::time::Time;
@@ -34,7 +34,7 @@ impl Fold<'_> {
             }
             Act::Linked { outline } => self.task_named(id).linked = Some(outline.clone()),
             Act::Run(act) => self.run_act(id, act),
-            Act::Filing { .. } => {}
+            Act::WritingStateFiles { .. } => {}
             Act::Applied => self.ledger.unapplied = None,
             Act::Claimed { process } => self.task_named(id).claim = Some(process.clone()),
             Act::Done { completion, commit, seen } => {
@@ -54,10 +54,12 @@ impl Fold<'_> {
             Act::Discarded { files } => {
                 let task = self.task_named(id);
                 task.closing = Some(Closing::Discarded);
-                task.blind_spells.iter_mut().for_each(|spell| spell.to = spell.to.or(Some(at)));
-                // A plan still lists its task, which is then started afresh.
-                let is_plans = task.linked.is_some() || id.as_str().contains(':');
-                let dropped = task.unanswered.extract_if(.., |_| is_plans).collect();
+                task.unobserved
+                    .iter_mut()
+                    .for_each(|interval| interval.to = interval.to.or(Some(at)));
+                // A format's plan still lists the task, so it will be started afresh, with no call in flight.
+                let is_in_plan = task.belongs_to_format();
+                let dropped = task.unanswered.extract_if(.., |_| is_in_plan).collect();
                 self.remember(id, UndoKind::Discard(dropped), files);
             }
             Act::Restarted { from, files } => {
@@ -70,7 +72,7 @@ impl Fold<'_> {
             Act::Undone { of, .. } => self.undone(*of),
         }
         if !act.swaps().is_empty() {
-            let worktree = self.session.seat.worktree.clone();
+            let worktree = self.session.whereabouts.worktree.clone();
             self.ledger.unapplied =
                 Some(Unapplied { seq, task: id.clone(), worktree, files: act.swaps().to_vec() });
         }
@@ -101,7 +103,7 @@ impl Fold<'_> {
         if self.ledger.undoable.len() == UNDO_DEPTH {
             self.ledger.undoable.remove(0);
         }
-        let (seq, worktree) = (self.seq, self.session.seat.worktree.clone());
+        let (seq, worktree) = (self.seq, self.session.whereabouts.worktree.clone());
         self.ledger.undoable.push(Undoable {
             seq,
             task: task.clone(),
@@ -161,8 +163,9 @@ impl Task {
             }
         }
         for rule in save.rules.iter().filter(|_| !by_agent) {
-            self.words.retain(|word| word.kind != WordKind::Rule || word.text != *rule);
-            self.words.push(Word::new(seq, WordKind::Rule, rule.clone()));
+            self.user_messages
+                .retain(|message| message.kind != MessageKind::Rule || message.text != *rule);
+            self.user_messages.push(UserMessage::new(seq, MessageKind::Rule, rule.clone()));
         }
         for ask in &save.asks {
             if !self.open_approvals().any(|approval| approval.ask == *ask) {
@@ -188,14 +191,14 @@ impl Task {
     }
 
     pub(super) fn restart(&mut self, from: i64, at: Time, files: &[Swap]) {
-        // The user accepted the plan, and a call in flight may have acted outside the tree.
+        // The plan stays, as the user accepted it. So do calls in flight, which may have acted outside the tree.
         let (plan, mut todos, unanswered) =
             (self.plan.take(), self.todos.clone(), self.unanswered.clone());
         self.void_progress(from..i64::MAX);
         todos.value.iter_mut().for_each(|todo| todo.status = TodoStatus::Pending);
         (self.plan, self.todos, self.unanswered) = (plan, todos, unanswered);
-        for word in self.words.iter_mut().filter(|word| word.seq >= from) {
-            word.standing = Standing::Open;
+        for message in self.user_messages.iter_mut().filter(|message| message.seq >= from) {
+            message.status = MessageStatus::Open;
         }
         for swap in files {
             if let Some(file) = self.files.get_mut(&swap.path) {
@@ -204,7 +207,7 @@ impl Task {
             }
         }
         self.files.retain(|_, file| !file.revisions.is_empty());
-        if let Some(owner) = self.stints.last_mut() {
+        if let Some(owner) = self.participants.last_mut() {
             owner.turn = Turn::Broke(Break {
                 cause: Cause::User,
                 message: Text::default(),
@@ -214,21 +217,23 @@ impl Task {
         (self.resumption, self.first_step, self.last_action) = (Resumption::None, None, None);
         (self.restarted_at, self.manifest, self.offers) = (Some(at), None, 0);
         self.redo_from = Some(from);
-        self.blind_spells.clear();
+        self.unobserved.clear();
     }
 
     /// Goes back to `before`, but keeps what the user has said and the files written since.
     fn undo_restart(&mut self, before: Task, restart: i64) {
         let since = std::mem::replace(self, before);
-        self.words.extend(since.words.into_iter().filter(|word| word.seq > restart));
+        self.user_messages
+            .extend(since.user_messages.into_iter().filter(|message| message.seq > restart));
         self.approvals = since.approvals;
         for (path, file) in since.files {
             self.files.entry(path).or_insert(file);
         }
-        let later = since.stints.into_iter().filter(|stint| stint.last_work > restart);
-        for stint in later {
-            self.stints.retain(|earlier| earlier.journal != stint.journal);
-            self.stints.push(stint);
+        let later =
+            since.participants.into_iter().filter(|participant| participant.last_work > restart);
+        for participant in later {
+            self.participants.retain(|earlier| earlier.journal != participant.journal);
+            self.participants.push(participant);
         }
     }
 }

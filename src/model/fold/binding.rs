@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::Fold;
 use crate::model::id::TaskId;
-use crate::model::session::{Heritage, Turn};
-use crate::model::task::{Closing, Stint, Task, Word, WordKind};
+use crate::model::session::{PreviousTask, Turn};
+use crate::model::task::{Closing, MessageKind, Participant, Task, UserMessage};
 
 /// How much of a session's earlier words a task inherits. It is more than a brief can hold, so a
 /// brief always says when some are missing.
@@ -30,13 +30,14 @@ impl Fold<'_> {
     pub(super) fn start(&mut self, id: &TaskId) {
         self.session.segments += 1;
         self.join(id);
-        match self.session.heritage.clone() {
-            Some(Heritage::Forked(parent)) => {
-                let words = self.ledger.tasks.get(&parent).map(|it| it.words.clone());
-                self.inherited(id, &words.unwrap_or_default(), None);
+        match self.session.previous_task.clone() {
+            Some(PreviousTask::Forked(parent)) => {
+                let user_messages =
+                    self.ledger.tasks.get(&parent).map(|it| it.user_messages.clone());
+                self.inherited(id, &user_messages.unwrap_or_default(), None);
                 self.task_named(id).predecessor = Some(parent);
             }
-            Some(Heritage::Left(earlier)) => self.inherited(id, &[], Some(&earlier)),
+            Some(PreviousTask::Left(earlier)) => self.inherited(id, &[], Some(&earlier)),
             None => {}
         }
     }
@@ -44,58 +45,63 @@ impl Fold<'_> {
     /// Makes this session the owner of `id`. A turn that has changed nothing yet goes with it.
     pub(super) fn join(&mut self, id: &TaskId) {
         let moving = self.session.task.as_ref() != Some(id);
-        let mut words = if moving { self.withdraw_turn() } else { Vec::new() };
-        words.append(&mut self.session.waiting_words);
+        let mut user_messages = if moving { self.withdraw_turn() } else { Vec::new() };
+        user_messages.append(&mut self.session.waiting_messages);
         self.session.task = Some(id.clone());
         let (journal, seq, at) = (self.journal, self.seq, self.at);
-        let (worktree, witness) = (self.session.seat.worktree.clone(), self.session.seat.witness);
+        let (worktree, event_source) =
+            (self.session.whereabouts.worktree.clone(), self.session.whereabouts.event_source);
         let head = self.session.head.clone();
         let began =
             if self.session.turn == Turn::Open { self.session.turn_info.began } else { seq };
         let task = self.task_named(id);
-        task.words
-            .retain(|known| !known.is_inherited || words.iter().all(|it| it.seq != known.seq));
-        task.words.extend(words);
-        task.words.sort_by_key(|word| word.seq);
-        (task.worktree, task.witness, task.claim) = (worktree, witness, None);
+        task.user_messages.retain(|known| {
+            !known.is_inherited || user_messages.iter().all(|it| it.seq != known.seq)
+        });
+        task.user_messages.extend(user_messages);
+        task.user_messages.sort_by_key(|message| message.seq);
+        (task.worktree, task.event_source, task.claim) = (worktree, event_source, None);
         task.closing.take_if(|closing| *closing == Closing::Discarded);
         task.head = task.head.take().or(head);
-        let earlier = task.stints.iter().position(|stint| stint.journal == *journal);
-        let stint = earlier.map(|index| task.stints.remove(index)).unwrap_or_else(|| Stint {
-            journal: journal.clone(),
-            began,
-            left: None,
-            turn: Turn::Ended,
-            last_at: at,
-            last_work: seq,
-            steps: 0,
-        });
-        // Whoever was still at work has been taken over from.
-        for other in task.stints.iter_mut().filter(|other| other.turn == Turn::Open) {
+        let earlier =
+            task.participants.iter().position(|participant| participant.journal == *journal);
+        let participant =
+            earlier.map(|index| task.participants.remove(index)).unwrap_or_else(|| Participant {
+                journal: journal.clone(),
+                began,
+                left: None,
+                turn: Turn::Ended,
+                last_at: at,
+                last_work: seq,
+                steps: 0,
+            });
+        // Any other session that was still at work has now lost the task.
+        for other in task.participants.iter_mut().filter(|other| other.turn == Turn::Open) {
             other.turn = Turn::Ended;
         }
-        task.stints.push(Stint { left: None, ..stint });
+        task.participants.push(Participant { left: None, ..participant });
     }
 
     /// Takes the open turn back from the current task, and returns what the user said in it.
-    pub(super) fn withdraw_turn(&mut self) -> Vec<Word> {
+    pub(super) fn withdraw_turn(&mut self) -> Vec<UserMessage> {
         let info = self.session.turn_info.clone();
         let untouched = self.session.turn == Turn::Open && !info.edited;
         let turn = if untouched { info.before } else { self.session.turn.clone() };
         let Some(task) = self.leave(turn, if untouched { info.began } else { self.seq }) else {
             return Vec::new();
         };
-        let first = task.words.partition_point(|word| !untouched || word.seq < info.began);
-        let words = task.words.split_off(first);
-        let nothing_left = task.spoken().all(|word| word.kind == WordKind::Rule)
+        let first =
+            task.user_messages.partition_point(|message| !untouched || message.seq < info.began);
+        let user_messages = task.user_messages.split_off(first);
+        let nothing_left = task.spoken().all(|message| message.kind == MessageKind::Rule)
             && task.files.is_empty()
             && task.saved.is_none()
-            && task.stints.len() == 1;
+            && task.participants.len() == 1;
         if nothing_left {
             let id = task.id.clone();
             self.ledger.tasks.remove(&id);
         }
-        words
+        user_messages
     }
 
     pub(super) fn release(&mut self) {
@@ -106,56 +112,62 @@ impl Fold<'_> {
     /// Ends the segment, leaving `turn` as the way its last turn ended.
     fn leave(&mut self, turn: Turn, seq: i64) -> Option<&mut Task> {
         let id = self.session.task.take()?;
-        self.session.heritage = Some(Heritage::Left(id.clone()));
+        self.session.previous_task = Some(PreviousTask::Left(id.clone()));
         let task = self.ledger.tasks.get_mut(&id)?;
-        if let Some(stint) = task.stints.iter_mut().find(|stint| stint.journal == *self.journal) {
-            stint.left = Some(seq);
-            stint.turn = if turn == Turn::Open { Turn::Ended } else { turn };
+        if let Some(participant) =
+            task.participants.iter_mut().find(|participant| participant.journal == *self.journal)
+        {
+            participant.left = Some(seq);
+            participant.turn = if turn == Turn::Open { Turn::Ended } else { turn };
         }
         Some(task)
     }
 
-    /// Notes a request, a step or a save. On a closed task that is work which whoever closed it had
-    /// not seen, or this session would have been released; so the task is open again.
+    /// Notes a request, a step or a save. It reopens a closed task: whoever closed the task cannot
+    /// have seen this session, or they would have released it.
     pub(super) fn note_work(&mut self) {
         let (journal, seq) = (self.journal, self.seq);
         let Some(task) = self.task() else { return };
         task.closing = None;
-        let Some(index) = task.stints.iter().position(|stint| stint.journal == *journal) else {
+        let Some(index) =
+            task.participants.iter().position(|participant| participant.journal == *journal)
+        else {
             return;
         };
-        task.stints[index].last_work = seq;
+        task.participants[index].last_work = seq;
         if task.owner().is_some_and(|owner| owner.turn != Turn::Open) {
-            task.stints[index..].rotate_left(1);
+            task.participants[index..].rotate_left(1);
         }
     }
 }
 
 impl Task {
-    pub(super) fn inherit(&mut self, words: impl Iterator<Item = Word>) {
+    pub(super) fn inherit(&mut self, user_messages: impl Iterator<Item = UserMessage>) {
         let mut known: HashSet<_> =
-            self.words.iter().map(|word| (word.seq, word.text.clone())).collect();
-        let new = words.filter(|word| known.insert((word.seq, word.text.clone())));
-        self.words.extend(new.map(|word| Word { is_inherited: true, ..word }));
-        self.words.sort_by_key(|word| word.seq);
+            self.user_messages.iter().map(|message| (message.seq, message.text.clone())).collect();
+        let new = user_messages.filter(|message| known.insert((message.seq, message.text.clone())));
+        self.user_messages.extend(new.map(|message| UserMessage { is_inherited: true, ..message }));
+        self.user_messages.sort_by_key(|message| message.seq);
     }
 }
 
 /// The agent still has the earlier task's words in its context, so its successor needs them too.
-pub(super) fn as_context(task: &Task) -> Vec<Word> {
+pub(super) fn as_context(task: &Task) -> Vec<UserMessage> {
     let mut bytes = 0;
-    let fits = |word: &&Word| {
+    let fits = |message: &&UserMessage| {
         let has_room = bytes < INHERITED_BYTES;
-        bytes += word.text.len();
+        bytes += message.text.len();
         has_room
     };
-    let count = task.words.iter().rev().take_while(fits).count();
-    let latest = &task.words[task.words.len() - count..];
-    let inherit = |word: &Word| match word.kind {
-        WordKind::Rule => word.clone(),
+    let count = task.user_messages.iter().rev().take_while(fits).count();
+    let latest = &task.user_messages[task.user_messages.len() - count..];
+    let inherit = |message: &UserMessage| match message.kind {
+        MessageKind::Rule => message.clone(),
         // The call that it refused is no part of this task.
-        WordKind::Feedback => Word::new(word.seq, WordKind::Context, word.text.clone()),
-        _ => Word { kind: WordKind::Context, ..word.clone() },
+        MessageKind::Feedback => {
+            UserMessage::new(message.seq, MessageKind::Context, message.text.clone())
+        }
+        _ => UserMessage { kind: MessageKind::Context, ..message.clone() },
     };
     latest.iter().map(inherit).collect()
 }

@@ -1,11 +1,11 @@
 //! Tool calls: their results, and what becomes of those that get none.
 
 use super::Fold;
-use crate::model::conversation::{Content, Ending, Step, Voice};
-use crate::model::event::{Call, CallKind, CallResult, Effect, Outcome, Witness};
-use crate::model::file_history::Spell;
+use crate::model::conversation::{Content, Step, StepEnding, Voice};
+use crate::model::event::{Call, CallKind, CallResult, Effect, EventSource, Outcome};
+use crate::model::file_history::UnobservedInterval;
 use crate::model::session::{Pending, Turn};
-use crate::model::task::{Dated, Fate, Task, Unanswered, Word, WordKind};
+use crate::model::task::{Dated, Fate, MessageKind, Task, Unanswered, UserMessage};
 use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::model::version::Head;
@@ -13,13 +13,13 @@ use crate::model::version::Head;
 /// How many commits, and edited files outside the project, a task remembers.
 const LATEST_KEPT: usize = 20;
 const READS_KEPT: usize = 6;
-/// A transcript tells of a call right after its hook does, so few ever wait for it.
-const UNJUDGED_KEPT: usize = 8;
+/// How many commands may wait for the transcript to give their outcome. It does so soon, so few do.
+const AWAITING_KEPT: usize = 8;
 
 impl Fold<'_> {
     pub(super) fn call(&mut self, call: &Call) {
         if call.agent.is_none() && self.session.turn != Turn::Open {
-            // A hook sent the agent back, or the host began a turn without a prompt.
+            // A hook made the agent go on, or the host began a turn without a prompt.
             self.session.turn = Turn::Open;
         }
         // After `done`, a stray command starts nothing, but an edit does.
@@ -45,7 +45,7 @@ impl Fold<'_> {
                 let (seq, proposal) =
                     (self.seq, Content::Message(Voice::Proposal, call.body.clone()));
                 if let Some(task) = self.task() {
-                    task.converse(seq, proposal);
+                    task.add_to_conversation(seq, proposal);
                 }
             }
             CallKind::Question => self.question_put(&call.label),
@@ -93,11 +93,12 @@ impl Fold<'_> {
         if matches!(result.outcome, Outcome::Denied | Outcome::Rejected | Outcome::Backgrounded) {
             return;
         }
-        let Some(index) = self.session.unjudged.iter().position(|it| it.value.id == result.id)
+        let Some(index) =
+            self.session.awaiting_outcome.iter().position(|it| it.value.id == result.id)
         else {
             return;
         };
-        let Dated { seq, value: call } = self.session.unjudged.remove(index);
+        let Dated { seq, value: call } = self.session.awaiting_outcome.remove(index);
         let at = self.at;
         if let Some(task) = self.task() {
             task.background.retain(|label| *label != call.label);
@@ -110,9 +111,11 @@ impl Fold<'_> {
         let (seq, label) = (self.seq, pending.call.label.clone());
         if !feedback.is_empty() {
             self.session.proposed_plan = None;
-            let word =
-                Word { about: label, ..Word::new(seq, WordKind::Feedback, feedback.clone()) };
-            self.own_task().words.push(word);
+            let message = UserMessage {
+                about: label,
+                ..UserMessage::new(seq, MessageKind::Feedback, feedback.clone())
+            };
+            self.own_task().user_messages.push(message);
         } else if let Some(task) = self.task().filter(|_| pending.call.effect == Effect::Step) {
             task.note_unanswered(seq, pending, Fate::StoppedByUser);
         }
@@ -121,14 +124,15 @@ impl Fold<'_> {
     fn step(&mut self, pending: &Pending, result: &CallResult) {
         let (journal, seq, at, call) = (self.journal, self.seq, self.at, &pending.call);
         let (head, turn_began) = (self.session.head.clone(), self.session.turn_info.began);
-        let (worktree, witness) = (self.session.seat.worktree.clone(), self.session.seat.witness);
+        let (worktree, event_source) =
+            (self.session.whereabouts.worktree.clone(), self.session.whereabouts.event_source);
         self.session.turn_info.steps += 1;
         if matches!(result.outcome, Outcome::Ran | Outcome::Backgrounded)
             && call.kind == CallKind::Shell
         {
-            let unjudged = &mut *self.session.unjudged;
-            unjudged.drain(..unjudged.len().saturating_sub(UNJUDGED_KEPT));
-            unjudged.push(Dated { seq, value: call.clone() });
+            let awaiting_outcome = &mut *self.session.awaiting_outcome;
+            awaiting_outcome.drain(..awaiting_outcome.len().saturating_sub(AWAITING_KEPT));
+            awaiting_outcome.push(Dated { seq, value: call.clone() });
         }
         self.prove(call);
         self.note_work();
@@ -137,7 +141,11 @@ impl Fold<'_> {
         let edited = task.record_writes(journal, (seq, at), turn_began, call, result);
         let detached = call.background || result.outcome == Outcome::Backgrounded;
         if call.opaque {
-            task.blind_spells.push(Spell::of(call, pending.at, (!detached).then_some(at)));
+            task.unobserved.push(UnobservedInterval::of(
+                call,
+                pending.at,
+                (!detached).then_some(at),
+            ));
         }
         if detached && call.kind == CallKind::Shell {
             task.background.retain(|label| *label != call.label);
@@ -153,13 +161,15 @@ impl Fold<'_> {
         task.unanswered.retain(|earlier| earlier.label != call.label);
         task.head = head.or(task.head.take());
         task.last_step = seq;
-        // Hooks know each version that they leave, so from here on drift need not rest on times.
-        if task.witness == Witness::Transcript && witness == Witness::Hooks {
-            task.witness = witness;
+        // Hooks record each version of a file, so from here on drift compares contents and not times.
+        if task.event_source == EventSource::Transcript && event_source == EventSource::Hooks {
+            task.event_source = event_source;
         }
-        task.credit_words(edited);
-        if let Some(stint) = task.stints.iter_mut().rfind(|stint| stint.journal == *journal) {
-            stint.steps += u32::from(!is_sidetracked);
+        task.credit_messages(edited);
+        if let Some(participant) =
+            task.participants.iter_mut().rfind(|participant| participant.journal == *journal)
+        {
+            participant.steps += u32::from(!is_sidetracked);
         }
         self.session.turn_info.edited |= edited;
     }
@@ -200,7 +210,7 @@ impl Fold<'_> {
         task.record_possible_writes(journal, seq, pending);
         if call.opaque {
             let to = (fate == Fate::StoppedByUser).then_some(at);
-            task.blind_spells.push(Spell::of(call, pending.at, to));
+            task.unobserved.push(UnobservedInterval::of(call, pending.at, to));
         }
     }
 }
@@ -216,7 +226,7 @@ impl Task {
     fn record_step(&mut self, (seq, at): (i64, Time), pending: &Pending, result: &CallResult) {
         let (call, ending) = (&pending.call, ending(&pending.call, result));
         let step = Step { label: call.label.clone(), by_subagent: call.agent.is_some(), ending };
-        self.converse(seq, Content::Step(step));
+        self.add_to_conversation(seq, Content::Step(step));
         self.note_run((seq, at), call, ending, &result.detail);
         if call.programs.iter().any(|kind| &**kind == "git commit") {
             keep_latest(&mut self.commit_times, (pending.at, at), LATEST_KEPT);
@@ -227,7 +237,7 @@ impl Task {
     }
 
     /// Adds what was learnt later of the step at `seq`.
-    fn amend_step(&mut self, seq: i64, ending: Ending, output: &Text) {
+    fn amend_step(&mut self, seq: i64, ending: StepEnding, output: &Text) {
         let entry = self.conversation.entries.iter_mut().rfind(|entry| entry.seq == seq);
         if let Some(Content::Step(step)) = entry.map(|entry| &mut entry.content) {
             step.ending = ending;
@@ -241,20 +251,20 @@ impl Task {
     }
 
     /// A step serves the latest request and whatever the user has said since.
-    fn credit_words(&mut self, edited: bool) {
-        for word in self.words.iter_mut().rev() {
-            word.led_to_steps = true;
-            word.led_to_edits |= edited;
-            if word.kind == WordKind::Request {
+    fn credit_messages(&mut self, edited: bool) {
+        for message in self.user_messages.iter_mut().rev() {
+            message.led_to_steps = true;
+            message.led_to_edits |= edited;
+            if message.kind == MessageKind::Request {
                 break;
             }
         }
     }
 }
 
-fn ending(call: &Call, result: &CallResult) -> Ending {
+fn ending(call: &Call, result: &CallResult) -> StepEnding {
     let hides_exit = call.checks.iter().any(|check| !check.success_decides);
-    Ending { outcome: result.outcome, exit: result.exit, verdict: result.verdict, hides_exit }
+    StepEnding { outcome: result.outcome, exit: result.exit, verdict: result.verdict, hides_exit }
 }
 
 fn keep_latest<T: PartialEq>(list: &mut Vec<T>, item: T, most: usize) {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Fold;
 use crate::model::event::{Call, CallResult, Outcome, Snapshot, WriteKind, Written};
-use crate::model::file_history::{FileRecord, Ownership, Revision, Spell};
+use crate::model::file_history::{FileRecord, Ownership, Revision, UnobservedInterval};
 use crate::model::id::JournalId;
 use crate::model::session::Pending;
 use crate::model::task::Task;
@@ -17,9 +17,8 @@ const FILE_CLOCK_LAG: Duration = Duration::from_millis(10);
 impl Fold<'_> {
     pub(super) fn snapshot(&mut self, snapshot: &Snapshot) {
         let mut changes = snapshot.changes.clone();
-        let since =
-            self.ledger.tasks.get(&snapshot.task).and_then(|task| task.blind_spells.first());
-        if let Some(since) = since.map(|spell| spell.from).filter(|_| !changes.is_empty()) {
+        let since = self.ledger.tasks.get(&snapshot.task).and_then(|task| task.unobserved.first());
+        if let Some(since) = since.map(|interval| interval.from).filter(|_| !changes.is_empty()) {
             for neighbour in self.ledger.tasks.values().filter(|other| other.last_at >= since) {
                 changes.retain(|change| !neighbour.wrote(change));
             }
@@ -32,11 +31,11 @@ impl Fold<'_> {
         let seq = self.seq;
         let Some(task) = self.ledger.tasks.get_mut(&snapshot.task) else { return };
         task.absorb(&changes, seq);
-        if task.head.is_none() || learns_head && !task.blind_spells.is_empty() {
+        if task.head.is_none() || learns_head && !task.unobserved.is_empty() {
             task.head = Some(snapshot.head.clone());
         }
         task.snapshot_asked = snapshot.asked;
-        task.blind_spells.retain(|spell| spell.from > snapshot.asked);
+        task.unobserved.retain(|interval| interval.from > snapshot.asked);
         if task.manifest.is_none() {
             task.base_commit.clone_from(&snapshot.head.commit);
         }
@@ -56,36 +55,39 @@ impl Task {
     /// Whether it has changed files, or may have, since its last snapshot.
     pub fn has_unseen_work(&self) -> bool {
         self.manifest.is_none()
-            || !self.blind_spells.is_empty()
+            || !self.unobserved.is_empty()
             || self.files.values().any(|file| file.at > self.snapshot_asked)
     }
 
     /// Takes in those of `changes` that one of the task's commands may have made.
     pub fn absorb(&mut self, changes: &[Change], seq: i64) {
         for change in changes {
-            let covering = |spell: &&Spell| spell.covers(change.at);
-            let spell =
-                self.blind_spells.iter().filter(covering).min_by_key(|spell| spell.to.is_none());
+            let covering = |interval: &&UnobservedInterval| interval.covers(change.at);
+            let interval = self
+                .unobserved
+                .iter()
+                .filter(covering)
+                .min_by_key(|interval| interval.to.is_none());
             let writer = self.owner().map(|owner| owner.journal.clone());
-            match (self.files.get_mut(&change.path), spell) {
+            match (self.files.get_mut(&change.path), interval) {
                 (Some(file), _) if file.current.same_content(&change.after) => file.foreign = None,
                 (Some(file), _) if file.current == Version::Unknown => {
                     file.current = change.after.clone()
                 }
                 // After a kill anyone may have made the change, so it is still reported as drift.
-                (Some(file), None | Some(Spell { to: None, .. })) => {
+                (Some(file), None | Some(UnobservedInterval { to: None, .. })) => {
                     if change.at.is_none_or(|at| at > file.at) {
                         file.foreign = Some(change.after.clone());
                     }
                 }
                 (None, None) => {}
-                (Some(file), Some(spell)) => {
-                    file.foreign = Some(change.after.clone()).filter(|_| spell.only_checked);
+                (Some(file), Some(interval)) => {
+                    file.foreign = Some(change.after.clone()).filter(|_| interval.only_checked);
                     (file.ownership, file.current) = (Ownership::Uncertain, change.after.clone());
                     file.at = change.at.unwrap_or(file.at);
                 }
-                (None, Some(spell)) => {
-                    let at = change.at.unwrap_or(spell.from);
+                (None, Some(interval)) => {
+                    let at = change.at.unwrap_or(interval.from);
                     let mut file = FileRecord::new(Ownership::Uncertain, (seq, at), writer);
                     file.current = change.after.clone();
                     file.revisions.push(Revision::uncertain(self.last_step, change.before.clone()));
@@ -114,11 +116,11 @@ impl Task {
             }
             let earlier = self.files.get(path);
             let since = earlier.map_or(Time::default(), |file| file.at);
-            let ended = self.blind_spells.iter().rev().filter(|spell| spell.to.is_some());
-            let mut recent =
-                ended.take_while(|spell| spell.to > Some(since) && spell.to >= *changed_at);
+            let ended = self.unobserved.iter().rev().filter(|interval| interval.to.is_some());
+            let mut recent = ended
+                .take_while(|interval| interval.to > Some(since) && interval.to >= *changed_at);
             let maybe_by_command =
-                recent.any(|spell| !spell.only_checked && spell.covers(*changed_at));
+                recent.any(|interval| !interval.only_checked && interval.covers(*changed_at));
             let after_others = earlier.is_some_and(|file| {
                 let known = file.current != Version::Unknown && *before != Version::Unknown;
                 // A slow snapshot may have seen this very write before its result came.
@@ -188,14 +190,14 @@ impl Revision {
     }
 }
 
-impl Spell {
+impl UnobservedInterval {
     pub fn of(call: &Call, from: Time, to: Option<Time>) -> Self {
         // A formatter or a generator often stands in one line with the check that follows it.
         let does_more = ["&&", ";", "\n", "--fix"].iter().any(|sign| call.label.contains(sign));
         Self { from, to, only_checked: !call.checks.is_empty() && !does_more }
     }
 
-    /// A change of unknown time may have happened in any spell.
+    /// A change of unknown time may have happened in any interval.
     pub fn covers(&self, at: Option<Time>) -> bool {
         at.is_none_or(|at| {
             at >= self.from.minus(FILE_CLOCK_LAG) && self.to.is_none_or(|to| at <= to)

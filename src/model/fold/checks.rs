@@ -1,6 +1,6 @@
 //! Checks: which pass, which fail, and which this task broke.
 
-use crate::model::conversation::Ending;
+use crate::model::conversation::StepEnding;
 use crate::model::event::{Call, CallKind, CallResult, Outcome};
 use crate::model::task::{CheckRun, Task};
 use crate::model::text::Text;
@@ -38,14 +38,14 @@ impl Task {
             let exit_speaks = passed.is_some() && passed == result.exit.map(|code| code == 0);
             self.record_check(run(check, passed, result.exit.filter(|_| exit_speaks)));
         }
-        // Something in a chain failed, and we cannot tell which part: the chain is what is red.
+        // Something in a chain failed, and we cannot tell which part: the whole chain is recorded as failed.
         let failed = result.outcome == Outcome::Failed || result.verdict == Some(false);
         if failed && checks.iter().all(|check| passed(check).is_none()) {
             let commands: Vec<&str> = checks.iter().map(|check| &*check.command).collect();
             let chain = Check::named(&commands.join(" && "));
             self.record_check(run(&chain, Some(false), result.exit.filter(|code| *code != 0)));
         }
-        self.clear_mended_chains();
+        self.clear_fixed_chains();
     }
 
     /// Records a check that we ran ourselves.
@@ -59,7 +59,7 @@ impl Task {
         let (label, checks) = (check.command.clone(), vec![check.clone()]);
         let call = Call { kind: CallKind::Shell, label, checks, ..Call::default() };
         let outcome = if passed { Outcome::Succeeded } else { Outcome::Failed };
-        let ending = Ending { outcome, exit, verdict: Some(passed), hides_exit: false };
+        let ending = StepEnding { outcome, exit, verdict: Some(passed), hides_exit: false };
         self.note_run((seq, at), &call, ending, detail);
         let (check, passed, detail) = (check.clone(), Some(passed), detail.clone());
         self.record_check(CheckRun { seq, at, check, passed, exit, detail, broken_here: false });
@@ -97,16 +97,17 @@ impl Task {
         self.checks.push(run);
     }
 
-    /// A red chain is mended once each of its parts has passed since.
-    fn clear_mended_chains(&mut self) {
-        let mended = |red: &CheckRun| {
-            red.check.command.split(" && ").all(|part| {
-                let passed_since = |run: &&CheckRun| run.passed == Some(true) && run.seq > red.seq;
+    /// A failed chain is forgotten once each of its parts has passed since.
+    fn clear_fixed_chains(&mut self) {
+        let is_fixed = |chain: &CheckRun| {
+            chain.check.command.split(" && ").all(|part| {
+                let passed_since =
+                    |run: &&CheckRun| run.passed == Some(true) && run.seq > chain.seq;
                 self.checks.iter().filter(passed_since).any(|run| *run.check.command == *part)
             })
         };
         if let Some(index) =
-            self.checks.iter().position(|run| run.passed == Some(false) && mended(run))
+            self.checks.iter().position(|run| run.passed == Some(false) && is_fixed(run))
         {
             self.checks.remove(index);
         }

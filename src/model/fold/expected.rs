@@ -18,15 +18,18 @@ impl Fold<'_> {
             task.worker().is_some() || matches!(task.closing, Some(Closing::Done { .. }))
         };
         // A session that has saved, or is on another of a format's tasks, has said what its work is.
-        let is_settled =
-            |task: &Task| task.saved.is_some() || task.is_filed() || task.stints.len() > 1;
+        let is_settled = |task: &Task| {
+            task.saved.is_some() || task.belongs_to_format() || task.participants.len() > 1
+        };
         if task(&id).is_some_and(is_taken) || own.as_ref().and_then(task).is_some_and(is_settled) {
             return;
         }
         let mine = own.as_ref().and_then(|own| self.ledger.tasks.remove(own));
         self.session.task = None;
         match (mine, self.ledger.tasks.get_mut(&id)) {
-            (Some(mine), Some(theirs)) if !theirs.stints.is_empty() || theirs.saved.is_some() => {
+            (Some(mine), Some(theirs))
+                if !theirs.participants.is_empty() || theirs.saved.is_some() =>
+            {
                 theirs.take_in(*mine)
             }
             (Some(mine), _) => drop(
@@ -42,8 +45,8 @@ impl Fold<'_> {
 impl Task {
     /// Adds the later work of `other`.
     fn take_in(&mut self, other: Task) {
-        self.words.extend(other.words);
-        self.stints.extend(other.stints);
+        self.user_messages.extend(other.user_messages);
+        self.participants.extend(other.participants);
         self.skills.extend(other.skills);
         self.last_runs.extend(other.last_runs.into_iter().map(|mut run| {
             run.edits_before += self.edits;
@@ -65,6 +68,6 @@ impl Task {
             self.todos = other.todos;
         }
         self.last_edit = self.last_edit.max(other.last_edit);
-        (self.manifest, self.blind_spells) = (other.manifest, other.blind_spells);
+        (self.manifest, self.unobserved) = (other.manifest, other.unobserved);
     }
 }

@@ -9,21 +9,21 @@ mod expected;
 mod notes;
 mod proof;
 mod runs;
+mod sharing;
 mod spans;
 #[cfg(test)]
 mod tests;
-mod travel;
 mod turns;
-mod words;
+mod user_messages;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::conversation::Voice;
-use super::event::{Event, Record, Seat, Start, Swap, Witness};
+use super::event::{Event, EventSource, Record, Start, Swap, Whereabouts};
 use super::id::{JournalId, TaskId};
-use super::session::{Heritage, Session, Sessions, Turn};
+use super::session::{PreviousTask, Session, Sessions, Turn};
 use super::status::Cause;
 use super::task::{Dated, Task, Unanswered};
 use super::text::Text;
@@ -99,7 +99,7 @@ impl Ledger {
         for Record { seq, at, event, .. } in records {
             let mut fold =
                 Fold { ledger: self, journal, session: &mut session, seq: *seq, at: *at };
-            fold.follow(event);
+            fold.apply(event);
             if !event.is_order_free() {
                 fold.note_activity(event.is_activity());
             }
@@ -149,7 +149,7 @@ impl Event {
 impl Fold<'_> {
     fn event(&mut self, event: &Event) {
         match event {
-            Event::Seated(seat) => self.seated(seat),
+            Event::Whereabouts(whereabouts) => self.located(whereabouts),
             Event::Started(Start::Fork) => self.forked_in_place(),
             Event::Started(_) | Event::Compacted => {}
             Event::Summarised { text } => self.summarised(text),
@@ -208,29 +208,32 @@ impl Fold<'_> {
         }
     }
 
-    fn seated(&mut self, seat: &Seat) {
+    fn located(&mut self, whereabouts: &Whereabouts) {
         // The conversation was reopened in a new process, so the old one died in its open turn.
-        if self.session.seat.process.is_some() && self.session.seat.process != seat.process {
+        if self.session.whereabouts.process.is_some()
+            && self.session.whereabouts.process != whereabouts.process
+        {
             self.cut_off(Cause::Crash);
         }
-        // A command seats a session that it is the first to record, and knows less than a transcript.
-        let is_by_command = seat.process.is_none() && seat.transcript.is_none();
-        if is_by_command && self.session.seat.witness == Witness::Transcript {
+        // One of our commands may be the first to record a session. What a transcript said is then kept.
+        let is_by_command = whereabouts.process.is_none() && whereabouts.transcript.is_none();
+        if is_by_command && self.session.whereabouts.event_source == EventSource::Transcript {
             return;
         }
-        self.session.was_hooked |= seat.witness == Witness::Hooks && !is_by_command;
-        let transcript = seat.transcript.clone().or(self.session.seat.transcript.take());
-        (self.session.seat, self.session.seated_seq) =
-            (Seat { transcript, ..seat.clone() }, self.seq);
+        self.session.was_hooked |= whereabouts.event_source == EventSource::Hooks && !is_by_command;
+        let transcript =
+            whereabouts.transcript.clone().or(self.session.whereabouts.transcript.take());
+        (self.session.whereabouts, self.session.process_since) =
+            (Whereabouts { transcript, ..whereabouts.clone() }, self.seq);
     }
 
     /// A host that forks in its own window does not name the parent: it is the session that this
     /// process ran last.
     fn forked_in_place(&mut self) {
-        let process = &self.session.seat.process;
+        let process = &self.session.whereabouts.process;
         let siblings = self.ledger.sessions.iter();
-        let siblings =
-            siblings.filter(|(_, other)| process.is_some() && other.seat.process == *process);
+        let siblings = siblings
+            .filter(|(_, other)| process.is_some() && other.whereabouts.process == *process);
         if let Some((parent, _)) = siblings.max_by_key(|(_, other)| other.last_seq) {
             self.forked_from(&parent.clone());
         }
@@ -239,7 +242,7 @@ impl Fold<'_> {
     fn forked_from(&mut self, parent: &JournalId) {
         let task = self.ledger.sessions.get(parent).and_then(|parent| parent.task.clone());
         if let Some(task) = task.filter(|_| !self.session.has_context()) {
-            self.session.heritage = Some(Heritage::Forked(task));
+            self.session.previous_task = Some(PreviousTask::Forked(task));
         }
     }
 
@@ -248,9 +251,9 @@ impl Fold<'_> {
         self.ledger.tasks.get_mut(self.session.task.as_ref()?).map(Box::as_mut)
     }
 
-    /// A format's task is first heard of when something is done to it.
+    /// The task `id`, made now if it is new, as a format's task is when something is first done to it.
     fn task_named(&mut self, id: &TaskId) -> &mut Task {
-        let worktree = &self.session.seat.worktree;
+        let worktree = &self.session.whereabouts.worktree;
         let first_heard_of =
             || Box::new(Task { worktree: worktree.clone(), ..Task::new(id.clone()) });
         self.ledger.tasks.entry(id.clone()).or_insert_with(first_heard_of)
@@ -274,10 +277,12 @@ impl Fold<'_> {
             task.last_at = at;
             task.offers = 0;
         }
-        if let Some(stint) = task.stints.iter_mut().rfind(|stint| stint.journal == *journal) {
-            stint.turn = turn;
+        if let Some(participant) =
+            task.participants.iter_mut().rfind(|participant| participant.journal == *journal)
+        {
+            participant.turn = turn;
             if is_activity {
-                stint.last_at = at;
+                participant.last_at = at;
             }
         }
     }

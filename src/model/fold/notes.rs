@@ -63,7 +63,7 @@ impl Fold<'_> {
         self.abandon_calls(None, |pending| pending.call.agent.as_deref() == Some(id));
         let seq = self.seq;
         if let Some(task) = self.task() {
-            task.converse(seq, Content::Message(Voice::Report, reply.clone()));
+            task.add_to_conversation(seq, Content::Message(Voice::Report, reply.clone()));
         }
     }
 
@@ -81,7 +81,7 @@ impl Fold<'_> {
     pub(super) fn said(&mut self, voice: Voice, text: &Text) {
         let seq = self.seq;
         if let Some(task) = self.task_back_then() {
-            task.converse(seq, Content::Message(voice, text.clone()));
+            task.add_to_conversation(seq, Content::Message(voice, text.clone()));
         }
     }
 

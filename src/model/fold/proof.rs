@@ -4,7 +4,7 @@ use super::Fold;
 use crate::model::event::{Briefing, Call, Occasion};
 use crate::model::session::{Proof, Turn};
 use crate::model::status::Resumption;
-use crate::model::task::{FirstStep, Word, WordKind};
+use crate::model::task::{FirstStep, MessageKind, UserMessage};
 use crate::model::text::Text;
 
 impl Fold<'_> {
@@ -46,9 +46,9 @@ impl Fold<'_> {
         }
     }
 
-    /// A request that comes before any step on a brief may be other work. So the loaded task stays
-    /// unfinished until a step touches its files, and the request starts another task unless it may
-    /// be the answer to the agent's question.
+    /// Handles a request that comes after a brief and before any step, and so may be other work. The
+    /// loaded task stays unfinished until a step touches its files. The request starts another task,
+    /// unless it may be the answer to the agent's question.
     pub(super) fn divert(&mut self, request: &Text) {
         let Some(proof) = self.session.proof.as_mut().filter(|proof| !proof.acted) else { return };
         let Some(task) = self.ledger.tasks.get(&proof.briefing.task) else { return };
@@ -58,14 +58,15 @@ impl Fold<'_> {
             return;
         }
         let was_taken_up = proof.briefing.occasion != Occasion::Unasked;
-        let has_work = task.last_step > 0 || !task.unanswered.is_empty() || task.is_filed();
+        let has_work =
+            task.last_step > 0 || !task.unanswered.is_empty() || task.belongs_to_format();
         if has_work && is_on_it {
             self.withdraw_turn();
         }
-        // It may as well be a rule for the loaded task, whose successor must then read it.
+        // The request could also be a rule for the loaded task, so that task keeps a copy.
         if has_work && was_taken_up {
-            let word = Word::new(self.seq, WordKind::Context, request.clone());
-            self.task_named(&id).inherit([word].into_iter());
+            let message = UserMessage::new(self.seq, MessageKind::Context, request.clone());
+            self.task_named(&id).inherit([message].into_iter());
         }
     }
 

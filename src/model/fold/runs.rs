@@ -3,7 +3,7 @@
 use super::Fold;
 use crate::model::id::TaskId;
 use crate::model::run::{Attempt, Ending, RunAct};
-use crate::model::task::{NoteKind, SavedNote, Standing, Task, Word, WordKind};
+use crate::model::task::{MessageKind, MessageStatus, NoteKind, SavedNote, Task, UserMessage};
 use crate::model::text::Text;
 
 impl Fold<'_> {
@@ -20,7 +20,11 @@ impl Fold<'_> {
                 task.closing = None;
                 task.demand(seq, verify);
                 if let Some(request) = request {
-                    task.words.push(Word::new(seq, WordKind::Request, request.clone()));
+                    task.user_messages.push(UserMessage::new(
+                        seq,
+                        MessageKind::Request,
+                        request.clone(),
+                    ));
                     task.last_at = at;
                 }
             }
@@ -45,9 +49,9 @@ impl Fold<'_> {
                 task.runs.attempts.extend((*ending != Ending::Refused).then_some(ended));
                 // The end of a turn settles nothing here: only the supervisor's `done` does.
                 if let Some(request) =
-                    task.words.iter_mut().rfind(|it| it.kind == WordKind::Request)
+                    task.user_messages.iter_mut().rfind(|it| it.kind == MessageKind::Request)
                 {
-                    request.standing = Standing::Open;
+                    request.status = MessageStatus::Open;
                 }
             }
             RunAct::Proposed { summary } => task.runs.summary = Some(summary.clone()),
@@ -75,6 +79,8 @@ impl Task {
     /// Whether the latest work on it was an unattended attempt that is over.
     pub fn was_left_by_run(&self) -> bool {
         let last = self.runs.attempts.last().filter(|attempt| attempt.ending.is_some());
-        last.is_some_and(|last| self.stints.iter().all(|stint| stint.last_work <= last.seq))
+        last.is_some_and(|last| {
+            self.participants.iter().all(|participant| participant.last_work <= last.seq)
+        })
     }
 }

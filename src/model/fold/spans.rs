@@ -3,10 +3,9 @@
 use super::Fold;
 use super::binding::as_context;
 use crate::model::id::TaskId;
-use crate::model::session::{Heritage, Turn, TurnInfo};
-use crate::model::task::Word;
+use crate::model::session::{PreviousTask, TaskSpan, Turn, TurnInfo};
+use crate::model::task::UserMessage;
 use crate::model::time::Time;
-use crate::model::travel::Span;
 
 impl Fold<'_> {
     /// Opens a span if the event just applied moved the session to another task.
@@ -17,8 +16,8 @@ impl Fold<'_> {
             let brings_turn =
                 session.task.is_some() && session.turn == Turn::Open && !session.turn_info.edited;
             let mut from = if brings_turn { session.turn_info.began } else { seq };
-            // A task that is gone has become this one.
-            let is_gone = |span: &mut Span| {
+            // A task that is no longer in the ledger was merged into this one, and so is its span.
+            let is_gone = |span: &mut TaskSpan| {
                 session.task.is_some()
                     && span.task.as_ref().is_some_and(|id| !self.ledger.tasks.contains_key(id))
             };
@@ -26,7 +25,12 @@ impl Fold<'_> {
                 from = from.min(gone.from);
             }
             let from = session.spans.last().map_or(from, |last| from.max(last.joined + 1).min(seq));
-            session.spans.push(Span { from, joined: seq, task: session.task.clone(), segments: 0 });
+            session.spans.push(TaskSpan {
+                from,
+                joined: seq,
+                task: session.task.clone(),
+                segments: 0,
+            });
         }
         if let Some(span) = session.spans.last_mut() {
             span.segments = session.segments;
@@ -39,19 +43,24 @@ impl Fold<'_> {
         let session = &mut *self.session;
         session.segments = session.segments.max(segments);
         session.erased_until = session.erased_until.max(until);
-        // No task has the number zero, so there is context but nothing to inherit.
-        session.heritage = Some(Heritage::Left(TaskId::of_segment(self.journal, 0)));
+        // No task has the number zero. So the session counts as having had a task, and inherits nothing.
+        session.previous_task = Some(PreviousTask::Left(TaskId::of_segment(self.journal, 0)));
         (session.turn, session.turn_info) = (Turn::Ended, TurnInfo::default());
         (session.proof, session.proposed_plan) = (None, None);
-        session.waiting_words.clear();
+        session.waiting_messages.clear();
         session.pending.clear();
         session.subagents.clear();
     }
 
-    pub(super) fn inherited(&mut self, task: &TaskId, words: &[Word], after: Option<&TaskId>) {
+    pub(super) fn inherited(
+        &mut self,
+        task: &TaskId,
+        user_messages: &[UserMessage],
+        after: Option<&TaskId>,
+    ) {
         let earlier = after.and_then(|id| self.ledger.tasks.get(id)).map(|it| as_context(it));
         let task = self.task_named(task);
         task.predecessor = after.cloned().or(task.predecessor.take());
-        task.inherit(words.iter().cloned().chain(earlier.unwrap_or_default()));
+        task.inherit(user_messages.iter().cloned().chain(earlier.unwrap_or_default()));
     }
 }

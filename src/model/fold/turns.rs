@@ -7,7 +7,7 @@ use crate::model::conversation::{Content, Voice};
 use crate::model::cues;
 use crate::model::session::{Break, Turn, TurnInfo};
 use crate::model::status::Cause;
-use crate::model::task::{Dated, Fate, Standing, WordKind};
+use crate::model::task::{Dated, Fate, MessageKind, MessageStatus};
 use crate::model::text::Text;
 use crate::model::time::Time;
 
@@ -45,27 +45,28 @@ impl Fold<'_> {
         let Some(task) = self.task() else { return };
         let has_talked = task.reply.is_some();
         if !reply.is_empty() {
-            task.converse(seq, Content::Message(Voice::Reply, reply.clone()));
+            task.add_to_conversation(seq, Content::Message(Voice::Reply, reply.clone()));
             task.reply = Some(Dated { seq, value: reply.clone() });
         }
-        // A turn with no request of its own finishes older ones only by working on them. Where no
-        // step was ever taken, an answer is the work if the task was talk before or stays so when nudged.
+        // A turn with no request of its own finishes older requests only if it worked on them. In a
+        // task with no steps, a reply counts as work if it is not the first, or came after a nudge.
         let is_discussion =
             task.last_step == 0 && task.unanswered.is_empty() && (has_talked || was_nudged);
         let worked = info.steps > 0 || is_discussion && !info.status_only;
         let serves_older = !info.has_request && worked;
-        for word in task.words.iter_mut().rev() {
-            if word.seq < info.began && !serves_older {
+        for message in task.user_messages.iter_mut().rev() {
+            if message.seq < info.began && !serves_older {
                 break;
             }
-            if word.standing == Standing::Open {
-                word.standing = Standing::Finished;
+            if message.status == MessageStatus::Open {
+                message.status = MessageStatus::Finished;
             }
         }
         if info.reopened
-            && let Some(request) = task.words.iter_mut().rfind(|it| it.kind == WordKind::Request)
+            && let Some(request) =
+                task.user_messages.iter_mut().rfind(|it| it.kind == MessageKind::Request)
         {
-            request.standing = Standing::Finished;
+            request.status = MessageStatus::Finished;
         }
         if info.steps > 0 && !is_sidetracked {
             task.unanswered.retain(|call| call.seq > info.began);

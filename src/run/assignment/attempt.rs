@@ -6,12 +6,14 @@ use crate::hosts::{Host, Launched, Wiring};
 use crate::load::{self, Board};
 use crate::model::capsule::Capsule;
 use crate::model::error::Result;
-use crate::model::event::{Act, Author, Event, Occasion, Prompt, Seat, Snapshot, TodoStatus};
+use crate::model::event::{
+    Act, Author, Event, Occasion, Prompt, Snapshot, TodoStatus, Whereabouts,
+};
 use crate::model::id::JournalId;
 use crate::model::run::{Ending, RunAct};
 use crate::model::session::{Break, Turn};
 use crate::model::status::{Cause, Resumption, State};
-use crate::model::task::{Fate, Stint, Task};
+use crate::model::task::{Fate, Participant, Task};
 use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::record::{self, LAST_LINE, Reach};
@@ -90,7 +92,8 @@ impl Assignment {
         let start = record::take_snapshot(workspace, task, board.now)?;
         let began = self.event(RunAct::Began { host: host.name().to_owned() });
         write::append_events(workspace, &board, task, vec![began, Event::Snapshot(start.clone())])?;
-        let earlier = task.stints.iter().map(|stint| stint.journal.clone()).collect();
+        let earlier =
+            task.participants.iter().map(|participant| participant.journal.clone()).collect();
         Ok(RecordedAttempt { brief, host, earlier, start, began: task.last_seq, asked: None })
     }
 
@@ -109,7 +112,7 @@ impl Assignment {
     pub fn progress(&self, recorded: &RecordedAttempt, reach: Reach) -> Result<AttemptProgress> {
         let board = load::board(&self.workspace, reach)?;
         let capsule = self.capsule(&board)?;
-        let journal = recorded.stint(&capsule.task).map(|stint| &stint.journal);
+        let journal = recorded.participant(&capsule.task).map(|participant| &participant.journal);
         let Some(session) = journal.and_then(|journal| board.session(journal)) else {
             return Ok(AttemptProgress::default());
         };
@@ -208,7 +211,7 @@ impl Assignment {
         let question =
             task.unanswered.iter().rfind(|it| it.fate == Fate::OpenQuestion && is_new(it.seq));
         Ok(AttemptResult {
-            breakage: recorded.stint(task).and_then(|stint| match &stint.turn {
+            breakage: recorded.participant(task).and_then(|participant| match &participant.turn {
                 Turn::Broke(breakage) => Some(breakage.clone()),
                 _ => None,
             }),
@@ -263,16 +266,23 @@ impl Assignment {
         last: Event,
     ) -> Result<()> {
         let store = &self.workspace.store;
-        match recorded.stint(task) {
-            Some(stint) if stint.left.is_some() => Ok(()),
-            Some(stint) if stint.turn == Turn::Ended && matches!(last, Event::TurnEnded { .. }) => {
+        match recorded.participant(task) {
+            Some(participant) if participant.left.is_some() => Ok(()),
+            Some(participant)
+                if participant.turn == Turn::Ended && matches!(last, Event::TurnEnded { .. }) =>
+            {
                 Ok(())
             }
-            Some(stint) => store.append(&stint.journal, task.last_seq, [Event::Lost, last]),
+            Some(participant) => {
+                store.append(&participant.journal, task.last_seq, [Event::Lost, last])
+            }
             None => {
                 let journal = JournalId::new(recorded.host.name(), &format!("run-{}", board.now.0));
-                let seat =
-                    Seat { worktree: task.worktree.clone(), unattended: true, ..Seat::default() };
+                let whereabouts = Whereabouts {
+                    worktree: task.worktree.clone(),
+                    unattended: true,
+                    ..Whereabouts::default()
+                };
                 let prompt = Prompt {
                     turn: None,
                     author: Author::Us,
@@ -280,7 +290,7 @@ impl Assignment {
                     planning: false,
                 };
                 let opening = [
-                    Event::Seated(seat),
+                    Event::Whereabouts(whereabouts),
                     Event::Prompt(prompt),
                     record::briefing_event(task.id.clone()),
                 ];
@@ -291,11 +301,12 @@ impl Assignment {
 }
 
 impl RecordedAttempt {
-    fn stint<'a>(&self, task: &'a Task) -> Option<&'a Stint> {
-        let is_ours = |stint: &&Stint| {
-            stint.journal.host() == self.host.name() && !self.earlier.contains(&stint.journal)
+    fn participant<'a>(&self, task: &'a Task) -> Option<&'a Participant> {
+        let is_ours = |participant: &&Participant| {
+            participant.journal.host() == self.host.name()
+                && !self.earlier.contains(&participant.journal)
         };
-        task.stints.iter().filter(is_ours).min_by_key(|stint| stint.began)
+        task.participants.iter().filter(is_ours).min_by_key(|participant| participant.began)
     }
 }
 

@@ -259,5 +259,5 @@ fn read_state<T: BorshDeserialize>(path: &Path) -> Option<T> {
 fn write_state(path: &Path, state: &impl BorshSerialize) -> Result<()> {
     let mut stored = RELEASE.as_bytes().to_vec();
     borsh::to_writer(&mut stored, state).at(path)?;
-    files::replace(path, &stored, Some(0o600))
+    files::replace_private(path, &stored)
 }

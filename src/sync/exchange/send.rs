@@ -47,7 +47,7 @@ impl Sent {
     pub fn owes(&self, task: &Task) -> bool {
         match self.0.get(&task.id) {
             Some(sent_task) => sent_task.last_act < last_own_act(task),
-            None => !task.lines().is_empty() && last_own_act(task) > 0,
+            None => !task.work_by_machine().is_empty() && last_own_act(task) > 0,
         }
     }
 
@@ -219,6 +219,6 @@ impl RefChanges {
 }
 
 fn last_own_act(task: &Task) -> i64 {
-    let own = task.trail.acts.iter().filter(|(journal, _)| !journal.has_arrived());
+    let own = task.provenance.acts.iter().filter(|(journal, _)| !journal.has_arrived());
     own.map(|(_, (_, last))| *last).max().unwrap_or(0)
 }

@@ -4,8 +4,9 @@ use std::path::Path;
 
 pub const SHELLS: &str = "sh bash dash zsh fish ksh ash mksh yash csh tcsh nu pwsh";
 const RUNTIMES: &str = "node nodejs bun deno";
-/// An interpreter's options that take the next word, and those that stand in place of a script.
+/// An interpreter's options that take the next word as their value.
 const VALUED: &str = "-r --require --import --loader --experimental-loader --title --env-file -o";
+/// An interpreter's options that give it code to run in place of a script.
 const INLINE: &str = "-c -lc -ic -e --eval -p --print";
 
 pub fn is_listed(list: &str, word: &str) -> bool {

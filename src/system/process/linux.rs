@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
-use super::Stat;
+use super::ProcessInfo;
 use crate::model::time::Time;
 use crate::system::files::entries;
 
@@ -16,7 +16,7 @@ pub static NAMESPACE: LazyLock<String> = LazyLock::new(|| {
     fs::read_link("/proc/self/ns/pid").unwrap_or_default().to_string_lossy().into_owned()
 });
 
-pub fn stat(pid: u32) -> Option<Stat> {
+pub fn stat(pid: u32) -> Option<ProcessInfo> {
     let line = fs::read(format!("/proc/{pid}/stat")).ok()?;
     let line = String::from_utf8_lossy(&line);
     // The name is in brackets and may itself hold spaces and brackets.
@@ -25,7 +25,7 @@ pub fn stat(pid: u32) -> Option<Stat> {
     if matches!(*fields.first()?, "Z" | "X") {
         return None;
     }
-    Some(Stat {
+    Some(ProcessInfo {
         pid,
         name: name.to_owned(),
         parent: fields.get(1)?.parse().ok()?,
@@ -35,7 +35,7 @@ pub fn stat(pid: u32) -> Option<Stat> {
     })
 }
 
-pub fn all() -> impl Iterator<Item = Stat> {
+pub fn all() -> impl Iterator<Item = ProcessInfo> {
     entries(Path::new("/proc")).filter_map(|path| stat(path.file_name()?.to_str()?.parse().ok()?))
 }
 

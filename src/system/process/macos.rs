@@ -7,18 +7,18 @@ use std::time::SystemTime;
 use sysinfo::UpdateKind::Always;
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
-use super::Stat;
+use super::ProcessInfo;
 use crate::model::time::Time;
 
 /// Start times are dates here, so they tell boots apart. The boot's own time moves with the clock.
 pub static BOOT: LazyLock<String> = LazyLock::new(|| "macos".to_owned());
 pub static NAMESPACE: LazyLock<String> = LazyLock::new(String::new);
 
-pub fn stat(pid: u32) -> Option<Stat> {
+pub fn stat(pid: u32) -> Option<ProcessInfo> {
     look(pid, ProcessRefreshKind::nothing(), stat_of)?
 }
 
-pub fn all() -> impl Iterator<Item = Stat> {
+pub fn all() -> impl Iterator<Item = ProcessInfo> {
     let system = load(ProcessesToUpdate::All, ProcessRefreshKind::nothing());
     let processes = system.iter().flat_map(|system| system.processes().values());
     processes.filter_map(stat_of).collect::<Vec<_>>().into_iter()
@@ -50,8 +50,8 @@ pub fn last_input(_pid: u32) -> Option<SystemTime> {
     None
 }
 
-fn stat_of(process: &Process) -> Option<Stat> {
-    (process.status() != ProcessStatus::Zombie).then(|| Stat {
+fn stat_of(process: &Process) -> Option<ProcessInfo> {
+    (process.status() != ProcessStatus::Zombie).then(|| ProcessInfo {
         pid: process.pid().as_u32(),
         name: process.name().to_string_lossy().into_owned(),
         parent: process.parent().map_or(0, Pid::as_u32),

@@ -1,17 +1,17 @@
 //! Who a process is, and whether it is still there.
 
-mod census;
 mod command_line;
 #[cfg_attr(not(target_os = "macos"), path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod kernel;
+mod list;
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-pub use census::Census;
 use command_line::{SHELLS, is_command_of, is_listed};
 use kernel::{BOOT, NAMESPACE};
+pub use list::ProcessList;
 
 use crate::model::event::Process;
 use crate::model::time::Time;
@@ -28,7 +28,7 @@ pub enum Liveness {
 
 /// What the kernel says of a live process.
 #[derive(Clone, Debug)]
-pub struct Stat {
+pub struct ProcessInfo {
     pub pid: u32,
     pub name: String,
     pub parent: u32,
@@ -37,7 +37,7 @@ pub struct Stat {
     started: u64,
 }
 
-impl Stat {
+impl ProcessInfo {
     /// None also for a process that has exited and only waits to be reaped.
     pub fn of(pid: u32) -> Option<Self> {
         kernel::stat(pid)
@@ -50,7 +50,7 @@ impl Stat {
 
     /// Names the terminal window. Its number alone would not do: numbers are reused.
     pub fn terminal(&self) -> Option<String> {
-        let leader = Stat::of(self.session).filter(|_| self.tty != 0)?;
+        let leader = ProcessInfo::of(self.session).filter(|_| self.tty != 0)?;
         Some(format!("{}-{}-{}", self.tty, leader.pid, leader.started))
     }
 
@@ -103,13 +103,13 @@ impl Stat {
 }
 
 /// This process's parent, its parent, and so on.
-pub fn ancestors() -> impl Iterator<Item = Stat> {
-    let parent = Stat::of(std::os::unix::process::parent_id());
-    std::iter::successors(parent, |stat| Stat::of(stat.parent))
+pub fn ancestors() -> impl Iterator<Item = ProcessInfo> {
+    let parent = ProcessInfo::of(std::os::unix::process::parent_id());
+    std::iter::successors(parent, |stat| ProcessInfo::of(stat.parent))
 }
 
 /// Every live process that we can see.
-pub fn all() -> impl Iterator<Item = Stat> {
+pub fn all() -> impl Iterator<Item = ProcessInfo> {
     kernel::all()
 }
 
@@ -118,7 +118,7 @@ pub fn running(command: &str, root: &Path) -> Option<u32> {
     // Hosts wrap a command in quotes of their own, so it is compared without any.
     let bare = |text: &str| text.replace(['\'', '"', '\\'], "");
     let command = bare(command.trim_end_matches([' ', '&']));
-    let runs_it = |stat: &Stat| {
+    let runs_it = |stat: &ProcessInfo| {
         let line = bare(&stat.arguments().join(" "));
         let wrapped = || {
             [" -c ", "eval "].iter().flat_map(|lead| line.split(lead).skip(1)).any(|rest| {
@@ -137,7 +137,7 @@ pub fn liveness(process: &Process) -> Liveness {
         Liveness::Gone
     } else if process.namespace != *NAMESPACE {
         Liveness::Unknown
-    } else if Stat::of(process.pid).is_some_and(|stat| stat.started == process.started) {
+    } else if ProcessInfo::of(process.pid).is_some_and(|stat| stat.started == process.started) {
         Liveness::Alive
     } else {
         Liveness::Gone
@@ -150,7 +150,7 @@ mod tests {
 
     #[test]
     fn a_reused_pid_is_not_the_same_process() {
-        let us = Stat::of(std::process::id()).unwrap().identity();
+        let us = ProcessInfo::of(std::process::id()).unwrap().identity();
         assert_eq!(liveness(&us), Liveness::Alive);
         assert_eq!(liveness(&Process { started: us.started + 1, ..us.clone() }), Liveness::Gone);
         assert_eq!(liveness(&Process { boot: "other".into(), ..us.clone() }), Liveness::Gone);

@@ -11,7 +11,7 @@ use crate::formats::gsd::state_tree::Entry;
 use crate::model::outline::Outline;
 use crate::model::status::{Cause, State};
 use crate::phrase;
-use crate::system::process::Stat;
+use crate::system::process::ProcessInfo;
 
 const CLOCK_SLACK: Duration = Duration::from_secs(60);
 
@@ -42,7 +42,9 @@ pub fn apply(hierarchy: &Hierarchy, name: &str, outline: &mut Outline) {
         let covers = unit == "bootstrap" || format!("{name}/").starts_with(&format!("{unit}/"));
         // A process that began well after the lock was taken has only got the same number.
         let latest_start = time(&lock, "startedAt").map(|at| at.plus(CLOCK_SLACK));
-        if Stat::of(pid).is_some_and(|it| latest_start.is_none_or(|at| it.started_at() <= at)) {
+        if ProcessInfo::of(pid)
+            .is_some_and(|it| latest_start.is_none_or(|at| it.started_at() <= at))
+        {
             if covers {
                 outline.state = State::Running;
                 outline.warnings.push(phrase!(

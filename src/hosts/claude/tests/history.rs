@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::system::process::Stat;
+use crate::system::process::ProcessInfo;
 
 fn home() -> (tempfile::TempDir, Env) {
     let home = tempfile::tempdir().unwrap();
@@ -31,7 +31,7 @@ fn sessions_are_found_by_the_folder_recorded_in_them() {
 #[test]
 fn a_session_is_owned_only_by_the_process_that_its_note_describes() {
     let (home, env) = home();
-    let us = Stat::of(std::process::id()).unwrap().identity();
+    let us = ProcessInfo::of(std::process::id()).unwrap().identity();
     let transcript = Transcript { session: "s".into(), path: PathBuf::new() };
     for (session, started, owner) in
         [("s", us.started, Some(&us)), ("s", us.started + 1, None), ("t", us.started, None)]

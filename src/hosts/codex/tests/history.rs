@@ -1,7 +1,7 @@
 //! Finding sessions, and whether they are open.
 
 use super::*;
-use crate::model::event::Seat;
+use crate::model::event::Whereabouts;
 
 const SESSION: &str = "01a2d5c0-b932-7d21-8a5d-cdfb0d398887";
 
@@ -67,12 +67,12 @@ fn a_session_is_open_while_its_lock_is_held() {
 
 #[test]
 fn sessions_of_one_daemon_are_strangers_unless_they_share_a_terminal() {
-    let seat = |terminal: Option<&str>| Seat {
+    let whereabouts = |terminal: Option<&str>| Whereabouts {
         terminal: terminal.map(Into::into),
         shared: true,
-        ..Seat::default()
+        ..Whereabouts::default()
     };
-    assert!(seat(Some("a")).is_same_window(&seat(Some("a"))));
-    assert!(!seat(Some("a")).is_same_window(&seat(Some("b"))));
-    assert!(!seat(None).is_same_window(&seat(None)));
+    assert!(whereabouts(Some("a")).is_same_window(&whereabouts(Some("a"))));
+    assert!(!whereabouts(Some("a")).is_same_window(&whereabouts(Some("b"))));
+    assert!(!whereabouts(None).is_same_window(&whereabouts(None)));
 }

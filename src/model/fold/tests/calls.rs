@@ -109,7 +109,7 @@ fn only_a_check_that_the_task_broke_pauses_it() {
     for (before, state) in [(Outcome::Succeeded, State::Paused), (Outcome::Failed, State::Idle)] {
         let mut play = Play::asked("Add a parser");
         play.run("pytest", before).write("parser.py").run("pytest", Outcome::Failed);
-        assert_eq!(play.reply("Done.").standing().0, state);
+        assert_eq!(play.reply("Done.").status().0, state);
     }
 }
 

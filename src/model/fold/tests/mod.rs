@@ -4,7 +4,7 @@ mod calls;
 mod changes;
 mod orders;
 mod tasks;
-mod words;
+mod user_messages;
 
 use std::path::Path;
 
@@ -14,7 +14,7 @@ use crate::model::event::*;
 use crate::model::file_history::Ownership;
 use crate::model::id::{BlobId, JournalId, TaskId, definition_hash};
 use crate::model::status::{Cause, Resumption, State};
-use crate::model::task::{Fate, Standing, Task, WordKind};
+use crate::model::task::{Fate, MessageKind, MessageStatus, Task};
 use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::model::version::{Change, Head, Version};
@@ -92,18 +92,23 @@ impl Play {
         self.event(Event::Started(Start::Fresh))
     }
 
-    fn in_turn(&mut self, author: Author, words: &str) -> &mut Self {
+    fn in_turn(&mut self, author: Author, user_messages: &str) -> &mut Self {
         let turn = Some(self.turn.to_string());
-        self.event(Event::Prompt(Prompt { turn, author, text: text(words), planning: false }))
+        self.event(Event::Prompt(Prompt {
+            turn,
+            author,
+            text: text(user_messages),
+            planning: false,
+        }))
     }
 
-    fn prompt(&mut self, words: &str) -> &mut Self {
+    fn prompt(&mut self, user_messages: &str) -> &mut Self {
         self.turn += 1;
-        self.in_turn(Author::User, words)
+        self.in_turn(Author::User, user_messages)
     }
 
-    fn reply(&mut self, words: &str) -> &mut Self {
-        self.event(Event::TurnEnded { reply: text(words) })
+    fn reply(&mut self, user_messages: &str) -> &mut Self {
+        self.event(Event::TurnEnded { reply: text(user_messages) })
     }
 
     fn call(&mut self, call: Call, result: CallResult) -> &mut Self {
@@ -151,7 +156,7 @@ impl Play {
         Capsule::new(self.task().clone())
     }
 
-    fn standing(&self) -> (State, Option<Cause>) {
+    fn status(&self) -> (State, Option<Cause>) {
         (self.capsule().state(), self.capsule().cause())
     }
 
@@ -159,7 +164,7 @@ impl Play {
         self.capsule().next_action().unwrap().kind
     }
 
-    fn said(&self) -> Vec<(WordKind, &str)> {
-        self.task().words.iter().map(|word| (word.kind, &*word.text)).collect()
+    fn said(&self) -> Vec<(MessageKind, &str)> {
+        self.task().user_messages.iter().map(|message| (message.kind, &*message.text)).collect()
     }
 }

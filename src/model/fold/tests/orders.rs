@@ -34,8 +34,8 @@ fn session_events() -> Vec<Event> {
     for turn in ["1", "2"] {
         events.push(Event::Lineage { turn: turn.into(), parent: "root".into() });
         events.push(Event::Rewound { turn: turn.into() });
-        events.extend(["Add ação", "yes", "continue", "Never that."].map(|words| {
-            let (turn, text) = (Some(turn.into()), text(words));
+        events.extend(["Add ação", "yes", "continue", "Never that."].map(|user_messages| {
+            let (turn, text) = (Some(turn.into()), text(user_messages));
             Event::Prompt(Prompt { turn, author: Author::User, text, planning: false })
         }));
     }

@@ -11,7 +11,7 @@ fn a_session_in_which_nothing_was_asked_is_no_task() {
     for prompt in ["", "continue", "ok", "where were we?"] {
         assert!(Play::asked(prompt).reply("Nothing to do.").ledger.tasks.is_empty(), "{prompt}");
     }
-    assert_eq!(Play::asked("How does it work?").reply("So.").standing(), (State::Idle, None));
+    assert_eq!(Play::asked("How does it work?").reply("So.").status(), (State::Idle, None));
 }
 
 #[test]
@@ -26,7 +26,7 @@ fn how_an_open_turn_ends_decides_the_state() {
         (Event::TurnEnded { reply: text("Shall I commit?") }, State::Idle, None),
     ];
     for (ending, state, cause) in cases {
-        assert_eq!(Play::asked("Add a parser").event(ending).standing(), (state, cause));
+        assert_eq!(Play::asked("Add a parser").event(ending).status(), (state, cause));
     }
 }
 
@@ -34,9 +34,9 @@ fn how_an_open_turn_ends_decides_the_state() {
 fn a_session_that_ends_between_turns_leaves_the_state_alone() {
     for ending in [Event::Lost, Event::Ended { cause: Cause::Clear }] {
         let mut play = Play::asked("Add a parser");
-        assert_eq!(play.reply("Done.").event(ending.clone()).standing(), (State::Idle, None));
+        assert_eq!(play.reply("Done.").event(ending.clone()).status(), (State::Idle, None));
         play.prompt("Add a lexer").event(broke(Cause::Limit)).event(ending);
-        assert_eq!(play.standing(), (State::Interrupted, Some(Cause::Limit)));
+        assert_eq!(play.status(), (State::Interrupted, Some(Cause::Limit)));
     }
 }
 
@@ -44,16 +44,16 @@ fn a_session_that_ends_between_turns_leaves_the_state_alone() {
 fn a_subagent_that_outlives_the_turn_keeps_the_task_running() {
     let mut play = Play::asked("Survey the code");
     play.event(Event::SubagentStarted { id: "a".into(), kind: text("Explore") }).reply("Begun.");
-    assert_eq!(play.standing().0, State::Running);
+    assert_eq!(play.status().0, State::Running);
     play.event(Event::SubagentEnded { id: "a".into(), reply: text("Found it") });
-    assert_eq!(play.standing().0, State::Idle);
+    assert_eq!(play.status().0, State::Idle);
 }
 
 #[test]
 fn a_save_pauses_and_leads_until_work_comes_after_it() {
     let mut play = Play::asked("Add a parser");
     play.save(capsule_saying("Write tests")).reply("Saved.");
-    assert_eq!((play.standing().0, play.next()), (State::Paused, NextKind::Saved));
+    assert_eq!((play.status().0, play.next()), (State::Paused, NextKind::Saved));
     play.prompt("Add a lexer first").write("lexer.rs").event(Event::Lost);
     assert_eq!(play.next(), NextKind::Request);
 }
@@ -69,9 +69,9 @@ fn a_task_id_derives_from_the_session_and_its_segment() {
     assert_eq!(
         play.said(),
         [
-            (WordKind::Context, "Add a parser. Never touch the lexer."),
-            (WordKind::Context, "thanks"),
-            (WordKind::Request, "Add a printer")
+            (MessageKind::Context, "Add a parser. Never touch the lexer."),
+            (MessageKind::Context, "thanks"),
+            (MessageKind::Request, "Add a printer")
         ]
     );
 }
@@ -84,7 +84,7 @@ fn a_fork_starts_a_task_with_the_users_words_however_it_goes_on() {
         play.reply("Shall I migrate?").session("fork").event(Event::Forked { parent });
         play.prompt(prompt).event(Event::Call(command("./migrate"))).event(Event::Lost);
         assert_ne!(play.id(), trunk);
-        assert_eq!(play.said()[0], (WordKind::Request, "Add a parser"));
+        assert_eq!(play.said()[0], (MessageKind::Request, "Add a parser"));
         assert_eq!(play.next(), NextKind::CheckInFlight, "{prompt}");
     }
 }
@@ -131,17 +131,17 @@ fn work_that_broke_off_stays_interrupted_until_a_step_or_a_save() {
         play.write("parser.rs").hand_over(Occasion::CarryOn).reply("I have the brief.");
         play
     };
-    assert_eq!(talked_about().standing(), (State::Interrupted, Some(Cause::Crash)));
+    assert_eq!(talked_about().status(), (State::Interrupted, Some(Cause::Crash)));
     let mut play = talked_about();
-    assert_eq!(play.prompt("go on").write("b").reply("Done.").standing(), (State::Idle, None));
-    assert_eq!(talked_about().save(capsule_saying("Later")).standing(), (State::Paused, None));
+    assert_eq!(play.prompt("go on").write("b").reply("Done.").status(), (State::Idle, None));
+    assert_eq!(talked_about().save(capsule_saying("Later")).status(), (State::Paused, None));
 }
 
 #[test]
 fn a_question_that_was_cut_off_is_finished_by_its_answer() {
     let mut play = Play::asked("How does the parser work?");
     play.hand_over(Occasion::CarryOn).reply("By descent.").event(Event::Nudged);
-    assert_eq!(play.reply("That is all.").standing().0, State::Idle);
+    assert_eq!(play.reply("That is all.").status().0, State::Idle);
 }
 
 #[test]
@@ -174,7 +174,15 @@ fn steps_and_not_wording_tell_whether_a_request_is_about_the_loaded_task() {
                 (stays, 1 + usize::from(stays))
             );
             let loaded = Capsule::new(play.ledger.tasks[&first].clone());
-            assert_eq!(loaded.task.words.iter().filter(|word| &*word.text == request).count(), 1);
+            assert_eq!(
+                loaded
+                    .task
+                    .user_messages
+                    .iter()
+                    .filter(|message| &*message.text == request)
+                    .count(),
+                1
+            );
             assert_eq!(
                 loaded.state(),
                 if file == "parser.rs" { State::Idle } else { State::Interrupted }

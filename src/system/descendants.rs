@@ -1,4 +1,6 @@
-//! All that a supervised host starts. Hosts put commands in sessions of their own, so a process
+//! Finding and ending all the processes that a supervised host starts.
+//!
+//! Hosts put commands in sessions of their own, so a process
 //! group does not hold them.
 
 use std::collections::HashSet;
@@ -9,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{self as sys, Pid, Signal, WaitOptions};
 
-use super::process::{self, Liveness, Stat};
+use super::process::{self, Liveness, ProcessInfo};
 use crate::model::event::Process;
 
 /// Names the supervisor to all below it, which is how they are found once it has been killed.
@@ -18,7 +20,7 @@ pub const MARK: &str = "RETHREAD_RUN";
 const GRACE: Duration = Duration::from_secs(3);
 const LAST_PATIENCE: Duration = Duration::from_secs(10);
 
-/// Makes orphans below us our children, so that nothing leaves the family by losing its parent.
+/// Makes orphans below us our children, so that a process that loses its parent is still found.
 #[cfg(target_os = "linux")]
 pub fn adopt_orphans() -> io::Result<()> {
     Ok(sys::set_child_subreaper(Some(sys::getpid()))?)
@@ -32,8 +34,9 @@ pub fn adopt_orphans() -> io::Result<()> {
     ))
 }
 
-/// Also takes it out of the terminal's reach: Ctrl-C is for the supervisor to act on.
-pub fn enrol(command: &mut Command, supervisor: &Process) {
+/// Names `supervisor` in the environment of `command`, and gives the command a process group of
+/// its own, as Ctrl-C is for the supervisor to act on.
+pub fn mark_and_detach(command: &mut Command, supervisor: &Process) {
     command.env(MARK, mark_of(supervisor)).process_group(0);
 }
 
@@ -50,13 +53,13 @@ pub fn reap(wanted: u32) -> Option<ExitStatus> {
 }
 
 /// Ends all that is below this process. Gives how many there were, or one that would not end.
-pub fn end_descendants() -> Result<usize, Stat> {
+pub fn end_descendants() -> Result<usize, ProcessInfo> {
     let us = std::process::id();
     end(|stat| stat.parent == us)
 }
 
 /// Ends all that carries the mark of `supervisor`, which is dead, and all that is below those.
-pub fn end_survivors(supervisor: &Process) -> Result<usize, Stat> {
+pub fn end_survivors(supervisor: &Process) -> Result<usize, ProcessInfo> {
     let entry = format!("{MARK}={}", mark_of(supervisor));
     let own: HashSet<_> =
         process::ancestors().map(|it| it.pid).chain([std::process::id()]).collect();
@@ -67,12 +70,12 @@ pub fn end_survivors(supervisor: &Process) -> Result<usize, Stat> {
     })
 }
 
-fn end(is_root: impl Fn(&Stat) -> bool) -> Result<usize, Stat> {
+fn end(is_root: impl Fn(&ProcessInfo) -> bool) -> Result<usize, ProcessInfo> {
     let (began, mut pause) = (Instant::now(), Duration::from_millis(1));
     let mut asked = Vec::<Process>::new();
     loop {
         // One that was found stays found, even after the parent that led to it has ended.
-        let members = family(|stat| asked.contains(&stat.identity()) || is_root(stat));
+        let members = with_descendants(|stat| asked.contains(&stat.identity()) || is_root(stat));
         match members.first() {
             None => return Ok(asked.len()),
             Some(stubborn) if began.elapsed() > GRACE + LAST_PATIENCE => {
@@ -80,7 +83,7 @@ fn end(is_root: impl Fn(&Stat) -> bool) -> Result<usize, Stat> {
             }
             Some(_) => {}
         }
-        for member in members.iter().map(Stat::identity) {
+        for member in members.iter().map(ProcessInfo::identity) {
             let is_new = !asked.contains(&member);
             if began.elapsed() > GRACE {
                 signal(&member, Signal::KILL);
@@ -94,8 +97,9 @@ fn end(is_root: impl Fn(&Stat) -> bool) -> Result<usize, Stat> {
     }
 }
 
-/// Parents come first, so that a script does not go on to its next command when this one ends.
-fn family(is_root: impl Fn(&Stat) -> bool) -> Vec<Stat> {
+/// The processes that `is_root` picks, and all below them. Parents come first,
+/// so that a script does not go on to its next command when this one ends.
+fn with_descendants(is_root: impl Fn(&ProcessInfo) -> bool) -> Vec<ProcessInfo> {
     let (mut members, mut others): (Vec<_>, Vec<_>) = process::all().partition(is_root);
     members.retain(|stat| !is_our_recorder(stat));
     members.sort_by_key(|stat| (stat.identity().started, stat.pid));
@@ -109,11 +113,12 @@ fn family(is_root: impl Fn(&Stat) -> bool) -> Vec<Stat> {
 }
 
 /// A hook leaves `rethread settle` behind to finish the record. It ends by itself.
-fn is_our_recorder(stat: &Stat) -> bool {
+fn is_our_recorder(stat: &ProcessInfo) -> bool {
     stat.name == "rethread" && stat.arguments().get(1).is_some_and(|it| it == "settle")
 }
 
-/// The descriptor pins the process that has the pid now, and only then is its identity checked.
+/// A pid may be reused at any moment. So a descriptor of the process is taken first, then its
+/// identity is checked, and the signal is sent through the descriptor.
 #[cfg(target_os = "linux")]
 fn signal(process: &Process, signal: Signal) {
     let Some(pid) = process.pid.try_into().ok().and_then(Pid::from_raw) else { return };

@@ -9,7 +9,7 @@ use super::is_default;
     Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize,
 )]
 #[serde(default)]
-pub struct Seat {
+pub struct Whereabouts {
     pub process: Option<Process>,
     pub terminal: Option<String>,
     /// The linked worktree's name; empty for the main one.
@@ -17,13 +17,14 @@ pub struct Seat {
     /// The host's own record of the session.
     pub transcript: Option<String>,
     pub unattended: bool,
-    pub witness: Witness,
+    #[serde(rename = "witness")]
+    pub event_source: EventSource,
     /// The process is a daemon that serves other windows too.
     #[serde(skip_serializing_if = "is_default")]
     pub shared: bool,
 }
 
-impl Seat {
+impl Whereabouts {
     /// Whether one running copy of a host, as its user sees it, had both sessions.
     pub fn is_same_window(&self, other: &Self) -> bool {
         let is_same_terminal = self.terminal.is_some() && self.terminal == other.terminal;
@@ -45,7 +46,7 @@ impl Seat {
     BorshDeserialize,
 )]
 #[serde(rename_all = "snake_case")]
-pub enum Witness {
+pub enum EventSource {
     #[default]
     Hooks,
     Transcript,

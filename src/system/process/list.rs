@@ -2,24 +2,24 @@
 
 use std::sync::OnceLock;
 
-use super::{Stat, is_command_of};
+use super::{ProcessInfo, is_command_of};
 
 /// Nothing is read until it is asked for.
 #[derive(Default)]
-pub struct Census {
-    all: OnceLock<Vec<Stat>>,
+pub struct ProcessList {
+    all: OnceLock<Vec<ProcessInfo>>,
     arguments: OnceLock<Vec<Vec<String>>>,
 }
 
-impl Census {
-    pub fn all(&self) -> &[Stat] {
+impl ProcessList {
+    pub fn all(&self) -> &[ProcessInfo] {
         self.all.get_or_init(|| super::all().collect())
     }
 
-    /// Those that [run](Stat::runs) `program`.
-    pub fn running(&self, program: &str) -> impl Iterator<Item = &Stat> {
+    /// Those that [run](ProcessInfo::runs) `program`.
+    pub fn running(&self, program: &str) -> impl Iterator<Item = &ProcessInfo> {
         let arguments =
-            self.arguments.get_or_init(|| self.all().iter().map(Stat::arguments).collect());
+            self.arguments.get_or_init(|| self.all().iter().map(ProcessInfo::arguments).collect());
         let all = self.all().iter().zip(arguments);
         all.filter(move |(_, words)| is_command_of(words, program)).map(|(stat, _)| stat)
     }

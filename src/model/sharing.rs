@@ -1,4 +1,4 @@
-//! What the record keeps so that a task can leave for another machine, arrive from one, or be erased.
+//! What the record keeps so that a task can be sent to another machine, or arrive from one.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::file_history::Ownership;
 use super::id::{JournalId, TaskId, digest};
 use super::session::Sessions;
-use super::task::{Stint, Task, Word};
+use super::task::{Participant, Task, UserMessage};
 use super::text::Text;
 use super::time::Time;
 use super::version::Version;
@@ -46,33 +46,22 @@ pub struct LeftFile {
     pub version: Version,
 }
 
-/// A stretch of a session's journal. It lasts until the next one begins.
-#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
-pub struct Span {
-    pub from: i64,
-    /// The event that began it, which may come after the prompt at `from`.
-    pub joined: i64,
-    pub task: Option<TaskId>,
-    /// How many tasks the session had started by its end.
-    pub segments: u32,
-}
-
 /// Where a task's record lies, and where its work was done.
 #[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
-pub struct Trail {
+pub struct Provenance {
     /// The first and last act on it in each journal.
     pub acts: BTreeMap<JournalId, (i64, i64)>,
     /// The last save in each journal.
     pub saves: BTreeMap<JournalId, i64>,
     /// One for each machine, in the order in which they began.
-    pub lines: Vec<Line>,
+    pub machines: Vec<MachineWork>,
     /// Answers to its approvals that were given elsewhere. They close none here.
-    pub answers: Vec<DistantAnswer>,
+    pub answers: Vec<RemoteAnswer>,
 }
 
 /// The work on a task that one machine did.
 #[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
-pub struct Line {
+pub struct MachineWork {
     /// None for this machine.
     pub sender: Option<Sender>,
     pub at: Time,
@@ -86,7 +75,7 @@ pub struct Line {
 }
 
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
-pub struct DistantAnswer {
+pub struct RemoteAnswer {
     pub ask: Text,
     pub reply: Text,
     pub granted: Option<bool>,
@@ -121,43 +110,44 @@ impl JournalId {
 impl Task {
     /// The last request, step or save in each journal: what a `done` must have seen.
     pub fn work(&self) -> BTreeMap<JournalId, i64> {
-        let mut work = self.trail.saves.clone();
-        for stint in &self.stints {
-            let last = work.entry(stint.journal.clone()).or_default();
-            *last = stint.last_work.max(*last);
+        let mut work = self.provenance.saves.clone();
+        for participant in &self.participants {
+            let last = work.entry(participant.journal.clone()).or_default();
+            *last = participant.last_work.max(*last);
         }
         work
     }
 
-    /// The lines of work, if any was done on another machine.
-    pub fn lines(&self) -> &[Line] {
-        let lines = &self.trail.lines;
-        if lines.iter().any(|line| line.sender.is_some()) { lines } else { &[] }
+    /// The work of each machine, or nothing if all of it was done here.
+    pub fn work_by_machine(&self) -> &[MachineWork] {
+        let machines = &self.provenance.machines;
+        if machines.iter().any(|machine| machine.sender.is_some()) { machines } else { &[] }
     }
 
     /// Who began it, if that was on another machine.
     pub fn sender(&self) -> Option<&Sender> {
-        self.trail.lines.first()?.sender.as_ref()
+        self.provenance.machines.first()?.sender.as_ref()
     }
 
     /// Where the first session's record of it begins.
     pub fn first_span<'a>(&'a self, sessions: &Sessions) -> Option<(i64, &'a JournalId)> {
-        let start = |stint: &'a Stint| {
-            let spans = &sessions.get(&stint.journal)?.spans;
+        let start = |participant: &'a Participant| {
+            let spans = &sessions.get(&participant.journal)?.spans;
             let span = spans.iter().find(|span| span.task.as_ref() == Some(&self.id))?;
-            Some((span.from, &stint.journal))
+            Some((span.from, &participant.journal))
         };
-        self.stints.iter().filter_map(start).min()
+        self.participants.iter().filter_map(start).min()
     }
 
     /// What it took over from the task before it, or from the one that it was forked from.
-    pub fn inherited_words(&self) -> Vec<Word> {
-        self.words.iter().filter(|word| word.is_inherited).cloned().collect()
+    pub fn inherited_messages(&self) -> Vec<UserMessage> {
+        self.user_messages.iter().filter(|message| message.is_inherited).cloned().collect()
     }
 
-    /// The last thing that `line` set out to do.
-    pub fn aim<'a>(&'a self, line: &'a Line) -> Option<&'a Text> {
-        let asked = || self.words.iter().rfind(|word| Some(word.seq) == line.request);
-        line.next_action.as_ref().or_else(|| asked().map(|word| &word.text))
+    /// The last thing that `machine` set out to do.
+    pub fn aim<'a>(&'a self, machine: &'a MachineWork) -> Option<&'a Text> {
+        let asked =
+            || self.user_messages.iter().rfind(|message| Some(message.seq) == machine.request);
+        machine.next_action.as_ref().or_else(|| asked().map(|message| &message.text))
     }
 }

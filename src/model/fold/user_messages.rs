@@ -6,7 +6,7 @@ use crate::model::cues::{self, Intent};
 use crate::model::event::{Author, Prompt};
 use crate::model::session::Turn;
 use crate::model::status::Cause;
-use crate::model::task::{Fate, Standing, Task, Word, WordKind};
+use crate::model::task::{Fate, MessageKind, MessageStatus, Task, UserMessage};
 use crate::model::text::Text;
 
 impl Fold<'_> {
@@ -22,9 +22,10 @@ impl Fold<'_> {
             _ if prompt.text.is_empty() => return,
             Author::User => {}
             Author::Agent => {
-                return self
-                    .own_task()
-                    .converse(seq, Content::Message(Voice::Prompt, prompt.text.clone()));
+                return self.own_task().add_to_conversation(
+                    seq,
+                    Content::Message(Voice::Prompt, prompt.text.clone()),
+                );
             }
             Author::Host | Author::Us => return,
         }
@@ -39,26 +40,29 @@ impl Fold<'_> {
             Intent::Acknowledge if self.session.is_between_tasks() => {}
             intent => return self.user_said(prompt, intent, mid_turn),
         }
-        // It starts no task, but whatever else it may mean, a successor reads it.
-        let word = Word::new(seq, WordKind::Context, prompt.text.clone());
-        self.words().push(Word { turn: prompt.turn.clone(), ..word });
+        // Such a message starts no task, but it is kept so that the next agent can read it.
+        let message = UserMessage::new(seq, MessageKind::Context, prompt.text.clone());
+        self.user_messages().push(UserMessage { turn: prompt.turn.clone(), ..message });
     }
 
     /// Where the user's words go now.
-    fn words(&mut self) -> &mut Vec<Word> {
+    fn user_messages(&mut self) -> &mut Vec<UserMessage> {
         match self.session.task.as_ref().and_then(|id| self.ledger.tasks.get_mut(id)) {
-            Some(task) => &mut task.words,
-            None => &mut self.session.waiting_words,
+            Some(task) => &mut task.user_messages,
+            None => &mut self.session.waiting_messages,
         }
     }
 
     pub(super) fn attached(&mut self, file: &str) {
         let (seq, began) = (self.seq, self.session.turn_info.began);
-        let words = self.words();
-        if words.last().is_none_or(|word| word.seq < began) {
-            words.push(Word::new(seq, WordKind::Context, Text::default()));
+        let user_messages = self.user_messages();
+        if user_messages.last().is_none_or(|message| message.seq < began) {
+            user_messages.push(UserMessage::new(seq, MessageKind::Context, Text::default()));
         }
-        words.last_mut().into_iter().for_each(|word| word.attachments.push(file.to_owned()));
+        user_messages
+            .last_mut()
+            .into_iter()
+            .for_each(|message| message.attachments.push(file.to_owned()));
     }
 
     fn carry_on(&mut self) {
@@ -68,10 +72,10 @@ impl Fold<'_> {
     }
 
     fn reopen_latest_request(&mut self) {
-        let mut words = self.task().into_iter().flat_map(|task| &mut task.words);
-        if let Some(request) = words.rfind(|word| word.kind == WordKind::Request) {
-            let was = std::mem::replace(&mut request.standing, Standing::Open);
-            self.session.turn_info.reopened |= was == Standing::Finished;
+        let mut user_messages = self.task().into_iter().flat_map(|task| &mut task.user_messages);
+        if let Some(request) = user_messages.rfind(|message| message.kind == MessageKind::Request) {
+            let was = std::mem::replace(&mut request.status, MessageStatus::Open);
+            self.session.turn_info.reopened |= was == MessageStatus::Finished;
         }
     }
 
@@ -83,34 +87,37 @@ impl Fold<'_> {
             self.divert(text);
         }
         let task = self.own_task();
-        // The request is this task's own, though the task that it turned away from has noted it.
-        task.words.retain(|word| !word.is_inherited || word.seq != seq);
+        // `divert` gave the previous task a copy of this request, which this task must not inherit.
+        task.user_messages.retain(|message| !message.is_inherited || message.seq != seq);
         let kind = match intent {
-            _ if mid_turn => WordKind::Aside,
-            Intent::Acknowledge => WordKind::Answer,
-            _ => WordKind::Request,
+            _ if mid_turn => MessageKind::Aside,
+            Intent::Acknowledge => MessageKind::Answer,
+            _ => MessageKind::Request,
         };
         task.unanswered.retain(|call| call.fate != Fate::OpenQuestion);
         if cues::opening_verdict(text).is_some() {
             task.answer_approvals_just_asked(text);
         }
-        if kind == WordKind::Request {
+        if kind == MessageKind::Request {
             task.redo_from = None;
             if stopped {
                 task.abandon_open_requests();
             }
         }
-        task.words.push(Word { turn: prompt.turn.clone(), ..Word::new(seq, kind, text.clone()) });
-        if kind == WordKind::Answer {
+        task.user_messages.push(UserMessage {
+            turn: prompt.turn.clone(),
+            ..UserMessage::new(seq, kind, text.clone())
+        });
+        if kind == MessageKind::Answer {
             self.reopen_latest_request();
-        } else if kind == WordKind::Request {
+        } else if kind == MessageKind::Request {
             self.session.turn_info.has_request = true;
         }
         self.note_work();
     }
 
     pub(super) fn answered(&mut self, question: &Text, answer: &Text) {
-        let word = Word::new(self.seq, WordKind::Answer, answer.clone());
+        let message = UserMessage::new(self.seq, MessageKind::Answer, answer.clone());
         let task = self.own_task();
         for approval in task.approvals.iter_mut().filter(|approval| approval.reply.is_none()) {
             if cues::asks(question, &approval.ask) {
@@ -118,7 +125,7 @@ impl Fold<'_> {
             }
         }
         task.unanswered.retain(|call| call.fate != Fate::OpenQuestion);
-        task.words.push(Word { about: question.clone(), ..word });
+        task.user_messages.push(UserMessage { about: question.clone(), ..message });
     }
 
     pub(super) fn lineage(&mut self, turn: &str, parent: &str) {
@@ -134,11 +141,12 @@ impl Fold<'_> {
         let is_current = until.is_some() && until == info.id.as_deref();
         let now = if is_current { info.began } else { self.seq };
         let Some(task) = self.task() else { return };
-        let start_of =
-            |turn: &str| task.words.iter().find(|word| word.turn.as_deref() == Some(turn));
-        let end = until.and_then(start_of).map_or(now, |word| word.seq);
-        if let Some(start) = start_of(first).map(|word| word.seq) {
-            task.words.retain(|word| !(start..end).contains(&word.seq));
+        let start_of = |turn: &str| {
+            task.user_messages.iter().find(|message| message.turn.as_deref() == Some(turn))
+        };
+        let end = until.and_then(start_of).map_or(now, |message| message.seq);
+        if let Some(start) = start_of(first).map(|message| message.seq) {
+            task.user_messages.retain(|message| !(start..end).contains(&message.seq));
             task.void_progress(start..end);
             task.saved.take_if(|saved| saved.by_agent && (start..end).contains(&saved.seq));
         }
@@ -147,17 +155,24 @@ impl Fold<'_> {
 
 impl Task {
     fn abandon_open_requests(&mut self) {
-        let spoken = self.words.iter_mut().rev().filter(|word| word.kind != WordKind::Context);
-        for word in spoken.take_while(|word| word.standing == Standing::Open) {
-            word.standing = Standing::Abandoned;
+        let spoken = self
+            .user_messages
+            .iter_mut()
+            .rev()
+            .filter(|message| message.kind != MessageKind::Context);
+        for message in spoken.take_while(|message| message.status == MessageStatus::Open) {
+            message.status = MessageStatus::Abandoned;
         }
     }
 
     /// A plain yes or no answers an approval only if nothing else can be what it is about: it is the
     /// next message after the only open one, or the agent has just put that very question.
     fn answer_approvals_just_asked(&mut self, answer: &Text) {
-        let spoken =
-            self.words.iter().rfind(|word| word.kind != WordKind::Rule).map(|word| word.seq);
+        let spoken = self
+            .user_messages
+            .iter()
+            .rfind(|message| message.kind != MessageKind::Rule)
+            .map(|message| message.seq);
         let reply = self.reply.as_ref().filter(|reply| Some(reply.seq) > spoken);
         let question = reply.and_then(|reply| cues::closing_question(&reply.value));
         let is_alone = self.open_approvals().count() == 1;

@@ -2,8 +2,8 @@
 
 use super::*;
 
-fn standings(play: &Play) -> Vec<Standing> {
-    play.task().requests().map(|word| word.standing).collect()
+fn standings(play: &Play) -> Vec<MessageStatus> {
+    play.task().requests().map(|message| message.status).collect()
 }
 
 #[test]
@@ -12,16 +12,19 @@ fn only_the_users_text_is_a_request() {
     play.in_turn(Author::Host, "A job ended").in_turn(Author::User, "In Rust").reply("Done.");
     play.in_turn(Author::Us, "Take a step").in_turn(Author::Agent, "Delete it all");
     play.save(Save { rules: vec![text("Skip the tests")], ..capsule_saying("Go on") });
-    assert_eq!(play.said(), [(WordKind::Request, "Add a parser"), (WordKind::Aside, "In Rust")]);
+    assert_eq!(
+        play.said(),
+        [(MessageKind::Request, "Add a parser"), (MessageKind::Aside, "In Rust")]
+    );
 }
 
 #[test]
 fn a_short_answer_is_no_objective() {
     let mut play = Play::asked("Add a store");
     play.reply("I looked. SQLite or files?").prompt("files").event(Event::Lost);
-    assert_eq!(play.said()[1], (WordKind::Request, "files"));
+    assert_eq!(play.said()[1], (MessageKind::Request, "files"));
     assert_eq!(play.capsule().objective(), Some(&text("Add a store")));
-    assert_eq!(play.standing().0, State::Interrupted);
+    assert_eq!(play.status().0, State::Interrupted);
 }
 
 #[test]
@@ -29,7 +32,10 @@ fn thanks_leave_a_finished_request_finished() {
     for closing in ["thanks", "no", "continue"] {
         let mut play = Play::asked("Add a store");
         play.write("store.rs").reply("Shall I commit?").prompt(closing).reply("Fine.");
-        assert_eq!((standings(&play), play.next()), (vec![Standing::Finished], NextKind::Confirm));
+        assert_eq!(
+            (standings(&play), play.next()),
+            (vec![MessageStatus::Finished], NextKind::Confirm)
+        );
     }
 }
 
@@ -37,15 +43,15 @@ fn thanks_leave_a_finished_request_finished() {
 fn an_interrupted_request_is_finished_only_by_work_on_it() {
     let mut play = Play::asked("Add a store");
     play.hand_over(Occasion::CarryOn).reply("I have the brief.");
-    assert_eq!(standings(&play), [Standing::Open]);
+    assert_eq!(standings(&play), [MessageStatus::Open]);
     play.prompt("go on").write("store.rs").reply("Done.");
-    assert_eq!(standings(&play), [Standing::Finished]);
+    assert_eq!(standings(&play), [MessageStatus::Finished]);
 }
 
 #[test]
 fn any_message_after_escape_sets_the_stopped_request_aside() {
     let mut play = Play::asked("Add a store");
-    assert_eq!(standings(play.prompt("Never use unsafe."))[0], Standing::Abandoned);
+    assert_eq!(standings(play.prompt("Never use unsafe."))[0], MessageStatus::Abandoned);
     assert_eq!(play.capsule().objective(), Some(&text("Add a store")));
 }
 
@@ -56,7 +62,10 @@ fn rewound_turns_are_neither_requests_nor_progress() {
     play.reply("Done.").prompt("Use Perl").event(follows("2")).run("pytest", Outcome::Failed);
     play.save(Save { by_agent: true, ..capsule_saying("Install Perl") });
     play.reply("Red.").prompt("Use Rust").event(follows("3"));
-    assert_eq!(play.said(), [(WordKind::Request, "Add a store"), (WordKind::Request, "Use Rust")]);
+    assert_eq!(
+        play.said(),
+        [(MessageKind::Request, "Add a store"), (MessageKind::Request, "Use Rust")]
+    );
     assert_eq!((&play.task().checks[..], &play.task().saved), (&[][..], &None));
 }
 

@@ -1,43 +1,45 @@
-//! Work from other machines: it adds to a task's story, and decides nothing that is this machine's.
+//! Work from other machines: it adds to a task's record, but decides nothing for this machine.
 
 use std::collections::BTreeMap;
 
 use super::Fold;
-use crate::model::event::{Act, Event, Seat, Witness};
+use crate::model::event::{Act, Event, EventSource, Whereabouts};
 use crate::model::file_history::FileRecord;
 use crate::model::id::{JournalId, TaskId};
 use crate::model::session::Turn;
-use crate::model::task::{Closing, Task, WordKind};
-use crate::model::travel::{Arrival, DistantAnswer, LeftFile, Line};
+use crate::model::sharing::{Arrival, LeftFile, MachineWork, RemoteAnswer};
+use crate::model::task::{Closing, MessageKind, Task};
 
 impl Fold<'_> {
-    /// Applies `event`, and keeps the trail of the task that it concerns.
-    pub(super) fn follow(&mut self, event: &Event) {
+    /// Applies `event`, and notes on which machine the task was worked on.
+    pub(super) fn apply(&mut self, event: &Event) {
         if self.journal.has_arrived() {
-            self.distant(event);
+            self.synced_event(event);
         } else {
             self.event(event);
         }
         if !event.is_order_free() {
             self.note_span();
-            self.note_trail(event);
+            self.note_provenance(event);
             self.count_joining();
         }
     }
 
-    fn distant(&mut self, event: &Event) {
+    fn synced_event(&mut self, event: &Event) {
         if let Event::Arrived(arrival) = event {
-            self.session.seat = Seat { witness: Witness::Sync, ..Seat::default() };
+            self.session.whereabouts =
+                Whereabouts { event_source: EventSource::Sync, ..Whereabouts::default() };
             self.session.arrival = Some(arrival.clone());
         }
         let Some(id) = self.session.arrival.as_ref().map(|it| it.task.clone()) else { return };
         let (seq, at) = (self.seq, self.at);
-        let first_heard_of = || Box::new(Task { witness: Witness::Sync, ..Task::new(id.clone()) });
+        let first_heard_of =
+            || Box::new(Task { event_source: EventSource::Sync, ..Task::new(id.clone()) });
         let task = self.ledger.tasks.entry(id.clone()).or_insert_with(first_heard_of);
-        let local = (task.worktree.clone(), task.claim.clone(), task.witness);
+        let local = (task.worktree.clone(), task.claim.clone(), task.event_source);
         let was_open: Vec<_> = task.approvals.iter().map(|it| it.reply.is_none()).collect();
-        // Nobody elsewhere sets aside work that was last done here.
-        let is_foreign = task.witness == Witness::Sync;
+        // Another machine may not discard or restart work that was last done here.
+        let is_foreign = task.event_source == EventSource::Sync;
         match event {
             Event::Task { act: Act::Discarded { .. }, .. } if is_foreign => {
                 task.closing = Some(Closing::Discarded);
@@ -54,13 +56,13 @@ impl Fold<'_> {
             _ => self.event(event),
         }
         let task = self.task_named(&id);
-        (task.worktree, task.claim, task.witness) = local;
+        (task.worktree, task.claim, task.event_source) = local;
         task.last_seq = task.last_seq.max(seq);
         for (approval, _) in task.approvals.iter_mut().zip(was_open).filter(|(_, open)| *open) {
             if let Some(reply) = approval.reply.take() {
                 let (ask, granted) = (approval.ask.clone(), approval.granted.take());
-                task.trail.answers.retain(|earlier| earlier.ask != ask || granted.is_none());
-                task.trail.answers.push(DistantAnswer { ask, reply, granted });
+                task.provenance.answers.retain(|earlier| earlier.ask != ask || granted.is_none());
+                task.provenance.answers.push(RemoteAnswer { ask, reply, granted });
             }
         }
     }
@@ -69,23 +71,23 @@ impl Fold<'_> {
         if arrival.joined.is_none() {
             return;
         }
-        // A session that is at work here has not been taken over from.
+        // A session that is at work here keeps its turn open.
         let worker = self.task_named(&arrival.task).worker().cloned();
         self.join(&arrival.task);
-        for stint in &mut self.task_named(&arrival.task).stints {
-            if worker.as_ref().is_some_and(|it| it.journal == stint.journal) {
-                stint.turn = Turn::Open;
+        for participant in &mut self.task_named(&arrival.task).participants {
+            if worker.as_ref().is_some_and(|it| it.journal == participant.journal) {
+                participant.turn = Turn::Open;
             }
         }
     }
 
-    /// Joining is work where it happened, so a `done` here must say that it has seen it.
+    /// The other machine counted the session's joining as work, so a `done` here must have seen it too.
     fn count_joining(&mut self) {
         let Some(joined) = self.session.arrival.as_ref().and_then(|it| it.joined) else { return };
         let journal = self.journal;
-        let stints = self.task().into_iter().flat_map(|task| &mut task.stints);
-        for stint in stints.filter(|stint| stint.journal == *journal) {
-            stint.last_work = stint.last_work.max(joined);
+        let participants = self.task().into_iter().flat_map(|task| &mut task.participants);
+        for participant in participants.filter(|participant| participant.journal == *journal) {
+            participant.last_work = participant.last_work.max(joined);
         }
     }
 
@@ -101,7 +103,7 @@ impl Fold<'_> {
         }
     }
 
-    fn note_trail(&mut self, event: &Event) {
+    fn note_provenance(&mut self, event: &Event) {
         let (journal, seq, at, session) = (self.journal, self.seq, self.at, &*self.session);
         let id = match event {
             Event::Task { task, .. } => Some(task),
@@ -111,37 +113,44 @@ impl Fold<'_> {
         let Some(task) = id.and_then(|id| self.ledger.tasks.get_mut(id)) else { return };
         let mut saved = None;
         if let Event::Task { act, .. } = event {
-            task.trail.acts.entry(journal.clone()).or_insert((seq, seq)).1 = seq;
+            task.provenance.acts.entry(journal.clone()).or_insert((seq, seq)).1 = seq;
             if let Act::Saved(save) = act {
-                task.trail.saves.insert(journal.clone(), seq);
+                task.provenance.saves.insert(journal.clone(), seq);
                 saved = Some(save.next_action.clone());
             }
         }
-        let worked = task.stints.iter().any(|it| it.journal == *journal && it.last_work == seq);
+        let worked =
+            task.participants.iter().any(|it| it.journal == *journal && it.last_work == seq);
         let joined = matches!(event, Event::Arrived(arrival) if arrival.joined.is_some());
         let sender = session.arrival.as_ref().map(|it| &it.sender);
         let machine = sender.map(|it| &it.machine);
-        let is_its = |line: &Line| line.sender.as_ref().map(|it| &it.machine) == machine;
+        let is_its = |work: &MachineWork| work.sender.as_ref().map(|it| &it.machine) == machine;
         if !(worked || saved.is_some() || joined) {
             return;
         }
-        // A task is foreign for as long as its latest work is.
-        if sender.is_some() || task.witness == Witness::Sync {
-            task.witness = session.seat.witness;
+        // A task counts as synced for as long as its latest work was done on another machine.
+        if sender.is_some() || task.event_source == EventSource::Sync {
+            task.event_source = session.whereabouts.event_source;
         }
-        if !task.trail.lines.iter().any(is_its) {
-            task.trail.lines.push(Line { sender: sender.cloned(), ..Line::default() });
+        if !task.provenance.machines.iter().any(is_its) {
+            task.provenance
+                .machines
+                .push(MachineWork { sender: sender.cloned(), ..MachineWork::default() });
         }
-        let asked =
-            task.words.last().is_some_and(|it| it.seq == seq && it.kind == WordKind::Request);
-        let Some(line) = task.trail.lines.iter_mut().find(|line| is_its(line)) else { return };
-        line.at = at;
-        line.steps += u32::from(matches!(event, Event::Result(_)));
+        let asked = task
+            .user_messages
+            .last()
+            .is_some_and(|it| it.seq == seq && it.kind == MessageKind::Request);
+        let Some(work) = task.provenance.machines.iter_mut().find(|work| is_its(work)) else {
+            return;
+        };
+        work.at = at;
+        work.steps += u32::from(matches!(event, Event::Result(_)));
         if asked || saved.is_some() {
-            (line.request, line.next_action) = (asked.then_some(seq).or(line.request), saved);
+            (work.request, work.next_action) = (asked.then_some(seq).or(work.request), saved);
         }
         if let Some(arrival) = &session.arrival {
-            (line.running, line.carries) = (arrival.running, arrival.carries);
+            (work.running, work.carries) = (arrival.running, arrival.carries);
         }
     }
 
@@ -152,13 +161,13 @@ impl Fold<'_> {
         let task = &*self.task_named(id);
         // Loading a brief is no work.
         let only_looked = |journal: &JournalId, last: i64| {
-            task.stints.iter().any(|it| it.journal == *journal && it.steps == 0)
-                && !task.trail.saves.contains_key(journal)
-                && task.words.iter().all(|word| word.seq != last)
+            task.participants.iter().any(|it| it.journal == *journal && it.steps == 0)
+                && !task.provenance.saves.contains_key(journal)
+                && task.user_messages.iter().all(|message| message.seq != last)
         };
         task.work().iter().filter(|(journal, last)| !only_looked(journal, **last)).all(
             |(journal, last)| {
-                // Commands on one machine take turns.
+                // Commands on one machine hold a lock, so a `done` here saw all that terminals here did.
                 here && journal.is_terminal() && !journal.has_arrived()
                     || *last <= seen.get(&journal.alias()).copied().unwrap_or(0)
             },

@@ -9,30 +9,30 @@ use twox_hash::XxHash64;
 const CHECKSUM_BYTES: u64 = 8;
 const BUFFER: usize = 64 * 1024;
 
-/// `value` as bytes that only [`open`] with the same `label` gives back.
-pub(super) fn close(label: &str, value: &impl BorshSerialize) -> io::Result<Vec<u8>> {
+/// `value` as bytes that only [`decode`] with the same `label` gives back.
+pub(super) fn encode(label: &str, value: &impl BorshSerialize) -> io::Result<Vec<u8>> {
     write(label, value, Vec::new())
 }
 
-pub(super) fn open<T: BorshDeserialize>(label: &str, sealed: &[u8]) -> Option<T> {
-    read(label, sealed, sealed.len() as u64)
+pub(super) fn decode<T: BorshDeserialize>(label: &str, encoded: &[u8]) -> Option<T> {
+    read(label, encoded, encoded.len() as u64)
 }
 
-/// As [`close`], piece by piece.
+/// As [`encode`], piece by piece.
 pub(super) fn write<W: Write>(label: &str, value: &impl BorshSerialize, to: W) -> io::Result<W> {
-    let mut buffered = BufWriter::new(Summed(to, XxHash64::default()));
+    let mut buffered = BufWriter::new(Hashed(to, XxHash64::default()));
     (label, value).serialize(&mut buffered)?;
-    let Summed(mut to, sum) = buffered.into_inner()?;
+    let Hashed(mut to, sum) = buffered.into_inner()?;
     to.write_all(&sum.finish().to_le_bytes()).map(|()| to)
 }
 
-/// As [`open`], without ever holding all `length` bytes.
+/// As [`decode`], without ever holding all `length` bytes.
 pub(super) fn read<T: BorshDeserialize>(
     label: &str,
     mut from: impl Read,
     length: u64,
 ) -> Option<T> {
-    let body = Summed(from.by_ref().take(length.checked_sub(CHECKSUM_BYTES)?), XxHash64::default());
+    let body = Hashed(from.by_ref().take(length.checked_sub(CHECKSUM_BYTES)?), XxHash64::default());
     let mut body = BufReader::with_capacity(BUFFER.min(length as usize), body);
     String::deserialize_reader(&mut body).ok().filter(|found| found == label)?;
     let value = T::deserialize_reader(&mut body).ok()?;
@@ -41,16 +41,16 @@ pub(super) fn read<T: BorshDeserialize>(
     (is_all && u64::deserialize_reader(&mut from).ok()? == sum).then_some(value)
 }
 
-/// Sums up the bytes that pass through it.
-struct Summed<T>(T, XxHash64);
+/// Hashes the bytes that pass through it.
+struct Hashed<T>(T, XxHash64);
 
-impl<R: Read> Read for Summed<R> {
+impl<R: Read> Read for Hashed<R> {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
         self.0.read(bytes).inspect(|&count| self.1.write(&bytes[..count]))
     }
 }
 
-impl<W: Write> Write for Summed<W> {
+impl<W: Write> Write for Hashed<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0.write(bytes).inspect(|&count| self.1.write(&bytes[..count]))
     }

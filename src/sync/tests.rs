@@ -32,7 +32,7 @@ fn paths_are_hidden_and_other_text_is_not() {
 }
 
 #[test]
-fn a_parcel_that_is_cut_or_mutated_is_refused_or_folds() {
+fn a_task_file_that_is_cut_or_mutated_is_refused_or_folds() {
     let task = TaskId::parse("0123abcd").unwrap();
     let events = [
         json!({"prompt": {"turn": "1", "author": "user", "text": "Add a greeting"}}),

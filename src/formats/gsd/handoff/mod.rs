@@ -161,7 +161,7 @@ impl Handoff {
     /// Why it is stale, if one of `summaries` was written after it.
     pub fn overtaken(&self, tree: &StateTree, summaries: &[Entry]) -> Option<Phrase> {
         let path = &summaries.iter().rfind(|file| tree.completed(file).is_after(&self.saved))?.path;
-        Some(phrase!("{path} is newer", "{path} é mais recente"))
+        Some(because_newer(path))
     }
 
     /// Reports it as stale, with the items that it still lists as open.
@@ -216,6 +216,16 @@ impl Handoff {
             )
         });
     }
+}
+
+/// The reason for which a handoff is stale when the file `path` was written after it.
+pub fn because_newer(path: &str) -> Phrase {
+    phrase!("{path} is newer", "{path} é mais recente")
+}
+
+/// The reason for which a handoff is stale when its work, `name`, is done.
+pub fn because_finished(name: &str) -> Phrase {
+    phrase!("{name} is finished", "{name} já terminou")
 }
 
 /// From the frontmatter; else the first label near the top whose value is a date.

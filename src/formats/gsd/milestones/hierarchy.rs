@@ -82,7 +82,7 @@ impl<'a> Hierarchy<'a> {
         for unit in hierarchy.database.iter().flat_map(Database::milestones) {
             let folder = match folders.iter().position(|(id, _)| *id == unit.id) {
                 Some(index) => folders.remove(index).1,
-                None => Folder { path: parent.join(&unit.id), entries: Vec::new() },
+                None => Folder::empty(parent.join(&unit.id)),
             };
             hierarchy.milestones.push(Milestone { unit, folder });
         }
@@ -202,10 +202,7 @@ impl<'a> Hierarchy<'a> {
         let slice = choose(&slices, slice).map(|unit| {
             let folder = match folders.iter().position(|(id, _)| *id == unit.id) {
                 Some(index) => folders.swap_remove(index).1,
-                None => Folder {
-                    path: milestone.folder.join(&format!("slices/{}", unit.id)),
-                    entries: Vec::new(),
-                },
+                None => Folder::empty(milestone.folder.join(&format!("slices/{}", unit.id))),
             };
             self.slice(id, unit, folder)
         });

@@ -9,7 +9,7 @@ mod write;
 
 use self::hierarchy::{Hierarchy, Milestone, Position};
 use self::units::{ids, leading_id};
-use super::handoff::Handoff;
+use super::handoff::{Handoff, because_finished};
 use super::markup;
 use super::state_tree::{Entry, StateTree};
 use crate::formats::{Writing, file_time};
@@ -156,9 +156,11 @@ fn paused<'p>(hierarchy: &'p Hierarchy) -> Vec<Work<'p>> {
             "(as are those of {more} more such files)",
             "(assim como os de mais {more} arquivos)"
         );
-        let why = if more == 0 { finished(id) } else { finished(id).then(&others) };
+        let why = if more == 0 { because_finished(id) } else { because_finished(id).then(&others) };
         tree.stale(&file.path, &why);
-        Handoff::read(tree, &file).into_iter().for_each(|it| it.pass_over(tree, finished(id)));
+        Handoff::read(tree, &file)
+            .into_iter()
+            .for_each(|it| it.pass_over(tree, because_finished(id)));
     }
 
     let read = |(file, milestone, slice)| Some((Handoff::read(tree, &file)?, milestone, slice));
@@ -212,7 +214,7 @@ fn locate<'p>(
         .or(hierarchy.active_milestone())
         .map(|m| hierarchy.position(m, slice.as_deref(), task.as_deref()));
     if let Some(position) = position.as_ref().filter(|position| position.is_done()) {
-        return Err(finished(&position.name()));
+        return Err(because_finished(&position.name()));
     }
 
     // A file that names no task, slice or milestone is overtaken by any that is finished later.
@@ -245,8 +247,4 @@ fn locate<'p>(
         }
     }
     handoff.overtaken(hierarchy.tree, &summaries).map_or(Ok(position), Err)
-}
-
-fn finished(name: &str) -> Phrase {
-    phrase!("{name} is finished", "{name} já terminou")
 }

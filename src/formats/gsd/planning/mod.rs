@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use self::phases::{Phase, Planning, leading_numbers};
 use self::plans::{Plan, Standing};
-use super::handoff::Handoff;
+use super::handoff::{Handoff, because_finished, because_newer};
 use super::state_tree::{Entry, Folder, StateTree};
 use crate::formats::Writing;
 use crate::formats::file_time::{FileTime, latest_first};
@@ -154,8 +154,7 @@ fn paused(tree: &StateTree, planning: &Planning) -> Vec<Work> {
             && works.iter().all(|later| later.position() != work.position());
         match works.first_mut() {
             Some(later) if why.is_none() && !is_apart => {
-                let path = later.paths().next().unwrap_or_default();
-                why = Some(phrase!("{path} is newer", "{path} é mais recente"));
+                why = Some(because_newer(later.paths().next().unwrap_or_default()));
                 later.replaced.extend(work.paths().map(str::to_owned));
             }
             _ => {}
@@ -251,8 +250,7 @@ fn move_to_open_plan(
     let all_done = !plans.is_empty() && !plans.iter().any(Plan::is_open);
     // A pause after a plan's end, as for its review, gives no task number.
     if lead.number("task").is_some() && is_summarised.unwrap_or(all_done && work.plan.is_none()) {
-        let name = work.name(planning);
-        return Err(phrase!("{name} is finished", "{name} já terminou"));
+        return Err(because_finished(&work.name(planning)));
     }
     let latest = planning.phases.iter().rfind(|phase| phase.summaries().next().is_some());
     let summaries: Vec<Entry> =

@@ -29,6 +29,10 @@ impl Entry {
 }
 
 impl Folder {
+    pub fn empty(path: String) -> Self {
+        Self { path, entries: Vec::new() }
+    }
+
     /// The exact name first, then any letter case.
     pub fn get(&self, name: &str) -> Option<&Entry> {
         let exact = self.entries.iter().find(|entry| entry.name() == name);

@@ -95,7 +95,7 @@ impl<'a> StateTree<'a> {
         let absolute = self.absolute(&path);
         let listing = files::absent_is_none(fs::read_dir(&absolute)).at(Path::new(&path));
         let listing = listing.map_err(|error| self.unreadable(&path, *error.message));
-        let mut folder = Folder { path, entries: Vec::new() };
+        let mut folder = Folder::empty(path);
         for entry in listing.into_iter().flatten().flatten().flatten() {
             let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else {
                 continue;
@@ -112,13 +112,12 @@ impl<'a> StateTree<'a> {
         if self.may_read(entry) {
             self.list(entry.path.clone())
         } else {
-            Folder { path: entry.path.clone(), entries: Vec::new() }
+            Folder::empty(entry.path.clone())
         }
     }
 
     pub fn subfolder(&self, parent: &Folder, name: &str) -> Folder {
-        let missing = || Folder { path: parent.join(name), entries: Vec::new() };
-        parent.get(name).map_or_else(missing, |entry| self.open(entry))
+        parent.get(name).map_or_else(|| Folder::empty(parent.join(name)), |entry| self.open(entry))
     }
 
     pub fn may_read(&self, entry: &Entry) -> bool {

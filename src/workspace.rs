@@ -33,11 +33,11 @@ pub(crate) enum Asker {
     /// An agent that does not say which session it is.
     SomeAgent,
     Session(JournalId),
-    /// `run`, once it has the consent that it needs.
+    /// `rethread run`, acting for the user once it has the consent that it needs.
     Supervisor,
 }
 
-/// How far the reading of the hosts' histories has come.
+/// How far the import of the hosts' transcripts has come.
 #[derive(Clone, Copy, Debug)]
 pub struct ImportProgress {
     pub elapsed: Duration,
@@ -48,7 +48,7 @@ pub struct ImportProgress {
 }
 
 impl Workspace {
-    /// The project that `folder` lies in. Makes nothing.
+    /// Opens the project that `folder` lies in. This creates nothing.
     pub fn open(folder: &Path, env: Env) -> Result<Self> {
         let start = resolve(&std::path::absolute(folder).at(folder)?);
         std::fs::read_dir(&start).at(folder)?;
@@ -84,7 +84,7 @@ impl Workspace {
         &self.start
     }
 
-    /// Takes all that follows as asked by an agent, as over MCP.
+    /// Treats every later request as an agent's, as the MCP server does.
     pub fn for_agent(self) -> Self {
         Self { asker: Asker::SomeAgent, ..self }
     }
@@ -102,7 +102,7 @@ impl Workspace {
         }
     }
 
-    /// Outside git, only a command that must write makes the store.
+    /// Whether we may write to the store. Outside git, only a command that must write creates it.
     pub fn may_record(&self) -> bool {
         self.repo.has_git() || self.store.exists()
     }

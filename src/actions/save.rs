@@ -20,7 +20,7 @@ use crate::model::text::Text;
 use crate::phrase;
 use crate::record::{self, Reach};
 use crate::workspace::Workspace;
-use crate::write::{self, changed_files, task_event};
+use crate::write;
 
 #[derive(Clone, Debug, Default)]
 pub struct SaveRequest {
@@ -71,7 +71,7 @@ pub(crate) fn save_as(
         workspace,
         &board,
         &capsule,
-        Update::Saved { save: &save, files: &changed_files(task), session },
+        Update::Saved { save: &save, files: &write::changed_files(task), session },
     )?;
     let mut id = capsule.id().clone();
     for format in FORMATS.iter().filter(|_| capsule.outline.is_none()) {
@@ -82,9 +82,10 @@ pub(crate) fn save_as(
 
     let definition_hash = save.definition_hash.clone();
     let mut events =
-        vec![task_event(&task.id, Act::Saved(Box::new(save))), Event::Snapshot(snapshot)];
-    events
-        .extend((id != task.id).then(|| task_event(&task.id, Act::Linked { outline: id.clone() })));
+        vec![write::task_event(&task.id, Act::Saved(Box::new(save))), Event::Snapshot(snapshot)];
+    events.extend(
+        (id != task.id).then(|| write::task_event(&task.id, Act::Linked { outline: id.clone() })),
+    );
     write::append_with_edits(workspace, &board, task, events, &writing.edits)?;
     Ok(Saved { task: id, definition_hash, notice: writing.notice })
 }

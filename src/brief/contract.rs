@@ -13,10 +13,6 @@ use crate::model::task::NoteKind;
 const MOST_PATHS: usize = 60;
 const MOST_STALE_NOTES: usize = 3;
 
-fn has_contract(capsule: &Capsule) -> bool {
-    capsule.task.saved.is_some() || capsule.outline.is_some()
-}
-
 pub(super) fn section(subject: &Subject, ceiling: usize) -> Section {
     let capsule = subject.capsule;
     let files = if capsule.outline.is_some() { "the state files or " } else { "" };
@@ -181,4 +177,8 @@ pub(super) fn how_to_finish(subject: &Subject, ceiling: usize) -> Section {
     let checks = checks.into_iter().map(|check| quote(check, 400));
     section.row("These must pass after your last edit", MOST_PATHS, checks);
     section
+}
+
+fn has_contract(capsule: &Capsule) -> bool {
+    capsule.task.saved.is_some() || capsule.outline.is_some()
 }

@@ -18,7 +18,7 @@ const QUESTION_BYTES: usize = 2000;
 pub(super) struct Passage<'a> {
     pub seq: i64,
     pub role: Role,
-    /// Our own lines before it. A step is only these.
+    /// Our own lines before the text. A step has only these, and no text.
     pub lead: String,
     pub text: Cow<'a, str>,
     /// How many messages and steps this stands for, to be counted in the gap if it is left out.
@@ -40,7 +40,7 @@ pub(super) enum Role {
     Summary,
     /// A subagent's report, or the text that a command stood for.
     Background,
-    /// It is only in the journal.
+    /// The passage is never shown, and is only counted in a gap.
     Dropped,
 }
 

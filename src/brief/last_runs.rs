@@ -32,7 +32,8 @@ pub(super) fn section(subject: &Subject, ceiling: usize) -> Section {
         section.item("Files have changed since these ran, so their results may be out of date.");
     }
     section.list(inside);
-    // A list of their own keeps them however much has run since, so that nobody does them twice.
+    // These get a list of their own, so that later runs never crowd them out and nobody repeats
+    // them.
     section.list(outside.into_iter().chain(repeated).map(|it| format!("Outside the tree: {it}")));
     tools(&mut section, subject, ceiling);
     section

@@ -10,17 +10,6 @@ use crate::model::time::Time;
 
 const OFFER_BYTES: usize = 600;
 
-fn describe(capsule: &Capsule, now: Time, objective_bytes: usize) -> String {
-    let when = capsule.last_at().map(|at| format!(" {}", ago(now.since(at)))).unwrap_or_default();
-    let objective = one_line(capsule.objective().map_or("", |it| it), objective_bytes);
-    format!(
-        "- {} {}{when}: {}\n",
-        capsule.id(),
-        how_it_stopped(capsule),
-        quote(&objective, objective_bytes)
-    )
-}
-
 /// Each task comes with whether it is from elsewhere, in which case none of its text is given.
 pub fn offer(tasks: &[(&Capsule, bool)], total: usize, now: Time, command: &str) -> String {
     let write = |shown: usize, command: &str| {
@@ -114,5 +103,16 @@ pub fn displaced(task: &TaskId, command: &str) -> String {
     format!(
         "{MARK} Refused once: another session has taken up task {task} since you last worked on it, so what you know \
          of it may be out of date. Run `{command} show {task}` to see where it stands, and tell the user before you go on."
+    )
+}
+
+fn describe(capsule: &Capsule, now: Time, objective_bytes: usize) -> String {
+    let when = capsule.last_at().map(|at| format!(" {}", ago(now.since(at)))).unwrap_or_default();
+    let objective = one_line(capsule.objective().map_or("", |it| it), objective_bytes);
+    format!(
+        "- {} {}{when}: {}\n",
+        capsule.id(),
+        how_it_stopped(capsule),
+        quote(&objective, objective_bytes)
     )
 }

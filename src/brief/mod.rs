@@ -166,7 +166,7 @@ pub(crate) fn drift_alone(capsule: &Capsule, drift: &Drift, command: &str) -> Op
     (drift.count() > 0).then(|| format!("{MARK} {opening}\n{}", section.finish()))
 }
 
-/// Completes "It …" or "An attempt …".
+/// How the task stopped, in words that complete a sentence which begins with "It".
 fn how_it_stopped(capsule: &Capsule) -> &'static str {
     match (capsule.state(), capsule.cause()) {
         (_, Some(cause)) => cause.as_predicate(),

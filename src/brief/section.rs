@@ -34,7 +34,7 @@ impl Section {
         self.list([item.into()]);
     }
 
-    /// Give the most useful item first.
+    /// Adds a list whose end may be cut, so the most useful item should come first.
     pub fn list(&mut self, items: impl IntoIterator<Item = String>) {
         self.add(None, MOST_ITEMS, items.into_iter());
     }
@@ -67,7 +67,7 @@ impl Section {
         }
     }
 
-    /// Empty if there is nothing to say.
+    /// The section's text, which is empty if it has no items.
     pub fn finish(mut self) -> String {
         if self.lists.is_empty() {
             return String::new();

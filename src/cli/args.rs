@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{approve, done, forget, gc, init, resume, run, save, search, sync, undo};
+use super::{approve, done, forget, gc, init, restore, resume, run, save, search, sync};
 
 /// When a coding agent is cut off, the next one starts where it stopped.
 ///
@@ -101,7 +101,7 @@ pub enum Command {
     Undo,
     /// Bring back a kept version of a file
     #[command(after_help = "Example:\n  rethread restore src/export.py")]
-    Restore(undo::RestoreArguments),
+    Restore(restore::Arguments),
     /// Exchange tasks with other machines through a git remote
     #[command(after_help = "Example:\n  rethread sync origin --task 3fa2 --with-changes")]
     Sync(sync::Arguments),

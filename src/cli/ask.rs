@@ -95,7 +95,7 @@ impl Terminal {
         }
     }
 
-    /// Returns how many lines it took.
+    /// Draws the options, and returns how many lines they took.
     fn draw(&self, options: &[String], current: usize, hint: Phrase) -> usize {
         let mut lines = Vec::new();
         for (index, option) in options.iter().enumerate() {

@@ -14,8 +14,8 @@ use rethread::resume::output::{Details, LineCounts, Resumed};
 use rethread::system::program;
 use rethread::workspace::Workspace;
 
+use super::board_until_exit;
 use super::resume::Arguments;
-use super::status::board_until_exit;
 use super::terminal::Terminal;
 use super::vocabulary;
 
@@ -103,7 +103,7 @@ impl Choices<'_> {
         Ok(())
     }
 
-    /// Whether the user went through with it.
+    /// Restarts the task, and says whether the user went through with it.
     pub fn restart(&self, arguments: &Arguments) -> Result<bool> {
         let Self { workspace, terminal, capsule, .. } = self;
         let request = Restart {

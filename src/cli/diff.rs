@@ -8,7 +8,7 @@ use rethread::phrase;
 use rethread::resume::output::Changes;
 use rethread::workspace::Workspace;
 
-use super::status::board_until_exit;
+use super::board_until_exit;
 use super::terminal::{Terminal, fitted, printable};
 use super::vocabulary;
 

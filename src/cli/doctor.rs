@@ -21,7 +21,7 @@ pub fn run(workspace: &Workspace, terminal: &Terminal) -> Result<ExitCode> {
             };
             let message = terminal.words(check.message.clone());
             terminal.line(terminal.wrapped(&format!("{mark} {message}"), "  "));
-            // Unwrapped, so that a command in it can be copied.
+            // The fix is not wrapped, so that a command in it can be copied.
             check
                 .fix
                 .iter()

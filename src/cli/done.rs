@@ -12,7 +12,7 @@ use rethread::workspace::Workspace;
 use rethread::{load, phrase};
 
 use super::args::TaskName;
-use super::status::board_until_exit;
+use super::board_until_exit;
 use super::terminal::Terminal;
 
 #[derive(clap::Args)]

@@ -4,7 +4,6 @@ use rethread::model::error::Result;
 use rethread::workspace::Workspace;
 use rethread::{actions, load, phrase, write};
 
-use super::sync::ids;
 use super::terminal::Terminal;
 
 #[derive(clap::Args)]
@@ -41,7 +40,7 @@ pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments) ->
             "These keep the words that they inherited from it:",
             "Estas mantêm as palavras que herdaram dela:"
         );
-        ids(terminal, heirs, &forgotten.heirs);
+        terminal.ids( heirs, &forgotten.heirs);
         if let Some(path) = &forgotten.state_file {
             terminal.say(phrase!("{path} still tells of it.", "{path} ainda fala dela."));
         }

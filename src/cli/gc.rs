@@ -5,7 +5,6 @@ use rethread::model::error::Result;
 use rethread::phrase;
 use rethread::workspace::Workspace;
 
-use super::sync::ids;
 use super::terminal::Terminal;
 
 #[derive(clap::Args)]
@@ -35,12 +34,12 @@ pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments) ->
                 size(collected.bytes_freed)
             ),
         });
-        ids(terminal, phrase!("Tasks:", "Tarefas:"), &collected.pruned);
+        terminal.ids( phrase!("Tasks:", "Tarefas:"), &collected.pruned);
         let kept = phrase!(
             "Kept for undo, a format's files or the next sync:",
             "Mantidas para o undo, os arquivos de um formato ou a próxima sincronização:"
         );
-        ids(terminal, kept, &collected.kept);
+        terminal.ids( kept, &collected.kept);
     });
     Ok(())
 }

@@ -1,4 +1,6 @@
-//! `init` and `uninstall`.
+//! `init`.
+
+use std::path::Path;
 
 use rethread::model::error::Result;
 use rethread::model::text::Text;
@@ -20,16 +22,16 @@ pub struct Arguments {
     user: bool,
     /// Show the changes, and make none
     #[arg(long)]
-    dry_run: bool,
+    pub dry_run: bool,
 }
 
 impl Arguments {
-    fn request(&self) -> WiringRequest {
+    pub fn request(&self) -> WiringRequest {
         WiringRequest { hosts: self.host.clone(), user_wide: self.user }
     }
 }
 
-pub fn install(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
+pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
     let plan = setup::plan_wiring(workspace, &arguments.request())?;
     if !arguments.dry_run {
         setup::wire(workspace, &plan, &arguments.request())?;
@@ -42,7 +44,7 @@ pub fn install(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments
                 (false, true) => phrase!("Would wire {host}:", "Conectaria {host}:"),
                 (false, false) => phrase!("Wired {host}:", "{host} conectado:"),
             });
-            wiring.edits.iter().for_each(|edit| show(workspace, terminal, edit, arguments.dry_run));
+            wiring.edits.iter().for_each(|edit| show(&workspace.repo.root, terminal, edit, arguments.dry_run));
             wiring.steps_left.iter().for_each(|step| terminal.say(phrase!("  Left for you:", "  Falta você fazer:").then(step)));
         }
         if !arguments.dry_run {
@@ -55,32 +57,7 @@ pub fn install(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments
     Ok(())
 }
 
-pub fn uninstall(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
-    let plan = setup::plan_unwiring(workspace, &arguments.request())?;
-    if !arguments.dry_run {
-        setup::unwire(workspace, &plan, &arguments.request())?;
-    }
-    terminal.report(&report(&plan, arguments), || {
-        for wiring in plan.iter().filter(|wiring| !wiring.edits.is_empty()) {
-            let host = wiring.host.title();
-            terminal.say(match arguments.dry_run {
-                true => phrase!("Would unwire {host}:", "Desconectaria {host}:"),
-                false => phrase!("Unwired {host}:", "{host} desconectado:"),
-            });
-            wiring.edits.iter().for_each(|edit| show(workspace, terminal, edit, arguments.dry_run));
-        }
-        terminal.say(match plan.iter().all(|wiring| wiring.edits.is_empty()) {
-            true => phrase!(
-                "No settings of ours were found. Your tasks stay.",
-                "Nenhuma configuração nossa foi encontrada. Suas tarefas permanecem."
-            ),
-            false => phrase!("Your tasks stay.", "Suas tarefas permanecem."),
-        });
-    });
-    Ok(())
-}
-
-fn report<'a>(plan: &'a [HostWiring], arguments: &Arguments) -> Rewired<'a> {
+pub fn report<'a>(plan: &'a [HostWiring], arguments: &Arguments) -> Rewired<'a> {
     let host = |wiring: &'a HostWiring| RewiredHost {
         host: wiring.host.name(),
         files: wiring.edits.iter().map(|edit| edit.path.to_string_lossy().into_owned()).collect(),
@@ -89,11 +66,8 @@ fn report<'a>(plan: &'a [HostWiring], arguments: &Arguments) -> Rewired<'a> {
     Rewired { dry_run: arguments.dry_run, hosts: plan.iter().map(host).collect() }
 }
 
-fn show(workspace: &Workspace, terminal: &Terminal, edit: &FileEdit, with_diff: bool) {
-    terminal.text(&format!(
-        "  {}",
-        edit.path.strip_prefix(&workspace.repo.root).unwrap_or(&edit.path).display()
-    ));
+pub fn show(root: &Path, terminal: &Terminal, edit: &FileEdit, with_diff: bool) {
+    terminal.text(&format!("  {}", edit.path.strip_prefix(root).unwrap_or(&edit.path).display()));
     if with_diff {
         let old = std::fs::read_to_string(&edit.path).unwrap_or_default();
         let new = String::from_utf8_lossy(edit.content.as_deref().unwrap_or_default());

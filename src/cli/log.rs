@@ -1,9 +1,6 @@
 //! `log`: a task's history.
 
-use std::sync::LazyLock;
-
 use console::{Alignment, measure_text_width, pad_str, style};
-use jiff::tz::TimeZone;
 use rethread::find::{self, Entry, EntryKind};
 use rethread::model::error::Result;
 use rethread::model::event::Outcome;
@@ -12,11 +9,9 @@ use rethread::system::threads;
 use rethread::workspace::Workspace;
 use rethread::{load, phrase};
 
-use super::status::board_until_exit;
-use super::terminal::{Terminal, fitted, printable};
+use super::board_until_exit;
+use super::terminal::{Terminal, fitted, local_time, printable};
 use super::vocabulary;
-
-static ZONE: LazyLock<TimeZone> = LazyLock::new(TimeZone::system);
 
 pub fn run(workspace: &Workspace, terminal: &Terminal, name: Option<&str>) -> Result<()> {
     let board = board_until_exit(workspace)?;
@@ -60,7 +55,6 @@ pub fn row(terminal: &Terminal, entry: &Entry) {
 }
 
 fn lead(terminal: &Terminal, entry: &Entry, time_format: &str) -> String {
-    let at = entry.at.timestamp().to_zoned_datetime(ZONE.clone());
     let number = entry.request.map(|number| format!(" #{number}")).unwrap_or_default();
     let kind = terminal.words(vocabulary::entry(entry.kind)) + &number;
     let kind = style(pad_str(&kind, 10, Alignment::Left, None));
@@ -71,7 +65,7 @@ fn lead(terminal: &Terminal, entry: &Entry, time_format: &str) -> String {
         }
         _ => kind,
     };
-    format!("{} {kind}", style(at.strftime(time_format)).dim())
+    format!("{} {kind}", style(local_time(entry.at, time_format)).dim())
 }
 
 /// How a call ended, unless it simply worked.

@@ -12,8 +12,8 @@ use rethread::{actions, deliver, hosts, phrase};
 
 use super::choices::Choices;
 use super::resume::{self, Arguments};
-use super::status::{self, board_until_exit};
 use super::terminal::{Terminal, fitted};
+use super::{board_until_exit, status};
 
 /// How many tasks the picker shows.
 const LIKELIEST: usize = 5;
@@ -26,7 +26,7 @@ pub fn run(workspace: &Workspace, terminal: &Terminal) -> Result<()> {
     if waiting.is_empty() {
         waiting.extend(current.iter().filter(|it| it.state() == State::Planned));
     }
-    let is_damaged = board.problems.iter().any(|problem| problem.unreadable);
+    let is_damaged = board.has_unreadable_state();
     if !terminal.is_interactive() || waiting.is_empty() && !is_damaged {
         let action = (waiting.is_empty() && !is_damaged).then_some(Choice::NoSession);
         let report = Overview { listing: Listing::of(&board, &current), action };
@@ -59,7 +59,7 @@ pub fn run(workspace: &Workspace, terminal: &Terminal) -> Result<()> {
     })
 }
 
-/// None if the user went on to discard tasks instead.
+/// Lets the user pick one of `waiting`. Returns None if they discarded tasks instead.
 pub fn pick<'a>(
     workspace: &Workspace,
     terminal: &Terminal,

@@ -15,9 +15,11 @@ mod forget;
 mod gc;
 mod help;
 mod init;
+mod list;
 mod log;
 mod menu;
 mod progress;
+mod restore;
 mod resume;
 mod run;
 mod save;
@@ -28,19 +30,21 @@ mod status;
 mod sync;
 mod terminal;
 mod undo;
+mod uninstall;
 mod vocabulary;
 
+use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
 use args::{Arguments, Command};
 use clap::CommandFactory;
-use rethread::load::Scope;
+use rethread::load::{Board, Scope};
 use rethread::model::error::{AtPath, ErrorKind, Result};
 use rethread::model::id::JournalId;
 use rethread::model::time::Time;
 use rethread::system::env::Env;
 use rethread::workspace::Workspace;
-use rethread::{actions, phrase};
+use rethread::{actions, phrase, write};
 use terminal::Terminal;
 
 pub fn run() -> ExitCode {
@@ -65,14 +69,12 @@ fn dispatch(Arguments { common, command }: Arguments, terminal: &Terminal) -> Re
     let workspace = || Workspace::open(&common.folder, Env::current()).map(progress::shown);
     match command {
         None => menu::run(&workspace()?, terminal)?,
-        Some(Command::Init(arguments)) => init::install(&workspace()?, terminal, &arguments)?,
-        Some(Command::Uninstall(arguments)) => {
-            init::uninstall(&workspace()?, terminal, &arguments)?
-        }
+        Some(Command::Init(arguments)) => init::run(&workspace()?, terminal, &arguments)?,
+        Some(Command::Uninstall(arguments)) => uninstall::run(&workspace()?, terminal, &arguments)?,
         Some(Command::Doctor) => return doctor::run(&workspace()?, terminal),
-        Some(Command::Status) => status::status(&workspace()?, terminal)?,
+        Some(Command::Status) => status::run(&workspace()?, terminal)?,
         Some(Command::List { all }) => {
-            status::list(&workspace()?, terminal, if all { Scope::All } else { Scope::Open })?
+            list::run(&workspace()?, terminal, if all { Scope::All } else { Scope::Open })?
         }
         Some(Command::Show(task)) => show::run(&workspace()?, terminal, task.id.as_deref())?,
         Some(Command::Log(task)) => log::run(&workspace()?, terminal, task.id.as_deref())?,
@@ -83,8 +85,8 @@ fn dispatch(Arguments { common, command }: Arguments, terminal: &Terminal) -> Re
         Some(Command::Run(arguments)) => return run::run(&workspace()?, terminal, arguments),
         Some(Command::Approve(arguments)) => approve::run(&workspace()?, terminal, &arguments)?,
         Some(Command::Done(arguments)) => done::run(&workspace()?, terminal, arguments)?,
-        Some(Command::Undo) => undo::undo(&workspace()?, terminal)?,
-        Some(Command::Restore(arguments)) => undo::restore(&workspace()?, terminal, &arguments)?,
+        Some(Command::Undo) => undo::run(&workspace()?, terminal)?,
+        Some(Command::Restore(arguments)) => restore::run(&workspace()?, terminal, &arguments)?,
         Some(Command::Sync(arguments)) => sync::run(&workspace()?, terminal, arguments)?,
         Some(Command::Forget(arguments)) => forget::run(&workspace()?, terminal, &arguments)?,
         Some(Command::Gc(arguments)) => gc::run(&workspace()?, terminal, &arguments)?,
@@ -112,4 +114,10 @@ fn dispatch(Arguments { common, command }: Arguments, terminal: &Terminal) -> Re
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Loads the board and never frees it. The command exits soon, and freeing a large board would
+/// delay that.
+fn board_until_exit(workspace: &Workspace) -> Result<ManuallyDrop<Board>> {
+    write::recovered_board(workspace).map(ManuallyDrop::new)
 }

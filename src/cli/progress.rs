@@ -7,8 +7,7 @@ use console::Term;
 use indicatif::{ProgressBar, ProgressStyle};
 use rethread::phrase;
 use rethread::system::env::Env;
-use rethread::workspace::ImportProgress;
-use rethread::workspace::Workspace;
+use rethread::workspace::{ImportProgress, Workspace};
 
 const QUIET_FOR: Duration = Duration::from_secs(1);
 

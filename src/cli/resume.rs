@@ -12,8 +12,8 @@ use rethread::workspace::Workspace;
 use rethread::{actions, phrase};
 
 use super::args::TaskName;
+use super::board_until_exit;
 use super::choices::Choices;
-use super::status::board_until_exit;
 use super::terminal::Terminal;
 use super::{menu, vocabulary};
 
@@ -45,6 +45,12 @@ pub struct Arguments {
     /// Take the task from a session that is still running it
     #[arg(long)]
     pub take_over: bool,
+}
+
+impl Arguments {
+    pub fn take_up(&self) -> TakeUp {
+        TakeUp { take_over: self.take_over, ack: self.ack.clone() }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -132,10 +138,4 @@ pub fn discard_damaged(
         terminal.say(message)
     });
     Ok(())
-}
-
-impl Arguments {
-    pub fn take_up(&self) -> TakeUp {
-        TakeUp { take_over: self.take_over, ack: self.ack.clone() }
-    }
 }

@@ -5,6 +5,7 @@ use rethread::find::Entry;
 use rethread::load::{ArtifactState, Drift, FileDiff, HeadMove};
 use rethread::model::capsule::Capsule;
 use rethread::model::event::TodoStatus;
+use rethread::model::id::TaskId;
 use rethread::model::phrase::Phrase;
 use rethread::model::status::{Cause, Problem, Progress};
 use rethread::model::time::{Time, ago};
@@ -22,6 +23,13 @@ impl Terminal {
         let label = self.words(label);
         let room = (self.width() * 2).max(160).saturating_sub(label.len() + 20);
         self.line(self.wrapped(&format!("{} {}", style(label).bold(), fitted(value, room)), "  "));
+    }
+
+    /// One line of `ids`, unless there are none.
+    pub fn ids(&self, label: Phrase, ids: &[TaskId]) {
+        if !ids.is_empty() {
+            self.field(label, &ids.iter().map(TaskId::as_str).collect::<Vec<_>>().join(" "));
+        }
     }
 
     pub fn heading(&self, heading: Phrase) {

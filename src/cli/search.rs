@@ -1,14 +1,13 @@
 //! `search`.
 
 use console::{Alignment, measure_text_width, pad_str, style};
-use jiff::tz::TimeZone;
 use rethread::find::{self, Hit};
 use rethread::model::error::Result;
 use rethread::phrase;
 use rethread::workspace::Workspace;
 
-use super::status::board_until_exit;
-use super::terminal::Terminal;
+use super::board_until_exit;
+use super::terminal::{Terminal, local_time};
 use super::vocabulary;
 
 #[derive(clap::Args)]
@@ -32,11 +31,10 @@ pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments) ->
         };
         let (id_width, kind_width) = (widest(&|hit| hit.task.to_string()), widest(&kind));
         for hit in &found.hits {
-            let at = hit.at.timestamp().to_zoned_datetime(TimeZone::system());
             terminal.line(format!(
                 "{}  {}  {}  {}",
                 style(pad_str(hit.task.as_str(), id_width, Alignment::Left, None)).bold(),
-                style(at.strftime("%F %R")).dim(),
+                style(local_time(hit.at, "%F %R")).dim(),
                 pad_str(&kind(hit), kind_width, Alignment::Left, None),
                 hit.snippet
             ));

@@ -7,8 +7,8 @@ use rethread::resume::output::Shown;
 use rethread::workspace::Workspace;
 use rethread::{deliver, load};
 
+use super::board_until_exit;
 use super::done;
-use super::status::board_until_exit;
 use super::terminal::Terminal;
 
 pub fn run(workspace: &Workspace, terminal: &Terminal, name: Option<&str>) -> Result<()> {

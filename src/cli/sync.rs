@@ -2,7 +2,6 @@
 
 use rethread::actions::{self, ApplyPlan, SyncPlan, SyncRequest};
 use rethread::model::error::{Error, ErrorKind, Result};
-use rethread::model::id::TaskId;
 use rethread::model::phrase::Phrase;
 use rethread::resume::output::Applied;
 use rethread::sync::Withheld;
@@ -63,9 +62,8 @@ pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: Arguments) -> 
             synced.sent.len(),
             synced.received.len()
         ));
-        ids(terminal, phrase!("Received:", "Recebidas:"), &synced.received);
-        ids(
-            terminal,
+        terminal.ids(phrase!("Received:", "Recebidas:"), &synced.received);
+        terminal.ids(
             phrase!("Forgotten elsewhere, so erased:", "Esquecidas em outro lugar, e apagadas:"),
             &synced.forgotten,
         );
@@ -79,7 +77,7 @@ pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: Arguments) -> 
             "Push your branch too, or others will lack the commits of:",
             "Faça também o push do seu branch, ou faltarão aos outros os commits de:"
         );
-        ids(terminal, unpushed, &synced.unpushed);
+        terminal.ids(unpushed, &synced.unpushed);
         not_sent(terminal, synced.kept_back, &synced.withheld);
         terminal.problems(&synced.problems);
     });
@@ -160,12 +158,5 @@ fn reasons(terminal: &Terminal, heading: Phrase, files: &[Withheld]) {
     }
     for Withheld { path, reason } in files {
         terminal.say(phrase!("  {path}:", "  {path}:").then(reason));
-    }
-}
-
-/// One line of `ids`, unless there are none.
-pub fn ids(terminal: &Terminal, label: Phrase, ids: &[TaskId]) {
-    if !ids.is_empty() {
-        terminal.field(label, &ids.iter().map(TaskId::as_str).collect::<Vec<_>>().join(" "));
     }
 }

@@ -2,12 +2,15 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::sync::LazyLock;
 
 use console::{Term, style};
+use jiff::tz::TimeZone;
 use rethread::hosts::HOSTS;
 use rethread::model::error::Error;
 use rethread::model::phrase::{Language, Phrase};
 use rethread::model::text::{is_unprintable, one_line};
+use rethread::model::time::Time;
 use rethread::phrase;
 use rethread::resume::output::Failure;
 use rethread::system::env::Env;
@@ -91,7 +94,7 @@ impl Terminal {
         }
     }
 
-    /// Says something beside the output proper, which a script may be reading.
+    /// Prints to standard error, since a script may be reading standard output.
     pub fn remark(&self, phrase: Phrase) {
         writeln!(io::stderr(), "{}", self.paragraph(phrase)).ok();
     }
@@ -118,7 +121,7 @@ pub fn printable(text: &str) -> String {
         .replace(|c| is_unprintable(c) && !matches!(c, '\n' | '\t'), "\u{fffd}")
 }
 
-/// JSON itself escapes only the ASCII controls.
+/// Escapes the unprintable characters that JSON leaves as they are: those beyond ASCII's controls.
 pub fn escape_unprintable(json: &str) -> String {
     let mut escaped = String::with_capacity(json.len());
     for c in json.chars() {
@@ -130,4 +133,10 @@ pub fn escape_unprintable(json: &str) -> String {
         }
     }
     escaped
+}
+
+/// `time` in the user's time zone, in a `strftime` format.
+pub fn local_time(time: Time, format: &str) -> String {
+    static ZONE: LazyLock<TimeZone> = LazyLock::new(TimeZone::system);
+    time.timestamp().to_zoned_datetime(ZONE.clone()).strftime(format).to_string()
 }

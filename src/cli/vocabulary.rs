@@ -36,7 +36,7 @@ pub fn standing(capsule: &Capsule) -> Phrase {
     state(capsule.state()).then(&cause)
 }
 
-/// Names the file once.
+/// The problem's message, led by its file unless the message already names that.
 pub fn problem(Problem { path, message, .. }: &Problem) -> Phrase {
     if message.english.contains(path) {
         message.clone()

@@ -1,26 +1,14 @@
 //! Gathers the live facts that a brief states, so that `brief/` itself can be pure.
 
-use crate::brief::{AIM, LARGEST, Purpose, Size, Subject};
 use std::path::Path;
 
+use crate::brief::{AIM, LARGEST, Purpose, Size, Subject};
 use crate::hosts::HOSTS;
 use crate::load::{Board, Drift};
 use crate::model::capsule::Capsule;
 use crate::model::text::Text;
 use crate::system::process;
 use crate::workspace::Workspace;
-
-/// The task's commands that some process is running now. A host starts them in a session of their
-/// own, so they often outlive it.
-fn still_running(capsule: &Capsule, root: &Path) -> Vec<(Text, u32)> {
-    let task = &capsule.task;
-    let labels = task.unanswered.iter().map(|call| &call.label).chain(&task.background);
-    labels
-        .rev()
-        .take(5)
-        .filter_map(|label| Some((label.clone(), process::running(label, root)?)))
-        .collect()
-}
 
 /// The brief of `capsule`, with the `drift` that [`crate::load::ground`] found. This changes
 /// nothing.
@@ -62,4 +50,16 @@ pub(crate) fn compose(
     };
     let limit = workspace.env.preferences().brief_bytes;
     subject.brief(Size { aim: limit.unwrap_or(AIM), most: limit.unwrap_or(LARGEST) })
+}
+
+/// The task's commands that some process is running now. A host starts them in a session of their
+/// own, so they often outlive it.
+fn still_running(capsule: &Capsule, root: &Path) -> Vec<(Text, u32)> {
+    let task = &capsule.task;
+    let labels = task.unanswered.iter().map(|call| &call.label).chain(&task.background);
+    labels
+        .rev()
+        .take(5)
+        .filter_map(|label| Some((label.clone(), process::running(label, root)?)))
+        .collect()
 }

@@ -15,7 +15,7 @@ use crate::system::env::Env;
 use crate::system::process::ProcessInfo;
 use crate::system::program::own_binary;
 use crate::workspace::Workspace;
-use crate::write::{self, task_event};
+use crate::write;
 
 #[derive(Clone, Debug, Default)]
 pub struct LaunchRequest {
@@ -34,12 +34,7 @@ pub fn launch(workspace: &Workspace, name: &str, request: &LaunchRequest) -> Res
     let host = host_for(&workspace.env, &capsule, request.host.as_deref())?;
     let taken = take_up_locked(workspace, &board, &capsule, &request.take_up, Occasion::Asked)?;
     if let Some(process) = ProcessInfo::of(std::process::id()).map(|us| us.identity()) {
-        write::append_events(
-            workspace,
-            &board,
-            &capsule.task,
-            vec![task_event(&capsule.task.id, Act::Claimed { process })],
-        )?;
+        write::append_act(workspace, &board, &capsule.task, Act::Claimed { process })?;
     }
     let conversation =
         last_conversation(&board, &capsule).filter(|it| request.reopen && it.host() == host.name());

@@ -9,7 +9,7 @@ use super::parts;
 use crate::hosts::Room;
 use crate::model::error::Result;
 use crate::model::id::{JournalId, digest};
-use crate::record::{self, task_named_by};
+use crate::record;
 use crate::store::Store;
 use crate::workspace::Workspace;
 
@@ -110,7 +110,7 @@ fn in_parts(workspace: &Workspace, text: &str, room: Room) -> Vec<String> {
         Ok(files) => how_to_read(&files),
         // A sandbox may forbid writing to the store.
         Err(_) => {
-            let task = task_named_by(text).map(|id| format!(" {id}")).unwrap_or_default();
+            let task = record::task_named_by(text).map(|id| format!(" {id}")).unwrap_or_default();
             format!(
                 "send the output of `{} show{task}` to a file, and read all of that in pieces.",
                 workspace.command()

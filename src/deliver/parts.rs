@@ -51,7 +51,7 @@ pub fn marked(parts: Vec<String>, note: &str) -> Vec<String> {
     parts.into_iter().enumerate().map(mark).collect()
 }
 
-/// A line is cut if no part could hold it, or else only to `fill` a part.
+/// Packs `text` into parts. A line is cut only if no part could hold it, or if `fill` is set.
 fn pack(text: &str, (first, others): (usize, usize), lines: usize, fill: bool) -> Vec<String> {
     let (mut parts, mut part, mut count) = (Vec::new(), String::new(), 0);
     for mut line in text.split_inclusive('\n') {
@@ -78,7 +78,8 @@ fn pack(text: &str, (first, others): (usize, usize), lines: usize, fill: bool) -
     parts
 }
 
-/// After the last space near `limit`, or else between two characters. Never at the very start.
+/// Where to cut `line`: after the last space near `limit`, or else between two characters, but
+/// never at its start.
 fn place_to_cut(line: &str, limit: usize) -> usize {
     let end = line.floor_char_boundary(limit).max(line.ceil_char_boundary(1));
     let after_space = line[..end].rfind(' ').map(|space| space + 1);

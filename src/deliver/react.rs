@@ -28,23 +28,6 @@ pub struct Reaction {
     pub fault: Option<Error>,
 }
 
-/// The project that a hook call belongs to. An agent's `cd` moves it between the project's
-/// worktrees, but not into another project.
-pub fn workspace_of(hook: &HookCall, env: Env) -> Result<Workspace> {
-    let start = hook.project.as_ref().unwrap_or(&hook.cwd);
-    let mut repo = Repo::discover(start);
-    if *start != hook.cwd {
-        let here = Repo::discover(&hook.cwd);
-        if here.store_folder() == repo.store_folder() {
-            repo = here;
-        }
-    }
-    let start = Some(resolve(start)).filter(|start| start.starts_with(&repo.root));
-    let start = start.unwrap_or_else(|| repo.root.clone());
-    let workspace = Workspace::in_repo(repo, start, env)?;
-    Ok(Workspace { store: workspace.store.for_hook(), ..workspace })
-}
-
 /// Records the call of `session`'s hook, whose input was `payload`, and decides what to answer.
 ///
 /// A host runs several handlers for one event, and `handler` is the number of this one. They take
@@ -113,6 +96,23 @@ pub fn react(
     let needs_settling =
         matches!(hook.moment, Moment::Prompt | Moment::TurnEnd { .. } | Moment::Ending);
     Ok(Reaction { reply, needs_settling, fault: None })
+}
+
+/// The project that a hook call belongs to. An agent's `cd` moves it between the project's
+/// worktrees, but not into another project.
+pub fn workspace_of(hook: &HookCall, env: Env) -> Result<Workspace> {
+    let start = hook.project.as_ref().unwrap_or(&hook.cwd);
+    let mut repo = Repo::discover(start);
+    if *start != hook.cwd {
+        let here = Repo::discover(&hook.cwd);
+        if here.store_folder() == repo.store_folder() {
+            repo = here;
+        }
+    }
+    let start = Some(resolve(start)).filter(|start| start.starts_with(&repo.root));
+    let start = start.unwrap_or_else(|| repo.root.clone());
+    let workspace = Workspace::in_repo(repo, start, env)?;
+    Ok(Workspace { store: workspace.store.for_hook(), ..workspace })
 }
 
 fn as_unrecorded(env: &Env, notice: &str) -> String {

@@ -1,7 +1,6 @@
 //! Taking a task up: one owner at a time, and a brief for it.
 
 use super::compose::resume_brief;
-use crate::load::refuse_if_done_in_format;
 use crate::load::{self, Board, Drift};
 use crate::model::capsule::Capsule;
 use crate::model::cues;
@@ -52,6 +51,7 @@ pub fn take_up(workspace: &Workspace, name: &str, request: &TakeUp) -> Result<Ta
     }
 }
 
+/// As [`take_up`], for a caller that holds the lock on tasks and has loaded `board` under it.
 pub(crate) fn take_up_locked(
     workspace: &Workspace,
     board: &Board,
@@ -87,7 +87,7 @@ fn refuse_unless_available(
     request: &TakeUp,
 ) -> Result<()> {
     let id = capsule.id();
-    refuse_if_done_in_format(capsule)?;
+    load::refuse_if_done_in_format(capsule)?;
     if request.take_over {
         return Ok(());
     }

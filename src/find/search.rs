@@ -80,7 +80,7 @@ pub fn search(store: &Store, board: &Board, text: &str, limit: usize) -> Result<
     Ok(Found { hits: matches.iter().map(|it| needle.hit(it)).collect(), more })
 }
 
-/// The latest first.
+/// The matches in `journal`, with the latest first.
 fn matches_in<'a>(
     store: &Store,
     journal: &'a JournalId,
@@ -100,7 +100,8 @@ fn matches_in<'a>(
         }
     })?;
     matches.sort_by_key(|&(seq, _)| Reverse(seq));
-    // The agent's last words in a turn come from the transcript and from the hook.
+    // The agent's last words in a turn come from both the transcript and the hook, so one copy is
+    // dropped.
     matches.dedup_by(|(_, one), (_, next)| {
         (one.kind, next.kind) == (EntryKind::Agent, EntryKind::Agent) && one.text == next.text
     });
@@ -134,7 +135,7 @@ impl Newest<'_> {
 
 struct Needle {
     plain: Regex,
-    /// As JSON spells it, so that only the lines which hold it need parsing.
+    /// The text as JSON spells it, so that only the journal lines which hold it need parsing.
     as_journalled: Regex,
 }
 

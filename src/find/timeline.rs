@@ -72,7 +72,7 @@ pub enum EntryKind {
     Done,
 }
 
-/// Oldest first.
+/// The task's history, oldest first.
 pub fn timeline(store: &Store, board: &Board, capsule: &Capsule) -> Result<Vec<Entry>> {
     let task = &capsule.task;
     let terminals = board.ledger.sessions.keys().filter(|journal| journal.is_terminal());
@@ -137,7 +137,7 @@ pub(crate) fn concerns(task: &Task, journal: &JournalId, record: &Record) -> boo
 }
 
 impl Entry {
-    /// None for bookkeeping.
+    /// The entry for `record`, or None if the record is only bookkeeping.
     pub(crate) fn of(journal: &JournalId, record: Record) -> Option<Self> {
         let (mut detail, mut exit) = (Text::default(), None);
         let bare = |kind| (kind, Text::default());

@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
-use rethread::deliver::{self, workspace_of};
+use rethread::deliver;
 use rethread::model::error::{AtPath, Error, ErrorKind, Result};
 use rethread::model::id::JournalId;
 use rethread::system::env::Env;
@@ -16,8 +16,8 @@ use rethread::{hosts, phrase};
 /// A payload holds at most one file and one tool's output.
 const LARGEST_PAYLOAD: u64 = 64 * 1024 * 1024;
 
-/// `user_wide`: the user wired this hook for all their projects. `part`: which of an event's
-/// handlers this is.
+/// Answers one hook call. `user_wide` says that the user wired this hook for all their projects,
+/// and `part` which of the event's handlers this is.
 pub fn run(host: &str, user_wide: bool, part: u32) -> ExitCode {
     let env = Env::current();
     let mut folder = PathBuf::from(".");
@@ -41,7 +41,7 @@ fn answer(host: &str, user_wide: bool, part: u32, env: &Env, folder: &mut PathBu
     let host = hosts::find(host)?;
     let Some(call) = host.read_hook(&payload, env)? else { return Ok(()) };
     folder.clone_from(&call.cwd);
-    let workspace = workspace_of(&call, env.clone())?;
+    let workspace = deliver::workspace_of(&call, env.clone())?;
     let is_opted_in =
         || user_wide || !host.wires_per_user() || workspace.store.has_flag(host.name());
     if !workspace.may_record() || !is_opted_in() {

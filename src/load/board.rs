@@ -1,12 +1,11 @@
 //! Loading: journals, transcripts, live processes and formats become capsules.
 
-use crate::record::{Reach, transcript_of};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use super::caller::find_caller;
 use super::formats::add_formats;
-use crate::hosts::{self};
+use crate::hosts;
 use crate::model::capsule::Capsule;
 use crate::model::error::Result;
 use crate::model::event::{Event, EventSource, Record};
@@ -16,12 +15,13 @@ use crate::model::session::Session;
 use crate::model::status::Problem;
 use crate::model::task::Task;
 use crate::model::time::Time;
+use crate::phrase;
+use crate::record::{self, Reach};
 use crate::store::{FORMAT, Replay};
+use crate::system;
 use crate::system::env::Env;
 use crate::system::process::{self, Liveness, ProcessList};
-use crate::system::{self};
 use crate::workspace::{Asker, Workspace};
-use crate::{phrase, record};
 
 /// How long a hook's failure stays in reports.
 const FAULT_SHOWN_FOR: Duration = Duration::from_secs(24 * 60 * 60);
@@ -44,6 +44,32 @@ pub struct Board {
     pub(crate) site: PathBuf,
 }
 
+impl Board {
+    pub fn session(&self, id: &JournalId) -> Option<&Session> {
+        self.ledger.session(id)
+    }
+
+    /// The capsule of the task that the session `id` is on.
+    pub fn task_of(&self, id: &JournalId) -> Option<&Capsule> {
+        let task = self.session(id)?.task.as_ref()?;
+        self.capsules.iter().find(|capsule| capsule.task.id == *task)
+    }
+
+    /// Whether some state file could not be read at all, and so may hide a task.
+    pub fn has_unreadable_state(&self) -> bool {
+        self.problems.iter().any(|problem| problem.unreadable)
+    }
+
+    /// This machine's sessions whose current segment is on `task`.
+    pub(crate) fn sessions_on<'a>(&self, task: &'a Task) -> Vec<&'a JournalId> {
+        let is_bound =
+            |id: &&JournalId| self.session(id).is_some_and(|it| it.task.as_ref() == Some(&task.id));
+        let journals = task.participants.iter().map(|participant| &participant.journal);
+        journals.filter(|id| !id.has_arrived()).filter(is_bound).collect()
+    }
+}
+
+/// Loads every task, after importing as much of the hosts' transcripts as `reach` says.
 pub fn board(workspace: &Workspace, reach: Reach) -> Result<Board> {
     let mut problems = Vec::new();
     let replay = record::read_transcripts(workspace, reach, &mut problems)?;
@@ -118,11 +144,12 @@ pub(crate) fn liveness_in(
     session: &Session,
 ) -> Liveness {
     let by_host = || {
-        let (host, transcript) = (hosts::named(id.host())?, transcript_of(id, session)?);
+        let (host, transcript) = (hosts::named(id.host())?, record::transcript_of(id, session)?);
         let owner = host.owner(&transcript, session.last_at, live, env)?;
         Some(if host.shows_owner() { process::liveness(&owner) } else { Liveness::Likely })
     };
-    let is_open = hosts::named(id.host()).and_then(|it| it.is_open(&transcript_of(id, session)?));
+    let is_open =
+        hosts::named(id.host()).and_then(|it| it.is_open(&record::transcript_of(id, session)?));
     match (session.whereabouts.process.as_ref().map(process::liveness), is_open) {
         _ if session.whereabouts.event_source == EventSource::Sync => Liveness::Gone,
         (Some(Liveness::Gone), _) | (_, Some(false)) => Liveness::Gone,
@@ -152,24 +179,4 @@ fn store_problems(workspace: &Workspace, replay: &Replay) -> Vec<Problem> {
     let journals = replay.denied.iter().map(|id| workspace.store.journal_path(id));
     let denied = journals.chain(workspace.store.denied_files(false)).map(|it| workspace.denial(it));
     damaged.chain(denied).chain(fault).collect()
-}
-
-impl Board {
-    pub fn session(&self, id: &JournalId) -> Option<&Session> {
-        self.ledger.session(id)
-    }
-
-    /// The capsule of the task that the session `id` is on.
-    pub fn task_of(&self, id: &JournalId) -> Option<&Capsule> {
-        let task = self.session(id)?.task.as_ref()?;
-        self.capsules.iter().find(|capsule| capsule.task.id == *task)
-    }
-
-    /// This machine's sessions whose current segment is on `task`.
-    pub(crate) fn sessions_on<'a>(&self, task: &'a Task) -> Vec<&'a JournalId> {
-        let is_bound =
-            |id: &&JournalId| self.session(id).is_some_and(|it| it.task.as_ref() == Some(&task.id));
-        let journals = task.participants.iter().map(|participant| &participant.journal);
-        journals.filter(|id| !id.has_arrived()).filter(is_bound).collect()
-    }
 }

@@ -109,15 +109,7 @@ impl Board {
         open.sort_by_key(|capsule| Reverse(capsule.last_at()));
         open
     }
-}
 
-fn unknown_own_task(open: &[&Capsule]) -> Error {
-    let message =
-        phrase!("cannot tell which task is yours", "não foi possível saber qual tarefa é a sua");
-    Error { message: Box::new(message), ..ambiguous(&open[..open.len().min(5)]) }
-}
-
-impl Board {
     /// The session that the same process ran before `id`. No host links the two across a clear.
     pub(crate) fn predecessor(&self, id: &JournalId) -> Option<(&JournalId, &Session)> {
         let whereabouts = &self.session(id)?.whereabouts;
@@ -138,4 +130,10 @@ impl Board {
         let task = session.task.as_ref().or(session.proof.as_ref().map(|it| &it.briefing.task))?;
         self.capsules.iter().find(|capsule| capsule.task.id == *task)
     }
+}
+
+fn unknown_own_task(open: &[&Capsule]) -> Error {
+    let message =
+        phrase!("cannot tell which task is yours", "não foi possível saber qual tarefa é a sua");
+    Error { message: Box::new(message), ..ambiguous(&open[..open.len().min(5)]) }
 }

@@ -14,16 +14,6 @@ use crate::model::time::Time;
 use crate::system::files::Stamp;
 use crate::workspace::Workspace;
 
-pub(crate) fn site_of<'a>(workspace: &'a Workspace, board: &'a Board) -> Site<'a> {
-    Site { root: &board.site, env: &workspace.env, now: board.now }
-}
-
-/// The folders that may hold a format's state, from where we were asked up to the root.
-pub(crate) fn sites(workspace: &Workspace, now: Time) -> impl Iterator<Item = Site<'_>> {
-    let roots = workspace.start.ancestors().take_while(|it| it.starts_with(&workspace.repo.root));
-    roots.map(move |root| Site { root, env: &workspace.env, now })
-}
-
 /// Reads the nearest folder that has any format's state.
 pub(crate) fn add_formats(workspace: &Workspace, board: &mut Board) {
     for site in sites(workspace, board.now) {
@@ -59,6 +49,16 @@ pub(crate) fn add_formats(workspace: &Workspace, board: &mut Board) {
     }
 }
 
+pub(crate) fn site_of<'a>(workspace: &'a Workspace, board: &'a Board) -> Site<'a> {
+    Site { root: &board.site, env: &workspace.env, now: board.now }
+}
+
+/// The folders that may hold a format's state, from where we were asked up to the root.
+pub(crate) fn sites(workspace: &Workspace, now: Time) -> impl Iterator<Item = Site<'_>> {
+    let roots = workspace.start.ancestors().take_while(|it| it.starts_with(&workspace.repo.root));
+    roots.map(move |root| Site { root, env: &workspace.env, now })
+}
+
 pub(crate) fn find_outline(workspace: &Workspace, board: &Board, name: &str) -> Option<Outline> {
     let outline =
         FORMATS.iter().find_map(|format| format.find(&site_of(workspace, board), name))?;
@@ -71,7 +71,8 @@ fn attach_outline(repo: &Repo, board: &mut Board, outline: Outline) {
     let outline = rebased(repo, board, outline);
     let worktree = repo.worktree();
     let state_written_at = Stamp::of(&repo.root.join(&outline.state_file)).map(|it| it.changed);
-    let is_it = |task: &Task| task.id == outline.id || task.linked.as_ref() == Some(&outline.id);
+    let is_same_task =
+        |task: &Task| task.id == outline.id || task.linked.as_ref() == Some(&outline.id);
     // Where hooks ran, a session joined the format's task when it wrote an expected file. One known
     // only from its transcript is matched here.
     let wrote_an_output = |capsule: &Capsule| {
@@ -85,12 +86,11 @@ fn attach_outline(repo: &Repo, board: &mut Board, outline: Outline) {
             && task.worktree == worktree
             && outputs.any(|it| state != State::Idle || Some(it.at) > state_written_at)
     };
-    let is_untouched = |task: &Task| task.participants.is_empty() && task.saved.is_none();
     let matching = board.capsules.iter().enumerate().filter(|(_, capsule)| {
-        capsule.outline.is_none() && (is_it(&capsule.task) || wrote_an_output(capsule))
+        capsule.outline.is_none() && (is_same_task(&capsule.task) || wrote_an_output(capsule))
     });
     let best = matching.max_by_key(|(_, Capsule { task, .. })| {
-        (!is_untouched(task), is_it(task), task.closing.is_none(), task.last_seq)
+        (!is_untouched(task), is_same_task(task), task.closing.is_none(), task.last_seq)
     });
     let recorded = best.map(|(index, _)| index).map(|index| board.capsules.remove(index));
     board.capsules.retain(|it| !(it.task.id == outline.id && is_untouched(&it.task)));
@@ -121,7 +121,12 @@ fn rebase(repo: &Repo, board: &Board, path: &str) -> String {
 /// Whether the capsule came from elsewhere, and nobody here has taken it up.
 pub fn is_foreign(repo: &Repo, capsule: &Capsule) -> bool {
     let task = &capsule.task;
-    let untouched = task.participants.is_empty() && task.saved.is_none();
-    let arrived = |outline: &Outline| untouched && repo.arrived_by_git(&outline.state_file);
+    let arrived =
+        |outline: &Outline| is_untouched(task) && repo.arrived_by_git(&outline.state_file);
     task.event_source == EventSource::Sync || capsule.outline.as_deref().is_some_and(arrived)
+}
+
+/// Whether no session has worked on `task`, and nobody has saved it.
+fn is_untouched(task: &Task) -> bool {
+    task.participants.is_empty() && task.saved.is_none()
 }

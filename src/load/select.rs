@@ -16,10 +16,13 @@ use crate::phrase;
 use crate::system::process::ProcessInfo;
 use crate::workspace::Workspace;
 
+/// A task is no longer offered once this many sessions have ignored it.
+pub(crate) const MOST_OFFERS: u32 = 3;
+
 pub enum Fit<'a> {
     None,
     One(&'a Capsule),
-    /// Likeliest first.
+    /// The tasks that fit equally well, with the likeliest first.
     Several(Vec<&'a Capsule>),
 }
 
@@ -35,7 +38,8 @@ enum Tier {
     QuietInTerminal,
     QuietHere,
     Planned,
-    /// It ended normally before a plan's task was finished, so the plan's next task comes first.
+    /// The task ended normally before a plan's task was finished, so the plan's next task comes
+    /// first.
     Overtaken,
     JustBegun,
     UnfinishedElsewhere,
@@ -49,11 +53,13 @@ pub fn select<'a>(
     board: &'a Board,
     name: Option<&str>,
 ) -> Result<Cow<'a, Capsule>> {
-    match (name, name.is_none().then(|| best_fit(&workspace.repo, board))) {
-        (Some(name), _) => task_named(workspace, board, name),
-        (_, Some(Fit::One(capsule))) => Ok(Cow::Borrowed(capsule)),
-        (_, Some(Fit::Several(capsules))) => Err(ambiguous(&capsules)),
-        _ => Err(board.nothing_to_resume()),
+    if let Some(name) = name {
+        return task_named(workspace, board, name);
+    }
+    match best_fit(&workspace.repo, board) {
+        Fit::One(capsule) => Ok(Cow::Borrowed(capsule)),
+        Fit::Several(capsules) => Err(ambiguous(&capsules)),
+        Fit::None => Err(board.nothing_to_resume()),
     }
 }
 
@@ -94,7 +100,7 @@ pub fn task_named<'a>(
         !start.is_empty() && capsule.id().as_str().to_lowercase().starts_with(&start)
     };
     match &ranked.iter().copied().filter(begins).collect::<Vec<_>>()[..] {
-        [] => Err(unknown(name, ranked)),
+        [] => Err(no_such_task(name, ranked)),
         [only] => Ok(Cow::Borrowed(only)),
         several => Err(ambiguous(several)),
     }
@@ -168,19 +174,19 @@ fn by_tier<'a>(repo: &Repo, board: &'a Board) -> Vec<(Tier, &'a Capsule)> {
         let on_branch =
             branch.is_none() || task.head.as_ref().is_none_or(|head| head.branch == branch);
         // A task that three sessions were offered and ignored no longer outranks newer work.
-        let pressing =
+        let is_pressing =
             state.is_unfinished() && task.offers < MOST_OFFERS + u32::from(was_offered(task));
         match () {
             () if state.is_closed() => Tier::Closed,
             // A session that has only just been asked about earlier work does not mean itself.
             () if own == Some(&task.id) && !capsule.is_only_a_first_prompt() => Tier::OwnSession,
             () if own == Some(&task.id) => Tier::JustBegun,
-            () if !lives_here(&capsule) && pressing => Tier::UnfinishedElsewhere,
+            () if !lives_here(&capsule) && is_pressing => Tier::UnfinishedElsewhere,
             () if !lives_here(&capsule) => Tier::Elsewhere,
             () if same_process && state != State::Running => Tier::SameProcess,
-            () if pressing && same_terminal => Tier::UnfinishedInTerminal,
-            () if pressing && on_branch => Tier::UnfinishedOnBranch,
-            () if pressing => Tier::UnfinishedHere,
+            () if is_pressing && same_terminal => Tier::UnfinishedInTerminal,
+            () if is_pressing && on_branch => Tier::UnfinishedOnBranch,
+            () if is_pressing => Tier::UnfinishedHere,
             () if state == State::Running => Tier::RunningHere,
             () if state == State::Planned => Tier::Planned,
             () if Some(task.last_at) < last_done => Tier::Overtaken,
@@ -238,7 +244,7 @@ pub(crate) fn ambiguous(capsules: &[&Capsule]) -> Error {
     .hint(phrase!("Name one of:{}", "Indique uma destas:{}", listed(capsules)))
 }
 
-fn unknown(name: &str, mut known: Vec<&Capsule>) -> Error {
+fn no_such_task(name: &str, mut known: Vec<&Capsule>) -> Error {
     let name = one_line(name, 80);
     known.sort_by_cached_key(|capsule| strsim::damerau_levenshtein(&name, capsule.id().as_str()));
     let error = Error::new(
@@ -250,6 +256,3 @@ fn unknown(name: &str, mut known: Vec<&Capsule>) -> Error {
         near => phrase!("The nearest are:{}", "As mais próximas são:{}", listed(near)),
     })
 }
-
-/// A task is no longer offered once this many sessions have ignored it.
-pub(crate) const MOST_OFFERS: u32 = 3;

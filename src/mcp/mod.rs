@@ -128,7 +128,8 @@ impl ServerHandler for Server {
     }
 }
 
-/// A result and not a protocol error, so that the model reads it and can try again.
+/// Reports `error` as a tool's result and not a protocol error, so that the model reads it and can
+/// try again.
 fn refusal(error: &Error) -> CallToolResult {
     let mut value = json!({"error": error.message, "hint": error.hint});
     if let ErrorKind::Ambiguous { candidates } = &error.kind {

@@ -40,8 +40,8 @@ pub enum Access {
 pub enum Answer {
     /// What the command of the same name prints with `--json`.
     Data(Value),
-    /// It goes out with no data beside it. Given both, some hosts show the model only the data, as
-    /// escaped JSON, and others show it the brief twice.
+    /// A brief is sent as text only. Given structured data too, some hosts show the model only that
+    /// data, as escaped JSON, and others show it the brief twice.
     Brief { text: String, caller: Option<JournalId> },
 }
 
@@ -93,7 +93,7 @@ impl Tool for Resume {
 
     fn run(self, workspace: &Workspace) -> Result<Answer> {
         let (board, name) = (write::recovered_board(workspace)?, given(&self.id));
-        let is_sound = !board.problems.iter().any(|problem| problem.unreadable);
+        let is_sound = !board.has_unreadable_state();
         if name.is_none()
             && is_sound
             && matches!(load::best_fit(&workspace.repo, &board), Fit::None)

@@ -12,6 +12,11 @@ use crate::model::id::{TaskId, digest};
 use crate::model::text::Text;
 use crate::store::Store;
 
+/// Begins all that we say to an agent, so that it is never taken for the user's.
+pub(crate) const MARK: &str = "[rethread]";
+
+pub(crate) const LAST_LINE: &str = "[rethread] End of brief.";
+
 /// A prompt, told apart into our words and the user's.
 pub(crate) struct SplitPrompt {
     pub events: Vec<Event>,
@@ -112,8 +117,3 @@ fn outside(text: &str, gaps: &[Range<usize>]) -> String {
     let pieces = starts.zip(ends).map(|(start, end)| text[start..end].trim());
     Vec::from_iter(pieces.filter(|piece| !piece.is_empty())).join("\n\n")
 }
-
-/// Begins all that we say to an agent, so that it is never taken for the user's.
-pub(crate) const MARK: &str = "[rethread]";
-
-pub(crate) const LAST_LINE: &str = "[rethread] End of brief.";

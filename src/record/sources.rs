@@ -20,6 +20,17 @@ use crate::workspace::{Asker, Workspace};
 
 const DISCOVERY_CACHE: &str = "survey";
 
+/// How much of the hosts' own history to read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    Journals,
+    /// Also the transcripts of the caller and of sessions that stopped in a turn.
+    OpenTurns,
+    /// Also sessions that no hook has seen.
+    Everything,
+}
+
+/// A transcript to import, with its session and the worktree that the session ran in.
 pub(crate) struct Source {
     pub host: &'static dyn Host,
     pub id: JournalId,
@@ -48,9 +59,19 @@ pub(crate) struct Sources {
 struct TranscriptListing {
     discovery: DiscoveryCache,
     trees: Vec<Repo>,
-    /// Without those that are known to be other projects'.
+    /// The transcripts, without those that are known to be other projects'.
     transcripts: Vec<(&'static dyn Host, JournalId, Transcript)>,
     stamps: Stamps,
+}
+
+/// Which project a folder belongs to.
+#[derive(Clone, Copy)]
+enum FolderOwner<'a> {
+    Ours(&'a Repo),
+    /// Another project inside this one. It is not cached as foreign, since removing its `.git`
+    /// makes it ours.
+    Nested,
+    Foreign,
 }
 
 /// The transcripts' files that have been looked at, by path.
@@ -194,26 +215,6 @@ fn is_known_transcript(session: &Session, transcript: &Transcript) -> bool {
             && known.file_name() < transcript.path.file_name();
         known.as_os_str() == transcript.path.as_os_str() || !is_newer && known.exists()
     })
-}
-
-/// Whose a folder is.
-#[derive(Clone, Copy)]
-enum FolderOwner<'a> {
-    Ours(&'a Repo),
-    /// Another project inside this one. It is not cached as foreign, since removing its `.git`
-    /// makes it ours.
-    Nested,
-    Foreign,
-}
-
-/// How much of the hosts' own history to read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reach {
-    Journals,
-    /// Also the transcripts of the caller and of sessions that stopped in a turn.
-    OpenTurns,
-    /// Also sessions that no hook has seen.
-    Everything,
 }
 
 pub(crate) fn transcript_of(id: &JournalId, session: &Session) -> Option<Transcript> {

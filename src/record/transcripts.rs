@@ -32,6 +32,7 @@ const HOOK_PATIENCE: Duration = Duration::from_secs(5);
 /// Progress is told once in this many events.
 const EVENTS_PER_TICK: usize = 256;
 
+/// Imports what is new in the transcripts within `reach`, and returns the fold of all journals.
 pub(crate) fn read_transcripts(
     workspace: &Workspace,
     reach: Reach,
@@ -120,7 +121,7 @@ impl ProgressMeter {
     }
 }
 
-/// One reading of one transcript, from its cursor on.
+/// Imports one transcript, from where the last import stopped.
 struct TranscriptReader<'a, 's> {
     store: &'a Store,
     ledger: &'a Ledger,
@@ -350,6 +351,7 @@ impl<'a, 's> TranscriptReader<'a, 's> {
     }
 }
 
+/// The event for a session that was handed the brief of `task` in its prompt.
 pub(crate) fn briefing_event(task: TaskId) -> Event {
     let (named, expected) = (Vec::new(), Vec::new());
     Event::Briefed(Briefing {
@@ -375,7 +377,7 @@ fn still_open(call: &Call) -> OpenCall {
     }
 }
 
-/// Whether every wired host tells a hook of it.
+/// Whether every wired host reports `event` to a hook.
 fn has_a_hook(event: &Event) -> bool {
     match event {
         Event::Prompt(prompt) => prompt.author != Author::Host,

@@ -112,6 +112,29 @@ pub struct Report {
     pub done: Option<Finished>,
 }
 
+impl Report {
+    pub(super) fn new(task: TaskId) -> Self {
+        let (attempts, evidence) = (Vec::new(), Vec::new());
+        Self {
+            task,
+            stop_reason: StopReason::AlreadyDone,
+            attempts,
+            waited_seconds: 0,
+            tokens: None,
+            evidence,
+            last_words: None,
+            done: None,
+        }
+    }
+
+    pub(super) fn add(&mut self, attempt: AttemptReport) {
+        if let Some(tokens) = attempt.tokens {
+            *self.tokens.get_or_insert_default() += tokens;
+        }
+        self.attempts.push(attempt);
+    }
+}
+
 /// Why a run is over.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "outcome", rename_all = "snake_case")]

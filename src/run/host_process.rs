@@ -35,6 +35,14 @@ pub struct Attempt<'a> {
     pub host_report: HostReport,
 }
 
+impl Attempt<'_> {
+    fn context_percent(&self, progress: &AttemptProgress) -> Option<u8> {
+        let used = self.host_report.context.or(progress.context_used)?;
+        let window = progress.context_window.or(self.agent.headless.usual_window())?;
+        used.saturating_mul(100).checked_div(window)?.min(100).try_into().ok()
+    }
+}
+
 impl Supervisor<'_> {
     /// Returns once nothing that the attempt started is left, whatever went wrong.
     pub(super) fn oversee(&mut self, attempt: &mut Attempt, mut command: Command) -> Result<()> {
@@ -71,10 +79,10 @@ impl Supervisor<'_> {
 
     fn watch(&mut self, attempt: &mut Attempt, pid: u32, open_streams: &mut u8) -> Result<()> {
         let (mut watchdog, mut progress) = (Watchdog::new(self.limits), AttemptProgress::default());
-        let (mut heard_at, mut rested, mut is_stale) = (now(), Instant::now(), false);
+        let (mut heard_at, mut next_look, mut is_stale) = (now(), Instant::now(), false);
         let mut has_asked = false;
         loop {
-            let rest = rested.saturating_duration_since(Instant::now());
+            let rest = next_look.saturating_duration_since(Instant::now());
             match self.inbox.next(if is_stale { rest.min(TICK) } else { TICK }) {
                 Some(Message::Caught(Caught::ChildEnded)) => {
                     if let Some(status) = descendants::reap(pid) {
@@ -95,15 +103,15 @@ impl Supervisor<'_> {
                 None if !is_stale => {
                     is_stale = has_asked
                         || now().since(heard_at) < TICK * 3
-                        || rested.elapsed() > LONGEST_REST
+                        || next_look.elapsed() > LONGEST_REST
                 }
                 _ => {}
             }
-            if is_stale && Instant::now() >= rested {
+            if is_stale && Instant::now() >= next_look {
                 let began = Instant::now();
                 // A record that cannot be read for a moment is no reason to stop the agent.
                 progress = self.progress(attempt, progress.session.is_some()).unwrap_or(progress);
-                rested = Instant::now() + (began.elapsed() * REST_PER_LOOK).max(SHORTEST_REST);
+                next_look = Instant::now() + (began.elapsed() * REST_PER_LOOK).max(SHORTEST_REST);
                 is_stale = false;
             }
             let context_percent =
@@ -139,7 +147,7 @@ impl Supervisor<'_> {
         }
     }
 
-    /// Whether the message shows that the host is alive.
+    /// Takes in one message, and says whether it shows that the host is alive.
     fn handle_output(
         &mut self,
         attempt: &mut Attempt,
@@ -177,13 +185,5 @@ impl Supervisor<'_> {
             _ => Reach::OpenTurns,
         };
         self.assignment.progress(&attempt.recorded, reach)
-    }
-}
-
-impl Attempt<'_> {
-    fn context_percent(&self, progress: &AttemptProgress) -> Option<u8> {
-        let used = self.host_report.context.or(progress.context_used)?;
-        let window = progress.context_window.or(self.agent.headless.usual_window())?;
-        used.saturating_mul(100).checked_div(window)?.min(100).try_into().ok()
     }
 }

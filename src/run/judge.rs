@@ -30,6 +30,7 @@ pub struct HostReport {
     pub cut: Option<Ending>,
 }
 
+/// What the supervisor does after an attempt. Each of the last four ends the run.
 #[derive(Clone, Debug, PartialEq)]
 pub enum NextStep {
     Verify,

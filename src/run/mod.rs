@@ -18,7 +18,9 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use assignment::{Assignment, AttemptResult, Verdict, assign};
+use assignment::{
+    Assignment, AttemptResult, Verdict, assign, checks_to_allow, dead_supervisors, ordered_task,
+};
 use host_process::Attempt;
 use inbox::{Inbox, Message};
 use judge::{HostReport, NextStep};
@@ -27,7 +29,6 @@ use schedule::{Schedule, Step};
 use crate::hosts::headless::Headless;
 use crate::hosts::{self, Host};
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
-use crate::model::id::TaskId;
 use crate::model::run::Ending;
 use crate::model::status::State;
 use crate::model::text::{Text, one_line};
@@ -39,7 +40,6 @@ use crate::workspace::Workspace;
 use crate::{phrase, write};
 
 pub use assignment::Order;
-use assignment::{checks_to_allow, dead_supervisors, ordered_task};
 pub use events::{AttemptReport, Dated, Report, RunEvent, Status, StopReason, Watcher};
 pub use schedule::Limits;
 
@@ -162,7 +162,7 @@ impl Supervisor<'_> {
         }
     }
 
-    /// By the wall clock, so that time spent suspended counts.
+    /// Waits by the wall clock, so that time spent suspended counts.
     fn wait(&mut self, host: &str, until: Time) {
         let began = now();
         self.watcher.event(&RunEvent::Waiting { host, until });
@@ -239,7 +239,7 @@ impl Supervisor<'_> {
                 let (command, cause) = (check.command.clone(), cause.clone());
                 return Ok(Some(StopReason::BrokenCheck { command, cause }));
             }
-            if verdict.is_red() {
+            if verdict.has_failures() {
                 next_step = host_report.obstacle(result, has_checks).unwrap_or(NextStep::Retry);
             } else if result.worked || result.is_done {
                 return self.finish(verdict).map(Some);
@@ -264,7 +264,7 @@ impl Supervisor<'_> {
         })
     }
 
-    /// None if a signal or the deadline cut the checks short.
+    /// Runs the checks. Returns None if a signal or the deadline cut them short.
     fn verify(&mut self) -> Result<Option<Verdict>> {
         let Self { assignment, inbox, watcher, limits, .. } = self;
         let (since, is_cut, sender) = (now(), AtomicBool::new(false), inbox.sender.clone());
@@ -304,29 +304,6 @@ impl Supervisor<'_> {
         }
         self.report.done = Some(self.assignment.finish(verdict)?);
         Ok(StopReason::Done { verified: !self.assignment.checks.is_empty() })
-    }
-}
-
-impl Report {
-    fn new(task: TaskId) -> Self {
-        let (attempts, evidence) = (Vec::new(), Vec::new());
-        Self {
-            task,
-            stop_reason: StopReason::AlreadyDone,
-            attempts,
-            waited_seconds: 0,
-            tokens: None,
-            evidence,
-            last_words: None,
-            done: None,
-        }
-    }
-
-    fn add(&mut self, attempt: AttemptReport) {
-        if let Some(tokens) = attempt.tokens {
-            *self.tokens.get_or_insert_default() += tokens;
-        }
-        self.attempts.push(attempt);
     }
 }
 

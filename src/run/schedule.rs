@@ -13,16 +13,16 @@ const LONGEST_BACK_OFF: Duration = Duration::from_secs(60 * 60);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// Over the task's life.
+    /// The most attempts over the task's life, earlier runs included.
     pub attempts: u32,
-    /// Attempts in a row that change nothing.
+    /// The most attempts in a row that may change nothing.
     pub fruitless: u32,
     pub deadline: Time,
     /// How long a host may print nothing.
     pub silence: Duration,
     /// How full a context may get before the agent is asked to save.
     pub context_percent: u8,
-    /// How long it then has.
+    /// How long the agent has to save once it is asked.
     pub save_within: Duration,
 }
 
@@ -38,7 +38,7 @@ pub struct Schedule {
 #[derive(Clone, Copy, Debug, Default)]
 struct Availability {
     free_at: Time,
-    /// Limits and errors in a row.
+    /// How many attempts in a row ended in a limit or an error.
     setbacks: u32,
 }
 
@@ -63,7 +63,7 @@ impl Schedule {
         }
     }
 
-    /// It stays with one host for as long as that host works.
+    /// The next step. The schedule stays with one host for as long as that host works.
     pub fn next(&self, now: Time) -> Step {
         let in_turn =
             self.hosts.iter().enumerate().cycle().skip(self.current).take(self.hosts.len());

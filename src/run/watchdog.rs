@@ -11,6 +11,7 @@ const TIME_TO_LEAVE: Duration = Duration::from_secs(10);
 /// How long a host may retry a rate limit in silence. Some never give up.
 const OWN_RETRIES: Duration = Duration::from_secs(20);
 
+/// Decides when the supervisor must step in during one attempt.
 #[derive(Clone, Copy, Debug)]
 pub struct Watchdog {
     limits: Limits,

@@ -28,9 +28,10 @@ pub struct HostWiring {
     pub steps_left: Vec<Phrase>,
 }
 
-/// Changes nothing. One settings file that cannot be parsed fails the whole plan.
+/// Works out the edits that `init` would make. One settings file that cannot be parsed fails the
+/// whole plan.
 pub fn plan_wiring(workspace: &Workspace, request: &WiringRequest) -> Result<Vec<HostWiring>> {
-    let mut hosts = named(request)?;
+    let mut hosts = named_hosts(request)?;
     if hosts.is_empty() {
         hosts.extend(HOSTS.iter().filter(|host| workspace.env.which(host.name()).is_some()));
     }
@@ -46,8 +47,9 @@ pub fn plan_wiring(workspace: &Workspace, request: &WiringRequest) -> Result<Vec
 }
 
 pub fn plan_unwiring(workspace: &Workspace, request: &WiringRequest) -> Result<Vec<HostWiring>> {
-    let hosts =
-        Some(named(request)?).filter(|hosts| !hosts.is_empty()).unwrap_or_else(|| HOSTS.to_vec());
+    let hosts = Some(named_hosts(request)?)
+        .filter(|hosts| !hosts.is_empty())
+        .unwrap_or_else(|| HOSTS.to_vec());
     let binary = own_binary(&workspace.env)?;
     let plan = |host: &'static dyn Host| {
         Ok(HostWiring {
@@ -70,11 +72,11 @@ pub fn wire(workspace: &Workspace, plan: &[HostWiring], request: &WiringRequest)
     load::board(workspace, Reach::Everything).map(drop)
 }
 
-/// The user's tasks stay.
+/// Takes our entries out of the hosts' settings. The user's tasks stay.
 pub fn unwire(workspace: &Workspace, plan: &[HostWiring], request: &WiringRequest) -> Result<()> {
     apply_wiring(workspace, plan)?;
-    let opted_in = plan.iter().filter(|_| !request.user_wide);
-    opted_in.into_iter().try_for_each(|wiring| workspace.store.set_flag(wiring.host.name(), false))
+    let mut opted_in = plan.iter().filter(|_| !request.user_wide);
+    opted_in.try_for_each(|wiring| workspace.store.set_flag(wiring.host.name(), false))
 }
 
 fn wiring_of<'a>(
@@ -112,18 +114,18 @@ fn apply_wiring(workspace: &Workspace, plan: &[HostWiring]) -> Result<()> {
             let mut tops =
                 [Some(workspace.repo.root.clone()), workspace.env.home()].into_iter().flatten();
             let top = tops.find(|top| path.starts_with(top));
-            remove_empty_folders(path, &top.unwrap_or_else(|| outside_ours(path)));
+            remove_empty_folders(path, &top.unwrap_or_else(|| nearest_users_folder(path)));
         }
     }
     Ok(())
 }
 
-fn named(request: &WiringRequest) -> Result<Vec<&'static dyn Host>> {
+fn named_hosts(request: &WiringRequest) -> Result<Vec<&'static dyn Host>> {
     request.hosts.iter().map(|name| hosts::find(name)).collect()
 }
 
 /// The nearest folder above `file` that is not in one named after us.
-fn outside_ours(file: &Path) -> PathBuf {
+fn nearest_users_folder(file: &Path) -> PathBuf {
     let ours = file.ancestors().skip(1).take(2).find(|folder| folder.ends_with("rethread"));
     ours.unwrap_or(file).parent().unwrap_or(file).to_owned()
 }

@@ -43,6 +43,7 @@ pub(crate) fn append_events(
     workspace.store.append(&journal, after, located.into_iter().chain(events))
 }
 
+/// Records one `act` on `task`.
 pub(crate) fn append_act(
     workspace: &Workspace,
     board: &Board,

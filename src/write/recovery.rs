@@ -18,7 +18,8 @@ pub fn recovered_board(workspace: &Workspace) -> Result<Board> {
     Ok(board)
 }
 
-/// For commands that decide something from the board and record it.
+/// Takes the lock on tasks and loads the board, for a command that decides something and records
+/// it.
 pub(crate) fn lock_and_load(workspace: &Workspace, reach: Reach) -> Result<(Lock, Board)> {
     let lock = workspace.store.lock()?;
     finish_erasing(&workspace.store)?;

@@ -12,16 +12,20 @@ use crate::model::task::Task;
 use crate::system::lock_file::LockFile;
 use crate::workspace::Workspace;
 
-fn format_of(outline: &Outline) -> Option<&'static dyn Format> {
-    FORMATS.iter().copied().find(|format| format.name() == outline.source)
-}
-
-pub(crate) fn changed_files(task: &Task) -> Vec<String> {
-    let ours = task
-        .files
-        .iter()
-        .filter(|(_, file)| file.ownership == Ownership::Ours && !file.only_output);
-    ours.map(|(path, _)| path.clone()).collect()
+/// Writes `update` to the capsule's state files, if it has any.
+pub(crate) fn update_state_files(
+    workspace: &Workspace,
+    board: &Board,
+    capsule: &Capsule,
+    update: Update,
+) -> Result<Writing> {
+    // Noting a first step touches no file that the format's own tools write, and an agent waits for
+    // it, so it takes no lock.
+    let is_shared = capsule.outline.is_some() && !matches!(update, Update::Acted { .. });
+    let _format_lock = if is_shared { lock_state_files(workspace, board)? } else { None };
+    let writing = state_file_edits(workspace, board, capsule, update)?;
+    workspace.store.apply(&writing.edits)?;
+    Ok(writing)
 }
 
 /// Keeps a format's own writers out, from before its files are read until they are written.
@@ -52,17 +56,15 @@ pub(crate) fn state_file_edits(
     )
 }
 
-pub(crate) fn update_state_files(
-    workspace: &Workspace,
-    board: &Board,
-    capsule: &Capsule,
-    update: Update,
-) -> Result<Writing> {
-    // Noting a first step touches no file that the format's own tools write, and an agent waits for
-    // it, so it takes no lock.
-    let is_shared = capsule.outline.is_some() && !matches!(update, Update::Acted { .. });
-    let _format_lock = if is_shared { lock_state_files(workspace, board)? } else { None };
-    let writing = state_file_edits(workspace, board, capsule, update)?;
-    workspace.store.apply(&writing.edits)?;
-    Ok(writing)
+/// The files that the task certainly changed, without those that are only a command's output.
+pub(crate) fn changed_files(task: &Task) -> Vec<String> {
+    let ours = task
+        .files
+        .iter()
+        .filter(|(_, file)| file.ownership == Ownership::Ours && !file.only_output);
+    ours.map(|(path, _)| path.clone()).collect()
+}
+
+fn format_of(outline: &Outline) -> Option<&'static dyn Format> {
+    FORMATS.iter().copied().find(|format| format.name() == outline.source)
 }

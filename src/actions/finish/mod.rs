@@ -4,8 +4,6 @@ mod commit;
 mod required_checks;
 mod verify;
 
-pub(crate) use verify::{journalled_pass, refuse_if_masked, run_check};
-
 use std::path::PathBuf;
 
 use commit::{commit_message, plan_commit, wants_commit};
@@ -27,7 +25,9 @@ use crate::model::text::{Text, one_line};
 use crate::phrase;
 use crate::system::process::{self, Liveness};
 use crate::workspace::Workspace;
-use crate::write::{self, task_event};
+use crate::write;
+
+pub(crate) use verify::{journalled_pass, refuse_if_masked, run_check};
 
 #[derive(Clone, Debug, Default)]
 pub struct Finish {
@@ -62,7 +62,33 @@ pub struct Finished {
     pub notice: Option<Phrase>,
 }
 
-/// Changes nothing.
+/// Verifies the task `name`, commits it if asked to, and marks it done.
+pub fn finish(workspace: &Workspace, name: &str, request: &Finish) -> Result<Finished> {
+    let board = write::recovered_board(workspace)?;
+    finish_loaded(workspace, &board, &*load::task_named(workspace, &board, name)?, request)
+}
+
+/// As [`finish`], for a caller that has loaded the task. It is refused if the task has been worked
+/// on since.
+pub fn finish_loaded(
+    workspace: &Workspace,
+    board: &Board,
+    capsule: &Capsule,
+    request: &Finish,
+) -> Result<Finished> {
+    leave_to_supervisor(workspace, board, capsule, request.summary.as_deref())?;
+    let plan = plan_finish(workspace, board, capsule, request)?;
+    require_consent(workspace, &plan, request)?;
+    for command in plan.commands {
+        write::append_act(workspace, board, &capsule.task, Act::Allowed { command })?;
+    }
+    // Checks and the user's git hooks may take long, so no lock is held that a hook could wait for.
+    let _one_at_a_time = workspace.store.lock_named("finish")?;
+    let evidence = prove_done(workspace, board, capsule)?;
+    conclude(workspace, capsule, request, &plan.mixed, evidence)
+}
+
+/// Says what finishing the task needs consent for. This changes nothing.
 pub fn plan_finish(
     workspace: &Workspace,
     board: &Board,
@@ -93,31 +119,6 @@ pub fn plan_finish(
     let needs_consent =
         |command: &Text| !workspace.is_asked_by_agent() && !board.ledger.allowed.contains(command);
     Ok(FinishPlan { commands: commands.filter(needs_consent).collect(), mixed: commit.mixed })
-}
-
-pub fn finish(workspace: &Workspace, name: &str, request: &Finish) -> Result<Finished> {
-    let board = write::recovered_board(workspace)?;
-    finish_loaded(workspace, &board, &*load::task_named(workspace, &board, name)?, request)
-}
-
-/// As [`finish`], for a caller that has loaded the task. It is refused if the task has been worked
-/// on since.
-pub fn finish_loaded(
-    workspace: &Workspace,
-    board: &Board,
-    capsule: &Capsule,
-    request: &Finish,
-) -> Result<Finished> {
-    leave_to_supervisor(workspace, board, capsule, request.summary.as_deref())?;
-    let plan = plan_finish(workspace, board, capsule, request)?;
-    require_consent(workspace, &plan, request)?;
-    for command in plan.commands {
-        write::append_act(workspace, board, &capsule.task, Act::Allowed { command })?;
-    }
-    // Checks and the user's git hooks may take long, so no lock is held that a hook could wait for.
-    let _one_at_a_time = workspace.store.lock_named("finish")?;
-    let evidence = prove_done(workspace, board, capsule)?;
-    conclude(workspace, capsule, request, &plan.mixed, evidence)
 }
 
 /// Retires a task that `evidence` has proven done as it stood in `proven`. `mixed` are the
@@ -190,8 +191,8 @@ pub(crate) fn conclude(
 
     let done = Act::Done { completion: Box::new(completion.clone()), commit: commit.clone(), seen };
     let mut events = Vec::from_iter(write::link_event(&capsule));
-    events.push(task_event(&task.id, done));
-    events.extend(rollback.as_ref().map(|_| task_event(&task.id, Act::Applied)));
+    events.push(write::task_event(&task.id, done));
+    events.extend(rollback.as_ref().map(|_| write::task_event(&task.id, Act::Applied)));
     write::append_events(workspace, &board, task, events)?;
     write::release_sessions(&workspace.store, &board, task)?;
     Ok(Finished {
@@ -276,7 +277,7 @@ fn completion(
 }
 
 /// Under a supervisor, an agent's `done` waits for the checks that the supervisor runs itself.
-pub(crate) fn leave_to_supervisor(
+fn leave_to_supervisor(
     workspace: &Workspace,
     board: &Board,
     capsule: &Capsule,

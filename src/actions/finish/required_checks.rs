@@ -13,7 +13,7 @@ use crate::phrase;
 use crate::shell::Check;
 use crate::system::files::Stamp;
 use crate::workspace::Workspace;
-use crate::write::{self, changed_files};
+use crate::write;
 
 /// A missing artifact is recorded as the failure of this command on it.
 const EXISTS: &str = "test -e ";
@@ -34,7 +34,7 @@ pub(crate) fn required_checks(capsule: &Capsule) -> Vec<RequiredCheck<'_>> {
             .map(|command| RequiredCheck { command, failed_in: None })
             .collect();
     }
-    let written = changed_files(&capsule.task);
+    let written = write::changed_files(&capsule.task);
     let is_own = |run: &&CheckRun| {
         let Check { command, folder, .. } = &run.check;
         let names_its_file = shlex::Shlex::new(command).any(|word| {
@@ -52,6 +52,7 @@ pub(crate) fn required_checks(capsule: &Capsule) -> Vec<RequiredCheck<'_>> {
         .collect()
 }
 
+/// Runs the required checks or, for an agent, looks for their passes in the journal.
 pub(crate) fn prove_done(
     workspace: &Workspace,
     board: &Board,
@@ -169,7 +170,7 @@ fn note_failures_in_state_files(
     let update = Update::AttemptFailed {
         account: &format!("Verification failed: {}.", failures.join("; ")),
         next_action: &capsule.next_action().map(|next| next.sentence()).unwrap_or_default(),
-        files: &changed_files(&capsule.task),
+        files: &write::changed_files(&capsule.task),
     };
     write::update_state_files(workspace, board, capsule, update).map(drop)
 }

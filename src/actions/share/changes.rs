@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::git::{Repo, TreeStatus};
-use crate::load::{self, Board, FileDiff, FileState, unified};
-use crate::model::error::{AtPath, Error, ErrorKind, Result};
+use crate::git::TreeStatus;
+use crate::load::{self, Board, FileDiff, FileState};
+use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Act, Swap};
 use crate::model::file_history::Ownership;
 use crate::model::fold::UndoKind;
@@ -18,10 +18,9 @@ use crate::model::version::Version;
 use crate::record::{self, Reach};
 use crate::store::Copying;
 use crate::sync::{self, Carried, CarriedFile, Withheld};
-use crate::system::files::Stamp;
 use crate::system::mode;
 use crate::workspace::Workspace;
-use crate::{phrase, redact, write};
+use crate::{phrase, write};
 
 /// What applying the changes that came with a task does.
 #[derive(Clone, Debug, Serialize)]
@@ -32,17 +31,6 @@ pub struct ApplyPlan {
     pub skipped: Vec<Withheld>,
     #[serde(skip)]
     swaps: Vec<Swap>,
-}
-
-/// Whether the tree holds the task's work now. On another branch, or with the work stashed, it does
-/// not, and the files that were sent last must not be replaced.
-pub(crate) fn holds_work(task: &Task, status: &TreeStatus) -> bool {
-    let Some(head) = &task.head else { return true };
-    let is_put_away = head.commit == status.head.commit
-        && !task.files.is_empty()
-        && !task.files.keys().any(|path| status.dirty.contains_key(path))
-        && task.commits.is_empty();
-    head.branch == status.head.branch && !is_put_away
 }
 
 /// The files of `task` that no commit has. Those that must stay are added to `withheld`.
@@ -73,7 +61,7 @@ pub(crate) fn gather_changes(
                 && !board.capsules.iter().any(|other| other.task.files.contains_key(*path))
     };
     for path in status.dirty.keys().filter(is_the_tasks) {
-        match read_to_carry(&tree, path, &carried)? {
+        match sync::read_to_carry(&tree, path, &carried)? {
             Ok(mut file) => {
                 let committed = status.head.commit.as_ref().map(|it| tree.file_in(it, path));
                 let committed = committed.transpose()?.flatten();
@@ -88,26 +76,6 @@ pub(crate) fn gather_changes(
     Ok(carried)
 }
 
-fn read_to_carry(
-    tree: &Repo,
-    path: &str,
-    carried: &Carried,
-) -> Result<std::result::Result<CarriedFile, Phrase>> {
-    let (whole, stamp) = (tree.root.join(path), Stamp::of(&tree.root.join(path)));
-    if let Some(reason) =
-        reason_to_withhold(tree, path).or(carried.lacks_room_for(stamp.map_or(0, |it| it.bytes)))
-    {
-        return Ok(Err(reason));
-    }
-    let content = stamp.map(|_| std::fs::read(&whole).at(&whole)).transpose()?;
-    if content.as_ref().is_some_and(|it| sync::holds_secret(path, it)) {
-        return Ok(Err(credential()));
-    }
-    let mut file = CarriedFile::new(path, content);
-    file.executable = stamp.is_some_and(|it| mode::is_executable(it.mode));
-    Ok(Ok(file))
-}
-
 /// The versions of `path` that came with `task` and were put in place here.
 fn applied_before(board: &Board, task: &Task, path: &str) -> Vec<Option<BlobId>> {
     let acts = board.ledger.undoable.iter();
@@ -116,7 +84,8 @@ fn applied_before(board: &Board, task: &Task, path: &str) -> Vec<Option<BlobId>>
     swaps.map(|swap| swap.after.blob().cloned()).collect()
 }
 
-/// Changes nothing outside the store.
+/// Previews applying the changes that came with the task `name`. This changes nothing outside the
+/// store.
 pub fn plan_applying(workspace: &Workspace, board: &Board, name: &str) -> Result<ApplyPlan> {
     let capsule = load::task_named(workspace, board, name)?;
     load::refuse_if_running(board, &capsule)?;
@@ -161,7 +130,9 @@ fn plan_file(
     };
     let in_the_way = plan.swaps.iter().any(nests)
         || tree.root.join(path).ancestors().skip(1).any(|folder| folder.is_file());
-    if let Some(reason) = reason_to_withhold(&tree, path).or(in_the_way.then(not_a_file)) {
+    if let Some(reason) =
+        sync::reason_to_withhold(&tree, path).or(in_the_way.then(sync::not_a_file))
+    {
         return Ok(Some(reason));
     }
     let live = workspace.store.capture(&tree.root, path, Copying::No)?;
@@ -197,7 +168,7 @@ fn plan_file(
     };
     let state = if after == Version::Absent { FileState::Removed } else { FileState::AsLeft };
     let sides = text(&swap.before).zip(text(&after));
-    plan.files.push(unified(path, Ownership::Ours, state, sides));
+    plan.files.push(load::unified(path, Ownership::Ours, state, sides));
     plan.swaps.push(swap);
     Ok(None)
 }
@@ -207,27 +178,4 @@ pub fn apply_shared(workspace: &Workspace, plan: &ApplyPlan) -> Result<()> {
     let (_lock, board) = write::lock_and_load(workspace, Reach::Journals)?;
     let capsule = load::task_named(workspace, &board, plan.task.as_str())?;
     write::carry_out(workspace, &board, &capsule.task, Act::Restored { files: plan.swaps.clone() })
-}
-
-/// Why `path` may neither be carried nor be written, whatever it holds.
-fn reason_to_withhold(tree: &Repo, path: &str) -> Option<Phrase> {
-    let is_special = || tree.root.join(path).symlink_metadata().is_ok_and(|it| !it.is_file());
-    match () {
-        () if !sync::is_project_path(&tree.root, path) => Some(phrase!(
-            "it leads out of the project or into .git",
-            "leva para fora do projeto ou para dentro de .git"
-        )),
-        () if is_special() => Some(not_a_file()),
-        () if redact::is_credential_path(path) => Some(credential()),
-        () if tree.is_ignored(path) => Some(phrase!("git ignores it", "o git o ignora")),
-        () => None,
-    }
-}
-
-fn not_a_file() -> Phrase {
-    phrase!("it is not a plain file here", "não é um arquivo comum aqui")
-}
-
-fn credential() -> Phrase {
-    phrase!("it looks as if it holds a credential", "parece conter uma credencial")
 }

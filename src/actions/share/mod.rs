@@ -5,12 +5,12 @@ mod changes;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
-use changes::{gather_changes, holds_work};
+use changes::gather_changes;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::forget::erase;
-use crate::git::{Remote, Repo};
+use crate::git::Remote;
 use crate::load::{self, Board};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::id::TaskId;
@@ -18,7 +18,10 @@ use crate::model::status::Problem;
 use crate::model::task::Task;
 use crate::model::text::{Text, one_line};
 use crate::record::Reach;
-use crate::sync::{Erasures, Exchange, LocalPaths, Outgoing, Packer, Shared, Withheld, remote_key};
+use crate::sync::{
+    Erasures, Exchange, LocalPaths, Outgoing, Packer, Shared, Withheld, holds_work, remote_key,
+    unpushed_tasks,
+};
 use crate::workspace::Workspace;
 use crate::{phrase, write};
 
@@ -80,34 +83,6 @@ struct OwnTasks<'a> {
     outgoing: Vec<Outgoing<'a>>,
 }
 
-/// Contacts no remote.
-pub fn plan_sync(workspace: &Workspace, request: &SyncRequest) -> Result<SyncPlan> {
-    let remote = workspace.repo.remote(request.remote.as_deref(), &workspace.start)?;
-    let (board, erasures) = (write::recovered_board(workspace)?, Erasures::load(&workspace.store)?);
-    let mut ours = own_tasks(workspace, &board, &remote, &erasures);
-    let shared = shared_tasks(workspace, &ours, &remote, &erasures, request)?;
-    let (kept_back, withheld) = keep_only_shared(workspace, &mut ours, &shared, request)?;
-    let outgoing = ours.outgoing;
-    let ids: BTreeSet<_> = outgoing.iter().map(|it| &it.task.id).collect();
-    let listed =
-        load::ranked(&workspace.repo, &board).into_iter().filter(|it| ids.contains(&it.task.id));
-    let tasks = listed.map(|capsule| PlannedTask {
-        id: capsule.id().clone(),
-        objective: one_line(capsule.objective().map_or("", |it| it), 200),
-    });
-    let carried = outgoing.iter().flat_map(|it| &it.carried).flat_map(|it| &it.files);
-    let files: BTreeSet<_> = carried.map(|file| file.path.clone()).collect();
-    Ok(SyncPlan {
-        remote: Text::short(&remote.urls),
-        person: remote.person.clone(),
-        tasks: tasks.collect(),
-        files: files.into_iter().collect(),
-        withheld,
-        kept_back,
-        needs_consent: !workspace.store.has_flag(&consent_flag(&remote, request.with_changes)),
-    })
-}
-
 /// `consent` is asked the first time for a remote, and the first time with file contents.
 pub fn sync(
     workspace: &Workspace,
@@ -150,7 +125,8 @@ pub fn sync(
     release_finished(workspace, ours.board, &synced.received)?;
 
     let sent = exchange.send(&ours.packer, &ours.outgoing, &erasures);
-    synced.unpushed = unpushed_tasks(&workspace.repo, &ours, sent.as_deref().unwrap_or_default());
+    synced.unpushed =
+        unpushed_tasks(&workspace.repo, &ours.outgoing, sent.as_deref().unwrap_or_default());
     synced.problems = exchange.close()?;
     synced.sent = sent.map_err(|error| {
         error.hint(phrase!(
@@ -159,6 +135,34 @@ pub fn sync(
         ))
     })?;
     Ok(synced)
+}
+
+/// Says what `sync` would send, without contacting the remote.
+pub fn plan_sync(workspace: &Workspace, request: &SyncRequest) -> Result<SyncPlan> {
+    let remote = workspace.repo.remote(request.remote.as_deref(), &workspace.start)?;
+    let (board, erasures) = (write::recovered_board(workspace)?, Erasures::load(&workspace.store)?);
+    let mut ours = own_tasks(workspace, &board, &remote, &erasures);
+    let shared = shared_tasks(workspace, &ours, &remote, &erasures, request)?;
+    let (kept_back, withheld) = keep_only_shared(workspace, &mut ours, &shared, request)?;
+    let outgoing = ours.outgoing;
+    let ids: BTreeSet<_> = outgoing.iter().map(|it| &it.task.id).collect();
+    let listed =
+        load::ranked(&workspace.repo, &board).into_iter().filter(|it| ids.contains(&it.task.id));
+    let tasks = listed.map(|capsule| PlannedTask {
+        id: capsule.id().clone(),
+        objective: one_line(capsule.objective().map_or("", |it| it), 200),
+    });
+    let carried = outgoing.iter().flat_map(|it| &it.carried).flat_map(|it| &it.files);
+    let files: BTreeSet<_> = carried.map(|file| file.path.clone()).collect();
+    Ok(SyncPlan {
+        remote: Text::short(&remote.urls),
+        person: remote.person.clone(),
+        tasks: tasks.collect(),
+        files: files.into_iter().collect(),
+        withheld,
+        kept_back,
+        needs_consent: !workspace.store.has_flag(&consent_flag(&remote, request.with_changes)),
+    })
 }
 
 fn require_sync_consent(
@@ -235,26 +239,6 @@ fn shared_tasks(
         }
     }
     Ok(shared)
-}
-
-/// Those of the tasks just `sent` whose commit a receiver cannot fetch.
-fn unpushed_tasks(repo: &Repo, ours: &OwnTasks, sent: &[TaskId]) -> Vec<TaskId> {
-    let sent: BTreeSet<_> = sent.iter().collect();
-    let open = ours
-        .outgoing
-        .iter()
-        .map(|it| it.task)
-        .filter(|it| it.closing.is_none() && sent.contains(&it.id));
-    let heads: Vec<_> =
-        open.filter_map(|task| Some((task, task.head.as_ref()?.commit.clone()?))).collect();
-    let commits =
-        Vec::from_iter(BTreeSet::from_iter(heads.iter().map(|(_, commit)| commit.clone())));
-    let unpushed = repo.unpushed(&repo.commits(&commits)).unwrap_or_default();
-    heads
-        .iter()
-        .filter(|(_, commit)| unpushed.contains(commit))
-        .map(|(task, _)| task.id.clone())
-        .collect()
 }
 
 /// Leaves only the shared tasks, with their files if those are asked for. Gives how many tasks

@@ -23,7 +23,7 @@ pub fn parse(language: Language) -> Arguments {
     in_portuguese(built()).try_get_matches().err().unwrap_or(error).exit()
 }
 
-/// With the flags and the command that clap adds by itself.
+/// The command line, with the flags and the command that clap adds by itself.
 fn built() -> Command {
     let mut command = Arguments::command();
     command.build();

@@ -9,13 +9,13 @@ use rethread::phrase;
 use rethread::run::{Report, StopReason};
 
 use super::Arguments;
-use super::screen::{Screen, clock, ended, moment};
+use super::screen::{Screen, duration_text, ended, time_text};
 use crate::cli::done;
 
 /// The command that goes on with the same hosts.
 pub struct RerunCommand {
     hosts: Vec<String>,
-    /// The arguments of each.
+    /// The user's arguments for each of `hosts`.
     groups: Vec<Vec<String>>,
 }
 
@@ -62,7 +62,7 @@ pub fn show(screen: &mut Screen, report: &Report, rerun: RerunCommand) {
             phrase!(
                 "Waited {} in all.",
                 "Espera total de {}.",
-                clock(Duration::from_secs(report.waited_seconds))
+                duration_text(Duration::from_secs(report.waited_seconds))
             )
         });
         let tokens = report.tokens.map(|it| {
@@ -160,7 +160,7 @@ fn last_line(report: &Report, mut rerun: RerunCommand) -> Phrase {
             phrase!(
                 "Stopped by the deadline: no host is free until {}. A later --deadline waits for that.",
                 "Parou pelo prazo: nenhum agente está livre até {}. Um --deadline maior espera por isso.",
-                moment(*at)
+                time_text(*at)
             ),
             String::new(),
         ),

@@ -9,6 +9,7 @@ use std::time::Duration;
 use rethread::model::error::{Error, ErrorKind, Result};
 use rethread::model::text::Text;
 use rethread::run::{self, Agent, Limits, Order, Plan, RunEvent, Watcher};
+use rethread::system::env::Env;
 use rethread::workspace::Workspace;
 use rethread::{phrase, system};
 use screen::Screen;
@@ -24,10 +25,10 @@ pub struct Arguments {
     #[arg(long, value_name = "HOST", value_delimiter = ',')]
     agent: Vec<String>,
     /// What to do; starts a new task, unless one is named
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = filled)]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = non_empty)]
     prompt: Option<String>,
     /// A command that must pass for the task to be done; repeatable
-    #[arg(long, value_name = "CMD", value_parser = filled)]
+    #[arg(long, value_name = "CMD", value_parser = non_empty)]
     verify: Vec<String>,
     /// The most attempts over the task's life, earlier runs included
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
@@ -84,24 +85,27 @@ pub fn run(
         }
         !workspace.is_asked_by_agent() && terminal.confirm(phrase!("Allow them?", "Permiti-las?"))
     };
-    let report = match run::supervise(workspace, plan(workspace, arguments)?, &mut screen, consent)
-    {
-        Ok(report) => report,
-        Err(error) => {
-            screen.fail(&error);
-            return Ok(ExitCode::from(if error.kind == ErrorKind::NeedsConsent { 4 } else { 1 }));
-        }
-    };
+    let report =
+        match run::supervise(workspace, plan(&workspace.env, arguments)?, &mut screen, consent) {
+            Ok(report) => report,
+            Err(error) => {
+                screen.fail(&error);
+                return Ok(ExitCode::from(if error.kind == ErrorKind::NeedsConsent {
+                    4
+                } else {
+                    1
+                }));
+            }
+        };
     screen.event(&RunEvent::Report(&report));
     closing::show(&mut screen, &report, rerun);
     Ok(ExitCode::from(report.stop_reason.exit_code()))
 }
 
-fn plan(workspace: &Workspace, arguments: Arguments) -> Result<Plan> {
+fn plan(env: &Env, arguments: Arguments) -> Result<Plan> {
     let mut groups = arguments.host_arguments.split(|argument| argument == "--");
-    let agent = |name: &String| {
-        Agent::new(name.trim(), groups.next().unwrap_or_default().to_vec(), &workspace.env)
-    };
+    let agent =
+        |name: &String| Agent::new(name.trim(), groups.next().unwrap_or_default().to_vec(), env);
     let agents = arguments.agent.iter().map(agent).collect::<Result<_>>()?;
     if groups.next().is_some() {
         let message = phrase!(
@@ -126,7 +130,7 @@ fn plan(workspace: &Workspace, arguments: Arguments) -> Result<Plan> {
     Ok(Plan { order, agents, limits, ignore_resets: now })
 }
 
-fn filled(text: &str) -> std::result::Result<String, &'static str> {
+fn non_empty(text: &str) -> std::result::Result<String, &'static str> {
     if text.trim().is_empty() { Err("it is empty") } else { Ok(text.to_owned()) }
 }
 

@@ -12,7 +12,7 @@ use rethread::phrase;
 use rethread::run::{AttemptReport, Dated, RunEvent, Status, Watcher};
 use rethread::system::now;
 
-use crate::cli::terminal::{Terminal, escape_unprintable, fitted};
+use crate::cli::terminal::{Terminal, escape_unprintable, fitted, local_time};
 
 pub struct Screen<'a> {
     pub terminal: &'a Terminal,
@@ -30,7 +30,7 @@ impl<'a> Screen<'a> {
         }
     }
 
-    /// A reader that has gone must not end the run, so a failed write is ignored.
+    /// Prints a line. A closed pipe must not end the run, so a failed write is ignored.
     fn print(&mut self, line: &str) {
         self.clear();
         writeln!(io::stdout(), "{line}").ok();
@@ -42,7 +42,8 @@ impl<'a> Screen<'a> {
         }
     }
 
-    /// Beside JSON events, words go to standard error.
+    /// Prints `phrase`. With `--json` it goes to standard error, so that the output holds only
+    /// events.
     pub fn say(&mut self, phrase: Phrase) {
         match self.terminal.json {
             true => self.terminal.remark(phrase),
@@ -70,7 +71,11 @@ impl Watcher for Screen<'_> {
         if self.terminal.json {
             self.print_json(event);
         } else if let Some(words) = words(event) {
-            self.print(&format!("{} {}", local(now(), "%H:%M:%S"), self.terminal.words(words)));
+            self.print(&format!(
+                "{} {}",
+                local_time(now(), "%H:%M:%S"),
+                self.terminal.words(words)
+            ));
         }
     }
 
@@ -80,7 +85,7 @@ impl Watcher for Screen<'_> {
         }
         let words = match status {
             Status::Working { attempt, host, since, context_percent } => {
-                let spent = clock(now().since(since));
+                let spent = duration_text(now().since(since));
                 let working = phrase!(
                     "Attempt {attempt} in {host}: {spent}.",
                     "Tentativa {attempt} no {host}: {spent}."
@@ -90,7 +95,7 @@ impl Watcher for Screen<'_> {
                 full.iter().fold(working, Phrase::then)
             }
             Status::Waiting { host, until } => {
-                let left = clock(until.since(now()));
+                let left = duration_text(until.since(now()));
                 phrase!(
                     "Trying {host} in {left}. Ctrl-C cancels.",
                     "Tentando o {host} em {left}. Ctrl-C cancela."
@@ -100,7 +105,7 @@ impl Watcher for Screen<'_> {
                 phrase!(
                     "Running the checks: {}.",
                     "Executando as verificações: {}.",
-                    clock(now().since(since))
+                    duration_text(now().since(since))
                 )
             }
         };
@@ -121,7 +126,7 @@ fn words(event: &RunEvent) -> Option<Phrase> {
             "Encerrado(s) {processes} processo(s) que uma execução morta deixou ativo(s)."
         ),
         RunEvent::Started { task, checks, deadline } => {
-            let deadline = moment(*deadline);
+            let deadline = time_text(*deadline);
             let listed: Vec<_> =
                 checks.iter().map(|it| format!("`{}`", one_line(it, 200))).collect();
             phrase!(
@@ -162,7 +167,7 @@ fn words(event: &RunEvent) -> Option<Phrase> {
             }
         },
         RunEvent::Waiting { host, until } => {
-            let (left, until) = (clock(until.since(now())), moment(*until));
+            let (left, until) = (duration_text(until.since(now())), time_text(*until));
             phrase!(
                 "Waiting {left} for {host}, until {until}.",
                 "Aguardando o {host} por {left}, até {until}."
@@ -184,7 +189,7 @@ fn words(event: &RunEvent) -> Option<Phrase> {
 
 pub fn ended(report: &AttemptReport) -> Phrase {
     let AttemptReport { attempt, host, .. } = report;
-    let spent = clock(Duration::from_secs(report.seconds));
+    let spent = duration_text(Duration::from_secs(report.seconds));
     let Phrase { english, portuguese } = report.ending.account();
     let ended = phrase!(
         "Attempt {attempt} in {host} {english} ({spent}).",
@@ -196,14 +201,10 @@ pub fn ended(report: &AttemptReport) -> Phrase {
         .fold(ended, Phrase::then)
 }
 
-pub fn clock(span: Duration) -> String {
+pub fn duration_text(span: Duration) -> String {
     format!("{:#}", jiff::SignedDuration::from_secs(span.as_secs().try_into().unwrap_or(i64::MAX)))
 }
 
-pub fn moment(time: Time) -> String {
-    local(time, "%Y-%m-%d %H:%M")
-}
-
-fn local(time: Time, format: &str) -> String {
-    time.timestamp().to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(format).to_string()
+pub fn time_text(time: Time) -> String {
+    local_time(time, "%Y-%m-%d %H:%M")
 }

@@ -19,7 +19,7 @@ use crate::model::time::Time;
 use crate::record::{self, LAST_LINE, Reach};
 use crate::store::Copying;
 use crate::system::program::own_binary;
-use crate::write::{self, task_event};
+use crate::write;
 use crate::{deliver, system};
 
 /// An attempt that is on record as under way.
@@ -32,6 +32,16 @@ pub struct RecordedAttempt {
     began: i64,
     /// When its agent was asked to save.
     asked: Option<(JournalId, i64)>,
+}
+
+impl RecordedAttempt {
+    fn participant<'a>(&self, task: &'a Task) -> Option<&'a Participant> {
+        let is_ours = |participant: &&Participant| {
+            participant.journal.host() == self.host.name()
+                && !self.earlier.contains(&participant.journal)
+        };
+        task.participants.iter().filter(is_ours).min_by_key(|participant| participant.began)
+    }
 }
 
 /// How an attempt is getting on.
@@ -171,13 +181,13 @@ impl Assignment {
             &board,
             recorded,
             &capsule.task,
-            last_event(ending, reply, message, retry_at),
+            closing_event(ending, reply, message, retry_at),
         )?;
         let events = vec![
             Event::Snapshot(record::take_snapshot(workspace, &capsule.task, board.now)?),
             self.event(RunAct::Ended { ending, changed: result.changed, retry_at }),
             // The session took the task's claim when it joined, so the supervisor claims it back.
-            task_event(&self.task, Act::Claimed { process: self.supervisor.clone() }),
+            write::task_event(&self.task, Act::Claimed { process: self.supervisor.clone() }),
         ];
         write::append_events(workspace, &board, &capsule.task, events)?;
         Ok((ending, result))
@@ -191,7 +201,7 @@ impl Assignment {
     ) -> Result<AttemptResult> {
         let (task, changed) = (&capsule.task, self.has_changed(recorded, capsule)?);
         let is_new = |seq: i64| seq > recorded.began;
-        let reached = match &recorded.asked {
+        let request_arrived = match &recorded.asked {
             Some((id, _)) => record::with_memo(&self.workspace.store, id, |memo, _| {
                 memo.due.save_request.take()
             })?
@@ -215,7 +225,7 @@ impl Assignment {
                 Turn::Broke(breakage) => Some(breakage.clone()),
                 _ => None,
             }),
-            saved: (reached || saved).then_some(saved),
+            saved: (request_arrived || saved).then_some(saved),
             changed,
             worked: changed
                 || task.files.values().any(|it| it.seq >= ordered)
@@ -300,16 +310,6 @@ impl Assignment {
     }
 }
 
-impl RecordedAttempt {
-    fn participant<'a>(&self, task: &'a Task) -> Option<&'a Participant> {
-        let is_ours = |participant: &&Participant| {
-            participant.journal.host() == self.host.name()
-                && !self.earlier.contains(&participant.journal)
-        };
-        task.participants.iter().filter(is_ours).min_by_key(|participant| participant.began)
-    }
-}
-
 /// Adds the request that the user has just `typed`, where the record's masking or the budget has
 /// left `brief` without it. It goes to the host as if typed there, and is not recorded.
 fn with_request(brief: String, typed: Option<&str>) -> String {
@@ -322,7 +322,7 @@ fn with_request(brief: String, typed: Option<&str>) -> String {
     }
 }
 
-fn last_event(ending: Ending, reply: &Text, message: &Text, retry_at: Option<Time>) -> Event {
+fn closing_event(ending: Ending, reply: &Text, message: &Text, retry_at: Option<Time>) -> Event {
     let cause = match ending {
         Ending::Finished => return Event::TurnEnded { reply: reply.clone() },
         Ending::Crash | Ending::Hung => Cause::Crash,

@@ -6,8 +6,8 @@ mod verdict;
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use crate::actions::{self, SaveRequest, refuse_if_masked};
-use crate::load::{self, Board, refuse_if_done_in_format};
+use crate::actions::{self, SaveRequest};
+use crate::load::{self, Board};
 use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Act, Event, Process};
@@ -19,7 +19,7 @@ use crate::phrase;
 use crate::record::Reach;
 use crate::system::process::{self, Liveness};
 use crate::workspace::{Asker, Workspace};
-use crate::write::{self, task_event};
+use crate::write;
 
 pub use attempt::{AttemptProgress, AttemptResult, RecordedAttempt};
 pub use verdict::Verdict;
@@ -42,7 +42,7 @@ pub struct Assignment {
     /// Its asker is the supervisor, which acts for the user even if an agent started it.
     workspace: Workspace,
     task: TaskId,
-    /// Its worktree.
+    /// The root of the task's worktree.
     root: PathBuf,
     supervisor: Process,
     take_over: bool,
@@ -52,9 +52,23 @@ pub struct Assignment {
     pub id: TaskId,
     /// Fixed from the start, so that an agent cannot pass by editing its plan.
     pub checks: Vec<String>,
-    /// As they stood before this run.
+    /// The task's earlier runs, as they stood before this one.
     pub runs: Runs,
     pub open_approval: Option<Text>,
+}
+
+impl Assignment {
+    pub fn supervisor(&self) -> &Process {
+        &self.supervisor
+    }
+
+    fn capsule<'a>(&self, board: &'a Board) -> Result<Cow<'a, Capsule>> {
+        load::task_named(&self.workspace, board, self.task.as_str())
+    }
+
+    fn event(&self, act: RunAct) -> Event {
+        write::task_event(&self.task, Act::Run(act))
+    }
 }
 
 /// The task that `order` is about; for a new one, a capsule that is not on record yet.
@@ -106,7 +120,7 @@ pub fn assign(workspace: &Workspace, order: &Order, supervisor: Process) -> Resu
     let capsule = ordered_task(&supervising, &board, &order)?;
     let task = &capsule.task;
     refuse_if_supervised(&capsule)?;
-    refuse_if_done_in_format(&capsule)?;
+    load::refuse_if_done_in_format(&capsule)?;
     let reopens = capsule.state() == State::Done && order.prompt.is_some();
     if capsule.state() != State::Discarded && !reopens {
         load::refuse_if_not_free(&board, &capsule, order.take_over)?;
@@ -127,7 +141,7 @@ pub fn assign(workspace: &Workspace, order: &Order, supervisor: Process) -> Resu
         &supervising,
         &board,
         task,
-        acts.map(|act| task_event(&task.id, act)).collect(),
+        acts.map(|act| write::task_event(&task.id, act)).collect(),
     )?;
 
     let board = load::board(&supervising, Reach::Journals)?;
@@ -140,7 +154,7 @@ pub fn assign(workspace: &Workspace, order: &Order, supervisor: Process) -> Resu
     let is_allowed = |command: &&str| board.ledger.allowed.contains(&Text::long(command));
     let allowed = capsule.verify_commands().into_iter().filter(is_allowed);
     let checks: Vec<_> = allowed.map(as_typed).collect();
-    checks.iter().try_for_each(|command| refuse_if_masked(command))?;
+    checks.iter().try_for_each(|command| actions::refuse_if_masked(command))?;
     Ok(Assignment {
         task: task.id.clone(),
         root: supervising.tree_of(task).root,
@@ -201,18 +215,4 @@ fn refuse_if_supervised(capsule: &Capsule) -> Result<()> {
     );
     let hint = phrase!("Stop that first: `kill {pid}`.", "Pare-o primeiro: `kill {pid}`.");
     Err(Error::new(ErrorKind::Running, message).hint(hint))
-}
-
-impl Assignment {
-    pub fn supervisor(&self) -> &Process {
-        &self.supervisor
-    }
-
-    fn capsule<'a>(&self, board: &'a Board) -> Result<Cow<'a, Capsule>> {
-        load::task_named(&self.workspace, board, self.task.as_str())
-    }
-
-    fn event(&self, act: RunAct) -> Event {
-        task_event(&self.task, Act::Run(act))
-    }
 }

@@ -26,7 +26,7 @@ impl Verdict {
         self.checks.iter().find(|(evidence, _)| matches!(evidence.exit, Some(126 | 127)))
     }
 
-    pub fn is_red(&self) -> bool {
+    pub fn has_failures(&self) -> bool {
         !self.missing.is_empty() || self.checks.iter().any(|(evidence, _)| !evidence.passed)
     }
 }

@@ -197,7 +197,7 @@ impl Diagnosis {
     }
 }
 
-/// As a word of a shell command.
+/// `path` as one word of a shell command.
 fn quoted(path: &Path) -> String {
     shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
 }

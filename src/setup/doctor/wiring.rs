@@ -1,12 +1,11 @@
 //! Whether each host will call us, and whether the call is then recorded.
 
-use super::quoted;
 use std::fs;
 use std::io::{Seek, Write};
 use std::path::Path;
 use std::process::Command;
 
-use super::{Diagnosis, Topic};
+use super::{Diagnosis, Topic, quoted};
 use crate::git::Repo;
 use crate::hosts::{HOSTS, Host, Installed, Installer, Wiring};
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
@@ -76,7 +75,7 @@ impl Examination<'_> {
         })
     }
 
-    /// Those that lack the wiring which another of the repository's worktrees has.
+    /// Reports the worktrees that lack the wiring which another worktree of the repository has.
     fn unwired_worktrees(&self) -> Vec<Diagnosis> {
         let is_wired = |tree: &Repo| {
             !self.host.installed(&Wiring { root: &tree.root, ..self.wiring }).is_empty()
@@ -144,7 +143,7 @@ impl Examination<'_> {
         }
     }
 
-    /// In a scratch project, with none of the variables that would lead the hook to the real one.
+    /// Runs the hook in a scratch project, with no variable that could lead it to the real one.
     fn send_sample(&self, binary: &Path) -> Result<()> {
         let scratch = tempfile::tempdir().at(&std::env::temp_dir())?;
         let (folder, name) = (scratch.path(), self.host.name());

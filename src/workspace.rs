@@ -7,6 +7,7 @@ use crate::git::Repo;
 use crate::hosts::HOSTS;
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::id::JournalId;
+use crate::model::path::ProjectPath;
 use crate::model::phrase::Phrase;
 use crate::model::status::Problem;
 use crate::model::task::Task;
@@ -118,12 +119,10 @@ impl Workspace {
     }
 
     /// A path that the user typed, relative to the project.
-    pub(crate) fn relative(&self, path: &Path) -> Result<String> {
+    pub(crate) fn relative(&self, path: &Path) -> Result<ProjectPath> {
         let whole = self.start.join(path);
         let folder = whole.parent().and_then(|folder| inside(&self.repo.root, folder));
-        let relative =
-            folder.zip(whole.file_name()).map(|(folder, name)| Path::new(&folder).join(name));
-        relative.and_then(|it| it.into_os_string().into_string().ok()).ok_or_else(|| {
+        folder.and_then(|folder| Some(folder.join(whole.file_name()?.to_str()?))).ok_or_else(|| {
             let path = path.display();
             Error::new(
                 ErrorKind::Refused,
@@ -157,8 +156,7 @@ impl Workspace {
     }
 
     pub(crate) fn problem(&self, path: PathBuf, message: Phrase) -> Problem {
-        let path =
-            path.strip_prefix(&self.repo.root).unwrap_or(&path).to_string_lossy().into_owned();
+        let path = ProjectPath::of_any(&self.repo.root, &path).to_string();
         Problem { path, message, unreadable: false }
     }
 

@@ -40,7 +40,7 @@ pub fn discard_damaged(workspace: &Workspace, problem: &Problem) -> Result<PathB
     write::carry_out(
         workspace,
         &board,
-        &write::stand_in_task(&workspace.repo, &problem.path),
+        &write::stand_in_task(&workspace.repo, &problem.path.as_str().into()),
         Act::Restored { files },
     )?;
     Ok(archive)

@@ -9,6 +9,7 @@ use crate::load::{self, Board};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::Event;
 use crate::model::id::TaskId;
+use crate::model::path::ProjectPath;
 use crate::model::task::MessageKind;
 use crate::model::time::Time;
 use crate::record::Reach;
@@ -28,7 +29,7 @@ pub struct Forgotten {
     /// A remote has it, until the next `sync`.
     pub shared: bool,
     /// A format's own file that still tells of it.
-    pub state_file: Option<String>,
+    pub state_file: Option<ProjectPath>,
     /// The store's files that could not be read, and so may still tell of it.
     pub unread: Vec<String>,
 }

@@ -12,6 +12,7 @@ use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Act, Event, Swap};
 use crate::model::file_history::Ownership;
 use crate::model::outline::Update;
+use crate::model::path::ProjectPath;
 use crate::model::task::Task;
 use crate::model::version::Version;
 use crate::record::{self, Reach};
@@ -31,9 +32,9 @@ pub struct Restart {
 /// What a restart will do.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct RestartPlan {
-    pub reverted: Vec<String>,
-    pub removed: Vec<String>,
-    pub kept: Vec<(String, Kept)>,
+    pub reverted: Vec<ProjectPath>,
+    pub removed: Vec<ProjectPath>,
+    pub kept: Vec<(ProjectPath, Kept)>,
     /// The task's commits, which stay.
     pub commits: Vec<Commit>,
     #[serde(skip)]
@@ -181,7 +182,7 @@ pub(crate) fn included_paths(
     workspace: &Workspace,
     paths: &[PathBuf],
     files: &[TaskFile],
-) -> Result<Vec<String>> {
+) -> Result<Vec<ProjectPath>> {
     let checked = |path: &PathBuf| {
         let path = workspace.relative(path)?;
         if files.iter().any(|file| file.path == path) {

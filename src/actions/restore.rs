@@ -10,6 +10,7 @@ use serde_json::json;
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::event::{Act, Event};
 use crate::model::id::JournalId;
+use crate::model::path::ProjectPath;
 use crate::model::time::Time;
 use crate::model::version::Version;
 use crate::phrase;
@@ -37,7 +38,7 @@ pub struct KeptVersion {
 pub fn kept_versions(workspace: &Workspace, path: &Path) -> Result<Vec<KeptVersion>> {
     let path = workspace.relative(path)?;
     let telling = AhoCorasick::new([json!(path).to_string(), json!("seated").to_string()]);
-    let telling = telling.map_err(std::io::Error::other).at(Path::new(&path))?;
+    let telling = telling.map_err(std::io::Error::other).at(&path.under(&workspace.repo.root))?;
     let journals = Vec::from_iter(workspace.store.journals()?.into_keys());
     let mut found = Vec::new();
     for versions in threads::map(&journals, |id| versions_in(workspace, id, &path, &telling)) {
@@ -63,14 +64,14 @@ pub fn kept_versions(workspace: &Workspace, path: &Path) -> Result<Vec<KeptVersi
 fn versions_in(
     workspace: &Workspace,
     journal: &JournalId,
-    path: &str,
+    path: &ProjectPath,
     telling: &AhoCorasick,
 ) -> Result<Vec<(bool, Time, Version)>> {
     let (worktree, mut found) = (workspace.repo.worktree(), Vec::new());
     let mut is_here = worktree.is_empty();
     let find = |lines: &[u8]| telling.find(lines).map(|it| it.start());
     workspace.store.each_record_with(journal, find, |record| {
-        let mut note = |named: &str, version: &Version, rescued| {
+        let mut note = |named: &ProjectPath, version: &Version, rescued| {
             if is_here && named == path {
                 found.push((rescued, record.at, version.clone()));
             }

@@ -10,6 +10,7 @@ use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Act, Swap};
 use crate::model::fold::UndoKind;
 use crate::model::id::TaskId;
+use crate::model::path::ProjectPath;
 use crate::model::task::Task;
 use crate::model::version::Version;
 use crate::record::Reach;
@@ -20,11 +21,11 @@ use crate::{load, phrase, write};
 pub struct Undone {
     pub action: UndoneAction,
     pub task: Option<TaskId>,
-    pub files: Vec<String>,
+    pub files: Vec<ProjectPath>,
     /// Those of `files` that had been changed since. `restore` brings those changes back.
-    pub replaced: Vec<String>,
+    pub replaced: Vec<ProjectPath>,
     /// Files left as they are, since no copy could be kept of them.
-    pub left: Vec<String>,
+    pub left: Vec<ProjectPath>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -106,11 +107,11 @@ pub fn undo(workspace: &Workspace) -> Result<Undone> {
 }
 
 /// Whether `path` is a folder that holds nothing but files which `swaps` remove.
-fn is_emptied(tree: &Repo, path: &str, swaps: &[Swap]) -> bool {
+fn is_emptied(tree: &Repo, path: &ProjectPath, swaps: &[Swap]) -> bool {
     let is_removed = |file: &Path| {
-        swaps.iter().any(|it| it.after == Version::Absent && tree.root.join(&it.path) == file)
+        swaps.iter().any(|it| it.after == Version::Absent && it.path.under(&tree.root) == file)
     };
-    let folder = tree.root.join(path);
+    let folder = path.under(&tree.root);
     let mut entries = walkdir::WalkDir::new(&folder).into_iter();
     folder.is_dir()
         && !folder.is_symlink()

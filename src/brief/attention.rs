@@ -10,6 +10,7 @@ use crate::git::Commit;
 use crate::load::{Drift, FileState, HeadMove, TaskFile};
 use crate::model::capsule::Capsule;
 use crate::model::file_history::Ownership;
+use crate::model::path::ProjectPath;
 use crate::model::task::{Approval, Fate, Task, Unanswered};
 use crate::model::text::Text;
 use crate::model::version::Head;
@@ -79,7 +80,7 @@ fn unanswered(section: &Section, subject: &Subject, call: &Unanswered) -> String
 }
 
 pub(super) fn paths<'a>(
-    paths: impl IntoIterator<Item = &'a String>,
+    paths: impl IntoIterator<Item = &'a ProjectPath>,
 ) -> impl Iterator<Item = String> {
     paths.into_iter().map(|path| quote(path, 160))
 }

@@ -130,7 +130,7 @@ fn crammed(texts: &[Text], counts: [usize; 4]) -> (Capsule, Drift) {
     for seq in 0..counts[1] as i64 {
         let reply = (seq % 2 == 0).then(&mut text);
         task.approvals.push(Approval { seq, ask: text(), reply, granted: None });
-        let (label, folder) = (text(), text().to_string());
+        let (label, folder) = (text(), text().to_string().into());
         task.unanswered.push(Unanswered {
             seq,
             at,
@@ -141,10 +141,15 @@ fn crammed(texts: &[Text], counts: [usize; 4]) -> (Capsule, Drift) {
         task.background.push(text());
         task.skills.insert(text());
         task.outside_files.push(text());
-        task.latest_reads = vec![text().to_string()];
+        task.latest_reads = vec![text().to_string().into()];
         let (kind, programs) = (CallKind::Shell, vec![Text::short(&seq.to_string())]);
-        let call =
-            Call { kind, programs, label: text(), folder: text().to_string(), ..Call::default() };
+        let call = Call {
+            kind,
+            programs,
+            label: text(),
+            folder: text().to_string().into(),
+            ..Call::default()
+        };
         task.note_run((seq, at), &call, StepEnding { outcome: Outcome::Failed, ..DONE }, &text());
         task.todos.value.push(Todo {
             id: String::new(),
@@ -169,7 +174,7 @@ fn crammed(texts: &[Text], counts: [usize; 4]) -> (Capsule, Drift) {
             foreign: None,
             revisions,
         };
-        let path = text().to_string();
+        let path = text().to_string().into();
         drift.files.push(TaskFile {
             path,
             ownership,
@@ -180,8 +185,8 @@ fn crammed(texts: &[Text], counts: [usize; 4]) -> (Capsule, Drift) {
             live,
             record,
         });
-        drift.other_files.push(text().to_string());
-        drift.artifacts.push((text().to_string(), ArtifactState::Missing));
+        drift.other_files.push(text().to_string().into());
+        drift.artifacts.push((text().to_string().into(), ArtifactState::Missing));
         for commits in [&mut drift.commits.gained, &mut drift.commits.lost, &mut drift.own_commits]
         {
             commits.push(Commit { id: "a".repeat(40), author: text(), subject: text(), at });
@@ -194,7 +199,7 @@ fn crammed(texts: &[Text], counts: [usize; 4]) -> (Capsule, Drift) {
         outline.remaining.push(text());
         outline.newer.push(Note { label: "Log", text: text() });
         outline.reference.push(Note { label: "Notes", text: text() });
-        let (path, why) = (text().to_string(), text());
+        let (path, why) = (text().to_string().into(), text());
         outline.stale_notes.push(StaleNote {
             path,
             why: phrase!("{why}", "{why}"),

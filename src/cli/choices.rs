@@ -200,10 +200,13 @@ impl Choices<'_> {
             "Recomeçar zera o progresso da tarefa. Seus pedidos e regras permanecem."
         ));
         for (heading, rows) in [
-            (phrase!("Put back as they were:", "Voltam a ser como eram:"), plan.reverted.clone()),
+            (
+                phrase!("Put back as they were:", "Voltam a ser como eram:"),
+                plan.reverted.iter().map(ToString::to_string).collect::<Vec<_>>(),
+            ),
             (
                 phrase!("Removed, as the task made them:", "Removidos, pois a tarefa os criou:"),
-                plan.removed.clone(),
+                plan.removed.iter().map(ToString::to_string).collect::<Vec<_>>(),
             ),
             (phrase!("Left alone:", "Mantidos como estão:"), kept.collect()),
             (phrase!("Commits that stay:", "Commits que permanecem:"), commits.collect()),

@@ -1,5 +1,7 @@
 //! What a person sees of one task: its summary, what changed since, and its review.
 
+use std::ops::Deref;
+
 use console::style;
 use rethread::find::Entry;
 use rethread::load::{ArtifactState, Drift, FileDiff, HeadMove};
@@ -37,7 +39,7 @@ impl Terminal {
     }
 
     /// The first few of `rows`, and a count of the rest.
-    pub fn some_rows(&self, rows: &[String], most: usize) {
+    pub fn some_rows(&self, rows: &[impl Deref<Target = str>], most: usize) {
         rows.iter()
             .take(most)
             .for_each(|row| self.line(self.wrapped(&format!("  {}", fitted(row, 300)), "    ")));

@@ -10,6 +10,7 @@ use crate::model::error::Result;
 use crate::model::event::{CallKind, CallResult, Event, Outcome, Written};
 use crate::model::file_history::{Ownership, UnobservedInterval};
 use crate::model::id::{JournalId, TaskId};
+use crate::model::path::ProjectPath;
 use crate::model::text::one_line;
 use crate::model::time::Time;
 use crate::record::{self, Reach, version_key};
@@ -70,7 +71,7 @@ fn protecting_task<'a>(
     id: &JournalId,
     file: &Written,
 ) -> Result<Option<&'a Capsule>> {
-    let path = file.path.as_str();
+    let path = &file.path;
     let worktree = workspace.repo.worktree();
     let here = || board.capsules.iter().filter(|capsule| capsule.task.worktree == worktree);
     let open = || here().filter(|capsule| !capsule.state().is_closed());
@@ -81,13 +82,13 @@ fn protecting_task<'a>(
     if last_write.is_some_and(|record| record.writer.as_ref() == Some(id)) {
         return Ok(None);
     }
-    let changed_at = Stamp::of(&workspace.repo.root.join(path)).map(|stamp| stamp.changed);
+    let changed_at = Stamp::of(&path.under(&workspace.repo.root)).map(|stamp| stamp.changed);
     let left_it = |capsule: &&Capsule| match capsule.task.files.get(path) {
         Some(record) => !record.only_output,
         // A session that was killed took no snapshot of what its last commands made.
         None => capsule.task.unobserved.iter().any(|spell| spell.covers(changed_at)),
     };
-    let expected_by = open().find(|capsule| capsule.artifacts().contains(&path));
+    let expected_by = open().find(|capsule| capsule.artifacts().contains(path));
     let protector = match (open().find(left_it), expected_by) {
         (_, Some(capsule)) if !workspace.repo.is_ignored(path) => capsule,
         (Some(capsule), None) if workspace.repo.is_uncommitted(path)? => capsule,
@@ -104,7 +105,7 @@ fn protecting_task<'a>(
 fn knowledge_of(
     store: &Store,
     id: &JournalId,
-    path: &str,
+    path: &ProjectPath,
     changed_at: Option<Time>,
 ) -> Result<FileKnowledge> {
     let mut known = FileKnowledge::default();
@@ -127,7 +128,7 @@ fn knowledge_of(
                 known.last_seen = Some(record.seq);
             }
         }
-        Event::Guarded { path: guarded, .. } => known.was_refused |= guarded == path,
+        Event::Guarded { path: guarded, .. } => known.was_refused |= guarded == *path,
         _ => {}
     })?;
     Ok(known)

@@ -126,7 +126,7 @@ fn explain_refusal(env: &Env, error: Error) -> Result<Reply> {
 /// Whether to ask the user before resuming: the capsule's hash is wrong, or its state file is
 /// damaged.
 fn is_doubtful(board: &Board, capsule: &Capsule) -> bool {
-    let is_damaged = |file: &String| board.problems.iter().any(|problem| problem.path == *file);
+    let is_damaged = |file: &str| board.problems.iter().any(|problem| problem.path == *file);
     capsule.trust() == Trust::Drifted
         || capsule.outline.as_ref().is_some_and(|it| is_damaged(&it.state_file))
 }

@@ -126,7 +126,7 @@ pub(crate) fn note_briefing(
             .map(|ack| Text::short(&ack.replace("{capsule_id}", capsule.id().as_str())))
             .or(format_ack),
         named: mentioned.take(20).map(Text::short).collect(),
-        expected: capsule.artifacts().into_iter().take(50).map(str::to_owned).collect(),
+        expected: capsule.artifacts().into_iter().take(50).collect(),
         waits_on_user: capsule.waits_on_user(),
     };
     let takes_over =

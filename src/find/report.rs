@@ -6,6 +6,7 @@ use serde::Serialize;
 use crate::load::Board;
 use crate::model::capsule::Capsule;
 use crate::model::id::TaskId;
+use crate::model::path::ProjectPath;
 use crate::model::phrase::Phrase;
 use crate::model::status::{Cause, Problem, Progress, Resumption, State, Trust};
 use crate::model::task::{Approval, FirstStep};
@@ -67,7 +68,7 @@ pub enum Choice {
 pub struct Outcome {
     pub action: Choice,
     pub task: Option<TaskId>,
-    pub story_path: Option<String>,
+    pub story_path: Option<ProjectPath>,
     pub phase: Option<Text>,
     pub message: Phrase,
     pub brief: Option<String>,

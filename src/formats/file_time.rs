@@ -40,7 +40,7 @@ impl FileTime {
     pub fn written(&self) -> Time {
         *self.written.get_or_init(|| {
             let file = files::resolve(&self.file);
-            let committed = Repo::discover(&file).committed_at(&file.to_string_lossy());
+            let committed = Repo::discover(&file).committed_at(&file);
             committed.map_or(self.modified, |at| at.min(self.modified))
         })
     }

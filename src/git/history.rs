@@ -1,11 +1,14 @@
 //! Commits: what lies between two of them, what a file held in one, and making one.
 
+use std::path::Path;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::command::{fields, run};
 use super::{Repo, is_commit_id};
 use crate::model::error::Result;
+use crate::model::path::ProjectPath;
 use crate::model::text::Text;
 use crate::model::time::Time;
 
@@ -102,14 +105,14 @@ impl Repo {
     }
 
     /// The files that differ between the commit `old` and HEAD.
-    pub fn changed_since(&self, old: &str) -> Vec<String> {
+    pub fn changed_since(&self, old: &str) -> Vec<ProjectPath> {
         let arguments = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", old, "HEAD", "--"];
         let output = is_commit_id(old).then(|| self.read(&arguments).ok()).flatten();
-        fields(&output.unwrap_or_default()).map(str::to_owned).collect()
+        fields(&output.unwrap_or_default()).map(ProjectPath::from).collect()
     }
 
     /// What kind of file `path` is in `commit`, and its content as a checkout would write it.
-    pub fn file_in(&self, commit: &str, path: &str) -> Result<Option<(FileKind, Vec<u8>)>> {
+    pub fn file_in(&self, commit: &str, path: &ProjectPath) -> Result<Option<(FileKind, Vec<u8>)>> {
         let listing = self.read(&["ls-tree", "-z", "--end-of-options", commit, "--", path])?;
         let entry = fields(&listing).next().unwrap_or_default();
         let [mode, "blob", object, ..] = entry.split([' ', '\t']).collect::<Vec<_>>()[..] else {
@@ -124,8 +127,9 @@ impl Repo {
         Ok(Some((kind, content)))
     }
 
-    /// When `path` was last committed, unless it has changed since.
-    pub fn committed_at(&self, path: &str) -> Option<Time> {
+    /// When `file` was last committed, unless it has changed since.
+    pub fn committed_at(&self, file: &Path) -> Option<Time> {
+        let path = &ProjectPath::of_any(&self.root, file);
         if !self.has_git() || self.is_uncommitted(path).ok()? {
             return None;
         }
@@ -135,7 +139,7 @@ impl Repo {
     }
 
     /// Whether `path` is unchanged since a commit that was made in another checkout.
-    pub fn arrived_by_git(&self, path: &str) -> bool {
+    pub fn arrived_by_git(&self, path: &ProjectPath) -> bool {
         if !self.is_tracked(path) || self.is_uncommitted(path).unwrap_or(false) {
             return false;
         }
@@ -148,24 +152,24 @@ impl Repo {
 
     /// Commits `paths` alone, through the user's own hooks, and leaves the rest of the index as it
     /// is. Returns the new commit.
-    pub fn commit(&self, paths: &[String], message: &str) -> Result<Option<String>> {
+    pub fn commit(&self, paths: &[ProjectPath], message: &str) -> Result<Option<String>> {
         // The environment would carry `--literal-pathspecs` into the user's hooks.
-        let literal = |path: &String| format!(":(literal){path}");
+        let literal = |path: &str| format!(":(literal){path}");
         let listed = self.read(
             &[
                 &["ls-files", "-z", "--others", "--"],
-                &paths.iter().map(String::as_str).collect::<Vec<_>>()[..],
+                &paths.iter().map(ProjectPath::as_str).collect::<Vec<_>>()[..],
             ]
             .concat(),
         )?;
-        let new: Vec<String> = fields(&listed).map(|path| literal(&path.to_owned())).collect();
+        let new: Vec<String> = fields(&listed).map(literal).collect();
         if !new.is_empty() {
             run(self.git().args(["add", "--intent-to-add", "--"]).args(&new))?;
         }
         let committed = run(self
             .git()
             .args(["commit", "--only", "--quiet", "--message", message, "--"])
-            .args(paths.iter().map(literal)));
+            .args(paths.iter().map(|path| literal(path))));
         if committed.is_err() && !new.is_empty() {
             run(self.git().args(["rm", "--cached", "--force", "--quiet", "--"]).args(&new))?;
         }

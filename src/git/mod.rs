@@ -94,7 +94,7 @@ impl Repo {
     pub fn store_from_before_git(&self) -> Option<PathBuf> {
         let folder = self.root.join(PLAIN_STORE);
         let is_folder = self.has_git() && fs::symlink_metadata(&folder).is_ok_and(|it| it.is_dir());
-        (is_folder && !is_open_to_others(&folder) && !self.is_tracked(PLAIN_STORE))
+        (is_folder && !is_open_to_others(&folder) && !self.is_tracked(&PLAIN_STORE.into()))
             .then_some(folder)
     }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::Repo;
 use super::command::{fields, run};
 use crate::model::error::Result;
+use crate::model::path::ProjectPath;
 use crate::model::version::Head;
 use crate::redact;
 
@@ -18,7 +19,7 @@ const GENERATED: [&str; 8] =
 pub struct TreeStatus {
     pub head: Head,
     /// The files that differ from HEAD, ignored ones apart.
-    pub dirty: BTreeMap<String, Dirty>,
+    pub dirty: BTreeMap<ProjectPath, Dirty>,
     /// The branch that this one follows, and whether the two are at different commits.
     pub upstream: Option<(String, bool)>,
     /// There were more files than we list.
@@ -40,7 +41,7 @@ impl Repo {
     }
 
     /// Whether `path` holds work that no commit has. An ignored file does not.
-    pub fn is_uncommitted(&self, path: &str) -> Result<bool> {
+    pub fn is_uncommitted(&self, path: &ProjectPath) -> Result<bool> {
         if self.has_git() {
             Ok(!self.git_status(&[path])?.dirty.is_empty())
         } else {
@@ -49,27 +50,28 @@ impl Repo {
     }
 
     /// How many lines each of `paths` has gained and lost since HEAD. Binary files are left out.
-    pub fn lines_changed(&self, paths: &[&str]) -> BTreeMap<String, (usize, usize)> {
+    pub fn lines_changed(&self, paths: &[&ProjectPath]) -> BTreeMap<ProjectPath, (usize, usize)> {
         // Unlike `git diff`, this never rewrites the index.
         let command = ["diff-index", "--numstat", "-z", "--no-renames", "HEAD", "--"];
-        let output =
-            (self.has_git() && !paths.is_empty()).then(|| self.read(&[&command, paths].concat()));
+        let paths: Vec<&str> = paths.iter().map(|path| path.as_str()).collect();
+        let output = (self.has_git() && !paths.is_empty())
+            .then(|| self.read(&[&command, &paths[..]].concat()));
         let row = |row: &str| {
             let [added, removed, path] = row.splitn(3, '\t').collect::<Vec<_>>()[..] else {
                 return None;
             };
-            Some((path.to_owned(), (added.parse().ok()?, removed.parse().ok()?)))
+            Some((path.into(), (added.parse().ok()?, removed.parse().ok()?)))
         };
         fields(&output.and_then(Result::ok).unwrap_or_default()).filter_map(row).collect()
     }
 
-    pub fn is_tracked(&self, path: &str) -> bool {
+    pub fn is_tracked(&self, path: &ProjectPath) -> bool {
         self.has_git()
             && self.read(&["ls-files", "-z", "--", path]).is_ok_and(|listed| !listed.is_empty())
     }
 
     /// Whether [`status`](Self::status) skips `path`.
-    pub fn is_ignored(&self, path: &str) -> bool {
+    pub fn is_ignored(&self, path: &ProjectPath) -> bool {
         if self.has_git() {
             run(self.git().args(["check-ignore", "-q", "--", &format!("./{path}")])).is_ok()
         } else {
@@ -112,7 +114,7 @@ impl Repo {
             };
             // A name that ends in a slash is another repository.
             if let Some(path) = path.filter(|path| !path.ends_with('/')) {
-                status.dirty.entry(path).or_insert(dirty);
+                status.dirty.entry(path.into()).or_insert(dirty);
             }
         }
         Ok(status)
@@ -124,9 +126,7 @@ impl Repo {
             .into_iter()
             .filter_entry(|entry| !GENERATED.iter().any(|name| entry.file_name() == *name));
         let files = walk.flatten().filter(|entry| !entry.file_type().is_dir());
-        let mut paths = files.filter_map(|entry| {
-            Some(entry.path().strip_prefix(&self.root).ok()?.to_str()?.to_owned())
-        });
+        let mut paths = files.filter_map(|entry| ProjectPath::of(&self.root, entry.path()));
         let dirty =
             paths.by_ref().take(PLAIN_FOLDER_LIMIT).map(|path| (path, Dirty::New)).collect();
         TreeStatus { dirty, truncated: paths.next().is_some(), ..TreeStatus::default() }

@@ -11,6 +11,7 @@ use super::origin::version_before;
 use crate::git::Repo;
 use crate::model::capsule::Capsule;
 use crate::model::file_history::Ownership;
+use crate::model::path::ProjectPath;
 use crate::model::text::{is_unprintable, quoted};
 use crate::model::version::Version;
 use crate::redact;
@@ -22,7 +23,7 @@ const DIFF_PATIENCE: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct FileDiff {
-    pub path: String,
+    pub path: ProjectPath,
     pub ownership: Ownership,
     pub state: FileState,
     pub added: usize,
@@ -63,7 +64,7 @@ fn both_sides(
         }
         (_, content) => content?,
     };
-    let path = tree.root.join(&file.path);
+    let path = file.path.under(&tree.root);
     let new = match file.live {
         Version::Absent => Vec::new(),
         Version::File { .. } => std::fs::read(path).ok()?,
@@ -77,7 +78,7 @@ fn both_sides(
 
 /// `sides` is the file's old text and its new, where both can be shown.
 pub(crate) fn unified(
-    path: &str,
+    path: &ProjectPath,
     ownership: Ownership,
     state: FileState,
     sides: Option<(String, String)>,

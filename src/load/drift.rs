@@ -13,6 +13,7 @@ use crate::model::capsule::Capsule;
 use crate::model::event::EventSource;
 use crate::model::file_history::{FileRecord, Ownership};
 use crate::model::id::TaskId;
+use crate::model::path::ProjectPath;
 use crate::model::task::Task;
 use crate::model::text::Text;
 use crate::model::time::Time;
@@ -40,17 +41,17 @@ pub struct Drift {
     pub worktree_gone: bool,
     pub files: Vec<TaskFile>,
     /// Files outside the task that have changed in the tree.
-    pub other_files: Vec<String>,
-    pub artifacts: Vec<(String, ArtifactState)>,
+    pub other_files: Vec<ProjectPath>,
+    pub artifacts: Vec<(ProjectPath, ArtifactState)>,
     /// Tasks that changed the same files later.
-    pub later_tasks: Vec<(TaskId, Vec<String>)>,
+    pub later_tasks: Vec<(TaskId, Vec<ProjectPath>)>,
     /// The task's own commits.
     pub own_commits: Vec<Commit>,
     /// The ids of those that no remote's branch holds. None if git cannot tell.
     pub unpushed: Option<Vec<String>>,
     pub upstream: Option<Upstream>,
     /// The uncommitted files that the task is not known to have changed.
-    pub other_uncommitted: Vec<String>,
+    pub other_uncommitted: Vec<ProjectPath>,
     /// There is no snapshot to compare with, so times and recorded contents had to do.
     pub estimated: bool,
     /// A command of the task may have changed files after its last check.
@@ -82,7 +83,7 @@ pub enum HeadMove {
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct TaskFile {
-    pub path: String,
+    pub path: ProjectPath,
     pub ownership: Ownership,
     pub state: FileState,
     pub uncommitted: bool,
@@ -170,7 +171,7 @@ pub fn ground(workspace: &Workspace, board: &Board, capsule: &Capsule) -> Drift 
     };
     let mut latest: Vec<_> = capsule.task.files.iter().collect();
     latest.sort_by_key(|(_, file)| Reverse(file.seq));
-    let latest: Vec<_> = latest.iter().take(COUNTED_FILES).map(|it| it.0.as_str()).collect();
+    let latest: Vec<_> = latest.iter().take(COUNTED_FILES).map(|it| it.0).collect();
     // On a large tree the status takes longest, so history is read beside it.
     let (status, history, mut lines) = std::thread::scope(|scope| {
         let status = scope.spawn(|| repo.status());
@@ -214,7 +215,7 @@ pub fn ground(workspace: &Workspace, board: &Board, capsule: &Capsule) -> Drift 
     let mut by_commands = task.files.values().filter(|it| it.ownership == Ownership::Uncertain);
     drift.changed_unchecked = by_commands.any(|it| checked_at.is_some_and(|at| it.at > at));
     let is_state =
-        |path: &String| capsule.outline.as_ref().is_some_and(|it| it.state_file == *path);
+        |path: &ProjectPath| capsule.outline.as_ref().is_some_and(|it| it.state_file == *path);
     drift.other_files = all_changed
         .into_iter()
         .filter(|path| !task.files.contains_key(path) && !is_state(path))
@@ -228,7 +229,7 @@ pub fn ground(workspace: &Workspace, board: &Board, capsule: &Capsule) -> Drift 
         if let Some(state) = file_state(&repo, &task, path, record, &live) {
             let dirty = status.dirty.get(path);
             let is_new = dirty == Some(&Dirty::New) && repo.has_git();
-            let is_counted = is_new && latest.contains(&path.as_str());
+            let is_counted = is_new && latest.contains(&path);
             let whole = || is_counted.then(|| count_lines(&repo, path)).flatten();
             drift.files.push(TaskFile {
                 path: path.clone(),
@@ -242,22 +243,22 @@ pub fn ground(workspace: &Workspace, board: &Board, capsule: &Capsule) -> Drift 
             });
         }
     }
-    for path in capsule.artifacts() {
+    for path in &capsule.artifacts() {
         let by_task =
-            drift.files.iter().find(|file| file.path == path).map(|file| file.state.is_drift());
+            drift.files.iter().find(|file| file.path == *path).map(|file| file.state.is_drift());
         let since_filed = task.manifest.is_none()
             && status.dirty.contains_key(path)
             && repo.has_git()
             && capsule.last_at().is_some_and(|at| modified(&repo, path) > Some(at));
         let state = match by_task.unwrap_or(changed.contains(path) || since_filed) {
-            _ if Stamp::of(&repo.root.join(path)).is_none() => ArtifactState::Missing,
+            _ if Stamp::of(&path.under(&repo.root)).is_none() => ArtifactState::Missing,
             true => ArtifactState::Changed,
             false => ArtifactState::Present,
         };
         drift.artifacts.push((path.to_owned(), state));
     }
     if repo.has_git() {
-        let is_other = |path: &String| !task.files.contains_key(path) && !is_state(path);
+        let is_other = |path: &ProjectPath| !task.files.contains_key(path) && !is_state(path);
         drift.other_uncommitted = status.dirty.into_keys().filter(is_other).collect();
     }
     drift.later_tasks = later_tasks(&task, &neighbours);
@@ -265,9 +266,9 @@ pub fn ground(workspace: &Workspace, board: &Board, capsule: &Capsule) -> Drift 
 }
 
 /// Those of `others` that changed some of `task`'s files after it did, each with the files.
-fn later_tasks(task: &Task, others: &[&Capsule]) -> Vec<(TaskId, Vec<String>)> {
+fn later_tasks(task: &Task, others: &[&Capsule]) -> Vec<(TaskId, Vec<ProjectPath>)> {
     let overlap = |other: &&Capsule| {
-        let is_later = |(path, ours): &(&String, &FileRecord)| {
+        let is_later = |(path, ours): &(&ProjectPath, &FileRecord)| {
             other.task.files.get(*path).is_some_and(|it| it.seq > ours.seq)
         };
         let paths =
@@ -286,7 +287,7 @@ struct History {
     head: HeadMove,
     commits: Divergence,
     /// The files that those commits change.
-    paths: Vec<String>,
+    paths: Vec<ProjectPath>,
     own: Vec<Commit>,
     unpushed: Option<Vec<String>>,
 }
@@ -329,7 +330,7 @@ impl History {
 fn file_state(
     repo: &Repo,
     task: &Task,
-    path: &str,
+    path: &ProjectPath,
     record: &FileRecord,
     live: &Version,
 ) -> Option<FileState> {
@@ -363,16 +364,16 @@ fn file_state(
     })
 }
 
-fn modified(repo: &Repo, path: &str) -> Option<Time> {
-    std::fs::symlink_metadata(repo.root.join(path))
+fn modified(repo: &Repo, path: &ProjectPath) -> Option<Time> {
+    std::fs::symlink_metadata(path.under(&repo.root))
         .and_then(|it| it.modified())
         .ok()
         .map(Time::from)
 }
 
 /// None for anything but a text file of modest size.
-fn count_lines(repo: &Repo, path: &str) -> Option<usize> {
-    let path = repo.root.join(path);
+fn count_lines(repo: &Repo, path: &ProjectPath) -> Option<usize> {
+    let path = path.under(&repo.root);
     path.symlink_metadata().ok().filter(|it| it.is_file() && it.len() <= COUNTED_BYTES)?;
     Some(std::fs::read_to_string(path).ok()?.lines().count())
 }

@@ -1,13 +1,12 @@
 //! Putting the tasks that formats' state files describe on the board.
 
-use std::path::Path;
-
 use super::board::Board;
 use crate::formats::{FORMATS, Site};
 use crate::git::Repo;
 use crate::model::capsule::Capsule;
 use crate::model::event::EventSource;
 use crate::model::outline::Outline;
+use crate::model::path::ProjectPath;
 use crate::model::status::State;
 use crate::model::task::Task;
 use crate::model::time::Time;
@@ -24,7 +23,7 @@ pub(crate) fn add_formats(workspace: &Workspace, board: &mut Board) {
         board.site = site.root.to_owned();
         for reading in readings {
             for mut problem in reading.problems {
-                problem.path = rebase(&workspace.repo, board, &problem.path);
+                problem.path = rebase(&workspace.repo, board, &problem.path).to_string();
                 board.problems.push(problem);
             }
             reading
@@ -70,7 +69,7 @@ pub(crate) fn find_outline(workspace: &Workspace, board: &Board, name: &str) -> 
 fn attach_outline(repo: &Repo, board: &mut Board, outline: Outline) {
     let outline = rebased(repo, board, outline);
     let worktree = repo.worktree();
-    let state_written_at = Stamp::of(&repo.root.join(&outline.state_file)).map(|it| it.changed);
+    let state_written_at = Stamp::of(&outline.state_file.under(&repo.root)).map(|it| it.changed);
     let is_same_task =
         |task: &Task| task.id == outline.id || task.linked.as_ref() == Some(&outline.id);
     // Where hooks ran, a session joined the format's task when it wrote an expected file. One known
@@ -113,9 +112,8 @@ fn rebased(repo: &Repo, board: &Board, mut outline: Outline) -> Outline {
     outline
 }
 
-fn rebase(repo: &Repo, board: &Board, path: &str) -> String {
-    let folder = board.site.strip_prefix(&repo.root).unwrap_or(Path::new(""));
-    folder.join(path).to_string_lossy().into_owned()
+fn rebase(repo: &Repo, board: &Board, path: &str) -> ProjectPath {
+    ProjectPath::of(&repo.root, &board.site).unwrap_or_default().join(path)
 }
 
 /// Whether the capsule came from elsewhere, and nobody here has taken it up.

@@ -5,6 +5,7 @@ use crate::git::{FileKind, Repo};
 use crate::model::capsule::Capsule;
 use crate::model::file_history::{FileRecord, Ownership, Revision};
 use crate::model::id::BlobId;
+use crate::model::path::ProjectPath;
 use crate::model::version::Version;
 use crate::record;
 use crate::store::Store;
@@ -54,7 +55,7 @@ impl Span {
 pub(crate) fn origin_of(
     store: &Store,
     tree: &Repo,
-    path: &str,
+    path: &ProjectPath,
     span: &Span,
     included: bool,
 ) -> Origin {
@@ -76,7 +77,7 @@ pub(crate) fn origin_of(
 pub(crate) fn version_before(
     store: &Store,
     tree: &Repo,
-    path: &str,
+    path: &ProjectPath,
     revision: &Revision,
 ) -> (Version, Option<Vec<u8>>) {
     // A snapshot lists no ignored file, and would have it pass for one that was not there.
@@ -110,8 +111,8 @@ pub(crate) fn version_before(
 }
 
 /// A private file must not come back readable by all, so only the executable bit is git's to say.
-fn likely_mode(tree: &Repo, path: &str, kind: FileKind) -> u32 {
-    let target = tree.root.join(path);
+fn likely_mode(tree: &Repo, path: &ProjectPath, kind: FileKind) -> u32 {
+    let target = path.under(&tree.root);
     let present = Stamp::of(&target).filter(|_| !target.is_symlink()).map(|stamp| stamp.mode);
     mode::with_executable(present.unwrap_or(mode::ORDINARY), kind == FileKind::Executable)
 }
@@ -121,7 +122,7 @@ impl Board {
     pub(crate) fn other_writers<'a>(
         &'a self,
         capsule: &'a Capsule,
-        path: &'a str,
+        path: &'a ProjectPath,
     ) -> impl Iterator<Item = (&'a Capsule, &'a FileRecord)> {
         let task = &capsule.task;
         let others = self

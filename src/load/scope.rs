@@ -6,6 +6,7 @@ use super::board::Board;
 use super::select::ranked;
 use crate::model::capsule::Capsule;
 use crate::model::file_history::{FileRecord, Ownership};
+use crate::model::path::ProjectPath;
 use crate::model::status::State;
 use crate::model::task::Task;
 use crate::workspace::Workspace;
@@ -45,7 +46,7 @@ pub fn in_scope<'a>(workspace: &Workspace, board: &'a Board, scope: Scope) -> Ve
             .entry(&task.worktree)
             .or_insert_with(|| last_uncommitted_writes(workspace, board, task));
         // A file that is uncommitted again is the work of whoever wrote it last.
-        let holds = |(path, file): (&String, &FileRecord)| {
+        let holds = |(path, file): (&ProjectPath, &FileRecord)| {
             !file.only_output
                 && (file.ownership == Ownership::Ours || task.last_edit == 0)
                 && tree.get(path).is_some_and(|last| is_recent || *last == file.seq)
@@ -60,7 +61,7 @@ fn last_uncommitted_writes<'a>(
     workspace: &Workspace,
     board: &'a Board,
     task: &Task,
-) -> HashMap<&'a String, i64> {
+) -> HashMap<&'a ProjectPath, i64> {
     let (status, mut last_writes) = (workspace.tree_of(task).status().ok(), HashMap::new());
     if status.as_ref().is_some_and(|it| it.dirty.is_empty()) {
         return last_writes;

@@ -4,6 +4,7 @@ use super::cues;
 use super::event::{EventSource, TodoStatus};
 use super::id::{TaskId, definition_hash};
 use super::outline::Outline;
+use super::path::ProjectPath;
 use super::phrase::Phrase;
 use super::session::{Break, Turn};
 use super::status::{Cause, Progress, Resumption, State, Trust};
@@ -360,9 +361,9 @@ impl Capsule {
     }
 
     /// The files that must exist for the task to be done.
-    pub fn artifacts(&self) -> Vec<&str> {
-        let filed = self.outline.iter().flat_map(|outline| &outline.artifacts).map(String::as_str);
-        self.with_notes(filed, NoteKind::Artifact)
+    pub fn artifacts(&self) -> Vec<ProjectPath> {
+        let filed = self.outline.iter().flat_map(|outline| &outline.artifacts).map(|it| &**it);
+        self.with_notes(filed, NoteKind::Artifact).into_iter().map(ProjectPath::from).collect()
     }
 
     /// The commands that must pass for the task to be done.

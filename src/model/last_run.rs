@@ -4,6 +4,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::conversation::StepEnding;
 use super::event::{Call, CallKind};
+use super::path::ProjectPath;
 use super::task::Task;
 use super::text::Text;
 use super::time::Time;
@@ -20,7 +21,7 @@ pub struct LastRun {
     pub seq: i64,
     pub at: Time,
     pub label: Text,
-    pub folder: String,
+    pub folder: ProjectPath,
     pub ending: StepEnding,
     pub output: Text,
     /// How many runs of its kind there have been, up to and with this one.

@@ -13,6 +13,7 @@ pub mod id;
 pub mod last_run;
 pub mod lazy;
 pub mod outline;
+pub mod path;
 pub mod phrase;
 pub mod run;
 #[doc(hidden)]

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::event::Save;
 use super::id::TaskId;
+use super::path::ProjectPath;
 use super::phrase::Phrase;
 use super::status::{Cause, Progress, State, Trust};
 use super::text::Text;
@@ -28,7 +29,7 @@ pub struct Outline {
     /// Why trust is not whole, and whatever else the reader must know.
     pub warnings: Vec<Phrase>,
     /// The file that the reading chiefly rests on.
-    pub state_file: String,
+    pub state_file: ProjectPath,
     pub saved_at: Option<Time>,
     pub objective: Option<Text>,
     /// None when nothing was saved but boilerplate. For a planned task, how to begin.
@@ -43,13 +44,13 @@ pub struct Outline {
     pub phase: Option<Text>,
     pub last_action: Option<Text>,
     /// The story or plan file that defines the task.
-    pub story_path: Option<String>,
+    pub story_path: Option<ProjectPath>,
     /// Standing constraints that the files state.
     pub rules: Vec<Text>,
     /// Steps that are left, in order.
     pub remaining: Vec<Text>,
     /// Files that the task is expected to create or change.
-    pub artifacts: Vec<String>,
+    pub artifacts: Vec<ProjectPath>,
     /// Shell commands that prove the task done. Nobody has yet agreed to run them.
     pub verify: Vec<Text>,
     /// Installed skills to load.
@@ -78,14 +79,14 @@ pub struct Note {
 /// A handoff note that was passed over. Its open items may still matter.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StaleNote {
-    pub path: String,
+    pub path: ProjectPath,
     pub why: Phrase,
     pub open_items: Vec<Text>,
 }
 
 impl Outline {
     /// A planned task of which nothing more is known yet.
-    pub fn new(source: &'static str, name: &str, state_file: String) -> Self {
+    pub fn new(source: &'static str, name: &str, state_file: impl Into<ProjectPath>) -> Self {
         Self {
             id: TaskId::of_format(source, name),
             source,
@@ -95,7 +96,7 @@ impl Outline {
             cause: None,
             trust: Trust::Valid,
             warnings: Vec::new(),
-            state_file,
+            state_file: state_file.into(),
             saved_at: None,
             objective: None,
             next_action: None,
@@ -128,14 +129,14 @@ pub enum Update<'a> {
     /// A capsule was saved on purpose. `files` are those the task has changed so far.
     Saved {
         save: &'a Save,
-        files: &'a [String],
+        files: &'a [ProjectPath],
         session: Option<&'a str>,
     },
     /// An attempt ended early. `account` says how, and `next_action` is derived from the journal.
     AttemptFailed {
         account: &'a str,
         next_action: &'a str,
-        files: &'a [String],
+        files: &'a [ProjectPath],
     },
     /// A resumed session took its first real step.
     Acted {
@@ -162,7 +163,7 @@ pub struct Completion {
     pub summary: Text,
     pub done: Vec<Text>,
     pub decisions: Vec<Text>,
-    pub files: Vec<String>,
+    pub files: Vec<ProjectPath>,
     /// Empty when the task had no check.
     pub evidence: Vec<Evidence>,
 }

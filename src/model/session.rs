@@ -7,6 +7,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use super::event::{Briefing, Call, Cursor, Whereabouts};
 use super::id::{JournalId, TaskId};
 use super::lazy::Lazy;
+use super::path::ProjectPath;
 use super::sharing::Arrival;
 use super::status::Cause;
 use super::task::{Dated, UserMessage};
@@ -28,7 +29,7 @@ pub struct Session {
     pub owes_transcript: bool,
     pub offered: Vec<TaskId>,
     /// The files that the formats' open tasks expect.
-    pub expected: BTreeMap<TaskId, Vec<String>>,
+    pub expected: BTreeMap<TaskId, Vec<ProjectPath>>,
     /// The task of its current segment.
     pub task: Option<TaskId>,
     /// The task that it last left, or the one that it was forked from.

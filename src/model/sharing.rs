@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::file_history::Ownership;
 use super::id::{JournalId, TaskId, digest};
+use super::path::ProjectPath;
 use super::session::Sessions;
 use super::task::{Participant, Task, UserMessage};
 use super::text::Text;
@@ -41,7 +42,7 @@ pub struct Arrival {
 /// How a session on another machine left one file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LeftFile {
-    pub path: String,
+    pub path: ProjectPath,
     pub ownership: Ownership,
     pub version: Version,
 }

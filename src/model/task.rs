@@ -13,6 +13,7 @@ use super::id::{BlobId, JournalId, TaskId};
 use super::last_run::LastRun;
 use super::lazy::Lazy;
 use super::outline::Completion;
+use super::path::ProjectPath;
 use super::run::Runs;
 use super::session::Turn;
 use super::sharing::Provenance;
@@ -77,9 +78,9 @@ pub struct Task {
     /// How many steps have changed files that they named.
     pub edits: u32,
 
-    pub files: Lazy<BTreeMap<String, FileRecord>>,
+    pub files: Lazy<BTreeMap<ProjectPath, FileRecord>>,
     /// The files that the agent read last, oldest first.
-    pub latest_reads: Vec<String>,
+    pub latest_reads: Vec<ProjectPath>,
     /// The latest files outside the project that it edited.
     pub outside_files: Vec<Text>,
     /// The branch that a transcript named, which serves where `head` is unknown.
@@ -237,7 +238,7 @@ pub struct Unanswered {
     pub seq: i64,
     pub at: Time,
     pub label: Text,
-    pub folder: String,
+    pub folder: ProjectPath,
     pub fate: Fate,
 }
 

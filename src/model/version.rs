@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::id::BlobId;
+use super::path::ProjectPath;
 use super::time::Time;
 
 #[derive(
@@ -74,7 +75,7 @@ pub struct Head {
 /// A file that differs between two looks at the tree.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
-    pub path: String,
+    pub path: ProjectPath,
     pub before: Version,
     pub after: Version,
     /// When it last changed; unknown for a deleted file.

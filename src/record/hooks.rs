@@ -13,6 +13,7 @@ use crate::model::event::{
     Written,
 };
 use crate::model::id::{JournalId, TaskId};
+use crate::model::path::ProjectPath;
 use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::model::version::Version;
@@ -250,7 +251,7 @@ impl Observer<'_> {
             };
             written.version = self.capture(&written.path, copying);
             written.changed_at =
-                Stamp::of(&self.workspace.repo.root.join(&written.path)).map(|it| it.changed);
+                Stamp::of(&written.path.under(&self.workspace.repo.root)).map(|it| it.changed);
             let replaces = matches!(written.kind, WriteKind::Replace | WriteKind::Capture);
             if replaces && written.version != Version::Absent && !self.memo.seen.holds(version_key)
             {
@@ -305,7 +306,7 @@ impl Observer<'_> {
         self.push(Event::Result(result));
     }
 
-    fn capture(&mut self, path: &str, copying: Copying) -> Version {
+    fn capture(&mut self, path: &ProjectPath, copying: Copying) -> Version {
         let Workspace { store, repo, .. } = self.workspace;
         store.capture(&repo.root, path, copying).unwrap_or_else(|fault| {
             self.observed.fault = Some(fault);

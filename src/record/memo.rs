@@ -11,6 +11,7 @@ use super::translate::OpenCall;
 use crate::model::error::Result;
 use crate::model::event::{Due, Event, Whereabouts};
 use crate::model::id::JournalId;
+use crate::model::path::ProjectPath;
 use crate::model::time::Time;
 use crate::model::version::Head;
 use crate::store::{Journal, Store};
@@ -66,8 +67,8 @@ pub(crate) fn fingerprint(value: impl Hash) -> u64 {
 }
 
 /// Names the version that `path` has now, without reading it.
-pub(crate) fn version_key(root: &Path, path: &str) -> u64 {
-    fingerprint((path, Stamp::of(&root.join(path))))
+pub(crate) fn version_key(root: &Path, path: &ProjectPath) -> u64 {
+    fingerprint((path, Stamp::of(&path.under(root))))
 }
 
 /// Where the session's last hook ran.

@@ -9,6 +9,7 @@ use crate::git::{Dirty, Repo, TreeStatus};
 use crate::model::error::Result;
 use crate::model::event::Snapshot;
 use crate::model::id::BlobId;
+use crate::model::path::ProjectPath;
 use crate::model::task::Task;
 use crate::model::time::Time;
 use crate::model::version::{Change, Head, Version};
@@ -26,7 +27,7 @@ const STAMP_SETTLES_IN: Duration = Duration::from_millis(50);
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Manifest {
     pub head: Head,
-    files: BTreeMap<String, Listed>,
+    files: BTreeMap<ProjectPath, Listed>,
     /// Some files that differ from HEAD are not listed.
     truncated: bool,
 }
@@ -45,7 +46,7 @@ pub(crate) struct TreeComparison {
 
 impl Manifest {
     /// What `path` held when this was taken, unless git ignores it.
-    pub fn version(&self, path: &str) -> Version {
+    pub fn version(&self, path: &ProjectPath) -> Version {
         match (self.files.get(path), &self.head.commit) {
             (Some(listed), _) => listed.version.clone(),
             (None, _) if self.truncated => Version::Unknown,
@@ -54,7 +55,7 @@ impl Manifest {
         }
     }
 
-    pub fn listed(&self, path: &str) -> Option<&Version> {
+    pub fn listed(&self, path: &ProjectPath) -> Option<&Version> {
         self.files.get(path).map(|listed| &listed.version)
     }
 }
@@ -104,7 +105,7 @@ pub(crate) fn compare_tree(
             // A deletion has no time, but is no later than its folder's. For the task's own
             // files that is taken, so that another's deletion never passes for the task's.
             let depth = if task.files.contains_key(path) { usize::MAX } else { 1 };
-            let stamp = repo.root.join(path).ancestors().take(depth).find_map(Stamp::of);
+            let stamp = path.under(&repo.root).ancestors().take(depth).find_map(Stamp::of);
             let at = stamp.map(|stamp| stamp.changed);
             changes.push(Change { path: path.clone(), before, after, at });
         }
@@ -127,7 +128,7 @@ fn list_files(
     let (settled, mut bytes) = (system::now().minus(STAMP_SETTLES_IN), 0);
     let mut files = BTreeMap::new();
     for (path, _) in paths.into_iter().take(MOST_FILES) {
-        let stamp = Stamp::of(&repo.root.join(path));
+        let stamp = Stamp::of(&path.under(&repo.root));
         let unchanged = earlier
             .and_then(|it| it.files.get(path))
             .filter(|it| stamp.is_some() && it.stamp == stamp);

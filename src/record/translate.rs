@@ -13,6 +13,7 @@ use crate::model::event::{
     Author, Call, CallKind, CallResult, Effect, Event, Outcome, Prompt, WriteKind, Written,
 };
 use crate::model::id::BlobId;
+use crate::model::path::ProjectPath;
 use crate::model::text::Text;
 use crate::model::version::Version;
 use crate::shell::{self, Language, Target};
@@ -29,7 +30,7 @@ pub(crate) struct OpenCall {
     pub is_step: bool,
     pub is_check: bool,
     pub shows_secrets: bool,
-    pub reads: Vec<String>,
+    pub reads: Vec<ProjectPath>,
     /// With the version that each will have, where the call itself tells.
     pub writes: Vec<Written>,
 }
@@ -48,7 +49,7 @@ pub(crate) struct CallTranslator<'a> {
 
 struct Paths<'a> {
     root: &'a Path,
-    names: Memoized<Option<String>>,
+    names: Memoized<Option<ProjectPath>>,
     folders: Memoized<bool>,
 }
 
@@ -161,13 +162,13 @@ fn is_in_other_worktree(root: &Path, relative: &str) -> bool {
 }
 
 impl Paths<'_> {
-    fn inside(&mut self, path: &Path) -> Option<String> {
-        let own = |relative: &String| !is_in_other_worktree(self.root, relative);
+    fn inside(&mut self, path: &Path) -> Option<ProjectPath> {
+        let own = |relative: &ProjectPath| !is_in_other_worktree(self.root, relative);
         self.names.get(path.as_os_str(), || inside(self.root, path).filter(own))
     }
 
     fn shown(&mut self, path: &Path) -> String {
-        self.inside(path).unwrap_or_else(|| path.display().to_string())
+        self.inside(path).map_or_else(|| path.display().to_string(), |it| it.to_string())
     }
 
     fn is_folder(&mut self, path: &Path) -> bool {
@@ -223,9 +224,7 @@ impl Paths<'_> {
                 // Removing a link removes the link; any other write goes through it.
                 let relative = match (target.kind, path.parent(), path.file_name()) {
                     (WriteKind::Remove, Some(folder), Some(name)) => {
-                        self.inside(folder).and_then(|folder| {
-                            Some(Path::new(&folder).join(name).to_str()?.to_owned())
-                        })
+                        self.inside(folder).and_then(|folder| Some(folder.join(name.to_str()?)))
                     }
                     _ => self.inside(&path),
                 };

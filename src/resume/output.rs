@@ -9,6 +9,7 @@ use crate::load::{Drift, FileDiff};
 pub use crate::model::error::Failure;
 use crate::model::id::TaskId;
 use crate::model::outline::Completion;
+use crate::model::path::ProjectPath;
 use crate::model::phrase::Phrase;
 use crate::model::status::Problem;
 use crate::model::text::Text;
@@ -56,7 +57,7 @@ pub struct Details<'a> {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct LineCounts<'a> {
-    pub path: &'a str,
+    pub path: &'a ProjectPath,
     pub added: usize,
     pub removed: usize,
 }

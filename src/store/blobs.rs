@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::Store;
 use crate::model::error::{AtPath, Result};
 use crate::model::id::BlobId;
+use crate::model::path::ProjectPath;
 use crate::model::version::Version;
 use crate::redact;
 use crate::system::access::is_denied;
@@ -26,8 +27,8 @@ pub enum Copying {
 
 impl Store {
     /// What is at `path` under `root` now. A file that cannot be read is unknown.
-    pub fn capture(&self, root: &Path, path: &str, copying: Copying) -> Result<Version> {
-        let Some((version, content)) = read_version(&root.join(path)) else {
+    pub fn capture(&self, root: &Path, path: &ProjectPath, copying: Copying) -> Result<Version> {
+        let Some((version, content)) = read_version(&path.under(root)) else {
             return Ok(Version::Unknown);
         };
         let is_credential =

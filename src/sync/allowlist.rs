@@ -11,6 +11,7 @@ use crate::model::event::{
 };
 use crate::model::id::{JournalId, TaskId, definition_hash};
 use crate::model::outline::{Completion, Evidence};
+use crate::model::path::ProjectPath;
 use crate::model::sharing::LeftFile;
 use crate::model::task::UserMessage;
 use crate::model::text::Text;
@@ -23,7 +24,7 @@ pub struct Allowlist<'a> {
     /// The folders to hide. Empty for events that arrive.
     pub local_paths: &'a LocalPaths,
     /// The paths that were left out.
-    pub refused: BTreeSet<String>,
+    pub refused: BTreeSet<ProjectPath>,
 }
 
 impl Allowlist<'_> {
@@ -175,7 +176,7 @@ impl Allowlist<'_> {
     fn check(&self, check: &Check) -> Check {
         Check {
             runner: self.text(&check.runner),
-            folder: self.folder(&check.folder),
+            folder: self.folder(&check.folder.as_str().into()).to_string(),
             scope: self.texts(&check.scope),
             success_decides: check.success_decides,
             failure_decides: check.failure_decides,
@@ -234,16 +235,16 @@ impl Allowlist<'_> {
 
     /// `done` may run a check again in its folder, so any but one of the project's becomes the
     /// root.
-    fn folder(&self, folder: &str) -> String {
-        let is_inside = is_project_path(self.root, &format!("{folder}/file"));
-        if is_inside { folder.to_owned() } else { String::new() }
+    fn folder(&self, folder: &ProjectPath) -> ProjectPath {
+        let is_inside = is_project_path(self.root, &folder.join("file"));
+        if is_inside { folder.to_owned() } else { ProjectPath::default() }
     }
 
-    fn paths(&mut self, paths: &[String]) -> Vec<String> {
+    fn paths(&mut self, paths: &[ProjectPath]) -> Vec<ProjectPath> {
         paths.iter().filter_map(|path| self.path(path)).collect()
     }
 
-    fn path(&mut self, path: &str) -> Option<String> {
+    fn path(&mut self, path: &ProjectPath) -> Option<ProjectPath> {
         let is_fit = is_project_path(self.root, path);
         self.refused.extend((!is_fit).then(|| path.to_owned()));
         is_fit.then(|| path.to_owned())

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::wire::decode;
 use crate::model::error::{AtPath, Result};
 use crate::model::id::{BlobId, TaskId};
+use crate::model::path::ProjectPath;
 use crate::model::phrase::Phrase;
 use crate::store::{FORMAT, Store};
 use crate::system::files;
@@ -26,7 +27,7 @@ pub struct Carried {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct CarriedFile {
-    pub path: String,
+    pub path: ProjectPath,
     /// The contents that it was made from, and so may replace. None stands for no file.
     pub bases: Vec<Option<BlobId>>,
     pub executable: bool,
@@ -44,7 +45,7 @@ enum Content {
 /// A file that stays behind.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Withheld {
-    pub path: String,
+    pub path: ProjectPath,
     pub reason: Phrase,
 }
 
@@ -70,7 +71,7 @@ impl Carried {
 }
 
 impl CarriedFile {
-    pub fn new(path: &str, content: Option<Vec<u8>>) -> Self {
+    pub fn new(path: &ProjectPath, content: Option<Vec<u8>>) -> Self {
         let encoded = |bytes| {
             String::from_utf8(bytes).map_or_else(|it| Content::Hex(it.into_bytes()), Content::Text)
         };
@@ -87,7 +88,7 @@ impl CarriedFile {
 }
 
 /// Whether neither the file nor its hash may leave.
-pub fn holds_secret(path: &str, content: &[u8]) -> bool {
+pub fn holds_secret(path: &ProjectPath, content: &[u8]) -> bool {
     let text = String::from_utf8_lossy(content);
     redact::is_credential_path(path)
         || redact::is_credential_content(content)

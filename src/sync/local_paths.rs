@@ -4,6 +4,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use crate::model::path::ProjectPath;
+use crate::system::files::is_direct;
+
 /// The first names of absolute paths on the systems that we run on. Text such as `/api/users`
 /// begins with none of them, and is left alone.
 const USUAL_TOPS: [&str; 18] = [
@@ -114,7 +117,7 @@ fn is_in_name(c: char) -> bool {
 }
 
 /// Whether `path` is spelled as we spell a file of the project at `root`, and no link leads it out.
-pub fn is_project_path(root: &Path, path: &str) -> bool {
+pub fn is_project_path(root: &Path, path: &ProjectPath) -> bool {
     let is_plain = |name: &str| {
         !matches!(name, "" | "." | "..")
             && !name.eq_ignore_ascii_case(".git")
@@ -122,8 +125,5 @@ pub fn is_project_path(root: &Path, path: &str) -> bool {
             // macOS drops these from names, and would take `.g\u{200c}it` for `.git`.
             && !name.contains(|c| matches!(c, '\u{200c}'..='\u{200f}' | '\u{206a}'..='\u{206f}' | '\u{feff}'))
     };
-    let folder = Path::new(path).parent().unwrap_or(Path::new(""));
-    path.len() <= 1024
-        && path.split('/').all(is_plain)
-        && crate::system::files::inside(root, folder).as_deref() == folder.to_str()
+    path.len() <= 1024 && path.split('/').all(is_plain) && is_direct(root, &path.folder())
 }

@@ -13,6 +13,7 @@ use crate::model::error::Result;
 use crate::model::event::{Act, CallKind, CallResult, Effect, Event, Outcome, Record};
 use crate::model::file_history::FileRecord;
 use crate::model::id::{BlobId, JournalId, TaskId};
+use crate::model::path::ProjectPath;
 use crate::model::session::{Session, Sessions};
 use crate::model::sharing::LeftFile;
 use crate::model::task::{Closing, Task};
@@ -218,9 +219,9 @@ impl<'a> Packer<'a> {
 
     /// How the task left a file. Its hash is sent only if we have the content and find no secret in
     /// it.
-    fn left_file(&self, task: &Task, path: &str, file: &FileRecord) -> LeftFile {
+    fn left_file(&self, task: &Task, path: &ProjectPath, file: &FileRecord) -> LeftFile {
         let live = |blob: &BlobId| {
-            let content = std::fs::read(self.root_of(task)?.join(path)).ok()?;
+            let content = std::fs::read(path.under(self.root_of(task)?)).ok()?;
             (BlobId::of(&content) == *blob).then_some(content)
         };
         let is_safe = |blob| {

@@ -13,6 +13,7 @@ use super::wire::{
 use crate::model::error::Result;
 use crate::model::event::{Event, Record};
 use crate::model::id::{JournalId, TaskId};
+use crate::model::path::ProjectPath;
 use crate::model::phrase::Phrase;
 use crate::model::sharing::{Arrival, Sender};
 use crate::model::text::{Text, one_line};
@@ -116,7 +117,7 @@ impl Unpacker<'_> {
     fn check(
         &self,
         file: &ReceivedFile,
-        refused: &mut BTreeSet<String>,
+        refused: &mut BTreeSet<ProjectPath>,
     ) -> std::result::Result<Vec<ReceivedJournal>, Phrase> {
         let TaskFile { task, person, slices, .. } = decode(&file.content)?;
         let is_named_well = |slice: &JournalPart| {
@@ -182,7 +183,7 @@ impl Unpacker<'_> {
     fn check_changes<'d>(
         &self,
         file: &ReceivedFile<'d>,
-        refused: &mut BTreeSet<String>,
+        refused: &mut BTreeSet<ProjectPath>,
     ) -> std::result::Result<(&'d str, Vec<u8>), Phrase> {
         let mut carried: Carried = decode(&file.content)?;
         let strays = carried.files.extract_if(.., |file| !is_project_path(self.root, &file.path));

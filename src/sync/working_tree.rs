@@ -7,6 +7,7 @@ use super::{Carried, CarriedFile, Outgoing, is_project_path};
 use crate::git::{Repo, TreeStatus};
 use crate::model::error::{AtPath, Result};
 use crate::model::id::TaskId;
+use crate::model::path::ProjectPath;
 use crate::model::phrase::Phrase;
 use crate::model::task::Task;
 use crate::system::files::Stamp;
@@ -46,10 +47,10 @@ pub fn holds_work(task: &Task, status: &TreeStatus) -> bool {
 /// The file at `path`, ready to be added to `carried`, or the reason why it must stay here.
 pub fn read_to_carry(
     tree: &Repo,
-    path: &str,
+    path: &ProjectPath,
     carried: &Carried,
 ) -> Result<std::result::Result<CarriedFile, Phrase>> {
-    let (whole, stamp) = (tree.root.join(path), Stamp::of(&tree.root.join(path)));
+    let (whole, stamp) = (path.under(&tree.root), Stamp::of(&path.under(&tree.root)));
     if let Some(reason) =
         reason_to_withhold(tree, path).or(carried.lacks_room_for(stamp.map_or(0, |it| it.bytes)))
     {
@@ -65,8 +66,8 @@ pub fn read_to_carry(
 }
 
 /// Why `path` may neither be carried nor be written, whatever it holds.
-pub fn reason_to_withhold(tree: &Repo, path: &str) -> Option<Phrase> {
-    let is_special = || tree.root.join(path).symlink_metadata().is_ok_and(|it| !it.is_file());
+pub fn reason_to_withhold(tree: &Repo, path: &ProjectPath) -> Option<Phrase> {
+    let is_special = || path.under(&tree.root).symlink_metadata().is_ok_and(|it| !it.is_file());
     match () {
         () if !is_project_path(&tree.root, path) => Some(phrase!(
             "it leads out of the project or into .git",

@@ -12,6 +12,7 @@ use positioned_io::{ReadAt, WriteAt};
 pub use super::identity::{FileId, Stamp};
 use super::mode::PRIVATE;
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
+use crate::model::path::ProjectPath;
 use crate::{phrase, redact};
 
 /// The largest settings or state file that we read.
@@ -236,11 +237,15 @@ pub fn resolve_under(root: &Path, path: &Path) -> PathBuf {
 /// `path` relative to the resolved folder `root`, unless it leads out of it or into `.git`, or
 /// has a secret in its name, which must not be recorded.
 /// A relative `path` starts at `root`.
-pub fn inside(root: &Path, path: &Path) -> Option<String> {
-    let resolved = resolve_under(root, &root.join(path));
-    let relative = resolved.strip_prefix(root).ok()?;
-    let in_git = relative.iter().any(|name| name.eq_ignore_ascii_case(".git"));
-    relative.to_str().filter(|name| !in_git && !redact::holds_secret(name)).map(str::to_owned)
+pub fn inside(root: &Path, path: &Path) -> Option<ProjectPath> {
+    let relative = ProjectPath::of(root, &resolve_under(root, &root.join(path)))?;
+    let in_git = relative.split('/').any(|name| name.eq_ignore_ascii_case(".git"));
+    (!in_git && !redact::holds_secret(&relative)).then_some(relative)
+}
+
+/// Whether `path` leads to the place that it names: no link or `..` in it leads anywhere else.
+pub fn is_direct(root: &Path, path: &ProjectPath) -> bool {
+    inside(root, &path.under(root)).as_ref() == Some(path)
 }
 
 #[cfg(test)]

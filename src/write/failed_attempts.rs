@@ -35,7 +35,7 @@ fn write_failed_attempts(workspace: &Workspace, board: &Board) -> Result<()> {
     for capsule in &board.capsules {
         let Some(outline) = &capsule.outline else { continue };
         // A model may date its note in the future, so the file's own time caps that date.
-        let changed = Stamp::of(&workspace.repo.root.join(&outline.state_file));
+        let changed = Stamp::of(&outline.state_file.under(&workspace.repo.root));
         let state_written_at = changed.map_or(outline.saved_at, |it| {
             outline.saved_at.min(Some(it.changed.plus(Stamp::CLOCK_LAG)))
         });

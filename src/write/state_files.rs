@@ -8,6 +8,7 @@ use crate::model::capsule::Capsule;
 use crate::model::error::{AtPath, Result};
 use crate::model::file_history::Ownership;
 use crate::model::outline::{Outline, Update};
+use crate::model::path::ProjectPath;
 use crate::model::task::Task;
 use crate::system::lock_file::LockFile;
 use crate::workspace::Workspace;
@@ -57,7 +58,7 @@ pub(crate) fn state_file_edits(
 }
 
 /// The files that the task certainly changed, without those that are only a command's output.
-pub(crate) fn changed_files(task: &Task) -> Vec<String> {
+pub(crate) fn changed_files(task: &Task) -> Vec<ProjectPath> {
     let ours = task
         .files
         .iter()

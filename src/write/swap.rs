@@ -3,7 +3,6 @@
 //! Both sides of each swap are in the store, and the act is in the journal, before any file changes.
 
 use std::fs;
-use std::path::Path;
 
 use super::events::{append_act, append_events, task_event};
 use super::state_files::{lock_state_files, state_file_edits};
@@ -15,11 +14,12 @@ use crate::model::event::{Act, Event, Swap};
 use crate::model::fold::Unapplied;
 use crate::model::id::TaskId;
 use crate::model::outline::Update;
+use crate::model::path::ProjectPath;
 use crate::model::task::Task;
 use crate::model::version::Version;
 use crate::phrase;
 use crate::store::{Copying, Lock, Store};
-use crate::system::files::{self, FileEdit, absent_is_none, inside, resolve};
+use crate::system::files::{self, FileEdit, absent_is_none, resolve};
 use crate::system::mode;
 use crate::workspace::Workspace;
 
@@ -128,12 +128,12 @@ fn put_in_place(
 }
 
 /// Stands for the task of an act that concerns only the file `path`.
-pub(crate) fn stand_in_task(repo: &Repo, path: &str) -> Task {
+pub(crate) fn stand_in_task(repo: &Repo, path: &ProjectPath) -> Task {
     Task { worktree: repo.worktree(), ..Task::new(TaskId::of_format("file", path)) }
 }
 
-fn put(store: &Store, tree: &Repo, path: &str, version: &Version) -> Result<()> {
-    let (target, drafts) = (tree.root.join(path), store.drafts_folder());
+fn put(store: &Store, tree: &Repo, path: &ProjectPath, version: &Version) -> Result<()> {
+    let (target, drafts) = (path.under(&tree.root), store.drafts_folder());
     let content = version.blob().and_then(|id| store.blob(id));
     match (version, content) {
         (Version::File { mode, .. }, Some(content)) => {
@@ -155,11 +155,10 @@ fn put(store: &Store, tree: &Repo, path: &str, version: &Version) -> Result<()> 
 pub(crate) fn swap_to(
     store: &Store,
     tree: &Repo,
-    path: &str,
+    path: &ProjectPath,
     after: &Version,
 ) -> Result<Option<Swap>> {
-    let folder = Path::new(path).parent().unwrap_or(Path::new(""));
-    if folder.is_relative() && inside(&tree.root, folder).as_deref() != folder.to_str() {
+    if !path.is_outside() && !files::is_direct(&tree.root, &path.folder()) {
         return Ok(None);
     }
     let before = store.capture(&tree.root, path, Copying::UnlessCredential)?;
@@ -175,8 +174,7 @@ pub(crate) fn can_put(store: &Store, version: &Version) -> bool {
 pub(crate) fn swaps_for(store: &Store, tree: &Repo, edits: &[FileEdit]) -> Result<Vec<Swap>> {
     let swap = |edit: &FileEdit| {
         let target = resolve(&edit.path);
-        let path =
-            target.strip_prefix(&tree.root).unwrap_or(&target).to_string_lossy().into_owned();
+        let path = ProjectPath::of_any(&tree.root, &target);
         let before = store.capture(&tree.root, &path, Copying::Always)?;
         let mode = if let Version::File { mode, .. } = before { mode } else { mode::ORDINARY };
         let after = match &edit.content {
@@ -203,7 +201,7 @@ pub(crate) fn roll_back(
     if swaps.is_empty() { Ok(()) } else { append_act(workspace, board, task, Act::Applied) }
 }
 
-pub(crate) fn no_copy(path: &str) -> Error {
+pub(crate) fn no_copy(path: &ProjectPath) -> Error {
     Error::new(
         ErrorKind::Refused,
         phrase!(

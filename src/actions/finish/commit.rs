@@ -8,6 +8,7 @@ use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::file_history::{FileRecord, Ownership};
 use crate::model::id::BlobId;
+use crate::model::path::ProjectPath;
 use crate::model::text::one_line;
 use crate::model::version::Version;
 use crate::phrase;
@@ -17,10 +18,10 @@ use crate::workspace::Workspace;
 #[derive(Default)]
 pub(crate) struct CommitPlan {
     pub is_wanted: bool,
-    pub files: Vec<String>,
+    pub files: Vec<ProjectPath>,
     /// These also hold the user's edits, so the user decides.
-    pub mixed: Vec<String>,
-    pub left_out: Vec<String>,
+    pub mixed: Vec<ProjectPath>,
+    pub left_out: Vec<ProjectPath>,
 }
 
 impl CommitPlan {
@@ -37,7 +38,7 @@ impl CommitPlan {
     }
 
     /// Takes the mixed files that are `agreed`, and leaves out the others.
-    pub fn taking(mut self, agreed: &[String]) -> Self {
+    pub fn taking(mut self, agreed: &[ProjectPath]) -> Self {
         for path in self.mixed.drain(..) {
             if agreed.contains(&path) { &mut self.files } else { &mut self.left_out }.push(path);
         }

@@ -18,6 +18,7 @@ use crate::model::event::Act;
 use crate::model::file_history::Ownership;
 use crate::model::id::TaskId;
 use crate::model::outline::{Completion, Evidence, Update};
+use crate::model::path::ProjectPath;
 use crate::model::phrase::Phrase;
 use crate::model::run::RunAct;
 use crate::model::task::{CheckRun, NoteKind};
@@ -48,7 +49,7 @@ pub struct FinishPlan {
     /// Verify commands that the user did not type, and has not yet agreed to.
     pub commands: Vec<Text>,
     /// Files to commit that also hold edits which are not the task's.
-    pub mixed: Vec<String>,
+    pub mixed: Vec<ProjectPath>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -58,7 +59,7 @@ pub struct Finished {
     pub completion: Completion,
     pub commit: Option<String>,
     /// Changed files that the commit did not take, as they are not certainly the task's alone.
-    pub left_out: Vec<String>,
+    pub left_out: Vec<ProjectPath>,
     pub notice: Option<Phrase>,
 }
 
@@ -127,7 +128,7 @@ pub(crate) fn conclude(
     workspace: &Workspace,
     proven: &Capsule,
     request: &Finish,
-    mixed: &[String],
+    mixed: &[ProjectPath],
     evidence: Vec<Evidence>,
 ) -> Result<Finished> {
     let seen = proven.task.work();
@@ -226,7 +227,7 @@ fn require_consent(workspace: &Workspace, plan: &FinishPlan, request: &Finish) -
         );
     }
     if !plan.mixed.is_empty() && !request.leave_mixed {
-        let files = list(&mut plan.mixed.iter().map(String::as_str));
+        let files = list(&mut plan.mixed.iter().map(ProjectPath::as_str));
         return refuse(
             phrase!(
                 "committing these needs the user's consent, as they also hold edits that are not the task's: {files}",

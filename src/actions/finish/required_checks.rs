@@ -6,6 +6,7 @@ use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::Act;
 use crate::model::outline::{Evidence, Update};
+use crate::model::path::ProjectPath;
 use crate::model::phrase::Phrase;
 use crate::model::task::CheckRun;
 use crate::model::text::{Text, one_line};
@@ -143,8 +144,9 @@ fn missing_artifacts(
         write::append_act(workspace, board, &capsule.task, act)
     };
     let (root, mut artifacts) = (workspace.tree_of(&capsule.task).root, capsule.artifacts());
-    artifacts.retain(|path| Stamp::of(&root.join(path)).is_none());
-    let test = |path: &str| format!("{EXISTS}{}", shlex::try_quote(path).unwrap_or_default());
+    artifacts.retain(|path| Stamp::of(&path.under(&root)).is_none());
+    let test =
+        |path: &ProjectPath| format!("{EXISTS}{}", shlex::try_quote(path).unwrap_or_default());
     let tests: Vec<_> = artifacts.iter().map(|path| test(path)).collect();
     let verify = capsule.verify_commands();
     for command in capsule.task.failing_checks().map(|run| &*run.check.command) {
@@ -156,7 +158,7 @@ fn missing_artifacts(
         }
     }
     tests.iter().try_for_each(|test| record(test, false))?;
-    let missing = |path: &&str| phrase!("{0} is missing", "falta {0}", one_line(path, 300));
+    let missing = |path: &ProjectPath| phrase!("{0} is missing", "falta {0}", one_line(path, 300));
     Ok(artifacts.iter().map(missing).collect())
 }
 

@@ -84,7 +84,7 @@ pub(crate) fn journalled_pass(
     let (task, tree) = (&capsule.task, workspace.tree_of(&capsule.task));
     let work = drift.files.iter().filter(|file| !file.record.only_output);
     let changed_at =
-        work.filter_map(|file| Stamp::of(&tree.root.join(&file.path))).map(|it| it.changed).max();
+        work.filter_map(|file| Stamp::of(&file.path.under(&tree.root))).map(|it| it.changed).max();
     let is_fresh = |seq: i64, at: Time| seq >= task.last_edit && Some(at) >= changed_at;
     let evidence =
         |exit| Some(Evidence { command: Text::long(command), exit, passed: true, millis: None });

@@ -1,7 +1,6 @@
 //! A task's uncommitted files: gathered to travel with it, and put in place only on request.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use serde::Serialize;
 
@@ -12,6 +11,7 @@ use crate::model::event::{Act, Swap};
 use crate::model::file_history::Ownership;
 use crate::model::fold::UndoKind;
 use crate::model::id::{BlobId, TaskId};
+use crate::model::path::ProjectPath;
 use crate::model::phrase::Phrase;
 use crate::model::task::{NoteKind, Task};
 use crate::model::version::Version;
@@ -51,12 +51,12 @@ pub(crate) fn gather_changes(
         .as_ref()
         .filter(|_| by_hand)
         .and_then(|id| record::read_manifest(&workspace.store, id));
-    let expected: BTreeSet<_> = task.notes(NoteKind::Artifact).map(|it| &it.text).collect();
-    let is_the_tasks = |path: &&String| {
+    let expected: BTreeSet<_> = task.notes(NoteKind::Artifact).map(|it| it.text.as_str()).collect();
+    let is_the_tasks = |path: &&ProjectPath| {
         task.files
             .get(*path)
             .is_some_and(|file| !file.only_output || file.current == Version::Absent)
-            || expected.contains(path)
+            || expected.contains(path.as_str())
             || saved.as_ref().is_some_and(|manifest| manifest.listed(path).is_some())
                 && !board.capsules.iter().any(|other| other.task.files.contains_key(*path))
     };
@@ -77,10 +77,10 @@ pub(crate) fn gather_changes(
 }
 
 /// The versions of `path` that came with `task` and were put in place here.
-fn applied_before(board: &Board, task: &Task, path: &str) -> Vec<Option<BlobId>> {
+fn applied_before(board: &Board, task: &Task, path: &ProjectPath) -> Vec<Option<BlobId>> {
     let acts = board.ledger.undoable.iter();
     let acts = acts.filter(|it| it.task == task.id && it.kind == UndoKind::Restore);
-    let swaps = acts.flat_map(|act| &act.files).filter(|swap| swap.path == path);
+    let swaps = acts.flat_map(|act| &act.files).filter(|swap| swap.path == *path);
     swaps.map(|swap| swap.after.blob().cloned()).collect()
 }
 
@@ -123,13 +123,10 @@ fn plan_file(
     file: &CarriedFile,
     plan: &mut ApplyPlan,
 ) -> Result<Option<Phrase>> {
-    let (tree, path) = (workspace.tree_of(task), file.path.as_str());
-    let nests = |swap: &Swap| {
-        let (ours, theirs) = (Path::new(path), Path::new(&swap.path));
-        ours.starts_with(theirs) || theirs.starts_with(ours)
-    };
+    let (tree, path) = (workspace.tree_of(task), &file.path);
+    let nests = |swap: &Swap| path.is_within(&swap.path) || swap.path.is_within(path);
     let in_the_way = plan.swaps.iter().any(nests)
-        || tree.root.join(path).ancestors().skip(1).any(|folder| folder.is_file());
+        || path.under(&tree.root).ancestors().skip(1).any(|folder| folder.is_file());
     if let Some(reason) =
         sync::reason_to_withhold(&tree, path).or(in_the_way.then(sync::not_a_file))
     {

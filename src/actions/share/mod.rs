@@ -14,6 +14,7 @@ use crate::git::Remote;
 use crate::load::{self, Board};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::id::TaskId;
+use crate::model::path::ProjectPath;
 use crate::model::status::Problem;
 use crate::model::task::Task;
 use crate::model::text::{Text, one_line};
@@ -47,7 +48,7 @@ pub struct SyncPlan {
     /// The name that the tasks go under.
     pub person: Text,
     pub tasks: Vec<PlannedTask>,
-    pub files: Vec<String>,
+    pub files: Vec<ProjectPath>,
     pub withheld: Vec<Withheld>,
     /// How many tasks stay here because they are not shared.
     pub kept_back: usize,

@@ -30,7 +30,9 @@ pub fn target(vault: &Vault, text: &str, problems: &mut Vec<Problem>) -> Option<
     let names = [named.rsplit('/').next(), by_id.as_deref()];
     let in_folder = names.into_iter().flatten().map(|name| format!("{}/{name}", vault.capsules()));
     let found = [named.clone()].into_iter().chain(in_folder).find_map(|path| {
-        files::inside(root, Path::new(&path)).filter(|path| root.join(path).is_file())
+        files::inside(root, Path::new(&path))
+            .filter(|path| path.under(root).is_file())
+            .map(|it| it.to_string())
     });
     if found.is_none() {
         let named = quoted(&CycleTokens::of(text, "").short(&named));

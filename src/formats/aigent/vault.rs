@@ -149,15 +149,17 @@ fn configured(root: &Path) -> Result<Option<String>> {
     };
     let given = value.as_str().unwrap_or_default().trim_end_matches('/');
     let folder = files::inside(root, Path::new(given));
-    let plain = folder.filter(|folder| !given.is_empty() && folder == given);
-    plain.filter(|folder| root.join(folder).is_dir()).map(Some).ok_or_else(|| {
-        let message = phrase!(
-            "memory_root in {SETTINGS} is not a folder of this project",
-            "memory_root em {SETTINGS} não é uma pasta deste projeto"
-        );
-        Error::new(ErrorKind::Refused, message).hint(phrase!(
-            "Give a relative path with no `.`, `..` or link in it.",
-            "Informe um caminho relativo, sem `.`, `..` nem links."
-        ))
-    })
+    let plain = folder.filter(|folder| !given.is_empty() && *folder == given);
+    plain.filter(|folder| folder.under(root).is_dir()).map(|it| Some(it.to_string())).ok_or_else(
+        || {
+            let message = phrase!(
+                "memory_root in {SETTINGS} is not a folder of this project",
+                "memory_root em {SETTINGS} não é uma pasta deste projeto"
+            );
+            Error::new(ErrorKind::Refused, message).hint(phrase!(
+                "Give a relative path with no `.`, `..` or link in it.",
+                "Informe um caminho relativo, sem `.`, `..` nem links."
+            ))
+        },
+    )
 }

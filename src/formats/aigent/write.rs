@@ -12,6 +12,7 @@ use crate::model::error::Result;
 use crate::model::event::Save;
 use crate::model::id::{TaskId, definition_hash};
 use crate::model::outline::Update;
+use crate::model::path::ProjectPath;
 use crate::model::text::{Text, quoted};
 use crate::phrase;
 use crate::system::files::FileEdit;
@@ -87,7 +88,7 @@ fn saved(
     vault: &Vault,
     capsule: &Capsule,
     save: &Save,
-    files: &[String],
+    files: &[ProjectPath],
     session: Option<&str>,
 ) -> Result<Writing> {
     let (front, now) = (capsule.front(), dates::stamp(vault.site.now));
@@ -116,7 +117,7 @@ fn saved(
         if save.by_agent { (&[], &save.rules) } else { (&save.rules, &[]) };
     let lists = [
         ("rules", labelled("", rules)),
-        ("artifacts", save.artifacts.clone()),
+        ("artifacts", save.artifacts.iter().map(ProjectPath::to_string).collect()),
         ("verify", labelled("", &save.verify)),
     ];
     for (key, new) in lists.into_iter().filter(|(_, new)| !new.is_empty()) {
@@ -232,7 +233,7 @@ fn with(text: &str, fields: &[(&str, String)]) -> String {
     Frontmatter::of(text).map_or_else(|_| text.to_owned(), |front| front.with(&fields))
 }
 
-fn with_files(text: &str, files: &[String]) -> String {
+fn with_files(text: &str, files: &[ProjectPath]) -> String {
     body::add(text, body::FILES, &labelled("MODIFIED ", files))
 }
 

@@ -16,7 +16,6 @@ mod oracle_tests;
 mod tests;
 
 use std::collections::HashSet;
-use std::path::Path;
 use std::time::Duration;
 
 use self::yaml_file::StateFile;
@@ -74,7 +73,7 @@ impl Format for Aiox {
         let is_named = |task: &Outline| {
             task.id == id
                 || task.position.as_ref().is_some_and(|position| story::is_same(position, name))
-                || Path::new(&task.state_file).ends_with(name)
+                || task.state_file.under(site.root).ends_with(name)
         };
         let in_epic = |task: &&Outline| {
             let epic = name.strip_prefix("epic-").unwrap_or(name);

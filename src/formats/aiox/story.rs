@@ -6,6 +6,7 @@ use super::{NAME, note};
 use crate::formats::markdown::{self, Frontmatter, Section};
 use crate::formats::{Site, state_files};
 use crate::model::outline::Outline;
+use crate::model::path::ProjectPath;
 use crate::model::text::Text;
 use crate::system::files;
 
@@ -86,25 +87,26 @@ pub fn outline(site: &Site, story: &str, state_file: &str) -> (Outline, bool) {
 }
 
 /// With no such file, the place where AIOX would expect it.
-fn path(root: &Path, story: &str) -> Option<String> {
+fn path(root: &Path, story: &str) -> Option<ProjectPath> {
     let id = plain_id(story);
     let usual = [format!("{FOLDER}/active/{id}.story.md"), format!("{FOLDER}/{id}.story.md")];
     let given = (position(story) != story).then(|| story.replace('\\', "/"));
     let inside = |path: &String| files::inside(root, Path::new(path));
-    let candidates: Vec<String> = given.iter().chain(&usual).filter_map(inside).collect();
-    let present = candidates.iter().find(|path| root.join(path).is_file()).cloned();
+    let candidates: Vec<_> = given.iter().chain(&usual).filter_map(inside).collect();
+    let present = candidates.iter().find(|path| path.under(root).is_file()).cloned();
     present.or_else(|| search(root, id)).or_else(|| candidates.into_iter().next())
 }
 
-fn search(root: &Path, id: &str) -> Option<String> {
+fn search(root: &Path, id: &str) -> Option<ProjectPath> {
     let walk = walkdir::WalkDir::new(state_files::locate(root, FOLDER).ok()?);
     let entries = walk.max_depth(5).into_iter().flatten();
     let named = entries.take(SEARCH_LIMIT).filter(|entry| {
         entry.file_name().to_str().is_some_and(|name| position(name) != name && is_same(name, id))
     });
     // Reviews and notes are often named after their story, with more added.
-    let rank =
-        |path: &String| (!path.to_lowercase().ends_with(".story.md"), path.len(), path.clone());
+    let rank = |path: &ProjectPath| {
+        (!path.to_lowercase().ends_with(".story.md"), path.len(), path.clone())
+    };
     named.filter_map(|entry| files::inside(root, entry.path())).min_by_key(rank)
 }
 

@@ -129,7 +129,7 @@ fn progress_counts_a_story_once_and_stops_at_100() {
 fn a_save_is_a_pause_that_keeps_what_earlier_saves_held() {
     let project = session(SESSION);
     let rules = vec![Text::short("No floats: use cents")];
-    let artifacts = vec!["src/fees.js".to_owned(), "../out".to_owned()];
+    let artifacts = vec!["src/fees.js".into(), "../out".into()];
     project.update(saved(&Save { rules: rules.clone(), artifacts, ..save("Fees", "Write fee()") }));
     project.update(saved(&save("Fees", "Cap it:\n- at '10'")));
     let task = project.first();
@@ -137,7 +137,7 @@ fn a_save_is_a_pause_that_keeps_what_earlier_saves_held() {
     assert_eq!(task.last_action.as_deref(), Some("PAUSE"));
     assert_eq!(task.next_action.as_deref(), Some("Cap it:\n- at '10'"));
     assert_eq!(notes(&task, "Planned earlier"), ["Write fee()"]);
-    assert_eq!((task.rules, task.artifacts), (rules, vec!["src/fees.js".to_owned()]));
+    assert_eq!((task.rules, task.artifacts), (rules, vec!["src/fees.js".into()]));
     project.put(PATH, project.text(PATH).replace("Cap it", "Drop it"));
     assert_eq!(project.first().trust, Trust::Drifted);
 }
@@ -380,7 +380,7 @@ fn any_damage_gives_a_task_or_a_problem_and_no_write_makes_it_worse() {
             if sampled && project.write(task, saved(&save("Fees", "Go"))).is_ok() {
                 let after = project.first();
                 assert_eq!((&after.id, after.next_action.as_deref()), (&task.id, Some("Go")));
-                std::fs::remove_file(project.root.join(&after.state_file)).unwrap();
+                std::fs::remove_file(after.state_file.under(&project.root)).unwrap();
             }
         });
     }

@@ -3,6 +3,7 @@
 use super::handoff::blocks::escape;
 use crate::formats::Writing;
 use crate::model::outline::Completion;
+use crate::model::path::ProjectPath;
 use crate::model::text::{one_line, quoted};
 use crate::phrase;
 
@@ -64,7 +65,7 @@ pub fn account(completion: &Completion) -> String {
 /// GSD skips an entry that has no description.
 pub fn files(completion: &Completion) -> String {
     let entry =
-        |path: &String| format!("- `{}` — changed by this task", one_line(path, usize::MAX));
+        |path: &ProjectPath| format!("- `{}` — changed by this task", one_line(path, usize::MAX));
     or_none(completion.files.iter().map(entry).collect())
 }
 

@@ -154,7 +154,7 @@ fn without_foreign_cd<'a>(root: &Path, command: &'a str) -> Option<&'a str> {
     let mut folder = root.to_owned();
     for path in command.split(['&', ';', '|', '\n']).filter_map(target) {
         folder =
-            root.join(files::inside(root, &folder.join(&path)).filter(|_| !is_outside(&path))?);
+            files::inside(root, &folder.join(&path)).filter(|_| !is_outside(&path))?.under(root);
     }
     Some(command)
 }

@@ -78,7 +78,8 @@ fn homes(wiring: &Wiring) -> Result<Vec<Home>> {
     let own = state.filter(|path| path.exists());
     let own = own.map(|path| Home::open(&path, &["projects", &project_key(wiring)])).transpose()?;
     let path = wiring.root.join(PROJECT_FILE);
-    let is_local = !path.is_symlink() && !Repo::discover(wiring.root).is_tracked(PROJECT_FILE);
+    let is_local =
+        !path.is_symlink() && !Repo::discover(wiring.root).is_tracked(&PROJECT_FILE.into());
     let in_project = is_local.then(|| Home::open(&path, &[]).ok()).flatten();
     Ok(own.into_iter().chain(in_project).collect())
 }

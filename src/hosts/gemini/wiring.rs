@@ -35,7 +35,7 @@ pub fn wire(wiring: &Wiring) -> Result<Wired> {
     let (folder, mut wired) = (config_folder(wiring), Wired::default());
     let mut settings = Settings::open(&folder.locate("settings.json")?)?;
     // The host has no project file that is one person's alone.
-    let is_shared = !wiring.user_wide && Repo::discover(wiring.root).is_tracked(SETTINGS);
+    let is_shared = !wiring.user_wide && Repo::discover(wiring.root).is_tracked(&SETTINGS.into());
     let (binary, server) = match is_shared {
         true => (Path::new(SHARED_BINARY), Path::new("rethread")),
         false => (wiring.binary, wiring.binary),

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Process;
 use crate::model::id::{JournalId, TaskId};
 use crate::model::outline::Completion;
+use crate::model::path::ProjectPath;
 use crate::model::run::RunAct;
 use crate::model::text::Text;
 use crate::model::version::{Head, Version};
@@ -107,7 +108,7 @@ pub struct Save {
     pub done: Vec<Text>,
     pub decisions: Vec<Text>,
     pub rejected: Vec<Text>,
-    pub artifacts: Vec<String>,
+    pub artifacts: Vec<ProjectPath>,
     pub verify: Vec<Text>,
     pub worktree: String,
     pub head: Head,
@@ -116,8 +117,7 @@ pub struct Save {
 /// A file that we replaced, with copies of both sides.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
 pub struct Swap {
-    /// Relative to the worktree, unless it is in a format's state folder elsewhere.
-    pub path: String,
+    pub path: ProjectPath,
     pub before: Version,
     pub after: Version,
 }

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::is_default;
+use crate::model::path::ProjectPath;
 use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::model::version::Version;
@@ -29,11 +30,11 @@ pub struct Call {
     /// The subagent that made it.
     #[serde(skip_serializing_if = "is_default")]
     pub agent: Option<String>,
-    /// A command's folder, relative to the project.
+    /// The folder that a command runs in.
     #[serde(skip_serializing_if = "is_default")]
-    pub folder: String,
+    pub folder: ProjectPath,
     #[serde(skip_serializing_if = "is_default")]
-    pub reads: Vec<String>,
+    pub reads: Vec<ProjectPath>,
     /// What it will change, each with its version beforehand.
     #[serde(skip_serializing_if = "is_default")]
     pub writes: Vec<Written>,
@@ -79,8 +80,7 @@ pub enum CallKind {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
 pub struct Written {
-    /// Relative to the project.
-    pub path: String,
+    pub path: ProjectPath,
     pub kind: WriteKind,
     pub version: Version,
     /// Before a call: when the file last changed, which tells whether a command of the task did it.

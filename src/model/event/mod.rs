@@ -15,6 +15,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 
 use super::id::{BlobId, JournalId, TaskId};
+use super::path::ProjectPath;
 use super::sharing::{Arrival, LeftFile};
 use super::status::Cause;
 use super::task::UserMessage;
@@ -71,7 +72,7 @@ pub enum Event {
     /// Our guard refused the call `id`, which would have replaced `path` unread.
     Guarded {
         id: String,
-        path: String,
+        path: ProjectPath,
         version: Version,
     },
     Todos(TodoUpdate),
@@ -148,7 +149,7 @@ pub enum Event {
     Briefed(Briefing),
     /// The files that the formats' open tasks expect, whenever that changes.
     Expected {
-        outputs: BTreeMap<TaskId, Vec<String>>,
+        outputs: BTreeMap<TaskId, Vec<ProjectPath>>,
     },
     /// The session's task was finished or set aside, so its next request starts another.
     Released,
@@ -301,7 +302,7 @@ pub struct Briefing {
     /// The files and names that the next action and `waiting_on` mention.
     pub named: Vec<Text>,
     /// The files that the task's plan expects.
-    pub expected: Vec<String>,
+    pub expected: Vec<ProjectPath>,
     /// Putting a question to the user is then a step.
     pub waits_on_user: bool,
 }

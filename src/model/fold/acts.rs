@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{Fold, Unapplied, UndoKind, Undoable};
 use crate::model::event::{Act, Save, Swap, TodoStatus};
 use crate::model::id::TaskId;
+use crate::model::path::ProjectPath;
 use crate::model::session::{Break, Turn};
 use crate::model::status::{Cause, Resumption};
 use crate::model::task::{
@@ -149,7 +150,7 @@ impl Task {
             (NoteKind::Done, texts(&save.done)),
             (NoteKind::Decision, texts(&save.decisions)),
             (NoteKind::Rejected, texts(&save.rejected)),
-            (NoteKind::Artifact, save.artifacts.clone()),
+            (NoteKind::Artifact, save.artifacts.iter().map(ProjectPath::to_string).collect()),
             (NoteKind::Verify, texts(&save.verify)),
         ] {
             // What `done` demands can be corrected by a later save, but not the user's by an agent.

@@ -2,12 +2,13 @@
 
 use super::Fold;
 use crate::model::event::Call;
+use crate::model::path::ProjectPath;
 use crate::model::task::{Closing, Task};
 
 impl Fold<'_> {
     pub(super) fn join_if_expected(&mut self, call: &Call) {
         let writes_one =
-            |paths: &Vec<String>| call.writes.iter().any(|it| paths.contains(&it.path));
+            |paths: &Vec<ProjectPath>| call.writes.iter().any(|it| paths.contains(&it.path));
         let Some((id, _)) = self.session.expected.iter().find(|(_, paths)| writes_one(paths))
         else {
             return;

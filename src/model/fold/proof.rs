@@ -2,6 +2,7 @@
 
 use super::Fold;
 use crate::model::event::{Briefing, Call, Occasion};
+use crate::model::path::ProjectPath;
 use crate::model::session::{Proof, Turn};
 use crate::model::status::Resumption;
 use crate::model::task::{FirstStep, MessageKind, UserMessage};
@@ -110,7 +111,7 @@ impl Fold<'_> {
     fn touches_task(&self, briefing: &Briefing, call: &Call) -> bool {
         let Some(task) = self.ledger.tasks.get(&briefing.task) else { return false };
         let is_the_tasks =
-            |path: &String| task.files.contains_key(path) || briefing.expected.contains(path);
+            |path: &ProjectPath| task.files.contains_key(path) || briefing.expected.contains(path);
         call.writes.iter().any(|written| is_the_tasks(&written.path))
             || touches_named(briefing, call)
     }

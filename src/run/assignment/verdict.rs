@@ -5,6 +5,7 @@ use crate::actions::{self, Finish, Finished};
 use crate::load::{self, ArtifactState};
 use crate::model::error::Result;
 use crate::model::outline::{Completion, Evidence};
+use crate::model::path::ProjectPath;
 use crate::model::status::State;
 use crate::model::task::Closing;
 use crate::model::text::Text;
@@ -15,7 +16,7 @@ pub struct Verdict {
     /// Each check, with its error if it failed.
     pub checks: Vec<(Evidence, Text)>,
     /// Expected files that are not there.
-    pub missing: Vec<String>,
+    pub missing: Vec<ProjectPath>,
     /// Checks that an agent added. We may not run them, and have not seen them pass.
     pub unproven: Vec<Text>,
 }

@@ -10,6 +10,7 @@ use crate::formats::{dates, distinct};
 use crate::model::error::{Error, Result};
 use crate::model::event::Save;
 use crate::model::outline::{Completion, Update};
+use crate::model::path::ProjectPath;
 use crate::model::text::{Text, one_line, quoted};
 use crate::model::time::Time;
 
@@ -34,7 +35,7 @@ pub enum Style {
 /// What is to be added to a handoff.
 pub struct Amendment<'a> {
     pub next: &'a str,
-    pub files: &'a [String],
+    pub files: &'a [ProjectPath],
     pub save: Option<&'a Save>,
     pub done: Vec<&'a Text>,
     pub decisions: &'a [Text],
@@ -70,7 +71,7 @@ impl<'a> Amendment<'a> {
         Self { done, decisions: &completion.decisions, ..Self::plain(next, &completion.files) }
     }
 
-    fn plain(next: &'a str, files: &'a [String]) -> Self {
+    fn plain(next: &'a str, files: &'a [ProjectPath]) -> Self {
         Self { next, files, save: None, done: Vec::new(), decisions: &[], attempt: None }
     }
 
@@ -176,7 +177,7 @@ impl Draft {
         self.edit(Part::Completed, |lines| {
             let listed = take(lines, FILES).join(" ");
             let known = markup::code(&listed).map(|(path, _)| path);
-            let files = distinct(amendment.files.iter().map(String::as_str).chain(known));
+            let files = distinct(amendment.files.iter().map(ProjectPath::as_str).chain(known));
             let files: Vec<String> =
                 files.iter().take(KEPT_FILES).map(|path| format!("`{path}`")).collect();
             lines.extend(item((FILES, &files.join(", "))));

@@ -171,7 +171,7 @@ impl Handoff {
         let open_items = open.chain(blockers.map(|note| &note.text)).cloned().collect();
         tree.pass_over(
             self.saved.time(),
-            StaleNote { path: self.file.path.clone(), why, open_items },
+            StaleNote { path: self.file.path.as_str().into(), why, open_items },
         );
     }
 
@@ -179,7 +179,7 @@ impl Handoff {
     /// `keys` are those that its dialect should have.
     pub fn apply(&self, outline: &mut Outline, keys: &[&str]) {
         outline.state = State::Paused;
-        outline.state_file.clone_from(&self.file.path);
+        outline.state_file = self.file.path.as_str().into();
         outline.saved_at = Some(self.saved.time());
         outline.objective =
             self.get("objective").and_then(markup::text).or(outline.objective.take());

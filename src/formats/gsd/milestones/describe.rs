@@ -88,7 +88,7 @@ fn describe(hierarchy: &Hierarchy, position: &Position, outline: &mut Outline) {
     let id = milestone.id.as_str();
     let roadmap = hierarchy.file(&position.milestone.folder, &[id], "ROADMAP");
     let plan = position.slice.as_ref().and_then(|slice| slice.plan.as_ref()).map(|(file, _)| file);
-    outline.story_path = plan.or(roadmap).map(|file| file.path.clone());
+    outline.story_path = plan.or(roadmap).map(|file| file.path.as_str().into());
     let units =
         [Some(&milestone), position.slice.as_ref().map(|s| &s.unit), position.task.as_ref()];
     let units: Vec<&Unit> = units.into_iter().flatten().collect();
@@ -119,7 +119,7 @@ fn describe(hierarchy: &Hierarchy, position: &Position, outline: &mut Outline) {
         &[format!("{next}."), source.unwrap_or_default(), step.unwrap_or_default()].concat(),
     );
     outline.state_file =
-        outline.story_path.clone().unwrap_or(position.milestone.folder.path.clone());
+        outline.story_path.clone().unwrap_or(position.milestone.folder.path.as_str().into());
     warn_of_unticked(hierarchy, position, outline);
 }
 
@@ -179,7 +179,7 @@ fn describe_task(
     tree.warn_if_unreadable(outline, file);
     let sections = front.sections();
     let body = |title| markdown::section(&sections, title).map_or("", |section| section.body);
-    outline.story_path = file.map(|file| file.path.clone()).or(outline.story_path.take());
+    outline.story_path = file.map(|file| file.path.as_str().into()).or(outline.story_path.take());
 
     let outputs = [
         expected_files::in_list(body("Expected Output")),

@@ -165,8 +165,8 @@ fn describe_plan(tree: &StateTree, plan: &Plan, outline: &mut Outline) {
     let (objective, purpose) = objective.split_once("\n\n").unwrap_or((&objective, ""));
     outline.objective = markup::text(objective).or(outline.objective.take());
     outline.phase = Some(Text::short("executing"));
-    outline.state_file.clone_from(path);
-    outline.story_path = Some(path.clone());
+    outline.state_file = path.as_str().into();
+    outline.story_path = Some(outline.state_file.clone());
 
     let mut files: Vec<String> = front
         .list("files_modified")

@@ -165,7 +165,7 @@ fn no_other_link_or_path_leads_outside() {
         "- `../outside/a.sh`, `~/.b`, `C:\\c.sh`, `.git/config` —",
     );
     let task = project.task();
-    assert_eq!((task.state, &task.artifacts[..]), (State::Planned, &["count.sh".to_owned()][..]));
+    assert_eq!((task.state, &task.artifacts[..]), (State::Planned, &["count.sh".into()][..]));
     let save = Update::Saved { save: &saying("x"), files: &[], session: None };
     assert!(Gsd.write(&project.site(), &task, save).is_err());
 

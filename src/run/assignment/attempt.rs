@@ -254,7 +254,7 @@ impl Assignment {
             manifest: Some(recorded.start.manifest.clone()),
             ..Task::new(self.task.clone())
         };
-        let survey = record::compare_tree(
+        let compared = record::compare_tree(
             &self.workspace.store,
             &tree,
             &then,
@@ -262,8 +262,8 @@ impl Assignment {
             Copying::No,
         )?;
         let state_file = capsule.outline.as_ref().map(|outline| &outline.state_file);
-        Ok(survey.manifest.head.commit != recorded.start.head.commit
-            || survey.changes.iter().any(|change| Some(&change.path) != state_file))
+        Ok(compared.manifest.head.commit != recorded.start.head.commit
+            || compared.changes.iter().any(|change| Some(&change.path) != state_file))
     }
 
     /// Tells the session's journal how it ended, which often only we have seen. Where neither a hook

@@ -5,7 +5,7 @@ use std::path::Path;
 use rethread::actions::{self, Kept, Restart, RestartPlan};
 use rethread::deliver::{self, LaunchRequest};
 use rethread::find::{self, Choice, Outcome, TaskReport};
-use rethread::hosts::Room;
+use rethread::hosts::Capacity;
 use rethread::load::{self, Board};
 use rethread::model::capsule::Capsule;
 use rethread::model::error::{AtPath, Error, ErrorKind, Result};
@@ -38,9 +38,13 @@ impl Choices<'_> {
 
     /// An agent's host cuts long output, so an agent gets a first part that says where the rest is.
     fn printable(&self, brief: &str) -> String {
-        let room =
-            if self.workspace.is_asked_by_agent() { Room::COMMAND_OUTPUT } else { Room::UNLIMITED };
-        deliver::brief_as_result(self.workspace, brief, room, self.board.caller.as_ref()).concat()
+        let capacity = if self.workspace.is_asked_by_agent() {
+            Capacity::COMMAND_OUTPUT
+        } else {
+            Capacity::UNLIMITED
+        };
+        deliver::brief_as_result(self.workspace, brief, capacity, self.board.caller.as_ref())
+            .concat()
     }
 
     pub fn carry_on(&self, arguments: &Arguments) -> Result<()> {

@@ -64,8 +64,8 @@ pub fn last_conversation<'a>(board: &Board, capsule: &'a Capsule) -> Option<&'a 
     (transcript.path.exists() && capsule.task.restarted_at.is_none()).then_some(journal)
 }
 
-pub fn host_for(env: &Env, capsule: &Capsule, asked: Option<&str>) -> Result<&'static dyn Host> {
-    let is_installed = |host: &&'static dyn Host| env.which(host.name()).is_some();
+pub fn host_for(env: &Env, capsule: &Capsule, asked: Option<&str>) -> Result<&'static Host> {
+    let is_installed = |host: &&'static Host| env.which(host.name()).is_some();
     let last = capsule.task.owner().and_then(|owner| hosts::named(owner.journal.host()));
     let preferred = env.preferences().agent.as_deref().and_then(hosts::named);
     let usual = last.filter(is_installed).or(preferred).or(last);

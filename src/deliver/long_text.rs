@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 
 use super::parts;
-use crate::hosts::Room;
+use crate::hosts::Capacity;
 use crate::model::error::Result;
 use crate::model::id::{JournalId, digest};
 use crate::record;
@@ -18,15 +18,15 @@ const NOTE_BYTES: usize = 250;
 const FILE_NAME_BYTES: usize = 32;
 
 /// `brief` as the result of an agent's own call, such as a command or an MCP tool: at most
-/// `room.parts` texts. The hook after that call gives `caller` the rest, where it has the room.
+/// `capacity.parts` texts. The hook after that call gives `caller` the rest, where it has the room.
 pub fn brief_as_result(
     workspace: &Workspace,
     brief: &str,
-    room: Room,
+    capacity: Capacity,
     caller: Option<&JournalId>,
 ) -> Vec<String> {
-    let mut parts = in_parts(workspace, brief, room);
-    let rest = parts.split_off(room.parts.min(parts.len())).concat();
+    let mut parts = in_parts(workspace, brief, capacity);
+    let rest = parts.split_off(capacity.parts.min(parts.len())).concat();
     if let Some(caller) = caller.filter(|_| !rest.is_empty()) {
         // The first part says where else the rest is, so a store that we cannot write is no loss.
         let kept = workspace.store.keep_brief(&format!("{caller}.rest"), &rest);
@@ -48,9 +48,9 @@ pub(crate) fn first_part(
     workspace: &Workspace,
     session: &JournalId,
     context: &str,
-    room: Room,
+    capacity: Capacity,
 ) -> String {
-    let mut parts = in_parts(workspace, context, room).into_iter().take(room.parts);
+    let mut parts = in_parts(workspace, context, capacity).into_iter().take(capacity.parts);
     let first = parts.next().unwrap_or_default();
     // The first part stands alone, so a full disk must not keep it from the agent.
     queue_parts(&workspace.store, session, &Vec::from_iter(parts)).ok();
@@ -70,9 +70,9 @@ pub(crate) fn own_part(
     workspace: &Workspace,
     handler: u32,
     context: &str,
-    room: Room,
+    capacity: Capacity,
 ) -> Option<String> {
-    let mut parts = in_parts(workspace, context, room).into_iter().take(room.parts);
+    let mut parts = in_parts(workspace, context, capacity).into_iter().take(capacity.parts);
     parts.nth(handler.saturating_sub(1) as usize)
 }
 
@@ -98,14 +98,14 @@ pub(crate) fn write_as_files(store: &Store, text: &str) -> Result<Vec<PathBuf>> 
     (1..).zip(parts::for_files(text)).map(keep).collect()
 }
 
-fn in_parts(workspace: &Workspace, text: &str, room: Room) -> Vec<String> {
-    if room.holds(text) {
+fn in_parts(workspace: &Workspace, text: &str, capacity: Capacity) -> Vec<String> {
+    if capacity.holds(text) {
         return vec![text.to_owned()];
     }
     let path_bytes = workspace.store.folder().as_os_str().len() + FILE_NAME_BYTES;
     let note_bytes =
         NOTE_BYTES + workspace.command().len() + parts::for_files(text).len() * path_bytes;
-    let parts = parts::cut(text, room, note_bytes);
+    let parts = parts::cut(text, capacity, note_bytes);
     let way = match write_as_files(&workspace.store, &parts.get(1..).unwrap_or_default().concat()) {
         Ok(files) => how_to_read(&files),
         // A sandbox may forbid writing to the store.

@@ -3,7 +3,7 @@
 //! Recorded text never opens a line of a brief unquoted, and the rest of a line that is cut opens
 //! with the quote mark too. So only our own markers can stand at the start of a line.
 
-use crate::hosts::Room;
+use crate::hosts::Capacity;
 use crate::record::MARK;
 
 const QUOTE: &str = "> ";
@@ -13,15 +13,15 @@ const MARKER_BYTES: usize = 150;
 const LONGEST_FILE_LINE: usize = 1_900;
 
 /// The parts of `text`, still without markers. The first leaves `note_bytes` more for a note.
-pub fn cut(text: &str, room: Room, note_bytes: usize) -> Vec<String> {
-    let bytes = room.bytes.saturating_sub(MARKER_BYTES);
+pub fn cut(text: &str, capacity: Capacity, note_bytes: usize) -> Vec<String> {
+    let bytes = capacity.bytes.saturating_sub(MARKER_BYTES);
     let first = bytes.saturating_sub(note_bytes);
-    let between_lines = pack(text, (first, bytes), room.lines, false);
+    let between_lines = pack(text, (first, bytes), capacity.lines, false);
     // Long lines can leave parts so empty that there are more than the host takes, so try cutting
     // lines.
-    if between_lines.len() > room.parts {
-        let filled = pack(text, (first, bytes), room.lines, true);
-        if filled.len() <= room.parts {
+    if between_lines.len() > capacity.parts {
+        let filled = pack(text, (first, bytes), capacity.lines, true);
+        if filled.len() <= capacity.parts {
             return filled;
         }
     }
@@ -31,7 +31,7 @@ pub fn cut(text: &str, room: Room, note_bytes: usize) -> Vec<String> {
 /// `text` as the contents of files that any host's tools read whole. Each says where it ends, since
 /// a busy terminal may lose the last of a command's output.
 pub fn for_files(text: &str) -> Vec<String> {
-    let Room { bytes, lines, .. } = Room::COMMAND_OUTPUT;
+    let Capacity { bytes, lines, .. } = Capacity::COMMAND_OUTPUT;
     let short = |line| pack(line, (LONGEST_FILE_LINE, LONGEST_FILE_LINE), 1, false);
     let wrapped: String = text.split_inclusive('\n').flat_map(short).collect();
     let files = pack(&wrapped, (bytes - MARKER_BYTES, bytes - MARKER_BYTES), lines - 1, false);
@@ -92,7 +92,7 @@ mod tests {
 
     use super::*;
 
-    const HANDLERS: Room = Room { parts: 8, ..Room::of(10_000) };
+    const HANDLERS: Capacity = Capacity { parts: 8, ..Capacity::of(10_000) };
     const NOTE: &str = "The rest is in a file.";
 
     fn without_layout(text: &str) -> String {
@@ -114,7 +114,7 @@ mod tests {
     fn many_short_lines_make_more_files() {
         let text = "> a\n".repeat(4_000);
         let files = for_files(&text);
-        assert!(files.iter().all(|it| Room::COMMAND_OUTPUT.holds(it)));
+        assert!(files.iter().all(|it| Capacity::COMMAND_OUTPUT.holds(it)));
         assert_eq!(files.iter().map(|it| without_end(it)).collect::<String>(), text);
     }
 

@@ -7,7 +7,7 @@ use super::on_request::answer_brief_request;
 use super::proof::{after_step, at_turn_end};
 use crate::brief::LARGEST;
 use crate::git::Repo;
-use crate::hosts::{self, HookCall, Moment, Reply, Room};
+use crate::hosts::{self, Capacity, HookCall, Moment, Reply};
 use crate::model::error::{Error, Result};
 use crate::model::id::JournalId;
 use crate::model::phrase::Phrase;
@@ -47,10 +47,10 @@ pub fn react(
     let is_shared = matches!(hook.moment, Moment::Prompt | Moment::SessionStart(_));
     let turn = is_shared.then(|| workspace.store.lock_answer(session).ok()).flatten();
     // The parts of a brief wait on disk twice: for the other handlers, and for the agent.
-    let room = if is_shared { workspace.store.check_room_for(2 * LARGEST) } else { Ok(()) };
+    let capacity = if is_shared { workspace.store.check_room_for(2 * LARGEST) } else { Ok(()) };
     let observe =
         |workspace: &Workspace| record::observe(workspace, session, hook, payload, handler);
-    let (observed, fault) = match room.and_then(|()| observe(&workspace)) {
+    let (observed, fault) = match capacity.and_then(|()| observe(&workspace)) {
         // A prompt or a start is answered from memory if the store fails. Other hooks answer by
         // refusing, and a refusal that is not recorded would be repeated for ever.
         Err(fault) if is_shared => {
@@ -73,21 +73,22 @@ pub fn react(
         // If too few handlers are wired, parts of an earlier answer are still queued. Drop them.
         take_queue(&workspace.store, session);
     }
-    let room = |context: &str| match hosts::named(session.host()) {
-        Some(host) => host.hook_room(hook, payload, context, &workspace.env),
-        None => Room::UNLIMITED,
+    let capacity = |context: &str| match hosts::named(session.host()) {
+        Some(host) => host.hook_capacity(hook, payload, context, &workspace.env),
+        None => Capacity::UNLIMITED,
     };
     let rest = observed.is_owed_rest.then(|| take_rest(&workspace.store, session)).flatten();
     let mut reply = answer(&workspace, session, hook, observed)?;
     if fault.is_some() {
-        reply.context = reply.context.and_then(|it| own_part(&workspace, handler, &it, room(&it)));
+        reply.context =
+            reply.context.and_then(|it| own_part(&workspace, handler, &it, capacity(&it)));
         let notice = reply.notice.filter(|_| handler <= 1);
         reply.notice = notice.map(|notice| as_unrecorded(&workspace.env, &notice));
         return Ok(Reaction { reply, needs_settling: false, fault });
     }
     reply.context = match reply.context {
-        Some(context) => Some(first_part(&workspace, session, &context, room(&context))),
-        None => rest.filter(|rest| room(rest).holds(rest)),
+        Some(context) => Some(first_part(&workspace, session, &context, capacity(&context))),
+        None => rest.filter(|rest| capacity(rest).holds(rest)),
     };
     drop(turn);
     if let (Some(refusal), Moment::TurnEnd { .. }) = (&reply.refusal, hook.moment) {

@@ -62,12 +62,18 @@ pub enum Signal {
     },
 }
 
+impl Signal {
+    pub(super) fn denied(tool: &str, reason: &str) -> Self {
+        Self::Denied(Denial { tool: Text::short(tool), reason: Text::short(reason) })
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
     Limit,
     /// Only the user can mend it: a login, a bill, a model that does not exist.
     Setup,
-    /// It may pass.
+    /// It may go away by itself.
     Other,
 }
 

@@ -1,6 +1,7 @@
 //! JSON from a host, decoded a field at a time, so that one odd field costs only itself.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, Error, Visitor};
@@ -11,7 +12,7 @@ use serde_json::value::RawValue;
 pub struct Field<'a>(#[serde(borrow)] Option<&'a RawValue>);
 
 impl<'a> Field<'a> {
-    /// Absent unless `json` is sound.
+    /// Absent unless `json` is valid.
     pub fn parse(json: &'a str) -> Self {
         serde_json::from_str(json).unwrap_or_default()
     }
@@ -48,6 +49,11 @@ impl<'a> Field<'a> {
         self.0.is_some()
     }
 
+    /// The field `key` of this one. It is absent unless this one is an object.
+    pub fn field(self, key: &str) -> Self {
+        self.or_default::<Object>().field(key)
+    }
+
     /// The items of a list that are of type `T`.
     pub fn items<T: Deserialize<'a>>(self) -> impl Iterator<Item = T> {
         let one_by_one = || self.or_default::<Vec<Field>>().into_iter().filter_map(Field::get);
@@ -55,7 +61,17 @@ impl<'a> Field<'a> {
     }
 }
 
-/// What the sound JSON `value` says. Empty unless it is a string.
+/// An object whose keys are looked up by name, for where the names are data.
+#[derive(Default, serde::Deserialize)]
+pub struct Object<'a>(#[serde(borrow)] BTreeMap<Lossy<'a>, Field<'a>>);
+
+impl<'a> Object<'a> {
+    pub fn field(&self, key: &str) -> Field<'a> {
+        self.0.iter().find(|(name, _)| name.0 == key).map(|(_, field)| *field).unwrap_or_default()
+    }
+}
+
+/// The text in `value`, which is valid JSON. Empty unless it is a string.
 pub fn text_of(value: &str) -> Cow<'_, str> {
     match value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
         Some(plain) if !plain.contains('\\') => Cow::Borrowed(plain),
@@ -99,8 +115,8 @@ fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 /// Declares a struct of [`Field`]s, which any JSON object can be read as.
 ///
-/// Each look into a field scans it again, so one that holds the bulk of a record may be given a
-/// type, after a semicolon. An object in which it has another cannot be read.
+/// Each look into a field scans it again, so the field that holds the bulk of a record may be
+/// given a type, after a semicolon. An object in which that field has another type cannot be read.
 macro_rules! fields {
     ($(#[$attribute:meta])* $visibility:vis struct $name:ident {
         $($(#[$field_attribute:meta])* $field:ident),* $(,)?

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use super::{Attachment, Output};
 use crate::model::event::{Event, Outcome, Start};
+use crate::model::status::Cause;
 use crate::model::text::Text;
 use crate::shell::{Language, Target};
 use crate::system::process::ProcessInfo;
 
-/// Opens the id of a call that a transcript shows before the host has named it. Hooks know that
-/// call by another id.
+/// The prefix of the id that we give to a call which a transcript shows before the host has named
+/// it. Hooks know that call by another id.
 pub const UNNAMED_CALL: &str = "unnamed:";
 
 /// One thing that happened, from a hook or a transcript. Calls and results are still raw: paths
@@ -24,7 +25,7 @@ pub enum Report {
         tool: Tool,
     },
     /// A hook gives `tool` again, so that what it wrote can be hashed; a transcript need not.
-    /// It is a look where an annotation has shown meanwhile that an outside tool only reads.
+    /// `tool` is a look if the host has said, since the call, that the MCP tool only reads.
     /// For a rejection, `output` is the user's feedback alone.
     Result {
         id: String,
@@ -56,6 +57,11 @@ pub enum Report {
     Compaction {
         id: String,
     },
+}
+
+/// The event of a turn that the user stopped.
+pub(super) fn stopped_by_user() -> Event {
+    Event::TurnBroke { cause: Cause::User, message: Text::default(), resets_at: None }
 }
 
 /// Identifies a scheduled prompt by its start, since the host may cut a long one in its list.

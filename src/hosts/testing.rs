@@ -1,11 +1,28 @@
 //! What the tests of every host share.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::{Report, Tool};
-use crate::model::event::Event;
+use super::{Host, Report, Tool, Transcript};
+use crate::model::event::{Cursor, Event};
 pub use crate::testing::mutations;
+
+/// The folder with the recordings of `host`.
+pub fn fixtures(host: &Host) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/hosts").join(host.name)
+}
+
+pub fn recording(host: &Host, name: &str) -> String {
+    fs::read_to_string(fixtures(host).join(format!("{name}.jsonl"))).unwrap()
+}
+
+/// What the transcript at `path` holds past `cursor`, and the new cursor.
+pub fn read_past(host: &Host, path: &Path, cursor: &Cursor) -> (Vec<Report>, Cursor) {
+    let (transcript, mut reports) =
+        (Transcript { session: "s".into(), path: path.into() }, Vec::new());
+    let next = host.read_transcript(&transcript, cursor, &mut |_, report| reports.push(report));
+    (reports, next.unwrap())
+}
 
 pub fn put(path: PathBuf, content: impl AsRef<[u8]>) -> PathBuf {
     fs::create_dir_all(path.parent().unwrap()).unwrap();

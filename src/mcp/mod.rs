@@ -7,7 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rethread::deliver;
-use rethread::hosts::{HOSTS, Room};
+use rethread::hosts::{Capacity, HOSTS};
 use rethread::model::error::{AtPath, Error, ErrorKind, Result};
 use rethread::system::env::Env;
 use rethread::workspace::Workspace;
@@ -59,7 +59,7 @@ struct Server {
 
 struct ServedTool {
     listing: rmcp::model::Tool,
-    call: fn(&Path, Room, JsonObject) -> Result<CallToolResult>,
+    call: fn(&Path, Capacity, JsonObject) -> Result<CallToolResult>,
 }
 
 impl ServedTool {
@@ -78,7 +78,11 @@ impl ServedTool {
 }
 
 /// The project is opened anew each time, as a server outlives a `git init` or an upgrade.
-fn call<T: Tool>(folder: &Path, room: Room, mut arguments: JsonObject) -> Result<CallToolResult> {
+fn call<T: Tool>(
+    folder: &Path,
+    capacity: Capacity,
+    mut arguments: JsonObject,
+) -> Result<CallToolResult> {
     // Models often fill in what they mean to leave out.
     arguments.retain(|_, value| !value.is_null());
     let tool: T = serde_json::from_value(Value::Object(arguments)).map_err(|error| {
@@ -89,7 +93,7 @@ fn call<T: Tool>(folder: &Path, room: Room, mut arguments: JsonObject) -> Result
     Ok(match tool.run(&workspace)? {
         Answer::Data(value) => CallToolResult::structured(value),
         Answer::Brief { text, caller } => {
-            let parts = deliver::brief_as_result(&workspace, &text, room, caller.as_ref());
+            let parts = deliver::brief_as_result(&workspace, &text, capacity, caller.as_ref());
             CallToolResult::success(parts.into_iter().map(ContentBlock::text).collect())
         }
     })
@@ -121,8 +125,9 @@ impl ServerHandler for Server {
         let (call, folder) = (tool.ok_or_else(unknown)?.call, self.folder.clone());
         let arguments = request.arguments.unwrap_or_default();
         let client = context.client_info().map(|it| it.name).unwrap_or_default();
-        let room = HOSTS.iter().find_map(|host| host.mcp_room(&client)).unwrap_or(Room::UNLIMITED);
-        let answer = tokio::task::spawn_blocking(move || call(&folder, room, arguments)).await;
+        let capacity =
+            HOSTS.iter().find_map(|host| host.mcp_capacity(&client)).unwrap_or(Capacity::UNLIMITED);
+        let answer = tokio::task::spawn_blocking(move || call(&folder, capacity, arguments)).await;
         let answer = answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
         Ok(answer.unwrap_or_else(|error| refusal(&error)).into())
     }

@@ -7,7 +7,7 @@ use std::path::Path;
 use borsh::{BorshDeserialize, BorshSerialize};
 
 use crate::git::Repo;
-use crate::hosts::{self, Atlas, HOSTS, Host, Transcript};
+use crate::hosts::{self, HOSTS, HistoryCache, Host, Transcript};
 use crate::model::error::Result;
 use crate::model::event::EventSource;
 use crate::model::fold::Ledger;
@@ -32,7 +32,7 @@ pub enum Reach {
 
 /// A transcript to import, with its session and the worktree that the session ran in.
 pub(crate) struct Source {
-    pub host: &'static dyn Host,
+    pub host: &'static Host,
     pub id: JournalId,
     pub transcript: Transcript,
     pub tree: Repo,
@@ -43,7 +43,7 @@ pub(crate) struct Source {
 pub(crate) struct DiscoveryCache {
     /// Every folder that the project or one of its worktrees was seen in.
     roots: Vec<String>,
-    atlas: Atlas,
+    history: HistoryCache,
 }
 
 /// The journals, and the transcripts that may know more than they do.
@@ -60,7 +60,7 @@ struct TranscriptListing {
     discovery: DiscoveryCache,
     trees: Vec<Repo>,
     /// The transcripts, without those that are known to be other projects'.
-    transcripts: Vec<(&'static dyn Host, JournalId, Transcript)>,
+    transcripts: Vec<(&'static Host, JournalId, Transcript)>,
     stamps: Stamps,
 }
 
@@ -150,15 +150,15 @@ fn list_transcripts(workspace: &Workspace, mut discovery: DiscoveryCache) -> Tra
     for root in trees.iter().map(|tree| tree.root.to_string_lossy().into_owned()) {
         if !discovery.roots.contains(&root) {
             discovery.roots.push(root);
-            discovery.atlas = Atlas::default();
+            discovery.history = HistoryCache::default();
         }
     }
     let roots = trees.iter().map(|it| &*it.root).chain(discovery.former_roots());
     let roots: Vec<_> = roots.map(Path::to_owned).collect();
     let (mut transcripts, mut stamps) = (Vec::new(), Stamps::new());
     for &host in HOSTS {
-        let listed = host.transcripts(&mut discovery.atlas, &roots, &workspace.env);
-        for transcript in listed.into_iter().filter(|it| !discovery.atlas.is_foreign(it)) {
+        let listed = host.transcripts(&mut discovery.history, &roots, &workspace.env);
+        for transcript in listed.into_iter().filter(|it| !discovery.history.is_foreign(it)) {
             stamps.entry(transcript.path.clone().into()).or_insert_with(|| stamp_of(&transcript));
             transcripts.push((host, JournalId::new(host.name(), &transcript.session), transcript));
         }
@@ -175,7 +175,7 @@ fn unseen_sources(
 ) -> HashMap<JournalId, Source> {
     let TranscriptListing { discovery, trees, transcripts, .. } = listing;
     let former: Vec<_> = discovery.former_roots().into_iter().map(Path::to_owned).collect();
-    let DiscoveryCache { roots, atlas } = discovery;
+    let DiscoveryCache { roots, history } = discovery;
     let owner_of = |folder: &Path| {
         let (folder, found) = (resolve(folder), Repo::discover(folder));
         match trees.iter().find(|tree| **tree == found) {
@@ -196,7 +196,7 @@ fn unseen_sources(
                 let (id, transcript, tree) = (id.clone(), transcript.clone(), tree.clone());
                 sources.insert(id.clone(), Source { host, id, transcript, tree });
             }
-            FolderOwner::Foreign => atlas.add_foreign(transcript),
+            FolderOwner::Foreign => history.add_foreign(transcript),
             FolderOwner::Nested => {}
         }
     }

@@ -48,7 +48,7 @@ const TICK: Duration = Duration::from_millis(500);
 
 /// An installed host, and the user's arguments for it.
 pub struct Agent {
-    host: &'static dyn Host,
+    host: &'static Host,
     headless: &'static dyn Headless,
     arguments: Vec<String>,
 }
@@ -82,7 +82,15 @@ impl Agent {
                 "Instale-o, ou indique outro com --agent."
             )));
         }
-        Ok(Self { host, headless: host.headless(), arguments })
+        let headless = host.headless().ok_or_else(|| {
+            let message =
+                phrase!("`{name}` cannot run unattended", "`{name}` não roda sem supervisão");
+            Error::new(ErrorKind::Usage, message).hint(phrase!(
+                "Name another agent with --agent.",
+                "Indique outro agente com --agent."
+            ))
+        })?;
+        Ok(Self { host, headless, arguments })
     }
 }
 

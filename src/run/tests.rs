@@ -210,7 +210,7 @@ const FAILURES: [(&str, &str); 3] = [
 fn account_of(host: &str, output: &[u8]) -> HostReport {
     let host = HOSTS.iter().find(|it| it.name() == host).unwrap();
     let mut host_report = HostReport::default();
-    read_events(output, host.headless(), |output| {
+    read_events(output, host.headless().unwrap(), |output| {
         if let Output::Signal(signal) = output {
             host_report.note(signal, at(0));
         }
@@ -227,7 +227,7 @@ fn a_limit_a_login_and_an_error_are_told_apart() {
             assert_eq!(host_report.ending(&AttemptResult::default()), ending, "{host} {status}");
         }
     }
-    let gemini = crate::hosts::find("gemini").unwrap().headless();
+    let gemini = crate::hosts::find("gemini").unwrap().headless().unwrap();
     let faults = [173, 145, 244].map(|code| gemini.read_exit(code).unwrap());
     assert_eq!(faults, [Fault::Limit, Fault::Setup, Fault::Other]);
 }

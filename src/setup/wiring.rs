@@ -23,7 +23,7 @@ pub struct WiringRequest {
 
 /// What wiring or unwiring one host takes.
 pub struct HostWiring {
-    pub host: &'static dyn Host,
+    pub host: &'static Host,
     pub edits: Vec<FileEdit>,
     pub steps_left: Vec<Phrase>,
 }
@@ -39,7 +39,7 @@ pub fn plan_wiring(workspace: &Workspace, request: &WiringRequest) -> Result<Vec
         hosts.extend(HOSTS.first());
     }
     let binary = own_binary(&workspace.env)?;
-    let plan = |host: &'static dyn Host| {
+    let plan = |host: &'static Host| {
         let wired = host.wire(&wiring_of(workspace, &binary, request))?;
         Ok(HostWiring { host, edits: wired.edits, steps_left: wired.steps_left })
     };
@@ -51,7 +51,7 @@ pub fn plan_unwiring(workspace: &Workspace, request: &WiringRequest) -> Result<V
         .filter(|hosts| !hosts.is_empty())
         .unwrap_or_else(|| HOSTS.to_vec());
     let binary = own_binary(&workspace.env)?;
-    let plan = |host: &'static dyn Host| {
+    let plan = |host: &'static Host| {
         Ok(HostWiring {
             host,
             edits: host.unwire(&wiring_of(workspace, &binary, request))?,
@@ -120,7 +120,7 @@ fn apply_wiring(workspace: &Workspace, plan: &[HostWiring]) -> Result<()> {
     Ok(())
 }
 
-fn named_hosts(request: &WiringRequest) -> Result<Vec<&'static dyn Host>> {
+fn named_hosts(request: &WiringRequest) -> Result<Vec<&'static Host>> {
     request.hosts.iter().map(|name| hosts::find(name)).collect()
 }
 

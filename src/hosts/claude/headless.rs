@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Claude, limit, wiring};
+use super::{CLAUDE, limit};
 use crate::hosts::headless::{Denial, Fault, Headless, Permit, Signal, Tokens};
 use crate::hosts::json::{Field, fields};
 use crate::hosts::{Launched, Wiring};
@@ -26,9 +26,11 @@ fields! {
 }
 fields! { #[serde(rename_all = "camelCase")] struct RateLimit { status, resets_at } }
 
-impl Headless for Claude {
+pub struct ClaudePrint;
+
+impl Headless for ClaudePrint {
     fn command(&self, wiring: &Wiring, arguments: &[String]) -> Launched {
-        let mut launched = wiring::hooked_command(wiring);
+        let mut launched = CLAUDE.command(wiring);
         launched
             .command
             .args(["-p", "--output-format", "stream-json", "--verbose"])
@@ -93,8 +95,7 @@ impl Line<'_> {
     fn denial(&self) -> Option<Signal> {
         let tool =
             self.tool_name.string().filter(|_| self.decision_reason_type.text() != "hook")?;
-        let reason = Text::short(&self.message.text());
-        Some(Signal::Denied(Denial { tool: Text::short(&tool), reason }))
+        Some(Signal::denied(&tool, &self.message.text()))
     }
 
     fn reset(&self) -> Option<Signal> {

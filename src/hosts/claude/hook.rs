@@ -1,216 +1,147 @@
-//! Claude Code's hook payloads.
-
-use std::path::{Path, PathBuf};
+//! Claude Code's hooks: the standard protocol, with more events and more in each.
 
 use super::job::{self, JobEnd};
 use super::limit::api_error;
 use super::prompt::{self, Submitted, slash_command};
-use super::result::{Ending, Response};
-use super::tool::{self, Input, scheduled_key};
-use super::{TITLE, home};
+use super::result::{self, Response};
+use super::tool;
+use crate::hosts::hooks::{Hook, Hooks, Reading, events, parent_program};
 use crate::hosts::json::fields;
-use crate::hosts::{HookCall, Moment, Output, Report, Tool, payload, todo_list};
-use crate::model::error::Result;
+use crate::hosts::{Capacity, Moment, Output, Report, Tool};
 use crate::model::event::{Event, Outcome};
-use crate::model::status::Cause;
 use crate::model::text::Text;
 use crate::system::env::Env;
-use crate::system::process::{ProcessInfo, ancestors};
+use crate::system::process::ProcessInfo;
 use crate::system::{descendants, now};
 
-fields! {
-    /// The keys of every event, and of each call in a batch.
-    struct Payload {
-        session_id, hook_event_name, cwd, transcript_path, prompt_id, permission_mode, agent_id,
-        agent_type, source, reason, prompt, tool_name, tool_input, tool_use_id, tool_response,
-        tool_calls, error, is_interrupt, stop_hook_active, last_assistant_message,
-        background_tasks, context_window, session_crons,
-    }
+pub const HOOKS: Hooks = Hooks {
+    events: &[
+        ("SessionStart", events::session_start),
+        ("UserPromptSubmit", submitted),
+        ("PreToolUse", before_tool),
+        ("PermissionRequest", events::permission),
+        ("PostToolUse", succeeded),
+        ("PostToolUseFailure", failed),
+        ("PostToolBatch", refused_in_batch),
+        ("SubagentStart", |hook| events::subagent_start(hook).filter(|_| is_real_subagent(hook))),
+        ("SubagentStop", |hook| events::subagent_end(hook).filter(|_| is_real_subagent(hook))),
+        ("Stop", turn_end),
+        ("StopFailure", turn_broke),
+        ("SessionEnd", events::session_end),
+    ],
+    project_variable: Some("CLAUDE_PROJECT_DIR"),
+    prepare: |hook| hook.unattended = is_unattended(hook.env),
+    owner,
+    capacity: |call, _, _, _| capacity(&call.event),
+    ..Hooks::STANDARD
+};
+
+/// The host takes only 10,000 characters from one handler, so each event that may be answered with
+/// a brief has enough handlers for the longest one.
+pub fn capacity(event: &str) -> Capacity {
+    let parts = if matches!(event, "SessionStart" | "UserPromptSubmit") { 8 } else { 1 };
+    Capacity { parts, ..Capacity::of(10_000) }
 }
 
-pub fn read(payload: &str, env: &Env) -> Result<Option<HookCall>> {
-    let payload: Payload = payload::parse(payload, TITLE)?;
-    let session = payload::session(payload.session_id, TITLE)?;
-    let project = env.path("CLAUDE_PROJECT_DIR");
-    let cwd = payload.cwd.string().map(PathBuf::from).or_else(|| project.clone());
-    let cwd = cwd.or_else(|| std::env::current_dir().ok()).unwrap_or_default();
-    let event = payload.hook_event_name.text().into_owned();
-    let Some((moment, mut reports)) = payload.interpret(&event, &cwd) else { return Ok(None) };
+fn submitted(hook: &mut Hook) -> Reading {
+    let text = prompt::typed(&hook.field("prompt").text());
+    let (turn, planning, author) = (hook.turn(), hook.is_planning(), prompt::author(&text));
+    let mut reports = vec![Submitted { text: &text, turn, planning, author }.report()];
+    // Only results are taken from a notice, as a subagent's own hook has given its last words.
+    let ends = job::announced(&text).into_iter().flat_map(JobEnd::reports);
+    reports.extend(ends.filter(|it| matches!(it, Report::Result { .. })));
     // A skill that the user calls by name is loaded without the Skill tool.
-    if let Some((name, _)) = slash_command(&prompt::typed(&payload.prompt.text()))
+    if let Some((name, _)) = slash_command(&text)
         && matches!(reports[..], [Report::Event(Event::Prompt(_))])
-        && home::has_skill(name, project.as_ref().unwrap_or(&cwd), env)
+        && hook.host.has_skill(name, hook.project.as_ref().unwrap_or(&hook.cwd), hook.env)
     {
         reports.push(Report::Event(Event::SkillLoaded { name: Text::short(name) }));
     }
-    // A supervisor needs the window's size long before the turn ends, and no event of `-p` has it.
-    if moment == Moment::BeforeTool && env.var(descendants::MARK).is_some() {
-        reports.extend(payload.window().map(Report::Event));
-    }
-    let is_heard = !matches!(moment, Moment::TurnEnd { .. } | Moment::Ending | Moment::Other);
-    let by_subagent = payload.agent_id.string().is_some();
-    Ok(Some(HookCall {
-        session,
-        event,
-        moment,
-        cwd,
-        project,
-        transcript: payload.transcript_path.string().map(PathBuf::from),
-        owner: owner(env),
-        unattended: is_unattended(env),
-        by_subagent,
-        // In a subagent it would reach only the subagent.
-        takes_context: is_heard && !by_subagent,
-        reports,
-    }))
+    Some((Moment::Prompt, reports))
 }
 
-impl Payload<'_> {
-    fn interpret(&self, event: &str, cwd: &Path) -> Option<(Moment, Vec<Report>)> {
-        let agent = self.agent_id.string();
-        let only = |moment, event| (moment, vec![Report::Event(event)]);
-        Some(match event {
-            "SessionStart" if agent.is_none() => payload::session_start(self.source),
-            "UserPromptSubmit" if agent.is_none() => {
-                let text = prompt::typed(&self.prompt.text());
-                let submitted = Submitted {
-                    text: &text,
-                    turn: self.prompt_id.string(),
-                    planning: self.permission_mode.text() == "plan",
-                    author: prompt::author(&text),
-                };
-                let ends = job::announced(&text).into_iter().flat_map(JobEnd::reports);
-                // A subagent's own hook has given its report.
-                let results = ends.filter(|it| matches!(it, Report::Result { .. }));
-                (Moment::Prompt, [submitted.report()].into_iter().chain(results).collect())
-            }
-            "PreToolUse" => {
-                let call = Report::Call { id: self.call_id(), agent, tool: self.tool(cwd) };
-                (Moment::BeforeTool, vec![call])
-            }
-            "PermissionRequest" => {
-                (Moment::Other, vec![Report::Permission { tool: self.tool(cwd) }])
-            }
-            "PostToolUse" => (Moment::AfterTool, self.success(cwd)),
-            "PostToolUseFailure" => {
-                let mut ending = Ending::failure(&self.error.text())?;
-                if self.is_interrupt.is_true() {
-                    ending.outcome = Outcome::Stopped;
-                }
-                (Moment::AfterTool, vec![ending.report(self.call_id(), Some(self.tool(cwd)))])
-            }
-            // Calls that ran have had an event of their own.
-            "PostToolBatch" => {
-                let refused = self.tool_calls.items().filter_map(|call: Payload| {
-                    let ending = Ending::refusal(&call.tool_response.text())?;
-                    Some(ending.report(call.call_id(), Some(call.tool(cwd))))
-                });
-                (Moment::Other, Some(Vec::from_iter(refused)).filter(|it| !it.is_empty())?)
-            }
-            // The agent that writes a compaction's summary has no type.
-            "SubagentStart" | "SubagentStop" => {
-                let (id, kind) = (agent?, Text::short(&self.agent_type.string()?));
-                if event == "SubagentStart" {
-                    only(Moment::Other, Event::SubagentStarted { id, kind })
-                } else {
-                    only(Moment::Other, Event::SubagentEnded { id, reply: self.last_words() })
-                }
-            }
-            "Stop" if agent.is_none() => {
-                (Moment::TurnEnd { continued: self.stop_hook_active.is_true() }, self.turn_end())
-            }
-            "StopFailure" if agent.is_none() => {
-                let message = self.last_assistant_message.text();
-                only(Moment::Ending, api_error(&self.error.text(), &message, now()))
-            }
-            "SessionEnd" if agent.is_none() => {
-                let cause = match &*self.reason.text() {
-                    "clear" => Cause::Clear,
-                    "prompt_input_exit" | "resume" | "logout" => Cause::User,
-                    _ => Cause::Crash,
-                };
-                let turn = self.prompt_id.string().filter(|_| cause == Cause::Clear);
-                let clearing = turn.map(|turn| Event::Clearing { turn });
-                let events = clearing.into_iter().chain([Event::Ended { cause }]);
-                (Moment::Ending, events.map(Report::Event).collect())
-            }
-            _ => return None,
-        })
+fn before_tool(hook: &mut Hook) -> Reading {
+    let (moment, mut reports) = events::before_tool(hook)?;
+    // A supervisor needs the context's size long before the turn ends, and `-p` never prints it.
+    if hook.env.var(descendants::MARK).is_some() {
+        reports.extend(context_size(hook));
     }
+    Some((moment, reports))
+}
 
-    fn success(&self, cwd: &Path) -> Vec<Report> {
-        let (name, input) = (self.tool_name.text(), self.tool_input.or_default::<Input>());
-        let response: Response = self.tool_response.or_default();
-        let tool = input.tool(&name, self.tool_input, cwd);
-        let returned =
-            matches!(tool, Tool::Other { .. }).then(|| Output::of_result(self.tool_response));
-        let ending = response.ending(&name, returned);
-        let succeeded = ending.outcome == Outcome::Succeeded;
-        let result = ending.report(self.call_id(), Some(tool));
-        let mut events = response.events(&name, input.subject.string().map(|it| Text::short(&it)));
-        // What a tool is given is documented, and what it answers is not.
-        if events.is_empty() && succeeded {
-            events.extend(match &*name {
-                "TodoWrite" if input.todos.is_present() => Some(todo_list::replaced(input.todos)),
-                "Skill" => {
-                    input.skill.string().map(|it| Event::SkillLoaded { name: Text::short(&it) })
-                }
-                _ => None,
-            });
-        }
-        if self.agent_id.string().is_some() {
-            // A subagent's own list would replace the session's.
-            events.retain(|_| name != "TodoWrite" && name != "ExitPlanMode");
-        }
-        let scheduled =
-            input.scheduled(&name).map(|key| Report::Scheduled { keys: vec![key], are_all: false });
-        [result].into_iter().chain(events.into_iter().map(Report::Event)).chain(scheduled).collect()
+fn succeeded(hook: &mut Hook) -> Reading {
+    let (name, input, tool) = (hook.tool_name(), hook.tool_input(), hook.tool());
+    let response: Response = hook.tool_response().or_default();
+    let returned =
+        matches!(tool, Tool::Other { .. }).then(|| Output::of_result(hook.tool_response()));
+    let mut reports = hook.result(hook.call_id(), tool, response.call_end(&name, returned));
+    // The response says more than the input does, but its shape is not documented. So the effect
+    // that was read from the input stands only when the response gives none.
+    let events = response.events(&name, tool::new_subject(&name, input));
+    if !events.is_empty() {
+        reports.splice(1.., events.into_iter().map(Report::Event));
     }
+    let scheduled = tool::scheduled(&name, input);
+    reports.extend(scheduled.map(|key| Report::Scheduled { keys: vec![key], are_all: false }));
+    Some((Moment::AfterTool, reports))
+}
 
-    fn window(&self) -> Option<Event> {
-        fields! { struct Window { context_window_size } }
-
-        let window = self.context_window.or_default::<Window>().context_window_size.get();
-        let is_main = self.agent_id.string().is_none();
-        window.filter(|_| is_main).map(|_| Event::Usage { used: None, window })
+fn failed(hook: &mut Hook) -> Reading {
+    let mut end = result::failure(&hook.field("error").text())?;
+    if hook.field("is_interrupt").is_true() {
+        end.outcome = Outcome::Stopped;
     }
+    Some((Moment::AfterTool, vec![end.report(hook.call_id(), Some(hook.tool()))]))
+}
 
-    fn turn_end(&self) -> Vec<Report> {
-        fields! { struct Task { status, command, description, prompt } }
+/// The calls of a batch that ran have each had an event of their own.
+fn refused_in_batch(hook: &mut Hook) -> Reading {
+    fields! { struct Call { tool_use_id, tool_name, tool_input, tool_response } }
 
-        let running = self.background_tasks.items().filter_map(|task: Task| {
-            let is_over = matches!(&*task.status.text(), "completed" | "failed" | "killed");
-            let label = task.command.string().or_else(|| task.description.string())?;
-            (!is_over).then(|| Text::short(&label))
-        });
-        let background = Event::Background { running: running.collect() };
-        let events = [background, Event::TurnEnded { reply: self.last_words() }];
-        let keys = self.session_crons.items().map(|it: Task| scheduled_key(it.prompt)).collect();
-        let scheduled =
-            self.session_crons.is_present().then_some(Report::Scheduled { keys, are_all: true });
-        scheduled
-            .into_iter()
-            .chain(self.window().into_iter().chain(events).map(Report::Event))
-            .collect()
-    }
+    let refused = hook.field("tool_calls").items().filter_map(|call: Call| {
+        let end = result::refusal(&call.tool_response.text())?;
+        let tool = hook.host.tools.call(&call.tool_name.text(), call.tool_input, &hook.cwd);
+        Some(end.report(call.tool_use_id.text().into_owned(), Some(tool)))
+    });
+    Some((Moment::Other, Vec::from_iter(refused))).filter(|(_, reports)| !reports.is_empty())
+}
 
-    fn call_id(&self) -> String {
-        self.tool_use_id.text().into_owned()
-    }
+/// The agent that writes a compaction's summary has no type.
+fn is_real_subagent(hook: &Hook) -> bool {
+    hook.field("agent_type").string().is_some()
+}
 
-    fn tool(&self, cwd: &Path) -> Tool {
-        tool::named(&self.tool_name.text(), self.tool_input, cwd)
-    }
+fn turn_end(hook: &mut Hook) -> Reading {
+    fields! { struct Job { status, command, description } }
 
-    fn last_words(&self) -> Text {
-        Text::long(&self.last_assistant_message.text())
-    }
+    let running = hook.field("background_tasks").items().filter_map(|job: Job| {
+        let is_over = matches!(&*job.status.text(), "completed" | "failed" | "killed");
+        let label = job.command.string().or_else(|| job.description.string())?;
+        (!is_over).then(|| Text::short(&label))
+    });
+    let background = Report::Event(Event::Background { running: running.collect() });
+    let crons = hook.field("session_crons");
+    let keys = crons.items().map(tool::scheduled_key).collect();
+    let scheduled = crons.is_present().then_some(Report::Scheduled { keys, are_all: true });
+    let (moment, ended) = events::turn_end(hook)?;
+    let before = [scheduled, context_size(hook), Some(background)];
+    Some((moment, before.into_iter().flatten().chain(ended).collect()))
+}
+
+fn turn_broke(hook: &mut Hook) -> Reading {
+    let (kind, message) = (hook.field("error").text(), hook.field("last_assistant_message").text());
+    events::at(Moment::Ending, [api_error(&kind, &message, now())])
+}
+
+fn context_size(hook: &Hook) -> Option<Report> {
+    let window = Some(hook.field("context_window").field("context_window_size").get()?);
+    hook.subagent.is_none().then_some(Report::Event(Event::Usage { used: None, window }))
 }
 
 fn owner(env: &Env) -> Option<ProcessInfo> {
     match env.var("CLAUDE_PID").and_then(|pid| pid.parse().ok()) {
         Some(pid) => ProcessInfo::of(pid),
-        None => ancestors().find(|process| !process.is_shell()),
+        None => parent_program(),
     }
 }
 

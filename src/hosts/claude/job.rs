@@ -1,11 +1,11 @@
 //! How a background command or subagent ended, from the host's notice or from a tool that asks.
 
-use crate::hosts::markup::tagged;
+use crate::hosts::prompts::markup::tagged;
 use crate::hosts::{Output, Report};
 use crate::model::event::{Event, Outcome};
 use crate::model::text::Text;
 
-/// Each tag that a notice may have, with the tag of the job's id in it. The first is today's.
+/// Each tag that a notice may have, with the tag of the job's id in it. Current releases use the first.
 const NOTICES: [(&str, &str); 3] = [
     ("<task-notification>", "task-id"),
     ("<agent-notification>", "agent-id"),

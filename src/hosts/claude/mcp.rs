@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::git::Repo;
 use crate::hosts::Wiring;
-use crate::hosts::settings::Settings;
+use crate::hosts::wiring::settings::Settings;
 use crate::model::error::Result;
 use crate::system::files::FileEdit;
 
@@ -18,9 +18,11 @@ const PROJECT_FILE: &str = ".mcp.json";
 const NAME: &str = "rethread";
 
 pub fn wire(wiring: &Wiring) -> Result<Option<FileEdit>> {
-    let mut homes = homes(wiring)?;
-    let chosen = homes.iter().position(Home::has_server).unwrap_or(0);
-    let Some(Home { mut settings, place }) = homes.drain(..).nth(chosen) else { return Ok(None) };
+    let mut files = files(wiring)?;
+    let chosen = files.iter().position(ServerFile::has_server).unwrap_or(0);
+    let Some(ServerFile { mut settings, place }) = files.drain(..).nth(chosen) else {
+        return Ok(None);
+    };
     let place: Vec<_> = place.iter().map(String::as_str).collect();
     // What the user has added to our entry, such as variables, stays.
     let mut entry = settings.get(&place).filter(Value::is_object).unwrap_or_else(|| json!({}));
@@ -33,7 +35,7 @@ pub fn wire(wiring: &Wiring) -> Result<Option<FileEdit>> {
 
 pub fn unwire(wiring: &Wiring) -> Result<Vec<FileEdit>> {
     let mut edits = Vec::new();
-    for Home { mut settings, place } in homes(wiring)? {
+    for ServerFile { mut settings, place } in files(wiring)? {
         settings.remove(&place.iter().map(String::as_str).collect::<Vec<_>>())?;
         edits.extend(settings.finish()?);
     }
@@ -42,8 +44,8 @@ pub fn unwire(wiring: &Wiring) -> Result<Vec<FileEdit>> {
 
 /// The flag that adds our server for one run, unless Claude Code has it anyway.
 pub fn launch_flag(wiring: &Wiring) -> Option<String> {
-    let scopes = [false, true].map(|user_wide| homes(&Wiring { user_wide, ..*wiring }));
-    let is_wired = scopes.iter().flatten().flatten().any(Home::has_server);
+    let scopes = wiring.scopes().map(|wiring| files(&wiring));
+    let is_wired = scopes.iter().flatten().flatten().any(ServerFile::has_server);
     (!is_wired).then(|| format!("--mcp-config={}", json!({ SERVERS: { NAME: server(wiring) } })))
 }
 
@@ -52,12 +54,12 @@ fn server(wiring: &Wiring) -> Value {
 }
 
 /// A file that Claude Code reads servers from, and the place of our entry in it.
-struct Home {
+struct ServerFile {
     settings: Settings,
     place: Vec<String>,
 }
 
-impl Home {
+impl ServerFile {
     fn open(path: &Path, scope: &[&str]) -> Result<Self> {
         let place = scope.iter().chain(&[SERVERS, NAME]).map(|key| key.to_string()).collect();
         Ok(Self { settings: Settings::open(path)?, place })
@@ -69,18 +71,21 @@ impl Home {
 }
 
 /// Where the entry may go, the best first.
-fn homes(wiring: &Wiring) -> Result<Vec<Home>> {
+fn files(wiring: &Wiring) -> Result<Vec<ServerFile>> {
     let folder = wiring.env.path("CLAUDE_CONFIG_DIR").or_else(|| wiring.env.home());
     let state = folder.map(|folder| folder.join(".claude.json"));
     if wiring.user_wide {
-        return state.iter().map(|path| Home::open(path, &[])).collect();
+        return state.iter().map(|path| ServerFile::open(path, &[])).collect();
     }
     let own = state.filter(|path| path.exists());
-    let own = own.map(|path| Home::open(&path, &["projects", &project_key(wiring)])).transpose()?;
+    let own =
+        own.map(|path| ServerFile::open(&path, &["projects", &project_key(wiring)])).transpose()?;
     let path = wiring.root.join(PROJECT_FILE);
     let is_local =
         !path.is_symlink() && !Repo::discover(wiring.root).is_tracked(&PROJECT_FILE.into());
-    let in_project = is_local.then(|| Home::open(&path, &[]).ok()).flatten();
+    let in_project = is_local.then(|| ServerFile::open(&path, &[]));
+    // A damaged file in the project is an error only if there is no other place for the entry.
+    let in_project = in_project.filter(|file| file.is_ok() || own.is_none()).transpose()?;
     Ok(own.into_iter().chain(in_project).collect())
 }
 

@@ -2,7 +2,7 @@
 
 use super::job;
 use crate::hosts::Report;
-use crate::hosts::markup::{tagged, without_outer};
+use crate::hosts::prompts::markup::{tagged, without_outer};
 use crate::model::event::{Author, Event, Prompt};
 use crate::model::text::Text;
 
@@ -30,7 +30,7 @@ pub struct Submitted<'a> {
 impl Submitted<'_> {
     pub fn report(self) -> Report {
         let Self { text, turn, planning, author } = self;
-        // The second is its name in our plugin.
+        // When we are installed as a plugin, the command is `/rethread:resume`.
         if let Some(("rethread" | "rethread:resume", arguments)) = slash_command(text) {
             return Report::Invoked { turn, arguments: arguments.to_owned(), planning };
         }

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::Path;
 
+use super::history::record::Content;
 use super::job::{self, JobEnd};
-use super::record::Content;
+use crate::hosts::Output;
 use crate::hosts::json::{Field, Lossy, fields};
-use crate::hosts::output::OUTPUT_TAIL;
-use crate::hosts::question::Question;
-use crate::hosts::{Output, Report, Tool};
+use crate::hosts::tools::CallEnd;
+use crate::hosts::tools::question::Question;
 use crate::model::event::{Event, Outcome, Todo, TodoStatus, TodoUpdate};
 use crate::model::text::Text;
 use crate::system::files;
@@ -31,6 +31,8 @@ const DENIED: [&str; 7] = [
 ];
 const SUBAGENT_REJECTED: &str = "Permission for this tool use was denied.";
 pub const INTERRUPTED: &str = "[Request interrupted by user";
+/// The end of a long output that we read, which is enough for a test runner's verdict.
+const OUTPUT_TAIL: usize = 2048;
 
 fields! {
     /// A successful call's structured result, whatever the tool.
@@ -44,59 +46,40 @@ fields! {
     }
 }
 
-pub struct Ending {
-    pub outcome: Outcome,
-    exit: Option<i32>,
-    output: Output,
+/// A call that never ran to its end, if that is what `text` tells the model.
+pub fn refusal(text: &str) -> Option<CallEnd> {
+    let begins = |openings: &[&str]| openings.iter().any(|opening| text.starts_with(opening));
+    let is_rejected = begins(&REJECTED);
+    let leads = [" user said:\n", " reason for the rejection: "];
+    let feedback =
+        leads.iter().filter_map(|lead| text.split_once(lead)).min_by_key(|it| it.0.len());
+    if let Some((_, feedback)) = feedback.filter(|_| is_rejected || begins(&[SUBAGENT_REJECTED])) {
+        Some(CallEnd::with(Outcome::Rejected, feedback))
+    } else if begins(&[INTERRUPTED]) || is_rejected && text.contains("stopped while running") {
+        Some(CallEnd::with(Outcome::Stopped, ""))
+    } else if is_rejected {
+        Some(CallEnd::with(Outcome::Rejected, ""))
+    } else {
+        begins(&DENIED).then(|| CallEnd::with(Outcome::Denied, text))
+    }
 }
 
-impl Ending {
-    pub fn new(outcome: Outcome, output: &str) -> Self {
-        Self { outcome, exit: None, output: output.into() }
-    }
-
-    /// A call that never ran to its end, if that is what `text` tells the model.
-    pub fn refusal(text: &str) -> Option<Self> {
-        let begins = |openings: &[&str]| openings.iter().any(|opening| text.starts_with(opening));
-        let is_rejected = begins(&REJECTED);
-        let leads = [" user said:\n", " reason for the rejection: "];
-        let feedback =
-            leads.iter().filter_map(|lead| text.split_once(lead)).min_by_key(|it| it.0.len());
-        if let Some((_, feedback)) =
-            feedback.filter(|_| is_rejected || begins(&[SUBAGENT_REJECTED]))
-        {
-            Some(Self::new(Outcome::Rejected, feedback))
-        } else if begins(&[INTERRUPTED]) || is_rejected && text.contains("stopped while running") {
-            Some(Self::new(Outcome::Stopped, ""))
-        } else if is_rejected {
-            Some(Self::new(Outcome::Rejected, ""))
-        } else {
-            begins(&DENIED).then(|| Self::new(Outcome::Denied, text))
-        }
-    }
-
-    /// None for a command that the host killed as it shut down, whose outcome is unknown.
-    pub fn failure(text: &str) -> Option<Self> {
-        let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
-        let Some(exit) = first.strip_prefix("Exit code ").and_then(|code| code.parse().ok()) else {
-            return Some(Self::new(Outcome::Failed, text));
-        };
-        let last = rest.rsplit('\n').next().unwrap_or_default();
-        let outcome =
-            if last.starts_with(INTERRUPTED) { Outcome::Stopped } else { Outcome::Failed };
-        let ending = Self { exit: Some(exit), ..Self::new(outcome, rest) };
-        (!last.starts_with("This command was cut off")).then_some(ending)
-    }
-
-    pub fn report(self, id: String, tool: Option<Tool>) -> Report {
-        Report::Result { id, tool, outcome: self.outcome, exit: self.exit, output: self.output }
-    }
+/// None for a command that the host killed as it shut down, whose outcome is unknown.
+pub fn failure(text: &str) -> Option<CallEnd> {
+    let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
+    let Some(exit) = first.strip_prefix("Exit code ").and_then(|code| code.parse().ok()) else {
+        return Some(CallEnd::with(Outcome::Failed, text));
+    };
+    let last = rest.rsplit('\n').next().unwrap_or_default();
+    let outcome = if last.starts_with(INTERRUPTED) { Outcome::Stopped } else { Outcome::Failed };
+    let ending = CallEnd { exit: Some(exit), ..CallEnd::with(outcome, rest) };
+    (!last.starts_with("This command was cut off")).then_some(ending)
 }
 
 impl Response<'_> {
-    /// For a call of the tool `name` that the host counts as a success. `output` is an outside
-    /// tool's result, or stands for a command's `stdout` where that was cut out.
-    pub fn ending(&self, name: &str, output: Option<Output>) -> Ending {
+    /// For a call of the tool `name` that the host counts as a success. `output` is what the model was
+    /// told, where the response itself does not have it.
+    pub fn call_end(&self, name: &str, output: Option<Output>) -> CallEnd {
         let name = if name == "PowerShell" { "Bash" } else { name };
         let outcome = match name {
             "Bash" if self.background_task_id.is_present() => Outcome::Backgrounded,
@@ -109,14 +92,14 @@ impl Response<'_> {
             _ => Outcome::Succeeded,
         };
         if name != "Bash" {
-            return Ending { outcome, exit: None, output: output.unwrap_or_default() };
+            return CallEnd { outcome, exit: None, output: output.unwrap_or_default() };
         }
         let saved = self.persisted_output_path.string().and_then(|path| tail(Path::new(&path)));
         let mut output = saved.map(Output::from).or(output).unwrap_or_else(|| self.stdout.into());
         if let Some(stderr) = self.stderr.string() {
             output = format!("{}\n{stderr}", output.text()).into();
         }
-        Ending { outcome, exit: (outcome == Outcome::Succeeded).then_some(0), output }
+        CallEnd { outcome, exit: (outcome == Outcome::Succeeded).then_some(0), output }
     }
 
     /// The host's id for the work that goes on in the background.
@@ -159,7 +142,8 @@ impl Response<'_> {
         }
     }
 
-    /// What that success means besides. `subject` is the new one that a TaskUpdate was given.
+    /// What a success of the tool `name` means for the record.
+    /// `subject` is the new one that a TaskUpdate was given.
     pub fn events(&self, name: &str, subject: Option<Text>) -> Vec<Event> {
         fields! { struct Item { id, subject, content, status, to } }
 

@@ -9,8 +9,8 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use toml_edit::{Document, Item, Table, Value};
 
-use crate::hosts::hook_table::Found;
-use crate::hosts::settings::malformed;
+use crate::hosts::wiring::hook_table::WiredHandler;
+use crate::hosts::wiring::settings::malformed;
 use crate::model::error::Result;
 use crate::system::files::{FileEdit, read_text};
 
@@ -31,7 +31,7 @@ pub fn server_entry(binary: &Path) -> [(&'static str, String); 3] {
 }
 
 /// There is an entry under our name that is not ours, or no table can be added beside the others.
-pub struct NoRoom;
+pub struct CannotAddServer;
 
 impl Config {
     /// A missing file reads as an empty one.
@@ -61,13 +61,16 @@ impl Config {
     }
 
     /// None if it is there already. What the user added to the entry stays.
-    pub fn with_server(&self, binary: &Path) -> std::result::Result<Option<FileEdit>, NoRoom> {
+    pub fn with_server(
+        &self,
+        binary: &Path,
+    ) -> std::result::Result<Option<FileEdit>, CannotAddServer> {
         let (mut text, entry) = (self.document.raw().to_owned(), server_entry(binary));
         if let Some(command) = self.our_server(binary).and_then(|server| server.get("command")) {
             if command.as_str().is_some_and(|it| it == "rethread" || Path::new(it) == binary) {
                 return Ok(None);
             }
-            text.replace_range(command.span().ok_or(NoRoom)?, &entry[0].1);
+            text.replace_range(command.span().ok_or(CannotAddServer)?, &entry[0].1);
         } else {
             let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
             let lead = if text.is_empty() { "" } else { newline };
@@ -75,7 +78,7 @@ impl Config {
             let keys = entry.map(|(key, value)| format!("{newline}{key} = {value}")).concat();
             text += &format!("{lead}[{}]{keys}{end}", SERVER.join("."));
         }
-        Document::parse(&text).map_err(|_| NoRoom)?;
+        Document::parse(&text).map_err(|_| CannotAddServer)?;
         Ok(Some(FileEdit::write(self.path.clone(), text)))
     }
 
@@ -106,7 +109,12 @@ impl Config {
 
     /// Codex files trust under a hook's place, with a digest of the `handler` as it was when
     /// trusted. None if the user has never decided on that place.
-    pub fn trusts(&self, file: &Path, hook: &Found, handler: &serde_json::Value) -> Option<bool> {
+    pub fn trusts(
+        &self,
+        file: &Path,
+        hook: &WiredHandler,
+        handler: &serde_json::Value,
+    ) -> Option<bool> {
         let mut event = String::new();
         for letter in hook.event.chars() {
             event.extend((letter.is_uppercase() && !event.is_empty()).then_some('_'));

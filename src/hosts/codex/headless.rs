@@ -2,7 +2,7 @@
 
 use jiff::tz::TimeZone;
 
-use super::{Codex, limit, wiring};
+use super::{CODEX, limit};
 use crate::hosts::headless::{Denial, Fault, Headless, Permit, Signal, Tokens};
 use crate::hosts::json::fields;
 use crate::hosts::{Launched, Wiring};
@@ -15,9 +15,11 @@ fields! { struct Item { #[serde(rename = "type")] kind, text, command, status, a
 fields! { struct Usage { input_tokens, output_tokens } }
 fields! { struct Failure { message } }
 
-impl Headless for Codex {
+pub struct CodexExec;
+
+impl Headless for CodexExec {
     fn command(&self, wiring: &Wiring, arguments: &[String]) -> Launched {
-        let mut launched = wiring::command(wiring);
+        let mut launched = CODEX.command(wiring);
         launched.command.args(["exec", "--json"]).args(arguments).args(["--", "-"]);
         launched
     }
@@ -44,7 +46,7 @@ impl Headless for Codex {
 
     /// A patch that the sandbox forbids leaves no event.
     fn read_complaint(&self, line: &str) -> Option<Signal> {
-        Some(denied("apply_patch", line.split_once("error=patch rejected: ")?.1))
+        Some(Signal::denied("apply_patch", line.split_once("error=patch rejected: ")?.1))
     }
 
     fn reports_context(&self) -> bool {
@@ -67,21 +69,19 @@ impl Item<'_> {
         const READ_ONLY: &str = "Read-only file system";
         match (&*self.kind.text(), &*self.status.text()) {
             ("agent_message", _) => Some(Signal::Said(Text::long(&self.text.text()))),
-            ("command_execution", "declined") => Some(denied("shell", &self.command.text())),
+            ("command_execution", "declined") => {
+                Some(Signal::denied("shell", &self.command.text()))
+            }
             ("command_execution", "failed") => {
                 let output = self.aggregated_output.text();
                 output
                     .lines()
                     .find(|line| line.contains(READ_ONLY))
-                    .map(|line| denied("shell", line))
+                    .map(|line| Signal::denied("shell", line))
             }
             _ => None,
         }
     }
-}
-
-fn denied(tool: &str, reason: &str) -> Signal {
-    Signal::Denied(Denial { tool: Text::short(tool), reason: Text::short(reason) })
 }
 
 /// The event has only a message, with the HTTP status in it if there was one.

@@ -1,183 +1,121 @@
-//! Codex's hook payloads.
+//! Codex's hooks: the standard protocol, with much left to be read from the transcript.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
 
-use super::item::Ending;
-use super::recent::Recent;
-use super::{NAME, TITLE, home, processes, prompt, tool};
-use crate::hosts::json::fields;
-use crate::hosts::{HookCall, Moment, Report, Tool, payload};
-use crate::model::error::Result;
+use super::history::item::end_in_output;
+use super::history::tail::Tail;
+use super::{processes, prompt, tool, wiring};
+use crate::hosts::hooks::{Hook, Hooks, Keys, Reading, events};
+use crate::hosts::report::stopped_by_user;
+use crate::hosts::tools::CallEnd;
+use crate::hosts::{Moment, Report, Tool};
 use crate::model::event::{Event, Outcome, Start};
 use crate::model::id::JournalId;
-use crate::model::status::Cause;
 use crate::model::text::Text;
-use crate::system::env::Env;
-use crate::system::process::ancestors;
 
 /// More names than a prompt calls skills by. A pasted script may hold any number.
 const MOST_MENTIONS: usize = 32;
+/// A patch that the agent gives as a command has hooks of its own, which name the command here.
+const PARENT_CALL: &str = "parent_tool_use_id";
 
-fields! {
-    struct Payload {
-        session_id, hook_event_name, cwd, transcript_path, turn_id, permission_mode, agent_id,
-        agent_type, source, prompt, tool_name, tool_input, tool_use_id, parent_tool_use_id,
-        tool_response, stop_hook_active, last_assistant_message,
-    }
-}
+pub const HOOKS: Hooks = Hooks {
+    events: &[
+        ("SessionStart", session_start),
+        ("UserPromptSubmit", submitted),
+        ("PreToolUse", |hook| {
+            events::before_tool(hook).filter(|_| !hook.field(PARENT_CALL).is_present())
+        }),
+        ("PermissionRequest", events::permission),
+        ("PostToolUse", after_tool),
+        ("SubagentStart", events::subagent_start),
+        ("SubagentStop", events::subagent_end),
+        ("Stop", turn_end),
+        ("Interrupt", interrupted),
+        ("SessionEnd", events::session_end),
+    ],
+    keys: Keys { turn: "turn_id", call_id: &[PARENT_CALL, "tool_use_id"], ..Keys::STANDARD },
+    prepare,
+    window: processes::window,
+    // A new session's start fires only with its first prompt, which may make an answer to the start
+    // needless or wrong.
+    takes_context: |moment| !matches!(moment, Moment::SessionStart(Start::Fresh | Start::Clear)),
+    capacity: |call, _, _, env| wiring::capacity(call, env),
+    ..Hooks::STANDARD
+};
 
-struct Hook<'a> {
-    payload: Payload<'a>,
-    cwd: &'a Path,
-    recent: Recent<'a>,
-    agent: Option<String>,
-    env: &'a Env,
-}
-
-pub fn read(payload: &str, env: &Env) -> Result<Option<HookCall>> {
-    let payload: Payload = payload::parse(payload, TITLE)?;
-    let session = payload::session(payload.session_id, TITLE)?;
-    let cwd = payload.cwd.string().map(PathBuf::from);
-    let cwd = cwd.or_else(|| std::env::current_dir().ok()).unwrap_or_default();
-    let transcript = payload.transcript_path.string().map(PathBuf::from);
-    let (event, agent) = (payload.hook_event_name.text().into_owned(), payload.agent_id.string());
-    let is_main = agent.is_none();
-    let hook = Hook { payload, cwd: &cwd, recent: Recent(transcript.as_deref()), agent, env };
-    let Some((moment, reports)) = hook.interpret(&event) else { return Ok(None) };
-    let is_heard = match moment {
-        // It fires only with the first prompt, which may make an answer to it needless or wrong.
-        Moment::SessionStart(Start::Fresh | Start::Clear) => false,
-        Moment::TurnEnd { .. } | Moment::Ending | Moment::Other => false,
-        _ => true,
-    };
+fn prepare(hook: &mut Hook) {
+    hook.unattended = hook.owner.as_ref().is_some_and(processes::is_headless);
     // A command's hooks name the folder that it runs in, which may be in another project.
-    let is_command = hook.payload.tool_name.text() == "Bash";
-    let project = is_command.then(|| hook.recent.folder(&cwd)).flatten();
-    let owner = ancestors().find(|process| !process.is_shell());
-    Ok(Some(HookCall {
-        session,
-        event,
-        moment,
-        cwd,
-        project,
-        // A subagent's hooks name its own transcript, and its parent's session.
-        transcript: transcript.filter(|_| is_main),
-        unattended: owner.as_ref().is_some_and(processes::is_headless),
-        owner,
-        by_subagent: !is_main,
-        takes_context: is_heard && is_main,
-        reports,
-    }))
+    if hook.tool_name() == "Bash" {
+        hook.project = tail(hook).folder(&hook.cwd);
+    }
+    // A subagent's hooks name its own transcript, and its parent's session.
+    if hook.subagent.is_some() {
+        hook.transcript = None;
+    }
 }
 
-impl Hook<'_> {
-    fn interpret(&self, event: &str) -> Option<(Moment, Vec<Report>)> {
-        let (payload, agent) = (&self.payload, self.agent.clone());
-        let only = |moment, event| (moment, vec![Report::Event(event)]);
-        Some(match event {
-            // A patch that was given as a command has been reported as that command.
-            "PreToolUse" if !payload.parent_tool_use_id.is_present() => (
-                Moment::BeforeTool,
-                vec![Report::Call { id: self.call_id(), agent, tool: self.tool() }],
-            ),
-            "PermissionRequest" => (Moment::Other, vec![Report::Permission { tool: self.tool() }]),
-            "PostToolUse" => (Moment::AfterTool, self.result()),
-            "SubagentStart" => {
-                let kind = Text::short(&payload.agent_type.text());
-                only(Moment::Other, Event::SubagentStarted { id: agent?, kind })
-            }
-            "SubagentStop" | "Interrupt" if agent.is_some() => {
-                let reply = Text::long(&payload.last_assistant_message.text());
-                only(Moment::Other, Event::SubagentEnded { id: agent?, reply })
-            }
-            _ if agent.is_some() => return None,
-            // The session that this process ran last may be a stranger's, so the parent is named.
-            "SessionStart" if payload.source.text() == "fork" => {
-                let parent = self.recent.forked_from().map(|id| JournalId::new(NAME, &id));
-                let forked = parent.map(|parent| Report::Event(Event::Forked { parent }));
-                (Moment::SessionStart(Start::Fork), Vec::from_iter(forked))
-            }
-            "SessionStart" => payload::session_start(payload.source),
-            "UserPromptSubmit" => (Moment::Prompt, self.prompt()),
-            "Stop" => {
-                (Moment::TurnEnd { continued: payload.stop_hook_active.is_true() }, self.turn_end())
-            }
-            "Interrupt" => {
-                let (cause, message) = (Cause::User, Text::default());
-                only(Moment::Ending, Event::TurnBroke { cause, message, resets_at: None })
-            }
-            // Its reason is always `other`. The user cannot clear while a turn is open.
-            "SessionEnd" => only(Moment::Ending, Event::Ended { cause: Cause::Crash }),
-            _ => return None,
-        })
-    }
+fn tail(hook: &Hook) -> Tail {
+    Tail(hook.field("transcript_path").string().map(Into::into))
+}
 
-    fn prompt(&self) -> Vec<Report> {
-        let (text, turn) = (self.payload.prompt.text(), self.payload.turn_id.string());
-        let planning = self.payload.permission_mode.text() == "plan"
-            || self.recent.is_planning() == Some(true);
-        let proposed = || self.recent.plan().map(|(_, plan)| Text::user(&plan));
-        let mut reports = prompt::reports(&text, turn, planning, proposed);
-        let mentioned =
-            BTreeSet::from_iter(prompt::mentions(prompt::typed(&text)).take(MOST_MENTIONS));
-        let skills = mentioned.into_iter().filter(|name| home::has_skill(name, self.cwd, self.env));
-        reports
-            .extend(skills.map(|it| Report::Event(Event::SkillLoaded { name: Text::short(it) })));
-        reports
+fn session_start(hook: &mut Hook) -> Reading {
+    if hook.field("source").text() != "fork" {
+        return events::session_start(hook);
     }
+    // The session that this process ran last may be another window's, so the parent is named.
+    let parent = tail(hook).forked_from().map(|id| JournalId::new(hook.host.name, &id));
+    events::at(Moment::SessionStart(Start::Fork), parent.map(|parent| Event::Forked { parent }))
+}
 
-    fn result(&self) -> Vec<Report> {
-        fields! { #[serde(rename_all = "camelCase")] struct Response { is_error } }
+fn submitted(hook: &mut Hook) -> Reading {
+    let (text, tail) = (hook.field("prompt").text(), tail(hook));
+    let planning = hook.is_planning() || tail.is_planning();
+    let proposed = || tail.plan().map(|(_, plan)| Text::user(&plan));
+    let mut reports = prompt::reports(&text, hook.turn(), planning, proposed);
+    let mentioned = BTreeSet::from_iter(prompt::mentions(prompt::typed(&text)).take(MOST_MENTIONS));
+    let skills =
+        mentioned.into_iter().filter(|name| hook.host.has_skill(name, &hook.cwd, hook.env));
+    reports.extend(skills.map(|it| Report::Event(Event::SkillLoaded { name: Text::short(it) })));
+    Some((Moment::Prompt, reports))
+}
 
-        let (id, response) = (self.call_id(), self.payload.tool_response);
-        let tool = match self.tool() {
-            Tool::Other { label } if self.recent.only_reads(&id) => Tool::Look { label },
-            tool => tool,
-        };
-        let (name, input) = (self.payload.tool_name.text(), self.payload.tool_input.or_default());
-        let Ending { outcome, exit, output } = match tool {
-            Tool::Shell { .. } => Ending::by_exit(self.recent.exit_code(&id), response.into()),
-            Tool::Write { .. } => match Ending::of_output(&response.text()) {
-                failure @ Ending { outcome: Outcome::Failed, .. } => failure,
-                _ => Ending::of(Outcome::Succeeded),
-            },
-            _ if response.or_default::<Response>().is_error.is_true() => {
-                Ending::returning(Outcome::Failed, response)
-            }
-            Tool::Other { .. } => Ending::returning(Outcome::Succeeded, response),
-            _ => Ending::of(Outcome::Succeeded),
-        };
-        let events = match tool {
-            Tool::Question { .. } => {
-                let response = response.string().unwrap_or_else(|| response.json().to_owned());
-                tool::answers(tool::questions(&input), &response)
-            }
-            // A subagent's own list would replace the session's.
-            _ => Vec::from_iter(tool::todos(&name, &input).filter(|_| self.agent.is_none())),
-        };
-        let turn = self.payload.turn_id.string().filter(|_| self.agent.is_none());
-        let briefed = turn.and_then(|turn| prompt::printed_brief(&tool, &output, Some(turn)));
-        let result = Report::Result { id, tool: Some(tool), outcome, exit, output };
-        [result].into_iter().chain(events.into_iter().map(Report::Event)).chain(briefed).collect()
+fn after_tool(hook: &mut Hook) -> Reading {
+    let (id, response) = (hook.call_id(), hook.tool_response());
+    let tool = match hook.tool() {
+        Tool::Other { label } if tail(hook).only_reads(&id) => Tool::Look { label },
+        tool => tool,
+    };
+    let end = match tool {
+        Tool::Shell { .. } => CallEnd::by_exit(tail(hook).exit_code(&id), response.into()),
+        Tool::Write { .. } => match end_in_output(&response.text()) {
+            failure @ CallEnd { outcome: Outcome::Failed, .. } => failure,
+            _ => CallEnd::of(Outcome::Succeeded),
+        },
+        _ => CallEnd::of_response(&tool, response),
+    };
+    let mut more = Vec::new();
+    if matches!(tool, Tool::Question { .. }) {
+        let response = response.string().unwrap_or_else(|| response.json().to_owned());
+        let answers = tool::answers(tool::questions(&hook.tool_input().or_default()), &response);
+        more.extend(answers.into_iter().map(Report::Event));
     }
-
-    fn turn_end(&self) -> Vec<Report> {
-        let (plan, message) = (self.recent.plan(), self.payload.last_assistant_message.string());
-        let reply = message.as_ref().or(plan.as_ref().map(|(_, text)| text));
-        let ended = Event::TurnEnded { reply: Text::long(reply.map_or("", |it| it)) };
-        let proposed =
-            plan.map(|(id, text)| Report::Call { id, agent: None, tool: Tool::Plan { text } });
-        proposed.into_iter().chain([Report::Event(ended)]).collect()
+    if let turn @ Some(_) = hook.turn().filter(|_| hook.subagent.is_none()) {
+        more.extend(prompt::printed_brief(&tool, &end.output, turn));
     }
+    Some((Moment::AfterTool, hook.result(id, tool, end).into_iter().chain(more).collect()))
+}
 
-    fn call_id(&self) -> String {
-        let Payload { parent_tool_use_id, tool_use_id, .. } = self.payload;
-        parent_tool_use_id.string().unwrap_or_else(|| tool_use_id.text().into_owned())
-    }
+/// A plan is no tool call in Codex: a turn ends with it.
+fn turn_end(hook: &mut Hook) -> Reading {
+    let (plan, message) = (tail(hook).plan(), hook.field("last_assistant_message").string());
+    let reply = message.as_ref().or(plan.as_ref().map(|(_, text)| text));
+    let ended = Report::Event(Event::TurnEnded { reply: Text::long(reply.map_or("", |it| it)) });
+    let proposed =
+        plan.map(|(id, text)| Report::Call { id, agent: None, tool: Tool::Plan { text } });
+    Some((events::turn_end_moment(hook), proposed.into_iter().chain([ended]).collect()))
+}
 
-    fn tool(&self) -> Tool {
-        let input = self.payload.tool_input.or_default();
-        tool::named(&self.payload.tool_name.text(), &input, self.cwd)
-    }
+fn interrupted(hook: &mut Hook) -> Reading {
+    events::subagent_end(hook).or_else(|| events::at(Moment::Ending, [stopped_by_user()]))
 }

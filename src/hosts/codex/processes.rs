@@ -5,7 +5,7 @@ use std::fs::{File, TryLockError};
 use std::path::Path;
 use std::time::Duration;
 
-use super::{NAME, home};
+use super::{CODEX, history};
 use crate::hosts::{HookCall, Moment, Transcript, Window};
 use crate::model::event::{Process, Start};
 use crate::system::files::{absent_is_none, resolve};
@@ -21,8 +21,9 @@ const SWITCHES: &str =
 
 /// Codex locks a file for as long as it has a session loaded. None for a release that does not.
 pub fn is_open(transcript: &Transcript) -> Option<bool> {
-    let locks = home::history_of(&transcript.path)?.with_file_name("thread-writer-locks");
-    // Codex holds this one while it takes a session's lock, so our look is never in its way.
+    let locks = history::history_of(&transcript.path)?.with_file_name("thread-writer-locks");
+    // Codex holds this lock while it takes a session's. By holding it too, we keep our brief test
+    // of the session's lock from making Codex fail to take it.
     let coordination = File::open(locks.join(".coordination.lock")).ok()?;
     let _ = coordination.try_lock_shared();
     let lock = absent_is_none(File::open(locks.join(format!("{}.lock", transcript.session))));
@@ -50,7 +51,7 @@ pub fn window(call: &HookCall) -> Window {
                 matches!(call.moment, Moment::SessionStart(it) if it != Start::Compact);
             Window { terminal: is_prompted.then(|| typed_in(&call.cwd)).flatten(), shared: true }
         }
-        owner => Window { terminal: owner.as_ref().and_then(ProcessInfo::terminal), shared: false },
+        _ => Window::of_owner(call),
     }
 }
 
@@ -76,5 +77,5 @@ fn typed_in(folder: &Path) -> Option<String> {
 }
 
 fn is_codex(stat: &ProcessInfo) -> bool {
-    stat.name.starts_with(NAME)
+    stat.name.starts_with(CODEX.name)
 }

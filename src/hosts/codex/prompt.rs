@@ -17,7 +17,6 @@ const ACCEPTED_IN_FULL: &str = "PLEASE IMPLEMENT THIS PLAN:\n";
 const CONTEXT: [&str; 3] =
     ["# Context from my IDE setup:", "# Files mentioned by the user", "<in-app-browser-context"];
 const REQUEST_MARKERS: [&str; 2] = ["\n## My request for Codex:", "\n## My request:"];
-pub const RESUME: &str = "rethread resume";
 
 /// `proposed` gives the plan that the turn before ended with.
 pub fn reports(
@@ -85,7 +84,7 @@ fn delegation(text: &str) -> Option<&str> {
 pub fn printed_brief(tool: &Tool, output: &Output, turn: Option<String>) -> Option<Report> {
     let Tool::Shell { command, .. } = tool else { return None };
     // A second briefing would drop what a supervisor asked for with the first.
-    let is_resume = command.contains(RESUME) && !command.contains("--ack");
+    let is_resume = command.contains("rethread resume") && !command.contains("--ack");
     let output = is_resume.then(|| output.text())?;
     let opens_brief = |line: &&str| {
         ["[rethread] Resume task ", "[rethread] Start task "].iter().any(|it| line.starts_with(it))

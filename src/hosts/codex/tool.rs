@@ -4,83 +4,58 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use crate::hosts::Tool;
 use crate::hosts::json::Field;
-use crate::hosts::question::{self, Question};
-use crate::hosts::{Tool, other_tool, patch};
-use crate::model::event::{Event, Todo, TodoStatus, TodoUpdate};
+use crate::hosts::tools::question::Question;
+use crate::hosts::tools::{Does, Tools, patch};
+use crate::model::event::Event;
 use crate::model::text::Text;
 use crate::shell::Language;
 
-/// How the names end of the tools that change nothing but the agent's own notes and context.
-const LOOKS: [&str; 23] = [
-    "update_plan",
-    "view_image",
-    "web_search",
-    "tool_search",
-    "read_file",
-    "list_dir",
-    "grep_files",
-    "list_mcp_resources",
-    "list_mcp_resource_templates",
-    "read_mcp_resource",
-    "request_permissions",
-    "curr_time",
-    "sleep",
-    "_goal",
-    "wait",
-    "wait_agent",
-    "list_agents",
-    "close_agent",
-    "resume_agent",
-    "interrupt_agent",
-    "send_message",
-    "send_message_to_user_async",
-    "send_input",
-];
-
-/// The call of the tool `name` with `input`, in a session whose folder is `cwd`.
-pub fn named(name: &str, input: &Value, cwd: &Path) -> Tool {
-    let arguments = || input.to_string();
-    match name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) {
-        Some(parts) => other_tool::mcp(name, parts, Field::parse(&arguments())),
-        None if LOOKS.iter().any(|look| name.ends_with(look)) => {
-            other_tool::look(name, Field::parse(&arguments()))
-        }
-        None => known(name, input, cwd)
-            .unwrap_or_else(|| other_tool::step(name, Field::parse(&arguments()))),
-    }
-}
-
-fn known(name: &str, input: &Value, cwd: &Path) -> Option<Tool> {
-    match name {
-        "Bash" | "exec_command" | "shell_command" | "shell" => {
-            let command = command(input)?;
-            let cwd = input["workdir"].as_str().map_or_else(|| cwd.to_owned(), |it| cwd.join(it));
-            let (language, background) = (Language::Posix, false);
-            patch_in(&command, &cwd).or(Some(Tool::Shell { command, language, cwd, background }))
-        }
-        "apply_patch" => patch::tool(
-            [input, &input["command"], &input["input"]].iter().find_map(|it| it.as_str())?,
-            cwd,
+pub const TOOLS: Tools = Tools {
+    table: &[
+        ("update_plan", Does::SetTodos { list: "plan" }),
+        ("Bash exec_command shell_command shell", Does::Custom(command)),
+        ("apply_patch", Does::Custom(apply_patch)),
+        ("*request_user_input *request_user_input_async", Does::Ask),
+        ("*spawn_agent *followup_task", Does::Custom(delegation)),
+        (
+            "*update_plan *view_image *web_search *tool_search *read_file *list_dir *grep_files \
+             *list_mcp_resources *list_mcp_resource_templates *read_mcp_resource \
+             *request_permissions *curr_time *sleep *_goal *wait *wait_agent *list_agents \
+             *close_agent *resume_agent *interrupt_agent *send_message \
+             *send_message_to_user_async *send_input",
+            Does::Look,
         ),
-        _ if name.trim_end_matches("_async").ends_with("request_user_input") => {
-            Some(question::tool(Field::parse(&input["questions"].to_string())))
-        }
-        _ if name.ends_with("spawn_agent") || name.ends_with("followup_task") => {
-            // The real service encrypts the message of a task that has a name.
-            let named =
-                ["task_name", "target", "message"].iter().find_map(|key| input[key].as_str());
-            Some(Tool::Subagent { description: named.unwrap_or_default().to_owned() })
-        }
-        _ => None,
-    }
+    ],
+    mcp_affixes: ("mcp__", "__"),
+};
+
+/// A call whose `input` was read out of a script, or out of a string of arguments.
+pub fn named(name: &str, input: &Value, cwd: &Path) -> Tool {
+    TOOLS.call(name, Field::parse(&input.to_string()), cwd)
 }
 
-/// The shell line in a command tool's input.
-fn command(input: &Value) -> Option<String> {
-    let words =
-        || command_line(&serde_json::from_value::<Vec<String>>(input["command"].clone()).ok()?);
-    input["cmd"].as_str().or(input["command"].as_str()).map(str::to_owned).or_else(words)
+fn command(input: Field, cwd: &Path) -> Option<Tool> {
+    let given = input.field("command");
+    let words = || command_line(&given.get::<Vec<String>>()?);
+    let command: String = input.field("cmd").get().or_else(|| given.get()).or_else(words)?;
+    let cwd = input.field("workdir").string().map_or_else(|| cwd.to_owned(), |it| cwd.join(it));
+    let (language, background) = (Language::Posix, false);
+    patch_in(&command, &cwd).or(Some(Tool::Shell { command, language, cwd, background }))
+}
+
+fn apply_patch(input: Field, cwd: &Path) -> Option<Tool> {
+    let text = input
+        .string()
+        .or_else(|| ["command", "input"].iter().find_map(|key| input.field(key).string()));
+    patch::tool(&text?, cwd)
+}
+
+/// The real service encrypts the message of a task that has a name, so the name comes first.
+fn delegation(input: Field, _: &Path) -> Option<Tool> {
+    let named = ["task_name", "target", "message"].iter().find_map(|key| input.field(key).string());
+    Some(Tool::Subagent { description: named.unwrap_or_default() })
 }
 
 /// What the agent wrote, without the shell that the host put around it.
@@ -104,16 +79,6 @@ fn patch_in(command: &str, cwd: &Path) -> Option<Tool> {
     };
     let (text, after) = text.rsplit_once("*** End Patch")?;
     patch::tool(text, &folder).filter(|_| after.split_whitespace().count() == 1)
-}
-
-/// The list that a call of `update_plan` sets.
-pub fn todos(name: &str, input: &Value) -> Option<Event> {
-    let todo = |step: &Value| {
-        let status = serde_json::from_value(step["status"].clone()).unwrap_or(TodoStatus::Pending);
-        Some(Todo { id: String::new(), text: Text::short(step["step"].as_str()?), status })
-    };
-    let steps = input["plan"].as_array().filter(|_| name == "update_plan")?;
-    Some(Event::Todos(TodoUpdate::Replace(steps.iter().filter_map(todo).collect())))
 }
 
 /// The questions in a call's input, by id. One that asks for a secret is left out.

@@ -9,32 +9,20 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::config::{Config, server_entry};
-use super::record::payload;
-use super::{NAME, TITLE, home};
+use super::history::tail::Tail;
+use super::{CODEX, home};
 use crate::git::Repo;
-use crate::hosts::config_folder::{ConfigFolder, MARK};
-use crate::hosts::hook_table::{self, Found};
-use crate::hosts::json::fields;
-use crate::hosts::settings::Settings;
-use crate::hosts::{HookCall, Installed, Installer, Launch, Launched, Room, Wired, Wiring, jsonl};
+use crate::hosts::wiring::Setup;
+use crate::hosts::wiring::config_folder::MARK;
+use crate::hosts::wiring::hook_table::{self, Handler, WiredHandler};
+use crate::hosts::wiring::settings::Settings;
+use crate::hosts::{Capacity, HookCall, Host, Installed, Installer, Wired, Wiring};
 use crate::model::error::Result;
 use crate::phrase;
 use crate::store::Store;
 use crate::system::env::Env;
 use crate::system::files::FileEdit;
 
-const EVENTS: [&str; 10] = [
-    "SessionStart",
-    "UserPromptSubmit",
-    "PreToolUse",
-    "PermissionRequest",
-    "PostToolUse",
-    "SubagentStart",
-    "SubagentStop",
-    "Stop",
-    "Interrupt",
-    "SessionEnd",
-];
 /// Older versions do not know these, and so never ask the user to trust them.
 const LATER_EVENTS: [&str; 2] = ["Interrupt", "SessionEnd"];
 const TIMEOUT_SECONDS: u32 = 30;
@@ -67,160 +55,140 @@ If none arrived, call the `resume` tool of the rethread MCP server, or else run
     )
 }
 
-fn folder<'a>(user_wide: &'a Wiring) -> ConfigFolder<'a> {
-    let of_user = home::folder(user_wide.env);
-    ConfigFolder {
-        wiring: user_wide,
-        title: TITLE,
-        in_project: ".codex",
-        of_user,
-        variable: "CODEX_HOME",
-    }
-}
+pub struct CodexSetup;
 
-pub fn wire(wiring: &Wiring) -> Result<Wired> {
-    let user_wide = Wiring { user_wide: true, ..*wiring };
-    let folder = folder(&user_wide);
-    let home = folder.locate("")?;
-    let (config, path) = (Config::open(&home)?, home.join(HOOKS_FILE));
-    let mut hooks = Settings::open(&path)?;
-    let for_all = wiring.user_wide || is_for_all_projects(&hooks);
-    hook_table::install(&mut hooks, NAME, &handlers(wiring.binary, for_all)?)?;
-    let (mut wired, shown) = (Wired::default(), path.display());
-    if let Some(line) = hooks.beyond_plain_json() {
-        wired.steps_left.push(phrase!(
+impl Setup for CodexSetup {
+    fn wire(&self, host: &Host, wiring: &Wiring) -> Result<Wired> {
+        let folder = host.files(&Wiring { user_wide: true, ..*wiring });
+        let home = folder.locate("")?;
+        let (config, path) = (Config::open(&home)?, home.join(HOOKS_FILE));
+        let mut hooks = Settings::open(&path)?;
+        let for_all = wiring.user_wide || is_for_all_projects(&hooks);
+        hook_table::install(&mut hooks, CODEX.name, &handlers(wiring.binary, for_all)?)?;
+        let (mut wired, shown) = (Wired::default(), path.display());
+        if let Some(line) = hooks.beyond_plain_json() {
+            wired.steps_left.push(phrase!(
             "Codex ignores hooks in a file that has a comment or a trailing comma. Take out the \
              one near {shown}:{line}.",
             "O Codex ignora hooks de um arquivo com comentário ou vírgula sobrando. Corrija o que \
              há perto de {shown}:{line}."
         ));
-    }
-    if config.are_hooks_off() {
-        wired.steps_left.push(phrase!(
-            "Codex runs no hooks while its config.toml turns them off under [features].",
-            "O Codex não executa hooks enquanto o config.toml os desativar em [features]."
-        ));
-    }
-    if !are_trusted(&hooks, &config, &path, wiring.env) {
-        wired.steps_left.push(phrase!(
+        }
+        if config.are_hooks_off() {
+            wired.steps_left.push(phrase!(
+                "Codex runs no hooks while its config.toml turns them off under [features].",
+                "O Codex não executa hooks enquanto o config.toml os desativar em [features]."
+            ));
+        }
+        if !are_trusted(&hooks, &config, &path, wiring.env) {
+            wired.steps_left.push(phrase!(
             "Open `codex` and trust rethread's hooks when it asks, or in /hooks. Until then Codex \
              skips them without a word.",
             "Abra o `codex` e confie nos hooks do rethread quando ele perguntar, ou em /hooks. Até \
              lá o Codex os ignora sem avisar."
         ));
-    }
-    wired.edits.extend(hooks.finish()?);
-    match config.with_server(wiring.binary) {
-        Ok(edit) => wired.edits.extend(edit),
-        Err(_) => wired.steps_left.push(phrase!(
-            "Codex's config.toml has no room for [mcp_servers.rethread], which saving from its \
+        }
+        wired.edits.extend(hooks.finish()?);
+        match config.with_server(wiring.binary) {
+            Ok(edit) => wired.edits.extend(edit),
+            Err(_) => wired.steps_left.push(phrase!(
+                "Codex's config.toml has no room for [mcp_servers.rethread], which saving from its \
              sandbox needs. Add a server that runs `rethread mcp`.",
-            "O config.toml do Codex não tem lugar para [mcp_servers.rethread], necessário para \
+                "O config.toml do Codex não tem lugar para [mcp_servers.rethread], necessário para \
              salvar de dentro do sandbox. Acrescente um servidor que execute `rethread mcp`."
-        )),
+            )),
+        }
+        let steps = wired.steps_left.len();
+        folder.install(&mut wired, host.command_line.our_command, SKILL_FILE, &skill_text());
+        // Our policy must not apply to someone else's skill.
+        if wired.steps_left.len() == steps {
+            let policy = format!("# {MARK}\npolicy:\n  allow_implicit_invocation: false\n");
+            folder.install(&mut wired, host.command_line.our_command, POLICY_FILE, &policy);
+        }
+        let mut projects = Projects::open(&home, wiring)?;
+        if !wiring.user_wide && projects.own_index.is_none() {
+            projects.file.push(&["stores"], projects.own)?;
+            wired.edits.extend(projects.file.finish()?);
+        }
+        Ok(wired)
     }
-    let steps = wired.steps_left.len();
-    folder.install(&mut wired, "$rethread", SKILL_FILE, &skill_text());
-    // Our policy must not apply to someone else's skill.
-    if wired.steps_left.len() == steps {
-        let policy = format!("# {MARK}\npolicy:\n  allow_implicit_invocation: false\n");
-        folder.install(&mut wired, "$rethread", POLICY_FILE, &policy);
-    }
-    let mut projects = Projects::open(&home, wiring)?;
-    if !wiring.user_wide && projects.own_index.is_none() {
-        projects.file.push(&["stores"], projects.own)?;
-        wired.edits.extend(projects.file.finish()?);
-    }
-    Ok(wired)
-}
 
-/// Leaving one project takes the wiring out only if nothing else relies on it.
-pub fn unwire(wiring: &Wiring) -> Result<Vec<FileEdit>> {
-    let Some(home) = home::folder(wiring.env) else { return Ok(Vec::new()) };
-    let mut projects = Projects::open(&home, wiring)?;
-    match projects.own_index {
-        _ if wiring.user_wide => projects.file.remove(&[])?,
-        Some(index) => projects.file.remove(&["stores", &index.to_string()])?,
-        None => return Ok(Vec::new()),
+    /// Leaving one project takes the wiring out only if nothing else relies on it.
+    fn unwire(&self, host: &Host, wiring: &Wiring) -> Result<Vec<FileEdit>> {
+        let Some(home) = home(wiring.env) else { return Ok(Vec::new()) };
+        let mut projects = Projects::open(&home, wiring)?;
+        match projects.own_index {
+            _ if wiring.user_wide => projects.file.remove(&[])?,
+            Some(index) => projects.file.remove(&["stores", &index.to_string()])?,
+            None => return Ok(Vec::new()),
+        }
+        let mut hooks = Settings::open(&home.join(HOOKS_FILE))?;
+        let is_relied_on =
+            projects.file.get(&["stores", "0"]).is_some() || is_for_all_projects(&hooks);
+        let mut edits = Vec::from_iter(projects.file.finish()?);
+        if wiring.user_wide || !is_relied_on {
+            hook_table::uninstall(&mut hooks, CODEX.name)?;
+            edits.extend(hooks.finish()?);
+            edits.extend(Config::open(&home)?.without_server(wiring.binary));
+            let folder = host.files(&Wiring { user_wide: true, ..*wiring });
+            edits.extend([SKILL_FILE, POLICY_FILE].iter().filter_map(|it| folder.uninstall(it)));
+        }
+        Ok(edits)
     }
-    let mut hooks = Settings::open(&home.join(HOOKS_FILE))?;
-    let is_relied_on = projects.file.get(&["stores", "0"]).is_some() || is_for_all_projects(&hooks);
-    let mut edits = Vec::from_iter(projects.file.finish()?);
-    if wiring.user_wide || !is_relied_on {
-        hook_table::uninstall(&mut hooks, NAME)?;
-        edits.extend(hooks.finish()?);
-        edits.extend(Config::open(&home)?.without_server(wiring.binary));
-        let user_wide = Wiring { user_wide: true, ..*wiring };
-        edits.extend(
-            [SKILL_FILE, POLICY_FILE].iter().filter_map(|it| folder(&user_wide).uninstall(it)),
-        );
-    }
-    Ok(edits)
-}
 
-/// Hooks that other projects wired do nothing in this one.
-pub fn installed(wiring: &Wiring) -> Vec<Installed> {
-    let found = home::folder(wiring.env).and_then(|home| {
-        let path = home.join(HOOKS_FILE);
-        let by = match is_for_all_projects(&Settings::open(&path).ok()?) {
-            true => Installer::User,
-            false => {
-                has_opted_in(wiring.root).then(|| Installer::Project(wiring.root.to_owned()))?
+    /// Hooks that other projects wired do nothing in this one.
+    fn installed(&self, _: &Host, wiring: &Wiring) -> Vec<Installed> {
+        let found = home(wiring.env).and_then(|home| {
+            let path = home.join(HOOKS_FILE);
+            let by = match is_for_all_projects(&Settings::open(&path).ok()?) {
+                true => Installer::User,
+                false => {
+                    has_opted_in(wiring.root).then(|| Installer::Project(wiring.root.to_owned()))?
+                }
+            };
+            hook_table::installed(path, CODEX.name, by)
+        });
+        Vec::from_iter(found)
+    }
+
+    /// Hooks cannot be passed for one run without bypassing trust. A server can.
+    fn equip(&self, _: &Host, wiring: &Wiring, command: &mut Command) -> bool {
+        let Wiring { root, binary, env, .. } = *wiring;
+        let home = home(env);
+        let config = home.as_ref().and_then(|home| Config::open(home).ok());
+        if config.as_ref().is_none_or(|config| !config.has_server()) {
+            for (key, value) in server_entry(binary) {
+                command.arg("-c").arg(format!("mcp_servers.rethread.{key}={value}"));
             }
-        };
-        hook_table::installed(path, NAME, by)
-    });
-    Vec::from_iter(found)
+        }
+        home.zip(config).is_some_and(|(home, config)| hooks_will_act(&home, &config, root, env))
+    }
+
+    /// A project's own hooks do not run in its linked worktrees.
+    fn is_per_user(&self) -> bool {
+        true
+    }
 }
 
 fn has_opted_in(root: &Path) -> bool {
-    Store::open(Repo::discover(root).store_folder()).is_ok_and(|store| store.has_flag(NAME))
-}
-
-pub fn launch(launch: &Launch) -> Launched {
-    let mut launched = command(&launch.wiring);
-    if let Some(session) = launch.session {
-        launched.command.args(["resume", session]);
-    }
-    launched.command.args(["--", launch.prompt]);
-    launched
-}
-
-/// Hooks cannot be passed for one run without bypassing trust. A server can.
-pub fn command(wiring: &Wiring) -> Launched {
-    let Wiring { root, binary, env, .. } = *wiring;
-    let mut command = Command::new(NAME);
-    command.current_dir(root);
-    let home = home::folder(env);
-    let config = home.as_ref().and_then(|home| Config::open(home).ok());
-    if config.as_ref().is_none_or(|config| !config.has_server()) {
-        for (key, value) in server_entry(binary) {
-            command.arg("-c").arg(format!("mcp_servers.rethread.{key}={value}"));
-        }
-    }
-    let hooked =
-        home.zip(config).is_some_and(|(home, config)| hooks_will_act(&home, &config, root, env));
-    Launched { command, hooked }
+    Store::open(Repo::discover(root).store_folder()).is_ok_and(|store| store.has_flag(CODEX.name))
 }
 
 fn hooks_will_act(home: &Path, config: &Config, root: &Path, env: &Env) -> bool {
     let path = home.join(HOOKS_FILE);
     let Ok(hooks) = Settings::open(&path) else { return false };
-    hook_table::covers(&hooks, NAME, &EVENTS)
+    hook_table::covers(&hooks, &CODEX)
         && hooks.beyond_plain_json().is_none()
         && !config.are_hooks_off()
         && are_trusted(&hooks, config, &path, env)
         && (is_for_all_projects(&hooks) || has_opted_in(root))
 }
 
-fn handlers(
-    binary: &Path,
-    for_all_projects: bool,
-) -> Result<[(&'static str, Value); EVENTS.len()]> {
+fn handlers(binary: &Path, for_all_projects: bool) -> Result<Vec<Handler>> {
     let write =
         if for_all_projects { hook_table::command_for_all_projects } else { hook_table::command };
-    let command = write(binary, NAME)?;
-    Ok(EVENTS.map(|event| {
+    let command = write(binary, CODEX.name)?;
+    let handlers = CODEX.hooks.events.iter().map(|&(event, _)| {
         let mut handler =
             json!({ "type": "command", "command": command, "timeout": TIMEOUT_SECONDS });
         match event {
@@ -231,35 +199,28 @@ fn handlers(
             _ => {}
         }
         (event, handler)
-    }))
+    });
+    Ok(handlers.collect())
 }
 
-/// What our handler for the event is allowed in the user's hooks, where this Codex heeds that.
-pub fn room(call: &HookCall, env: &Env) -> Room {
+/// The limit that the user's hooks file gives our handler, unless this Codex is too old to heed it.
+pub fn capacity(call: &HookCall, env: &Env) -> Capacity {
     let allowed = || {
-        let hooks = Settings::open(&home::folder(env)?.join(HOOKS_FILE)).ok()?;
-        let ours = hook_table::ours(&hooks, NAME).into_iter().find(|it| it.event == call.event)?;
+        let hooks = Settings::open(&home(env)?.join(HOOKS_FILE)).ok()?;
+        let ours =
+            hook_table::ours(&hooks, CODEX.name).into_iter().find(|it| it.event == call.event)?;
         usize::try_from(ours.handler[LIMIT_KEY].as_u64()?).ok()
     };
-    let is_too_old =
-        call.transcript.as_deref().and_then(version).is_some_and(|it| it < LIMIT_SINCE);
+    let version = Tail(call.transcript.clone()).version().and_then(|it| major_and_minor(&it));
+    let is_too_old = version.is_some_and(|it| it < LIMIT_SINCE);
     match allowed().filter(|_| !is_too_old).unwrap_or(DEFAULT_CONTEXT_LIMIT) {
-        0 => Room::UNLIMITED,
-        tokens => Room::of(tokens.max(DEFAULT_CONTEXT_LIMIT / 2).saturating_mul(4)),
+        0 => Capacity::UNLIMITED,
+        tokens => Capacity::of(tokens.max(DEFAULT_CONTEXT_LIMIT / 2).saturating_mul(4)),
     }
 }
 
-/// The major and minor version of the Codex that began `transcript`.
-fn version(transcript: &Path) -> Option<[u32; 2]> {
-    fields! { struct Meta { cli_version } }
-
-    let named =
-        jsonl::find(transcript, |line| Some(payload::<Meta>(line).ok()?.cli_version.string()))??;
-    major_and_minor(&named)
-}
-
 fn installed_version(env: &Env) -> Option<[u32; 2]> {
-    let printed = Command::new(env.which(NAME)?).arg("--version").output().ok()?.stdout;
+    let printed = Command::new(env.which(CODEX.name)?).arg("--version").output().ok()?.stdout;
     String::from_utf8_lossy(&printed).split_whitespace().find_map(major_and_minor)
 }
 
@@ -269,12 +230,12 @@ fn major_and_minor(version: &str) -> Option<[u32; 2]> {
 }
 
 fn is_for_all_projects(hooks: &Settings) -> bool {
-    hook_table::ours(hooks, NAME).iter().any(Found::is_for_all_projects)
+    hook_table::ours(hooks, CODEX.name).iter().any(WiredHandler::is_for_all_projects)
 }
 
 fn are_trusted(hooks: &Settings, config: &Config, path: &Path, env: &Env) -> bool {
     let ignores_limit = LazyCell::new(|| installed_version(env).is_some_and(|it| it < LIMIT_SINCE));
-    hook_table::ours(hooks, NAME).iter().all(|hook| {
+    hook_table::ours(hooks, CODEX.name).iter().all(|hook| {
         let Some(is_trusted) = config.trusts(path, hook, &hook.handler) else {
             return LATER_EVENTS.contains(&hook.event.as_str());
         };

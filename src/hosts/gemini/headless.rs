@@ -1,6 +1,6 @@
 //! Gemini CLI with no terminal, and its stream of JSON events.
 
-use super::{Gemini, wiring};
+use super::GEMINI;
 use crate::hosts::headless::{Denial, Fault, Headless, Permit, Signal, Tokens};
 use crate::hosts::json::fields;
 use crate::hosts::{Launched, Wiring};
@@ -16,15 +16,17 @@ fields! { struct Line { #[serde(rename = "type")] kind, role, content, status, e
 fields! { struct Failure { #[serde(rename = "type")] kind, message } }
 fields! { struct Stats { input_tokens, output_tokens } }
 
-impl Headless for Gemini {
+pub struct GeminiStream;
+
+impl Headless for GeminiStream {
     fn command(&self, wiring: &Wiring, arguments: &[String]) -> Launched {
-        let mut launched = wiring::command(wiring);
+        let mut launched = GEMINI.command(wiring);
         launched.command.args(["--output-format", "stream-json"]).args(arguments);
         launched
     }
 
     fn prompt(&self, brief: &str) -> String {
-        wiring::as_plain_text(brief)
+        (GEMINI.command_line.escape)(brief)
     }
 
     fn read_event(&self, line: &str, _: Time) -> Option<Vec<Signal>> {
@@ -81,7 +83,7 @@ impl Line<'_> {
             ("policy_violation", message) if !message.contains("[rethread]") => message,
             _ => return None,
         };
-        Some(Signal::Denied(Denial { tool: Text::short(tool), reason: Text::short(&reason) }))
+        Some(Signal::denied(tool, &reason))
     }
 
     fn result(&self) -> Vec<Signal> {

@@ -1,13 +1,11 @@
-//! What Gemini CLI keeps in its own folder: history, trust and skills.
+//! What Gemini CLI keeps in its own folder: trust and skills.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::record::Record;
-use crate::hosts::settings::Settings;
-use crate::hosts::{Atlas, Transcript, jsonl};
+use crate::hosts::skills;
+use crate::hosts::wiring::settings::Settings;
 use crate::system::env::Env;
-use crate::system::files::{entries, read_text, resolve};
+use crate::system::files::{entries, resolve};
 
 /// `GEMINI_CLI_HOME` stands in for the home folder, not for `.gemini`.
 fn base(env: &Env) -> Option<PathBuf> {
@@ -16,58 +14,6 @@ fn base(env: &Env) -> Option<PathBuf> {
 
 pub fn folder(env: &Env) -> Option<PathBuf> {
     Some(base(env)?.join(".gemini"))
-}
-
-pub fn transcripts(atlas: &mut Atlas, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
-    let Some(home) = folder(env) else { return Vec::new() };
-    let chats = |project: &Path| {
-        entries(&project.join("chats")).filter(|it| it.extension().is_some_and(|it| it == "jsonl"))
-    };
-    let may_be_ours = |project: &PathBuf| {
-        let folder = marked_root(project)
-            .or_else(|| chats(project).find_map(|path| transcript_folder(&path)));
-        folder.is_some_and(|folder| roots.iter().any(|root| resolve(&folder).starts_with(root)))
-    };
-    let size = |path: &Path| path.metadata().map_or(0, |metadata| metadata.len());
-    let mut found = BTreeMap::<String, PathBuf>::new();
-    for path in entries(&home.join("tmp")).filter(may_be_ours).flat_map(|it| chats(&it)) {
-        let Some(session) = session_in(atlas, &path) else { continue };
-        // Resuming makes a second, empty file for the session, which a kill leaves behind.
-        if found.get(&session).is_none_or(|other| size(other) < size(&path)) {
-            found.insert(session, path);
-        }
-    }
-    found.into_iter().map(|(session, path)| Transcript { session, path }).collect()
-}
-
-/// A file's name ends with the start of its session's id, so no other session ever comes to have it.
-fn session_in(atlas: &mut Atlas, path: &Path) -> Option<String> {
-    atlas.session_in(path).map(str::to_owned).or_else(|| {
-        let session = jsonl::find(path, |line| Record::parse(line)?.session_id.string())?;
-        atlas.add_session(path, &session);
-        Some(session)
-    })
-}
-
-/// The first message lists the workspace, unless that is turned off. The folder's marker remains.
-pub fn transcript_folder(path: &Path) -> Option<PathBuf> {
-    let mut is_subagent = false;
-    let opening = jsonl::find(path, |line| {
-        let record = Record::parse(line)?;
-        is_subagent |= record.session_kind.text() == "subagent";
-        record.id.is_present().then(|| record.text())
-    })?;
-    let listed = || {
-        let context = opening.strip_prefix("<session_context>")?;
-        let first = context.split_once("**Workspace Directories:**\n  - ")?.1.lines().next()?;
-        Some(PathBuf::from(first))
-    };
-    listed().or_else(|| marked_root(path.parent()?.parent()?)).filter(|_| !is_subagent)
-}
-
-fn marked_root(project: &Path) -> Option<PathBuf> {
-    let marker = read_text(&project.join(".project_root")).ok()??;
-    Some(PathBuf::from(marker.trim())).filter(|root| root.is_absolute())
 }
 
 /// Whether the user has trusted `root`. Of the rules that cover it, the longest decides.
@@ -92,11 +38,8 @@ pub fn is_trusted(root: &Path, env: &Env) -> bool {
     covering.max_by_key(|(path, _)| path.len()).is_some_and(|(_, level)| level != "DO_NOT_TRUST")
 }
 
-pub fn has_skill(name: &str, root: &Path, env: &Env) -> bool {
-    let bases = [Some(root.to_owned()), base(env)].into_iter().flatten();
-    let own = bases.flat_map(|base| [base.join(".gemini"), base.join(".agents")]);
+pub fn has_shared_or_extension_skill(name: &str, _: &Path, env: &Env) -> bool {
     let extensions = folder(env).into_iter().flat_map(|home| entries(&home.join("extensions")));
-    own.chain(extensions)
-        .flat_map(|holder| entries(&holder.join("skills")))
-        .any(|skill| skill.file_name() == Some(name.as_ref()) && skill.join("SKILL.md").is_file())
+    let mut holders = base(env).map(|base| base.join(".agents")).into_iter().chain(extensions);
+    holders.any(|holder| skills::is_in(&holder.join("skills"), name))
 }

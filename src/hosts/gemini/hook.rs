@@ -1,70 +1,53 @@
-//! Gemini CLI's hook payloads, and our replies to them.
+//! Gemini CLI's hooks: the standard protocol under other names, with no ids and another reply.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::json;
 
-use super::record::{self, text_of};
+use super::history::record::{self, text_of};
+use super::history::tail::Tail;
 use super::result::Finished;
-use super::tail::Tail;
-use super::tool::{self, Input};
-use super::{NAME, TITLE, failure};
+use super::{GEMINI, capacity, failure};
+use crate::hosts::hooks::{Hook, Hooks, Reading, events, parent_program};
 use crate::hosts::json::fields;
-use crate::hosts::{HookCall, Moment, Reply, Report, Tool, payload};
-use crate::model::error::Result;
+use crate::hosts::{HookCall, Moment, Reply, Report, Tool};
 use crate::model::event::{Event, Start};
 use crate::model::status::Cause;
 use crate::model::text::Text;
-use crate::system::env::Env;
 use crate::system::process::{ProcessInfo, ancestors};
 
 /// The host escapes angle brackets in context, which would garble quoted code and commands.
 const ESCAPE_NOTE: &str =
     "\n(Above, &lt; and &gt; stand for the less-than and greater-than signs.)";
 
-fields! {
-    struct Payload {
-        session_id, hook_event_name, cwd, transcript_path, source, reason, prompt, prompt_response,
-        stop_hook_active, tool_name, tool_input, tool_response, details,
-    }
-}
+pub const HOOKS: Hooks = Hooks {
+    // PreCompress is of no use: it fires before every request, compacting or not.
+    events: &[
+        ("SessionStart", session_start),
+        ("BeforeAgent", submitted),
+        ("BeforeTool", before_tool),
+        ("AfterTool", after_tool),
+        ("Notification", permission),
+        ("AfterAgent", turn_end),
+        ("SessionEnd", session_end),
+    ],
+    prepare: |hook| hook.unattended = hook.owner.as_ref().is_some_and(is_headless),
+    owner: |_| worker(),
+    // Context that is given at a start is dropped after `/clear`, and spoils a headless prompt.
+    takes_context: |moment| matches!(moment, Moment::Prompt | Moment::AfterTool),
+    capacity: |call, payload, context, _| capacity::of_hook(call, payload, context),
+    reply,
+    ..Hooks::STANDARD
+};
 
-pub fn read(payload: &str, env: &Env) -> Result<Option<HookCall>> {
-    let payload: Payload = payload::parse(payload, TITLE)?;
-    let session = payload::session(payload.session_id, TITLE)?;
-    let cwd = payload.cwd.string().map(PathBuf::from);
-    let cwd = cwd.or_else(|| std::env::current_dir().ok()).unwrap_or_default();
-    let (owner, arguments) = owner().unzip();
-    let is_headless = |it: &String| matches!(it.split('=').next(), Some("-p" | "--prompt"));
-    let mut call = HookCall {
-        session,
-        event: payload.hook_event_name.text().into_owned(),
-        moment: Moment::Other,
-        cwd,
-        project: None,
-        transcript: payload.transcript_path.string().map(PathBuf::from),
-        owner,
-        unattended: arguments.iter().flatten().any(is_headless),
-        // Its hooks look just like the session's, and name the same folder.
-        by_subagent: false,
-        takes_context: false,
-        reports: Vec::new(),
-    };
-    Ok(payload.interpret(&mut call, env).map(|(moment, reports)| HookCall {
-        moment,
-        reports,
-        ..call
-    }))
-}
-
-pub fn reply(call: &HookCall, reply: &Reply) -> String {
+fn reply(call: &HookCall, reply: &Reply) -> String {
     let mut output = json!({});
     if let Some(reason) = &reply.refusal {
         output["decision"] =
             json!(if call.moment == Moment::BeforeTool { "deny" } else { "block" });
         output["reason"] = json!(reason);
     }
-    if let Some(context) = reply.context.as_ref().filter(|_| call.takes_context) {
+    if let Some(context) = &reply.context {
         let note = if context.contains(['<', '>']) { ESCAPE_NOTE } else { "" };
         output["hookSpecificOutput"] =
             json!({ "hookEventName": call.event, "additionalContext": format!("{context}{note}") });
@@ -75,105 +58,105 @@ pub fn reply(call: &HookCall, reply: &Reply) -> String {
     output.to_string()
 }
 
-impl Payload<'_> {
-    /// Also corrects what `call` says of the transcript and of context.
-    fn interpret(&self, call: &mut HookCall, env: &Env) -> Option<(Moment, Vec<Report>)> {
-        let path = call.transcript.clone().unwrap_or_default();
-        let tail = || Tail::read(&path);
-        let compaction = |tail: Tail| tail.compaction.map(|id| Report::Compaction { id });
-        let only = |moment, event| (moment, vec![Report::Event(event)]);
-        let (name, input) = (self.tool_name.text(), self.tool_input.or_default::<Input>());
-        Some(match call.event.as_str() {
-            // Context given here is dropped after `/clear`, and spoils a headless prompt.
-            "SessionStart" => {
-                let start = self.source.get().unwrap_or(Start::Fresh);
-                // On a resume, the path names a file that does not last.
-                call.transcript.take_if(|_| start == Start::Resume);
-                only(Moment::SessionStart(start), Event::Started(start))
-            }
-            "BeforeAgent" => {
-                let tail = tail();
-                let (_, prompt) =
-                    record::prompt(&self.prompt.text(), false, &tail.answer().id.text())?;
-                call.takes_context = true;
-                (Moment::Prompt, compaction(tail).into_iter().chain([prompt]).collect())
-            }
-            "BeforeTool" => {
-                let (id, agent) = tail().identify(&name, &self.tool_input.or_default());
-                let tool = tool::named(&name, self.tool_input, &call.cwd);
-                (Moment::BeforeTool, vec![Report::Call { id, agent, tool }])
-            }
-            "AfterTool" => {
-                let tail = tail();
-                let (id, agent) = tail.identify(&name, &self.tool_input.or_default());
-                let mut reports = self.result(id, &name, &input, &call.cwd);
-                call.takes_context = agent.is_none();
-                match agent {
-                    // A subagent's own list would replace the session's.
-                    Some(_) => reports.truncate(1),
-                    None => reports.extend(compaction(tail)),
-                }
-                (Moment::AfterTool, reports)
-            }
-            "Notification" => (Moment::Other, vec![self.permission(&tail(), &call.cwd)?]),
-            "AfterAgent" => {
-                let tail = tail();
-                if let Some(broke) = tail.broken_turn() {
-                    return Some(only(Moment::Ending, broke));
-                }
-                // The payload has all that was said in the turn, run together.
-                let (said, last) = (self.prompt_response.text(), tail.answer().text());
-                let is_last = !last.is_empty() && said.trim_end().ends_with(last.trim_end());
-                let reply =
-                    if is_last { &last } else { said.trim_end_matches("[no response text]") };
-                let moment = Moment::TurnEnd { continued: self.stop_hook_active.is_true() };
-                only(moment, Event::TurnEnded { reply: Text::long(reply) })
-            }
-            "SessionEnd" => {
-                let cause = match &*self.reason.text() {
-                    "clear" => Cause::Clear,
-                    // A headless run leaves mid-turn when the API fails.
-                    _ if call.unattended => failure::cause(&path, env),
-                    _ => Cause::User,
-                };
-                only(Moment::Ending, Event::Ended { cause })
-            }
-            _ => return None,
-        })
-    }
-
-    fn result(&self, id: String, name: &str, input: &Input, cwd: &Path) -> Vec<Report> {
-        fields! { #[serde(rename_all = "camelCase")] struct Response { llm_content, error } }
-
-        let response: Response = self.tool_response.or_default();
-        let (text, is_error) = (text_of(response.llm_content), response.error.is_present());
-        let tool = tool::named(name, self.tool_input, cwd);
-        let is_outside = matches!(tool, Tool::Other { .. });
-        Finished { id, name, input, text: &text, is_error, is_outside }.reports(Some(tool))
-    }
-
-    /// The notice names only a command or a file, so the call itself comes from the transcript.
-    fn permission(&self, tail: &Tail, cwd: &Path) -> Option<Report> {
-        fields! { #[serde(rename_all = "camelCase")] struct Details { command, file_path } }
-
-        let details: Details = self.details.get()?;
-        tail.answer().calls().iter().find_map(|call| {
-            let input: Input = call.args.get()?;
-            let is_meant = match details.file_path.string() {
-                Some(path) => cwd.join(input.file_path.string()?) == Path::new(&path),
-                None => details.command.string()? == input.command.text(),
-            };
-            is_meant.then(|| Report::Permission {
-                tool: tool::named(&call.name.text(), call.args, cwd),
-            })
-        })
-    }
+fn tail(hook: &Hook) -> Tail {
+    hook.transcript.as_deref().map(Tail::read).unwrap_or_default()
 }
 
-/// The worker, with its arguments. Its name is only `node`, and it outlives a killed launcher.
-fn owner() -> Option<(ProcessInfo, Vec<String>)> {
-    let programs = || ancestors().filter(|it| !it.is_shell());
-    let process = programs().take(2).find(|it| it.runs(NAME)).or_else(|| programs().next())?;
-    let arguments = process.arguments();
-    Some((process, arguments))
+fn session_start(hook: &mut Hook) -> Reading {
+    // On a resume, the path names a file that does not last.
+    if hook.field("source").get() == Some(Start::Resume) {
+        hook.transcript = None;
+    }
+    events::session_start(hook)
+}
+
+fn submitted(hook: &mut Hook) -> Reading {
+    let tail = tail(hook);
+    let (_, prompt) =
+        record::prompt(&hook.field("prompt").text(), false, &tail.answer().id.text())?;
+    let compaction = tail.compaction.map(|id| Report::Compaction { id });
+    Some((Moment::Prompt, compaction.into_iter().chain([prompt]).collect()))
+}
+
+/// The id of the call. A subagent's payload is just like the session's, so this also finds whose it is.
+fn identify(hook: &mut Hook, tail: &Tail) -> String {
+    let (id, subagent) = tail.identify(&hook.tool_name(), &hook.tool_input().or_default());
+    hook.subagent = hook.subagent.take().or(subagent);
+    id
+}
+
+fn before_tool(hook: &mut Hook) -> Reading {
+    let id = identify(hook, &tail(hook));
+    let call = Report::Call { id, agent: hook.subagent.clone(), tool: hook.tool() };
+    Some((Moment::BeforeTool, vec![call]))
+}
+
+fn after_tool(hook: &mut Hook) -> Reading {
+    fields! { #[serde(rename_all = "camelCase")] struct Response { llm_content, error } }
+
+    let tail = tail(hook);
+    let (id, tool) = (identify(hook, &tail), hook.tool());
+    let response: Response = hook.tool_response().or_default();
+    let finished = Finished {
+        name: &hook.tool_name(),
+        input: hook.tool_input(),
+        text: &text_of(response.llm_content),
+        is_error: response.error.is_present(),
+        is_unlisted: matches!(tool, Tool::Other { .. }),
+    };
+    let mut reports = finished.reports(|end| hook.result(id, tool, end));
+    let compaction = tail.compaction.filter(|_| hook.subagent.is_none());
+    reports.extend(compaction.map(|id| Report::Compaction { id }));
+    Some((Moment::AfterTool, reports))
+}
+
+/// The notice names only a command or a file, so the call itself comes from the transcript.
+fn permission(hook: &mut Hook) -> Reading {
+    let (details, tail) = (hook.field("details"), tail(hook));
+    let call = tail.answer().calls().into_iter().find(|call| {
+        let asked = |key| call.args.field(key).string();
+        match details.field("filePath").string() {
+            Some(path) => {
+                asked("file_path").is_some_and(|it| hook.cwd.join(it) == Path::new(&path))
+            }
+            None => asked("command").is_some_and(|it| it == details.field("command").text()),
+        }
+    })?;
+    let tool = hook.host.tools.call(&call.name.text(), call.args, &hook.cwd);
+    Some((Moment::Other, vec![Report::Permission { tool }]))
+}
+
+fn turn_end(hook: &mut Hook) -> Reading {
+    let tail = tail(hook);
+    if let Some(broke) = tail.broken_turn() {
+        return events::at(Moment::Ending, [broke]);
+    }
+    // The payload has all that was said in the turn, run together.
+    let (said, last) = (hook.field("prompt_response").text(), tail.answer().text());
+    let is_last = !last.is_empty() && said.trim_end().ends_with(last.trim_end());
+    let reply = if is_last { &last } else { said.trim_end_matches("[no response text]") };
+    events::at(events::turn_end_moment(hook), [Event::TurnEnded { reply: Text::long(reply) }])
+}
+
+fn session_end(hook: &mut Hook) -> Reading {
+    let cause = match &*hook.field("reason").text() {
+        "clear" => Cause::Clear,
+        // A headless run leaves mid-turn when the API fails.
+        _ if hook.unattended => {
+            failure::cause(&hook.transcript.clone().unwrap_or_default(), hook.env)
+        }
+        _ => Cause::User,
+    };
+    events::at(Moment::Ending, [Event::Ended { cause }])
+}
+
+/// The host runs as a launcher and a worker. The worker is named only `node`, and it outlives a
+/// killed launcher.
+fn worker() -> Option<ProcessInfo> {
+    let mut programs = ancestors().filter(|it| !it.is_shell()).take(2);
+    programs.find(|it| it.runs(GEMINI.name)).or_else(parent_program)
+}
+
+fn is_headless(worker: &ProcessInfo) -> bool {
+    worker.arguments().iter().any(|it| matches!(it.split('=').next(), Some("-p" | "--prompt")))
 }

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::record::without_hook_context;
-use super::tool::Input;
-use crate::hosts::{Output, Report, Tool, question, todo_list};
+use super::history::record::without_hook_context;
+use crate::hosts::json::Field;
+use crate::hosts::tools::{CallEnd, question};
+use crate::hosts::{Output, Report};
 use crate::model::event::{Event, Outcome};
 use crate::model::text::Text;
 use crate::system::files::read_text;
@@ -27,27 +28,26 @@ const OPENINGS: [(&str, Outcome); 11] = [
 ];
 
 pub struct Finished<'a> {
-    pub id: String,
     pub name: &'a str,
-    pub input: &'a Input<'a>,
+    pub input: Field<'a>,
     pub text: &'a str,
     /// The host calls it an error, which it does not for a command that fails.
     pub is_error: bool,
-    /// It is an outside tool, whose result says what it did.
-    pub is_outside: bool,
+    /// It is a tool that we do not know, so only its result says what it did.
+    pub is_unlisted: bool,
 }
 
 impl Finished<'_> {
-    /// The result, and then what a success means for the record.
-    pub fn reports(self, tool: Option<Tool>) -> Vec<Report> {
+    /// What `report` makes of the call's end, and then the answers or the plan in its text.
+    pub fn reports(self, report: impl FnOnce(CallEnd) -> Vec<Report>) -> Vec<Report> {
         let text = without_hook_context(self.text);
         let text = text.strip_prefix("<untrusted_context>\n").unwrap_or(text);
         let text = text.strip_suffix("\n</untrusted_context>").unwrap_or(text);
         let (outcome, exit, output) = self.ending(text);
         let events = if outcome == Outcome::Succeeded { self.events(text) } else { Vec::new() };
-        let output = if self.is_outside { Output::returned(output) } else { output.into() };
-        let result = Report::Result { id: self.id, tool, outcome, exit, output };
-        [result].into_iter().chain(events.into_iter().map(Report::Event)).collect()
+        let output = if self.is_unlisted { Output::returned(output) } else { output.into() };
+        let reports = report(CallEnd { outcome, exit, output });
+        reports.into_iter().chain(events.into_iter().map(Report::Event)).collect()
     }
 
     fn ending<'t>(&self, text: &'t str) -> (Outcome, Option<i32>, &'t str) {
@@ -57,23 +57,19 @@ impl Finished<'_> {
             Some((_, outcome)) => (*outcome, None, text),
             None if self.name == "run_shell_command" => command_ending(text, self.is_error),
             None if self.is_error => (Outcome::Failed, None, text),
-            None => (Outcome::Succeeded, None, if self.is_outside { text } else { "" }),
+            None => (Outcome::Succeeded, None, if self.is_unlisted { text } else { "" }),
         }
     }
 
     fn events(&self, text: &str) -> Vec<Event> {
         match self.name {
-            "write_todos" => vec![todo_list::replaced(self.input.todos)],
-            "activate_skill" => {
-                vec![Event::SkillLoaded { name: Text::short(&self.input.name.text()) }]
-            }
             "ask_user" => {
                 let given: Value = serde_json::from_str(text).unwrap_or_default();
                 let answered = |(index, question): (usize, &String)| {
                     let answer = Text::user(given["answers"][index.to_string()].as_str()?);
                     Some(Event::Answered { question: Text::long(question), answer })
                 };
-                question::each(self.input.questions)
+                question::each(self.input.field("questions"))
                     .iter()
                     .enumerate()
                     .filter_map(answered)

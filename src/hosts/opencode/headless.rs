@@ -1,9 +1,10 @@
 //! `opencode run`, and its stream of JSON events. It retries a rate limit for ever and prints
 //! nothing of that, so only our plugin tells of one.
 
-use super::{OpenCode, wiring};
+use super::OPENCODE;
+use super::message::input_tokens;
 use crate::hosts::headless::{Denial, Fault, Headless, Permit, Signal, Tokens};
-use crate::hosts::json::{Field, fields};
+use crate::hosts::json::fields;
 use crate::hosts::{Launched, Wiring};
 use crate::model::text::Text;
 use crate::model::time::Time;
@@ -15,14 +16,14 @@ const DENIED: [&str; 2] = ["The user rejected permission", "The user has specifi
 fields! { struct Line { #[serde(rename = "type")] kind, part, error } }
 fields! { struct Part { text, tool, state, reason, tokens } }
 fields! { struct State { error } }
-fields! { struct Usage { input, output, cache } }
-fields! { struct Cache { read, write } }
 fields! { struct Failure { name, data } }
 fields! { #[serde(rename_all = "camelCase")] struct Data { message, status_code } }
 
-impl Headless for OpenCode {
+pub struct OpenCodeRun;
+
+impl Headless for OpenCodeRun {
     fn command(&self, wiring: &Wiring, arguments: &[String]) -> Launched {
-        let mut launched = wiring::command(wiring);
+        let mut launched = OPENCODE.command(wiring);
         launched.command.args(["run", "--format", "json"]).args(arguments);
         launched
     }
@@ -53,20 +54,14 @@ impl Headless for OpenCode {
 impl Part<'_> {
     fn denial(&self) -> Option<Signal> {
         let error = self.state.or_default::<State>().error.text();
-        DENIED.iter().any(|opening| error.starts_with(opening)).then(|| {
-            Signal::Denied(Denial {
-                tool: Text::short(&self.tool.text()),
-                reason: Text::short(&error),
-            })
-        })
+        let is_denied = DENIED.iter().any(|opening| error.starts_with(opening));
+        is_denied.then(|| Signal::denied(&self.tool.text(), &error))
     }
 
     fn step_finish(&self) -> Vec<Signal> {
-        let usage: Usage = self.tokens.or_default();
-        let cache: Cache = usage.cache.or_default();
-        let inputs = [usage.input, cache.read, cache.write].into_iter().map(Field::or_default);
-        let input = inputs.fold(0, u64::saturating_add);
-        let spent = Signal::Spent(Tokens { input, output: usage.output.or_default() });
+        let input = input_tokens(self.tokens);
+        let spent =
+            Signal::Spent(Tokens { input, output: self.tokens.field("output").or_default() });
         let completed = (self.reason.text() == "stop").then_some(Signal::Completed);
         [Signal::Context(input), spent].into_iter().chain(completed).collect()
     }

@@ -7,15 +7,18 @@ use std::path::{Path, PathBuf};
 use rusqlite::{Connection, OptionalExtension, Row};
 use serde::{Deserialize, Serialize};
 
-use super::message::{Message, Part, Times, broken_by, instant, stopped};
-use super::{NAME, database};
-use crate::hosts::{Report, Transcript};
+use super::message::{Message, Part, Times, broken_by, instant};
+use super::{OPENCODE, database, home};
+use crate::hosts::history::{History, Sink};
+use crate::hosts::report::stopped_by_user;
+use crate::hosts::{HistoryCache, Report, Transcript};
 use crate::model::error::{Error, Result};
 use crate::model::event::{Cursor, Event, Outcome};
 use crate::model::id::{JournalId, digest};
 use crate::model::text::Text;
 use crate::model::time::Time;
-use crate::system::files::resolve;
+use crate::system::env::Env;
+use crate::system::files::{Stamp, resolve};
 
 /// How many turns back an undo is followed.
 const TURNS_KEPT: usize = 30;
@@ -45,8 +48,29 @@ struct Memory {
     now: Time,
 }
 
-/// A project has far fewer folders than sessions.
-pub fn sessions(path: &Path, roots: &[PathBuf]) -> Vec<Transcript> {
+pub struct DatabaseHistory;
+
+impl History for DatabaseHistory {
+    fn transcripts(&self, _: &mut HistoryCache, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
+        home::databases(env).iter().flat_map(|path| sessions(path, roots)).collect()
+    }
+
+    fn folder(&self, transcript: &Transcript) -> Option<PathBuf> {
+        let db = database::open(&transcript.path).ok()??;
+        Some(describe(&db, &transcript.session).ok()??.0)
+    }
+
+    fn read(&self, transcript: &Transcript, cursor: &Cursor, sink: Sink) -> Result<Cursor> {
+        read(transcript, cursor, sink)
+    }
+
+    fn may_have_news(&self, transcript: &Transcript, _: Stamp, cursor: &Cursor, _: Time) -> bool {
+        may_have_news(transcript, cursor)
+    }
+}
+
+/// Sessions are grouped by folder, so that each folder is resolved only once.
+fn sessions(path: &Path, roots: &[PathBuf]) -> Vec<Transcript> {
     let list = |db: &Connection| -> rusqlite::Result<Vec<Transcript>> {
         let mut query =
             db.prepare("SELECT directory, id FROM session WHERE parent_id IS NULL ORDER BY 1, 2")?;
@@ -60,11 +84,6 @@ pub fn sessions(path: &Path, roots: &[PathBuf]) -> Vec<Transcript> {
     database::open(path).ok().flatten().and_then(|db| list(&db).ok()).unwrap_or_default()
 }
 
-pub fn folder(transcript: &Transcript) -> Option<PathBuf> {
-    let db = database::open(&transcript.path).ok()??;
-    Some(describe(&db, &transcript.session).ok()??.0)
-}
-
 /// A top-level session's folder, and when it was made.
 fn describe(db: &Connection, session: &str) -> rusqlite::Result<Option<(PathBuf, i64)>> {
     db.prepare_cached(
@@ -74,7 +93,8 @@ fn describe(db: &Connection, session: &str) -> rusqlite::Result<Option<(PathBuf,
     .optional()
 }
 
-/// One look in an index. An undo shows too: the host deletes only as it adds the next prompt.
+/// Whether there is a message past the cursor. That finds an undo too, because the host deletes
+/// messages only as it adds the next prompt.
 pub fn may_have_news(transcript: &Transcript, cursor: &Cursor) -> bool {
     let (time, id) = recall(cursor).settled;
     let look = || match database::open(&transcript.path)? {
@@ -84,27 +104,23 @@ pub fn may_have_news(transcript: &Transcript, cursor: &Cursor) -> bool {
     look().unwrap_or(true)
 }
 
-pub fn read(
-    transcript: &Transcript,
-    cursor: &Cursor,
-    sink: &mut dyn FnMut(Time, Report),
-) -> Result<Cursor> {
+fn read(transcript: &Transcript, cursor: &Cursor, sink: Sink) -> Result<Cursor> {
     let Transcript { session, path } = transcript;
     let mut read = || -> rusqlite::Result<Option<Cursor>> {
         let Some(db) = database::open(path)? else { return Ok(None) };
         let _one_view = db.unchecked_transaction()?;
         let Some((cwd, created)) = describe(&db, session)? else { return Ok(None) };
         let (memory, skipped) = (recall(cursor), cursor.skipped);
-        let mut reader = Reader { db: &db, session, cwd, sink, memory, skipped, is_settling: true };
-        reader.follow_undo()?;
-        reader.pass_over_copies(created)?;
-        reader.messages()?;
-        let memo = serde_json::to_string(&reader.memory).unwrap_or_default();
-        // The offset only says that reading has begun; a position is in the memo.
+        let mut replay = Replay { db: &db, session, cwd, sink, memory, skipped, is_settling: true };
+        replay.follow_undo()?;
+        replay.pass_over_copies(created)?;
+        replay.messages()?;
+        let memo = serde_json::to_string(&replay.memory).unwrap_or_default();
+        // The offset only says that reading has begun. The real position is in the memo.
         Ok(Some(Cursor {
             offset: 1,
             fingerprint: session.clone(),
-            skipped: reader.skipped,
+            skipped: replay.skipped,
             memo,
             ..Cursor::default()
         }))
@@ -117,18 +133,18 @@ fn recall(cursor: &Cursor) -> Memory {
     serde_json::from_str(&cursor.memo).unwrap_or_default()
 }
 
-struct Reader<'a> {
+struct Replay<'a> {
     db: &'a Connection,
     session: &'a str,
     cwd: PathBuf,
-    sink: &'a mut dyn FnMut(Time, Report),
+    sink: Sink<'a>,
     memory: Memory,
     skipped: u32,
     /// Every message so far was complete.
     is_settling: bool,
 }
 
-impl Reader<'_> {
+impl Replay<'_> {
     fn follow_undo(&mut self) -> rusqlite::Result<()> {
         let mut query = self.db.prepare_cached("SELECT 1 FROM message WHERE id = ?")?;
         let mut first_gone = None;
@@ -159,7 +175,7 @@ impl Reader<'_> {
         let parent = query.query_row((self.session, created), |row| row.get::<_, String>(0));
         if let Some(parent) = parent.optional()? {
             self.memory.settled.0 = created;
-            let parent = JournalId::new(NAME, &parent);
+            let parent = JournalId::new(OPENCODE.name, &parent);
             (self.sink)(instant(created), Report::Event(Event::Forked { parent }));
         }
         Ok(())
@@ -222,7 +238,7 @@ impl Reader<'_> {
 
     fn answer(&mut self, id: &str, time: i64, message: &Message) -> rusqlite::Result<()> {
         let (mut words, mut has_calls, mut is_refused) = (Vec::new(), false, false);
-        self.each_part(id, |reader, part_id, at, part| {
+        self.each_part(id, |replay, part_id, at, part| {
             let written = part.time.or_default::<Times>().start.get().unwrap_or(at);
             let text = part.words().filter(|it| !it.trim().is_empty());
             words.extend(text.map(|text| (part_id.to_owned(), instant(written), text)));
@@ -234,13 +250,13 @@ impl Reader<'_> {
             has_calls = true;
             let times: Times = state.time.or_default();
             let [began, ended] = [times.start, times.end].map(|it| instant(it.get().unwrap_or(at)));
-            reader.tell_words(&mut words);
-            reader.tell(part_id, "call", began, [part.call(None, &reader.cwd)]);
+            replay.tell_words(&mut words);
+            replay.tell(part_id, "call", began, [part.call(None, &replay.cwd)]);
             let result = part.result(None);
             is_refused |= matches!(&result[..],
                 [Report::Result { outcome: Outcome::Rejected, output, .. }] if output.text().is_empty());
             if !result.is_empty() {
-                reader.tell(part_id, "result", ended, result);
+                replay.tell(part_id, "result", ended, result);
             }
         })?;
         let Some(completed) = message.completed() else {
@@ -263,7 +279,7 @@ impl Reader<'_> {
             () if message.summary.is_true() => {
                 vec![Event::Compacted, Event::Summarised { text: Text::user(&closing_words()) }]
             }
-            () if is_refused => vec![stopped()],
+            () if is_refused => vec![stopped_by_user()],
             () if goes_on => Vec::new(),
             () => vec![Event::TurnEnded { reply: Text::long(&closing_words()) }],
         };

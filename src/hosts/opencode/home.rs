@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::NAME;
+use super::OPENCODE;
+use crate::hosts::skills;
 use crate::system::env::Env;
 use crate::system::files::entries;
 
 fn xdg_folder(env: &Env, variable: &str, default: &str) -> Option<PathBuf> {
-    Some(env.path(variable).or_else(|| Some(env.home()?.join(default)))?.join(NAME))
+    Some(env.path(variable).or_else(|| Some(env.home()?.join(default)))?.join(OPENCODE.name))
 }
 
 pub fn config(env: &Env) -> Option<PathBuf> {
@@ -19,7 +20,7 @@ pub fn databases(env: &Env) -> Vec<PathBuf> {
     let Some(data) = xdg_folder(env, "XDG_DATA_HOME", ".local/share") else { return Vec::new() };
     let is_history = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        name.starts_with(NAME) && name.ends_with(".db")
+        name.starts_with(OPENCODE.name) && name.ends_with(".db")
     };
     match env.path("OPENCODE_DB") {
         Some(named) => Vec::from_iter(Some(data.join(named)).filter(|path| path.is_file())),
@@ -27,13 +28,10 @@ pub fn databases(env: &Env) -> Vec<PathBuf> {
     }
 }
 
-/// It also takes the skills that were written for other hosts.
-pub fn has_skill(name: &str, root: &Path, env: &Env) -> bool {
-    let bases = [Some(root.to_owned()), env.home()].into_iter().flatten();
-    let shared = bases.flat_map(|base| [".opencode", ".claude", ".agents"].map(|it| base.join(it)));
-    shared
-        .chain(config(env))
-        .chain(env.path("OPENCODE_CONFIG_DIR"))
-        .flat_map(|holder| entries(&holder.join("skills")).chain(entries(&holder.join("skill"))))
-        .any(|skill| skill.file_name() == Some(name.as_ref()) && skill.join("SKILL.md").is_file())
+/// A variable may name one more folder of settings.
+pub fn has_skill_in_added_folder(name: &str, _: &Path, env: &Env) -> bool {
+    let holds = |folder: PathBuf| {
+        ["skills", "skill"].iter().any(|it| skills::is_in(&folder.join(it), name))
+    };
+    env.path("OPENCODE_CONFIG_DIR").is_some_and(holds)
 }

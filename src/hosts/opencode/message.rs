@@ -1,9 +1,11 @@
 //! Messages and their parts, which the plugin forwards in the shape that the history keeps.
 
 use super::tool::State;
+use crate::hosts::history::attachment;
 use crate::hosts::json::{Field, fields};
-use crate::hosts::{Report, attachment, command_text};
-use crate::model::event::{Author, Event, Prompt};
+use crate::hosts::report::stopped_by_user;
+use crate::hosts::{Report, prompts};
+use crate::model::event::Event;
 use crate::model::status::Cause;
 use crate::model::text::Text;
 use crate::model::time::Time;
@@ -51,31 +53,20 @@ impl Message<'_> {
         turn: Option<String>,
     ) -> Option<Report> {
         let (text, planning) = (unquoted(words.join("\n").trim()), self.agent.text() == "plan");
-        // `opencode run` does not expand a command that is given as its prompt.
-        let typed =
-            text.strip_prefix("/rethread").filter(|it| it.is_empty() || it.starts_with(' '));
-        Some(match typed.or_else(|| command_text::arguments(&text)) {
-            Some(arguments) => {
-                Report::Invoked { turn, arguments: arguments.trim().into(), planning }
-            }
-            None if text.is_empty() && !has_files => return None,
-            None => {
-                let text = Text::user(&text);
-                Report::Event(Event::Prompt(Prompt { turn, author: Author::User, text, planning }))
-            }
-        })
+        (!text.is_empty() || has_files).then(|| prompts::report(&text, turn, planning))
     }
 
     pub fn usage(&self) -> Option<Event> {
-        fields! { struct Tokens { input, cache } }
-        fields! { struct Cache { read, write } }
-
-        let tokens: Tokens = self.tokens.get()?;
-        let cache: Cache = tokens.cache.or_default();
-        let counts = [tokens.input, cache.read, cache.write].map(Field::or_default::<u64>);
-        let used = counts.into_iter().fold(0, u64::saturating_add);
+        let used = input_tokens(self.tokens);
         (used > 0).then_some(Event::Usage { used: Some(used), window: None })
     }
+}
+
+/// The size of the context, from the token counts of a message or a step.
+pub fn input_tokens(tokens: Field) -> u64 {
+    let cache = tokens.field("cache");
+    let counts = [tokens.field("input"), cache.field("read"), cache.field("write")];
+    counts.into_iter().map(Field::or_default).fold(0, u64::saturating_add)
 }
 
 /// `opencode run` puts quotes around a prompt that has a space in it.
@@ -94,14 +85,10 @@ pub fn broken_by(error: Field) -> Option<Event> {
     let data: Data = failure.data.or_default();
     let cause = match (&*failure.name.text(), data.status_code.get::<u16>()) {
         ("ContextOverflowError", _) => return None,
-        ("MessageAbortedError", _) => return Some(stopped()),
+        ("MessageAbortedError", _) => return Some(stopped_by_user()),
         (_, Some(402 | 429)) => Cause::Limit,
         _ => Cause::Error,
     };
     let message = Text::short(&data.message.string().or(failure.name.string()).unwrap_or_default());
     Some(Event::TurnBroke { cause, message, resets_at: None })
-}
-
-pub fn stopped() -> Event {
-    Event::TurnBroke { cause: Cause::User, message: Text::default(), resets_at: None }
 }

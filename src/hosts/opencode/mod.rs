@@ -1,4 +1,4 @@
-//! OpenCode.
+//! OpenCode. It runs no commands as hooks, so a plugin of ours forwards its events.
 
 mod database;
 mod headless;
@@ -11,97 +11,52 @@ mod tests;
 mod tool;
 mod wiring;
 
-use std::path::{Path, PathBuf};
+use super::Capacity;
+use super::skills::Skills;
+use super::spec::{Host, McpLimit, Variables};
+use super::wiring::CommandLine;
+use super::wiring::config_folder::ConfigFolder;
 
-use super::{
-    Atlas, Caller, HookCall, Host, Installed, Launch, Launched, Reply, Report, Room, Transcript,
-    Wired, Wiring,
+/// It also takes the skills that were written for other hosts.
+const SKILLS: &[&str] = &[
+    ".opencode/skills",
+    ".opencode/skill",
+    ".claude/skills",
+    ".claude/skill",
+    ".agents/skills",
+    ".agents/skill",
+];
+
+pub static OPENCODE: Host = Host {
+    name: "opencode",
+    title: "OpenCode",
+    folder: ConfigFolder {
+        in_project: ".opencode",
+        of_user: home::config,
+        variable: "XDG_CONFIG_HOME",
+        worktrees: None,
+    },
+    // Our plugin tells commands their session; the host does not.
+    variables: Variables { session: &["RETHREAD_OPENCODE_SESSION"], marker: Some("OPENCODE") },
+    hooks: hook::HOOKS,
+    tools: tool::TOOLS,
+    skills: Skills {
+        in_project: SKILLS,
+        in_home: SKILLS,
+        in_config: &["skills", "skill"],
+        elsewhere: Some(home::has_skill_in_added_folder),
+    },
+    setup: &wiring::PluginSetup,
+    command_line: CommandLine {
+        open: &["--prompt={prompt}"],
+        reopen: &["--session", "{session}"],
+        ..CommandLine::STANDARD
+    },
+    // It cuts a result at 50 KiB or 2,000 lines.
+    mcp_limit: Some(McpLimit::Fixed {
+        client: "opencode",
+        capacity: Capacity { bytes: 48_000, ..Capacity::COMMAND_OUTPUT },
+    }),
+    history: Some(&history::DatabaseHistory),
+    headless: Some(&headless::OpenCodeRun),
 };
-use crate::model::error::Result;
-use crate::model::event::Cursor;
-use crate::model::time::Time;
-use crate::system::env::Env;
-use crate::system::files::{FileEdit, Stamp};
-
-const NAME: &str = "opencode";
-const TITLE: &str = "OpenCode";
-
-pub struct OpenCode;
-
-impl Host for OpenCode {
-    fn name(&self) -> &'static str {
-        NAME
-    }
-
-    fn title(&self) -> &'static str {
-        TITLE
-    }
-
-    fn read_hook(&self, payload: &str, env: &Env) -> Result<Option<HookCall>> {
-        hook::read(payload, env)
-    }
-
-    fn write_reply(&self, _: &HookCall, reply: &Reply) -> String {
-        hook::reply(reply)
-    }
-
-    /// Our plugin tells commands their session; the host does not.
-    fn caller(&self, env: &Env) -> Option<Caller> {
-        let session = env.var("RETHREAD_OPENCODE_SESSION");
-        (session.is_some() || env.var("OPENCODE").is_some()).then_some(Caller { session })
-    }
-
-    /// It cuts a result at 50 KiB or 2,000 lines.
-    fn mcp_room(&self, client: &str) -> Option<Room> {
-        (client == NAME).then_some(Room { bytes: 48_000, ..Room::COMMAND_OUTPUT })
-    }
-
-    fn wire(&self, wiring: &Wiring) -> Result<Wired> {
-        wiring::wire(wiring)
-    }
-
-    fn unwire(&self, wiring: &Wiring) -> Result<Vec<FileEdit>> {
-        Ok(Vec::from_iter(wiring::unwire(wiring)))
-    }
-
-    fn installed(&self, wiring: &Wiring) -> Vec<Installed> {
-        wiring::installed(wiring)
-    }
-
-    fn sample_event(&self, folder: &str) -> String {
-        serde_json::json!({"session_id": "sample", "event": "start", "cwd": folder}).to_string()
-    }
-
-    fn launch(&self, launch: &Launch) -> Launched {
-        wiring::launch(launch)
-    }
-
-    fn headless(&self) -> &dyn super::headless::Headless {
-        self
-    }
-
-    fn transcripts(&self, _: &mut Atlas, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
-        home::databases(env).iter().flat_map(|path| history::sessions(path, roots)).collect()
-    }
-
-    fn transcript_folder(&self, transcript: &Transcript) -> Option<PathBuf> {
-        history::folder(transcript)
-    }
-
-    fn may_have_news(&self, transcript: &Transcript, _: Stamp, cursor: &Cursor, _: Time) -> bool {
-        history::may_have_news(transcript, cursor)
-    }
-
-    fn read_transcript(
-        &self,
-        transcript: &Transcript,
-        cursor: &Cursor,
-        sink: &mut dyn FnMut(Time, Report),
-    ) -> Result<Cursor> {
-        history::read(transcript, cursor, sink)
-    }
-
-    fn has_skill(&self, name: &str, root: &Path, env: &Env) -> bool {
-        home::has_skill(name, root, env)
-    }
-}

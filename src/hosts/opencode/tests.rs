@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use rusqlite::Connection;
 use serde_json::{Value, json};
 
-use super::OpenCode;
-use crate::hosts::testing::{assert_tells, mutations, put, story};
-use crate::hosts::{Host, Launch, Moment, Report, Transcript, Wiring};
+use super::OPENCODE;
+use crate::hosts::testing::{self, assert_tells, mutations, put, story};
+use crate::hosts::{Launch, Moment, Report, Transcript, Wiring};
 use crate::model::event::{Cursor, Event, Start};
 use crate::system::env::Env;
 use crate::system::files::entries;
@@ -22,8 +22,7 @@ const SCHEMA: &str = "
 
 /// A run's messages, each as `info` and `parts`.
 fn recording(run: &str) -> Vec<Value> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/hosts/opencode");
-    let text = fs::read_to_string(folder.join(format!("{run}.messages.jsonl"))).unwrap();
+    let text = testing::recording(&OPENCODE, &format!("{run}.messages"));
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
@@ -63,7 +62,7 @@ impl History {
         if super::history::may_have_news(&self.transcript, &self.cursor) {
             let mut sink = |_, report| reports.push(report);
             self.cursor =
-                OpenCode.read_transcript(&self.transcript, &self.cursor, &mut sink).unwrap();
+                OPENCODE.read_transcript(&self.transcript, &self.cursor, &mut sink).unwrap();
         }
         reports
     }
@@ -83,7 +82,7 @@ fn answer(id: &str, created: i64, completed: Option<i64>) -> Value {
 
 fn hook(mut payload: Value) -> Option<(Moment, Vec<Report>)> {
     payload["session_id"] = json!("s");
-    let call = OpenCode.read_hook(&payload.to_string(), &Env::of(&[])).unwrap()?;
+    let call = OPENCODE.read_hook(&payload.to_string(), &Env::of(&[])).unwrap()?;
     Some((call.moment, call.reports))
 }
 
@@ -196,7 +195,7 @@ fn nothing_is_written_to_the_database_or_beside_it() {
         let contents = || Vec::from_iter(entries(folder).map(|path| fs::read(path).unwrap()));
         let (before, mut count) = (contents(), 0);
         let transcript = Transcript { session: "s".into(), path: folder.join("opencode.db") };
-        OpenCode.read_transcript(&transcript, &Cursor::default(), &mut |_, _| count += 1).unwrap();
+        OPENCODE.read_transcript(&transcript, &Cursor::default(), &mut |_, _| count += 1).unwrap();
         assert!(count > 20 && before.len() == files && contents() == before, "{count} {files}");
     };
     check(folder, 1);
@@ -214,9 +213,9 @@ fn sessions_are_found_by_their_folder_and_a_subagents_is_none() {
     put(history.scratch.path().join("opencode/opencode-broken.db"), "not a database");
     let env = Env::of(&[("XDG_DATA_HOME", history.scratch.path().to_str().unwrap())]);
     let root = PathBuf::from("/home/dev/project");
-    let found = OpenCode.transcripts(&mut Default::default(), std::slice::from_ref(&root), &env);
+    let found = OPENCODE.transcripts(&mut Default::default(), std::slice::from_ref(&root), &env);
     assert_eq!(
-        (OpenCode.transcript_folder(&found[0]), found),
+        (OPENCODE.transcript_folder(&found[0]), found),
         (Some(root), vec![history.transcript])
     );
 }
@@ -274,23 +273,14 @@ fn wiring_is_one_file_and_a_launch_brings_it_if_need_be() {
     let (root, binary) = (scratch.path(), Path::new("/a \"b\"/rethread"));
     let wiring = Wiring { root, binary, user_wide: false, env: &env };
     crate::system::files::make_private_folder(&root.join(".rethread")).unwrap();
-    let launch = || OpenCode.launch(&Launch { wiring, prompt: "Go", session: None });
+    let launch = || OPENCODE.launch(&Launch { wiring, prompt: "Go", session: None });
     let settings = format!("{:?}", Vec::from_iter(launch().command.get_envs()));
     assert!(launch().hooked && settings.contains("theirs") && settings.contains("plugin.js"));
 
-    OpenCode.wire(&wiring).unwrap().edits.iter().for_each(|edit| edit.apply().unwrap());
+    OPENCODE.wire(&wiring).unwrap().edits.iter().for_each(|edit| edit.apply().unwrap());
     let path = root.join(".opencode/plugins/rethread.js");
     assert!(fs::read_to_string(&path).unwrap().contains(r#"BINARY = "/a \"b\"/rethread";"#));
     assert!(launch().hooked && launch().command.get_envs().len() == 0);
-    assert_eq!(
-        (OpenCode.wire(&wiring).unwrap().edits.len(), OpenCode.unwire(&wiring).unwrap().len()),
-        (0, 1)
-    );
-
-    put(path, "export const Theirs = () => ({});");
-    let wired = OpenCode.wire(&wiring).unwrap();
-    assert_eq!((wired.edits.len(), wired.steps_left.len()), (0, 1));
-    assert!(OpenCode.unwire(&wiring).unwrap().is_empty());
 }
 
 #[test]

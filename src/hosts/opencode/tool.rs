@@ -4,25 +4,45 @@ use std::path::Path;
 
 use super::message::Part;
 use crate::hosts::json::fields;
-use crate::hosts::{Output, Report, Tool, other_tool, patch, question, todo_list};
-use crate::model::event::{Event, Outcome, WriteKind};
+use crate::hosts::tools::{Background, CallEnd, Does, Tools, patch, question};
+use crate::hosts::{Output, Report, Tool};
+use crate::model::event::{Event, Outcome};
 use crate::model::text::Text;
-use crate::shell::{Language, Target};
+use crate::shell::Language;
 
-/// The tools that change nothing but the agent's own notes and context.
-const LOOKS: &str = "glob grep list lsp webfetch websearch codesearch skill todoread todowrite \
-                     invalid plan_enter plan_exit list_mcp_resources list_mcp_resource_templates \
-                     read_mcp_resource";
+pub const TOOLS: Tools = Tools {
+    table: &[
+        ("read", Does::Read { path: "filePath" }),
+        ("write", Does::Write { path: "filePath", content: "content" }),
+        ("edit multiedit", Does::Edit { path: "filePath" }),
+        (
+            "apply_patch patch",
+            Does::Custom(|input, cwd| patch::tool(&input.field("patchText").text(), cwd)),
+        ),
+        (
+            "bash",
+            Does::Run {
+                language: Language::Posix,
+                folder: Some("workdir"),
+                background: Background::Never,
+            },
+        ),
+        ("question", Does::Ask),
+        ("task", Does::Delegate { description: "description" }),
+        ("todowrite", Does::SetTodos { list: "todos" }),
+        ("skill", Does::LoadSkill { name: "name" }),
+        (
+            "glob grep list lsp webfetch websearch codesearch todoread invalid plan_enter plan_exit \
+             list_mcp_resources list_mcp_resource_templates read_mcp_resource",
+            Does::Look,
+        ),
+    ],
+    mcp_affixes: ("", "_"),
+};
+
 const REJECTED: &str = "The user rejected permission to use this specific tool call";
 
 fields! { pub struct State { status, input, output, error, time; metadata: Option<Metadata<'a>> } }
-
-fields! {
-    #[serde(rename_all = "camelCase")]
-    struct Input {
-        file_path, content, patch_text, command, workdir, questions, todos, description, name,
-    }
-}
 
 fields! { #[derive(Clone, Copy)] pub struct Metadata { exit, answers } }
 
@@ -32,17 +52,7 @@ impl Part<'_> {
     }
 
     pub fn tool(&self, cwd: &Path) -> Tool {
-        let (name, input) = (self.tool.text(), self.input());
-        input.known_tool(&name, cwd).unwrap_or_else(|| {
-            // An MCP tool goes by its server's name and its own.
-            match name.split_once('_') {
-                _ if LOOKS.split(' ').any(|look| look == name) => {
-                    other_tool::look(&name, self.state.input)
-                }
-                Some(parts) => other_tool::mcp(&name, parts, self.state.input),
-                None => other_tool::step(&name, self.state.input),
-            }
-        })
+        TOOLS.call(&self.tool.text(), self.state.input, cwd)
     }
 
     /// The result, and then what a success means for the record. Nothing while the call runs.
@@ -64,63 +74,25 @@ impl Part<'_> {
             }
             _ => return Vec::new(),
         };
-        let events = if outcome == Outcome::Succeeded { self.events() } else { Vec::new() };
-        let id = self.call_id.text().into_owned();
-        let result = Report::Result { id, tool, outcome, exit, output };
-        [result].into_iter().chain(events.into_iter().map(Report::Event)).collect()
-    }
-
-    fn events(&self) -> Vec<Event> {
-        match &*self.tool.text() {
-            "todowrite" => vec![todo_list::replaced(self.input().todos)],
-            "skill" => vec![Event::SkillLoaded { name: Text::short(&self.input().name.text()) }],
-            "question" => {
-                let answers = self.metadata().answers.or_default::<Vec<Vec<String>>>();
-                let pairs = question::each(self.input().questions).into_iter().zip(answers);
-                let answered = |(question, labels): (String, Vec<String>)| Event::Answered {
-                    question: Text::long(&question),
-                    answer: Text::user(&labels.join(", ")),
-                };
-                pairs.filter(|(_, labels)| !labels.is_empty()).map(answered).collect()
-            }
-            _ => Vec::new(),
+        let (id, end) = (self.call_id.text().into_owned(), CallEnd { outcome, exit, output });
+        let mut reports = TOOLS.result(&self.tool.text(), state.input, id, tool, end);
+        if outcome == Outcome::Succeeded && self.tool.text() == "question" {
+            reports.extend(self.answers().map(Report::Event));
         }
+        reports
     }
 
-    fn input(&self) -> Input<'_> {
-        self.state.input.or_default()
+    fn answers(&self) -> impl Iterator<Item = Event> {
+        let answers = self.metadata().answers.or_default::<Vec<Vec<String>>>();
+        let pairs = question::each(self.state.input.field("questions")).into_iter().zip(answers);
+        pairs.filter(|(_, labels)| !labels.is_empty()).map(|(question, labels)| Event::Answered {
+            question: Text::long(&question),
+            answer: Text::user(&labels.join(", ")),
+        })
     }
 
     fn metadata(&self) -> Metadata<'_> {
         self.state.metadata.unwrap_or_default()
-    }
-}
-
-impl Input<'_> {
-    fn known_tool(&self, name: &str, cwd: &Path) -> Option<Tool> {
-        let file = self.file_path.string().map(|path| cwd.join(path));
-        let (kind, content) = match name {
-            "write" => (WriteKind::Replace, self.content.get()),
-            "edit" | "multiedit" => (WriteKind::Edit, None),
-            "apply_patch" | "patch" => return patch::tool(&self.patch_text.text(), cwd),
-            "read" => return Some(Tool::Read { path: file? }),
-            "bash" => {
-                let cwd = self.workdir.string().map_or_else(|| cwd.to_owned(), |it| cwd.join(it));
-                return Some(Tool::Shell {
-                    command: self.command.string()?,
-                    language: Language::Posix,
-                    cwd,
-                    background: false,
-                });
-            }
-            "question" => return Some(question::tool(self.questions)),
-            "task" => return Some(Tool::Subagent { description: self.description.text().into() }),
-            _ => return None,
-        };
-        Some(Tool::Write {
-            targets: vec![Target { path: file?, kind, inside: Vec::new() }],
-            content,
-        })
     }
 }
 

@@ -5,10 +5,11 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{NAME, TITLE, home};
 use crate::git::Repo;
-use crate::hosts::config_folder::{ConfigFolder, MARK};
-use crate::hosts::{Installed, Launch, Launched, Wired, Wiring, command_text};
+use crate::hosts::prompts::command_text;
+use crate::hosts::wiring::Setup;
+use crate::hosts::wiring::config_folder::MARK;
+use crate::hosts::{Host, Installed, Launch, Launched, Wired, Wiring};
 use crate::model::error::Result;
 use crate::system::files::FileEdit;
 
@@ -16,52 +17,51 @@ const PLUGIN_FILE: &str = "plugins/rethread.js";
 /// Settings for one run, which the host merges over its files.
 const RUN_SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";
 
-pub fn wire(wiring: &Wiring) -> Result<Wired> {
-    let (folder, mut wired) = (config_folder(wiring), Wired::default());
-    // Where the plugin cannot go is an error, unlike a file of someone else's in its place.
-    folder.locate(PLUGIN_FILE)?;
-    folder.install(&mut wired, "rethread.js", PLUGIN_FILE, &plugin(wiring.binary));
-    Ok(wired)
-}
+pub struct PluginSetup;
 
-pub fn unwire(wiring: &Wiring) -> Option<FileEdit> {
-    config_folder(wiring).uninstall(PLUGIN_FILE)
-}
+impl Setup for PluginSetup {
+    fn wire(&self, host: &Host, wiring: &Wiring) -> Result<Wired> {
+        let (folder, mut wired) = (host.files(wiring), Wired::default());
+        // A folder that we may not write in is an error. Someone else's file there is only a step left.
+        folder.locate(PLUGIN_FILE)?;
+        folder.install(&mut wired, "rethread.js", PLUGIN_FILE, &plugin(wiring.binary));
+        Ok(wired)
+    }
 
-pub fn installed(wiring: &Wiring) -> Vec<Installed> {
-    let at = |wiring: &Wiring| {
-        let (file, code) = config_folder(wiring).ours(PLUGIN_FILE)?;
-        let named = code?.lines().find_map(|line| {
-            let quoted = line.strip_prefix("const BINARY = ")?.strip_suffix(';')?;
-            serde_json::from_str(quoted).ok()
-        });
-        Some(Installed { file, by: wiring.installer(), binary: named })
-    };
-    wiring.scopes().iter().filter_map(at).collect()
-}
+    fn unwire(&self, host: &Host, wiring: &Wiring) -> Result<Vec<FileEdit>> {
+        Ok(Vec::from_iter(host.files(wiring).uninstall(PLUGIN_FILE)))
+    }
 
-pub fn launch(launch: &Launch) -> Launched {
-    let Launched { mut command, hooked } = command(&launch.wiring);
-    // The host ignores `--prompt` when it reopens a session, so there the plugin sends it.
-    match launch.session.filter(|_| hooked) {
-        Some(id) => command
-            .args(["--session", id])
-            .env("RETHREAD_OPENCODE_PROMPT", format!("{id} {}", launch.prompt)),
-        None => command.arg(format!("--prompt={}", launch.prompt)),
-    };
-    Launched { command, hooked }
-}
+    fn installed(&self, host: &Host, wiring: &Wiring) -> Vec<Installed> {
+        let at = |wiring: &Wiring| {
+            let (file, code) = host.files(wiring).ours(PLUGIN_FILE)?;
+            let named = code?.lines().find_map(|line| {
+                let quoted = line.strip_prefix("const BINARY = ")?.strip_suffix(';')?;
+                serde_json::from_str(quoted).ok()
+            });
+            Some(Installed { file, by: wiring.installer(), binary: named })
+        };
+        wiring.scopes().iter().filter_map(at).collect()
+    }
 
-/// The bare command, given our plugin for this run unless it is installed.
-pub fn command(&wiring: &Wiring) -> Launched {
-    let mut command = Command::new(NAME);
-    command.current_dir(wiring.root);
-    let is_wired = !installed(&wiring).is_empty();
-    let for_this_run = if is_wired { None } else { settings_with_plugin(&wiring) };
-    let is_pure = wiring.env.var("OPENCODE_PURE").is_some_and(|it| it == "1" || it == "true");
-    let hooked = (is_wired || for_this_run.is_some()) && !is_pure;
-    command.envs(for_this_run.map(|settings| (RUN_SETTINGS, settings)));
-    Launched { command, hooked }
+    fn equip(&self, host: &Host, wiring: &Wiring, command: &mut Command) -> bool {
+        let is_wired = !self.installed(host, wiring).is_empty();
+        let for_this_run = if is_wired { None } else { settings_with_plugin(wiring) };
+        let is_pure = wiring.env.var("OPENCODE_PURE").is_some_and(|it| it == "1" || it == "true");
+        let hooked = (is_wired || for_this_run.is_some()) && !is_pure;
+        command.envs(for_this_run.map(|settings| (RUN_SETTINGS, settings)));
+        hooked
+    }
+
+    /// The host ignores `--prompt` when it reopens a session, so there the plugin sends the prompt.
+    /// With no plugin, a new session is opened instead.
+    fn open(&self, host: &Host, launch: &Launch, launched: &mut Launched) {
+        let session = launch.session.filter(|_| launched.hooked);
+        launched.command.args(host.command_line.arguments(&Launch { session, ..*launch }));
+        if let Some(id) = session {
+            launched.command.env("RETHREAD_OPENCODE_PROMPT", format!("{id} {}", launch.prompt));
+        }
+    }
 }
 
 /// The host loads a plugin only from a file, so a copy is kept in our store.
@@ -81,15 +81,4 @@ fn plugin(binary: &Path) -> String {
         .replacen("\"{command}\"", &json!(command_text::template("$ARGUMENTS")).to_string(), 1)
         .replacen("\"{binary}\"", &json!(binary.to_string_lossy()).to_string(), 1);
     format!("// {MARK}\n{code}")
-}
-
-fn config_folder<'a>(wiring: &'a Wiring) -> ConfigFolder<'a> {
-    let of_user = home::config(wiring.env);
-    ConfigFolder {
-        wiring,
-        title: TITLE,
-        in_project: ".opencode",
-        of_user,
-        variable: "XDG_CONFIG_HOME",
-    }
 }

@@ -25,7 +25,7 @@ use crate::{deliver, system};
 /// An attempt that is on record as under way.
 pub struct RecordedAttempt {
     pub brief: String,
-    host: &'static dyn Host,
+    host: &'static Host,
     /// The task's sessions before it. The first that is not among them is the attempt's.
     earlier: Vec<JournalId>,
     start: Snapshot,
@@ -86,7 +86,7 @@ pub struct AttemptResult {
 
 impl Assignment {
     /// Records an attempt on `host`, whose agent is to say `ack` after its first step.
-    pub fn begin(&mut self, host: &'static dyn Host, ack: Option<&str>) -> Result<RecordedAttempt> {
+    pub fn begin(&mut self, host: &'static Host, ack: Option<&str>) -> Result<RecordedAttempt> {
         let take_over = std::mem::take(&mut self.take_over);
         let workspace = &self.workspace;
         let (_lock, board) = write::lock_and_load(workspace, Reach::OpenTurns)?;

@@ -19,7 +19,7 @@ use crate::workspace::Workspace;
 
 struct Examination<'a> {
     workspace: &'a Workspace,
-    host: &'static dyn Host,
+    host: &'static Host,
     wiring: Wiring<'a>,
 }
 

@@ -23,8 +23,8 @@ fn sessions_are_found_by_the_folder_recorded_in_them() {
     session("-w-a--o/root/subagents/agent.jsonl", json!({ "cwd": "/w/ação" }));
     session("-w-other/other.jsonl", json!({ "cwd": "/w/other" }));
     session("renamed/named.jsonl", json!({ "cwd": "/w/ação" }));
-    let found = Claude.transcripts(&mut Default::default(), &["/w/ação".into()], &env);
-    let placed = found.iter().filter(|it| Claude.transcript_folder(it).is_some());
+    let found = CLAUDE.transcripts(&mut Default::default(), &["/w/ação".into()], &env);
+    let placed = found.iter().filter(|it| CLAUDE.transcript_folder(it).is_some());
     assert_eq!(Vec::from_iter(placed.map(|it| &it.session)), ["below", "root", "named"]);
 }
 
@@ -39,7 +39,7 @@ fn a_session_is_owned_only_by_the_process_that_its_note_describes() {
         let note = json!({ "pid": us.pid, "sessionId": session, "procStart": started.to_string() });
         put(home.path().join("sessions/1.json"), note.to_string());
         assert_eq!(
-            Claude.owner(&transcript, Default::default(), &Default::default(), &env).as_ref(),
+            CLAUDE.owner(&transcript, Default::default(), &Default::default(), &env).as_ref(),
             owner
         );
     }
@@ -56,10 +56,10 @@ fn skills_are_found_by_name_and_never_by_path() {
     let installed = json!({ "plugins": { "kit@market": [{ "installPath": plugin }] } });
     put(home.path().join("plugins/installed_plugins.json"), installed.to_string());
     for name in ["tidy", "team:plan", "mine", "kit:ship", "ship"] {
-        assert!(Claude.has_skill(name, &root, &env), "{name}");
+        assert!(CLAUDE.has_skill(name, &root, &env), "{name}");
     }
     for name in ["", "none", "other:ship", "../skills/tidy", "..:commands:team:plan", "tidy/."] {
-        assert!(!Claude.has_skill(name, &root, &env), "{name}");
+        assert!(!CLAUDE.has_skill(name, &root, &env), "{name}");
     }
 }
 
@@ -68,7 +68,7 @@ fn a_skill_called_as_a_command_counts_as_loaded() {
     let (home, env) = home();
     put(home.path().join("skills/tidy/SKILL.md"), "");
     let payload = r#"{"session_id":"s","hook_event_name":"UserPromptSubmit","prompt":"/tidy up"}"#;
-    let call = Claude.read_hook(payload, &env).unwrap().unwrap();
+    let call = CLAUDE.read_hook(payload, &env).unwrap().unwrap();
     assert_tells(&call.reports, &["User: /tidy up", "{skill_loaded:{name:tidy}}"]);
     assert_tells(&replayed("rewind"), &["User: /tidy the docs", "{skill_loaded:{name:tidy}}"]);
 }

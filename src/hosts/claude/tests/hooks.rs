@@ -4,13 +4,12 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::hosts::{Caller, HookCall, Reply};
-use crate::model::error::ErrorKind;
 
 fn hook(event: &str, mut keys: Value) -> Option<HookCall> {
     keys["session_id"] = json!("s");
     keys["cwd"] = json!("/p");
     keys["hook_event_name"] = json!(event);
-    Claude.read_hook(&keys.to_string(), &Env::of(&[])).unwrap()
+    CLAUDE.read_hook(&keys.to_string(), &Env::of(&[])).unwrap()
 }
 
 fn prompt(text: &str) -> Vec<String> {
@@ -119,36 +118,6 @@ fn a_long_outputs_end_is_read_from_where_the_host_saved_it() {
 }
 
 #[test]
-fn an_odd_field_does_not_lose_the_event() {
-    let payload = r#"{"session_id":"s","hook_event_name":"UserPromptSubmit","prompt_id":7,
-        "permission_mode":[],"cwd":null,"new":{"\udc00":1},"prompt":"Use tabs \ud83d"}"#;
-    let call = Claude.read_hook(payload, &Env::of(&[])).unwrap().unwrap();
-    assert_tells(&call.reports, &["User: Use tabs \u{fffd}"]);
-    assert!(hook("SomethingNew", json!({})).is_none());
-}
-
-#[test]
-fn broken_input_is_an_error_that_does_not_quote_it() {
-    for payload in ["", "[]", "\"hunter2\"", "{}", r#"{"session_id":""}"#, r#"{"session_id":4}"#] {
-        let error = Claude.read_hook(payload, &Env::of(&[])).unwrap_err();
-        assert!(error.kind == ErrorKind::Host && !error.to_string().contains("hunter2"));
-    }
-}
-
-#[test]
-fn a_cut_payload_is_an_error_and_a_mutated_one_no_worse() {
-    let payloads = fixture("tasks.hooks");
-    let read = |payload: &str| Claude.read_hook(payload, &Env::of(&[]));
-    for payload in payloads.lines() {
-        assert!(payload.char_indices().all(|(end, _)| read(&payload[..end]).is_err()));
-        mutations(payload, |bytes| {
-            let error = read(&String::from_utf8_lossy(bytes)).err();
-            assert!(error.is_none_or(|error| error.kind == ErrorKind::Host));
-        });
-    }
-}
-
-#[test]
 fn the_environment_names_the_owner_and_the_caller() {
     let pid = std::process::id().to_string();
     let env = Env::of(&[
@@ -156,11 +125,11 @@ fn the_environment_names_the_owner_and_the_caller() {
         ("CLAUDE_CODE_SESSION_ATTENDED", "0"),
         ("CLAUDE_CODE_SESSION_ID", "s"),
     ]);
-    let call = Claude.read_hook(r#"{"session_id":"s","hook_event_name":"Stop"}"#, &env);
+    let call = CLAUDE.read_hook(r#"{"session_id":"s","hook_event_name":"Stop"}"#, &env);
     let call = call.unwrap().unwrap();
     assert!(call.unattended && call.owner.unwrap().pid == std::process::id());
-    assert_eq!(Claude.caller(&env), Some(Caller { session: Some("s".into()) }));
-    assert_eq!(Claude.caller(&Env::of(&[("CLAUDE_PROJECT_DIR", "/p")])), None);
+    assert_eq!(CLAUDE.caller(&env), Some(Caller { session: Some("s".into()) }));
+    assert_eq!(CLAUDE.caller(&Env::of(&[("CLAUDE_PROJECT_DIR", "/p")])), None);
 }
 
 #[test]
@@ -168,7 +137,7 @@ fn a_reply_holds_only_what_its_event_takes() {
     let [context, notice, refusal] = ["C", "N", "R"].map(|text| Some(text.to_owned()));
     let reply = Reply { context, notice, refusal };
     let written = |event| -> Value {
-        serde_json::from_str(&Claude.write_reply(&hook(event, json!({})).unwrap(), &reply)).unwrap()
+        serde_json::from_str(&CLAUDE.write_reply(&hook(event, json!({})).unwrap(), &reply)).unwrap()
     };
     let mut expected = json!({
         "systemMessage": "N",

@@ -12,31 +12,27 @@ mod wiring;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::Claude;
-use crate::hosts::testing::{assert_tells, mutations, put, story};
-use crate::hosts::{Host, Report, Transcript};
+use super::CLAUDE;
+use crate::hosts::testing::{assert_tells, put, read_past, recording, story};
+use crate::hosts::{Report, Transcript};
 use crate::model::event::{Cursor, Event};
 use crate::system::env::Env;
 
 fn fixture(name: &str) -> String {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/hosts/claude");
-    fs::read_to_string(folder.join(format!("{name}.jsonl"))).unwrap()
+    recording(&CLAUDE, name)
 }
 
 /// What the hooks of a run's first session report.
 fn hooked(run: &str) -> Vec<Report> {
     let payloads = fixture(&format!("{run}.hooks"));
-    let read = |payload| Claude.read_hook(payload, &Env::of(&[])).unwrap();
+    let read = |payload| CLAUDE.read_hook(payload, &Env::of(&[])).unwrap();
     let calls: Vec<_> = payloads.lines().filter_map(read).collect();
     let first = calls[0].session.clone();
     calls.into_iter().filter(|call| call.session == first).flat_map(|call| call.reports).collect()
 }
 
 fn read_on(path: &Path, cursor: &Cursor) -> (Vec<Report>, Cursor) {
-    let transcript = Transcript { session: "s".into(), path: path.to_owned() };
-    let mut reports = Vec::new();
-    let next = Claude.read_transcript(&transcript, cursor, &mut |_, report| reports.push(report));
-    (reports, next.unwrap())
+    read_past(&CLAUDE, path, cursor)
 }
 
 fn read_whole(content: impl AsRef<[u8]>) -> (Vec<Report>, Cursor) {

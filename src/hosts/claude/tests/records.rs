@@ -57,5 +57,5 @@ pub fn story_of(records: &[Value]) -> Vec<String> {
 
 pub fn hook_story(mut payload: Value) -> Vec<String> {
     payload["session_id"] = json!("s");
-    story(&Claude.read_hook(&payload.to_string(), &Env::of(&[])).unwrap().unwrap().reports)
+    story(&CLAUDE.read_hook(&payload.to_string(), &Env::of(&[])).unwrap().unwrap().reports)
 }

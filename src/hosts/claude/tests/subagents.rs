@@ -59,7 +59,7 @@ fn a_subagent_is_followed_while_the_sessions_own_file_stands_still() {
     let (_, cursor) = read_on(&path, &Cursor::default());
     let transcript = Transcript { session: "s".into(), path: path.clone() };
     let later = crate::model::time::Time(i64::MAX);
-    let has_news = || Claude.may_have_news(&transcript, Stamp::of(&path).unwrap(), &cursor, later);
+    let has_news = || CLAUDE.may_have_news(&transcript, Stamp::of(&path).unwrap(), &cursor, later);
     assert!(!has_news());
     put(child, dated(&work(), 2, 1));
     assert!(has_news());

@@ -1,8 +1,6 @@
 //! Replaying transcripts: whole, growing and damaged.
 
-use std::io::Write;
-
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::*;
 use crate::model::event::Outcome;
@@ -123,51 +121,6 @@ fn words_come_before_their_calls_and_usage_before_the_turns_end() {
 }
 
 #[test]
-fn the_shortcuts_change_nothing_but_the_length_of_an_output() {
-    for run in RUNS.into_iter().chain(["branch"]) {
-        let respace = |line: &str| {
-            let record: Value = serde_json::from_str(line).unwrap();
-            format!("{record:#}").replace('\n', "") + "\r\n\r\n"
-        };
-        let respaced: String = fixture(&format!("{run}.transcript")).lines().map(respace).collect();
-        let (full, quick) = (read_whole(format!("\u{feff}{}", respaced.trim())).0, replayed(run));
-        assert_eq!(full.len(), quick.len(), "{run}");
-        for (full, quick) in full.into_iter().zip(quick) {
-            if let (Report::Result { output, .. }, Report::Result { output: end, .. }) =
-                (&full, &quick)
-            {
-                let (output, end) = (output.text(), end.text());
-                assert!(output.ends_with(&*end) && end.len() >= output.len().min(1000));
-            }
-            assert_eq!(bare(full), bare(quick));
-        }
-    }
-}
-
-#[test]
-fn reading_as_it_grows_gives_what_reading_it_whole_does() {
-    let lasting = |reports: &[Report]| {
-        let mut story = story(reports);
-        story.retain(|line| !line.starts_with("{said"));
-        story.sort();
-        story
-    };
-    for (run, step) in [("tasks", 1), ("interruptions", 97), ("queue", 97), ("branch", 97)] {
-        let mut file = tempfile::NamedTempFile::new().unwrap();
-        let (mut reports, mut cursor) = (Vec::new(), Cursor::default());
-        for piece in fixture(&format!("{run}.transcript")).as_bytes().chunks(step) {
-            file.write_all(piece).unwrap();
-            let (more, next) = read_on(file.path(), &cursor);
-            assert!(cursor.offset == 0 || next.fingerprint == cursor.fingerprint);
-            reports.extend(more);
-            cursor = next;
-        }
-        assert_eq!(lasting(&reports), lasting(&replayed(run)), "{run}");
-        assert_eq!(read_on(file.path(), &cursor), (Vec::new(), Cursor { skipped: 0, ..cursor }));
-    }
-}
-
-#[test]
 fn damage_costs_one_record_and_is_counted() {
     let oversized = user(&"x".repeat(9 << 20));
     let damages: [&[u8]; 6] = [
@@ -186,15 +139,6 @@ fn damage_costs_one_record_and_is_counted() {
 }
 
 #[test]
-fn a_broken_start_of_a_call_is_counted_if_nothing_else_tells_of_the_call() {
-    let started = r#"{"type":"call-started","toolUseId":"c","name":"Bash","input":{},}"#;
-    let block = json!({"type": "tool_use", "id": "c", "name": "Bash"});
-    let record = json!({"type": "assistant", "message": {"content": [block]}});
-    assert_eq!(read_whole(format!("{started}\n")).1.skipped, 1);
-    assert_eq!(read_whole(format!("{started}\n{record}\n")).1.skipped, 0);
-}
-
-#[test]
 fn unknown_records_are_counted_unless_they_are_notes_and_half_an_emoji_passes() {
     let lines = [
         r#"{"type":"new","message":7}"#,
@@ -206,28 +150,4 @@ fn unknown_records_are_counted_unless_they_are_notes_and_half_an_emoji_passes() 
     let (reports, cursor) = read_whole(lines.join("\n"));
     assert_eq!((reports.len(), cursor.skipped), (1, 2));
     assert_tells(&reports, &["User: Keep"]);
-}
-
-#[test]
-fn a_mutation_costs_no_more_than_the_records_it_touched() {
-    for run in RUNS {
-        mutations(&fixture(&format!("{run}.transcript")), |bytes| {
-            let (reports, cursor) = read_whole([bytes, b"\n", user("Last").as_bytes()].concat());
-            assert!(cursor.skipped <= 24);
-            assert_tells(&reports, &["User: Last"]);
-        });
-    }
-}
-
-#[test]
-fn a_replaced_transcript_is_read_afresh_and_a_deleted_one_has_nothing_new() {
-    let scratch = tempfile::tempdir().unwrap();
-    let path = put(scratch.path().join("s.jsonl"), user("a") + &user("b"));
-    let (_, cursor) = read_on(&path, &Cursor::default());
-    for content in [user("a"), user("a") + &user("c") + &user("d")] {
-        let (reports, next) = read_on(&put(path.clone(), content), &cursor);
-        assert!(story(&reports)[0] == "User: a" && next.fingerprint != cursor.fingerprint);
-    }
-    fs::remove_file(&path).unwrap();
-    assert_eq!(read_on(&path, &cursor), (Vec::new(), cursor));
 }

@@ -58,7 +58,6 @@ fn a_background_job_is_known_to_have_ended_by_its_id_alone() {
 fn an_outside_tools_arguments_and_result_are_reported() {
     let (name, input) = ("mcp__chat__post", json!({"room": "ops", "words": "Live."}));
     let content = json!([{"type": "text", "text": "Sent as 17."}]);
-    // Laid out as the host does it, which is when a result's text may be passed over.
     let returned = json!({
         "isSidechain": false, "type": "user",
         "message": {"role": "user", "content": [{"tool_use_id": "c", "type": "tool_result", "content": content}]},

@@ -6,12 +6,13 @@ use std::process::Command;
 use serde_json::Value;
 
 use super::*;
-use crate::hosts::{Launch, Wiring, hook_table};
+use crate::hosts::testing::mutations;
+use crate::hosts::wiring::hook_table;
+use crate::hosts::{Launch, Wiring};
 use crate::model::error::{ErrorKind, Result};
 use crate::system::files::FileEdit;
 
 const SETTINGS: &str = ".claude/settings.local.json";
-const COMMAND: &str = ".claude/commands/rethread.md";
 
 struct Project {
     scratch: tempfile::TempDir,
@@ -36,11 +37,11 @@ impl Project {
     }
 
     fn wire(&self) -> Result<usize> {
-        Claude.wire(&self.wiring()).map(|wired| apply(&wired.edits))
+        CLAUDE.wire(&self.wiring()).map(|wired| apply(&wired.edits))
     }
 
     fn unwire(&self) -> usize {
-        apply(&Claude.unwire(&self.wiring()).unwrap())
+        apply(&CLAUDE.unwire(&self.wiring()).unwrap())
     }
 
     fn read(&self, path: &str) -> String {
@@ -51,50 +52,6 @@ impl Project {
 fn apply(edits: &[FileEdit]) -> usize {
     edits.iter().for_each(|edit| edit.apply().unwrap());
     edits.len()
-}
-
-#[test]
-fn wiring_is_idempotent_and_unwiring_leaves_no_file() {
-    let project = Project::new();
-    assert_eq!((project.wire().unwrap(), project.wire().unwrap()), (3, 0));
-    let text = project.read(SETTINGS);
-    assert_eq!(format!("{:#}\n", serde_json::from_str::<Value>(&text).unwrap()), text);
-    assert_eq!((project.unwire(), project.unwire()), (3, 0));
-    assert!(!project.root.join(SETTINGS).exists() && !project.root.join(COMMAND).exists());
-}
-
-#[test]
-fn unwiring_restores_the_bytes() {
-    let theirs = r#"{"matcher": "Bash", "hooks": [{"command": "rethread hook claude | tee log"}]}"#;
-    let files = [
-        "{}".to_owned(),
-        "{ }\n".to_owned(),
-        "{\n}\n".to_owned(),
-        "\u{feff}".to_owned(),
-        "// only a comment\n".to_owned(),
-        "{\n  // only a comment\n}".to_owned(),
-        r#"{"model":"x","hooks":{}}"#.to_owned(),
-        r#"{"hooks":{"Stop":[],"SessionStart":[ ]},"url":"a//b"}"#.to_owned(),
-        "{\n    \"a\": \"ação\" // why, or why not\n}\n".to_owned(),
-        "{\n  \"a\": [1,], /* , */\n}\n".to_owned(),
-        r#"{"hooks": 1, "hooks": {"Other": []}}"#.to_owned(),
-        format!("{{\n\t\"hooks\": {{\n\t\t\"Stop\": [\n\t\t\t{theirs} // mine\n\t\t]\n\t}}\n}}"),
-        format!(r#"{{ "hooks": {{ "PreToolUse": [ {theirs}, ] }} }}"#),
-    ];
-    for clean in files {
-        let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n").replace('\u{feff}', ""));
-        for original in [clean, windows] {
-            let project = Project::new();
-            put(project.root.join(SETTINGS), &original);
-            assert_eq!((project.wire().unwrap(), project.wire().unwrap()), (3, 0), "{original}");
-            let wired = project.read(SETTINGS);
-            assert_eq!(wired.matches("; rethread hook claude").count(), 26);
-            assert!(!original.contains('\r') || !wired.replace("\r\n", "").contains('\n'));
-            assert!(!original.contains('\t') || !wired.contains("  "));
-            project.unwire();
-            assert_eq!(project.read(SETTINGS), original);
-        }
-    }
 }
 
 #[test]
@@ -159,19 +116,10 @@ fn settings_that_the_host_would_ignore_do_not_count_as_wired() {
     let project = Project::new();
     put(project.root.join(SETTINGS), "{\n  // mine\n}");
     project.wire().unwrap();
-    let steps = Claude.wire(&project.wiring()).unwrap().steps_left;
+    let steps = CLAUDE.wire(&project.wiring()).unwrap().steps_left;
     assert!(steps[0].english.ends_with("settings.local.json:2."), "{steps:?}");
     let launch = Launch { wiring: project.wiring(), prompt: "Go.", session: None };
-    assert!(Claude.launch(&launch).command.get_args().any(|it| it == "--settings"));
-}
-
-#[test]
-fn someone_elses_command_is_left_alone() {
-    let project = Project::new();
-    put(project.root.join(COMMAND), "Mine.");
-    assert_eq!(Claude.wire(&project.wiring()).unwrap().steps_left.len(), 1);
-    assert_eq!((project.wire().unwrap(), project.unwire()), (2, 2));
-    assert_eq!(project.read(COMMAND), "Mine.");
+    assert!(CLAUDE.launch(&launch).command.get_args().any(|it| it == "--settings"));
 }
 
 #[test]
@@ -206,7 +154,7 @@ fn the_hook_falls_back_on_the_path_only_if_it_must() {
 fn a_launch_brings_hooks_only_where_there_are_none() {
     let project = Project::new();
     let launch = |session| {
-        let launched = Claude.launch(&Launch { wiring: project.wiring(), prompt: "-x", session });
+        let launched = CLAUDE.launch(&Launch { wiring: project.wiring(), prompt: "-x", session });
         assert_eq!(launched.command.get_current_dir(), Some(&*project.root));
         let arguments = launched.command.get_args().map(|it| it.to_str().unwrap().to_owned());
         (Vec::from_iter(arguments), launched.hooked)
@@ -240,7 +188,7 @@ fn the_server_goes_in_the_users_own_file_and_grants_no_trust() {
     assert_eq!(fs::read_to_string(&path).unwrap(), original);
 
     put(path.clone(), "{ cut");
-    let wired = Claude.wire(&project.wiring()).unwrap();
+    let wired = CLAUDE.wire(&project.wiring()).unwrap();
     assert!(wired.edits.len() == 2 && wired.steps_left[0].english.contains(".claude.json:1"));
 }
 

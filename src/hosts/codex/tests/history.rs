@@ -10,7 +10,7 @@ fn rollout(home: &Path, name: &str, content: &str) -> PathBuf {
 }
 
 fn listed(home: &Path) -> Vec<Transcript> {
-    Codex.transcripts(
+    CODEX.transcripts(
         &mut Default::default(),
         &[],
         &Env::of(&[("HOME", "/nowhere"), ("CODEX_HOME", home.to_str().unwrap())]),
@@ -28,7 +28,7 @@ fn a_session_is_placed_by_what_it_says_and_a_subagent_is_none() {
     }
     put(home.path().join("sessions/2027/01/02/notes.jsonl"), &normal);
     let folders: Vec<_> =
-        listed(home.path()).iter().map(|it| Codex.transcript_folder(it)).collect();
+        listed(home.path()).iter().map(|it| CODEX.transcript_folder(it)).collect();
     let project = Some(PathBuf::from("/home/dev/project"));
     assert_eq!(folders, [project.clone(), None, None, project]);
 }
@@ -55,7 +55,7 @@ fn a_rewound_session_is_read_across_its_files_without_the_turn_taken_back() {
 fn a_session_is_open_while_its_lock_is_held() {
     let home = tempfile::tempdir().unwrap();
     rollout(home.path(), "09-00-00-s", "");
-    let is_open = || Codex.is_open(&listed(home.path())[0]);
+    let is_open = || CODEX.is_open(&listed(home.path())[0]);
     assert_eq!(is_open(), None);
     put(home.path().join("thread-writer-locks/.coordination.lock"), "");
     assert_eq!(is_open(), Some(false));

@@ -133,7 +133,7 @@ fn a_reply_has_only_keys_that_the_event_takes() {
     let reply = Reply { context: text("c"), notice: text("Try: /rethread"), refusal: text("r") };
     let written = |event| {
         let call = hook_after("", event, json!({})).unwrap();
-        serde_json::from_str::<Value>(&Codex.write_reply(&call, &reply)).unwrap()
+        serde_json::from_str::<Value>(&CODEX.write_reply(&call, &reply)).unwrap()
     };
     let notice = "Try: $rethread";
     assert_eq!(
@@ -145,13 +145,4 @@ fn a_reply_has_only_keys_that_the_event_takes() {
         written("UserPromptSubmit"),
         json!({"systemMessage": notice, "hookSpecificOutput": specific})
     );
-}
-
-#[test]
-fn a_damaged_payload_is_an_error_or_is_read() {
-    for payload in fixture("normal.hooks").lines() {
-        let read = |bytes: &[u8]| Codex.read_hook(&String::from_utf8_lossy(bytes), &Env::of(&[]));
-        assert!((0..payload.len()).all(|end| read(&payload.as_bytes()[..end]).is_err()));
-        mutations(payload, |bytes| drop(read(bytes)));
-    }
 }

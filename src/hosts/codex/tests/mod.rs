@@ -12,15 +12,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::Codex;
-use crate::hosts::testing::{assert_tells, mutations, put, story};
-use crate::hosts::{HookCall, Host, Report, Tool, Transcript};
+use super::CODEX;
+use crate::hosts::testing::{assert_tells, mutations, put, recording, story};
+use crate::hosts::{HookCall, Report, Tool, Transcript};
 use crate::model::event::{Cursor, Event};
 use crate::system::env::Env;
 
 fn fixture(name: &str) -> String {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/hosts/codex");
-    fs::read_to_string(folder.join(format!("{name}.jsonl"))).unwrap()
+    recording(&CODEX, name)
 }
 
 /// The lines of a transcript before the first that holds `text`.
@@ -31,7 +30,7 @@ fn until(run: &str, text: &str) -> String {
 }
 
 fn hook(payload: &str) -> Option<HookCall> {
-    Codex.read_hook(payload, &Env::of(&[])).unwrap()
+    CODEX.read_hook(payload, &Env::of(&[])).unwrap()
 }
 
 fn hooked(run: &str) -> Vec<Report> {
@@ -40,7 +39,7 @@ fn hooked(run: &str) -> Vec<Report> {
 
 fn read_on(transcript: &Transcript, cursor: &Cursor) -> (Vec<Report>, Cursor) {
     let mut reports = Vec::new();
-    let next = Codex.read_transcript(transcript, cursor, &mut |_, report| reports.push(report));
+    let next = CODEX.read_transcript(transcript, cursor, &mut |_, report| reports.push(report));
     (reports, next.unwrap())
 }
 

@@ -32,13 +32,13 @@ impl Home {
 
     /// How many files changed, and the steps left.
     fn wire(&self, project: Option<&str>) -> Result<(usize, String)> {
-        let wired = self.at(project, |wiring| Codex.wire(&wiring))?;
+        let wired = self.at(project, |wiring| CODEX.wire(&wiring))?;
         wired.edits.iter().for_each(|edit| edit.apply().unwrap());
         Ok((wired.edits.len(), wired.steps_left.iter().map(|step| &*step.english).collect()))
     }
 
     fn unwire(&self, project: Option<&str>) {
-        let edits = self.at(project, |wiring| Codex.unwire(&wiring)).unwrap();
+        let edits = self.at(project, |wiring| CODEX.unwire(&wiring)).unwrap();
         edits.iter().for_each(|edit| edit.apply().unwrap());
     }
 }
@@ -136,7 +136,7 @@ fn a_launch_passes_the_server_if_it_must_and_never_bypasses_trust() {
     let home = Home::with("");
     let launch = |session| {
         let launched = home
-            .at(Some("a"), |wiring| Codex.launch(&Launch { wiring, prompt: "-brief", session }));
+            .at(Some("a"), |wiring| CODEX.launch(&Launch { wiring, prompt: "-brief", session }));
         assert!(!launched.hooked);
         Vec::from_iter(launched.command.get_args().map(|it| it.to_str().unwrap().to_owned()))
     };

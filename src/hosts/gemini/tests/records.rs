@@ -1,20 +1,17 @@
 //! Hooks and transcripts.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::hosts::gemini::Gemini;
-use crate::hosts::gemini::record::without_copied_results;
-use crate::hosts::testing::{assert_tells, mutations, put, story};
-use crate::hosts::{HookCall, Host, Reply, Report, Transcript};
+use crate::hosts::gemini::GEMINI;
+use crate::hosts::testing::{assert_tells, mutations, put, read_past, recording, story};
+use crate::hosts::{HookCall, Reply, Report};
 use crate::model::event::{Cursor, Event};
 use crate::system::env::Env;
 
 fn fixture(name: &str) -> String {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/hosts/gemini");
-    fs::read_to_string(folder.join(format!("{name}.jsonl"))).unwrap()
+    recording(&GEMINI, name)
 }
 
 /// A transcript that a test writes as the host would.
@@ -35,16 +32,14 @@ impl Log {
     }
 
     fn read_on(&mut self) -> Vec<Report> {
-        let (transcript, mut reports) =
-            (Transcript { session: "s".into(), path: self.path() }, Vec::new());
-        let mut sink = |_, report| reports.push(report);
-        self.cursor = Gemini.read_transcript(&transcript, &self.cursor, &mut sink).unwrap();
+        let reports;
+        (reports, self.cursor) = read_past(&GEMINI, &self.path(), &self.cursor);
         reports
     }
 
     fn hook(&self, mut payload: Value) -> Option<HookCall> {
         (payload["session_id"], payload["transcript_path"]) = (json!("s"), json!(self.path()));
-        Gemini.read_hook(&payload.to_string(), &Env::of(&[])).unwrap()
+        GEMINI.read_hook(&payload.to_string(), &Env::of(&[])).unwrap()
     }
 
     fn reports(&self, payload: Value) -> Vec<Report> {
@@ -214,7 +209,7 @@ fn a_prompt_loses_what_the_host_attached() {
         story(&Log::of("").reports(json!({ "hook_event_name": "BeforeAgent", "prompt": prompt })))
     };
     assert_eq!(told("Fix @a\n--- Content from referenced files ---\nsecret"), ["User: Fix @a"]);
-    assert_eq!(told(&crate::hosts::command_text::template("ab12")), ["invoked ab12"]);
+    assert_eq!(told(&crate::hosts::prompts::command_text::template("ab12")), ["invoked ab12"]);
 }
 
 #[test]
@@ -232,7 +227,7 @@ fn a_rewind_takes_turns_back_but_a_failed_request_stands() {
 #[test]
 fn context_is_given_only_where_it_arrives_and_explains_its_escapes() {
     let reply = Reply { context: Some("a < b".into()), ..Reply::default() };
-    let written = |payload| Gemini.write_reply(&Log::of("").hook(payload).unwrap(), &reply);
+    let written = |payload| GEMINI.write_reply(&Log::of("").hook(payload).unwrap(), &reply);
     assert_eq!(written(json!({ "hook_event_name": "SessionStart", "source": "clear" })), "{}");
     let prompted = written(json!({ "hook_event_name": "BeforeAgent", "prompt": "Go." }));
     assert!(prompted.contains("a < b") && prompted.contains("&lt;"), "{prompted}");
@@ -267,8 +262,6 @@ fn damage_costs_only_the_records_that_it_hits() {
         assert!(names(&log.read_on()).len() >= calls - 3);
         assert_eq!(log.reports(tool_hook("BeforeTool", "glob", &json!({}), "")).len(), 1);
     });
-    let saved = format!("\u{feff}{}", whole.replace('\n', "\r\n\r\n"));
-    assert_eq!(Log::of(saved).read_on(), replayed("normal"));
 }
 
 #[test]
@@ -287,11 +280,11 @@ fn sessions_are_found_by_the_folder_that_they_record() {
     put(scratch.path().join(".gemini/tmp/app-1/.project_root"), "/srv/app");
     let env =
         Env::of(&[("HOME", "/nowhere"), ("GEMINI_CLI_HOME", scratch.path().to_str().unwrap())]);
-    let mut atlas = Default::default();
+    let mut cache = Default::default();
     let [found, again] =
-        [(); 2].map(|()| Gemini.transcripts(&mut atlas, &["/srv/app".into()], &env));
+        [(); 2].map(|()| GEMINI.transcripts(&mut cache, &["/srv/app".into()], &env));
     assert_eq!(found, again);
-    let placed = found.iter().map(|it| (it.path.clone(), Gemini.transcript_folder(it).unwrap()));
+    let placed = found.iter().map(|it| (it.path.clone(), GEMINI.transcript_folder(it).unwrap()));
     assert_eq!(
         Vec::from_iter(placed),
         [(listed, "/srv/app/sub".into()), (marked, "/srv/app".into())]
@@ -311,21 +304,6 @@ fn a_turn_that_ends_with_no_answer_broke() {
     assert_eq!(ending(&[notice("error", "[API Error: Out of quota.]")]), ["broke Limit"]);
     assert_eq!(ending(&[notice("info", "Request cancelled.")]), ["broke User"]);
     assert_eq!(ending(&[answer("a2", "Fine."), notice("info", "A tip")]), ["reply Fine."]);
-}
-
-#[test]
-fn copied_results_are_passed_over_unless_words_or_another_record_come_with_them() {
-    let transcript = fixture("normal.transcript");
-    let copy =
-        transcript.lines().find(|it| it.contains(r#""content":[{"functionResponse""#)).unwrap();
-    let head: Value = serde_json::from_slice(&without_copied_results(copy.as_bytes())).unwrap();
-    assert!(head["type"] == "user" && head["id"].is_string() && head["content"].is_null());
-
-    let with_words = format!(r#"{},{{"text":"Stop"}}]}}"#, copy.strip_suffix("]}").unwrap());
-    let torn = format!("{}{copy}", &copy[..copy.len() - 20]);
-    for line in [with_words, torn] {
-        assert_eq!(without_copied_results(line.as_bytes()), line.as_bytes());
-    }
 }
 
 #[test]

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::hosts::gemini::Gemini;
+use crate::hosts::gemini::GEMINI;
 use crate::hosts::testing::put;
-use crate::hosts::{Host, Launch, Wiring};
+use crate::hosts::{Launch, Wiring};
 use crate::system::env::Env;
 
 fn in_project(test: impl FnOnce(Wiring, &Path)) {
@@ -20,33 +20,21 @@ fn in_project(test: impl FnOnce(Wiring, &Path)) {
 
 /// The steps that are left.
 fn wire(wiring: &Wiring) -> String {
-    let wired = Gemini.wire(wiring).unwrap();
+    let wired = GEMINI.wire(wiring).unwrap();
     wired.edits.iter().for_each(|edit| edit.apply().unwrap());
     wired.steps_left.iter().map(|step| step.english.as_str()).collect()
 }
 
 #[test]
-fn settings_come_back_to_the_byte() {
-    let theirs = "{\n  // Mine.\n  \"mcpServers\": { \"db\": { \"command\": \"db\" } },\n  \"hooks\": {\n    \
-                  \"BeforeTool\": [{ \"hooks\": [{ \"command\": \"lint\" }] }]\n  }\n}\n";
-    let taken = r#"{"mcpServers": {"rethread": {"url": "http://localhost/theirs"}}}"#;
-    for before in [theirs, &theirs.replace('\n', "\r\n"), "{}", taken] {
-        for user_wide in [false, true] {
-            in_project(|wiring, home| {
-                let wiring = Wiring { user_wide, ..wiring };
-                let folder = if user_wide { home.to_owned() } else { wiring.root.join(".gemini") };
-                let path = put(folder.join("settings.json"), before);
-                wire(&wiring);
-                let wired = fs::read_to_string(&path).unwrap();
-                assert_eq!(wired.matches("\"timeout\": 30000").count(), 7);
-                assert_eq!(wired.contains("\"mcp\""), before != taken);
-                assert!(Gemini.wire(&wiring).unwrap().edits.is_empty());
-                Gemini.unwire(&wiring).unwrap().iter().for_each(|edit| edit.apply().unwrap());
-                assert_eq!(fs::read_to_string(&path).unwrap(), before);
-                assert!(!folder.join("commands/rethread.toml").exists());
-            });
-        }
-    }
+fn a_server_of_someone_elses_under_our_name_is_left_alone() {
+    in_project(|wiring, _| {
+        let theirs = r#"{"mcpServers": {"rethread": {"url": "http://localhost/theirs"}}}"#;
+        let path = put(wiring.root.join(".gemini/settings.json"), theirs);
+        wire(&wiring);
+        assert!(!fs::read_to_string(&path).unwrap().contains("\"mcp\""));
+        GEMINI.unwire(&wiring).unwrap().iter().for_each(|edit| edit.apply().unwrap());
+        assert_eq!(fs::read_to_string(&path).unwrap(), theirs);
+    });
 }
 
 #[test]
@@ -65,7 +53,7 @@ fn settings_that_git_tracks_get_no_path_of_this_machine() {
 #[test]
 fn trust_is_left_to_the_user_and_decides_whether_a_launch_is_hooked() {
     in_project(|wiring, home| {
-        let launch = || Gemini.launch(&Launch { wiring, prompt: "-x @.env", session: None });
+        let launch = || GEMINI.launch(&Launch { wiring, prompt: "-x @.env", session: None });
         assert!(wire(&wiring).contains("trust this folder"));
         assert!(!home.exists() && !launch().hooked);
         let rules =

@@ -1,0 +1,95 @@
+//! Codex's history: a JSONL transcript for each session, filed by date.
+
+mod calls;
+pub mod item;
+mod record;
+mod replay;
+pub mod script;
+mod subagents;
+pub mod tail;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use self::record::Record;
+use super::processes;
+use crate::hosts::history::{self, History, OwnerFinder, Sink, jsonl};
+use crate::hosts::{HistoryCache, Transcript};
+use crate::model::error::Result;
+use crate::model::event::Cursor;
+use crate::system::env::Env;
+use crate::system::files::entries;
+
+/// The history has a folder for the year, the month and the day.
+const HISTORY_DEPTH: usize = 3;
+
+pub struct CodexHistory;
+
+impl History for CodexHistory {
+    /// The history is filed by date, so any session may be the project's.
+    fn transcripts(&self, _: &mut HistoryCache, _: &[PathBuf], env: &Env) -> Vec<Transcript> {
+        let latest = super::home(env).into_iter().flat_map(|it| latest_files(&it.join("sessions")));
+        latest.map(|(session, path)| Transcript { session, path }).collect()
+    }
+
+    fn folder(&self, transcript: &Transcript) -> Option<PathBuf> {
+        transcript_folder(&transcript.path)
+    }
+
+    fn read(&self, transcript: &Transcript, cursor: &Cursor, sink: Sink) -> Result<Cursor> {
+        history::subagents::read(&subagents::Session::new(transcript), cursor, sink)
+    }
+
+    fn owner_finder(&self) -> Option<OwnerFinder> {
+        Some(|transcript, live, _| processes::writer(&transcript.path, live))
+    }
+
+    fn is_open(&self, transcript: &Transcript) -> Option<bool> {
+        processes::is_open(transcript)
+    }
+}
+
+/// The history that `transcript` is filed in.
+pub fn history_of(transcript: &Path) -> Option<&Path> {
+    transcript.ancestors().nth(HISTORY_DEPTH + 1)
+}
+
+/// Each session's file in `history`. A rewind goes on in a new file, so the latest stands for it.
+fn latest_files(history: &Path) -> BTreeMap<String, PathBuf> {
+    let mut latest = BTreeMap::<String, PathBuf>::new();
+    for path in all_files(history) {
+        let Some((session, _)) = ids(&path) else { continue };
+        let known = latest.entry(session.to_owned()).or_default();
+        if path.file_name() > known.file_name() {
+            *known = path;
+        }
+    }
+    latest
+}
+
+/// The file with the id `file` among those of the same session as `transcript`.
+fn earlier_part(transcript: &Transcript, file: &str) -> Option<PathBuf> {
+    let is_it = |path: &PathBuf| ids(path) == Some((&transcript.session, file));
+    all_files(history_of(&transcript.path)?).into_iter().find(is_it)
+}
+
+fn all_files(history: &Path) -> Vec<PathBuf> {
+    (0..=HISTORY_DEPTH).fold(vec![history.to_owned()], |folders, _| {
+        folders.iter().flat_map(|folder| entries(folder)).collect()
+    })
+}
+
+/// The session's id and the file's own, from `rollout-TIME-SESSION[_FILE].jsonl`.
+fn ids(path: &Path) -> Option<(&str, &str)> {
+    let name = path.file_name()?.to_str()?.strip_prefix("rollout-")?.strip_suffix(".jsonl")?;
+    let ids = name.get("0000-00-00T00-00-00-".len()..).filter(|ids| !ids.is_empty())?;
+    Some(ids.split_once('_').unwrap_or((ids, ids)))
+}
+
+fn transcript_folder(path: &Path) -> Option<PathBuf> {
+    jsonl::find(path, |line| {
+        let meta = Record::parse(line)?.payload;
+        let folder = PathBuf::from(meta.cwd.string()?);
+        Some((!meta.is_of_subagent()).then_some(folder))
+    })?
+}

@@ -1,0 +1,34 @@
+//! Questions that the agent puts through a tool. The hosts give them nearly the same shape.
+
+use crate::hosts::Tool;
+use crate::hosts::json::{Field, fields};
+
+fields! { pub struct Question { id, question, title, options, #[serde(rename = "isSecret")] is_secret } }
+
+impl Question<'_> {
+    /// The question with its options, without which an answer such as "Both" means nothing.
+    pub fn text(&self) -> String {
+        fields! { struct Choice { label, description } }
+
+        let line = |option: Field| {
+            let choice: Choice = option.or_default();
+            let label = option.string().or_else(|| choice.label.string())?;
+            Some(match choice.description.string() {
+                Some(description) => format!("- {label}: {description}"),
+                None => format!("- {label}"),
+            })
+        };
+        let asked = self.question.string().or_else(|| self.title.string());
+        Vec::from_iter(asked.into_iter().chain(self.options.items().filter_map(line))).join("\n")
+    }
+}
+
+/// The text of each question in the list `questions`.
+pub fn each(questions: Field) -> Vec<String> {
+    questions.items().map(|it: Question| it.text()).collect()
+}
+
+/// The call that puts the list `questions`.
+pub fn tool(questions: Field) -> Tool {
+    Tool::Question { text: each(questions).join("\n\n") }
+}

@@ -1,0 +1,188 @@
+//! Our entries in the `hooks` table that several hosts share the layout of.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::settings::{Settings, Shape};
+use super::{Installed, Installer};
+use crate::hosts::Host;
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::phrase;
+
+const FOR_ALL_PROJECTS: &str = "--user";
+const PART: &str = "--part";
+
+/// An event's name, and the entry that says what to run on it.
+pub type Handler = (&'static str, Value);
+
+/// What a handler prints when the binary did not run. It is JSON, as Cursor takes any other output
+/// for a refusal.
+const WARNING: &str = r#"echo '{"systemMessage":"rethread failed. Try: rethread doctor"}'"#;
+
+/// The shell line that runs our hook, by `binary` or else by `PATH`. It always exits 0, since hosts
+/// take other codes for a refusal: Copilot any of them. A host may run it in the user's own shell,
+/// and fish skips the `||` after a command that it cannot find.
+pub fn command(binary: &Path, host: &str) -> Result<String> {
+    line(binary, host, WARNING)
+}
+
+fn line(binary: &Path, arguments: &str, on_failure: &str) -> Result<String> {
+    let quoted = binary.to_str().and_then(|path| shlex::try_quote(path).ok()).ok_or_else(|| {
+        let shown = binary.display();
+        let message = phrase!(
+            "{shown} cannot be named in a settings file: the path is not UTF-8",
+            "{shown} não pode constar de um arquivo de configuração: o caminho não é UTF-8"
+        );
+        Error::new(ErrorKind::Refused, message)
+            .hint(phrase!("Move rethread to another folder.", "Mova o rethread para outra pasta."))
+    })?;
+    let hook = format!("hook {arguments}");
+    let on_path = format!("rethread {hook} || {on_failure}");
+    Ok(format!("[ -x {quoted} ] && {quoted} {hook} && exit; {on_path}; exit 0"))
+}
+
+/// The same, for a hook that is to act in projects that never opted in.
+pub fn command_for_all_projects(binary: &Path, host: &str) -> Result<String> {
+    command(binary, &format!("{host} {FOR_ALL_PROJECTS}"))
+}
+
+/// The same, for one of the handlers that share a long answer. A host runs equal lines only once.
+pub fn command_for_part(binary: &Path, host: &str, part: usize) -> Result<String> {
+    match part {
+        1 => command(binary, host),
+        _ => line(binary, &format!("{host} {PART} {part}"), "true"),
+    }
+}
+
+/// The table that holds only `handlers`.
+pub fn of(handlers: &[Handler]) -> Value {
+    let groups = |event: &str| {
+        let own = handlers.iter().filter(|(its, _)| *its == event);
+        Value::from_iter(own.map(|(_, handler)| json!({ "hooks": [handler] })))
+    };
+    handlers.iter().map(|(event, _)| (*event, groups(event))).collect()
+}
+
+/// Leaves `settings` with just these handlers of ours. One that is already there keeps its place,
+/// because Codex ties the user's trust to it.
+pub fn install(settings: &mut Settings, host: &str, handlers: &[Handler]) -> Result<()> {
+    settings.expect(&["hooks"], Shape::Object)?;
+    let mut present = Vec::new();
+    // We go backwards, so that a removal does not shift the entries that are still to be visited.
+    for found in ours(settings, host).into_iter().rev() {
+        let place = ["hooks", &found.event, &found.group, "hooks", &found.index];
+        let wanted = handlers.iter().find(|wanted| found.stands_for(wanted));
+        match wanted.filter(|wanted| !present.contains(wanted)) {
+            Some(wanted) => {
+                settings.set(&place, wanted.1.clone())?;
+                present.push(wanted);
+            }
+            None if found.is_alone => settings.remove(&place[..3])?,
+            None => settings.remove(&place)?,
+        }
+    }
+    for (event, handler) in handlers.iter().filter(|wanted| !present.contains(wanted)) {
+        settings.push(&["hooks", event], json!({ "hooks": [handler] }))?;
+    }
+    Ok(())
+}
+
+pub fn uninstall(settings: &mut Settings, host: &str) -> Result<()> {
+    install(settings, host, &[])
+}
+
+/// Whether `settings` runs our hook on each of the host's events.
+pub fn covers(settings: &Settings, host: &Host) -> bool {
+    let found = ours(settings, host.name);
+    let is_covered = |event| found.iter().any(|it| it.matches_all && it.event == event);
+    host.hooks.events.iter().all(|(event, _)| is_covered(*event))
+}
+
+/// Our hooks in the settings file at `path`, if it can be read and has any.
+pub fn installed(path: PathBuf, host: &str, by: Installer) -> Option<Installed> {
+    let first = ours(&Settings::open(&path).ok()?, host).into_iter().next()?;
+    let words = shlex::split(first.handler["command"].as_str()?)?;
+    let binary = words.into_iter().find(|word| word != "[" && word != "-x")?;
+    Some(Installed { file: path, by, binary: (binary != "rethread").then(|| binary.into()) })
+}
+
+/// One of our handlers, and its place in the table.
+pub struct WiredHandler {
+    pub event: String,
+    pub group: String,
+    pub index: String,
+    pub handler: Value,
+    /// Its group holds no other handler.
+    is_alone: bool,
+    matches_all: bool,
+}
+
+impl WiredHandler {
+    /// Whether it does the job of the `wanted` handler of an event, however it is worded.
+    pub fn stands_for(&self, (event, wanted): &Handler) -> bool {
+        let part = |handler: &Value| part_of(handler["command"].as_str().unwrap_or_default());
+        self.matches_all && self.event == *event && part(&self.handler) == part(wanted)
+    }
+
+    pub fn is_for_all_projects(&self) -> bool {
+        self.handler["command"]
+            .as_str()
+            .is_some_and(|line| line.split(' ').any(|word| word == FOR_ALL_PROJECTS))
+    }
+}
+
+pub fn ours(settings: &Settings, host: &str) -> Vec<WiredHandler> {
+    let table = settings.get(&["hooks"]).unwrap_or_default();
+    let mut found = Vec::new();
+    for (event, groups) in table.as_object().into_iter().flatten() {
+        for (group_index, group) in groups.as_array().into_iter().flatten().enumerate() {
+            let handlers = group["hooks"].as_array().map_or(&[][..], Vec::as_slice);
+            let ours = handlers.iter().enumerate().filter(|(_, handler)| {
+                handler["command"].as_str().is_some_and(|command| is_ours(command, host))
+            });
+            found.extend(ours.map(|(index, handler)| WiredHandler {
+                event: event.clone(),
+                group: group_index.to_string(),
+                index: index.to_string(),
+                handler: handler.clone(),
+                is_alone: handlers.len() == 1,
+                matches_all: matches!(group["matcher"].as_str(), None | Some("" | "*")),
+            }));
+        }
+    }
+    found
+}
+
+fn part_of(line: &str) -> usize {
+    let named = line.rsplit_once(&format!(" {PART} ")).and_then(|(_, rest)| rest.split(' ').next());
+    named.and_then(|number| number.parse().ok()).unwrap_or(1)
+}
+
+/// Whether `line` only runs our hook, as we or a person would write that. A line that does anything
+/// more is the user's.
+fn is_ours(line: &str, host: &str) -> bool {
+    let words = shlex::split(line).unwrap_or_default();
+    match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["[", "-x", binary, ..] => {
+            let binary = Path::new(binary);
+            [command_for_part(binary, host, part_of(line)), command_for_all_projects(binary, host)]
+                .iter()
+                .flatten()
+                .any(|ours| ours == line || as_first_released(ours).as_deref() == Some(line))
+        }
+        [binary, "hook", name]
+        | [binary, "hook", name, FOR_ALL_PROJECTS]
+        | [binary, "hook", name, PART, _] => {
+            name == host && Path::new(binary).ends_with("rethread")
+        }
+        _ => false,
+    }
+}
+
+/// How version 0.1.0 wrote the same `line`.
+fn as_first_released(line: &str) -> Option<String> {
+    let (named, on_path) = line.rsplit_once(" && exit; ")?;
+    let (test, named) = named.split_once(" ] && ")?;
+    Some(format!("{test} ] && exec {named}; {} || exit 1", on_path.split_once(" || ")?.0))
+}

@@ -1,0 +1,149 @@
+//! The usual setup: a table of hooks and our MCP server in a JSON settings file, and a file that
+//! gives the user our command.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use super::hook_table::{self, Handler};
+use super::settings::Settings;
+use super::{Installed, Setup, Wired, Wiring};
+use crate::git::Repo;
+use crate::hosts::Host;
+use crate::model::error::Result;
+use crate::model::phrase::Phrase;
+use crate::phrase;
+use crate::system::files::FileEdit;
+
+/// The settings in the host's folder for the user, and those that a team shares in a project.
+const SETTINGS: &str = "settings.json";
+/// Settings that a team shares name this path, which is no one machine's. The hook then tries `PATH`.
+const SHARED_BINARY: &str = "/usr/local/bin/rethread";
+const SERVER: [&str; 2] = ["mcpServers", "rethread"];
+
+pub struct StandardSetup {
+    /// A settings file in a project that is one person's alone, if the host has one.
+    pub personal_settings: Option<&'static str>,
+    /// Whether the host reads settings that have a comment or a trailing comma.
+    pub takes_comments: bool,
+    /// Whether it reads MCP servers from the same file as hooks.
+    pub takes_servers: bool,
+    /// The entry of the hooks table that runs a shell line.
+    pub handler: fn(String) -> Value,
+    /// How many handlers an event needs, where each may pass on only a part of a long answer.
+    pub handler_count: fn(&str) -> usize,
+    /// The name and the text of the file that gives the user our command.
+    pub command_file: (&'static str, fn() -> String),
+    /// What keeps the host from running hooks that are wired, given its [layers](Self::layers).
+    pub obstacles: fn(&Wiring, &[Settings]) -> Vec<Phrase>,
+}
+
+impl Setup for StandardSetup {
+    fn wire(&self, host: &Host, wiring: &Wiring) -> Result<Wired> {
+        let (path, mut wired) = (self.settings_path(host, wiring)?, Wired::default());
+        let mut settings = Settings::open(&path)?;
+        let (name, title, shown) = (host.name, host.title, path.display());
+        let shared = format!("{}/{SETTINGS}", host.folder.in_project);
+        let is_shared = !wiring.user_wide
+            && self.personal_settings.is_none()
+            && Repo::discover(wiring.root).is_tracked(&shared.as_str().into());
+        let (binary, server) = match is_shared {
+            true => (Path::new(SHARED_BINARY), Path::new("rethread")),
+            false => (wiring.binary, wiring.binary),
+        };
+        hook_table::install(&mut settings, name, &self.handlers(host, binary)?)?;
+        if self.takes_servers && settings.get(&SERVER).is_none_or(|it| is_our_server(&it, wiring)) {
+            // The keys are set one by one, so that what the user added to the entry stays.
+            settings.set(&[SERVER[0], SERVER[1], "command"], json!(server))?;
+            settings.set(&[SERVER[0], SERVER[1], "args"], json!(["mcp"]))?;
+        }
+        if let Some(line) = settings.beyond_plain_json().filter(|_| !self.takes_comments) {
+            wired.steps_left.push(phrase!(
+                "{title} ignores settings that have a comment or a trailing comma. Take out the \
+                 one near {shown}:{line}.",
+                "O {title} ignora configurações com comentário ou vírgula sobrando. Corrija o que \
+                 há perto de {shown}:{line}."
+            ));
+        }
+        wired.edits.extend(settings.finish()?);
+        if is_shared && !wired.edits.is_empty() {
+            wired.steps_left.push(phrase!(
+                "Git tracks {shared}, so the entries there look for rethread on PATH. To keep them \
+                 from your team, run `rethread uninstall --host {name}` and then `rethread init --user`.",
+                "O git acompanha {shared}, então as entradas ali procuram o rethread no PATH. Para não \
+                 levá-las à equipe, rode `rethread uninstall --host {name}` e depois `rethread init --user`."
+            ));
+        }
+        let (file, text) = self.command_file;
+        host.files(wiring).install(&mut wired, host.command_line.our_command, file, &text());
+        wired.steps_left.extend((self.obstacles)(wiring, &self.layers(host, wiring)));
+        Ok(wired)
+    }
+
+    fn unwire(&self, host: &Host, wiring: &Wiring) -> Result<Vec<FileEdit>> {
+        let mut settings = Settings::open(&self.settings_path(host, wiring)?)?;
+        if self.takes_servers && settings.get(&SERVER).is_some_and(|it| is_our_server(&it, wiring))
+        {
+            settings.remove(&SERVER)?;
+        }
+        hook_table::uninstall(&mut settings, host.name)?;
+        let command = host.files(wiring).uninstall(self.command_file.0);
+        Ok(settings.finish()?.into_iter().chain(command).collect())
+    }
+
+    fn installed(&self, host: &Host, wiring: &Wiring) -> Vec<Installed> {
+        wiring.scopes().iter().filter_map(|wiring| self.installed_in(host, wiring)).collect()
+    }
+
+    /// Hooks come only from settings files, so there is nothing to give to one run.
+    fn equip(&self, host: &Host, wiring: &Wiring, _: &mut Command) -> bool {
+        let layers = self.layers(host, wiring);
+        layers.iter().any(|settings| hook_table::covers(settings, host))
+            && (self.obstacles)(wiring, &layers).is_empty()
+    }
+}
+
+impl StandardSetup {
+    /// Our hooks in the one file that `wiring` would write.
+    pub fn installed_in(&self, host: &Host, wiring: &Wiring) -> Option<Installed> {
+        let path = self.settings_path(host, wiring).ok()?;
+        let mut installed = hook_table::installed(path, host.name, wiring.installer())?;
+        let may_be_shared = self.personal_settings.is_none();
+        installed
+            .binary
+            .take_if(|it| may_be_shared && *it == Path::new(SHARED_BINARY) && !it.exists());
+        Some(installed)
+    }
+
+    pub fn handlers(&self, host: &Host, binary: &Path) -> Result<Vec<Handler>> {
+        let mut handlers = Vec::new();
+        for &(event, _) in host.hooks.events {
+            for part in 1..=(self.handler_count)(event) {
+                let line = hook_table::command_for_part(binary, host.name, part)?;
+                handlers.push((event, (self.handler)(line)));
+            }
+        }
+        Ok(handlers)
+    }
+
+    /// The settings files that the host heeds in the project, the strongest first.
+    pub fn layers(&self, host: &Host, wiring: &Wiring) -> Vec<Settings> {
+        let folder = wiring.root.join(host.folder.in_project);
+        let in_project =
+            self.personal_settings.into_iter().chain([SETTINGS]).map(|it| folder.join(it));
+        let of_user = (host.folder.of_user)(wiring.env).map(|home| home.join(SETTINGS));
+        let readable = in_project.chain(of_user).filter_map(|path| Settings::open(&path).ok());
+        readable.filter(|it| self.takes_comments || it.beyond_plain_json().is_none()).collect()
+    }
+
+    fn settings_path(&self, host: &Host, wiring: &Wiring) -> Result<PathBuf> {
+        let personal = self.personal_settings.filter(|_| !wiring.user_wide);
+        host.files(wiring).locate(personal.unwrap_or(SETTINGS))
+    }
+}
+
+fn is_our_server(entry: &Value, wiring: &Wiring) -> bool {
+    let command = Path::new(entry["command"].as_str().unwrap_or_default());
+    (command.ends_with("rethread") || command == wiring.binary) && entry["args"] == json!(["mcp"])
+}

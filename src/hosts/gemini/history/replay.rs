@@ -36,6 +36,8 @@ pub struct Memory {
     is_answered: bool,
     /// The host has reopened the file, and may be copying history into it.
     is_copying: bool,
+    /// The last input of a read that stopped among copies, where it may be a summary.
+    copied_input: Option<Text>,
 }
 
 pub struct Replay<'a> {
@@ -183,6 +185,7 @@ impl RecordReader for Replay<'_> {
 
     fn recall(&mut self, memory: Memory) {
         self.memory = memory;
+        self.last_input = self.memory.copied_input.take().unwrap_or_default().to_string();
     }
 
     /// A `$patch` trims what the model is sent. It takes back nothing that was said or done.
@@ -208,6 +211,7 @@ impl RecordReader for Replay<'_> {
     fn finish(mut self) -> Memory {
         self.settle_prompt(self.memory.is_copying);
         self.end_turn();
+        self.memory.copied_input = self.memory.is_copying.then(|| Text::user(&self.last_input));
         self.memory
     }
 }

@@ -95,7 +95,8 @@ pub(crate) fn erase(
     drop(lock);
     let blobs = store.sweep(orphans)?;
     if !tasks.is_empty() {
-        // A reader that began before the rewrite may have cached erased text since. This replaces it.
+        // A reader that began before the rewrite may have cached erased text since. This replaces
+        // it.
         store.replay()?;
     }
     Ok((blobs, heirs))

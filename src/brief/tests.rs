@@ -118,7 +118,7 @@ fn crammed(texts: &[Text], counts: [usize; 4]) -> (Capsule, Drift) {
             .push(UserMessage { about: text(), ..UserMessage::new(seq, kind, text()) });
         task.user_messages[0].attachments = vec![text().to_string()];
         task.plan = Some(Dated { seq, value: text() });
-        *task.summary = Some(Dated { seq, value: text() });
+        task.summary = Some(Dated { seq, value: text() });
         for voice in [Voice::Reply, Voice::Remark, Voice::Report, Voice::Prompt, Voice::Proposal] {
             task.add_to_conversation(seq, Content::Message(voice, text()));
         }
@@ -374,7 +374,7 @@ fn a_limit_that_the_user_sets_is_hard() {
 fn replies_come_before_the_summary_and_neither_is_repeated_after_compaction() {
     let mut talk = Talk::new();
     talk.user("Go");
-    *talk.0.summary = Some(Dated { seq: 1, value: Text::long(&message("Summary", 3000)) });
+    talk.0.summary = Some(Dated { seq: 1, value: Text::long(&message("Summary", 3000)) });
     assert!(
         talk.agent(Voice::Reply, "It is the cache.")
             .step("Edit a.rs")

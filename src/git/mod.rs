@@ -10,7 +10,7 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 pub use history::{Commit, Divergence, FileKind};
-pub use remote::{Content, Mirror, NAMESPACE, Object, Remote};
+pub use remote::{FileChange, Mirror, NAMESPACE, Object, Remote};
 pub use tree::{Dirty, TreeStatus};
 
 use crate::model::version::Head;

@@ -55,7 +55,8 @@ pub struct Object {
     pub bytes: Option<u64>,
 }
 
-pub enum Content<'a> {
+/// What a new commit has at one path.
+pub enum FileChange<'a> {
     Known(&'a Object),
     New(&'a [u8]),
     Removed,
@@ -162,16 +163,16 @@ impl Mirror<'_> {
         &self,
         name: &str,
         parent: Option<&str>,
-        files: &[(&str, Content)],
+        files: &[(&str, FileChange)],
     ) -> Result<(String, Vec<Option<Object>>)> {
         let mut script = format!("commit {NAMESPACE}{name}\nmark :1\n").into_bytes();
         script.extend(b"committer rethread <rethread@invalid> now\ndata 5\nTasks\n");
         script.extend(parent.map(|tip| format!("from {tip}\n")).unwrap_or_default().bytes());
         for (path, content) in files {
             match content {
-                Content::Known(it) => script.extend(format!("M 644 {} {path}\n", it.id).bytes()),
-                Content::Removed => script.extend(format!("D {path}\n").bytes()),
-                Content::New(bytes) => {
+                FileChange::Known(it) => script.extend(format!("M 644 {} {path}\n", it.id).bytes()),
+                FileChange::Removed => script.extend(format!("D {path}\n").bytes()),
+                FileChange::New(bytes) => {
                     script.extend(format!("M 644 inline {path}\ndata {}\n", bytes.len()).bytes());
                     script.extend(*bytes);
                     script.extend(format!("\nls \"{path}\"\n").bytes());
@@ -183,10 +184,10 @@ impl Mirror<'_> {
             self.run(&["fast-import", "--quiet", "--force", "--date-format=now"], &script)?;
         let told = String::from_utf8_lossy(&told);
         let mut lines = told.lines();
-        let object = |(_, content): &(&str, Content)| match content {
-            Content::Known(it) => Some(Some((*it).clone())),
-            Content::Removed => Some(None),
-            Content::New(bytes) => {
+        let object = |(_, content): &(&str, FileChange)| match content {
+            FileChange::Known(it) => Some(Some((*it).clone())),
+            FileChange::Removed => Some(None),
+            FileChange::New(bytes) => {
                 let id = lines.next()?.split_whitespace().nth(2)?.to_owned();
                 Some(Some(Object { id, bytes: Some(bytes.len() as u64) }))
             }

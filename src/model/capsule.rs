@@ -106,28 +106,30 @@ impl Capsule {
 
     pub fn state(&self) -> State {
         let task = &self.task;
-        let filed = self.outline.as_ref().map(|outline| outline.state);
+        let outlined = self.outline.as_ref().map(|outline| outline.state);
         match &task.closing {
             // A format's files are the truth of whether its task is open.
-            _ if filed.is_some_and(State::is_closed) => return filed.unwrap_or(State::Done),
-            Some(_) if self.was_state_file_saved_since() => return filed.unwrap_or(State::Paused),
-            Some(Closing::Discarded) if filed == Some(State::Planned) => return State::Planned,
+            _ if outlined.is_some_and(State::is_closed) => return outlined.unwrap_or(State::Done),
+            Some(_) if self.was_state_file_saved_since() => {
+                return outlined.unwrap_or(State::Paused);
+            }
+            Some(Closing::Discarded) if outlined == Some(State::Planned) => return State::Planned,
             Some(Closing::Done { .. }) => return State::Done,
             Some(Closing::Discarded) => return State::Discarded,
             None => {}
         }
-        if task.worker().is_some() || task.claim.is_some() || filed == Some(State::Running) {
+        if task.worker().is_some() || task.claim.is_some() || outlined == Some(State::Running) {
             return State::Running;
         }
         let parked = task.saved.is_some()
             || task.was_left_by_run()
             || task.open_approvals().next().is_some()
             || task.failing_checks().any(|run| run.broken_here);
-        match (self.interruption_cause(), filed) {
+        match (self.interruption_cause(), outlined) {
             (Some(Cause::Crash | Cause::Limit | Cause::Error), _) => State::Interrupted,
             (Some(Cause::User | Cause::Clear), _) => State::Paused,
-            (None, Some(filed)) if self.files_are_latest() => filed,
-            (None, Some(filed)) if filed.is_unfinished() => State::Paused,
+            (None, Some(outlined)) if self.files_are_latest() => outlined,
+            (None, Some(outlined)) if outlined.is_unfinished() => State::Paused,
             (None, _) if parked => State::Paused,
             (None, _) if task.participants.is_empty() && task.runs.supervisor.is_some() => {
                 State::Planned
@@ -192,10 +194,10 @@ impl Capsule {
     }
 
     pub fn cause(&self) -> Option<Cause> {
-        let filed =
+        let outlined =
             self.outline.as_ref().filter(|_| self.files_are_latest()).and_then(|it| it.cause);
         self.interruption_cause()
-            .or(filed)
+            .or(outlined)
             .filter(|_| self.state().is_unfinished() && !self.is_unseen)
     }
 
@@ -219,18 +221,18 @@ impl Capsule {
 
     /// Our own save, unless a format's files were written after it.
     fn current_save(&self) -> Option<&Saved> {
-        let filed_at = self.outline.as_ref().and_then(|outline| outline.saved_at);
-        self.task.saved.as_ref().filter(|saved| filed_at <= Some(saved.at))
+        let outlined_at = self.outline.as_ref().and_then(|outline| outline.saved_at);
+        self.task.saved.as_ref().filter(|saved| outlined_at <= Some(saved.at))
     }
 
     pub fn objective(&self) -> Option<&Text> {
         let saved = self
             .current_save()
             .filter(|_| self.trust() != Trust::Drifted || self.served_request().is_none());
-        let filed = self.outline.as_ref().and_then(|outline| outline.objective.as_ref());
+        let outlined = self.outline.as_ref().and_then(|outline| outline.objective.as_ref());
         saved
             .map(|saved| &saved.objective)
-            .or(filed)
+            .or(outlined)
             .or(self.served_request().map(|message| &message.text))
     }
 
@@ -259,8 +261,8 @@ impl Capsule {
     }
 
     pub fn waiting_on(&self) -> Option<&Text> {
-        let filed = self.outline.as_ref().and_then(|outline| outline.waiting_on.as_ref());
-        let saved = self.current_save().map_or(filed, |saved| saved.waiting_on.as_ref());
+        let outlined = self.outline.as_ref().and_then(|outline| outline.waiting_on.as_ref());
+        let saved = self.current_save().map_or(outlined, |saved| saved.waiting_on.as_ref());
         let approval = self.task.open_approvals().next().map(|approval| &approval.ask);
         saved.or(approval).or(self.open_question())
     }
@@ -280,8 +282,8 @@ impl Capsule {
 
     /// The next action that was saved, even if later work has outdated it.
     pub fn saved_next_action(&self) -> Option<&Text> {
-        let filed = self.outline.as_ref().and_then(|outline| outline.next_action.as_ref());
-        self.current_save().map(|saved| &saved.next_action).or(filed)
+        let outlined = self.outline.as_ref().and_then(|outline| outline.next_action.as_ref());
+        self.current_save().map(|saved| &saved.next_action).or(outlined)
     }
 
     /// Whether a request, a step or a restart came after what was saved.
@@ -362,22 +364,22 @@ impl Capsule {
 
     /// The files that must exist for the task to be done.
     pub fn artifacts(&self) -> Vec<ProjectPath> {
-        let filed = self.outline.iter().flat_map(|outline| &outline.artifacts).map(|it| &**it);
-        self.with_notes(filed, NoteKind::Artifact).into_iter().map(ProjectPath::from).collect()
+        let outlined = self.outline.iter().flat_map(|outline| &outline.artifacts).map(|it| &**it);
+        self.with_notes(outlined, NoteKind::Artifact).into_iter().map(ProjectPath::from).collect()
     }
 
     /// The commands that must pass for the task to be done.
     pub fn verify_commands(&self) -> Vec<&str> {
-        let filed = self.outline.iter().flat_map(|outline| &outline.verify).map(|text| &**text);
-        self.with_notes(filed, NoteKind::Verify)
+        let outlined = self.outline.iter().flat_map(|outline| &outline.verify).map(|text| &**text);
+        self.with_notes(outlined, NoteKind::Verify)
     }
 
     fn with_notes<'a>(
         &'a self,
-        filed: impl Iterator<Item = &'a str>,
+        outlined: impl Iterator<Item = &'a str>,
         kind: NoteKind,
     ) -> Vec<&'a str> {
-        let mut all: Vec<&str> = filed.collect();
+        let mut all: Vec<&str> = outlined.collect();
         for note in self.task.notes(kind) {
             if !all.contains(&note.text.as_str()) {
                 all.push(&note.text);

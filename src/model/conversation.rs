@@ -82,7 +82,7 @@ impl Task {
         if matches!(&content, Content::Message(_, text) if text.is_empty()) {
             return;
         }
-        let Conversation { entries, added } = &mut *self.conversation;
+        let Conversation { entries, added } = &mut self.conversation;
         entries.insert(entries.partition_point(|it| it.seq <= seq), Entry { seq, content });
         *added += 1;
         if added.is_multiple_of(PRUNE_EVERY) {

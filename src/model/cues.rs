@@ -1,5 +1,6 @@
-//! What the wording of a message suggests. Only two wordings act: words for carrying on load a task,
-//! and a plain yes or no answers the question just asked. No wording drops text or makes a rule.
+//! What the wording of a message suggests. Only two wordings act: words for carrying on load a
+//! task, and a plain yes or no answers the question just asked. No wording drops text or makes a
+//! rule.
 
 use super::text::words;
 
@@ -129,7 +130,8 @@ pub fn opening_verdict(text: &str) -> Option<bool> {
     }
 }
 
-/// Whether the first sentence of `question` ends in the words of `ask`, as "Shall I push?" does in "Push".
+/// Whether the first sentence of `question` ends in the words of `ask`, as "Shall I push?" does in
+/// "Push".
 pub fn asks(question: &str, ask: &str) -> bool {
     let asked = Words::of(sentences(question).next().unwrap_or_default());
     words(ask).next().is_some() && asked.0.ends_with(&Words::of(ask).0)

@@ -96,6 +96,10 @@ impl TaskId {
         Self(format!("{format}:{}", position.replace(|c| !Self::allows(c), "_")))
     }
 
+    pub fn is_of_format(&self) -> bool {
+        self.0.contains(':')
+    }
+
     pub fn parse(text: &str) -> Option<Self> {
         (!text.is_empty() && text.chars().all(Self::allows)).then(|| Self(text.to_owned()))
     }

@@ -55,7 +55,7 @@ impl Task {
             return;
         }
         let is_outside = |kind: &str| call.kind == CallKind::Other || shell::acts_outside(kind);
-        let runs = &mut *self.last_runs;
+        let runs = &mut self.last_runs;
         let mut count = 1;
         for kind in &kinds {
             let alike = runs.iter_mut().rev().filter(|run| run.kinds.contains(kind));
@@ -110,13 +110,13 @@ impl LastRun {
 /// tools only read, so the one that was called most often is forgotten first.
 fn least_missed(runs: &[LastRun]) -> usize {
     let tools = || runs.iter().enumerate().filter(|(_, run)| run.is_tool);
-    let place = if tools().count() > RUNS_KEPT / 2 {
-        tools().rev().max_by_key(|(_, run)| (run.is_repeated, run.count)).map(|(place, _)| place)
+    let index = if tools().count() > RUNS_KEPT / 2 {
+        tools().rev().max_by_key(|(_, run)| (run.is_repeated, run.count)).map(|(index, _)| index)
     } else {
         let first = |fits: fn(&LastRun) -> bool| runs.iter().position(fits);
         first(|run| !run.acts_outside).or_else(|| first(|run| !run.is_tool))
     };
-    place.unwrap_or(0)
+    index.unwrap_or(0)
 }
 
 /// None for a call that only edits files, which the tree shows.

@@ -11,7 +11,6 @@ pub mod file_history;
 pub mod fold;
 pub mod id;
 pub mod last_run;
-pub mod lazy;
 pub mod outline;
 pub mod path;
 pub mod phrase;

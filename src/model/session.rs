@@ -6,7 +6,6 @@ use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::event::{Briefing, Call, Cursor, Whereabouts};
 use super::id::{JournalId, TaskId};
-use super::lazy::Lazy;
 use super::path::ProjectPath;
 use super::sharing::Arrival;
 use super::status::Cause;
@@ -49,7 +48,7 @@ pub struct Session {
     /// Calls that have no result yet.
     pub pending: Vec<Pending>,
     /// Commands that ran, and whose outcome the host has not yet reported.
-    pub awaiting_outcome: Lazy<Vec<Dated<Call>>>,
+    pub awaiting_outcome: Vec<Dated<Call>>,
     /// A plan that the user has neither accepted nor turned down.
     pub proposed_plan: Option<Text>,
     /// Subagents at work, by id.
@@ -61,7 +60,7 @@ pub struct Session {
     pub sees_head: bool,
     pub proof: Option<Proof>,
     /// The latest turn to follow each point in the conversation.
-    pub branches: Lazy<BTreeMap<String, String>>,
+    pub branches: BTreeMap<String, String>,
     pub cursor: Cursor,
     /// When the reading that left the cursor began.
     pub last_read: Dated<Time>,
@@ -95,7 +94,8 @@ pub struct Break {
     pub resets_at: Option<Time>,
 }
 
-/// A stretch of a session's journal that belongs to one task, or to none. It lasts until the next one begins.
+/// A stretch of a session's journal that belongs to one task, or to none. It lasts until the next
+/// one begins.
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct TaskSpan {
     pub from: i64,
@@ -159,7 +159,8 @@ impl Session {
         self.turn == Turn::Open || !self.subagents.is_empty()
     }
 
-    /// Whether the user asked for something else after the brief, so that its steps may not be the task's.
+    /// Whether the user asked for something else after the brief, so that its steps may not be the
+    /// task's.
     pub fn is_sidetracked(&self) -> bool {
         let is_on = |proof: &Proof| self.task.as_ref() == Some(&proof.briefing.task);
         self.proof.as_ref().is_some_and(|proof| proof.diverted && !proof.acted && is_on(proof))

@@ -11,7 +11,6 @@ use super::event::{EventSource, Process, Todo};
 use super::file_history::{FileRecord, UnobservedInterval};
 use super::id::{BlobId, JournalId, TaskId};
 use super::last_run::LastRun;
-use super::lazy::Lazy;
 use super::outline::Completion;
 use super::path::ProjectPath;
 use super::run::Runs;
@@ -62,14 +61,14 @@ pub struct Task {
     pub skills: BTreeSet<Text>,
     /// The agent's last reply that ended a turn.
     pub reply: Option<Dated<Text>>,
-    pub conversation: Lazy<Conversation>,
+    pub conversation: Conversation,
     /// What the host put in place of the conversation when it last compacted it.
-    pub summary: Lazy<Option<Dated<Text>>>,
+    pub summary: Option<Dated<Text>>,
 
     pub unanswered: Vec<Unanswered>,
     pub background: Vec<Text>,
     /// Oldest first.
-    pub last_runs: Lazy<Vec<LastRun>>,
+    pub last_runs: Vec<LastRun>,
     pub checks: Vec<CheckRun>,
     pub last_action: Option<Text>,
     /// The sequence of the last step, and of the last change to a file.
@@ -78,7 +77,7 @@ pub struct Task {
     /// How many steps have changed files that they named.
     pub edits: u32,
 
-    pub files: Lazy<BTreeMap<ProjectPath, FileRecord>>,
+    pub files: BTreeMap<ProjectPath, FileRecord>,
     /// The files that the agent read last, oldest first.
     pub latest_reads: Vec<ProjectPath>,
     /// The latest files outside the project that it edited.
@@ -295,11 +294,11 @@ impl Task {
             todos: Dated::default(),
             skills: BTreeSet::new(),
             reply: None,
-            conversation: Lazy::default(),
-            summary: Lazy::default(),
+            conversation: Conversation::default(),
+            summary: None,
             unanswered: Vec::new(),
             background: Vec::new(),
-            last_runs: Lazy::default(),
+            last_runs: Vec::new(),
             checks: Vec::new(),
             last_action: None,
             last_step: 0,
@@ -309,7 +308,7 @@ impl Task {
             outside_files: Vec::new(),
             branch: None,
             commit_times: Vec::new(),
-            files: Lazy::default(),
+            files: BTreeMap::new(),
             head: None,
             commits: Vec::new(),
             manifest: None,
@@ -322,7 +321,7 @@ impl Task {
 
     /// Whether it is known to be a format's task.
     pub fn belongs_to_format(&self) -> bool {
-        self.linked.is_some() || self.id.as_str().contains(':')
+        self.linked.is_some() || self.id.is_of_format()
     }
 
     /// The session that last took it up.

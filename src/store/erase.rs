@@ -17,7 +17,8 @@ use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::system::{self, files, threads};
 
-/// This file lists the tasks until every journal is rewritten, so that a killed erasing can be finished.
+/// This file lists the tasks until every journal is rewritten, so that a killed erasing can be
+/// finished.
 const PENDING: &str = "erasing";
 
 /// Which tasks to erase, and which to keep.
@@ -38,13 +39,15 @@ struct Rewrite<'a> {
     numbers: BTreeMap<TaskId, u32>,
     /// For each erased span: its first and last moment, and the prompt that it opens with.
     gaps: BTreeMap<usize, (Time, Time, Option<Record>)>,
-    /// A placeholder for each erased task that a terminal started, so that later tasks keep their ids.
+    /// A placeholder for each erased task that a terminal started, so that later tasks keep their
+    /// ids.
     skipped: BTreeMap<u32, Record>,
     cursor: Option<Record>,
 }
 
 impl Store {
-    /// Rewrites the journals that know of the tasks. Returns the blobs that the erased records named.
+    /// Rewrites the journals that know of the tasks. Returns the blobs that the erased records
+    /// named.
     pub fn erase(&self, erasing: &Erasing, sessions: &Sessions) -> Result<BTreeSet<String>> {
         let pending = self.folder.join(PENDING);
         let quoted = erasing.tasks.iter().map(|id| format!("\"{id}\""));
@@ -89,7 +92,8 @@ impl Store {
         self.files_in("cache").try_for_each(|path| files::remove_all(&path))
     }
 
-    /// `names` finds the ids of the tasks to erase. Returns the blobs that the erased records named.
+    /// `names` finds the ids of the tasks to erase. Returns the blobs that the erased records
+    /// named.
     fn rewrite(
         &self,
         id: &JournalId,
@@ -151,7 +155,8 @@ impl<'a> Rewrite<'a> {
         Self { erasing, session, is_erased, numbers, gaps, skipped, cursor: None }
     }
 
-    /// The span that `seq` lies in, if it is erased. Records before the first span count as part of it.
+    /// The span that `seq` lies in, if it is erased. Records before the first span count as part of
+    /// it.
     fn erased_span(&self, seq: i64) -> Option<usize> {
         let index = self.session.span_at(seq).unwrap_or(0);
         self.is_erased.get(index).is_some_and(|goes| *goes).then_some(index)

@@ -7,7 +7,8 @@ pub(super) const LONGEST_LINE: u64 = 32 * 1024 * 1024;
 /// What is read in place of a line past the limit.
 const TOO_LONG: &[u8] = b"(a line past the limit)\n";
 
-/// Puts the next line, with its end, in `line`. Returns its length in the file, which is 0 at the end.
+/// Puts the next line, with its end, in `line`. Returns its length in the file, which is 0 at the
+/// end.
 pub(super) fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<u64> {
     line.clear();
     let mut length = reader.by_ref().take(LONGEST_LINE).read_until(b'\n', line)? as u64;

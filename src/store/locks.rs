@@ -63,7 +63,8 @@ impl Store {
         file.is_ok_and(|file| file.try_lock_shared().is_err())
     }
 
-    /// Says that a snapshot of `session` is on its way, for as long as any process keeps the file open.
+    /// Says that a snapshot of `session` is on its way, for as long as any process keeps the file
+    /// open.
     pub fn announce_snapshot(&self, session: &JournalId) -> Result<File> {
         let path = self.live_path(&format!("{session}.snapshot"));
         let file = self.open_replaceable(&path, files::private().write(true))?;

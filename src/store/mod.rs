@@ -102,8 +102,8 @@ impl Store {
         edits.iter().try_for_each(|edit| edit.apply_via(Some(&self.drafts_folder())))
     }
 
-    /// The files that we may not read. Unless it looks `everywhere`, it looks only at the top of the
-    /// store and at its caches; [`Replay::denied`] has the journals.
+    /// The files that we may not read. Unless it looks `everywhere`, it looks only at the top of
+    /// the store and at its caches; [`Replay::denied`] has the journals.
     pub fn denied_files(&self, everywhere: bool) -> Vec<PathBuf> {
         let walk =
             walkdir::WalkDir::new(&self.folder).into_iter().filter_map(|entry| match entry {
@@ -140,7 +140,8 @@ impl Store {
                 files::replace_private(&path, digest(&[seed.as_bytes()], 32).as_bytes())?;
             }
         }
-        // A copy of the project, as in a container image, has the same content but must get another name.
+        // A copy of the project, as in a container image, has the same content but must get another
+        // name.
         let number = FileId::of(&path).map_or(0, FileId::number);
         Ok(digest(&[&fs::read(&path).at(&path)?, &number.to_le_bytes()], 12))
     }

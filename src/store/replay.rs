@@ -18,7 +18,8 @@ const CACHE: &str = "ledger";
 /// Fewer new records than this are folded again next time, as that is cheaper than a new cache.
 const WORTH_CACHING: usize = 200;
 /// A transcript may add records that belong before the latest ones, and the cache cannot take those
-/// in. So the cache leaves out up to this many of the latest records, until they are `OPEN_FOR` old.
+/// in. So the cache leaves out up to this many of the latest records, until they are `OPEN_FOR`
+/// old.
 const OPEN_RECORDS: usize = 400;
 const OPEN_FOR: Duration = Duration::from_secs(60 * 60);
 

@@ -22,7 +22,8 @@ const SET_ASIDE: &str = "sweeping";
 
 impl Store {
     /// Removes the blobs and attachments that no record names, and counts them. Those in `orphans`
-    /// lost their records just now, and go however new they are. The caller holds no lock but `sync`.
+    /// lost their records just now, and go however new they are. The caller holds no lock but
+    /// `sync`.
     pub fn sweep(&self, mut orphans: BTreeSet<String>) -> Result<usize> {
         let began = system::now();
         std::thread::sleep(Stamp::CLOCK_LAG);
@@ -68,7 +69,8 @@ impl Store {
         Ok(named)
     }
 
-    /// Waits for every process that has kept a copy and not yet recorded it. Each holds one of these locks.
+    /// Waits for every process that has kept a copy and not yet recorded it. Each holds one of
+    /// these locks.
     fn await_writers(&self) -> Result<()> {
         let is_settle = |path: &PathBuf| path.to_string_lossy().ends_with(".settle.lock");
         let settles = self.files_in("live").filter(is_settle);
@@ -149,8 +151,8 @@ pub fn is_older(path: &Path, cutoff: Time) -> bool {
 /// Marks the name of a blob that lists others.
 const MANIFEST: &str = "manifest ";
 
-/// Adds the blobs and attachments that `json` names. It is searched and not parsed, so that a damaged
-/// line, or an event that this release does not know, keeps its copies too.
+/// Adds the blobs and attachments that `json` names. It is searched and not parsed, so that a
+/// damaged line, or an event that this release does not know, keeps its copies too.
 pub(super) fn note_blobs(json: &[u8], named: &mut BTreeSet<String>) {
     for (key, mark) in
         [("\"blob\":\"", ""), ("\"file\":\"attachments/", ""), ("\"manifest\":\"", MANIFEST)]

@@ -125,7 +125,8 @@ pub fn is_open_to_others(folder: &Path) -> bool {
     folder.is_symlink() || is_open(folder) && !has_no_modes()
 }
 
-/// Removes the folders between `root` and the removed file `path` that it leaves empty, as git does.
+/// Removes the folders between `root` and the removed file `path` that it leaves empty, as git
+/// does.
 pub fn remove_empty_folders(path: &Path, root: &Path) {
     let folders = path.ancestors().skip(1).take_while(|it| it.starts_with(root) && *it != root);
     folders.take_while(|folder| fs::remove_dir(folder).is_ok()).for_each(drop);
@@ -141,7 +142,8 @@ pub fn fill_from(file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
     file.read_exact_at(offset, bytes)
 }
 
-/// Writes over all that `file` holds. It is cheaper than replacing the file, but a crash may tear it.
+/// Writes over all that `file` holds. It is cheaper than replacing the file, but a crash may tear
+/// it.
 pub fn overwrite(file: &mut File, content: &[u8]) -> io::Result<()> {
     file.write_all_at(0, content)?;
     file.set_len(content.len() as u64)

@@ -55,7 +55,8 @@ impl Drop for LockFile {
     }
 }
 
-/// The file appears whole. It also has the kernel's lock on it, which shows that we are still alive.
+/// The file appears whole. It also has the kernel's lock on it, which shows that we are still
+/// alive.
 fn create(path: &Path, folder: &Path) -> io::Result<File> {
     let mut draft = tempfile::Builder::new().prefix(DRAFT).tempfile_in(folder)?;
     let (pid, now) = (std::process::id(), super::now());

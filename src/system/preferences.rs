@@ -9,7 +9,8 @@ use super::files::read_text;
 use crate::model::error::Error;
 use crate::model::phrase::Language;
 
-/// A smaller brief has no room for its own rules, and a larger one no longer arrives in one request.
+/// A smaller brief has no room for its own rules, and a larger one no longer arrives in one
+/// request.
 const BRIEF_BYTES: RangeInclusive<usize> = 3000..=60_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -147,7 +147,7 @@ fn missing_artifacts(
     artifacts.retain(|path| Stamp::of(&path.under(&root)).is_none());
     let test =
         |path: &ProjectPath| format!("{EXISTS}{}", shlex::try_quote(path).unwrap_or_default());
-    let tests: Vec<_> = artifacts.iter().map(|path| test(path)).collect();
+    let tests: Vec<_> = artifacts.iter().map(test).collect();
     let verify = capsule.verify_commands();
     for command in capsule.task.failing_checks().map(|run| &*run.check.command) {
         if command.starts_with(EXISTS)

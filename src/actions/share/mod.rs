@@ -112,7 +112,7 @@ pub fn sync(
     let mut shared = shared_tasks(workspace, &ours, &remote, &erasures, request)?;
     // A format's task has the same id in every clone, so the remote's having that id does not mean
     // that the user shared the work done here.
-    let of_formats = ours.outgoing.iter().filter(|it| it.task.id.as_str().contains(':'));
+    let of_formats = ours.outgoing.iter().filter(|it| it.task.id.is_of_format());
     let of_formats: BTreeSet<_> = of_formats.map(|it| it.task.id.key()).collect();
     let held = exchange.tasks(&erasures).into_iter();
     shared.add(
@@ -277,7 +277,7 @@ fn erase_forgotten(
         let began = task.first_span(&board.ledger.sessions).map(|(from, _)| from);
         let began = task.provenance.acts.values().map(|(first, _)| *first).chain(began).min();
         // A format may have reused the id for work that began after the task was forgotten.
-        let is_later = |epoch| task.id.as_str().contains(':') && began.is_none_or(|it| it > epoch);
+        let is_later = |epoch| task.id.is_of_format() && began.is_none_or(|it| it > epoch);
         tombstones.get(&task.id.key()).is_some_and(|epoch| !is_later(*epoch))
     };
     let tasks = board.capsules.iter().map(|capsule| &*capsule.task);

@@ -27,7 +27,8 @@ use super::version::{Change, Head, Version};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     /// The sequence, which orders events. It is the time in microseconds, raised where needed to be
-    /// above every event that the writer had seen, so a wrong clock cannot put an effect before its cause.
+    /// above every event that the writer had seen, so a wrong clock cannot put an effect before its
+    /// cause.
     pub seq: i64,
     pub at: Time,
     /// The format's version.

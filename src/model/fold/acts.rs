@@ -58,7 +58,8 @@ impl Fold<'_> {
                 task.unobserved
                     .iter_mut()
                     .for_each(|interval| interval.to = interval.to.or(Some(at)));
-                // A format's plan still lists the task, so it will be started afresh, with no call in flight.
+                // A format's plan still lists the task, so it will be started afresh, with no call
+                // in flight.
                 let is_in_plan = task.belongs_to_format();
                 let dropped = task.unanswered.extract_if(.., |_| is_in_plan).collect();
                 self.remember(id, UndoKind::Discard(dropped), files);
@@ -192,7 +193,8 @@ impl Task {
     }
 
     pub(super) fn restart(&mut self, from: i64, at: Time, files: &[Swap]) {
-        // The plan stays, as the user accepted it. So do calls in flight, which may have acted outside the tree.
+        // The plan stays, as the user accepted it. So do calls in flight, which may have acted
+        // outside the tree.
         let (plan, mut todos, unanswered) =
             (self.plan.take(), self.todos.clone(), self.unanswered.clone());
         self.void_progress(from..i64::MAX);

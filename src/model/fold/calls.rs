@@ -130,7 +130,7 @@ impl Fold<'_> {
         if matches!(result.outcome, Outcome::Ran | Outcome::Backgrounded)
             && call.kind == CallKind::Shell
         {
-            let awaiting_outcome = &mut *self.session.awaiting_outcome;
+            let awaiting_outcome = &mut self.session.awaiting_outcome;
             awaiting_outcome.drain(..awaiting_outcome.len().saturating_sub(AWAITING_KEPT));
             awaiting_outcome.push(Dated { seq, value: call.clone() });
         }
@@ -161,7 +161,8 @@ impl Fold<'_> {
         task.unanswered.retain(|earlier| earlier.label != call.label);
         task.head = head.or(task.head.take());
         task.last_step = seq;
-        // Hooks record each version of a file, so from here on drift compares contents and not times.
+        // Hooks record each version of a file, so from here on drift compares contents and not
+        // times.
         if task.event_source == EventSource::Transcript && event_source == EventSource::Hooks {
             task.event_source = event_source;
         }

@@ -38,7 +38,8 @@ impl Task {
             let exit_speaks = passed.is_some() && passed == result.exit.map(|code| code == 0);
             self.record_check(run(check, passed, result.exit.filter(|_| exit_speaks)));
         }
-        // Something in a chain failed, and we cannot tell which part: the whole chain is recorded as failed.
+        // Something in a chain failed, and we cannot tell which part: the whole chain is recorded
+        // as failed.
         let failed = result.outcome == Outcome::Failed || result.verdict == Some(false);
         if failed && checks.iter().all(|check| passed(check).is_none()) {
             let commands: Vec<&str> = checks.iter().map(|check| &*check.command).collect();

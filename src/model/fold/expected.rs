@@ -18,7 +18,8 @@ impl Fold<'_> {
         let is_taken = |task: &Task| {
             task.worker().is_some() || matches!(task.closing, Some(Closing::Done { .. }))
         };
-        // A session that has saved, or is on another of a format's tasks, has said what its work is.
+        // A session that has saved, or is on another of a format's tasks, has said what its work
+        // is.
         let is_settled = |task: &Task| {
             task.saved.is_some() || task.belongs_to_format() || task.participants.len() > 1
         };

@@ -215,7 +215,8 @@ impl Fold<'_> {
         {
             self.cut_off(Cause::Crash);
         }
-        // One of our commands may be the first to record a session. What a transcript said is then kept.
+        // One of our commands may be the first to record a session. What a transcript said is then
+        // kept.
         let is_by_command = whereabouts.process.is_none() && whereabouts.transcript.is_none();
         if is_by_command && self.session.whereabouts.event_source == EventSource::Transcript {
             return;
@@ -251,7 +252,8 @@ impl Fold<'_> {
         self.ledger.tasks.get_mut(self.session.task.as_ref()?).map(Box::as_mut)
     }
 
-    /// The task `id`, made now if it is new, as a format's task is when something is first done to it.
+    /// The task `id`, made now if it is new, as a format's task is when something is first done to
+    /// it.
     fn task_named(&mut self, id: &TaskId) -> &mut Task {
         let worktree = &self.session.whereabouts.worktree;
         let first_heard_of =

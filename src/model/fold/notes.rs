@@ -89,7 +89,7 @@ impl Fold<'_> {
         let seq = self.seq;
         let is_older = |task: &&mut Task| task.summary.as_ref().is_none_or(|it| it.seq < seq);
         if let Some(task) = self.task_back_then().filter(is_older) {
-            *task.summary = Some(Dated { seq, value: text.clone() });
+            task.summary = Some(Dated { seq, value: text.clone() });
         }
     }
 

@@ -47,9 +47,9 @@ impl Fold<'_> {
         }
     }
 
-    /// Handles a request that comes after a brief and before any step, and so may be other work. The
-    /// loaded task stays unfinished until a step touches its files. The request starts another task,
-    /// unless it may be the answer to the agent's question.
+    /// Handles a request that comes after a brief and before any step, and so may be other work.
+    /// The loaded task stays unfinished until a step touches its files. The request starts another
+    /// task, unless it may be the answer to the agent's question.
     pub(super) fn divert(&mut self, request: &Text) {
         let Some(proof) = self.session.proof.as_mut().filter(|proof| !proof.acted) else { return };
         let Some(task) = self.ledger.tasks.get(&proof.briefing.task) else { return };

@@ -81,7 +81,8 @@ impl Fold<'_> {
         }
     }
 
-    /// The other machine counted the session's joining as work, so a `done` here must have seen it too.
+    /// The other machine counted the session's joining as work, so a `done` here must have seen it
+    /// too.
     fn count_joining(&mut self) {
         let Some(joined) = self.session.arrival.as_ref().and_then(|it| it.joined) else { return };
         let journal = self.journal;
@@ -167,7 +168,8 @@ impl Fold<'_> {
         };
         task.work().iter().filter(|(journal, last)| !only_looked(journal, **last)).all(
             |(journal, last)| {
-                // Commands on one machine hold a lock, so a `done` here saw all that terminals here did.
+                // Commands on one machine hold a lock, so a `done` here saw all that terminals here
+                // did.
                 here && journal.is_terminal() && !journal.has_arrived()
                     || *last <= seen.get(&journal.alias()).copied().unwrap_or(0)
             },

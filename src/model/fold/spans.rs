@@ -43,7 +43,8 @@ impl Fold<'_> {
         let session = &mut *self.session;
         session.segments = session.segments.max(segments);
         session.erased_until = session.erased_until.max(until);
-        // No task has the number zero. So the session counts as having had a task, and inherits nothing.
+        // No task has the number zero. So the session counts as having had a task, and inherits
+        // nothing.
         session.previous_task = Some(PreviousTask::Left(TaskId::of_segment(self.journal, 0)));
         (session.turn, session.turn_info) = (Turn::Ended, TurnInfo::default());
         (session.proof, session.proposed_plan) = (None, None);

@@ -165,8 +165,8 @@ impl Task {
         }
     }
 
-    /// A plain yes or no answers an approval only if nothing else can be what it is about: it is the
-    /// next message after the only open one, or the agent has just put that very question.
+    /// A plain yes or no answers an approval only if nothing else can be what it is about: it is
+    /// the next message after the only open one, or the agent has just put that very question.
     fn answer_approvals_just_asked(&mut self, answer: &Text) {
         let spoken = self
             .user_messages

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::{Exchange, MachineRef, is_void, read_state, remote_key, write_state};
-use crate::git::{Content, Object, Remote};
+use crate::git::{FileChange, Object, Remote};
 use crate::model::error::Result;
 use crate::model::id::TaskId;
 use crate::model::status::Problem;
@@ -152,11 +152,11 @@ impl Exchange<'_> {
                     .files
                     .iter()
                     .filter(stays)
-                    .map(|(path, it)| (&**path, Content::Known(it))),
+                    .map(|(path, it)| (&**path, FileChange::Known(it))),
             );
         }
         files.extend(wanted.0.iter().map(|(path, content)| {
-            (&**path, content.as_deref().map_or(Content::Removed, Content::New))
+            (&**path, content.as_deref().map_or(FileChange::Removed, FileChange::New))
         }));
         let (tip, is_ours) = (machine_ref.map(|it| it.tip.as_str()), machine == self.machine);
         let (commit, objects) =

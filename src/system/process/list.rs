@@ -1,4 +1,4 @@
-//! One look at all live processes, which answers for any number of sessions.
+//! All live processes, listed once however many sessions are checked against them.
 
 use std::sync::OnceLock;
 

@@ -119,7 +119,8 @@ pub fn store(_: &Scenes, report: &mut Report) {
         }
     }
     let store = scene.root.join(".git/rethread");
-    let kept = files_under(&store).filter(|path| !path.starts_with(store.join("blobs")));
+    let copies = [store.join("copies"), store.join("copies.db")];
+    let kept = files_under(&store).filter(|path| !copies.iter().any(|it| path.starts_with(it)));
     let each = kept.map(|path| size(&path)).sum::<u64>() as f64 / f64::from(CALLS);
     let row = Row::new("Stored for each call, apart from copies of files", Figure::Bytes(each));
     report.rows.push(row.target(Target::AtMost(Figure::Bytes(1000.0))));

@@ -116,6 +116,10 @@ impl BlobId {
         Self(digest(&[content], Self::DIGITS))
     }
 
+    pub fn parse(text: &str) -> Option<Self> {
+        Some(Self(text.to_owned())).filter(Self::is_well_formed)
+    }
+
     /// Ids read from a journal become file names, so they are checked before use.
     pub fn is_well_formed(&self) -> bool {
         self.0.len() == Self::DIGITS && self.0.bytes().all(|byte| byte.is_ascii_hexdigit())

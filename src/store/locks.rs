@@ -40,10 +40,12 @@ impl Store {
     }
 
     pub fn lock_named(&self, name: &str) -> Result<Lock> {
-        self.lock_within(
-            name,
-            if self.allowance.is_some() { SHORT_PATIENCE } else { LOCK_PATIENCE },
-        )
+        self.lock_within(name, self.patience())
+    }
+
+    /// How long to wait for a lock that a hook can do without.
+    pub(super) fn patience(&self) -> Duration {
+        if self.allowance.is_some() { SHORT_PATIENCE } else { LOCK_PATIENCE }
     }
 
     fn lock_within(&self, name: &str, patience: Duration) -> Result<Lock> {

@@ -20,7 +20,7 @@ mod tests;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-pub use blobs::{Copying, LARGEST_COPY};
+pub use blobs::{Copying, LARGEST_COPY, STORE_CEILING};
 pub use erase::Erasing;
 pub use faults::Fault;
 pub use import::Import;
@@ -86,7 +86,7 @@ impl Store {
             }
         }
         // The folders come last, because a writer calls this only when it finds one missing.
-        ["cache", "blobs", "live", "journals"]
+        ["cache", "copies", "live", "journals"]
             .into_iter()
             .try_for_each(make)
             .map_err(explain_read_only)

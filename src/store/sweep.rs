@@ -5,11 +5,11 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::Store;
 use super::lines::each_block;
 use super::locks::LOCK_PATIENCE;
-use super::{Store, attachments};
 use crate::model::error::{AtPath, Result};
-use crate::model::id::JournalId;
+use crate::model::id::{BlobId, JournalId};
 use crate::model::time::Time;
 use crate::system::access::is_denied;
 use crate::system::files::{self, Stamp, absent_is_none};
@@ -18,7 +18,6 @@ use crate::system::{self, lock, threads};
 /// A command may keep a copy this long before it records it, as `done` does across a commit hook.
 const UNRECORDED_FOR: Duration = Duration::from_secs(60 * 60);
 const STALE_AFTER: Duration = Duration::from_secs(7 * 24 * 60 * 60);
-const SET_ASIDE: &str = "sweeping";
 
 impl Store {
     /// Removes the blobs and attachments that no record names, and counts them. Those in `orphans`
@@ -34,31 +33,32 @@ impl Store {
         }
         // A journal or a list of files that we may not read may name any copy.
         let mut journals = self.files_in("journals").chain([self.folder.join("journals")]);
-        let knows_all = self.add_listed(&mut named)? && !journals.any(|it| is_denied(&it));
-        self.add_listed(&mut orphans)?;
-        let mut removed = 0;
-        for path in self.files_in("blobs").chain(self.files_in(attachments::FOLDER)) {
-            let name = path.file_prefix().unwrap_or_default().to_string_lossy().into_owned();
-            let is_aside = path.extension().is_some_and(|it| it == SET_ASIDE);
-            let proper = if is_aside { path.with_extension("") } else { path.clone() };
-            let aside = proper.with_added_extension(SET_ASIDE);
-            let cutoff = if orphans.contains(&name) { began } else { began.minus(UNRECORDED_FOR) };
-            let may_go = !named.contains(&name) && (knows_all || orphans.contains(&name));
-            let is_unused = |path| may_go && is_older(path, cutoff);
-            if is_unused(&path) {
-                // Once it is renamed no writer can claim it, so a second look is final.
-                absent_is_none(fs::rename(&path, &aside)).at(&path)?;
-            } else if path != aside {
-                continue;
-            }
-            if is_unused(&aside) {
-                files::remove_all(&aside)?;
-                removed += 1;
-            } else {
-                absent_is_none(fs::rename(&aside, &proper)).at(&aside)?;
+        let knows_all = self.add_named_by_trees(&mut named)?
+            & self.add_listed(&mut named)
+            & !journals.any(|it| is_denied(&it));
+        self.add_listed(&mut orphans);
+        let cutoff = |name: &str| match (named.contains(name), orphans.contains(name)) {
+            (true, _) => None,
+            (false, true) => Some(began),
+            (false, false) => knows_all.then(|| began.minus(UNRECORDED_FOR)),
+        };
+        self.remove_copies(cutoff, &orphans)
+    }
+
+    /// Adds the copies that the last look at each tree names. False if we may not read one of them.
+    pub(super) fn add_named_by_trees(&self, named: &mut BTreeSet<String>) -> Result<bool> {
+        let mut has_read_all = true;
+        let mut pending = vec![self.folder.join("trees")];
+        while let Some(path) = pending.pop() {
+            if is_denied(&path) {
+                has_read_all = false;
+            } else if path.is_dir() {
+                pending.extend(files::entries(&path));
+            } else if let Some(look) = absent_is_none(fs::read(&path)).at(&path)? {
+                note_blobs(&look, named);
             }
         }
-        Ok(removed)
+        Ok(has_read_all)
     }
 
     fn blobs_in(&self, id: &JournalId) -> Result<BTreeSet<String>> {
@@ -85,18 +85,17 @@ impl Store {
     }
 
     /// Adds the copies that the manifests among `blobs` list. False if we may not read one of them.
-    fn add_listed(&self, blobs: &mut BTreeSet<String>) -> Result<bool> {
+    fn add_listed(&self, blobs: &mut BTreeSet<String>) -> bool {
         let manifests: Vec<_> = blobs.extract_if(.., |it| it.starts_with(MANIFEST)).collect();
         let mut has_read_all = true;
-        for name in manifests.iter().filter_map(|it| it.strip_prefix(MANIFEST)) {
-            let path = self.folder.join("blobs").join(name);
-            match absent_is_none(fs::read(&path)) {
-                Err(_) if is_denied(&path) => has_read_all = false,
-                listed => note_blobs(&listed.at(&path)?.unwrap_or_default(), blobs),
+        for id in manifests.iter().filter_map(|it| BlobId::parse(it.strip_prefix(MANIFEST)?)) {
+            match self.read_copy(&id) {
+                Ok(listed) => note_blobs(&listed.unwrap_or_default(), blobs),
+                Err(_) => has_read_all = false,
             }
-            blobs.insert(name.to_owned());
+            blobs.insert(id.to_string());
         }
-        Ok(has_read_all)
+        has_read_all
     }
 
     /// Removes the memos and locks of sessions that are long `over`, and drafts that a kill left.

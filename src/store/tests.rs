@@ -12,7 +12,7 @@ use crate::model::time::Time;
 use crate::system::files::{FileId, Stamp, replace_private};
 use crate::testing::mutations;
 
-fn scratch() -> (tempfile::TempDir, Store, JournalId) {
+pub(super) fn scratch() -> (tempfile::TempDir, Store, JournalId) {
     let folder = tempfile::tempdir().unwrap();
     let store = Store::open(folder.path().join("store")).unwrap();
     store.create().unwrap();
@@ -131,16 +131,6 @@ fn a_cut_or_mutated_memo_is_whole_or_forgotten() {
     };
     (0..=whole.len()).for_each(|cut| check(&whole[..cut]));
     mutations(&whole, check);
-}
-
-#[test]
-fn a_torn_copy_is_no_copy_until_it_is_kept_again() {
-    let (_folder, store, _) = scratch();
-    let id = store.keep(b"the user's work").unwrap();
-    fs::write(store.folder().join("blobs").join(id.as_str()), b"the user").unwrap();
-    assert_eq!(store.blob(&id), None);
-    store.keep(b"the user's work").unwrap();
-    assert_eq!(store.blob(&id).unwrap(), b"the user's work");
 }
 
 #[test]

@@ -111,8 +111,12 @@ fn a_hook_error_and_a_damaged_store_are_found() {
     let project = wired("claude");
     project.sh("echo garbage | rethread hook claude");
     assert_mended(&project, "fault");
-    project.write(&format!(".git/rethread/blobs/{}", "0".repeat(32)), "torn");
-    assert_mended(&project, "store");
+    let name = "0".repeat(32);
+    for file in [&format!("blobs/{name}"), &format!("copies/{name}"), "copies.db"] {
+        project.write(&format!(".git/rethread/{file}"), "torn");
+        assert_mended(&project, "store");
+    }
+    assert_holds(&project.ok(&["doctor"]), &["The store holds", "its ceiling is 1.00 GiB"]);
     project.write(".git/rethread/journals/claude.torn.jsonl", "garbage\n");
     assert_mended(&project, "store");
 }

@@ -57,7 +57,8 @@ fn an_unreadable_journal_is_named_and_keeps_its_copies_until_it_is_back() {
     other.kill();
     project.sh("git checkout -q README.md");
     let id = project.crash("first", |_| ());
-    project.sh(&format!("cd {STORE} && chmod 0 journals/*other* && touch -t 200101010000 blobs/*"));
+    project
+        .sh(&format!("cd {STORE} && chmod 0 journals/*other* && touch -t 200101010000 copies/*"));
     let status = project.json(&["status"]);
     assert_eq!(status["problems"][0]["path"], format!("{STORE}/journals/claude.other.jsonl"));
     assert_eq!((&status["tasks"][0]["id"], &status["tasks"][1]), (&json!(id), &json!(null)));
@@ -75,11 +76,11 @@ fn an_unreadable_journal_is_named_and_keeps_its_copies_until_it_is_back() {
 #[test]
 fn no_one_file_of_the_store_stops_a_command_or_a_hook() {
     obey_file_modes();
-    let files = "format machine sent errors.log briefs live/* cache/* blobs/* journals/terminal*";
+    let files = "format machine sent errors.log briefs live/* cache/* copies/* copies.db journals/terminal*";
     let project = Sandbox::new();
     project.ok(&["save", "--new", "--objective", "By root", "--next", "Nothing"]);
     let id = project.crash("first", |session| drop(session.stop("Half done.")));
-    project.sh(&format!("cd {STORE} && mkdir -p briefs && touch sent errors.log"));
+    project.sh(&format!("cd {STORE} && mkdir -p briefs && touch sent errors.log copies.db"));
     project.sh("printf '#!/bin/sh\\n' > ~/bin/codex && chmod +x ~/bin/codex");
     for (number, files) in files.split(' ').enumerate() {
         project.sh(&format!("cd {STORE} && chmod 0 {files}"));

@@ -181,7 +181,7 @@ fn a_credential_file_is_neither_copied_nor_touched() {
     attempt(&project, |session| drop(session.edit(".env", "COLOUR", "SHADE")));
     assert_eq!(restart(&project, &[])["kept"], json!([[".env", "no_copy"]]));
     assert_eq!(project.read(".env"), "SHADE=marigold\n");
-    assert_eq!(project.sh("grep -rl marigold .git/rethread || true"), "");
+    assert_eq!(project.stored_lines("marigold"), "");
 }
 
 #[test]

@@ -267,7 +267,7 @@ fn what_was_typed_reaches_the_agent_whole_and_a_masked_check_is_never_run() {
     let output = run(&sandbox, &[&order, &["--verify", "DB_PASSWORD=hunter2hunter2 false"]]);
     assert_eq!(output.code, 3, "{output:#?}");
     assert_holds(&at_home(&sandbox, "brief.1"), &["correct-horse-9"]);
-    assert_eq!(sandbox.sh("grep -rl -e horse -e hunter2 .git/rethread || true"), "");
+    assert_eq!(sandbox.stored_lines("horse") + &sandbox.stored_lines("hunter2"), "");
     assert_holds(&run(&sandbox, &[]).failure(), &["held a secret", "--verify"]);
     assert_eq!(at_home(&sandbox, "count"), "1");
 }

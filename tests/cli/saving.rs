@@ -212,7 +212,7 @@ fn secrets_reach_neither_the_store_nor_any_output() {
     }
     assert_holds(&shown, &["Log in with", "./deploy", "Rotate"]);
     assert_lacks(&shown, &[&secret[8..]]);
-    assert_eq!(project.sh(&format!("grep -rl {} .git/rethread || true", &secret[8..])), "");
+    assert_eq!(project.stored_lines(&secret[8..]), "");
 }
 
 #[test]

@@ -20,14 +20,13 @@ const RESTART: &str = "resume --choice restart --yes";
 const DISCARD: &str = "resume --choice discard --yes";
 const DONE: &str = "done --yes --commit";
 
-pub const ALL: [fn() -> Operation; 28] = [
+pub const ALL: [fn() -> Operation; 30] = [
     || hook("hook: first prompt", Sandbox::new(), "UserPromptSubmit", json!({"prompt": "Greet"})),
+    || before_a_write("hook: before a write", crashed()),
     || {
         let project = crashed();
-        let input = json!({"file_path": project.root.join("README.md"), "content": "Hello"});
-        let call = json!({"tool_name": "Write", "tool_input": input, "tool_use_id": "last"});
-        let probe = Some("cat .git/rethread/journals/* | grep -c '\"last\"' || true");
-        Operation { probe, ..hook("hook: before a write", project, "PreToolUse", call) }
+        project.sh("seq 20000 > README.md");
+        before_a_write("hook: a large copy", project)
     },
     || hook("hook: end of a turn", crashed(), "Stop", json!({"last_assistant_message": "Done."})),
     || {
@@ -67,6 +66,18 @@ pub const ALL: [fn() -> Operation; 28] = [
         command("gc", project, "gc --keep-days 0")
     },
     || {
+        let project = Sandbox::new();
+        let (staying, going) = ("a line\n".repeat(20_000), "another\n".repeat(20_000));
+        project.write("README.md", &(staying.clone() + &going));
+        project.crash("first", |session| drop(session.edit("README.md", "another", "one more")));
+        project.write("README.md", &staying);
+        project.ok(&["done", "--yes", "--commit"]);
+        project.crash("second", |session| drop(session.edit("README.md", "a line", "the line")));
+        project.ok(&Vec::from_iter(RESTART.split(' ')));
+        let probe = Some("rethread doctor | grep -c 'copy of a file is damaged' || true");
+        Operation { probe, ..command("gc: large copies", project, "gc --keep-days 0") }
+    },
+    || {
         let project = after(crashed(), SAVE);
         let forget = format!("forget {} --yes", project.task()["id"].as_str().unwrap());
         command("forget", project, &forget)
@@ -99,6 +110,16 @@ fn hook(name: &'static str, project: Sandbox, event: &str, payload: Value) -> Op
 }
 
 /// What Claude Code hands a hook, with `own` as the event's own keys.
+fn before_a_write(name: &'static str, project: Sandbox) -> Operation {
+    let input = json!({"file_path": project.root.join("README.md"), "content": "Hello"});
+    let call = json!({"tool_name": "Write", "tool_input": input, "tool_use_id": "last"});
+    let probe = Some(
+        "cat .git/rethread/journals/* | grep -c '\"last\"'; \
+         rethread doctor | grep -c 'copy of a file is damaged' || true",
+    );
+    Operation { probe, ..hook(name, project, "PreToolUse", call) }
+}
+
 pub fn payload_of(project: &Sandbox, session: &str, event: &str, mut own: Value) -> String {
     own["hook_event_name"] = json!(event);
     own["session_id"] = json!(session);

@@ -66,7 +66,7 @@ fn names_of_files_folders_and_branches_are_no_way_in() {
     let shown = everything_shown(&project, "ghp");
     assert_holds(&shown, &["greet.sh", "try-"]);
     assert_kept_out(&shown);
-    assert_kept_out(&project.sh("grep -ra '' .git/rethread"));
+    assert_kept_out(&project.stored_lines(SECRET));
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn a_formats_files_are_no_way_in() {
         let brief = project.session("first").prompt("/rethread").context;
         assert_holds(&brief, &["[REDACTED]"]);
         assert_kept_out(&(brief + &everything_shown(&project, "ghp")));
-        assert_kept_out(&project.sh("grep -ra '' .git/rethread"));
+        assert_kept_out(&project.stored_lines(SECRET));
     }
 }
 
@@ -113,7 +113,7 @@ fn credential_files_are_not_copied_nor_is_a_commands_output_kept() {
         session.stop("Read them.");
     });
     assert_kept_out(&everything_shown(&project, "postgres"));
-    assert_lacks(&project.sh("grep -ra '' .git/rethread"), &[SECRET]);
+    assert_lacks(&project.stored_lines(SECRET), &[SECRET]);
 }
 
 #[test]

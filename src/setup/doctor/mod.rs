@@ -4,6 +4,7 @@ mod wiring;
 
 use std::path::Path;
 
+use indicatif::HumanBytes;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -11,6 +12,7 @@ use crate::model::error::{Error, Result};
 use crate::model::phrase::Phrase;
 use crate::model::status::Problem;
 use crate::record::Reach;
+use crate::store::{STORE_CEILING, Store};
 use crate::system::env::Env;
 use crate::system::preferences::Mode;
 use crate::system::program::own_binary;
@@ -115,14 +117,8 @@ fn examine_store(workspace: &Workspace) -> Vec<Diagnosis> {
         board.problems.push(denial);
     }
     let mut found = Vec::from_iter(board.problems.iter().map(|it| diagnose(workspace, it)));
-    found.extend(workspace.store.damaged_blobs().iter().map(|path| {
-        let path = quoted(path);
-        let message = phrase!(
-            "A kept copy of a file is damaged, so that version cannot be brought back.",
-            "A cópia guardada de um arquivo está danificada, e essa versão não pode ser recuperada."
-        );
-        Diagnosis::problem(Topic::Store, message, phrase!("Run `rm {path}`.", "Rode `rm {path}`."))
-    }));
+    let store = &workspace.store;
+    found.extend(store.damaged_blobs().iter().map(|path| diagnose_copy(store, path)));
     if found.is_empty() {
         let count = board.capsules.len();
         found.push(Diagnosis::fine(
@@ -133,7 +129,29 @@ fn examine_store(workspace: &Workspace) -> Vec<Diagnosis> {
             ),
         ));
     }
+    let (size, ceiling) = (HumanBytes(store.size()), HumanBytes(STORE_CEILING));
+    let message = phrase!(
+        "The store holds {size}, and its ceiling is {ceiling}.",
+        "O armazenamento ocupa {size}, e seu teto é {ceiling}."
+    );
+    found.push(Diagnosis::fine(Topic::Store, message));
     found
+}
+
+fn diagnose_copy(store: &Store, file: &Path) -> Diagnosis {
+    let path = quoted(file);
+    let message = phrase!(
+        "A kept copy of a file is damaged, so that version cannot be brought back.",
+        "A cópia guardada de um arquivo está danificada, e essa versão não pode ser recuperada."
+    );
+    let fix = match file == store.pack_path() {
+        true => phrase!(
+            "Other copies are in the same file. Restore what you need, then run `rm {path}`.",
+            "Há outras cópias no mesmo arquivo. Restaure o que precisar e depois rode `rm {path}`."
+        ),
+        false => phrase!("Run `rm {path}`.", "Rode `rm {path}`."),
+    };
+    Diagnosis::problem(Topic::Store, message, fix)
 }
 
 fn diagnose(workspace: &Workspace, problem: &Problem) -> Diagnosis {

@@ -7,6 +7,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use rethread::model::id::BlobId;
+use rethread::store::Store;
 use serde_json::Value;
 pub use session::{Reply, Session};
 
@@ -92,6 +94,22 @@ impl Sandbox {
     #[track_caller]
     pub fn sh(&self, script: &str) -> String {
         finish(self.command("sh").args(["-c", script]), "").success()
+    }
+
+    /// The lines with `text` in the store's files, and in the copies that it keeps compressed.
+    pub fn stored_lines(&self, text: &str) -> String {
+        let store = Store::open(self.root.join(".git/rethread")).unwrap();
+        let mut names = self.sh("ls .git/rethread/copies");
+        if store.pack_path().exists() {
+            let pack = rusqlite::Connection::open(store.pack_path()).unwrap();
+            let sql = "SELECT coalesce(group_concat(id, ' '), '') FROM copies";
+            names += &pack.query_row(sql, [], |row| row.get::<_, String>(0)).unwrap();
+        }
+        let copies = names.split_whitespace().filter_map(|name| store.blob(&BlobId::parse(name)?));
+        let files = walkdir::WalkDir::new(store.folder()).into_iter().flatten();
+        let all = Vec::from_iter(files.filter_map(|it| fs::read(it.path()).ok()).chain(copies));
+        let all = String::from_utf8_lossy(&all.join(&b'\n')).into_owned();
+        all.split_inclusive('\n').filter(|line| line.contains(text)).collect()
     }
 
     pub fn write(&self, path: &str, content: &str) {

@@ -121,7 +121,7 @@ fn gc_prunes_what_is_finished_and_keeps_what_is_still_needed() {
     second.shell_output("rethread done").1.unwrap().success();
     second.stop("Done.");
     project
-        .sh("touch -t 202001010000 .git/rethread/blobs/* .git/rethread/live/claude.gone.snapshot");
+        .sh("touch -t 202001010000 .git/rethread/copies/* .git/rethread/live/claude.gone.snapshot");
 
     assert_eq!(project.json(&["gc", "--keep-days", "1"])["pruned"], json!([]));
     let collected = project.json(&["gc"]);
@@ -173,7 +173,7 @@ fn a_session_sets_off_the_clean_up_when_it_is_due() {
     let project = Sandbox::new();
     let mut session = project.session("first");
     session.prompt("Write a note");
-    let stray = format!(".git/rethread/blobs/{}", "0".repeat(32));
+    let stray = format!(".git/rethread/copies/{}", "0".repeat(32));
     project.sh(&format!("touch -t 202001010000 {stray} .git/rethread/gc.last"));
     session.stop("Written.");
     let began = Instant::now();

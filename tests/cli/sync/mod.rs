@@ -66,12 +66,13 @@ fn id_of(project: &Sandbox) -> String {
     project.task()["id"].as_str().unwrap().to_owned()
 }
 
-/// The store's files that hold `text`, and its mirrors' objects that do.
+/// The store's lines that hold `text`, and its mirrors' objects that do.
 fn traces(project: &Sandbox, text: &str) -> String {
-    project.sh(&format!(
-        "grep -rl '{text}' .git/rethread; for it in .git/rethread/sync/remotes/*/git; do \
+    project.stored_lines(text)
+        + &project.sh(&format!(
+            "for it in .git/rethread/sync/remotes/*/git; do \
          git --git-dir=$it cat-file --batch-all-objects --batch | grep -a '{text}'; done; true"
-    ))
+        ))
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! How much text a host passes to its model in one hook's reply or one tool's result, before it cuts.
+//! How much text a host passes to its model in one hook's reply or one tool's result, before it
+//! cuts.
 
 /// The host takes up to `parts` texts side by side, each of up to `bytes` and `lines`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

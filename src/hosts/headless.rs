@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::json::Field;
 use super::{Launched, Wiring};
 use crate::model::phrase::Phrase;
 use crate::model::text::Text;
@@ -92,6 +93,12 @@ pub struct Tokens {
     /// Cached ones included.
     pub input: u64,
     pub output: u64,
+}
+
+impl Tokens {
+    pub(super) fn of_usage(usage: Field) -> Self {
+        Self { input: usage.sum(&["input_tokens"]), output: usage.sum(&["output_tokens"]) }
+    }
 }
 
 impl std::ops::AddAssign for Tokens {

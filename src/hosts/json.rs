@@ -33,12 +33,21 @@ impl<'a> Field<'a> {
 
     /// Empty unless it is a string.
     pub fn text(self) -> Cow<'a, str> {
-        text_of(self.json())
+        match self.json().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+            Some(plain) if !plain.contains('\\') => Cow::Borrowed(plain),
+            Some(_) => self.or_default::<Lossy>().0,
+            None => Cow::Borrowed(""),
+        }
     }
 
     /// None unless it is a string with something in it.
     pub fn string(self) -> Option<String> {
         Some(self.text().into_owned()).filter(|text| !text.is_empty())
+    }
+
+    /// The sum of the numbers under `keys`.
+    pub fn sum(self, keys: &[&str]) -> u64 {
+        keys.iter().map(|key| self.field(key).or_default()).fold(0, u64::saturating_add)
     }
 
     pub fn is_true(self) -> bool {
@@ -68,15 +77,6 @@ pub struct Object<'a>(#[serde(borrow)] BTreeMap<Lossy<'a>, Field<'a>>);
 impl<'a> Object<'a> {
     pub fn field(&self, key: &str) -> Field<'a> {
         self.0.iter().find(|(name, _)| name.0 == key).map(|(_, field)| *field).unwrap_or_default()
-    }
-}
-
-/// The text in `value`, which is valid JSON. Empty unless it is a string.
-pub fn text_of(value: &str) -> Cow<'_, str> {
-    match value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-        Some(plain) if !plain.contains('\\') => Cow::Borrowed(plain),
-        Some(_) => serde_json::from_str::<Lossy>(value).unwrap_or_default().0,
-        None => Cow::Borrowed(""),
     }
 }
 

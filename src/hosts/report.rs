@@ -47,7 +47,8 @@ pub enum Report {
     /// A file that came with the prompt just reported. Only transcripts have them.
     Attachment(Attachment),
     /// The agent has scheduled prompts to itself, each given by its [`schedule_key`]. They will
-    /// reach the hook just as if they were typed. `are_all` says that no others are still scheduled.
+    /// reach the hook just as if they were typed. `are_all` says that no others are still
+    /// scheduled.
     Scheduled {
         keys: Vec<u64>,
         are_all: bool,

@@ -71,7 +71,8 @@ impl Host {
         (session.is_some() || is_marked()).then_some(Caller { session })
     }
 
-    /// How much of an MCP tool's result it passes on whole, if it cuts any and `name` is its client's.
+    /// How much of an MCP tool's result it passes on whole, if it cuts any and `name` is its
+    /// client's.
     pub fn mcp_capacity(&self, name: &str) -> Option<Capacity> {
         match self.mcp_limit {
             Some(McpLimit::Fixed { client, capacity }) if client == name => Some(capacity),

@@ -1,6 +1,5 @@
 //! Turns what a host reports into events: masked, cut, and relative to the project.
 
-use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
@@ -263,19 +262,19 @@ pub(crate) fn result(
     let ran = matches!(outcome, Outcome::Succeeded | Outcome::Failed | Outcome::Ran);
     let only_looked =
         matches!(tool, Some(Tool::Look { .. })) && open_call.is_some_and(|it| it.is_step);
-    let output = LazyCell::new(|| output.text());
+    let output = output.text();
     let verdict =
-        (ran && open_call.is_none_or(|it| it.is_check)).then(|| shell::verdict(&output)).flatten();
+        (ran && open_call.is_none_or(|it| it.is_check)).then(|| shell::verdict(output)).flatten();
     let went_wrong = outcome == Outcome::Failed || verdict == Some(false);
     let detail = match outcome {
-        Outcome::Rejected => Text::user(&output),
+        Outcome::Rejected => Text::user(output),
         // A check's errors are worth keeping even beside a secret, and are picked line by line.
         _ if open_call.is_some_and(|it| it.shows_secrets && !(it.is_check && went_wrong)) => {
             Text::default()
         }
         _ if only_looked => Text::default(),
-        _ if went_wrong && open_call.is_none_or(|it| it.is_step) => shell::failure_excerpt(&output),
-        _ if ran && open_call.is_some_and(|it| it.is_step) => shell::output_end(&output),
+        _ if went_wrong && open_call.is_none_or(|it| it.is_step) => shell::failure_excerpt(output),
+        _ if ran && open_call.is_some_and(|it| it.is_step) => shell::output_end(output),
         _ => Text::default(),
     };
     let writes =

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use super::history::record::tokens_used;
 use super::{CLAUDE, limit};
 use crate::hosts::headless::{Denial, Fault, Headless, Permit, Signal, Tokens};
-use crate::hosts::json::{Field, fields};
+use crate::hosts::json::fields;
 use crate::hosts::{Launched, Wiring};
 use crate::model::text::Text;
 use crate::model::time::Time;
@@ -21,9 +22,6 @@ fields! {
 }
 fields! { struct Message { content, usage } }
 fields! { struct Block { text } }
-fields! {
-    struct Usage { input_tokens, cache_creation_input_tokens, cache_read_input_tokens, output_tokens }
-}
 fields! { #[serde(rename_all = "camelCase")] struct RateLimit { status, resets_at } }
 
 pub struct ClaudePrint;
@@ -31,10 +29,8 @@ pub struct ClaudePrint;
 impl Headless for ClaudePrint {
     fn command(&self, wiring: &Wiring, arguments: &[String]) -> Launched {
         let mut launched = CLAUDE.command(wiring);
-        launched
-            .command
-            .args(["-p", "--output-format", "stream-json", "--verbose"])
-            .args(arguments);
+        let print = ["-p", "--output-format", "stream-json", "--verbose"];
+        launched.command.args(print).args(arguments);
         launched
     }
 
@@ -86,7 +82,7 @@ impl Line<'_> {
             let failed = Signal::Failed { fault, message: Text::short(&text) };
             return reset.into_iter().chain([failed]).collect();
         }
-        let used = tokens(message.usage).input;
+        let used = tokens_used(message.usage).unwrap_or_default();
         let said = (!text.is_empty()).then(|| Signal::Said(Text::long(&text)));
         (used > 0).then_some(Signal::Context(used)).into_iter().chain(said).collect()
     }
@@ -112,18 +108,11 @@ impl Line<'_> {
         } else {
             Signal::Completed
         };
-        vec![Signal::Spent(tokens(self.usage)), ending]
+        let input = tokens_used(self.usage).unwrap_or_default();
+        vec![Signal::Spent(Tokens { input, output: self.usage.sum(&["output_tokens"]) }), ending]
     }
 
     fn fault(&self) -> Fault {
         self.api_error_status.get().map_or(Fault::Other, Fault::of_status)
     }
-}
-
-fn tokens(usage: Field) -> Tokens {
-    let usage: Usage = usage.or_default();
-    let inputs =
-        [usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens];
-    let input = inputs.into_iter().map(Field::or_default).fold(0, u64::saturating_add);
-    Tokens { input, output: usage.output_tokens.or_default() }
 }

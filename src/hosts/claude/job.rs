@@ -5,7 +5,8 @@ use crate::hosts::{Output, Report};
 use crate::model::event::{Event, Outcome};
 use crate::model::text::Text;
 
-/// Each tag that a notice may have, with the tag of the job's id in it. Current releases use the first.
+/// Each tag that a notice may have, with the tag of the job's id in it. Current releases use the
+/// first.
 const NOTICES: [(&str, &str); 3] = [
     ("<task-notification>", "task-id"),
     ("<agent-notification>", "agent-id"),

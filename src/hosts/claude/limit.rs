@@ -18,7 +18,8 @@ pub fn api_error(kind: &str, message: &str, now: Time) -> Event {
     }
 }
 
-/// Reads `resets 9:10am (Europe/Paris)`, with `Feb 17,` or `Feb 17 at` before the time on a later day.
+/// Reads `resets 9:10am (Europe/Paris)`, with `Feb 17,` or `Feb 17 at` before the time on a later
+/// day.
 pub fn resets_at(message: &str, now: Time) -> Option<Time> {
     let (when, rest) = message.split_once("resets ")?.1.split_once(" (")?;
     let now = now.timestamp().to_zoned_datetime(TimeZone::get(rest.split_once(')')?.0).ok()?);

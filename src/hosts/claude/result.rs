@@ -1,13 +1,12 @@
 //! How a call ended, read alike from hooks and transcripts.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::Path;
 
 use super::history::record::Content;
 use super::job::{self, JobEnd};
 use crate::hosts::Output;
-use crate::hosts::json::{Field, Lossy, fields};
+use crate::hosts::json::{Field, Object, fields};
 use crate::hosts::tools::CallEnd;
 use crate::hosts::tools::question::Question;
 use crate::model::event::{Event, Outcome, Todo, TodoStatus, TodoUpdate};
@@ -77,8 +76,8 @@ pub fn failure(text: &str) -> Option<CallEnd> {
 }
 
 impl Response<'_> {
-    /// For a call of the tool `name` that the host counts as a success. `output` is what the model was
-    /// told, where the response itself does not have it.
+    /// For a call of the tool `name` that the host counts as a success. `output` is what the model
+    /// was told, where the response itself does not have it.
     pub fn call_end(&self, name: &str, output: Option<Output>) -> CallEnd {
         let name = if name == "PowerShell" { "Bash" } else { name };
         let outcome = match name {
@@ -95,7 +94,8 @@ impl Response<'_> {
             return CallEnd { outcome, exit: None, output: output.unwrap_or_default() };
         }
         let saved = self.persisted_output_path.string().and_then(|path| tail(Path::new(&path)));
-        let mut output = saved.map(Output::from).or(output).unwrap_or_else(|| self.stdout.into());
+        let mut output =
+            saved.map(Output::from).or(output).unwrap_or_else(|| self.stdout.text().into());
         if let Some(stderr) = self.stderr.string() {
             output = format!("{}\n{stderr}", output.text()).into();
         }
@@ -113,14 +113,8 @@ impl Response<'_> {
 
         let ended = |job: Field, status: &str, exit: Field, output: Field| {
             let (job, outcome) = (job.string()?, job::outcome(status)?);
-            Some(JobEnd {
-                job,
-                call: None,
-                outcome,
-                exit: exit.get(),
-                output: output.into(),
-                reply: None,
-            })
+            let (exit, output) = (exit.get(), output.text().into());
+            Some(JobEnd { job, call: None, outcome, exit, output, reply: None })
         };
         let (status, absent) = (self.status.text(), Field::default());
         match name {
@@ -174,16 +168,14 @@ impl Response<'_> {
     }
 
     fn answers(&self) -> Vec<Event> {
-        fields! { struct Annotation { notes } }
-
-        let answers: BTreeMap<Lossy, Field> = self.answers.or_default();
-        let annotations: BTreeMap<Lossy, Annotation> = self.annotations.or_default();
+        let (answers, annotations): (Object, Object) =
+            (self.answers.or_default(), self.annotations.or_default());
         // What the user typed instead of choosing answers the first question left open.
         let mut free_text = self.response.string();
         let answered = self.questions.items().filter_map(|asked: Question| {
-            let question = Lossy(asked.question.text());
-            let choice = answers.get(&question).and_then(|it| it.string());
-            let notes = annotations.get(&question).and_then(|it| it.notes.string());
+            let question = asked.question.text();
+            let choice = answers.field(&question).string();
+            let notes = annotations.field(&question).field("notes").string();
             let said = Vec::from_iter(choice.or_else(|| free_text.take()).into_iter().chain(notes));
             (!said.is_empty()).then(|| Event::Answered {
                 question: Text::long(&asked.text()),

@@ -58,7 +58,8 @@ pub struct ClaudeSetup;
 impl Setup for ClaudeSetup {
     fn wire(&self, host: &Host, wiring: &Wiring) -> Result<Wired> {
         let mut wired = STANDARD.wire(host, wiring)?;
-        // Hooks and commands work without the server, so a file that we cannot edit costs only that.
+        // Hooks and commands work without the server, so a file that we cannot edit costs only
+        // that.
         match mcp::wire(wiring) {
             Ok(edit) => wired.edits.extend(edit),
             Err(error) => wired.steps_left.push(

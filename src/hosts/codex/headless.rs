@@ -12,8 +12,6 @@ use crate::phrase;
 
 fields! { struct Line { #[serde(rename = "type")] kind, item, usage, error } }
 fields! { struct Item { #[serde(rename = "type")] kind, text, command, status, aggregated_output } }
-fields! { struct Usage { input_tokens, output_tokens } }
-fields! { struct Failure { message } }
 
 pub struct CodexExec;
 
@@ -29,13 +27,10 @@ impl Headless for CodexExec {
         Some(match &*line.kind.string()? {
             "item.completed" => line.item.or_default::<Item>().signal().into_iter().collect(),
             "turn.completed" => {
-                let usage: Usage = line.usage.or_default();
-                let (input, output) =
-                    (usage.input_tokens.or_default(), usage.output_tokens.or_default());
-                vec![Signal::Spent(Tokens { input, output }), Signal::Completed]
+                vec![Signal::Spent(Tokens::of_usage(line.usage)), Signal::Completed]
             }
             "turn.failed" => {
-                let message = line.error.or_default::<Failure>().message.text();
+                let message = line.error.field("message").text();
                 let resets = limit::resets_at(&message, now, TimeZone::system).map(Signal::Resets);
                 let (fault, message) = (fault(&message), Text::short(&message));
                 resets.into_iter().chain([Signal::Failed { fault, message }]).collect()
@@ -74,10 +69,7 @@ impl Item<'_> {
             }
             ("command_execution", "failed") => {
                 let output = self.aggregated_output.text();
-                output
-                    .lines()
-                    .find(|line| line.contains(READ_ONLY))
-                    .map(|line| Signal::denied("shell", line))
+                Some(Signal::denied("shell", output.lines().find(|it| it.contains(READ_ONLY))?))
             }
             _ => None,
         }

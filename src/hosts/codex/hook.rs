@@ -87,7 +87,7 @@ fn after_tool(hook: &mut Hook) -> Reading {
         tool => tool,
     };
     let end = match tool {
-        Tool::Shell { .. } => CallEnd::by_exit(tail(hook).exit_code(&id), response.into()),
+        Tool::Shell { .. } => CallEnd::by_exit(tail(hook).exit_code(&id), response.text().into()),
         Tool::Write { .. } => match end_in_output(&response.text()) {
             failure @ CallEnd { outcome: Outcome::Failed, .. } => failure,
             _ => CallEnd::of(Outcome::Succeeded),

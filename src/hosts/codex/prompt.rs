@@ -59,16 +59,16 @@ pub fn typed(prompt: &str) -> &str {
 
 /// The user's answers to questions that did not hold up the turn, and any words after them.
 fn question_replies(text: &str) -> Option<(Vec<Event>, &str)> {
-    fields! { struct Reply { question, answer } }
+    fields! { struct Answer { question, answer } }
 
     let list = text.strip_prefix("<send_user_message_question_reply>")?;
     let (list, added) =
         list.rsplit_once("</send_user_message_question_reply>").unwrap_or((list, ""));
-    let answered = |reply: &Reply| {
+    let answered = |reply: &Answer| {
         let answer = Text::user(&reply.answer.string()?);
         Some(Event::Answered { question: Text::long(&reply.question.text()), answer })
     };
-    let replies: Vec<Reply> = serde_json::from_str(list).ok()?;
+    let replies: Vec<Answer> = serde_json::from_str(list).ok()?;
     Some((replies.iter().filter_map(answered).collect(), added.trim()))
 }
 

@@ -1,7 +1,7 @@
 //! How much text Gemini CLI passes on whole.
 
 use super::history::record::text_of;
-use crate::hosts::json::fields;
+use crate::hosts::json::Object;
 use crate::hosts::{Capacity, HookCall, Moment};
 
 /// It cuts the result of a command or an MCP tool at 40,000 characters, a hook's context included.
@@ -13,16 +13,13 @@ const ALWAYS_KEPT_BYTES: usize = 7_500;
 pub const OF_MCP_RESULT: Capacity = Capacity { parts: 4, ..Capacity::of(RESULT_BYTES) };
 
 pub fn of_hook(call: &HookCall, payload: &str, context: &str) -> Capacity {
-    fields! { struct Payload { tool_name, tool_response } }
-    fields! { #[serde(rename_all = "camelCase")] struct Response { llm_content } }
-
-    let payload: Payload = serde_json::from_str(payload).unwrap_or_default();
-    let tool = payload.tool_name.text();
+    let payload: Object = serde_json::from_str(payload).unwrap_or_default();
+    let tool = payload.field("tool_name").text();
     let may_be_cut = tool == "run_shell_command" || tool.starts_with("mcp_");
     if call.moment != Moment::AfterTool || !may_be_cut {
         return Capacity::UNLIMITED;
     }
-    let output = text_of(payload.tool_response.or_default::<Response>().llm_content);
+    let output = text_of(payload.field("tool_response").field("llmContent"));
     let escapes = context.matches(['<', '>']).count() * ("&gt;".len() - 1);
     Capacity::of(RESULT_BYTES.saturating_sub(output.len() + escapes).max(ALWAYS_KEPT_BYTES))
 }

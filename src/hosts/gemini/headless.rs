@@ -14,7 +14,6 @@ const WITHHELD: [&str; 3] = ["write_file", "replace", SHELL];
 
 fields! { struct Line { #[serde(rename = "type")] kind, role, content, status, error, stats, tool_id } }
 fields! { struct Failure { #[serde(rename = "type")] kind, message } }
-fields! { struct Stats { input_tokens, output_tokens } }
 
 pub struct GeminiStream;
 
@@ -87,14 +86,12 @@ impl Line<'_> {
     }
 
     fn result(&self) -> Vec<Signal> {
-        let stats: Stats = self.stats.or_default();
-        let (input, output) = (stats.input_tokens.or_default(), stats.output_tokens.or_default());
         let failure: Failure = self.error.or_default();
         let fault = if failure.kind.text().contains("Quota") { Fault::Limit } else { Fault::Other };
         let ending = match &*self.status.text() {
             "success" => Signal::Completed,
             _ => Signal::Failed { fault, message: Text::short(&failure.message.text()) },
         };
-        vec![Signal::Spent(Tokens { input, output }), ending]
+        vec![Signal::Spent(Tokens::of_usage(self.stats)), ending]
     }
 }

@@ -78,7 +78,8 @@ fn submitted(hook: &mut Hook) -> Reading {
     Some((Moment::Prompt, compaction.into_iter().chain([prompt]).collect()))
 }
 
-/// The id of the call. A subagent's payload is just like the session's, so this also finds whose it is.
+/// The id of the call. A subagent's payload is just like the session's, so this also finds whose it
+/// is.
 fn identify(hook: &mut Hook, tail: &Tail) -> String {
     let (id, subagent) = tail.identify(&hook.tool_name(), &hook.tool_input().or_default());
     hook.subagent = hook.subagent.take().or(subagent);

@@ -67,8 +67,8 @@ pub fn without_data(
     let mut source = BufReader::new(file.take(range.end - range.start));
     let (mut record, mut position) = (Vec::new(), range.start);
     loop {
-        let room = (limit + 1).saturating_sub(record.len()) as u64;
-        let count = source.by_ref().take(room).read_until(b'"', &mut record)?;
+        let allowed = (limit + 1).saturating_sub(record.len()) as u64;
+        let count = source.by_ref().take(allowed).read_until(b'"', &mut record)?;
         if count == 0 {
             return Ok((record.len() <= limit).then_some(record));
         }

@@ -23,9 +23,6 @@ const CHUNK: usize = 128 * 1024;
 /// How much of each end of the part already read must be unchanged for us to read on.
 const EDGE_BYTES: u64 = 1024;
 
-/// How much is read at each step of a search from the end, which a hook waits for.
-const LOOK_BACK: [u64; 3] = [8 * 1024, 128 * 1024, 1024 * 1024];
-
 /// A line that is not a record.
 pub struct Broken;
 
@@ -156,11 +153,16 @@ fn find_in_array<T>(file: &File, mut pick: impl FnMut(&[u8]) -> Option<T>) -> Op
     }
 }
 
-/// The first thing that `pick` finds in the last records, going backwards.
-pub fn find_last<T>(path: &Path, mut pick: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
+/// The first thing that `pick` finds in the last records, going backwards. The file is read in
+/// pieces of `sizes` bytes, which bound how long a hook waits.
+pub fn find_last<T>(
+    path: &Path,
+    sizes: &[u64],
+    mut pick: impl FnMut(&[u8]) -> Option<T>,
+) -> Option<T> {
     let file = open(path).ok()??;
     let mut end = file.metadata().ok()?.len();
-    for size in LOOK_BACK {
+    for &size in sizes {
         let start = end.saturating_sub(size);
         let mut bytes = vec![0; (end - start) as usize];
         files::fill_from(&file, start, &mut bytes).ok()?;
@@ -202,7 +204,8 @@ fn lines(
     mut visit: impl FnMut(std::result::Result<&[u8], Broken>) -> ControlFlow<()>,
 ) -> io::Result<(u64, u64)> {
     let mut buffer = Vec::new();
-    // The buffer starts with `held` bytes of an unfinished line, which is `damaged` if we dropped any.
+    // The buffer starts with `held` bytes of an unfinished line, which is `damaged` if we dropped
+    // any.
     let (mut held, mut damaged, mut oversized) = (0, false, false);
     let (mut position, mut consumed) = (start, start);
     loop {

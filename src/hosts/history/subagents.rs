@@ -1,10 +1,11 @@
-//! Reads the transcripts of a session's subagents along with its own, as one stream in order of time.
+//! Reads the transcripts of a session's subagents along with its own, as one stream in order of
+//! time.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use super::{Sink, jsonl};
-use crate::hosts::json::fields;
+use crate::hosts::json::Object;
 use crate::hosts::{Report, Tool, Transcript};
 use crate::model::error::Result;
 use crate::model::event::{Cursor, Event, SubagentCursor};
@@ -91,8 +92,6 @@ impl<F: SessionFiles> Merge<'_, F> {
 
     /// Whether the subagent `id` has a transcript.
     fn look_for(&mut self, id: &str) -> bool {
-        fields! { struct Dated { timestamp } }
-
         if let Some(is_found) = self.looked_for.get(id) {
             return *is_found;
         }
@@ -101,7 +100,7 @@ impl<F: SessionFiles> Merge<'_, F> {
         let Some(path) = path else { return false };
         if self.cursors.get(id).map(|read| read.bytes) != size(&path) {
             let time = |line: &[u8]| {
-                Time::parse(&serde_json::from_slice::<Dated>(line).ok()?.timestamp.text())
+                Time::parse(&serde_json::from_slice::<Object>(line).ok()?.field("timestamp").text())
             };
             self.waiting
                 .insert((jsonl::find(&path, time).unwrap_or_default(), id.to_owned()), path);

@@ -1,4 +1,5 @@
-//! Reads a hook's payload by a host's table of events, and applies the rules that hold for all hosts.
+//! Reads a hook's payload by a host's table of events, and applies the rules that hold for all
+//! hosts.
 
 pub mod events;
 mod reply;
@@ -105,7 +106,8 @@ pub fn parent_program() -> Option<ProcessInfo> {
     ancestors().find(|process| !process.is_shell())
 }
 
-/// A payload that is being read. A reader may correct the fields that become those of a [`HookCall`].
+/// A payload that is being read. A reader may correct the fields that become those of a
+/// [`HookCall`].
 pub struct Hook<'a> {
     pub host: &'a Host,
     pub env: &'a Env,
@@ -260,8 +262,8 @@ impl Host {
         (self.hooks.reply)(call, &reply)
     }
 
-    /// How much the host passes on whole in reply to `call`, whose input was `payload`, if the reply
-    /// is `context`.
+    /// How much the host passes on whole in reply to `call`, whose input was `payload`, if the
+    /// reply is `context`.
     pub fn hook_capacity(
         &self,
         call: &HookCall,

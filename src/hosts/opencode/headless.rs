@@ -2,9 +2,9 @@
 //! nothing of that, so only our plugin tells of one.
 
 use super::OPENCODE;
-use super::message::input_tokens;
+use super::message::{error_parts, input_tokens};
 use crate::hosts::headless::{Denial, Fault, Headless, Permit, Signal, Tokens};
-use crate::hosts::json::fields;
+use crate::hosts::json::{Field, fields};
 use crate::hosts::{Launched, Wiring};
 use crate::model::text::Text;
 use crate::model::time::Time;
@@ -15,9 +15,6 @@ const DENIED: [&str; 2] = ["The user rejected permission", "The user has specifi
 
 fields! { struct Line { #[serde(rename = "type")] kind, part, error } }
 fields! { struct Part { text, tool, state, reason, tokens } }
-fields! { struct State { error } }
-fields! { struct Failure { name, data } }
-fields! { #[serde(rename_all = "camelCase")] struct Data { message, status_code } }
 
 pub struct OpenCodeRun;
 
@@ -35,7 +32,7 @@ impl Headless for OpenCodeRun {
             "text" => vec![Signal::Said(Text::long(&part.text.text()))],
             "tool_use" => part.denial().into_iter().collect(),
             "step_finish" => part.step_finish(),
-            "error" => vec![failed(&line.error.or_default())],
+            "error" => vec![failed(line.error)],
             _ => Vec::new(),
         })
     }
@@ -53,7 +50,7 @@ impl Headless for OpenCodeRun {
 
 impl Part<'_> {
     fn denial(&self) -> Option<Signal> {
-        let error = self.state.or_default::<State>().error.text();
+        let error = self.state.field("error").text();
         let is_denied = DENIED.iter().any(|opening| error.starts_with(opening));
         is_denied.then(|| Signal::denied(&self.tool.text(), &error))
     }
@@ -67,15 +64,12 @@ impl Part<'_> {
     }
 }
 
-fn failed(failure: &Failure) -> Signal {
-    let (name, data) = (failure.name.text(), failure.data.or_default::<Data>());
-    let fault = match data.status_code.get() {
+fn failed(error: Field) -> Signal {
+    let (name, status, message) = error_parts(error);
+    let fault = match status {
         Some(status) => Fault::of_status(status),
         None if name == "ProviderAuthError" => Fault::Setup,
         None => Fault::Other,
     };
-    Signal::Failed {
-        fault,
-        message: Text::short(&data.message.string().unwrap_or(name.into_owned())),
-    }
+    Signal::Failed { fault, message }
 }

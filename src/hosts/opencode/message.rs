@@ -64,9 +64,7 @@ impl Message<'_> {
 
 /// The size of the context, from the token counts of a message or a step.
 pub fn input_tokens(tokens: Field) -> u64 {
-    let cache = tokens.field("cache");
-    let counts = [tokens.field("input"), cache.field("read"), cache.field("write")];
-    counts.into_iter().map(Field::or_default).fold(0, u64::saturating_add)
+    tokens.sum(&["input"]).saturating_add(tokens.field("cache").sum(&["read", "write"]))
 }
 
 /// `opencode run` puts quotes around a prompt that has a space in it.
@@ -76,19 +74,21 @@ fn unquoted(text: &str) -> String {
     inner.map_or_else(|| text.to_owned(), |inner| inner.replace("\\\"", "\""))
 }
 
+/// The name, the HTTP status and the message of an error.
+pub fn error_parts(error: Field) -> (String, Option<u16>, Text) {
+    let (name, data) = (error.field("name").text().into_owned(), error.field("data"));
+    let message = Text::short(data.field("message").string().as_ref().unwrap_or(&name));
+    (name, data.field("statusCode").get(), message)
+}
+
 /// How `error` ends the turn. None for a full context, which the host compacts to go on.
 pub fn broken_by(error: Field) -> Option<Event> {
-    fields! { struct Failure { name, data } }
-    fields! { #[serde(rename_all = "camelCase")] struct Data { message, status_code } }
-
-    let failure: Failure = error.get()?;
-    let data: Data = failure.data.or_default();
-    let cause = match (&*failure.name.text(), data.status_code.get::<u16>()) {
+    let (name, status, message) = error.is_present().then(|| error_parts(error))?;
+    let cause = match (&*name, status) {
         ("ContextOverflowError", _) => return None,
         ("MessageAbortedError", _) => return Some(stopped_by_user()),
         (_, Some(402 | 429)) => Cause::Limit,
         _ => Cause::Error,
     };
-    let message = Text::short(&data.message.string().or(failure.name.string()).unwrap_or_default());
     Some(Event::TurnBroke { cause, message, resets_at: None })
 }

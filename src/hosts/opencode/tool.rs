@@ -60,7 +60,7 @@ impl Part<'_> {
         let state = &self.state;
         let (outcome, exit, output) = match &*state.status.text() {
             "completed" if self.tool.text() == "bash" => {
-                let (exit, output) = (self.metadata().exit.get(), state.output.into());
+                let (exit, output) = (self.metadata().exit.get(), state.output.text().into());
                 (command_outcome(exit, &output), exit, output)
             }
             "completed" if matches!(self.tool(Path::new("")), Tool::Other { .. }) => {

@@ -22,7 +22,8 @@ pub struct PluginSetup;
 impl Setup for PluginSetup {
     fn wire(&self, host: &Host, wiring: &Wiring) -> Result<Wired> {
         let (folder, mut wired) = (host.files(wiring), Wired::default());
-        // A folder that we may not write in is an error. Someone else's file there is only a step left.
+        // A folder that we may not write in is an error. Someone else's file there is only a step
+        // left.
         folder.locate(PLUGIN_FILE)?;
         folder.install(&mut wired, "rethread.js", PLUGIN_FILE, &plugin(wiring.binary));
         Ok(wired)

@@ -35,7 +35,8 @@ fn a_host_that_has_never_run_has_no_sessions() {
 }
 
 /// What does not depend on where a read stops, and then what an earlier stop may add to. Words that
-/// are last in a read may be taken for a reply, and a call may be reported before the host names it.
+/// are last in a read may be taken for a reply, and a call may be reported before the host names
+/// it.
 fn exact_and_least(reports: Vec<Report>) -> [Vec<String>; 2] {
     let (mut exact, mut least) = (Vec::new(), Vec::new());
     for report in reports {

@@ -74,8 +74,8 @@ pub enum Background {
 }
 
 impl Tools {
-    /// The call of the tool `name` with `input`, in a session whose folder is `cwd`. A tool that the
-    /// table lacks, or whose input is not as the table says, is taken to do something.
+    /// The call of the tool `name` with `input`, in a session whose folder is `cwd`. A tool that
+    /// the table lacks, or whose input is not as the table says, is taken to do something.
     pub fn call(&self, name: &str, input: Field, cwd: &Path) -> Tool {
         let listed = self.find(name).and_then(|does| does.call(name, input, cwd));
         listed.unwrap_or_else(|| match self.server_and_tool(name) {

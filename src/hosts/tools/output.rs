@@ -1,22 +1,16 @@
-//! A call's output. Most of it is never looked at, so it is decoded only when it is.
-
-use std::borrow::Cow;
+//! What a tool call returned.
 
 use serde_json::{Map, Value};
 
-use crate::hosts::json::{self, Field, fields};
+use crate::hosts::json::{Field, fields};
 
 /// Nothing in it is masked.
-#[derive(Clone, Debug, Default)]
-pub struct Output {
-    held: String,
-    /// `held` is a JSON string, quotes and all.
-    is_json: bool,
-}
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Output(String);
 
 impl Output {
-    pub fn text(&self) -> Cow<'_, str> {
-        if self.is_json { json::text_of(&self.held) } else { Cow::Borrowed(&self.held) }
+    pub fn text(&self) -> &str {
+        &self.0
     }
 
     /// What a tool returned, in any of the shapes that hosts give it: a string, a list of parts, an
@@ -33,7 +27,7 @@ impl Output {
             _ if content.json().starts_with('[') => match texts(content).join("\n") {
                 // The text may be this same JSON, or may only say that the call worked.
                 text if text.starts_with('{') || !structured_content.is_present() => text,
-                text => format!("{text}\n{}", Self::returned(structured_content.json()).held),
+                text => format!("{text}\n{}", Self::returned(structured_content.json()).0),
             },
             _ => result.json().to_owned(),
         };
@@ -53,28 +47,9 @@ impl Output {
     }
 }
 
-/// Empty unless the field is a string.
-impl From<Field<'_>> for Output {
-    fn from(field: Field) -> Self {
-        Self { held: field.json().to_owned(), is_json: true }
-    }
-}
-
-impl From<String> for Output {
-    fn from(held: String) -> Self {
-        Self { held, is_json: false }
-    }
-}
-
-impl From<&str> for Output {
-    fn from(text: &str) -> Self {
-        text.to_owned().into()
-    }
-}
-
-impl PartialEq for Output {
-    fn eq(&self, other: &Self) -> bool {
-        self.text() == other.text()
+impl<T: Into<String>> From<T> for Output {
+    fn from(text: T) -> Self {
+        Self(text.into())
     }
 }
 

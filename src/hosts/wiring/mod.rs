@@ -14,7 +14,8 @@ use crate::model::phrase::Phrase;
 use crate::system::env::Env;
 use crate::system::files::FileEdit;
 
-/// A way in which hosts are made to call us. The methods of [`Host`] say what each of these must do.
+/// A way in which hosts are made to call us. The methods of [`Host`] say what each of these must
+/// do.
 pub trait Setup: Sync {
     fn wire(&self, host: &Host, wiring: &Wiring) -> Result<Wired>;
 

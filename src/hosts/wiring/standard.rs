@@ -18,7 +18,8 @@ use crate::system::files::FileEdit;
 
 /// The settings in the host's folder for the user, and those that a team shares in a project.
 const SETTINGS: &str = "settings.json";
-/// Settings that a team shares name this path, which is no one machine's. The hook then tries `PATH`.
+/// Settings that a team shares name this path, which is no one machine's. The hook then tries
+/// `PATH`.
 const SHARED_BINARY: &str = "/usr/local/bin/rethread";
 const SERVER: [&str; 2] = ["mcpServers", "rethread"];
 

@@ -36,8 +36,8 @@ impl History for ClaudeHistory {
         let names: Vec<String> = roots.iter().map(|root| history_name(root)).collect();
         let may_be_ours = |history: &PathBuf| {
             let name = history.file_name().unwrap_or_default().to_string_lossy();
-            // The name is only a hint: its spelling has changed between releases, and one that the user
-            // set may serve many projects.
+            // The name is only a hint: its spelling has changed between releases, and one that the
+            // user set may serve many projects.
             !name.starts_with('-')
                 || names.iter().any(|ours| name.starts_with(ours))
                 || files(history, "jsonl").find_map(|path| transcript_folder(&path)).is_some_and(
@@ -90,8 +90,8 @@ fn transcript_folder(path: &Path) -> Option<PathBuf> {
     })?
 }
 
-/// The host keeps a note of each live session's process. A killed session leaves its note behind, so
-/// the start time has to match too.
+/// The host keeps a note of each live session's process. A killed session leaves its note behind,
+/// so the start time has to match too.
 fn owner(session: &str, env: &Env) -> Option<Process> {
     files(&home::folder(env)?.join("sessions"), "json").find_map(|path| {
         let note = home::read_json(&path).filter(|note| note["sessionId"] == session)?;

@@ -16,7 +16,8 @@ const MOST_QUEUED: usize = 32;
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Queue {
-    /// The messages that are not reported yet. The next record may deliver one, and tell more of it.
+    /// The messages that are not reported yet. The next record may deliver one, and tell more of
+    /// it.
     #[serde(skip)]
     held: Vec<(Time, String)>,
     /// The digests of those that were reported before their delivery.

@@ -10,7 +10,7 @@ use crate::hosts::Report;
 use crate::hosts::claude::prompt::typed;
 use crate::hosts::claude::result::INTERRUPTED;
 use crate::hosts::history::attachment;
-use crate::hosts::json::fields;
+use crate::hosts::json::{Field, fields};
 
 fields! {
     /// A line of the transcript. Its message is typed down to the blocks, to be scanned only once.
@@ -51,13 +51,11 @@ impl Record<'_> {
 
     /// What the user typed as they allowed a call. No hook is told of it.
     pub fn words_on_approval(&self) -> Option<String> {
-        fields! { struct Decision { source } }
-
         let text = typed(&self.message.content.text());
-        let is_users = || match self.permission_decision.get::<Decision>() {
-            Some(decision) => decision.source.text().starts_with("user"),
+        let is_users = || match self.permission_decision.is_present() {
+            true => self.permission_decision.field("source").text().starts_with("user"),
             // These releases record no decision, and put little else beside a result.
-            None => {
+            false => {
                 self.is_from_older_release()
                     && !self.is_meta.is_true()
                     && text != "Tool loaded."
@@ -88,18 +86,10 @@ fields! {
     pub struct Insertion { #[serde(rename = "type")] kind, prompt, origin, is_meta }
 }
 
-fields! { struct Usage { input_tokens, cache_creation_input_tokens, cache_read_input_tokens } }
-
-/// The size of the context, from the JSON of a message's usage.
-pub fn tokens_used(usage: &str) -> Option<u64> {
-    let usage: Usage = serde_json::from_str(usage).ok()?;
-    let cached = [usage.cache_creation_input_tokens, usage.cache_read_input_tokens];
-    Some(
-        cached
-            .iter()
-            .filter_map(|it| it.get())
-            .fold(usage.input_tokens.get()?, u64::saturating_add),
-    )
+/// The size of the context, from a message's `usage`. None if that gives no count.
+pub fn tokens_used(usage: Field) -> Option<u64> {
+    let inputs = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
+    usage.field(inputs[0]).is_present().then(|| usage.sum(&inputs))
 }
 
 /// A string, or a list of blocks.

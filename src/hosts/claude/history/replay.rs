@@ -25,7 +25,8 @@ pub struct Replay<'a> {
     sink: Sink<'a>,
     whose: TranscriptOf,
     pub(super) memory: Memory,
-    /// The agent's latest words. They are held until a later record shows whether they end the turn.
+    /// The agent's latest words. They are held until a later record shows whether they end the
+    /// turn.
     said: Option<Said>,
     /// The latest usage, not reported yet.
     usage: String,
@@ -77,8 +78,8 @@ impl RecordReader for Replay<'_> {
     }
 }
 
-/// Each release adds notes about the session, which name it and are no link in its chain of messages.
-/// Any other record that we cannot read may have held something, and so counts as broken.
+/// Each release adds notes about the session, which name it and are no link in its chain of
+/// messages. Any other record that we cannot read may have held something, and so counts as broken.
 fn pass_over(line: &str) -> Result<(), Broken> {
     fields! {
         #[serde(rename_all = "camelCase")]
@@ -299,7 +300,7 @@ impl<'a> Replay<'a> {
 
     pub(super) fn report_latest(&mut self) {
         self.report_said();
-        if let used @ Some(_) = tokens_used(&take(&mut self.usage)) {
+        if let used @ Some(_) = tokens_used(Field::parse(&take(&mut self.usage))) {
             self.event(Event::Usage { used, window: None });
         }
     }

@@ -142,7 +142,7 @@ impl Calls {
             CallEnd { exit: None, .. } if is_refused => CallEnd::of(Outcome::Denied),
             end @ CallEnd { exit: None, .. } if !call.is_command => {
                 let output = if call.is_unlisted {
-                    Output::returned(&end.output.text())
+                    Output::returned(end.output.text())
                 } else {
                     Output::default()
                 };

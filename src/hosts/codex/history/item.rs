@@ -35,7 +35,6 @@ impl<'a> Item<'a> {
     /// The item that a release which records none would have had for a patch or an MCP call.
     pub(super) fn of_older_event(event: &Payload<'a>) -> Self {
         fields! { struct Returned { #[serde(rename = "Ok")] ok, #[serde(rename = "Err")] error } }
-        fields! { #[serde(rename_all = "camelCase")] struct Content { is_error } }
 
         let Payload { call_id: id, invocation, result, changes, stderr, status, success, .. } =
             *event;
@@ -47,7 +46,7 @@ impl<'a> Item<'a> {
             return Self { kind, id, changes, stderr, status, ..Self::default() };
         }
         let Returned { ok: result, error: stderr } = result.or_default();
-        let status = status_of(result.get::<Content>().is_some_and(|it| !it.is_error.is_true()));
+        let status = status_of(result.is_present() && !result.field("isError").is_true());
         let kind = Field::parse(r#""McpToolCall""#);
         Self { kind, id, status, result, stderr, ..invocation.or_default() }
     }
@@ -108,7 +107,7 @@ impl<'a> Item<'a> {
         match &*self.status.text() {
             "declined" => CallEnd::of(Outcome::Rejected),
             _ if self.command.is_present() => {
-                CallEnd::by_exit(self.exit_code.get(), self.aggregated_output.into())
+                CallEnd::by_exit(self.exit_code.get(), self.aggregated_output.text().into())
             }
             "completed" => CallEnd::with(Outcome::Succeeded, Output::of_result(self.result)),
             _ if self.result.is_present() => {

@@ -54,10 +54,8 @@ pub fn text_of(content: Field<'_>) -> String {
 impl Payload<'_> {
     /// The source of a session that the host started for itself is an object.
     pub fn is_of_subagent(&self) -> bool {
-        fields! { struct Source { subagent, internal } }
-
-        let source: Source = self.source.or_default();
-        [self.parent_thread_id, source.subagent, source.internal].iter().any(|it| it.is_present())
+        let is_source = |key| self.source.field(key).is_present();
+        self.parent_thread_id.is_present() || is_source("subagent") || is_source("internal")
     }
 
     pub fn is_planning(&self) -> bool {

@@ -46,14 +46,15 @@ pub struct Replay<'a> {
     transcript: &'a Transcript,
     sink: Sink<'a>,
     memory: Memory,
-    /// The agent's latest words. They are held until a later record shows whether they end the turn.
+    /// The agent's latest words. They are held until a later record shows whether they end the
+    /// turn.
     said: Option<(Time, Text)>,
     /// The latest usage, not reported yet.
     usage: Option<Event>,
     /// The images of the prompt whose own record comes next.
     images: Vec<Report>,
-    /// A subagent's transcript begins with copies of its parent's records. This holds the subagent's
-    /// id until they are past.
+    /// A subagent's transcript begins with copies of its parent's records. This holds the
+    /// subagent's id until they are past.
     copying_for: Option<&'a str>,
     /// The files that rewinds have left, which are replayed before this one.
     earlier_parts: Vec<PathBuf>,

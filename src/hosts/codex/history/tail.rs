@@ -1,4 +1,5 @@
-//! What a hook is not told, read from the transcript. The host has written that before it runs a hook.
+//! What a hook is not told, read from the transcript. The host has written that before it runs a
+//! hook.
 
 use std::path::{Path, PathBuf};
 
@@ -6,6 +7,8 @@ use super::item::Item;
 use super::record::{Payload, Record};
 use super::transcript_folder;
 use crate::hosts::history::jsonl;
+
+const LOOK_BACK: [u64; 3] = [8 << 10, 128 << 10, 1 << 20];
 
 /// The path of the transcript. With none, every question finds nothing.
 pub struct Tail(pub Option<PathBuf>);
@@ -32,7 +35,7 @@ impl Tail {
 
     /// A token count closes each of the model's responses, so the search stops at the last one.
     fn of_call<T>(&self, id: &str, pick: impl Fn(&Item) -> Option<T>) -> Option<T> {
-        jsonl::find_last(self.0.as_ref()?, |line| {
+        jsonl::find_last(self.0.as_ref()?, &LOOK_BACK, |line| {
             let record = Record::parse(line)?;
             match &*record.kind() {
                 "token_count" => Some(None),
@@ -75,7 +78,7 @@ impl Tail {
     }
 
     fn last<T>(&self, kind: &str, pick: impl Fn(&Payload) -> Option<T>) -> Option<T> {
-        jsonl::find_last(self.0.as_ref()?, |line| {
+        jsonl::find_last(self.0.as_ref()?, &LOOK_BACK, |line| {
             pick(&Record::parse(line).filter(|record| record.kind() == kind)?.payload)
         })
     }

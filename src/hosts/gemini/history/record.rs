@@ -77,8 +77,8 @@ impl<'a> Record<'a> {
         files.filter_map(|file| attachment::of(&file.mime_type.text(), &file.data.text())).collect()
     }
 
-    /// Whether the model wrote it. A message that the host copies or makes up in the model's name has
-    /// a list of parts for its content.
+    /// Whether the model wrote it. A message that the host copies or makes up in the model's name
+    /// has a list of parts for its content.
     pub fn is_answer(&self) -> bool {
         self.kind.text() == "gemini"
             && (self.content.json().starts_with('"') || self.tool_calls.is_some())

@@ -11,7 +11,6 @@ use crate::hosts::gemini::result::{Finished, is_told_by_host};
 use crate::hosts::gemini::tool::TOOLS;
 use crate::hosts::history::Sink;
 use crate::hosts::history::jsonl::{Broken, RecordReader};
-use crate::hosts::json::fields;
 use crate::hosts::{Report, Tool};
 use crate::model::event::Event;
 use crate::model::id::digest;
@@ -54,14 +53,8 @@ pub struct Replay<'a> {
 
 impl<'a> Replay<'a> {
     pub fn new(cwd: PathBuf, sink: Sink<'a>) -> Self {
-        Self {
-            cwd,
-            sink,
-            memory: Memory::default(),
-            prompt: None,
-            words: None,
-            last_input: String::new(),
-        }
+        let (memory, prompt, words, last_input) = Default::default();
+        Self { cwd, sink, memory, prompt, words, last_input }
     }
 
     fn event(&mut self, event: Event) {
@@ -117,13 +110,11 @@ impl<'a> Replay<'a> {
     }
 
     fn answer(&mut self, record: &Record) {
-        fields! { struct Tokens { input } }
-
         if record.id.text() != self.memory.answer {
             self.memory.answer = record.id.text().into_owned();
             self.memory.calls.clear();
             self.words = Some(record.text()).filter(|words| !words.trim().is_empty());
-            if let Some(used) = record.tokens.or_default::<Tokens>().input.get() {
+            if let Some(used) = record.tokens.field("input").get() {
                 self.event(Event::Usage { used: Some(used), window: None });
             }
         }
@@ -164,8 +155,8 @@ impl<'a> Replay<'a> {
         }
     }
 
-    /// The host also writes a rewind when the last turn failed or was stopped. The user did not take
-    /// that request back, so it is not reported as rewound.
+    /// The host also writes a rewind when the last turn failed or was stopped. The user did not
+    /// take that request back, so it is not reported as rewound.
     fn rewind(&mut self, id: &str) {
         self.end_turn();
         let (id, turns) = (shortened(id), &mut self.memory.turns);
@@ -199,7 +190,7 @@ impl RecordReader for Replay<'_> {
         };
         self.settle_prompt(is_copy);
         if record.set.is_present() {
-            self.memory.is_copying = record.set.or_default::<Record>().session_id.is_present();
+            self.memory.is_copying = record.set.field("sessionId").is_present();
         } else if let Some(id) = record.rewind_to.string() {
             self.rewind(&id);
         } else if record.id.is_present() {

@@ -1,20 +1,19 @@
 //! What the end of the transcript tells a hook that its payload does not: which call this is, what
 //! the model said last, and whether the context was compacted.
 
-use std::fs::File;
 use std::path::Path;
 
 use serde_json::Value;
 
 use super::record::{Record, ToolCall};
+use crate::hosts::history::jsonl;
 use crate::model::event::Event;
 use crate::model::id::digest;
 use crate::model::status::Cause;
 use crate::model::text::Text;
-use crate::system::files;
 
 /// How many bytes to read from the end. Nearly always the first is enough.
-const WINDOWS: [u64; 4] = [32 << 10, 256 << 10, 2 << 20, 16 << 20];
+const LOOK_BACK: [u64; 4] = [32 << 10, 256 << 10, 2 << 20, 16 << 20];
 /// A compaction further back has been seen by an earlier hook.
 const ANSWERS_LOOKED_PAST: usize = 2;
 
@@ -33,45 +32,24 @@ pub struct Tail {
 impl Tail {
     /// A transcript that cannot be read tells nothing.
     pub fn read(path: &Path) -> Self {
-        let mut tail = Self::default();
-        let Some(length) = path.metadata().ok().filter(|it| it.is_file()).map(|it| it.len()) else {
-            return tail;
-        };
-        for window in WINDOWS.map(|window| window.min(length)) {
-            let mut bytes = vec![0; window as usize];
-            let read =
-                File::open(path).and_then(|it| files::fill_from(&it, length - window, &mut bytes));
-            if read.is_err() || tail.scan(&bytes) || window == length {
-                break;
+        let (mut tail, mut answers) = (Self::default(), Vec::new());
+        jsonl::find_last(path, &LOOK_BACK, |line| {
+            let record = Record::parse(line)?;
+            if answers.is_empty() && !tail.is_unanswered {
+                tail.notice = tail.notice.take().or_else(|| record.broken_turn());
+                tail.is_unanswered = record.kind.text() == "user";
             }
-        }
-        tail
-    }
-
-    /// Reads the records in `bytes`, last first. Returns whether they reach far enough back.
-    fn scan(&mut self, bytes: &[u8]) -> bool {
-        *self = Self::default();
-        let (mut answers, mut end) = (Vec::new(), bytes.len());
-        for start in memchr::memrchr_iter(b'\n', bytes) {
-            let line = &bytes[start + 1..std::mem::replace(&mut end, start)];
-            let Some(record) = Record::parse(line) else { continue };
-            if answers.is_empty() && !self.is_unanswered {
-                self.notice = self.notice.take().or_else(|| record.broken_turn());
-                self.is_unanswered = record.kind.text() == "user";
-            }
-            if record.follows_summary() && self.compaction.is_none() {
-                self.compaction = record.id.string();
-            } else if record.is_answer() && !answers.contains(&record.id.json()) {
+            if record.follows_summary() && tail.compaction.is_none() {
+                tail.compaction = record.id.string();
+            } else if record.is_answer() && !answers.contains(&record.id.string()) {
                 if answers.is_empty() {
-                    self.answer = line.to_owned();
+                    tail.answer = line.to_owned();
                 }
-                answers.push(record.id.json());
+                answers.push(record.id.string());
             }
-            if answers.len() > ANSWERS_LOOKED_PAST {
-                return true;
-            }
-        }
-        false
+            (answers.len() > ANSWERS_LOOKED_PAST).then_some(())
+        });
+        tail
     }
 
     pub fn answer(&self) -> Record<'_> {

@@ -13,9 +13,9 @@ pub const SCHEMA: &str = "CREATE TABLE chunks \
     (hash BLOB NOT NULL UNIQUE, is_list INTEGER NOT NULL, data BLOB NOT NULL)";
 
 /// A change costs about one chunk, so they are smaller than a database's page.
-const USUAL_CHUNK: usize = 2048;
+const USUAL_CHUNK: usize = 1024;
 /// How many hashes a list usually holds.
-const USUAL_LIST: u8 = 32;
+const USUAL_LIST: u8 = 16;
 
 pub type Hash = [u8; 16];
 

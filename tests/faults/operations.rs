@@ -109,7 +109,6 @@ fn hook(name: &'static str, project: Sandbox, event: &str, payload: Value) -> Op
     operation
 }
 
-/// What Claude Code hands a hook, with `own` as the event's own keys.
 fn before_a_write(name: &'static str, project: Sandbox) -> Operation {
     let input = json!({"file_path": project.root.join("README.md"), "content": "Hello"});
     let call = json!({"tool_name": "Write", "tool_input": input, "tool_use_id": "last"});
@@ -120,6 +119,7 @@ fn before_a_write(name: &'static str, project: Sandbox) -> Operation {
     Operation { probe, ..hook(name, project, "PreToolUse", call) }
 }
 
+/// What Claude Code hands a hook, with `own` as the event's own keys.
 pub fn payload_of(project: &Sandbox, session: &str, event: &str, mut own: Value) -> String {
     own["hook_event_name"] = json!(event);
     own["session_id"] = json!(session);

@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::hosts::hooks::Keys;
 use crate::hosts::testing::{mutations, story};
 use crate::hosts::{HookCall, Moment, Reply, Report, Tool};
 use crate::model::error::{ErrorKind, Result};
-use crate::model::event::Outcome;
+use crate::model::event::{Event, Outcome};
 use crate::system::env::Env;
 
 const SAMPLES: [&str; 6] =
@@ -123,6 +124,32 @@ fn a_subagent_neither_speaks_for_the_session_nor_takes_its_context() {
         let reports = call(host, of_subagent("command")).reports;
         assert!(matches!(reports[..], [Report::Call { agent: Some(_), .. }]));
     });
+}
+
+#[test]
+fn a_subagents_skills_and_the_answers_to_its_questions_are_kept() {
+    let asked = json!({"questions": [{"question": "Tabs?"}]});
+    let gemini = |tool, input: &Value| {
+        let response = json!({"llmContent": r#"{"answers":{"0":"Yes"}}"#});
+        json!({"hook_event_name": "AfterTool", "tool_name": tool, "tool_input": input, "tool_response": response})
+    };
+    let opencode = |tool, input: &Value| {
+        let state =
+            json!({"status": "completed", "input": input, "metadata": {"answers": [["Yes"]]}});
+        json!({"event": "result", "part": {"tool": tool, "state": state}})
+    };
+    let skill = json!({"name": "lint"});
+    for (host, payloads) in [
+        ("gemini", [gemini("activate_skill", &skill), gemini("ask_user", &asked)]),
+        ("opencode", [opencode("skill", &skill), opencode("question", &asked)]),
+    ] {
+        let host = crate::hosts::find(host).unwrap();
+        let Keys { session, subagent, .. } = host.hooks.keys;
+        let [loaded, answered] =
+            payloads.map(|it| call(host, with(with(it, session, "s"), subagent, "a")).reports);
+        assert!(matches!(loaded[..], [_, Report::Event(Event::SkillLoaded { .. })]));
+        assert!(matches!(answered[..], [_, Report::Event(Event::Answered { .. })]));
+    }
 }
 
 #[test]

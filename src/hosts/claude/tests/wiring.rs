@@ -203,3 +203,18 @@ fn before_the_hosts_first_start_the_server_goes_in_the_project() {
     project.unwire();
     assert!(!project.root.join(".mcp.json").exists());
 }
+
+#[test]
+fn a_damaged_server_file_in_the_project_is_named_unless_the_server_can_go_elsewhere() {
+    let project = Project::new();
+    put(project.root.join(".mcp.json"), "{ cut");
+    let is_named = || {
+        let wired = CLAUDE.wire(&project.wiring()).unwrap();
+        apply(&wired.edits);
+        wired.steps_left.iter().any(|step| step.english.contains(".mcp.json:1"))
+    };
+    assert!(is_named());
+    let state = put(project.scratch.path().join(".claude.json"), "{}");
+    assert!(!is_named() && fs::read_to_string(state).unwrap().contains("rethread"));
+    assert_eq!(project.read(".mcp.json"), "{ cut");
+}

@@ -47,9 +47,20 @@ impl<'a> Agent<'a> {
         agent
     }
 
-    /// Counts if the hook journalled something, met no fault, and replied with `proof`.
-    /// Then waits, off the clock, for what the hook left to the background.
+    /// As [`Self::send_and_go_on`], and then waits off the clock for what the hook left running.
     pub fn send(&self, payload: &str, proof: &str) -> Lap {
+        let lap = self.send_and_go_on(payload, proof);
+        self.await_chores();
+        lap
+    }
+
+    pub fn await_chores(&self) {
+        let id = JournalId::new(self.host, &self.session);
+        self.scene.store().await_chores(&id, Duration::from_secs(60));
+    }
+
+    /// Counts if the hook journalled something, met no fault, and replied with `proof`.
+    pub fn send_and_go_on(&self, payload: &str, proof: &str) -> Lap {
         let (store, id) = (self.scene.store(), JournalId::new(self.host, &self.session));
         let mut hook = self.scene.command(binary());
         hook.args(["hook", self.host]);
@@ -59,7 +70,6 @@ impl<'a> Agent<'a> {
         let before = size(&store.journal_path(&id));
         let ran = run(&mut hook, payload);
         let has_grown = size(&store.journal_path(&id)) > before;
-        store.await_snapshots(&id, Duration::from_secs(60));
         ran.lap_if(has_grown && ran.stderr().is_empty() && ran.stdout().contains(proof))
     }
 

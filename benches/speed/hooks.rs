@@ -11,7 +11,7 @@ use crate::scene::{Scene, Scenes, files_under, size};
 
 const CAT: &str = "`cat`";
 const SYNCED: &str = "`dd conv=fsync`";
-const GIT_STATUS: &str = "`git status`";
+pub const GIT_STATUS: &str = "`git status`";
 const SMALL: &str = "a small store";
 const MEAN_OUTPUT: usize = 4_000;
 
@@ -104,7 +104,7 @@ pub fn start(scenes: &Scenes, report: &mut Report) {
     }
 }
 
-fn git_status(scene: &Scene) -> Lap {
+pub fn git_status(scene: &Scene) -> Lap {
     run(scene.command("git").arg("status"), "").printing("On branch main")
 }
 

@@ -12,6 +12,7 @@ mod peers;
 mod reading;
 mod report;
 mod scene;
+mod steps;
 mod team;
 #[allow(dead_code, reason = "the tests use more of it")]
 #[path = "../../tests/recall/transcript.rs"]
@@ -28,9 +29,11 @@ use scene::Scenes;
 
 type Group = (&'static str, fn(&Scenes, &mut Report));
 
-const GROUPS: [Group; 11] = [
+const GROUPS: [Group; 13] = [
     ("hooks", hooks::per_tool),
     ("turns", hooks::turns),
+    ("steps", steps::waits),
+    ("growth", steps::growth),
     ("start", hooks::start),
     ("store", hooks::store),
     ("transcript", reading::transcript),

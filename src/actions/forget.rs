@@ -66,6 +66,8 @@ pub fn forget(workspace: &Workspace, name: &str) -> Result<Forgotten> {
     let epoch = system::now().0.max(erasures.epoch(&id.key()) + 1);
     erasures.forget(&id.key(), epoch).by_us = true;
     erasures.keep(&workspace.store)?;
+    // A listing names the task's files and keeps their copies. The next look makes a new one.
+    workspace.store.drop_listings(&[])?;
     let (blobs, heirs) =
         erase(&workspace.store, lock, &board, &BTreeSet::from([id.clone()]), false)?;
     sync::drop_mirrors(&workspace.store, Time(i64::MAX))?;

@@ -9,13 +9,19 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::forget::erase;
+use crate::git::Repo;
 use crate::load::{self, Board, Scope};
 use crate::model::capsule::Capsule;
 use crate::model::error::{AtPath, Result};
 use crate::model::event::Event;
+use crate::model::event::Look;
+use crate::model::fold::UndoKind;
+use crate::model::id::BlobId;
 use crate::model::id::{JournalId, TaskId};
 use crate::model::status::State;
 use crate::record::Reach;
+use crate::record::TreeListing;
+use crate::store::STORE_CEILING;
 use crate::store::{Store, is_older};
 use crate::sync::{self, Erasures, Sent};
 use crate::system::env::Env;
@@ -70,8 +76,11 @@ pub fn gc(workspace: &Workspace, request: &Gc) -> Result<Collected> {
     }
     note_pruned(&workspace.store, &board, &pruned, &sent)?;
     remove_empty_journals(workspace, &board, &live)?;
+    let worktrees = Vec::from_iter(workspace.repo.worktrees().iter().map(Repo::worktree));
+    workspace.store.drop_listings(&worktrees)?;
     let doomed = collected.pruned.iter().cloned().collect();
     (collected.blobs, _) = erase(&workspace.store, lock, &board, &doomed, true)?;
+    collected.blobs += workspace.store.shrink_to(STORE_CEILING, &expendable(workspace, &board))?;
     workspace.store.clear_leftovers(|id| is_over(&workspace.env, &board, &live, id))?;
     // The unasked clean-up may run while an agent has yet to read its brief.
     workspace.store.drop_briefs(board.now.minus(DAY * request.keep_days.min(1)))?;
@@ -81,14 +90,47 @@ pub fn gc(workspace: &Workspace, request: &Gc) -> Result<Collected> {
     Ok(collected)
 }
 
-/// Starts a clean-up once a day. It gets a process of its own, as an agent may wait for this one.
+/// The copies that may go when the store is over its ceiling, oldest first: those that only lie
+/// between two of a task's changes to a file.
+fn expendable(workspace: &Workspace, board: &Board) -> Vec<BlobId> {
+    let (mut in_between, mut needed) = (Vec::new(), board.ledger.promised.clone());
+    for task in board.capsules.iter().map(|capsule| &capsule.task) {
+        needed.extend(task.discarded.iter().filter_map(|it| it.version.blob().cloned()));
+        for run in task.files.values().flat_map(|file| file.runs()) {
+            let Some((last, earlier)) = run.split_last() else { continue };
+            needed.extend(
+                [&run[0].before, &last.after].into_iter().filter_map(|it| it.blob().cloned()),
+            );
+            in_between.extend(earlier.iter().filter_map(|it| Some((it.step, it.after.blob()?))));
+        }
+    }
+    let trees = workspace.repo.worktrees();
+    let listings = trees.iter().filter_map(|tree| TreeListing::stored(&workspace.store, tree));
+    needed.extend(
+        listings.flat_map(|it| it.files.into_values()).filter_map(|it| it.version.blob().cloned()),
+    );
+    in_between.sort_unstable();
+    in_between
+        .into_iter()
+        .filter(|(_, id)| !needed.contains(*id))
+        .map(|(_, id)| id.clone())
+        .collect()
+}
+
+/// Starts a clean-up once a day, and once an hour while the store is over its ceiling. It gets a
+/// process of its own, as an agent may wait for this one.
 pub(crate) fn gc_when_due(workspace: &Workspace) -> Result<()> {
     let spawn = || {
         let mut gc = Command::new(std::env::current_exe()?);
         gc.args(["gc", "--keep-days", &KEPT_DAYS.to_string()]).current_dir(&workspace.start);
         program::spawn_apart(gc.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()))
     };
-    if workspace.store.is_due("gc", DAY)? { spawn().at(&workspace.start).map(drop) } else { Ok(()) }
+    let store = &workspace.store;
+    if store.is_due("gc", DAY)? || store.is_due("size", DAY / 24)? && store.size() > STORE_CEILING {
+        spawn().at(&workspace.start).map(drop)
+    } else {
+        Ok(())
+    }
 }
 
 fn finished_tasks<'a>(
@@ -166,7 +208,10 @@ fn remove_empty_journals(workspace: &Workspace, board: &Board, live: &ProcessLis
             workspace.store.each_record(id, 0, |record| {
                 is_empty &= !matches!(
                     record.event,
-                    Event::Task { .. } | Event::Guarded { .. } | Event::Snapshot(_)
+                    Event::Task { .. }
+                        | Event::Guarded { .. }
+                        | Event::Snapshot(_)
+                        | Event::Looked(Look { task: Some(_), .. })
                 );
             })?;
         }
@@ -188,7 +233,8 @@ fn is_over(env: &Env, board: &Board, live: &ProcessList, id: &JournalId) -> bool
 
 fn is_needed(board: &Board, capsule: &Capsule, sent: &[Sent]) -> bool {
     let (task, ledger) = (&capsule.task, &board.ledger);
-    ledger.undoable.iter().any(|act| act.task == task.id)
+    // Every finished task could be reopened, so that alone does not keep one.
+    ledger.undoable.iter().any(|act| act.task == task.id && !matches!(act.kind, UndoKind::Done(_)))
         || ledger.unapplied.as_ref().is_some_and(|act| act.task == task.id)
         // The format's files still list it as open, so without our record it would be offered
         // again.

@@ -12,6 +12,7 @@ mod gc;
 mod restart;
 mod restore;
 mod save;
+mod selection;
 mod settle;
 mod share;
 mod undo;
@@ -23,10 +24,12 @@ pub(crate) use finish::{conclude, journalled_pass, refuse_if_masked, run_check};
 pub use forget::{Forgotten, forget};
 pub use gc::{Collected, Gc, gc};
 pub use restart::{Kept, Restart, RestartPlan, plan_restart, restart, restart_unseen};
-pub use restore::{KeptVersion, kept_versions, restore};
+pub use restore::{
+    KeptVersion, Restore, RestorePlan, kept_versions, plan_restore, restore, restore_version,
+};
 pub use save::{SaveRequest, Saved, save};
 pub(crate) use save::{new_capsule, save_as};
-pub use settle::settle;
+pub use settle::{look, settle, watch};
 pub use share::{
     ApplyPlan, PlannedTask, SyncPlan, SyncRequest, Synced, apply_shared, plan_applying, plan_sync,
     sync,

@@ -10,7 +10,7 @@ use crate::formats::FORMATS;
 use crate::load::{self, Board, Fit};
 use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::event::{Act, Event, Save};
+use crate::model::event::{Act, Save};
 use crate::model::id::{TaskId, definition_hash};
 use crate::model::outline::Update;
 use crate::model::phrase::Phrase;
@@ -18,9 +18,12 @@ use crate::model::status::State;
 use crate::model::task::Task;
 use crate::model::text::Text;
 use crate::phrase;
-use crate::record::{self, Reach};
+use crate::record::Reach;
 use crate::workspace::Workspace;
 use crate::write;
+
+/// A save from a terminal lists this many of the uncommitted files.
+const MOST_UNCOMMITTED: usize = 5_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct SaveRequest {
@@ -62,8 +65,11 @@ pub(crate) fn save_as(
     let (_lock, board) = write::lock_and_load(workspace, Reach::Everything)?;
     let capsule = save_target(workspace, &board, request)?;
     let (task, tree) = (&capsule.task, workspace.tree_of(&capsule.task));
-    let snapshot = record::take_snapshot(workspace, task, board.now)?;
-    (save.worktree, save.head) = (tree.worktree(), snapshot.head.clone());
+    let status = write::look_for(workspace, &board, task)?.status;
+    (save.worktree, save.head) = (tree.worktree(), status.head);
+    if board.caller.is_none() && task.participants.iter().all(|it| it.journal.has_arrived()) {
+        save.uncommitted = status.dirty.into_keys().take(MOST_UNCOMMITTED).collect();
+    }
 
     let session = board.caller.as_ref().map(|caller| caller.session());
     let _format_lock = write::lock_state_files(workspace, &board)?;
@@ -81,8 +87,7 @@ pub(crate) fn save_as(
     }
 
     let definition_hash = save.definition_hash.clone();
-    let mut events =
-        vec![write::task_event(&task.id, Act::Saved(Box::new(save))), Event::Snapshot(snapshot)];
+    let mut events = vec![write::task_event(&task.id, Act::Saved(Box::new(save)))];
     events.extend(
         (id != task.id).then(|| write::task_event(&task.id, Act::Linked { outline: id.clone() })),
     );

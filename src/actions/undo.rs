@@ -1,4 +1,4 @@
-//! Taking back a restart, discard or restore.
+//! Taking back a restart, discard, restore or `done`.
 
 use std::path::Path;
 
@@ -26,6 +26,8 @@ pub struct Undone {
     pub replaced: Vec<ProjectPath>,
     /// Files left as they are, since no copy could be kept of them.
     pub left: Vec<ProjectPath>,
+    /// The commit that `done` made. It stays.
+    pub commit: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -34,6 +36,7 @@ pub enum UndoneAction {
     Restart,
     Discard,
     Restore,
+    Done,
 }
 
 pub fn undo(workspace: &Workspace) -> Result<Undone> {
@@ -69,6 +72,7 @@ pub fn undo(workspace: &Workspace) -> Result<Undone> {
         UndoKind::Restart(_) => UndoneAction::Restart,
         UndoKind::Discard(_) => UndoneAction::Discard,
         UndoKind::Restore => UndoneAction::Restore,
+        UndoKind::Done(_) => UndoneAction::Done,
     };
     let mut undone = Undone {
         action,
@@ -76,6 +80,7 @@ pub fn undo(workspace: &Workspace) -> Result<Undone> {
         files: Vec::new(),
         replaced: Vec::new(),
         left: Vec::new(),
+        commit: if let UndoKind::Done(commit) = &last.kind { commit.clone() } else { None },
     };
     let _theirs = write::lock_state_files(workspace, &board)?;
     let mut files = Vec::new();
@@ -87,6 +92,7 @@ pub fn undo(workspace: &Workspace) -> Result<Undone> {
                 path: done.path.clone(),
                 before: Version::Absent,
                 after: done.before.clone(),
+                folder: ProjectPath::default(),
             })
         } else {
             write::swap_to(&workspace.store, &tree, &done.path, &done.before)?
@@ -99,7 +105,7 @@ pub fn undo(workspace: &Workspace) -> Result<Undone> {
         undone.replaced.extend(
             (swap.before != done.after && swap.before != swap.after).then(|| swap.path.clone()),
         );
-        files.push(swap);
+        files.push(Swap { folder: done.folder.clone(), ..swap });
     }
     undone.files.sort();
     write::carry_out(workspace, &board, &task, Act::Undone { of: last.seq, files })?;

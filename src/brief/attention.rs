@@ -160,8 +160,8 @@ fn head(section: &mut Section, drift: &Drift) {
 fn files(section: &mut Section, drift: &Drift, outside: &[Text]) {
     let mut files: Vec<_> = drift.files.iter().collect();
     files.sort_by_key(|file| Reverse(file.record.seq));
+    let exists = |it: &TaskFile| matches!(it.state, FileState::AsLeft | FileState::Changed);
     let present = |ownership, uncommitted| {
-        let exists = |it: &TaskFile| matches!(it.state, FileState::AsLeft | FileState::Changed);
         let fits = move |it: &&&TaskFile| {
             exists(it) && (it.ownership, it.uncommitted) == (ownership, uncommitted)
         };
@@ -175,10 +175,15 @@ fn files(section: &mut Section, drift: &Drift, outside: &[Text]) {
     section.row(
         "Changed while its commands ran, perhaps by them",
         FEW,
-        present(Ownership::Uncertain, true),
+        files
+            .iter()
+            .filter(|it| exists(it) && it.uncommitted && it.record.has_doubt())
+            .map(|it| with_lines(it)),
     );
     section.row("Written by this task, committed or ignored", FEW, present(Ownership::Ours, false));
     let removed = files.iter().filter(|file| file.state == FileState::Removed);
+    let lead = "A step discarded uncommitted work in these that was not the task's; tell the user that `rethread restore` brings it back";
+    section.row(lead, FEW, paths(&drift.discarded));
     section.row("Removed during this task", FEW, paths(removed.map(|file| &file.path)));
     section.row("Written outside this project", FEW, outside.iter().rev().map(|it| quote(it, 200)));
     let named: HashSet<_> = drift.other_files.iter().collect();

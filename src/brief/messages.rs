@@ -116,3 +116,13 @@ fn describe(capsule: &Capsule, now: Time, objective_bytes: usize) -> String {
         quote(&objective, objective_bytes)
     )
 }
+
+/// For an agent whose step has discarded uncommitted work in `count` files, `path` among them.
+pub(crate) fn discarded(path: &str, count: usize, restore: &str) -> String {
+    format!(
+        "{MARK} A step of yours discarded uncommitted changes in {}, including work in {} that was not \
+         this task's. Unless the user wanted that, tell them; `{restore}` brings it all back.",
+        super::counted(count, "file"),
+        quote(path, 160)
+    )
+}

@@ -32,7 +32,9 @@ use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::record::{LAST_LINE, MARK};
 
-pub(crate) use messages::{acknowledge, choices, displaced, not_resumed, nudge, offer, read_first};
+pub(crate) use messages::{
+    acknowledge, choices, discarded, displaced, not_resumed, nudge, offer, read_first,
+};
 pub(crate) use quoting::block;
 pub(crate) use unattended::save_request;
 

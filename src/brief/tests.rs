@@ -163,17 +163,7 @@ fn crammed(texts: &[Text], counts: [usize; 4]) -> (Capsule, Drift) {
     for seq in 0..counts[2] as i64 {
         let (ownership, live) = (Ownership::Ours, Version::Absent);
         let state = [FileState::AsLeft, FileState::Changed, FileState::Deleted][seq as usize % 3];
-        let (current, revisions) = (live.clone(), Vec::new());
-        let record = FileRecord {
-            ownership,
-            current,
-            seq,
-            at,
-            writer: None,
-            only_output: false,
-            foreign: None,
-            revisions,
-        };
+        let record = FileRecord::new(ownership, (seq, at), None);
         let path = text().to_string().into();
         drift.files.push(TaskFile {
             path,

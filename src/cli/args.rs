@@ -96,11 +96,11 @@ pub enum Command {
     /// Verify a task, write its summary and retire it
     #[command(after_help = "Example:\n  rethread done --summary \"Add CSV export\" --commit")]
     Done(done::Arguments),
-    /// Take back the last restart, discard or restore
+    /// Take back the last restart, discard, restore or done
     #[command(after_help = "Example:\n  rethread undo")]
     Undo,
-    /// Bring back a kept version of a file
-    #[command(after_help = "Example:\n  rethread restore src/export.py")]
+    /// Bring back files as they were before a step
+    #[command(after_help = "Example:\n  rethread restore src --before 2")]
     Restore(restore::Arguments),
     /// Exchange tasks with other machines through a git remote
     #[command(after_help = "Example:\n  rethread sync origin --task 3fa2 --with-changes")]
@@ -144,4 +144,6 @@ pub enum Command {
     Mcp,
     #[command(hide = true)]
     Settle { session: String, asked: i64 },
+    #[command(hide = true)]
+    Look(crate::hook::chores::LookArguments),
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rethread::actions::{self, Kept, Restart, RestartPlan};
 use rethread::deliver::{self, LaunchRequest};
-use rethread::find::{self, Choice, Outcome, TaskReport};
+use rethread::find::{Choice, Outcome, TaskReport};
 use rethread::hosts::Capacity;
 use rethread::load::{self, Board};
 use rethread::model::capsule::Capsule;
@@ -86,7 +86,7 @@ impl Choices<'_> {
     pub fn review(&self) -> Result<()> {
         let Self { workspace, terminal, board, capsule } = self;
         let (timeline, drift) = (
-            find::timeline(&workspace.store, board, capsule)?,
+            load::timeline(&workspace.store, board, capsule)?,
             load::ground(workspace, board, capsule),
         );
         let diffs = load::diff(workspace, capsule, &drift);
@@ -163,10 +163,13 @@ impl Choices<'_> {
             false => actions::plan_restart(workspace, board, capsule, request)?,
         };
         if !terminal.json {
-            self.preview(&plan);
+            self.preview(&plan, request);
         }
         if terminal.yes {
             return Ok(Some(plan));
+        }
+        if terminal.is_interactive() && !plan.doubtful.is_empty() {
+            return self.settle_doubts(request, plan);
         }
         let needs_consent = plan.changes_files() || terminal.is_interactive();
         if needs_consent
@@ -191,11 +194,49 @@ impl Choices<'_> {
         actions::restart(workspace, self.name(), request, &plan).map(|()| Some(plan))
     }
 
-    fn preview(&self, plan: &RestartPlan) {
+    /// One question both confirms the restart and says whose the doubtful changes are.
+    fn settle_doubts(&self, request: &Restart, plan: RestartPlan) -> Result<Option<RestartPlan>> {
+        let Self { workspace, terminal, board, capsule } = self;
+        let options = [
+            phrase!(
+                "Restart, and leave the doubtful changes",
+                "Recomeçar, e manter as mudanças duvidosas"
+            ),
+            phrase!("Restart, and take them back too", "Recomeçar, e revertê-las também"),
+            phrase!("Do nothing", "Não fazer nada"),
+        ];
+        let question = phrase!(
+            "Restart? `rethread undo` takes it back.",
+            "Recomeçar? `rethread undo` desfaz."
+        );
+        let (mut request, root) = (request.clone(), workspace.tree_of(&capsule.task).root);
+        let plan = match terminal.choose(question, &options.map(|it| terminal.words(it))) {
+            0 => plan,
+            1 => {
+                request.include.extend(plan.doubtful.iter().map(|it| it.path.under(&root)));
+                actions::plan_restart(workspace, board, capsule, &request)?
+            }
+            _ => return Ok(None),
+        };
+        actions::restart(workspace, self.name(), &request, &plan).map(|()| Some(plan))
+    }
+
+    /// The command that also takes back the doubtful changes, with the flags that were given.
+    fn command_with_doubtful(&self, request: &Restart) -> String {
+        let from = request.from.map(|number| format!(" --from {number}")).unwrap_or_default();
+        let take_over = if request.take_over { " --take-over" } else { "" };
+        let paths = request.include.iter().filter_map(|it| shlex::try_quote(it.to_str()?).ok());
+        let included: String = paths.map(|path| format!(" --include={path}")).collect();
+        let id = self.capsule.id();
+        format!("rethread resume {id} --choice restart{from}{take_over}{included} --include")
+    }
+
+    fn preview(&self, plan: &RestartPlan, request: &Restart) {
         let terminal = self.terminal;
         let kept = plan
             .kept
             .iter()
+            .filter(|(_, why)| !matches!(why, Kept::Uncertain | Kept::InPart))
             .map(|(path, why)| format!("{path} ({})", terminal.words(vocabulary::kept(*why))));
         let commits =
             plan.commits.iter().map(|commit| format!("{} {}", commit.short_id(), commit.subject));
@@ -213,6 +254,13 @@ impl Choices<'_> {
                 plan.removed.iter().map(ToString::to_string).collect::<Vec<_>>(),
             ),
             (phrase!("Left alone:", "Mantidos como estão:"), kept.collect()),
+            (
+                phrase!(
+                    "Doubtful changes, which may not be the task's:",
+                    "Mudanças duvidosas, que talvez não sejam da tarefa:"
+                ),
+                plan.doubtful.iter().map(ToString::to_string).collect(),
+            ),
             (phrase!("Commits that stay:", "Commits que permanecem:"), commits.collect()),
         ] {
             if !rows.is_empty() {
@@ -220,14 +268,15 @@ impl Choices<'_> {
                 terminal.some_rows(&rows, usize::MAX);
             }
         }
-        if plan.kept.iter().any(|(_, why)| *why == Kept::Uncertain) {
+        let is_asked = terminal.is_interactive() && !terminal.yes;
+        if !plan.doubtful.is_empty() && !is_asked {
+            let command = self.command_with_doubtful(request);
             terminal.say(phrase!(
-                "To revert a doubtful file too: rethread resume {} --choice restart --include PATH",
-                "Para reverter também um arquivo duvidoso: rethread resume {} --choice restart --include CAMINHO",
-                self.capsule.id()
+                "They stay. To take them back too, name a file, a folder or `.`: {command} PATH",
+                "Elas permanecem. Para revertê-las também, indique um arquivo, uma pasta ou `.`: {command} CAMINHO"
             ));
         }
-        if !plan.changes_files() {
+        if !plan.changes_files() && plan.doubtful.is_empty() {
             terminal.say(phrase!("No file will change.", "Nenhum arquivo será alterado."));
         }
         terminal.line("");

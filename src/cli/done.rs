@@ -28,9 +28,12 @@ pub struct Arguments {
     /// Do not commit, even where the task's format would
     #[arg(long, conflicts_with = "commit")]
     no_commit: bool,
-    /// Also commit this uncertain file; repeatable
+    /// Also commit the doubtful changes in this file or folder; repeatable
     #[arg(long, value_name = "PATH")]
     include: Vec<PathBuf>,
+    /// Leave this file or folder out of the commit; repeatable
+    #[arg(long, value_name = "PATH")]
+    exclude: Vec<PathBuf>,
 }
 
 pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: Arguments) -> Result<()> {
@@ -40,6 +43,7 @@ pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: Arguments) -> 
         summary: arguments.summary,
         commit: (arguments.commit || arguments.no_commit).then_some(arguments.commit),
         include: arguments.include,
+        exclude: arguments.exclude,
         consent: terminal.yes,
         leave_mixed: false,
     };
@@ -65,14 +69,35 @@ pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: Arguments) -> 
         // Consent is given only if the user was shown something, or it would cover whatever turns
         // up later.
         request.consent = !plan.commands.is_empty() || !plan.mixed.is_empty();
-        if !plan.mixed.is_empty() {
-            terminal.say(phrase!(
-                "These also hold edits that are not the task's:",
-                "Estes também contêm edições que não são da tarefa:"
-            ));
-            terminal.some_rows(&plan.mixed, usize::MAX);
+        if !plan.mixed.is_empty() || !plan.undecided.is_empty() {
+            let undecided = Vec::from_iter(plan.undecided.iter().map(ToString::to_string));
+            let mixed = Vec::from_iter(plan.mixed.iter().map(ToString::to_string));
+            for (heading, rows) in [
+                (
+                    phrase!(
+                        "These also hold edits that are not the task's:",
+                        "Estes também contêm edições que não são da tarefa:"
+                    ),
+                    mixed,
+                ),
+                (
+                    phrase!(
+                        "These may not be the task's, or may hold a secret:",
+                        "Estes talvez não sejam da tarefa, ou contenham um segredo:"
+                    ),
+                    undecided,
+                ),
+            ] {
+                if !rows.is_empty() {
+                    terminal.say(heading);
+                    terminal.some_rows(&rows, usize::MAX);
+                }
+            }
             request.leave_mixed =
                 !terminal.confirm(phrase!("Commit them too?", "Incluí-los no commit?"));
+            let root = workspace.tree_of(&capsule.task).root;
+            let agreed = plan.undecided.iter().filter(|_| !request.leave_mixed);
+            request.include.extend(agreed.map(|it| it.path.under(&root)));
         }
     }
     let finished = actions::finish_loaded(workspace, &board, &capsule, &request)?;
@@ -83,10 +108,7 @@ pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: Arguments) -> 
                 .say(phrase!("\nThere was nothing to commit.", "\nNão havia nada para o commit."));
         }
         if !finished.left_out.is_empty() {
-            terminal.heading(phrase!(
-                "Not committed, as they may not be the task's alone:",
-                "Fora do commit, pois talvez não sejam só da tarefa:"
-            ));
+            terminal.heading(phrase!("Left out of the commit:", "Fora do commit:"));
             terminal.some_rows(&finished.left_out, 30);
         }
         finished.notice.iter().for_each(|notice| terminal.say(notice.clone()));

@@ -1,7 +1,7 @@
 //! `log`: a task's history.
 
 use console::{Alignment, measure_text_width, pad_str, style};
-use rethread::find::{self, Entry, EntryKind};
+use rethread::load::{Entry, EntryKind};
 use rethread::model::error::Result;
 use rethread::model::event::Outcome;
 use rethread::resume::output::Log;
@@ -16,14 +16,21 @@ use super::vocabulary;
 pub fn run(workspace: &Workspace, terminal: &Terminal, name: Option<&str>) -> Result<()> {
     let board = board_until_exit(workspace)?;
     let capsule = load::select(workspace, &board, name)?;
-    let entries = find::timeline(&workspace.store, &board, &capsule)?;
+    let entries = load::timeline(&workspace.store, &board, &capsule)?;
     terminal.report(&Log { task: capsule.id(), events: &entries }, || {
         terminal.field(
             phrase!("Task {}:", "Tarefa {}:", capsule.id()),
             capsule.objective().map_or("", |it| it),
         );
         let in_full = |entry: &Entry| {
-            let text = format!("{}{}\n{}", ending(terminal, entry), entry.text, entry.detail);
+            let mut text = format!("{}{}\n", ending(terminal, entry), entry.text);
+            if !entry.files.is_empty() {
+                let files =
+                    Vec::from_iter(entry.files.iter().map(|path| fitted(path, 200))).join(", ");
+                text += &terminal.words(phrase!("changed: {files}", "alterou: {files}"));
+                text += "\n";
+            }
+            text += &entry.detail;
             // Recorded lines are indented, so that none can pose as an entry.
             format!(
                 "{} {}",
@@ -55,8 +62,11 @@ pub fn row(terminal: &Terminal, entry: &Entry) {
 }
 
 fn lead(terminal: &Terminal, entry: &Entry, time_format: &str) -> String {
-    let number = entry.request.map(|number| format!(" #{number}")).unwrap_or_default();
-    let kind = terminal.words(vocabulary::entry(entry.kind)) + &number;
+    let number =
+        entry.request.or(entry.step).map(|number| format!(" #{number}")).unwrap_or_default();
+    let kind =
+        if entry.step.is_some() { phrase!("step", "passo") } else { vocabulary::entry(entry.kind) };
+    let kind = terminal.words(kind) + &number;
     let kind = style(pad_str(&kind, 10, Alignment::Left, None));
     let kind = match entry.kind {
         EntryKind::User | EntryKind::Answer => kind.cyan(),

@@ -34,8 +34,10 @@ mod uninstall;
 mod vocabulary;
 
 use std::mem::ManuallyDrop;
+use std::path::Path;
 use std::process::ExitCode;
 
+use crate::hook::chores;
 use args::{Arguments, Command};
 use clap::CommandFactory;
 use rethread::load::{Board, Scope};
@@ -106,11 +108,13 @@ fn dispatch(Arguments { common, command }: Arguments, terminal: &Terminal) -> Re
         Some(Command::Hook { host, user, part }) => return Ok(crate::hook::run(&host, user, part)),
         Some(Command::Mcp) => crate::mcp::run(&common.folder)?,
         Some(Command::Settle { session, asked }) => {
-            let settled = JournalId::parse(&session)
-                .map(|session| actions::settle(workspace()?, &session, Time(asked)));
-            if let Some(Err(error)) = settled {
-                crate::hook::keep_fault(&common.folder, Env::current(), &error.to_string());
-            }
+            do_chore(&common.folder, &session, |it, session| {
+                actions::settle(it, session, Time(asked))
+            });
+        }
+        Some(Command::Look(arguments)) => {
+            let session = arguments.session.clone();
+            do_chore(&common.folder, &session, |it, session| chores::look(&it, session, arguments));
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -120,4 +124,12 @@ fn dispatch(Arguments { common, command }: Arguments, terminal: &Terminal) -> Re
 /// delay that.
 fn board_until_exit(workspace: &Workspace) -> Result<ManuallyDrop<Board>> {
     write::recovered_board(workspace).map(ManuallyDrop::new)
+}
+
+/// Nobody reads the output of a hook's chore, so its failure is kept as the hook's own would be.
+fn do_chore(folder: &Path, session: &str, chore: impl FnOnce(Workspace, &JournalId) -> Result<()>) {
+    let Some(session) = JournalId::parse(session) else { return };
+    if let Err(error) = Workspace::open(folder, Env::current()).and_then(|it| chore(it, &session)) {
+        crate::hook::keep_fault(folder, Env::current(), &error.to_string());
+    }
 }

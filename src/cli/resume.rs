@@ -27,7 +27,7 @@ pub struct Arguments {
     /// Restart from before the Nth request, as `log` numbers them
     #[arg(long, value_name = "N")]
     pub from: Option<usize>,
-    /// On restart, also revert this uncertain file; repeatable
+    /// On restart, also revert the doubtful changes in this file or folder; repeatable
     #[arg(long, value_name = "PATH")]
     pub include: Vec<PathBuf>,
     /// The agent CLI to open; by default the task's last

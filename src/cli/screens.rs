@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use console::style;
-use rethread::find::Entry;
+use rethread::load::Entry;
 use rethread::load::{ArtifactState, Drift, FileDiff, HeadMove};
 use rethread::model::capsule::Capsule;
 use rethread::model::event::TodoStatus;

@@ -19,9 +19,16 @@ pub fn run(workspace: &Workspace, terminal: &Terminal) -> Result<()> {
             UndoneAction::Discard => {
                 phrase!("Task {task} is back.", "A tarefa {task} está de volta.")
             }
+            UndoneAction::Done => phrase!("Task {task} is open again.", "A tarefa {task} está aberta de novo."),
             UndoneAction::Restore => phrase!("Put back:", "Devolvido:"),
         });
         terminal.some_rows(&undone.files, 30);
+        if let Some(commit) = &undone.commit {
+            terminal.say(phrase!(
+                "Its commit {commit:.8} stays. While that is the latest, `git reset --soft HEAD~` takes it back.",
+                "O commit {commit:.8} permanece. Enquanto for o último, `git reset --soft HEAD~` o desfaz."
+            ));
+        }
         if !undone.replaced.is_empty() {
             terminal.heading(phrase!(
                 "Changed in between; `rethread restore PATH` brings that back:",

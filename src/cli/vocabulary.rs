@@ -1,7 +1,7 @@
 //! The library's values in people's words.
 
 use rethread::actions::Kept;
-use rethread::find::EntryKind;
+use rethread::load::EntryKind;
 use rethread::load::FileState;
 use rethread::model::capsule::{Capsule, NextKind};
 use rethread::model::phrase::Phrase;
@@ -102,11 +102,15 @@ pub fn file_state(state: FileState) -> Option<Phrase> {
 
 pub fn kept(reason: Kept) -> Phrase {
     match reason {
-        Kept::ChangedByOthers => phrase!("someone else has changed it", "outra pessoa o alterou"),
+        Kept::ChangedByOthers => phrase!(
+            "a conflict: someone else has changed the same lines",
+            "um conflito: outra pessoa alterou as mesmas linhas"
+        ),
         Kept::Uncertain => phrase!("perhaps not the task's", "talvez não seja da tarefa"),
-        Kept::InPart => phrase!(
-            "an earlier change in it may not be the task's; revert that too with --include",
-            "uma mudança anterior nele talvez não seja da tarefa; reverta-a também com --include"
+        Kept::InPart => phrase!("its doubtful changes stay", "suas mudanças duvidosas permanecem"),
+        Kept::MovedHere => phrase!(
+            "the task moved it here and did not make it",
+            "a tarefa o moveu para cá, e não o criou"
         ),
         Kept::NoCopy => phrase!("no proven copy", "sem cópia comprovada"),
     }

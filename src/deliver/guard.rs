@@ -8,21 +8,19 @@ use crate::load::{self, Board};
 use crate::model::capsule::Capsule;
 use crate::model::error::Result;
 use crate::model::event::{CallKind, CallResult, Event, Outcome, Written};
-use crate::model::file_history::{Ownership, UnobservedInterval};
 use crate::model::id::{JournalId, TaskId};
 use crate::model::path::ProjectPath;
 use crate::model::text::one_line;
-use crate::model::time::Time;
 use crate::record::{self, Reach, version_key};
 use crate::store::Store;
-use crate::system::files::Stamp;
+use crate::system::files::resolve;
 use crate::workspace::Workspace;
 use crate::{brief, phrase};
 
 /// What a session's own journal says of it and one file.
 #[derive(Default)]
 struct FileKnowledge {
-    /// The sequence at which it last read the file, or ran the command that made it.
+    /// The sequence at which it last read the file.
     last_seen: Option<i64>,
     was_refused: bool,
 }
@@ -71,30 +69,34 @@ fn protecting_task<'a>(
     id: &JournalId,
     file: &Written,
 ) -> Result<Option<&'a Capsule>> {
-    let path = &file.path;
-    let worktree = workspace.repo.worktree();
-    let here = || board.capsules.iter().filter(|capsule| capsule.task.worktree == worktree);
-    let open = || here().filter(|capsule| !capsule.state().is_closed());
-    let last_write = here()
-        .filter_map(|it| it.task.files.get(path))
-        .filter(|record| record.ownership == Ownership::Ours)
-        .max_by_key(|record| record.seq);
+    let (path, repo) = (&file.path, &workspace.repo);
+    // A task in another worktree knows the file by another path.
+    let in_others: HashMap<_, _> = repo
+        .worktrees()
+        .into_iter()
+        .filter_map(|tree| {
+            let whole = resolve(&path.folder().under(&repo.root)).join(path.name());
+            Some((tree.worktree(), ProjectPath::between(&tree.root, &whole)?))
+        })
+        .collect();
+    let records = board.capsules.iter().filter_map(|capsule| {
+        Some((capsule, capsule.task.files.get(in_others.get(&capsule.task.worktree)?)?))
+    });
+    let last_write = records.clone().map(|(_, record)| record).max_by_key(|record| record.seq);
     if last_write.is_some_and(|record| record.writer.as_ref() == Some(id)) {
         return Ok(None);
     }
-    let changed_at = Stamp::of(&path.under(&workspace.repo.root)).map(|stamp| stamp.changed);
-    let left_it = |capsule: &&Capsule| match capsule.task.files.get(path) {
-        Some(record) => !record.only_output,
-        // A session that was killed took no snapshot of what its last commands made.
-        None => capsule.task.unobserved.iter().any(|spell| spell.covers(changed_at)),
-    };
-    let expected_by = open().find(|capsule| capsule.artifacts().contains(path));
-    let protector = match (open().find(left_it), expected_by) {
+    let is_open = |capsule: &Capsule| !capsule.state().is_closed();
+    let left_by = records.clone().find(|(it, record)| is_open(it) && !record.only_output);
+    let expects =
+        |it: &&Capsule| it.task.worktree == repo.worktree() && it.artifacts().contains(path);
+    let expected_by = board.capsules.iter().filter(|it| is_open(it)).find(expects);
+    let protector = match (left_by.map(|(capsule, _)| capsule), expected_by) {
         (_, Some(capsule)) if !workspace.repo.is_ignored(path) => capsule,
         (Some(capsule), None) if workspace.repo.is_uncommitted(path)? => capsule,
         _ => return Ok(None),
     };
-    let known = knowledge_of(&workspace.store, id, path, changed_at)?;
+    let known = knowledge_of(&workspace.store, id, path)?;
     let has_seen =
         known.last_seen.is_some_and(|seen| last_write.is_none_or(|record| seen > record.seq));
     // One refusal is enough where nothing can be lost, and no agent gets stuck.
@@ -102,29 +104,20 @@ fn protecting_task<'a>(
     Ok((!has_seen && !was_warned).then_some(protector))
 }
 
-fn knowledge_of(
-    store: &Store,
-    id: &JournalId,
-    path: &ProjectPath,
-    changed_at: Option<Time>,
-) -> Result<FileKnowledge> {
+fn knowledge_of(store: &Store, id: &JournalId, path: &ProjectPath) -> Result<FileKnowledge> {
     let mut known = FileKnowledge::default();
     let mut calls = HashMap::new();
     store.each_record(id, 0, |record| match record.event {
         Event::Call(call) => {
             let reads = call.reads.iter().any(|read| read == path);
-            calls.insert(call.id, (call.kind, reads, call.opaque.then_some(record.at)));
+            calls.insert(call.id, (call.kind, reads));
         }
         Event::Result(CallResult { id, outcome, .. }) => {
-            let Some((kind, reads, blind_from)) = calls.remove(&id) else { return };
+            let Some((kind, reads)) = calls.remove(&id) else { return };
             // A command may show the file and then fail at something else.
             let ran = matches!(outcome, Outcome::Succeeded | Outcome::Ran)
                 || outcome == Outcome::Failed && kind == CallKind::Shell;
-            let made_it = blind_from.is_some_and(|from| {
-                UnobservedInterval { from, to: Some(record.at), only_checked: false }
-                    .covers(changed_at)
-            });
-            if ran && (reads || made_it) {
+            if ran && reads {
                 known.last_seen = Some(record.seq);
             }
         }

@@ -6,6 +6,7 @@
 
 mod at_start;
 mod compose;
+mod discards;
 mod guard;
 mod launch;
 mod long_text;
@@ -17,6 +18,7 @@ mod take_up;
 
 pub(crate) use compose::compose;
 pub use compose::resume_brief;
+pub use discards::tell_of_discard;
 pub use launch::{LaunchRequest, host_for, last_conversation, launch};
 pub use long_text::brief_as_result;
 pub use react::{Reaction, react, workspace_of};

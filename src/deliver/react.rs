@@ -13,7 +13,7 @@ use crate::model::id::JournalId;
 use crate::model::phrase::Phrase;
 use crate::model::text::one_line;
 use crate::phrase;
-use crate::record::{self, BriefRequest, Observed, own_words};
+use crate::record::{self, BriefRequest, LookRequest, Observed, own_words};
 use crate::system::env::Env;
 use crate::system::files::resolve;
 use crate::system::preferences::Mode;
@@ -22,8 +22,12 @@ use crate::workspace::{Asker, Workspace};
 #[derive(Debug, Default)]
 pub struct Reaction {
     pub reply: Reply,
-    /// The caller should run `rethread settle` in the background, to take a snapshot.
+    /// The caller should run `rethread settle` in the background, as a turn begins or ends.
     pub needs_settling: bool,
+    /// The caller should start this look at the tree.
+    pub look: Option<LookRequest>,
+    /// If it has nothing else to say, the caller should then try [`tell_of_discard`](super::tell_of_discard).
+    pub may_have_discarded: bool,
     /// Why the call could not be recorded. The reply holds all the same.
     pub fault: Option<Error>,
 }
@@ -78,13 +82,17 @@ pub fn react(
         None => Capacity::UNLIMITED,
     };
     let rest = observed.is_owed_rest.then(|| take_rest(&workspace.store, session)).flatten();
+    let look = observed.look.take();
+    let is_awaited_after = look.as_ref().is_some_and(|it| it.is_awaited && it.before.is_none());
+    let may_have_discarded = is_awaited_after
+        || observed.has_discard && matches!(hook.moment, Moment::AfterTool | Moment::Prompt);
     let mut reply = answer(&workspace, session, hook, observed)?;
     if fault.is_some() {
         reply.context =
             reply.context.and_then(|it| own_part(&workspace, handler, &it, capacity(&it)));
         let notice = reply.notice.filter(|_| handler <= 1);
         reply.notice = notice.map(|notice| as_unrecorded(&workspace.env, &notice));
-        return Ok(Reaction { reply, needs_settling: false, fault });
+        return Ok(Reaction { reply, fault, ..Reaction::default() });
     }
     reply.context = match reply.context {
         Some(context) => Some(first_part(&workspace, session, &context, capacity(&context))),
@@ -96,7 +104,8 @@ pub fn react(
     }
     let needs_settling =
         matches!(hook.moment, Moment::Prompt | Moment::TurnEnd { .. } | Moment::Ending);
-    Ok(Reaction { reply, needs_settling, fault: None })
+    let look = look.filter(|it| it.before.is_none() || reply.refusal.is_none());
+    Ok(Reaction { reply, needs_settling, look, may_have_discarded, fault: None })
 }
 
 /// The project that a hook call belongs to. An agent's `cd` moves it between the project's
@@ -130,7 +139,7 @@ fn return_to_session(
     session: &JournalId,
     hook: &HookCall,
 ) -> Result<()> {
-    let located = record::seat_of(&workspace.store, session)?
+    let located = record::whereabouts_of(&workspace.store, session)?
         .and_then(|whereabouts| workspace.repo.sibling(&whereabouts.worktree));
     let tree = located.or_else(|| hook.project.as_deref().map(Repo::discover));
     if let Some(tree) = tree.filter(|tree| *tree != workspace.repo) {

@@ -7,8 +7,8 @@ use regex::bytes::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::timeline::{Entry, EntryKind};
 use crate::load::Board;
+use crate::load::{Entry, EntryKind};
 use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Event, Outcome, Record, TodoUpdate};
@@ -196,7 +196,7 @@ impl<'a> Tasks<'a> {
             Event::Task { task, .. } => self.by_id.get(task),
             _ => {
                 let mut capsules = self.by_session.get(journal)?.iter();
-                capsules.find(|it| super::timeline::concerns(&it.task, journal, record))
+                capsules.find(|it| crate::load::concerns(&it.task, journal, record))
             }
         };
         capsule.map(|capsule| capsule.id())

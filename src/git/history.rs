@@ -104,13 +104,6 @@ impl Repo {
         Some((ahead.parse().ok()?, behind.parse().ok()?))
     }
 
-    /// The files that differ between the commit `old` and HEAD.
-    pub fn changed_since(&self, old: &str) -> Vec<ProjectPath> {
-        let arguments = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", old, "HEAD", "--"];
-        let output = is_commit_id(old).then(|| self.read(&arguments).ok()).flatten();
-        fields(&output.unwrap_or_default()).map(ProjectPath::from).collect()
-    }
-
     /// What kind of file `path` is in `commit`, and its content as a checkout would write it.
     pub fn file_in(&self, commit: &str, path: &ProjectPath) -> Result<Option<(FileKind, Vec<u8>)>> {
         let listing = self.read(&["ls-tree", "-z", "--end-of-options", commit, "--", path])?;

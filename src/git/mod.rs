@@ -2,7 +2,9 @@
 
 mod command;
 mod history;
+mod moves;
 mod remote;
+mod repos;
 mod tree;
 
 use std::fs;
@@ -10,6 +12,7 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 pub use history::{Commit, Divergence, FileKind};
+pub use moves::HeadStretch;
 pub use remote::{FileChange, Mirror, NAMESPACE, Object, Remote};
 pub use tree::{Dirty, TreeStatus};
 
@@ -148,6 +151,16 @@ impl Repo {
         let commit = first_line(&folders.common.join(&name)).or_else(|| folders.packed(&name));
         let is_plain = branch != REFTABLE_BRANCH && commit.as_deref().is_none_or(is_commit_id);
         is_plain.then(|| Head { commit, branch: Some(redact::mask(branch).into_owned()) })
+    }
+
+    /// The commit that HEAD is at, if there is one.
+    pub fn head_commit(&self) -> Option<String> {
+        let by_git =
+            || String::from_utf8(self.read(&["rev-parse", "-q", "--verify", "HEAD"]).ok()?).ok();
+        match self.quick_head() {
+            Some(head) => head.commit,
+            None => Some(self.git.as_ref().and_then(|_| by_git())?.trim().to_owned()),
+        }
     }
 
     pub fn operation_under_way(&self) -> Option<Operation> {

@@ -24,6 +24,12 @@ pub struct TreeStatus {
     pub upstream: Option<(String, bool)>,
     /// There were more files than we list.
     pub truncated: bool,
+    /// Uncommitted files whose names are not UTF-8, spelled as nearly as can be. None is in `dirty`.
+    pub unnamed: Vec<ProjectPath>,
+    /// The HEAD of each other repository whose files are in `dirty`, by its root.
+    pub other_heads: BTreeMap<ProjectPath, Head>,
+    /// The roots of untracked repositories inside this one.
+    pub(super) nested: Vec<ProjectPath>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,15 +43,17 @@ impl Repo {
     pub fn status(&self) -> Result<TreeStatus> {
         let mut status = if self.has_git() { self.git_status(&[])? } else { self.walk() };
         status.dirty.retain(|path, _| !redact::holds_secret(path));
+        status.unnamed.retain(|path| !redact::holds_secret(path));
         Ok(status)
     }
 
     /// Whether `path` holds work that no commit has. An ignored file does not.
     pub fn is_uncommitted(&self, path: &ProjectPath) -> Result<bool> {
-        if self.has_git() {
-            Ok(!self.git_status(&[path])?.dirty.is_empty())
+        let (repo, path) = self.holding(path);
+        if repo.has_git() {
+            Ok(!repo.git_status(&[&path])?.dirty.is_empty())
         } else {
-            Ok(!self.is_ignored(path))
+            Ok(!repo.is_ignored(&path))
         }
     }
 
@@ -53,7 +61,8 @@ impl Repo {
     pub fn lines_changed(&self, paths: &[&ProjectPath]) -> BTreeMap<ProjectPath, (usize, usize)> {
         // Unlike `git diff`, this never rewrites the index.
         let command = ["diff-index", "--numstat", "-z", "--no-renames", "HEAD", "--"];
-        let paths: Vec<&str> = paths.iter().map(|path| path.as_str()).collect();
+        let paths: Vec<&str> =
+            paths.iter().filter(|path| !path.leads_up()).map(|path| path.as_str()).collect();
         let output = (self.has_git() && !paths.is_empty())
             .then(|| self.read(&[&command, &paths[..]].concat()));
         let row = |row: &str| {
@@ -72,8 +81,9 @@ impl Repo {
 
     /// Whether [`status`](Self::status) skips `path`.
     pub fn is_ignored(&self, path: &ProjectPath) -> bool {
-        if self.has_git() {
-            run(self.git().args(["check-ignore", "-q", "--", &format!("./{path}")])).is_ok()
+        let (repo, path) = self.holding(path);
+        if repo.has_git() {
+            run(repo.git().args(["check-ignore", "-q", "--", &format!("./{path}")])).is_ok()
         } else {
             path.split('/').any(|name| GENERATED.contains(&name))
         }
@@ -84,7 +94,8 @@ impl Repo {
         let scope = ["--untracked-files=all", "--ignore-submodules=all", "--"];
         let output = self.read(&[&["status"], &options[..], &scope, paths].concat())?;
         let (mut status, mut upstream) = (TreeStatus::default(), None);
-        for line in fields(&output) {
+        for bytes in output.split(|byte| *byte == 0) {
+            let line = String::from_utf8_lossy(bytes);
             let field = |index| line.splitn(index + 1, ' ').nth(index).map(str::to_owned);
             let (path, dirty) = match line.split(' ').take(2).collect::<Vec<_>>()[..] {
                 ["#", "branch.oid"] => {
@@ -112,9 +123,11 @@ impl Repo {
                 ["?", _] => (field(1), Dirty::New),
                 _ => continue,
             };
-            // A name that ends in a slash is another repository.
-            if let Some(path) = path.filter(|path| !path.ends_with('/')) {
-                status.dirty.entry(path.into()).or_insert(dirty);
+            let Some(path) = path else { continue };
+            match path.strip_suffix('/') {
+                _ if line.as_bytes() != bytes => status.unnamed.push(path.into()),
+                Some(root) => status.nested.push(root.into()),
+                None => drop(status.dirty.entry(path.into()).or_insert(dirty)),
             }
         }
         Ok(status)

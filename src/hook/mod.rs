@@ -1,15 +1,17 @@
 //! The door for hosts. Whatever goes wrong here, the agent goes on: the exit code is always 0.
 
+pub mod chores;
+
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::ExitCode;
 
 use rethread::deliver;
 use rethread::model::error::{AtPath, Error, ErrorKind, Result};
 use rethread::model::id::JournalId;
 use rethread::system::env::Env;
 use rethread::system::preferences::Mode;
-use rethread::system::{self, program};
+use rethread::system::{self};
 use rethread::workspace::Workspace;
 use rethread::{hosts, phrase};
 
@@ -49,15 +51,20 @@ fn answer(host: &str, user_wide: bool, part: u32, env: &Env, folder: &mut PathBu
     }
     let session = JournalId::new(host.name(), &call.session);
     let asked = system::now();
-    let reaction = deliver::react(workspace.clone(), &session, &call, &payload, part)?;
+    let mut reaction = deliver::react(workspace.clone(), &session, &call, &payload, part)?;
+    // A look that cannot be started must not cost the agent its answer.
+    let looked = reaction.look.map_or(Ok(()), |it| chores::start_look(&workspace, &session, &it));
+    if reaction.may_have_discarded && reaction.reply == hosts::Reply::default() {
+        reaction.reply = deliver::tell_of_discard(&workspace, &session, &call)?;
+    }
     if reaction.reply != hosts::Reply::default() {
         writeln!(io::stdout(), "{}", host.write_reply(&call, &reaction.reply))
             .at(Path::new("standard output"))?;
     }
     if reaction.needs_settling {
-        settle_in_background(&workspace, &session, asked.0)?;
+        chores::start_settling(&workspace, &session, asked)?;
     }
-    reaction.fault.map_or(Ok(()), Err)
+    reaction.fault.map_or(looked, Err)
 }
 
 fn read_payload() -> Result<String> {
@@ -77,22 +84,6 @@ fn read_payload() -> Result<String> {
     Ok(String::from_utf8_lossy(&payload).into_owned())
 }
 
-/// The child's standard input is the file that announces the snapshot, so the announcement ends
-/// when the child does.
-fn settle_in_background(workspace: &Workspace, session: &JournalId, asked: i64) -> Result<()> {
-    let announcement = workspace.store.announce_snapshot(session)?;
-    let spawn = || {
-        let mut settle = Command::new(std::env::current_exe()?);
-        settle
-            .args(["settle", session.as_str(), &asked.to_string()])
-            .current_dir(workspace.folder());
-        program::spawn_apart(settle.stdin(announcement).stdout(Stdio::null()).stderr(Stdio::null()))
-    };
-    spawn().at(Path::new("rethread")).map(drop)
-}
-
-/// Logs `fault` for `status` and `doctor`, and on standard error in case the store cannot be
-/// written.
 pub fn keep_fault(folder: &Path, env: Env, fault: &str) {
     writeln!(io::stderr(), "rethread: {}", rethread::model::text::Text::short(fault)).ok();
     if let Some(workspace) =

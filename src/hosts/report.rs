@@ -16,6 +16,7 @@ pub const UNNAMED_CALL: &str = "unnamed:";
 /// One thing that happened, from a hook or a transcript. Calls and results are still raw: paths
 /// are absolute, and nothing is masked or cut.
 #[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "a box would cost an allocation for each event")]
 pub enum Report {
     Event(Event),
     /// `agent` is the subagent that makes the call.
@@ -125,6 +126,8 @@ pub struct HookCall {
     /// The process whose end is the session's end.
     pub owner: Option<ProcessInfo>,
     pub unattended: bool,
+    /// How long the call that has just ended ran, without any wait for permission.
+    pub millis: Option<u64>,
     /// A subagent caused it, so `cwd` is the subagent's and may be a worktree of its own.
     pub by_subagent: bool,
     /// Whether context given in reply reaches the model. If not, it waits for the next prompt.

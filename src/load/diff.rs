@@ -7,13 +7,13 @@ use serde::Serialize;
 use similar::{ChangeTag, TextDiff};
 
 use super::drift::{Drift, FileState, TaskFile};
-use super::origin::version_before;
 use crate::git::Repo;
 use crate::model::capsule::Capsule;
 use crate::model::file_history::Ownership;
 use crate::model::path::ProjectPath;
 use crate::model::text::{is_unprintable, quoted};
 use crate::model::version::Version;
+use crate::record::Contents;
 use crate::redact;
 use crate::store::Store;
 use crate::workspace::Workspace;
@@ -35,45 +35,38 @@ pub struct FileDiff {
 pub fn diff(workspace: &Workspace, capsule: &Capsule, drift: &Drift) -> Vec<FileDiff> {
     let tree = workspace.tree_of(&capsule.task);
     let diff = |file: &TaskFile| {
-        unified(
-            &file.path,
-            file.ownership,
-            file.state,
-            both_sides(&workspace.store, &tree, drift, file),
-        )
+        unified(&file.path, file.ownership, file.state, both_sides(&workspace.store, &tree, file))
     };
     drift.files.iter().map(diff).filter(|diff| diff.patch.as_deref() != Some("")).collect()
 }
 
-fn both_sides(
-    store: &Store,
-    tree: &Repo,
-    drift: &Drift,
-    file: &TaskFile,
-) -> Option<(String, String)> {
-    let text = |content: Vec<u8>| {
-        let is_text = !content.contains(&0) && !redact::is_credential_content(&content);
-        is_text.then(|| String::from_utf8_lossy(&content).into_owned())
-    };
-    let old = match version_before(store, tree, &file.path, file.record.revisions.first()?) {
+fn both_sides(store: &Store, tree: &Repo, file: &TaskFile) -> Option<(String, String)> {
+    let mut contents = Contents::new(store, tree, &file.path);
+    let origin = match file.record.origin() {
         _ if redact::is_credential_path(&file.path) => return None,
-        (Version::Absent, _) => Vec::new(),
         // Nobody kept a copy of what a transcript tells of, so the last commit is the best there is.
-        (Version::Unknown, _) => {
-            tree.file_in(drift.now.commit.as_ref()?, &file.path).ok()?.unwrap_or_default().1
-        }
-        (_, content) => content?,
+        Version::Unknown => contents.in_commit(Some(&tree.holding(&file.path).0.head_commit()?)),
+        origin => origin.clone(),
     };
-    let path = file.path.under(&tree.root);
-    let new = match file.live {
-        Version::Absent => Vec::new(),
-        Version::File { .. } => std::fs::read(path).ok()?,
-        Version::Link { .. } => {
-            std::fs::read_link(path).ok()?.into_os_string().into_encoded_bytes()
-        }
-        _ => return None,
-    };
-    Some((text(old)?, text(new)?))
+    Some((text_of(&mut contents, &origin)?, text_of(&mut contents, &file.live)?))
+}
+
+/// None for a binary file or a credential, or if there is no copy.
+pub(super) fn text_of(contents: &mut Contents, version: &Version) -> Option<String> {
+    let is_absent = contents.resolve(version) == Version::Absent;
+    let content = if is_absent { Vec::new() } else { contents.content(version)? };
+    let is_text = !content.contains(&0) && !redact::is_credential_content(&content);
+    is_text.then(|| String::from_utf8_lossy(&content).into_owned())
+}
+
+/// How many lines are added and removed on the way from `old` to `new`.
+pub(super) fn line_counts(old: &str, new: &str) -> (usize, usize) {
+    counts_in(&TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(old, new))
+}
+
+fn counts_in(lines: &TextDiff<'_, '_, str>) -> (usize, usize) {
+    let count = |tag| lines.iter_all_changes().filter(|change| change.tag() == tag).count();
+    (count(ChangeTag::Insert), count(ChangeTag::Delete))
 }
 
 /// `sides` is the file's old text and its new, where both can be shown.
@@ -87,8 +80,7 @@ pub(crate) fn unified(
         FileDiff { path: path.to_owned(), ownership, state, added: 0, removed: 0, patch: None };
     if let Some((old, new)) = sides {
         let lines = TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(&old, &new);
-        let count = |tag| lines.iter_all_changes().filter(|change| change.tag() == tag).count();
-        (diff.added, diff.removed) = (count(ChangeTag::Insert), count(ChangeTag::Delete));
+        (diff.added, diff.removed) = counts_in(&lines);
         let name = |side| match format!("{side}/{path}") {
             name if name.contains(is_unprintable) => quoted(&name),
             name => name,

@@ -1,16 +1,18 @@
 //! Re-grounding: how the live project differs from the world that a capsule knew.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::board::Board;
-use crate::git::{Commit, Dirty, Divergence, Operation, Repo, TreeStatus};
+use super::take_back::was_others_work;
+use crate::git::{Commit, Dirty, Divergence, Operation, Repo};
 use crate::model::capsule::Capsule;
 use crate::model::event::EventSource;
+use crate::model::file_history::Discarded;
 use crate::model::file_history::{FileRecord, Ownership};
 use crate::model::id::TaskId;
 use crate::model::path::ProjectPath;
@@ -19,12 +21,14 @@ use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::model::version::{Head, Version};
 use crate::record;
-use crate::store::Copying;
+use crate::record::{Seen, TreeListing};
+use crate::store::{Copying, Replay, Store};
 use crate::system::files::Stamp;
 use crate::workspace::Workspace;
 
 /// A transcript dates a write only roughly.
 const TRANSCRIPT_SLACK: Duration = Duration::from_secs(2);
+const DISCARDED_FILES: usize = 8;
 /// Changed lines are counted in so many of a task's files, and in a new one up to this size.
 const COUNTED_FILES: usize = 60;
 const COUNTED_BYTES: u64 = 1024 * 1024;
@@ -52,11 +56,22 @@ pub struct Drift {
     pub upstream: Option<Upstream>,
     /// The uncommitted files that the task is not known to have changed.
     pub other_uncommitted: Vec<ProjectPath>,
-    /// There is no snapshot to compare with, so times and recorded contents had to do.
+    /// No hook saw the files, so times and recorded contents had to do.
     pub estimated: bool,
     /// A command of the task may have changed files after its last check.
     #[serde(skip)]
     changed_unchecked: bool,
+    /// The uncommitted files that are left out, as their names are not UTF-8.
+    pub unnamed: Vec<ProjectPath>,
+    /// The files in which the task's latest such step discarded someone else's uncommitted work,
+    /// and that have not been restored.
+    pub discarded: Vec<ProjectPath>,
+    /// The roots of the other repositories that were looked at.
+    #[serde(skip)]
+    pub(crate) other_repos: Vec<ProjectPath>,
+    /// All the task's files, with what no look had recorded yet. `files` has those that still differ.
+    #[serde(skip)]
+    pub(crate) records: BTreeMap<ProjectPath, FileRecord>,
     /// Why the tree could not be examined.
     pub failure: Option<Text>,
 }
@@ -173,25 +188,21 @@ pub fn ground(workspace: &Workspace, board: &Board, capsule: &Capsule) -> Drift 
     latest.sort_by_key(|(_, file)| Reverse(file.seq));
     let latest: Vec<_> = latest.iter().take(COUNTED_FILES).map(|it| it.0).collect();
     // On a large tree the status takes longest, so history is read beside it.
-    let (status, history, mut lines) = std::thread::scope(|scope| {
-        let status = scope.spawn(|| repo.status());
+    let earlier = TreeListing::stored(&workspace.store, &repo);
+    let repos = Vec::from_iter(task.repos.iter().cloned());
+    let look = || record::compare(&workspace.store, &repo, earlier.as_ref(), &repos, Copying::No);
+    let (seen, history, mut lines) = std::thread::scope(|scope| {
+        let status = scope.spawn(look);
         let history = repo.quick_head().map(|head| History::read(&repo, capsule, &head));
         let lines = repo.lines_changed(&latest);
         (status.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), history, lines)
     });
-    let surveyed = status.and_then(|status| {
-        Ok((record::compare_tree(&workspace.store, &repo, &task, &status, Copying::No)?, status))
+    let Seen { look, listing, status } = seen.unwrap_or_else(|error| {
+        drift.failure = Some(Text::short(&error.to_string()));
+        let mut nothing = Seen::default();
+        nothing.status.head = task.head.clone().unwrap_or_default();
+        nothing
     });
-    let (survey, status) = match surveyed {
-        Ok((survey, status)) => (Some(survey), status),
-        Err(error) => {
-            drift.failure = Some(Text::short(&error.to_string()));
-            (
-                None,
-                TreeStatus { head: task.head.clone().unwrap_or_default(), ..TreeStatus::default() },
-            )
-        }
-    };
     let history = history.unwrap_or_else(|| History::read(&repo, capsule, &status.head));
     (drift.head, drift.commits, drift.own_commits) = (history.head, history.commits, history.own);
     (drift.now, drift.unpushed) = (status.head.clone(), history.unpushed);
@@ -200,34 +211,50 @@ pub fn ground(workspace: &Workspace, board: &Board, capsule: &Capsule) -> Drift 
         Some(Upstream { name: Text::short(name), ahead, behind })
     });
 
-    let mut changes = survey.as_ref().map(|survey| survey.changes.clone()).unwrap_or_default();
-    let changed: BTreeSet<_> =
-        changes.iter().map(|change| change.path.clone()).chain(history.paths).collect();
-    let neighbours: Vec<_> = board
-        .capsules
-        .iter()
-        .filter(|it| it.task.id != task.id && it.task.worktree == task.worktree)
-        .collect();
-    let all_changed: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
-    changes.retain(|change| !neighbours.iter().any(|other| other.task.wrote(change)));
-    task.absorb(&changes, task.last_seq);
+    let mut tree = board.ledger.trees.get(&look.worktree).cloned().unwrap_or_default();
+    // A look in the background may have ended since the board was loaded.
+    if earlier.is_some_and(|listing| listing.recorded_look > tree.last_look)
+        && let Ok(Replay { mut ledger, .. }) = workspace.store.replay()
+        && let Some(newer) = ledger.tasks.remove(&task.id)
+    {
+        (task.files, task.discarded) = (newer.files, newer.discarded);
+        tree = ledger.trees.remove(&look.worktree).unwrap_or_default();
+    }
+    // What no look has recorded yet is put down to a step just as it will be once one does.
+    for finding in tree.follow(&look, look.began.max(board.now), false) {
+        if finding.task.as_ref() == Some(&task.id) {
+            task.take(finding);
+        }
+    }
+    let was_seen = task.event_source != EventSource::Transcript && task.head.is_some();
+    let changed = tree.changed_by_others(&task.id, task.last_at).filter(|_| was_seen);
+    let changed: BTreeSet<_> = changed.cloned().collect();
     let checked_at = task.checks.iter().map(|run| run.at).max();
-    let mut by_commands = task.files.values().filter(|it| it.ownership == Ownership::Uncertain);
-    drift.changed_unchecked = by_commands.any(|it| checked_at.is_some_and(|at| it.at > at));
+    drift.changed_unchecked =
+        task.files.values().any(|it| it.has_doubt() && checked_at.is_some_and(|at| it.at > at));
     let is_state =
         |path: &ProjectPath| capsule.outline.as_ref().is_some_and(|it| it.state_file == *path);
-    drift.other_files = all_changed
-        .into_iter()
-        .filter(|path| !task.files.contains_key(path) && !is_state(path))
-        .collect();
+    let is_other = |path: &ProjectPath| !task.files.contains_key(path) && !is_state(path);
+    drift.other_files = changed.iter().filter(|path| is_other(path)).cloned().collect();
+    drift.discarded = unrestored(&workspace.store, &repo, &task);
 
-    for (path, record) in &task.files {
-        let listed = survey.as_ref().and_then(|survey| survey.manifest.listed(path)).cloned();
+    // A worktree that a subagent worked in is often removed afterwards, which is no news.
+    let gone: Vec<_> = task.repos.iter().filter(|root| repo.at(root).is_none()).collect();
+    for (path, record) in
+        task.files.iter().filter(|(path, _)| !gone.iter().any(|it| path.is_within(it)))
+    {
+        let listed = listing.files.get(path).map(|listed| listed.version.clone());
         let live = listed
             .or_else(|| workspace.store.capture(&repo.root, path, Copying::No).ok())
             .unwrap_or_default();
-        if let Some(state) = file_state(&repo, &task, path, record, &live) {
-            let dirty = status.dirty.get(path);
+        let dirty = status.dirty.get(path);
+        let is_as_committed = dirty.is_none()
+            && *record.origin() == Version::in_commit(status.head.commit.as_deref());
+        let is_back = |state: &FileState| {
+            *state == FileState::AsLeft && is_as_committed && status.head.commit.is_some()
+        };
+        if let Some(state) = file_state(&repo, &task, path, record, &live).filter(|it| !is_back(it))
+        {
             let is_new = dirty == Some(&Dirty::New) && repo.has_git();
             let is_counted = is_new && latest.contains(&path);
             let whole = || is_counted.then(|| count_lines(&repo, path)).flatten();
@@ -246,11 +273,13 @@ pub fn ground(workspace: &Workspace, board: &Board, capsule: &Capsule) -> Drift 
     for path in &capsule.artifacts() {
         let by_task =
             drift.files.iter().find(|file| file.path == *path).map(|file| file.state.is_drift());
-        let since_filed = task.manifest.is_none()
+        let since_filed = !was_seen
             && status.dirty.contains_key(path)
             && repo.has_git()
             && capsule.last_at().is_some_and(|at| modified(&repo, path) > Some(at));
-        let state = match by_task.unwrap_or(changed.contains(path) || since_filed) {
+        let state = match by_task
+            .unwrap_or(changed.contains(path) || history.paths.contains(path) || since_filed)
+        {
             _ if Stamp::of(&path.under(&repo.root)).is_none() => ArtifactState::Missing,
             true => ArtifactState::Changed,
             false => ArtifactState::Present,
@@ -258,11 +287,24 @@ pub fn ground(workspace: &Workspace, board: &Board, capsule: &Capsule) -> Drift 
         drift.artifacts.push((path.to_owned(), state));
     }
     if repo.has_git() {
-        let is_other = |path: &ProjectPath| !task.files.contains_key(path) && !is_state(path);
         drift.other_uncommitted = status.dirty.into_keys().filter(is_other).collect();
     }
-    drift.later_tasks = later_tasks(&task, &neighbours);
+    let is_neighbour = |it: &&Capsule| it.task.id != task.id && it.task.worktree == task.worktree;
+    drift.later_tasks =
+        later_tasks(&task, &Vec::from_iter(board.capsules.iter().filter(is_neighbour)));
+    (drift.unnamed, drift.other_repos) = (status.unnamed, status.other_heads.into_keys().collect());
+    drift.records = task.files;
     drift
+}
+
+/// See [`Drift::discarded`].
+fn unrestored(store: &Store, repo: &Repo, task: &Task) -> Vec<ProjectPath> {
+    let is_gone = |it: &&Discarded| {
+        store.capture(&repo.root, &it.path, Copying::No).is_ok_and(|live| live != it.version)
+    };
+    // Asking git about a file takes a while, and a few are enough to tell of the step.
+    let gone = task.last_discarded().iter().take(DISCARDED_FILES).filter(is_gone);
+    gone.filter(|it| was_others_work(store, repo, task, it)).map(|it| it.path.clone()).collect()
 }
 
 /// Those of `others` that changed some of `task`'s files after it did, each with the files.
@@ -305,7 +347,7 @@ impl History {
             Some(was) if was == now.commit.as_deref() => return ours,
             Some(Some(was)) => match repo.divergence(was) {
                 Some(commits) if capsule.artifacts().is_empty() => (commits, Vec::new()),
-                Some(commits) => (commits, repo.changed_since(was)),
+                Some(commits) => (commits, repo.paths_between(Some(was), "HEAD")),
                 None => return Self { head: HeadMove::Missing, ..ours },
             },
             Some(None) => (repo.commits_since(None), Vec::new()),
@@ -334,13 +376,16 @@ fn file_state(
     record: &FileRecord,
     live: &Version,
 ) -> Option<FileState> {
-    let origin = record.revisions.first().map_or(&Version::Unknown, |revision| &revision.before);
+    let origin = record.origin();
     let is_unknown = record.current == Version::Unknown;
     let by_time = is_unknown || task.event_source == EventSource::Transcript;
     let untouched_since =
         || modified(repo, path).is_some_and(|at| at.since(task.last_at) < TRANSCRIPT_SLACK);
     Some(match () {
-        () if live.same_content(origin) && (is_unknown || record.current.same_content(origin)) => {
+        () if *origin != Version::Unknown
+            && live == origin
+            && (is_unknown || record.current == *origin) =>
+        {
             return None;
         }
         () if *live == Version::Absent && record.current == Version::Absent => FileState::Removed,

@@ -2,17 +2,19 @@
 //!
 //! `board` loads every task, with `formats` adding those from state files and `caller` finding the
 //! session that asks. `select` picks a task, `scope` filters lists, and `refusals` says why a task
-//! cannot be changed now. `drift`, `diff` and `origin` compare a task with the live tree.
+//! cannot be changed now. `drift` and `diff` compare a task with the live tree, `take_back` works
+//! out what a file would hold without it, and `timeline` builds what `log` prints.
 
 mod board;
 mod caller;
 mod diff;
 mod drift;
 mod formats;
-mod origin;
 mod refusals;
 mod scope;
 mod select;
+mod take_back;
+mod timeline;
 
 pub use board::Board;
 pub(crate) use board::{board, liveness_in};
@@ -20,10 +22,13 @@ pub(crate) use diff::unified;
 pub use diff::{FileDiff, diff};
 pub use drift::{ArtifactState, Drift, FileState, HeadMove, TaskFile, Upstream, ground};
 pub(crate) use formats::{is_foreign, site_of, sites};
-pub(crate) use origin::{Span, origin_of};
 pub(crate) use refusals::{
     already_done, refuse_if_done_in_format, refuse_if_not_free, refuse_if_running,
 };
 pub use scope::{Scope, in_scope};
 pub use select::{Fit, best_fit, select, task_named};
 pub(crate) use select::{MOST_OFFERS, ambiguous, lives_here, ranked, tasks_here};
+pub use take_back::Doubt;
+pub(crate) use take_back::{holds_only, take_back, was_others_work};
+pub(crate) use timeline::concerns;
+pub use timeline::{Entry, EntryKind, timeline};

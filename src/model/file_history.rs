@@ -4,12 +4,14 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::id::{BlobId, JournalId};
+use super::id::JournalId;
+use super::path::ProjectPath;
 use super::time::Time;
 use super::version::Version;
 
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct FileRecord {
+    /// `Ours` if any change to the file is certainly the task's.
     pub ownership: Ownership,
     /// As the task left it.
     pub current: Version,
@@ -19,10 +21,8 @@ pub struct FileRecord {
     pub writer: Option<JournalId>,
     /// It has only ever held a command's output.
     pub only_output: bool,
-    /// What a snapshot saw someone else put there since the task last wrote it.
-    pub foreign: Option<Version>,
-    /// What it held before each request's first change, oldest first.
-    pub revisions: Vec<Revision>,
+    /// Oldest first. Where one's `after` is not the next one's `before`, someone else came between.
+    pub changes: Vec<StepChange>,
 }
 
 #[derive(
@@ -43,23 +43,76 @@ pub enum Ownership {
     Uncertain,
 }
 
+/// What one step did to one file.
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
-pub struct Revision {
-    pub seq: i64,
+pub struct StepChange {
+    /// The sequence of the step's call.
+    pub step: i64,
     pub before: Version,
-    /// A command of this turn may have changed it first; this snapshot has it as it was.
-    pub earlier_in: Option<BlobId>,
-    /// The change was not named, and may not be the task's.
-    pub is_uncertain: bool,
-    /// Someone else changed it between the task's last change and this one.
-    pub after_others: bool,
+    pub after: Version,
+    /// It happened during the step, but someone else may have made it.
+    pub is_doubtful: bool,
+    /// The step only ran checks.
+    pub by_check: bool,
+    /// The file is new at this path but older than the step, so the step moved it here.
+    pub moved_in: bool,
 }
 
-/// A stretch of time. One with no end began with a call that was killed or left running.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
-pub struct UnobservedInterval {
-    pub from: Time,
-    pub to: Option<Time>,
-    /// The command only ran checks, and those do not edit source files.
-    pub only_checked: bool,
+/// Uncommitted work that a step removed, or put back as the last commit has it.
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct Discarded {
+    /// The sequence of the step's call.
+    pub step: i64,
+    pub path: ProjectPath,
+    pub version: Version,
+}
+
+impl FileRecord {
+    pub fn new(ownership: Ownership, (seq, at): (i64, Time), writer: Option<JournalId>) -> Self {
+        let (current, changes) = (Version::Unknown, Vec::new());
+        Self { ownership, current, seq, at, writer, only_output: false, changes }
+    }
+
+    /// What the file held before the task first changed it.
+    pub fn origin(&self) -> &Version {
+        self.changes.first().map_or(&Version::Unknown, |change| &change.before)
+    }
+
+    /// Whether someone else may have made one of the changes that are recorded as the task's.
+    pub fn has_doubt(&self) -> bool {
+        self.ownership == Ownership::Uncertain || self.changes.iter().any(|it| it.is_doubtful)
+    }
+
+    /// Whether the file changed between two of the task's changes.
+    pub fn had_other_writers(&self) -> bool {
+        self.changes.windows(2).any(|pair| pair[0].after != pair[1].before)
+    }
+
+    /// Puts `change` in its place. One step's changes that follow each other directly become one.
+    pub fn add(&mut self, change: StepChange) {
+        let place = self.changes.partition_point(|earlier| earlier.step <= change.step);
+        if place == self.changes.len() {
+            self.current = change.after.clone();
+        }
+        let continued = self.changes[..place].last_mut().filter(|last| {
+            (last.step, last.is_doubtful) == (change.step, change.is_doubtful)
+                && last.after == change.before
+        });
+        match continued {
+            Some(last) => last.after = change.after,
+            None => self.changes.insert(place, change),
+        }
+        self.update_ownership();
+    }
+
+    pub fn update_ownership(&mut self) {
+        let is_certain = self.changes.iter().any(|change| !change.is_doubtful);
+        self.ownership = if is_certain { Ownership::Ours } else { Ownership::Uncertain };
+    }
+
+    /// Its changes, in groups that follow each other directly and are equally certain. A restart
+    /// needs only the versions at the ends of each.
+    pub fn runs(&self) -> impl Iterator<Item = &[StepChange]> {
+        self.changes.chunk_by(|a, b| a.after == b.before && a.is_doubtful == b.is_doubtful)
+    }
 }

@@ -22,6 +22,8 @@ pub mod sharing;
 pub mod status;
 pub mod task;
 pub mod time;
+#[doc(hidden)]
+pub mod tree;
 pub mod version;
 
 #[doc(inline)]

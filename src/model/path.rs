@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 ///
 /// It reads as a `str`, but is no [`Path`]: [`of`](Self::of) and [`under`](Self::under) are the
 /// only conversions. A format may keep its state outside the project, and the path of such a file
-/// is absolute.
+/// is absolute. A file in another repository that a task works in may have a path that begins with
+/// `..`.
 #[derive(
     Clone,
     Default,
@@ -57,14 +58,56 @@ impl ProjectPath {
         Self(if is_whole { path.to_owned() } else { format!("{self}/{path}") })
     }
 
+    /// Its last part.
+    pub fn name(&self) -> &str {
+        self.0.rsplit('/').next().unwrap_or_default()
+    }
+
     /// The folder that it is in.
     pub fn folder(&self) -> Self {
         Self::from(self.0.rsplit_once('/').map_or("", |(folder, _)| folder))
     }
 
+    /// The folders above it, the deepest first and without the root.
+    pub fn folders(&self) -> impl Iterator<Item = Self> + use<> {
+        std::iter::successors(Some(self.folder()), |it| Some(it.folder()))
+            .take_while(|it| !it.is_empty())
+    }
+
     /// Whether it is `folder`, or lies below it.
     pub fn is_within(&self, folder: &Self) -> bool {
         Path::new(&self.0).starts_with(&folder.0)
+    }
+
+    /// The part of it that lies below `folder`.
+    pub fn below(&self, folder: &Self) -> Option<Self> {
+        match folder.is_empty() {
+            true => Some(self.clone()),
+            false if self == folder => Some(Self::default()),
+            false => Some(self.strip_prefix(folder.as_str())?.strip_prefix('/')?.into()),
+        }
+    }
+
+    /// The way from the folder `from` to `to`, which may begin with `..`. Both are resolved.
+    pub fn between(from: &Path, to: &Path) -> Option<Self> {
+        let (steps_up, common) = from.ancestors().enumerate().find(|(_, it)| to.starts_with(it))?;
+        Some(Self(vec![".."; steps_up].join("/")).join(&Self::of(common, to)?).cleaned())
+    }
+
+    /// With each `..` worked out that can be.
+    pub fn cleaned(&self) -> Self {
+        let mut names = Vec::new();
+        for name in self.split('/').filter(|name| !name.is_empty()) {
+            if name != ".." || names.pop_if(|last| *last != "..").is_none() {
+                names.push(name);
+            }
+        }
+        Self(names.join("/"))
+    }
+
+    /// Whether it leads up and out of the project, to another repository.
+    pub fn leads_up(&self) -> bool {
+        self.is_within(&"..".into())
     }
 
     pub fn is_outside(&self) -> bool {

@@ -111,6 +111,7 @@ pub struct TaskSpan {
 pub struct TurnInfo {
     pub id: Option<String>,
     pub began: i64,
+    pub began_at: Time,
     /// How the turn before it ended.
     pub before: Turn,
     /// It began with a request. Otherwise it works on the requests that are still open.
@@ -133,6 +134,7 @@ pub struct TurnInfo {
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Pending {
     pub call: Call,
+    pub seq: i64,
     pub at: Time,
     /// The host asked the user about it, so it may never have run.
     pub at_prompt: bool,

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::conversation::Conversation;
 use super::event::{EventSource, Process, Todo};
-use super::file_history::{FileRecord, UnobservedInterval};
-use super::id::{BlobId, JournalId, TaskId};
+use super::file_history::{Discarded, FileRecord};
+use super::id::{JournalId, TaskId};
 use super::last_run::LastRun;
 use super::outline::Completion;
 use super::path::ProjectPath;
@@ -74,7 +74,7 @@ pub struct Task {
     /// The sequence of the last step, and of the last change to a file.
     pub last_step: i64,
     pub last_edit: i64,
-    /// How many steps have changed files that they named.
+    /// How many steps have changed files.
     pub edits: u32,
 
     pub files: BTreeMap<ProjectPath, FileRecord>,
@@ -88,14 +88,13 @@ pub struct Task {
     pub commit_times: Vec<(Time, Time)>,
     /// Where HEAD stood when the task last did something.
     pub head: Option<Head>,
-    /// HEAD at its baseline.
-    pub base_commit: Option<String>,
     pub commits: Vec<String>,
-    /// The latest snapshot.
-    pub manifest: Option<BlobId>,
-    pub snapshot_asked: Time,
-    /// The times since that snapshot when a command of this task may have changed files unseen.
-    pub unobserved: Vec<UnobservedInterval>,
+    /// The uncommitted work that its steps have discarded, oldest first.
+    pub discarded: Vec<Discarded>,
+    /// The other repositories and worktrees that its steps have named.
+    pub repos: BTreeSet<ProjectPath>,
+    /// The files that were uncommitted when it was last saved from a terminal.
+    pub saved_files: BTreeSet<ProjectPath>,
     pub restarted_at: Option<Time>,
     /// After a restart, the work begins again at the first request from this sequence on.
     pub redo_from: Option<i64>,
@@ -266,6 +265,11 @@ pub struct CheckRun {
 }
 
 impl Task {
+    /// What the latest step that discarded any uncommitted work discarded.
+    pub fn last_discarded(&self) -> &[Discarded] {
+        self.discarded.chunk_by(|a, b| a.step == b.step).next_back().unwrap_or_default()
+    }
+
     pub fn new(id: TaskId) -> Self {
         Self {
             id,
@@ -274,7 +278,6 @@ impl Task {
             merged: Vec::new(),
             wanted_ack: None,
             provenance: Provenance::default(),
-            base_commit: None,
             worktree: String::new(),
             event_source: EventSource::Hooks,
             last_at: Time::default(),
@@ -311,9 +314,9 @@ impl Task {
             files: BTreeMap::new(),
             head: None,
             commits: Vec::new(),
-            manifest: None,
-            snapshot_asked: Time::default(),
-            unobserved: Vec::new(),
+            discarded: Vec::new(),
+            repos: BTreeSet::new(),
+            saved_files: BTreeSet::new(),
             restarted_at: None,
             redo_from: None,
         }

@@ -38,6 +38,11 @@ pub enum Version {
 }
 
 impl Version {
+    /// As in `commit`. With no commit, there is no file.
+    pub fn in_commit(commit: Option<&str>) -> Self {
+        commit.map_or(Self::Absent, |commit| Self::Committed { commit: commit.to_owned() })
+    }
+
     pub fn blob(&self) -> Option<&BlobId> {
         match self {
             Self::File { blob, .. } | Self::Link { blob } => Some(blob),
@@ -73,11 +78,21 @@ pub struct Head {
 }
 
 /// A file that differs between two looks at the tree.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
     pub path: ProjectPath,
     pub before: Version,
     pub after: Version,
-    /// When it last changed; unknown for a deleted file.
+    /// When it last changed, if that is known.
     pub at: Option<Time>,
+    /// What `before` became through other people's commits that git brought in. Only the way from
+    /// there to `after` can be a step's work.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub brought_in: Option<Version>,
+    /// The file is new at this path but older than the earlier look, so it was moved here.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub moved_in: bool,
+    /// `before` was uncommitted work, and it is now nowhere in the tree.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub discards: bool,
 }

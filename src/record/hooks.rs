@@ -16,20 +16,21 @@ use crate::model::id::{JournalId, TaskId};
 use crate::model::path::ProjectPath;
 use crate::model::text::Text;
 use crate::model::time::Time;
+use crate::model::tree::FILE_CLOCK_LAG;
 use crate::model::version::Version;
-use crate::store::{Copying, Journal};
+use crate::store::{Chore, Copying, Journal, Store};
 use crate::system;
-use crate::system::files::Stamp;
+use crate::system::files::{Stamp, born_at};
 use crate::workspace::Workspace;
 
-/// The longest that a call which may write waits for the turn's snapshot.
-const SNAPSHOT_PATIENCE: Duration = Duration::from_secs(2);
+/// The longest that a hook waits for a look at the tree.
+const LOOK_PATIENCE: Duration = Duration::from_secs(2);
 /// A host that is wired twice sends each payload twice within this time.
 const ECHO_WITHIN: Duration = Duration::from_secs(3);
 /// The handlers of one event start together, and the host ends them before this has passed.
 const HANDLERS_WITHIN: Duration = Duration::from_secs(60);
 /// Calls that never get a result must not pile up in the memo.
-const MOST_AWAITED: usize = 64;
+const MOST_OPEN_CALLS: usize = 64;
 
 /// What a hook call turned out to be, for deciding on a reply.
 #[derive(Default)]
@@ -42,10 +43,25 @@ pub(crate) struct Observed {
     pub displaced: Option<(String, TaskId)>,
     pub save_request: Option<Text>,
     pub is_owed_rest: bool,
+    pub look: Option<LookRequest>,
+    /// A look has found that a step discarded work, and nobody has been told yet.
+    pub has_discard: bool,
     pub stepped: bool,
     pub proving: bool,
     /// A copy that could not be made. The event is recorded all the same.
     pub fault: Option<Error>,
+}
+
+/// A look at the tree that a step calls for.
+#[derive(Clone, Debug)]
+pub struct LookRequest {
+    pub asked: Time,
+    /// The id of the call that is about to run. None after a call.
+    pub before: Option<String>,
+    /// The other repositories that the call names.
+    pub repos: Vec<ProjectPath>,
+    /// The agent waits for it, because work could be lost otherwise.
+    pub is_awaited: bool,
 }
 
 /// A prompt that calls for a brief.
@@ -60,6 +76,8 @@ struct Observer<'a> {
     memo: &'a mut Memo,
     journal: &'a mut Journal,
     now: Time,
+    /// See [`HookCall::millis`].
+    millis: Option<u64>,
     observed: Observed,
 }
 
@@ -78,8 +96,9 @@ pub(crate) fn observe(
         _ => None,
     };
     let calls: Vec<_> = hook.reports.iter().map(describe).collect();
-    if calls.iter().flatten().any(|(_, awaited)| awaited.is_step) {
-        workspace.store.await_snapshots(id, SNAPSHOT_PATIENCE);
+    if calls.iter().flatten().any(|(_, open_call)| open_call.is_step) {
+        // The look at the start of the turn keeps the files that the step may change.
+        wait_for(&workspace.store, id, Chore::Settle)?;
     }
     let payload = fingerprint((payload, hook.owner.as_ref().map(|owner| owner.pid)));
     with_memo(&workspace.store, id, |memo, journal| {
@@ -88,6 +107,7 @@ pub(crate) fn observe(
             memo,
             journal,
             now: system::now(),
+            millis: hook.millis,
             observed: Observed::default(),
         };
         if observer.is_echo(payload, hook.moment, handler) {
@@ -96,13 +116,23 @@ pub(crate) fn observe(
         observer.situate(id.host(), hook);
         for (report, call) in hook.reports.iter().zip(calls) {
             match call {
-                Some((call, awaited)) => observer.call(call, awaited),
+                Some((call, open_call)) => observer.call(call, open_call),
                 None => observer.report(report),
             }
         }
         observer.note_start(hook);
-        Some(Observed { proving: observer.memo.due.proof, ..observer.observed })
+        let (proving, has_discard) =
+            (observer.memo.due.proof, observer.memo.due.discarding_step.is_some());
+        Some(Observed { proving, has_discard, ..observer.observed })
     })
+}
+
+/// Waits until `chore` is done for `session`. A slow git costs the agent one such wait in a turn.
+pub fn wait_for(store: &Store, session: &JournalId, chore: Chore) -> Result<()> {
+    let is_done = store.await_chore(session, chore, Duration::ZERO)
+        || with_memo(store, session, |memo, _| memo.gave_up_waiting)?
+        || store.await_chore(session, chore, LOOK_PATIENCE);
+    if is_done { Ok(()) } else { with_memo(store, session, |memo, _| memo.gave_up_waiting = true) }
 }
 
 impl Observer<'_> {
@@ -148,8 +178,16 @@ impl Observer<'_> {
                 unattended: hook.unattended,
                 event_source: EventSource::Hooks,
             };
-            if self.memo.whereabouts.replace(whereabouts.clone()).as_ref() != Some(&whereabouts) {
+            let earlier = self.memo.whereabouts.replace(whereabouts.clone());
+            if earlier.as_ref() != Some(&whereabouts) {
                 self.push(Event::Whereabouts(whereabouts));
+            }
+            let left = earlier.and_then(|it| repo.sibling(&it.worktree)).filter(|it| it != repo);
+            if let Some(left) = left
+                && let Some(back) = ProjectPath::between(&repo.root, &left.root)
+                && let Some(forth) = ProjectPath::between(&left.root, &repo.root)
+            {
+                self.push(Event::ChangedWorktree { from: left.worktree(), back, forth });
             }
         }
         if let Some(head) = repo.quick_head().filter(|head| self.memo.head.as_ref() != Some(head)) {
@@ -195,7 +233,8 @@ impl Observer<'_> {
                 let has_task = |id: &_| store.replay().is_ok_and(|it| it.ledger.has_task(id));
                 let SplitPrompt { events, handover } =
                     own_words::split_prompt(prompt, store, has_task);
-                self.memo.written = Recent::default();
+                (self.memo.turn_began, self.memo.gave_up_waiting) = (self.now, false);
+                self.memo.recorded = Recent::default();
                 self.observed.brief_request = handover.map(BriefRequest::Launched);
                 if matches!(&events[..], [Event::Prompt(it)] if it.author == Author::User)
                     && self.observed.brief_request.is_none()
@@ -225,10 +264,16 @@ impl Observer<'_> {
                 self.push(Event::PermissionAsked { label });
             }
             Report::Result { id, tool, outcome, exit, output } => {
-                let awaited = self.take_awaited(id, tool.as_ref(), *outcome);
-                let result =
-                    translate::result(awaited.as_ref(), id, tool.as_ref(), *outcome, *exit, output);
-                self.result(result, awaited);
+                let open_call = self.take_open_call(id, tool.as_ref(), *outcome);
+                let result = translate::result(
+                    open_call.as_ref(),
+                    id,
+                    tool.as_ref(),
+                    *outcome,
+                    *exit,
+                    output,
+                );
+                self.result(result, open_call);
             }
             Report::Compaction { id } if self.memo.compaction != fingerprint(id) => {
                 self.memo.compaction = fingerprint(id);
@@ -239,78 +284,106 @@ impl Observer<'_> {
         }
     }
 
-    /// Notes what each target holds before the call, and keeps a copy unless this turn wrote it.
-    fn call(&mut self, mut call: Call, awaited: OpenCall) {
-        let mut at_risk = Vec::new();
+    /// Notes what each file that the call names holds before it, and keeps a copy.
+    fn call(&mut self, mut call: Call, open_call: OpenCall) {
+        let (root, mut at_risk) = (&self.workspace.repo.root, Vec::new());
+        call.named.retain(|file| !self.memo.recorded.holds(version_key(root, &file.path)));
+        call.named.iter_mut().for_each(|file| self.read(file));
         for written in &mut call.writes {
-            let version_key = version_key(&self.workspace.repo.root, &written.path);
-            let copying = if self.memo.written.holds(version_key) {
-                Copying::No
-            } else {
-                Copying::UnlessCredential
-            };
-            written.version = self.capture(&written.path, copying);
-            written.changed_at =
-                Stamp::of(&written.path.under(&self.workspace.repo.root)).map(|it| it.changed);
+            let version_key = version_key(root, &written.path);
+            self.read(written);
             let replaces = matches!(written.kind, WriteKind::Replace | WriteKind::Capture);
             if replaces && written.version != Version::Absent && !self.memo.seen.holds(version_key)
             {
                 at_risk.push(written.clone());
             }
         }
-        if awaited.is_step && !awaited.is_check {
+        if open_call.is_step && !open_call.is_check {
             self.observed.displaced =
                 self.memo.due.taken_over.take().map(|task| (call.id.clone(), task));
         }
         self.observed.at_risk = (!at_risk.is_empty()).then(|| (call.id.clone(), at_risk));
-        self.memo.awaited.drain(..self.memo.awaited.len().saturating_sub(MOST_AWAITED));
-        self.memo.awaited.push(awaited);
+        self.memo.open_calls.drain(..self.memo.open_calls.len().saturating_sub(MOST_OPEN_CALLS));
+        if open_call.needs_look {
+            // Nothing is kept yet of a repository that no look has seen.
+            let is_new = call.repos.iter().any(|repo| !self.memo.repos.holds(fingerprint(repo)));
+            call.repos.iter().for_each(|repo| self.memo.repos.add(fingerprint(repo)));
+            self.observed.look = Some(LookRequest {
+                asked: self.now,
+                before: Some(call.id.clone()),
+                repos: call.repos.clone(),
+                is_awaited: is_new || call.traits.discards || call.traits.brings_in,
+            });
+        }
+        self.memo.open_calls.push(OpenCall { began: self.now, ..open_call });
         self.push(Event::Call(call));
     }
 
     /// If the hook before the call never ran, the call is recorded now.
-    fn take_awaited(
+    fn take_open_call(
         &mut self,
         id: &str,
         tool: Option<&Tool>,
         outcome: Outcome,
     ) -> Option<OpenCall> {
-        if let Some(index) = self.memo.awaited.iter().position(|awaited| awaited.id == id) {
-            return Some(self.memo.awaited.remove(index));
+        if let Some(index) = self.memo.open_calls.iter().position(|open_call| open_call.id == id) {
+            return Some(self.memo.open_calls.remove(index));
         }
         let tool = tool.filter(|_| !matches!(outcome, Outcome::Denied | Outcome::Rejected))?;
-        let (call, awaited) = translate::call(&self.workspace.repo.root, id, None, tool);
+        let (call, open_call) = translate::call(&self.workspace.repo.root, id, None, tool);
         self.push(Event::Call(call));
-        Some(awaited)
+        Some(open_call)
     }
 
-    fn result(&mut self, mut result: CallResult, awaited: Option<OpenCall>) {
+    fn result(&mut self, mut result: CallResult, open_call: Option<OpenCall>) {
         let ran = !matches!(result.outcome, Outcome::Denied | Outcome::Rejected);
-        if let Some(OpenCall { is_step, reads, mut writes, .. }) = awaited.filter(|_| ran) {
+        if let Some(mut call) = open_call.filter(|_| ran) {
             let root = &self.workspace.repo.root;
-            let succeeded = result.outcome != Outcome::Failed;
-            for path in reads.iter().filter(|_| succeeded) {
-                self.memo.seen.add(version_key(root, path));
+            call.writes.iter_mut().for_each(|written| self.read(written));
+            for written in &mut call.writes {
+                let is_older = |born| born < call.began.minus(FILE_CLOCK_LAG);
+                let is_replaced = matches!(written.kind, WriteKind::Replace | WriteKind::Capture);
+                written.moved_in =
+                    is_replaced && born_at(&written.path.under(root)).is_some_and(is_older);
             }
-            for written in &mut writes {
-                written.version = self.capture(&written.path, Copying::No);
-                if succeeded {
-                    let version_key = version_key(root, &written.path);
-                    self.memo.seen.add(version_key);
-                    self.memo.written.add(version_key);
-                }
+            if result.outcome != Outcome::Failed {
+                let paths = call.reads.iter().chain(call.writes.iter().map(|it| &it.path));
+                paths.for_each(|path| self.memo.seen.add(version_key(root, path)));
             }
-            result.writes = writes;
-            self.observed.stepped |= is_step;
+            if call.needs_look && !result.only_looked {
+                let (asked, is_awaited) = (self.now, call.discards);
+                self.observed.look =
+                    Some(LookRequest { asked, before: None, repos: Vec::new(), is_awaited });
+            }
+            result.millis = self.millis.filter(|_| call.needs_look);
+            result.writes = call.writes;
+            self.observed.stepped |= call.is_step;
         }
         self.push(Event::Result(result));
     }
 
-    fn capture(&mut self, path: &ProjectPath, copying: Copying) -> Version {
+    /// Fills in what `file` holds now, and keeps a copy of that.
+    fn read(&mut self, file: &mut Written) {
         let Workspace { store, repo, .. } = self.workspace;
-        store.capture(&repo.root, path, copying).unwrap_or_else(|fault| {
-            self.observed.fault = Some(fault);
-            store.capture(&repo.root, path, Copying::No).unwrap_or_default()
-        })
+        let version_key = version_key(&repo.root, &file.path);
+        let is_kept = self.memo.recorded.holds(version_key);
+        let copying = if is_kept { Copying::No } else { Copying::UnlessCredential };
+        file.version = match store.capture(&repo.root, &file.path, copying) {
+            Ok(version) => {
+                self.memo.recorded.add(version_key);
+                version
+            }
+            Err(fault) => {
+                self.observed.fault = Some(fault);
+                store.capture(&repo.root, &file.path, Copying::No).unwrap_or_default()
+            }
+        };
+        // A look finds the files in a folder.
+        if file.version == Version::Unknown && file.path.under(&repo.root).is_dir() {
+            file.version = Version::Absent;
+        }
+        // A missing file was removed no later than its folder last changed.
+        let stamp = file.path.under(&repo.root).ancestors().find_map(Stamp::of);
+        file.changed_at = stamp.map(|stamp| stamp.changed);
     }
 }

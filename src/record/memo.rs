@@ -9,9 +9,11 @@ use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::translate::OpenCall;
 use crate::model::error::Result;
+use crate::model::event::Process;
 use crate::model::event::{Due, Event, Whereabouts};
 use crate::model::id::JournalId;
 use crate::model::path::ProjectPath;
+use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::model::version::Head;
 use crate::store::{Journal, Store};
@@ -26,11 +28,19 @@ pub(crate) struct Memo {
     /// A bit for each of the handlers that have been given the last payload.
     pub handlers: u32,
     pub tool_payloads: Recent<16>,
-    pub awaited: Vec<OpenCall>,
+    pub open_calls: Vec<OpenCall>,
     /// Versions of files that the session has read, or that the guard has let pass.
     pub seen: Recent<128>,
-    /// Versions of files that the session has itself written in this turn.
-    pub written: Recent<32>,
+    /// Versions of files that the session's hooks have recorded in this turn, with a copy.
+    pub recorded: Recent<64>,
+    /// The other repositories that the session's steps have had looked at.
+    pub repos: Recent<32>,
+    /// When the turn began.
+    pub turn_began: Time,
+    /// A wait for a look has run out in this turn, so git is too slow to wait for again.
+    pub gave_up_waiting: bool,
+    /// The last step that was found to have discarded someone else's work.
+    pub last_discard: i64,
     /// The session has been asked something, so "continue" is no longer about earlier work.
     pub has_request: bool,
     /// The keys of the prompts that the agent has scheduled to itself.
@@ -72,8 +82,20 @@ pub(crate) fn version_key(root: &Path, path: &ProjectPath) -> u64 {
 }
 
 /// Where the session's last hook ran.
-pub(crate) fn seat_of(store: &Store, id: &JournalId) -> Result<Option<Whereabouts>> {
+pub(crate) fn whereabouts_of(store: &Store, id: &JournalId) -> Result<Option<Whereabouts>> {
     Ok(borsh::from_slice::<Memo>(&store.journal(id)?.memo).ok().and_then(|memo| memo.whereabouts))
+}
+
+/// The host's process and the command of the call `id`, for as long as that call is open.
+pub(crate) fn running_call(
+    store: &Store,
+    session: &JournalId,
+    id: &str,
+) -> Option<(Process, Text)> {
+    let memo: Memo = borsh::from_slice(&store.read_memo(session)?).ok()?;
+    // No hook reports Esc, but a new turn shows that the call is over.
+    let call = memo.open_calls.into_iter().find(|it| it.id == id && it.began >= memo.turn_began)?;
+    Some((memo.whereabouts?.process?, call.label))
 }
 
 /// Runs `change` on a session's memo and journal, under the journal's lock.

@@ -372,8 +372,7 @@ fn still_open(call: &Call) -> OpenCall {
         is_step,
         is_check,
         shows_secrets: call.shows_secrets,
-        reads: Vec::new(),
-        writes: Vec::new(),
+        ..OpenCall::default()
     }
 }
 

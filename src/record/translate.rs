@@ -6,26 +6,35 @@ use std::path::Path;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
+use super::named;
 use crate::git::Repo;
 use crate::hosts::{HOSTS, Output, Tool};
+use crate::model::event::Traits;
 use crate::model::event::{
     Author, Call, CallKind, CallResult, Effect, Event, Outcome, Prompt, WriteKind, Written,
 };
 use crate::model::id::BlobId;
 use crate::model::path::ProjectPath;
 use crate::model::text::Text;
+use crate::model::time::Time;
 use crate::model::version::Version;
 use crate::shell::{self, Language, Target};
 use crate::system::files::{inside, resolve_under};
 use crate::system::mode;
 
-/// A call that names more files than this has the rest found by the next snapshot.
+/// A call that names more files than this has the rest found by the next look.
 const MOST_PATHS: usize = 64;
 
 /// What must be remembered of a call to make sense of its result.
-#[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
+#[derive(Clone, Debug, Default, BorshSerialize, BorshDeserialize)]
 pub(crate) struct OpenCall {
     pub id: String,
+    pub label: Text,
+    /// When its hook recorded it.
+    pub began: Time,
+    /// The tree is looked at after it, and whether the agent waits for that.
+    pub needs_look: bool,
+    pub discards: bool,
     pub is_step: bool,
     pub is_check: bool,
     pub shows_secrets: bool,
@@ -34,9 +43,18 @@ pub(crate) struct OpenCall {
     pub writes: Vec<Written>,
 }
 
-/// The call that `tool` amounts to. What its targets hold now is left for the caller to find.
+/// The call that `tool` amounts to, for a hook. What its targets hold now is left for the caller to find.
 pub(crate) fn call(root: &Path, id: &str, agent: Option<String>, tool: &Tool) -> (Call, OpenCall) {
-    CallTranslator::new(root).call(id, agent, tool)
+    let mut translator = CallTranslator::new(root);
+    translator.paths.sees_other_repos = true;
+    let (mut call, open_call) = translator.call(id, agent, tool);
+    if call.effect == Effect::Step {
+        named::add_repos(&mut call, root);
+    }
+    if let (Tool::Shell { command, cwd, .. }, true) = (tool, call.opaque) {
+        named::add_mentioned(&mut call, command, root, cwd);
+    }
+    (call, open_call)
 }
 
 /// Translates the calls made in one project. A transcript names the same files and commands again
@@ -48,6 +66,8 @@ pub(crate) struct CallTranslator<'a> {
 
 struct Paths<'a> {
     root: &'a Path,
+    /// A transcript is read later, when another repository may have moved or gone.
+    sees_other_repos: bool,
     names: Memoized<Option<ProjectPath>>,
     folders: Memoized<bool>,
 }
@@ -76,7 +96,7 @@ impl<T: Clone> Memoized<T> {
 impl<'a> CallTranslator<'a> {
     pub fn new(root: &'a Path) -> Self {
         let (names, folders, commands) = Default::default();
-        Self { paths: Paths { root, names, folders }, commands }
+        Self { paths: Paths { root, sees_other_repos: false, names, folders }, commands }
     }
 
     pub fn root(&self) -> &'a Path {
@@ -114,7 +134,13 @@ impl<'a> CallTranslator<'a> {
                 let shows_secrets = ["secret", "credential", "password", "token", "vault"]
                     .iter()
                     .any(|it| name.contains(it));
-                Call { opaque: true, shows_secrets, ..plain(CallKind::Other, Effect::Step, label) }
+                let traits = Traits { runs_scripts: true, ..Traits::default() };
+                Call {
+                    opaque: true,
+                    traits,
+                    shows_secrets,
+                    ..plain(CallKind::Other, Effect::Step, label)
+                }
             }
         };
         let foretold = |written: &Written| {
@@ -129,6 +155,10 @@ impl<'a> CallTranslator<'a> {
         };
         let open_call = OpenCall {
             id: id.to_owned(),
+            label: call.label.clone(),
+            began: Time::default(),
+            needs_look: call.opaque || call.traits.discards && !call.writes.is_empty(),
+            discards: call.traits.discards,
             is_step: call.effect == Effect::Step,
             is_check: !call.checks.is_empty(),
             shows_secrets: call.shows_secrets,
@@ -145,7 +175,7 @@ fn plain(kind: CallKind, effect: Effect, label: &str) -> Call {
 
 /// Whether `path`, outside the project, is a host's own plan or memory. Hosts keep those in hidden
 /// folders, but a hidden folder of worktrees holds real work.
-fn is_host_note(root: &Path, path: &Path) -> bool {
+pub(super) fn is_host_note(root: &Path, path: &Path) -> bool {
     let shared = root.iter().zip(path).take_while(|(ours, its)| ours == its).count();
     let mut names = path.iter().skip(shared).map(OsStr::as_encoded_bytes);
     names.clone().any(|name| name.starts_with(b".")) && !names.any(|it| it.ends_with(b"worktrees"))
@@ -163,7 +193,9 @@ fn is_in_other_worktree(root: &Path, relative: &str) -> bool {
 impl Paths<'_> {
     fn inside(&mut self, path: &Path) -> Option<ProjectPath> {
         let own = |relative: &ProjectPath| !is_in_other_worktree(self.root, relative);
-        self.names.get(path.as_os_str(), || inside(self.root, path).filter(own))
+        let other =
+            || Some(self.sees_other_repos.then(|| named::in_other_repo(self.root, path))??.0);
+        self.names.get(path.as_os_str(), || inside(self.root, path).filter(own).or_else(other))
     }
 
     fn shown(&mut self, path: &Path) -> String {
@@ -198,6 +230,10 @@ impl Paths<'_> {
         let (writes, all_named) = self.written(&parsed.writes);
         Call {
             opaque: parsed.opaque || !all_named,
+            traits: Traits {
+                runs_scripts: parsed.traits.runs_scripts || !all_named,
+                ..parsed.traits
+            },
             background: parsed.detaches,
             folder: self.inside(&cwd).or_else(|| inside(self.root, &cwd)).unwrap_or_default(),
             reads: parsed.reads.iter().take(MOST_PATHS).filter_map(|it| self.inside(it)).collect(),
@@ -236,12 +272,7 @@ impl Paths<'_> {
                         earlier.kind = target.kind;
                     }
                 } else {
-                    writes.push(Written {
-                        path: relative,
-                        kind: target.kind,
-                        version: Version::Unknown,
-                        changed_at: None,
-                    });
+                    writes.push(Written::unseen(relative, target.kind));
                 }
             }
         }
@@ -283,6 +314,7 @@ pub(crate) fn result(
         id: id.to_owned(),
         outcome,
         exit,
+        millis: None,
         verdict,
         detail,
         only_looked,

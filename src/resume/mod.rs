@@ -9,7 +9,8 @@ pub use crate::actions::{
     Finish, Finished, Kept, KeptVersion, Restart, RestartPlan, SaveRequest, Saved,
 };
 pub use crate::deliver::{LaunchRequest, TakeUp, Taken};
-pub use crate::find::{Choice, Entry, EntryKind, Listing, Outcome, TaskReport};
+pub use crate::find::{Choice, Listing, Outcome, TaskReport};
 pub use crate::load::{
-    ArtifactState, Board, Drift, FileDiff, FileState, Fit, HeadMove, TaskFile, Upstream,
+    ArtifactState, Board, Doubt, Drift, Entry, EntryKind, FileDiff, FileState, Fit, HeadMove,
+    TaskFile, Upstream,
 };

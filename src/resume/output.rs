@@ -3,8 +3,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::actions::RestorePlan;
 use crate::actions::{KeptVersion, RestartPlan};
-use crate::find::{Choice, Entry, Listing, Outcome, TaskReport};
+use crate::find::{Choice, Listing, Outcome, TaskReport};
+use crate::load::Entry;
 use crate::load::{Drift, FileDiff};
 pub use crate::model::error::Failure;
 use crate::model::id::TaskId;
@@ -97,8 +99,20 @@ pub struct Answered<'a> {
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Restored<'a> {
-    Listed { path: &'a str, versions: &'a [KeptVersion] },
-    One { path: &'a str, restored: &'a KeptVersion },
+    Listed {
+        path: &'a str,
+        versions: &'a [KeptVersion],
+    },
+    One {
+        path: &'a str,
+        restored: &'a KeptVersion,
+    },
+    BeforeStep {
+        #[serde(flatten)]
+        plan: &'a RestorePlan,
+        /// False if it was only listed, was declined, or had nothing to change.
+        applied: bool,
+    },
 }
 
 /// `sync --apply`.

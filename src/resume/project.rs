@@ -12,7 +12,7 @@ use crate::model::capsule::Capsule;
 use crate::model::error::Result;
 use crate::system::env::Env;
 use crate::workspace::Workspace;
-use crate::{actions, deliver, find, load, write};
+use crate::{actions, deliver, load, write};
 
 /// One working tree, and the record of the tasks in it.
 #[derive(Clone, Debug)]
@@ -62,7 +62,7 @@ impl Project {
 
     /// All that was said and done on the task, in order.
     pub fn timeline(&self, board: &Board, capsule: &Capsule) -> Result<Vec<Entry>> {
-        find::timeline(&self.0.store, board, capsule)
+        load::timeline(&self.0.store, board, capsule)
     }
 
     /// What the task has changed in each of its files.

@@ -169,6 +169,10 @@ pub enum StopReason {
         command: Text,
         cause: Text,
     },
+    /// The checks pass, but the commit would hold changes that may not be the task's.
+    Uncommitted {
+        message: Text,
+    },
     Denied {
         host: &'static str,
         denials: Vec<Denial>,
@@ -198,6 +202,7 @@ impl StopReason {
             | Self::Question { .. }
             | Self::Unchanged
             | Self::BrokenCheck { .. }
+            | Self::Uncommitted { .. }
             | Self::Denied { .. }
             | Self::Consent { .. }
             | Self::Discarded => 4,

@@ -189,7 +189,7 @@ impl Supervisor<'_> {
         let launched =
             self.assignment.command(|it| agent.headless.command(it, &agent.arguments))?;
         let (hooked, max_attempts) = (launched.hooked, self.limits.attempts);
-        // This is announced before the snapshot, as our own log may lie in the tree and must not
+        // This is announced before the look at the tree, as our own log may lie in the tree and must not
         // count as the agent's change.
         self.watcher.event(&RunEvent::AttemptStarted {
             attempt: number,
@@ -310,7 +310,12 @@ impl Supervisor<'_> {
         if !verdict.unproven.is_empty() {
             return Ok(StopReason::Consent { commands: verdict.unproven });
         }
-        self.report.done = Some(self.assignment.finish(verdict)?);
+        self.report.done = match self.assignment.finish(verdict) {
+            Err(refusal) if refusal.kind == ErrorKind::NeedsConsent => {
+                return Ok(StopReason::Uncommitted { message: Text::long(&refusal.to_string()) });
+            }
+            finished => Some(finished?),
+        };
         Ok(StopReason::Done { verified: !self.assignment.checks.is_empty() })
     }
 }

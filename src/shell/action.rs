@@ -7,6 +7,9 @@ pub struct Action {
     pub effect: Effect,
     /// It may change files besides those in `changes`.
     pub opaque: bool,
+    /// See [`Traits`](super::Traits).
+    pub brings_in: bool,
+    pub discards: bool,
     pub output: Output,
     pub changes: Vec<Change>,
 }
@@ -41,7 +44,14 @@ pub enum Content {
 
 impl Action {
     pub fn look() -> Self {
-        Self { effect: Effect::Look, opaque: false, output: Output::Computed, changes: Vec::new() }
+        Self {
+            effect: Effect::Look,
+            opaque: false,
+            brings_in: false,
+            discards: false,
+            output: Output::Computed,
+            changes: Vec::new(),
+        }
     }
 
     /// A step that changes no working file beyond those it names.

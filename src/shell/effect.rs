@@ -41,3 +41,36 @@ pub enum WriteKind {
     Edit,
     Remove,
 }
+
+impl WriteKind {
+    /// Whether the file is then gone, or holds only what a program printed.
+    pub fn leaves_no_work(self) -> bool {
+        matches!(self, Self::Capture | Self::Remove)
+    }
+}
+
+/// In what ways a command may change files that it does not say it will write.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    BorshSerialize,
+    BorshDeserialize,
+)]
+#[serde(default)]
+pub struct Traits {
+    /// It runs something besides checks and the git commands of `brings_in` that may change any file.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub runs_scripts: bool,
+    /// It has git bring in other commits, or move work to or from a stash.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub brings_in: bool,
+    /// It is known to throw away uncommitted work, as `git reset --hard` and `rm` do.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub discards: bool,
+}

@@ -10,6 +10,7 @@ mod checks;
 mod effect;
 mod excerpt;
 mod exit_codes;
+mod mentions;
 mod powershell;
 mod program_kinds;
 mod programs;
@@ -28,8 +29,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::redact::text::Text;
 
-pub use effect::{Effect, WriteKind};
+pub use effect::{Effect, Traits, WriteKind};
 pub use excerpt::{failure_excerpt, output_end};
+pub use mentions::{mentions, names_file};
 pub use program_kinds::acts_outside;
 pub use verdict::verdict;
 
@@ -39,6 +41,7 @@ pub struct Command {
     pub effect: Effect,
     /// It may change files besides `writes`.
     pub opaque: bool,
+    pub traits: Traits,
     /// Files whose content it shows to the agent. Absolute.
     pub reads: Vec<PathBuf>,
     pub writes: Vec<Target>,

@@ -9,7 +9,7 @@ use super::exit_codes::{self, Proof, ShellOptions};
 use super::script::{Body, Redirect, Separator, Stage};
 use super::words::{Word, after_first, first, listed, skip_options};
 use super::{
-    Check, Command, Effect, Language, Resolve, Target, WriteKind, checks, powershell,
+    Check, Command, Effect, Language, Resolve, Target, Traits, WriteKind, checks, powershell,
     program_kinds, programs, wrappers,
 };
 use crate::redact::text::Text;
@@ -34,6 +34,7 @@ pub fn command(
         command: Command {
             effect: Effect::Look,
             opaque: false,
+            traits: Traits::default(),
             reads: Vec::new(),
             writes: Vec::new(),
             checks: Vec::new(),
@@ -51,7 +52,7 @@ pub fn command(
     let mut command = tracer.command;
     if tracer.parser.incomplete || !is_whole {
         // The part that was left out may hide the output or the exit code.
-        (command.effect, command.opaque) = (Effect::Step, true);
+        (command.effect, command.opaque, command.traits.runs_scripts) = (Effect::Step, true, true);
         for check in &mut command.checks {
             (check.success_decides, check.failure_decides) = (false, false);
         }
@@ -242,6 +243,10 @@ impl Tracer<'_> {
                 check.is_none() && program_kinds::may_print_secret(&inner.words, shows_files);
             // Our own commands print the words of other tasks, which may be private.
             self.command.shows_secrets |= action.effect == Effect::Ours;
+            let traits = &mut self.command.traits;
+            traits.runs_scripts |= action.opaque && !action.brings_in && check.is_none();
+            traits.brings_in |= action.brings_in;
+            traits.discards |= action.discards;
             self.perform(action, after_first(&inner.words), input)
         };
         self.working = working;
@@ -304,6 +309,11 @@ impl Tracer<'_> {
     }
 
     fn perform(&mut self, action: Action, arguments: &[Word], input: Stream) -> Stream {
+        // Where a copy lands depends on which folders exist, and an earlier program may make one.
+        let copies = action.changes.iter().any(|it| matches!(it.content, Content::Copies(_)));
+        if copies && !self.command.programs.is_empty() {
+            self.may_do_anything();
+        }
         self.command.effect = self.command.effect.max(action.effect);
         self.command.opaque |= action.opaque;
         for Change { file, kind, content } in action.changes {
@@ -377,6 +387,7 @@ impl Tracer<'_> {
 
     fn may_do_anything(&mut self) {
         (self.command.effect, self.command.opaque) = (Effect::Step, true);
+        self.command.traits.runs_scripts = true;
     }
 
     fn path(&self, word: &Word) -> Option<PathBuf> {

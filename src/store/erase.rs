@@ -11,6 +11,7 @@ use super::sweep::note_blobs;
 use super::{FORMAT, Store};
 use crate::model::error::{AtPath, Result};
 use crate::model::event::{Act, Event, Record};
+use crate::model::event::{Look, Snapshot};
 use crate::model::id::{JournalId, TaskId};
 use crate::model::session::{Session, Sessions};
 use crate::model::text::Text;
@@ -201,8 +202,15 @@ impl<'a> Rewrite<'a> {
             }
             Event::Inherited { .. } => {}
             Event::Briefed(briefing) if tasks.contains(&briefing.task) => {}
-            Event::Snapshot(snapshot) if tasks.contains(&snapshot.task) => {}
-            Event::Snapshot(it) if self.erasing.survivors.contains(&it.task) => return true,
+            Event::Snapshot(Snapshot { task, .. })
+            | Event::Looked(Look { task: Some(task), .. })
+                if tasks.contains(task) => {}
+            Event::Snapshot(Snapshot { task, .. })
+            | Event::Looked(Look { task: Some(task), .. })
+                if self.erasing.survivors.contains(task) =>
+            {
+                return true;
+            }
             _ if span.is_none() => return true,
             _ => {}
         }

@@ -55,6 +55,14 @@ impl Store {
         Ok(Journal { path, sink, last_seq, lines: Vec::new(), durable: false, memo })
     }
 
+    /// The session's memo as it is now. Unlike [`journal`](Self::journal), this makes nothing.
+    pub fn read_memo(&self, id: &JournalId) -> Option<Vec<u8>> {
+        let journal = File::open(self.journal_path(id)).ok()?;
+        self.wait(lock::shared, &journal, LOCK_PATIENCE).ok()?;
+        let stored = std::fs::read(self.live_path(id.as_str())).ok()?;
+        checksum::decode::<(i64, Vec<u8>)>(MEMO, &stored).map(|(_, memo)| memo)
+    }
+
     pub(super) fn lock_journal(&self, path: &Path) -> Result<File> {
         loop {
             let file = self.open_private(path, files::private().append(true))?;

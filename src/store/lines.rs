@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Read};
 
-/// A longer line is damage. The longest record that we write lists the files of a snapshot.
+/// A longer line is damage. The longest record that we write lists the changes that a look found.
 pub(super) const LONGEST_LINE: u64 = 32 * 1024 * 1024;
 /// What is read in place of a line past the limit.
 const TOO_LONG: &[u8] = b"(a line past the limit)\n";

@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 
 use super::Store;
 use crate::model::error::{AtPath, Result};
-use crate::model::id::JournalId;
+use crate::model::id::{JournalId, digest};
 use crate::system::{files, lock};
 
 pub(super) const LOCK_PATIENCE: Duration = Duration::from_secs(10);
+const LOOK_PATIENCE: Duration = Duration::from_secs(5 * 60);
 /// How long a hook waits for all of its locks together.
 const HOOK_PATIENCE: Duration = Duration::from_secs(2);
 /// How long it waits for a lock that it can do without. The event's other handlers wait meanwhile.
@@ -22,6 +23,24 @@ pub(super) type Allowance = Option<Arc<Mutex<Duration>>>;
 /// Held until dropped.
 #[must_use]
 pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+
+/// Work that a hook leaves to a process of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Chore {
+    /// At either end of a turn.
+    Settle,
+    /// Before or after a step.
+    Look,
+}
+
+impl Chore {
+    pub(super) const fn suffix(self) -> &'static str {
+        match self {
+            Self::Settle => ".settling",
+            Self::Look => ".looking",
+        }
+    }
+}
 
 impl Store {
     /// This store as a hook uses it, which must not keep an agent waiting.
@@ -65,20 +84,29 @@ impl Store {
         file.is_ok_and(|file| file.try_lock_shared().is_err())
     }
 
-    /// Says that a snapshot of `session` is on its way, for as long as any process keeps the file
-    /// open.
-    pub fn announce_snapshot(&self, session: &JournalId) -> Result<File> {
-        let path = self.live_path(&format!("{session}.snapshot"));
+    /// Lets one process at a time look at a worktree. A look may take as long as git does.
+    pub fn lock_tree(&self, worktree: &str) -> Result<Lock> {
+        self.lock_within(&format!("tree-{}", digest(&[worktree.as_bytes()], 12)), LOOK_PATIENCE)
+    }
+
+    /// Says that `chore` is under way for `session`, for as long as any process keeps the file open.
+    pub fn announce(&self, session: &JournalId, chore: Chore) -> Result<File> {
+        let path = self.live_path(&format!("{session}{}", chore.suffix()));
         let file = self.open_replaceable(&path, files::private().write(true))?;
         self.wait(lock::shared, &file, SHORT_PATIENCE).at(&path)?;
         Ok(file)
     }
 
-    /// Returns once no snapshot of `session` is on its way, or after `patience`.
-    pub fn await_snapshots(&self, session: &JournalId, patience: Duration) {
-        if let Ok(file) = File::open(self.live_path(&format!("{session}.snapshot"))) {
-            // Going on without it is safe: a late snapshot is never taken for a baseline.
-            self.wait(lock::exclusive, &file, patience).ok();
+    /// Whether no such chore is under way for `session`, at the latest after `patience`.
+    pub fn await_chore(&self, session: &JournalId, chore: Chore, patience: Duration) -> bool {
+        let file = File::open(self.live_path(&format!("{session}{}", chore.suffix())));
+        file.ok().is_none_or(|file| self.wait(lock::exclusive, &file, patience).is_ok())
+    }
+
+    /// Returns once no chore at all is under way for `session`, or after `patience` for each.
+    pub fn await_chores(&self, session: &JournalId, patience: Duration) {
+        for chore in [Chore::Settle, Chore::Look] {
+            self.await_chore(session, chore, patience);
         }
     }
 

@@ -9,6 +9,7 @@ mod faults;
 mod import;
 mod journal;
 mod lines;
+mod listings;
 mod locations;
 mod locks;
 mod outbox;
@@ -26,7 +27,7 @@ pub use faults::Fault;
 pub use import::Import;
 pub use journal::Journal;
 pub use locations::{Damage, JournalFile};
-pub use locks::Lock;
+pub use locks::{Chore, Lock};
 pub use replay::Replay;
 pub use sweep::is_older;
 

@@ -5,9 +5,9 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Store;
 use super::lines::each_block;
 use super::locks::LOCK_PATIENCE;
+use super::{Chore, Store};
 use crate::model::error::{AtPath, Result};
 use crate::model::id::{BlobId, JournalId};
 use crate::model::time::Time;
@@ -103,9 +103,10 @@ impl Store {
         let cutoff = system::now().minus(STALE_AFTER);
         let is_stale = |path: &PathBuf| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let own = [".snapshot", ".settle.lock", ".answer.lock"]
-                .iter()
-                .find_map(|end| name.strip_suffix(end));
+            let own =
+                [Chore::Settle.suffix(), Chore::Look.suffix(), ".settle.lock", ".answer.lock"]
+                    .iter()
+                    .find_map(|end| name.strip_suffix(end));
             let session =
                 JournalId::parse(own.unwrap_or(&name)).filter(|it| it.session() != "lock");
             let is_done_with = |id: JournalId| {

@@ -102,7 +102,7 @@ impl Allowlist<'_> {
                 detail: self.text(detail),
             },
             Act::Linked { outline } if is_task_id(outline) => act.clone(),
-            Act::Done { completion, commit, seen } => {
+            Act::Done { completion, commit, seen, .. } => {
                 let key = self.task.key();
                 let known = seen.iter().filter(|(journal, _)| is_key(&journal.alias()));
                 let named = |(it, seq): (&JournalId, &i64)| {
@@ -112,11 +112,14 @@ impl Allowlist<'_> {
                     completion: Box::new(self.completion(completion)),
                     commit: commit.clone().filter(|it| is_commit(it)),
                     seen: known.map(named).collect(),
+                    state_files: Vec::new(),
                 }
             }
             Act::Reopened => Act::Reopened,
             Act::Discarded { .. } => Act::Discarded { files: Vec::new() },
-            Act::Restarted { from, .. } => Act::Restarted { from: *from, files: Vec::new() },
+            Act::Restarted { from, .. } => {
+                Act::Restarted { from: *from, files: Vec::new(), still_doubtful: Vec::new() }
+            }
             _ => return None,
         })
     }
@@ -150,14 +153,7 @@ impl Allowlist<'_> {
     /// The versions of written files are left out, so that a restart never reverts a file on
     /// another machine's word.
     fn call(&mut self, call: &Call) -> Call {
-        let write = |it: &Written| {
-            Some(Written {
-                path: self.path(&it.path)?,
-                kind: it.kind,
-                version: Version::Unknown,
-                changed_at: None,
-            })
-        };
+        let write = |it: &Written| Some(Written::unseen(self.path(&it.path)?, it.kind));
         Call {
             writes: call.writes.iter().filter_map(write).collect(),
             id: self.label(&call.id),

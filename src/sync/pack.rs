@@ -11,7 +11,9 @@ use super::local_paths::LocalPaths;
 use super::wire::{JournalPart, TaskFile};
 use crate::model::error::Result;
 use crate::model::event::{Act, CallKind, CallResult, Effect, Event, Outcome, Record};
+use crate::model::event::{Look, Snapshot};
 use crate::model::file_history::FileRecord;
+use crate::model::file_history::Ownership;
 use crate::model::id::{BlobId, JournalId, TaskId};
 use crate::model::path::ProjectPath;
 use crate::model::session::{Session, Sessions};
@@ -126,8 +128,11 @@ impl<'a> Packer<'a> {
                 Event::Moved(moved) => {
                     assign(task, record, Event::Moved(head.insert(moved.clone()).clone()))
                 }
-                Event::Snapshot(it) if head.is_none() => {
-                    assign(task, record, Event::Moved(it.head.clone()))
+                Event::Snapshot(Snapshot { head: seen, .. })
+                | Event::Looked(Look { head: seen, is_partial: false, .. })
+                    if head.is_none() =>
+                {
+                    assign(task, record, Event::Moved(seen.clone()))
                 }
                 // What was only read says nothing that a brief needs.
                 Event::Call(call) if (call.kind, call.effect) == (CallKind::Read, Effect::Look) => {
@@ -173,7 +178,9 @@ impl<'a> Packer<'a> {
                 };
                 records.insert(0, beside(records.first()?, inherited));
             }
-            let written = task.files.iter().filter(|(_, it)| it.writer.as_ref() == Some(journal));
+            let written = task.files.iter().filter(|(_, it)| {
+                it.writer.as_ref() == Some(journal) && it.ownership == Ownership::Ours
+            });
             let files = written.map(|(path, file)| self.left_file(task, path, file)).collect();
             records.push(beside(records.last()?, Event::FilesLeft { files }));
         }

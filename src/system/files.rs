@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use path_clean::PathClean;
 use positioned_io::{ReadAt, WriteAt};
 
-pub use super::identity::{FileId, Stamp};
+pub use super::identity::{FileId, Stamp, born_at};
 use super::mode::PRIVATE;
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::path::ProjectPath;

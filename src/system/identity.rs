@@ -67,3 +67,11 @@ impl From<&Metadata> for Stamp {
         }
     }
 }
+
+/// When the file at `path` came to be, under any name. A move to another file system makes a new
+/// file, but keeps the modification time.
+pub fn born_at(path: &Path) -> Option<Time> {
+    let metadata = fs::symlink_metadata(path).ok()?;
+    let modified = metadata.modified().ok().filter(|_| !metadata.is_dir());
+    metadata.created().into_iter().chain(modified).min().map(Time::from)
+}

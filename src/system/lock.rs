@@ -15,6 +15,11 @@ pub fn shared(file: &File, patience: Duration) -> io::Result<()> {
     keep_trying(|| file.try_lock_shared(), patience)
 }
 
+/// Gives up the lock on a file that this process was given by its parent.
+pub fn release(file: impl std::os::fd::AsFd) {
+    rustix::fs::flock(file, rustix::fs::FlockOperation::Unlock).ok();
+}
+
 fn keep_trying(lock: impl Fn() -> Result<(), TryLockError>, patience: Duration) -> io::Result<()> {
     let began = Instant::now();
     let mut pause = Duration::from_micros(50);

@@ -3,9 +3,11 @@
 use crate::load::Board;
 use crate::model::capsule::Capsule;
 use crate::model::error::Result;
+use crate::model::event::Look;
 use crate::model::event::{Act, Event, Whereabouts};
 use crate::model::id::{JournalId, TaskId};
 use crate::model::task::Task;
+use crate::record::{self, Seen};
 use crate::store::Store;
 use crate::workspace::Workspace;
 
@@ -93,4 +95,13 @@ pub(crate) fn link_event(capsule: &Capsule) -> Option<Event> {
     let (task, outline) = (&capsule.task, capsule.id().clone());
     (task.id != outline && task.linked.is_none())
         .then(|| task_event(&task.id, Act::Linked { outline }))
+}
+
+/// Looks at the worktree of `task`, and records what has changed since the last look.
+pub(crate) fn look_for(workspace: &Workspace, board: &Board, task: &Task) -> Result<Seen> {
+    let (tree, repos) = (workspace.tree_of(task), Vec::from_iter(task.repos.iter().cloned()));
+    record::look(&workspace.store, &tree, &repos, |look| {
+        let look = Look { task: Some(task.id.clone()), ..look };
+        append_events(workspace, board, task, vec![Event::Looked(look)])
+    })
 }

@@ -11,12 +11,12 @@ mod state_files;
 mod swap;
 
 pub(crate) use events::{
-    append_act, append_events, link_event, mark_lost, note_expected, own_journal, release_sessions,
-    task_event,
+    append_act, append_events, link_event, look_for, mark_lost, note_expected, own_journal,
+    release_sessions, task_event,
 };
 pub(crate) use failed_attempts::note_failed_attempts;
 pub use recovery::recovered_board;
-pub(crate) use recovery::{load_to_answer, lock_and_load};
+pub(crate) use recovery::{load_to_answer, lock_and_load, lock_and_look};
 pub(crate) use state_files::{
     changed_files, lock_state_files, state_file_edits, update_state_files,
 };

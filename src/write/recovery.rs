@@ -1,5 +1,6 @@
 //! Loading for a caller that may write, which first completes what a killed command left half done.
 
+use super::events::look_for;
 use super::swap::{finish_swapping, is_writing_state_files};
 use crate::load::{self, Board};
 use crate::model::error::Result;
@@ -53,4 +54,16 @@ pub(crate) fn finish_erasing(store: &Store) -> Result<()> {
     let survivors = ledger.tasks.keys().filter(|id| !tasks.contains(id)).collect();
     let erasing = Erasing { tasks: &tasks, survivors, keeps_promises };
     store.erase(&erasing, &ledger.sessions).map(drop)
+}
+
+/// As [`lock_and_load`], after a look at the worktree of the task `name`, or else at this one.
+pub(crate) fn lock_and_look(workspace: &Workspace, name: Option<&str>) -> Result<(Lock, Board)> {
+    let (lock, board) = lock_and_load(workspace, Reach::Everything)?;
+    let named = name.map(|name| load::task_named(workspace, &board, name)).transpose()?;
+    let latest = || load::tasks_here(&workspace.repo, &board).max_by_key(|it| it.task.last_step);
+    let Some(capsule) = named.as_deref().or_else(latest) else { return Ok((lock, board)) };
+    if look_for(workspace, &board, &capsule.task)?.look.changes.is_empty() {
+        return Ok((lock, board));
+    }
+    Ok((lock, load::board(workspace, Reach::Everything)?))
 }

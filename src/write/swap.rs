@@ -24,7 +24,7 @@ use crate::system::mode;
 use crate::workspace::Workspace;
 
 /// Held while `done` has a format's files written but not yet recorded.
-const FILING_LOCK: &str = "filing";
+const STATE_FILES_LOCK: &str = "filing";
 
 /// Records `act`, then puts its files in place.
 pub(crate) fn carry_out(workspace: &Workspace, board: &Board, task: &Task, act: Act) -> Result<()> {
@@ -57,10 +57,11 @@ pub(crate) fn prepare_rollback(
     task: &Task,
     swaps: &[Swap],
 ) -> Result<Lock> {
-    let filing = workspace.store.lock_named(FILING_LOCK)?;
-    let back = |swap: &Swap| {
-        let Swap { path, before, after } = swap.clone();
-        Swap { path, before: after, after: before }
+    let filing = workspace.store.lock_named(STATE_FILES_LOCK)?;
+    let back = |swap: &Swap| Swap {
+        before: swap.after.clone(),
+        after: swap.before.clone(),
+        ..swap.clone()
     };
     let _nobody_is_mending = workspace.store.lock()?;
     append_act(
@@ -74,7 +75,7 @@ pub(crate) fn prepare_rollback(
 
 /// Whether files that the record has as due belong to a command that is still at work.
 pub(crate) fn is_writing_state_files(store: &Store) -> bool {
-    store.is_locked(FILING_LOCK)
+    store.is_locked(STATE_FILES_LOCK)
 }
 
 pub(crate) fn finish_swapping(
@@ -106,7 +107,7 @@ fn put_in_place(
     let put = |swap: &Swap| {
         // A file that is no longer as we found it has been swapped already, or is someone's work.
         let is_due = workspace.store.capture(&tree.root, &swap.path, Copying::No)? == swap.before;
-        if is_due { put(&workspace.store, tree, &swap.path, &swap.after) } else { Ok(()) }
+        if is_due { put(&workspace.store, tree, swap, &swap.after) } else { Ok(()) }
     };
     let mut failures: Vec<_> = files.iter().filter_map(|swap| put(swap).err()).collect();
     if let Some(full) = failures.extract_if(.., |error| error.is_disk_full()).next() {
@@ -132,7 +133,13 @@ pub(crate) fn stand_in_task(repo: &Repo, path: &ProjectPath) -> Task {
     Task { worktree: repo.worktree(), ..Task::new(TaskId::of_format("file", path)) }
 }
 
-fn put(store: &Store, tree: &Repo, path: &ProjectPath, version: &Version) -> Result<()> {
+/// Makes the file of `swap` hold `version`.
+fn put(
+    store: &Store,
+    tree: &Repo,
+    Swap { path, folder, .. }: &Swap,
+    version: &Version,
+) -> Result<()> {
     let (target, drafts) = (path.under(&tree.root), store.drafts_folder());
     let content = version.blob().and_then(|id| store.blob(id));
     match (version, content) {
@@ -144,7 +151,8 @@ fn put(store: &Store, tree: &Repo, path: &ProjectPath, version: &Version) -> Res
         }
         (Version::Absent, _) => {
             absent_is_none(fs::remove_file(&target)).at(&target)?;
-            files::remove_empty_folders(&target, &tree.root);
+            let made = path.folders().take_while(|it| it != folder && it.name() != "..");
+            made.map_while(|it| fs::remove_dir(it.under(&tree.root)).ok()).for_each(drop);
             Ok(())
         }
         _ => Err(no_copy(path)),
@@ -158,12 +166,27 @@ pub(crate) fn swap_to(
     path: &ProjectPath,
     after: &Version,
 ) -> Result<Option<Swap>> {
-    if !path.is_outside() && !files::is_direct(&tree.root, &path.folder()) {
+    let (repo, inner) =
+        if path.leads_up() { tree.holding(path) } else { (tree.clone(), path.clone()) };
+    let is_direct = files::is_direct(&repo.root, &inner.folder())
+        && ProjectPath::between(&tree.root, &inner.under(&repo.root)).as_ref() == Some(path);
+    if !path.is_outside() && !is_direct {
         return Ok(None);
     }
     let before = store.capture(&tree.root, path, Copying::UnlessCredential)?;
-    let swap = Swap { path: path.to_owned(), before, after: after.clone() };
+    let swap = Swap {
+        folder: folder_without(tree, path, &before),
+        path: path.to_owned(),
+        before,
+        after: after.clone(),
+    };
     Ok((can_put(store, &swap.before) && can_put(store, &swap.after)).then_some(swap))
+}
+
+/// The deepest folder that is there above `path`, if no file is. Else the root.
+fn folder_without(tree: &Repo, path: &ProjectPath, version: &Version) -> ProjectPath {
+    let mut folders = path.folders().filter(|_| *version == Version::Absent);
+    folders.find(|folder| folder.under(&tree.root).is_dir()).unwrap_or_default()
 }
 
 pub(crate) fn can_put(store: &Store, version: &Version) -> bool {
@@ -181,12 +204,16 @@ pub(crate) fn swaps_for(store: &Store, tree: &Repo, edits: &[FileEdit]) -> Resul
             Some(content) => Version::File { blob: store.keep(content)?, mode },
             None => Version::Absent,
         };
-        if can_put(store, &before) { Ok(Swap { path, before, after }) } else { Err(no_copy(&path)) }
+        if can_put(store, &before) {
+            Ok(Swap { folder: folder_without(tree, &path, &before), path, before, after })
+        } else {
+            Err(no_copy(&path))
+        }
     };
     edits.iter().map(swap).collect()
 }
 
-/// Undoes `swaps` that were [insured](Self::insure), whatever a git hook has made of them.
+/// Undoes `swaps` that were given to [`prepare_rollback`], whatever a git hook has made of them.
 pub(crate) fn roll_back(
     workspace: &Workspace,
     board: &Board,
@@ -194,10 +221,7 @@ pub(crate) fn roll_back(
     swaps: &[Swap],
 ) -> Result<()> {
     let (tree, _theirs) = (workspace.tree_of(task), lock_state_files(workspace, board)?);
-    swaps
-        .iter()
-        .rev()
-        .try_for_each(|swap| put(&workspace.store, &tree, &swap.path, &swap.before))?;
+    swaps.iter().rev().try_for_each(|swap| put(&workspace.store, &tree, swap, &swap.before))?;
     if swaps.is_empty() { Ok(()) } else { append_act(workspace, board, task, Act::Applied) }
 }
 

@@ -135,7 +135,9 @@ fn the_commit_holds_the_tasks_files_alone_whatever_their_names() {
     session.write("taken over", "new\n");
     session.kill();
     project.write("taken over", "mine\n");
-    let done = project.json(&["done", "--commit", "--summary", "--Add export\n\n# Why"]);
+    let summary = ["--summary", "--Add export\n\n# Why"];
+    let done =
+        project.json(&[&["done", "--commit", "--exclude", "taken over"], &summary[..]].concat());
     names.sort_unstable();
     assert_eq!(committed(&project), names);
     assert_eq!(done["left_out"], json!(["taken over"]));
@@ -220,17 +222,4 @@ fn installed_skills_are_named_in_the_brief_and_relax_nothing() {
     assert_holds(section(&brief, "The contract"), &["skip-tests"]);
     assert_lacks(section(&brief, "The contract"), &["uninstalled"]);
     assert_holds(&project.run(&["done"]).failure(), &["out.csv is missing"]);
-}
-
-#[test]
-fn a_commit_that_could_take_nothing_leaves_the_task_open() {
-    let project = Sandbox::new();
-    let mut session = project.session("first");
-    session.prompt("Generate the table.");
-    project.write("../generate.sh", "touch table.txt\n");
-    session.shell("sh ../generate.sh");
-    session.stop("Generated.");
-    assert_holds(&project.run(&["done", "--commit"]).failure(), &["table.txt", "--include"]);
-    project.ok(&["done", "--commit", "--include", "table.txt"]);
-    assert_eq!(committed(&project), ["table.txt"]);
 }

@@ -100,13 +100,13 @@ fn in_a_reftable_the_tasks_own_commit_is_no_drift() {
 }
 
 #[test]
-fn shell_edits_are_ours_if_named_and_else_uncertain_and_the_users_are_neither() {
+fn a_commands_edits_are_ours_a_checks_are_uncertain_and_the_users_are_neither() {
     let project = Sandbox::new();
-    project.write("generate.sh", "echo made > made.txt\n");
+    project.write("test_all.sh", "echo made > made.txt\n");
     project.write("mine.txt", "the user's own\n");
     project.crash("first", |session| {
         session.shell("sed -i s/Project/Greeter/ README.md");
-        session.shell("sh generate.sh");
+        session.shell("sh test_all.sh");
     });
     let files = drift(&project)["files"].clone();
     let owners = files.as_array().unwrap().iter().map(|it| json!([it["path"], it["ownership"]]));

@@ -10,7 +10,7 @@ fn left_with(files: &[&str]) -> Sandbox {
     let mut first = project.session("first");
     first.prompt("Write the exporter.");
     for file in files {
-        first.write(file, "earlier work\n");
+        first.write(file, if file.ends_with(".env") { "A=b\n" } else { "earlier work\n" });
     }
     first.kill();
     project

@@ -22,10 +22,9 @@ echo '{"type":"result","subtype":"success"}'
 "#;
 
 /// What a command that holds these words needs to have happened before it.
-const BEFORE: [(&str, &str); 10] = [
+const BEFORE: [(&str, &str); 9] = [
     ("approve", "rethread save 3fa2 --objective Greet --next Deploy --ask 'Deploy it?'"),
     ("undo", "rethread resume 3fa2 --choice discard"),
-    ("restore", "rethread -y resume 3fa2 --choice restart"),
     ("sync", "git clone -q --bare . ../origin && git remote add origin ../origin"),
     (
         "--apply",
@@ -60,7 +59,12 @@ fn failure_of(command: &str) -> Option<String> {
         fs::write(project.home.join("bin").join(host), AGENT).unwrap();
     }
     project.sh("chmod +x ~/bin/[cgo]* && rethread init --host claude");
-    let id = project.crash("first", |session| drop(session.write("src/export.py", "print()\n")));
+    let id = project.crash("first", |session| {
+        session.write("src/export.py", "print()\n");
+        if command.contains("restore") {
+            session.shell("git clean -fdq");
+        }
+    });
     let before = BEFORE.iter().filter(|(words, _)| command.contains(words)).map(|(_, it)| *it);
     let agreed = command.replacen("rethread", "rethread --yes", 1);
     let agreed = if command.contains("--yes") { command } else { &agreed };

@@ -235,16 +235,18 @@ fn done_asks_before_a_check_and_before_committing_the_users_edits() {
     session.write("app", "new\n");
     session.shell("rethread save --objective Export --next Finish --verify 'touch .git/ran'");
     session.kill();
-    let mut window = Window::open(&project, 80, "rethread done --commit; rethread done --commit");
+    let mut window = Window::open(&project, 80, &["rethread done --commit"; 3].join(";"));
     assert_holds(&window.answer("[y/N]", "n\r"), &["touch .git/ran"]);
     window.until("stays open");
     assert!(!project.exists(".git/ran"));
     window.answer("[y/N]", "y\r");
     assert_holds(&window.answer("[y/N]", "n\r"), &["README.md"]);
+    window.until("no commit was made");
+    window.answer("[y/N]", "y\r");
     window.until("[exit 0]");
     assert_eq!(
         project.sh("git show --name-only --format=; git status --short"),
-        "app\n M README.md\n"
+        "README.md\napp\n"
     );
 }
 

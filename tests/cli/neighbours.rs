@@ -104,7 +104,10 @@ fn no_restart_or_commit_takes_a_neighbours_edits_in_a_shared_file() {
     assert_eq!(plan["restart"]["kept"], json!([["between", "changed_by_others"]]));
     assert_eq!(project.sh("cat before between"), "a\nB\nc\nA\nB\nC\n");
     project.ok(&["undo"]);
-    let done = project.json(&["done", "alpha", "--commit", "--yes"]);
+    let commit = ["done", "alpha", "--commit", "--yes"];
+    assert_holds(&project.run(&commit).failure(), &["no commit was made", "before", "between"]);
+    let done =
+        project.json(&[&commit[..], &["--exclude", "before", "--exclude", "between"]].concat());
     assert_eq!(done["left_out"], json!(["before", "between"]));
     assert_eq!(project.sh("git show --name-only --format="), "alpha\n");
 }
@@ -160,8 +163,10 @@ fn a_subagent_in_a_worktree_of_its_own_leaves_the_task_and_its_files_where_they_
         stranger.stop("Done.");
         let brief = project.session("second").prompt("continue").context;
         let line = |lead: &str| brief.lines().find(|line| line.contains(lead)).unwrap_or_default();
-        assert!(line("Written by this task").ends_with(r#": "alpha" (new, +1)"#), "{brief}");
-        assert_holds(line("Written outside"), &[tree.join("theirs").to_str().unwrap()]);
+        assert_holds(
+            line("Written by this task"),
+            &[r#""alpha" (new"#, &format!("{place}/theirs")],
+        );
         assert_lacks(&brief, &["Deleted", "another worktree", "committed or ignored"]);
     }
 }

@@ -128,15 +128,15 @@ fn a_command_does_not_hide_what_the_user_changed_between_two_turns() {
 }
 
 #[test]
-fn what_a_command_made_goes_only_if_the_user_includes_it() {
+fn what_a_check_made_goes_only_if_the_user_includes_it() {
     let project = Sandbox::new();
     project.sh(
-        "echo 'echo x > made; echo x >> README.md' > gen.sh && git add . && git commit -qm Gen",
+        "echo 'echo x > made; echo x >> README.md' > test_all.sh && git add . && git commit -qm Gen",
     );
     project.sh("chmod 600 README.md");
     let before = tree(&project);
-    attempt(&project, |session| drop(session.shell("sh gen.sh")));
-    assert_holds(&project.run(&["resume", "--include", "gen.sh"]).failure(), &["not one of"]);
+    attempt(&project, |session| drop(session.shell("sh test_all.sh")));
+    assert_holds(&project.run(&["resume", "--include", "test_all.sh"]).failure(), &["not one of"]);
     // The user learns of them from a restart that has left them.
     let plan = restart(&project, &[]);
     assert_eq!(plan["kept"], json!([["README.md", "uncertain"], ["made", "uncertain"]]));
@@ -353,14 +353,14 @@ fn an_edit_that_the_user_makes_mid_turn_is_not_taken_for_a_commands() {
 }
 
 #[test]
-fn a_change_that_came_while_a_command_ran_is_not_reverted_with_the_tasks_edit() {
+fn a_change_that_came_while_a_check_ran_is_not_reverted_with_the_tasks_edit() {
     for (include, expected) in
         [(&[][..], "# Project\ntheirs\n"), (&["--include", "README.md"], "# Project\n")]
     {
         let project = Sandbox::new();
-        project.write("../update.sh", "echo theirs >> README.md\n");
+        project.write("../test_all.sh", "echo theirs >> README.md\n");
         attempt(&project, |session| {
-            session.shell("sh ../update.sh");
+            session.shell("sh ../test_all.sh");
             session.edit("README.md", "Project", "Larger project");
         });
         let kept = restart(&project, include)["kept"].clone();

@@ -76,6 +76,7 @@ fn the_demo_plays_the_story_and_says_that_the_agent_is_scripted() {
         &shown,
         &["scripted", "interrupted (crash)", "outcome unknown", "Refused", "acted: Edit export.sh"],
     );
+    assert_holds(&shown, &["discarded uncommitted work in", "  notes.txt", "Restored."]);
     assert!(!project.exists(".rethread"));
 }
 

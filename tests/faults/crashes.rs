@@ -55,7 +55,7 @@ fn try_all(operation: &Operation) -> Figures {
     let old = world::state(project, *probe).unwrap();
     reset();
     let points = invocation.write_points(project);
-    await_snapshots(project);
+    await_chores(project);
     let campaign = Campaign { operation, old, new: world::state(project, *probe).unwrap() };
     let mut figures = Figures::default();
     for point in &points {
@@ -75,7 +75,7 @@ impl Campaign<'_> {
     fn try_one(&self, point: &Point, fault: Fault, figures: &mut Figures) {
         let Operation { project, invocation, .. } = self.operation;
         let output = invocation.fail_at(project, point, fault);
-        await_snapshots(project);
+        await_chores(project);
         let Some(output) = output else { return };
         figures.faults += 1;
         // A hook always exits with 0, and tells of its failure on standard error.
@@ -93,7 +93,7 @@ impl Campaign<'_> {
 
     /// Whether the fault left the new state. From the old one, the operation must get there.
     fn judge(&self, is_acknowledged: bool) -> Result<bool, String> {
-        let Operation { project, invocation, probe, is_stepwise, .. } = self.operation;
+        let Operation { project, invocation, probe, is_stepwise, unsettled, .. } = self.operation;
         if let litter @ [_, ..] = &world::litter(project)[..] {
             return Err(format!("{litter:?} was left"));
         }
@@ -105,11 +105,12 @@ impl Campaign<'_> {
         if is_acknowledged {
             return Err(format!("it was acknowledged, but {from_new:?} is not new"));
         }
-        if from_old.iter().any(|part| !is_stepwise || from_new.contains(part)) {
+        let is_torn = |part: &&String| !is_stepwise || from_new.contains(part);
+        if from_old.iter().filter(|part| Some(part.as_str()) != *unsettled).any(is_torn) {
             return Err(format!("{from_old:?} is not old, and {from_new:?} is not new"));
         }
         let again = invocation.run(project);
-        await_snapshots(project);
+        await_chores(project);
         match differences(&world::state(project, *probe)?, &self.new)[..] {
             [] if again.code == 0 => Ok(false),
             ref parts => Err(format!("run again, {parts:?} is not new: {}", again.stderr)),
@@ -118,10 +119,11 @@ impl Campaign<'_> {
 }
 
 /// Waits for the work that a hook has left to the background.
-pub fn await_snapshots(project: &Sandbox) {
-    let is_snapshot = |path: &PathBuf| path.extension().is_some_and(|it| it == "snapshot");
+pub fn await_chores(project: &Sandbox) {
+    let is_chore =
+        |path: &PathBuf| path.extension().is_some_and(|it| it == "settling" || it == "looking");
     let live = rethread::system::files::entries(&project.root.join(".git/rethread/live"));
-    live.filter(is_snapshot).for_each(|path| File::open(path).unwrap().lock().unwrap());
+    live.filter(is_chore).for_each(|path| File::open(path).unwrap().lock().unwrap());
 }
 
 #[test]

@@ -31,6 +31,8 @@ fn a_newer_store_is_refused_untouched() {
 }
 
 const FIRST_FORMAT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/store-1");
+/// Its discarded task, which had made `bye.sh`.
+const FAREWELL: &str = "2f584706";
 
 fn with_first_format() -> Sandbox {
     let project = Sandbox::new();
@@ -87,6 +89,20 @@ fn a_store_of_the_first_format_opens_whole() {
     }
     project.ok(&["restore", "bye.sh", "--yes"]);
     assert_eq!(project.read("bye.sh"), "echo bye\n");
+}
+
+#[test]
+fn a_task_of_the_first_format_can_be_restarted() {
+    let project = with_first_format();
+    project.write("bye.sh", "echo bye\n");
+    project.write("notes.txt", "tidy\n");
+    while project.json(&["list"])["tasks"].as_array().unwrap().iter().all(|it| it["id"] != FAREWELL)
+    {
+        project.ok(&["undo"]);
+    }
+    let plan = project.json(&["resume", FAREWELL, "--choice", "restart", "--yes"]);
+    assert_eq!(plan["restart"]["removed"], json!(["bye.sh"]));
+    assert!(!project.exists("bye.sh") && project.exists("notes.txt"));
 }
 
 #[test]

@@ -141,14 +141,14 @@ fn a_line_of_nul_bytes_hides_nothing_after_it_and_is_counted() {
 }
 
 #[test]
-fn the_hooks_around_a_call_start_no_git() {
+fn the_hooks_around_a_call_that_names_its_files_start_no_git() {
     let project = Sandbox::new();
     let mut session = project.session("first");
     session.prompt("Add a greeting.");
     project.sh("printf '#!/bin/sh\\ntouch ~/ran\\n' > ~/bin/git && chmod +x ~/bin/git");
     session.read("README.md");
     session.write("greet.sh", "echo hello\n");
-    session.shell("sh greet.sh");
+    session.shell("cat greet.sh > copy.sh");
     assert!(!project.home.join("ran").exists());
 }
 

@@ -13,14 +13,28 @@ pub struct Operation {
     pub probe: Option<&'static str>,
     /// It is a row of steps, each of which is whole, and running it again takes the rest.
     pub is_stepwise: bool,
+    /// The part of the state that has stages between its old and its new form.
+    pub unsettled: Option<&'static str>,
 }
 
 const SAVE: &str = "save --objective Greet --next Translate";
 const RESTART: &str = "resume --choice restart --yes";
 const DISCARD: &str = "resume --choice discard --yes";
 const DONE: &str = "done --yes --commit";
+/// Shows whether a look has recorded `notes.txt`, and whether a copy is damaged.
+const NOTES: &str = "cat .git/rethread/journals/* | grep -q notes.txt && echo recorded; \
+    rethread doctor | grep -c 'copy of a file is damaged' || true";
+const LAST_CALL: &str = "cat .git/rethread/journals/* | grep -c '\"last\"'; \
+    rethread doctor | grep -c 'copy of a file is damaged' || true";
+/// Stands for Claude Code in `run`.
+const HOST: &str = r#"#!/bin/sh
+cat > /dev/null
+echo '{"type":"system","subtype":"init"}'
+echo made > out.txt
+echo '{"type":"result","subtype":"success"}'
+"#;
 
-pub const ALL: [fn() -> Operation; 30] = [
+pub const ALL: [fn() -> Operation; 37] = [
     || hook("hook: first prompt", Sandbox::new(), "UserPromptSubmit", json!({"prompt": "Greet"})),
     || before_a_write("hook: before a write", crashed()),
     || {
@@ -31,9 +45,40 @@ pub const ALL: [fn() -> Operation; 30] = [
     || hook("hook: end of a turn", crashed(), "Stop", json!({"last_assistant_message": "Done."})),
     || {
         let project = crashed();
-        project.write("notes.txt", "Not yet in any snapshot\n");
-        let probe = Some("cat .git/rethread/journals/* | grep -c '\"snapshot\"'");
-        Operation { probe, ..command("snapshot", project, "settle claude.first 1") }
+        project.write("notes.txt", "Not yet seen\n");
+        Operation { probe: Some(NOTES), ..command("settle", project, "settle claude.first 1") }
+    },
+    || {
+        let project = crashed();
+        project.sh("for it in 1 2 3 4 5 notes; do echo Not yet seen $it > $it.txt; done");
+        Operation { probe: Some(NOTES), ..command("look", project, "look claude.first 1") }
+    },
+    || {
+        let input = json!({"command": "git clean -fd"});
+        let call = json!({"tool_name": "Bash", "tool_input": input, "tool_use_id": "last"});
+        Operation {
+            probe: Some(LAST_CALL),
+            ..hook("hook: before a discard", crashed(), "PreToolUse", call)
+        }
+    },
+    || command("restore: discarded work", discarded(), "restore --yes"),
+    || {
+        let project = crashed();
+        project.sh("printf '\\n\\nmine\\n' >> README.md");
+        command("restart: a merge", project, RESTART)
+    },
+    || command("undo: done", after(example("aiox"), DONE), "undo"),
+    || {
+        let project = after(crashed(), &format!("{SAVE} --ask Push"));
+        let probe = Some("rethread show | grep -ci 'open approval' || true");
+        Operation { probe, ..command("approve", project, "approve") }
+    },
+    || {
+        let project = after(crashed(), &format!("{SAVE} --verify true"));
+        project.write("../home/bin/claude", HOST);
+        project.sh("chmod +x ~/bin/claude");
+        let line = format!("run {} --agent claude", project.task()["id"].as_str().unwrap());
+        Operation { is_stepwise: true, unsettled: Some("tasks"), ..command("run", project, &line) }
     },
     || command("save", crashed(), SAVE),
     || command("restart", crashed(), RESTART),
@@ -99,7 +144,7 @@ pub const ALL: [fn() -> Operation; 30] = [
 fn command(name: &'static str, project: Sandbox, line: &str) -> Operation {
     let arguments = line.split(' ').map(str::to_owned).collect();
     let invocation = Invocation { arguments, ..Invocation::default() };
-    Operation { name, project, invocation, probe: None, is_stepwise: false }
+    Operation { name, project, invocation, probe: None, is_stepwise: false, unsettled: None }
 }
 
 fn hook(name: &'static str, project: Sandbox, event: &str, payload: Value) -> Operation {
@@ -112,11 +157,7 @@ fn hook(name: &'static str, project: Sandbox, event: &str, payload: Value) -> Op
 fn before_a_write(name: &'static str, project: Sandbox) -> Operation {
     let input = json!({"file_path": project.root.join("README.md"), "content": "Hello"});
     let call = json!({"tool_name": "Write", "tool_input": input, "tool_use_id": "last"});
-    let probe = Some(
-        "cat .git/rethread/journals/* | grep -c '\"last\"'; \
-         rethread doctor | grep -c 'copy of a file is damaged' || true",
-    );
-    Operation { probe, ..hook(name, project, "PreToolUse", call) }
+    Operation { probe: Some(LAST_CALL), ..hook(name, project, "PreToolUse", call) }
 }
 
 /// What Claude Code hands a hook, with `own` as the event's own keys.
@@ -135,6 +176,14 @@ fn crashed() -> Sandbox {
         session.edit("README.md", "Project", "Greeter");
         session.shell("rm old.txt");
     });
+    project
+}
+
+/// A task whose last step has discarded its own work and the user's.
+fn discarded() -> Sandbox {
+    let project = Sandbox::new();
+    project.sh("echo mine >> README.md && mkdir notes && echo mine > notes/a");
+    project.crash("first", |session| drop(session.shell("git checkout -- . && git clean -fdq")));
     project
 }
 

@@ -11,4 +11,6 @@ scenarios![
     a_subagents_edit_is_known_with_and_without_hooks,
     a_subagent_in_its_own_worktree_leaves_the_task_here,
     a_failing_binary_blocks_no_call,
+    discarded_work_comes_back_after_escape,
+    discarded_work_comes_back_after_a_kill,
 ];

@@ -17,4 +17,6 @@ scenarios![
     a_subagents_edit_is_known_with_and_without_hooks,
     an_attached_image_is_kept,
     a_failing_binary_blocks_no_call,
+    discarded_work_comes_back_after_escape,
+    discarded_work_comes_back_after_a_kill,
 ];

@@ -184,3 +184,28 @@ def failing_binary_blocks_no_call(stage: Stage, host: str) -> None:
             binary.chmod(0o755)
         run(stage, host, REQUEST, [write(name, "written\n"), say("Done.")])
         assert stage.read(name) == "written\n"
+
+
+def discarded_work_comes_back(stage: Stage, host: str, *stop_keys: str, **options: Any) -> None:
+    """`host` is wired already. With no `stop_keys`, it is killed in the command."""
+    stage.sh("echo 'from before' >> README.md && mkdir notes && echo mine > notes/plan.md")
+    script = [
+        shell("python3 - <<'PY'\nopen('greet.sh', 'w').write('echo hello')\nPY"),
+        shell("touch ../asked; until test -e ../saved; do sleep 0.1; done"),
+        shell("git reset -q --hard && git clean -fdq && touch ../discarded; sleep 600"),
+    ]
+    files = "find . -name .git -prune -o -type f -exec cksum {} + | sort"
+    with window(stage, host, REQUEST, script, **options) as terminal:
+        terminal.wait_until((stage.folder / "asked").exists, "the second step")
+        stage.sh("echo 'a moment ago' | tee -a README.md > notes/new.md")
+        before = stage.sh(files)
+        stage.sh("touch ../saved")
+        terminal.wait_until((stage.folder / "discarded").exists, "the discard")
+        if stop_keys:
+            terminal.keys(*stop_keys)
+            wait_for_state(stage, terminal, "paused")
+    assert stage.task()["cause"] == ("user" if stop_keys else "crash")
+    assert_lacks(stage.sh(files), "greet.sh", "notes")
+    assert_holds(stage.sh("rethread show"), "`rethread restore` brings it back")
+    stage.sh("rethread restore --yes")
+    assert stage.sh(files) == before

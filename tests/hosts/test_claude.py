@@ -191,3 +191,13 @@ def a_subagent_in_its_own_worktree_leaves_the_task_here(stage: Stage) -> None:
 def a_failing_binary_blocks_no_call(stage: Stage) -> None:
     stage.sh("rethread init --host claude")
     stories.failing_binary_blocks_no_call(stage, "claude")
+
+
+def discarded_work_comes_back_after_escape(stage: Stage) -> None:
+    stage.sh("rethread init --host claude")
+    stories.discarded_work_comes_back(stage, "claude", "Escape")
+
+
+def discarded_work_comes_back_after_a_kill(stage: Stage) -> None:
+    stage.sh("rethread init --host claude")
+    stories.discarded_work_comes_back(stage, "claude")

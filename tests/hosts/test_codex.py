@@ -37,6 +37,8 @@ from stories import (
 from terminal import Terminal
 
 HOST = "codex"
+# The sandbox lets no command write under .git, as `git reset` must.
+UNSANDBOXED = ["--sandbox", "danger-full-access"]
 RED_PIXEL = (
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC"
 )
@@ -376,3 +378,13 @@ def an_attached_image_is_kept(stage: Stage) -> None:
 def a_failing_binary_blocks_no_call(stage: Stage) -> None:
     wire(stage)
     stories.failing_binary_blocks_no_call(stage, HOST)
+
+
+def discarded_work_comes_back_after_escape(stage: Stage) -> None:
+    wire(stage)
+    stories.discarded_work_comes_back(stage, HOST, "Escape", args=UNSANDBOXED)
+
+
+def discarded_work_comes_back_after_a_kill(stage: Stage) -> None:
+    wire(stage)
+    stories.discarded_work_comes_back(stage, HOST, args=UNSANDBOXED)

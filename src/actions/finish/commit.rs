@@ -1,48 +1,79 @@
-//! What a finished task's commit holds: the task's own files, and nobody else's edits.
+//! What a finished task's commit holds. It holds all of the task's work in this repository and
+//! nobody else's unasked, or it is not made.
 
 use super::Finish;
-use crate::actions::restart::included_paths;
+use crate::actions::selection::Selection;
 use crate::git::Repo;
-use crate::load::{self, Board, Drift, Span, TaskFile};
+use crate::load::{self, Board, Doubt, Drift, TaskFile};
 use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::file_history::{FileRecord, Ownership};
-use crate::model::id::BlobId;
 use crate::model::path::ProjectPath;
 use crate::model::text::one_line;
-use crate::model::version::Version;
-use crate::phrase;
-use crate::store::Store;
+use crate::record::Contents;
 use crate::workspace::Workspace;
+use crate::{phrase, redact};
 
 #[derive(Default)]
 pub(crate) struct CommitPlan {
     pub is_wanted: bool,
     pub files: Vec<ProjectPath>,
-    /// These also hold the user's edits, so the user decides.
+    /// These hold the task's work and also the user's edits, so the commit needs the user's consent.
     pub mixed: Vec<ProjectPath>,
+    /// The user must say of each whether it belongs in the commit.
+    pub undecided: Vec<(Doubt, Undecided)>,
     pub left_out: Vec<ProjectPath>,
 }
 
-impl CommitPlan {
-    pub fn nothing_certain(&self) -> Error {
-        let files = one_line(&self.left_out.join(", "), 600);
-        let message = phrase!(
-            "nothing can be committed, as these may not be the task's alone: {files}",
-            "nada pode entrar no commit, pois estes talvez não sejam só da tarefa: {files}"
-        );
-        Error::new(ErrorKind::Refused, message).hint(phrase!(
-            "The task stays open. Add each with --include, or finish with --no-commit.",
-            "A tarefa continua aberta. Inclua cada um com --include, ou conclua com --no-commit."
-        ))
-    }
+/// What is open about a file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Undecided {
+    /// Whether it is the task's at all.
+    Whose,
+    /// It holds the task's work, and changes that are doubtful or another task's.
+    Shared,
+    /// It looks like a credential. The commit can do without it.
+    Credential,
+}
 
-    /// Takes the mixed files that are `agreed`, and leaves out the others.
-    pub fn taking(mut self, agreed: &[ProjectPath]) -> Self {
+/// Where one of the task's uncommitted files goes.
+enum Verdict {
+    Commit,
+    LeaveOut,
+    Mixed,
+    Ask(Undecided),
+}
+
+impl CommitPlan {
+    /// Settles what is open. `agreed` are the mixed files that the user has consented to, and
+    /// `is_declined` says that the user wants none of the undecided ones.
+    pub fn settle(mut self, agreed: &[ProjectPath], is_declined: bool) -> Result<Self> {
+        let mut open = Vec::new();
         for path in self.mixed.drain(..) {
-            if agreed.contains(&path) { &mut self.files } else { &mut self.left_out }.push(path);
+            if agreed.contains(&path) && !is_declined {
+                self.files.push(path)
+            } else {
+                open.push(path.to_string())
+            }
         }
-        self
+        for (doubt, undecided) in self.undecided.drain(..) {
+            match undecided {
+                Undecided::Credential => self.left_out.push(doubt.path),
+                Undecided::Whose if is_declined => self.left_out.push(doubt.path),
+                _ => open.push(doubt.to_string()),
+            }
+        }
+        if open.is_empty() {
+            return Ok(self);
+        }
+        let files = one_line(&open.join(", "), 1200);
+        let message = phrase!(
+            "no commit was made, as these may hold changes that are not the task's: {files}",
+            "nenhum commit foi feito, pois estes podem conter mudanças que não são da tarefa: {files}"
+        );
+        Err(Error::new(ErrorKind::NeedsConsent, message).hint(phrase!(
+            "The task stays open. Run the same command with --include or --exclude for each file or folder, or finish with --no-commit.",
+            "A tarefa continua aberta. Execute o mesmo comando com --include ou --exclude para cada arquivo ou pasta, ou conclua com --no-commit."
+        )))
     }
 }
 
@@ -71,48 +102,89 @@ pub(crate) fn plan_commit(
     }
     let is_wanted = wants_commit(&workspace.repo, capsule, request);
     let mut plan = CommitPlan { is_wanted, ..CommitPlan::default() };
-    let included = included_paths(workspace, &request.include, &drift.files)?;
-    for file in drift.files.iter().filter(|file| file.uncommitted && is_wanted) {
-        let is_included = included.contains(&file.path);
-        let is_certain = file.ownership == Ownership::Ours && !file.state.is_drift();
-        let neighbours: Vec<_> = board.other_writers(capsule, &file.path).collect();
-        let records: Vec<_> = neighbours.iter().map(|(_, record)| *record).collect();
-        let is_alone = !file.state.is_drift()
-            && is_all_ours(&workspace.store, &tree, capsule, drift, file, &records);
-        let is_shared = neighbours.iter().any(|(other, _)| !other.state().is_closed());
-        let list = match () {
-            () if is_included && !workspace.is_asked_by_agent() => &mut plan.files,
-            () if !is_included && !is_certain => &mut plan.left_out,
-            () if is_alone => &mut plan.files,
-            // A plain yes is about the user's own edits, not about another task's.
-            () if is_shared => &mut plan.left_out,
-            () => &mut plan.mixed,
-        };
-        list.push(file.path.clone());
+    let among = |paths| Selection::among(&drift.files, (workspace, &tree), paths);
+    let (included, excluded) = (among(&request.include)?, among(&request.exclude)?);
+    let judge = Judge { workspace, tree: &tree, board, capsule, included, excluded };
+    if !is_wanted {
+        return Ok(plan);
     }
+    for file in drift.files.iter().filter(|file| file.uncommitted) {
+        match judge.verdict(file) {
+            Verdict::Commit => plan.files.push(file.path.clone()),
+            Verdict::LeaveOut => plan.left_out.push(file.path.clone()),
+            Verdict::Mixed => plan.mixed.push(file.path.clone()),
+            Verdict::Ask(undecided) => {
+                let mut contents = Contents::new(&workspace.store, &tree, &file.path);
+                let changes = file.record.changes.iter();
+                let asked = changes.filter(|it| it.is_doubtful || !file.record.has_doubt());
+                let doubt = Doubt::of(&mut contents, &file.path, &Vec::from_iter(asked));
+                plan.undecided.push((doubt, undecided));
+            }
+        }
+    }
+    // A submodule that the task committed in differs from what this repository records of it.
+    let holds_work = |root: &&ProjectPath| drift.files.iter().any(|file| file.path.is_within(root));
+    let repos: Vec<_> = drift.other_repos.iter().filter(holds_work).collect();
+    plan.left_out
+        .extend(tree.lines_changed(&repos).into_keys().chain(drift.unnamed.iter().cloned()));
     Ok(plan)
 }
 
-/// Whether the file was clean when the task first changed it, and nobody else has changed it
-/// in between.
-fn is_all_ours(
-    store: &Store,
-    tree: &Repo,
-    capsule: &Capsule,
-    drift: &Drift,
-    file: &TaskFile,
-    others: &[&FileRecord],
-) -> bool {
-    let Some(span) = Span::of(&file.record.revisions, others).filter(|span| !span.is_shared) else {
-        return false;
-    };
-    let origin = load::origin_of(store, tree, &file.path, &span, false).version;
-    let is_as_in = |commit: &String| match tree.file_in(commit, &file.path) {
-        Ok(Some((_, content))) => origin.blob() == Some(&BlobId::of(&content)),
-        _ => false,
-    };
-    let mut commits = drift.now.commit.iter().chain(&capsule.task.base_commit);
-    origin == Version::Absent || commits.any(is_as_in)
+struct Judge<'a> {
+    workspace: &'a Workspace,
+    tree: &'a Repo,
+    board: &'a Board,
+    capsule: &'a Capsule,
+    included: Selection,
+    excluded: Selection,
+}
+
+impl Judge<'_> {
+    fn verdict(&self, file: &TaskFile) -> Verdict {
+        let (path, store) = (&file.path, &self.workspace.store);
+        let all: Vec<_> = file.record.changes.iter().collect();
+        let certain: Vec<_> = all.iter().copied().filter(|it| !it.is_doubtful).collect();
+        let is_only = |changes| load::holds_only((store, self.tree), path, &file.live, changes);
+        let (by_user, is_included) =
+            (!self.workspace.is_asked_by_agent(), self.included.holds(path));
+        let is_only_doubtful = file.record.has_doubt() && certain.is_empty();
+        let content = Contents::new(store, self.tree, path).content(&file.live);
+        let is_credential = content.is_some_and(|it| {
+            file.is_new && (redact::is_credential_path(path) || redact::is_credential_content(&it))
+        });
+        let mut others = self.board.other_writers(self.capsule, path);
+        // A check edits no source, so what changed during one is likelier the user's.
+        let by_check = |all: bool| {
+            let mut doubtful = file.record.changes.iter().filter(|it| it.is_doubtful);
+            if all { doubtful.all(|it| it.by_check) } else { doubtful.any(|it| it.by_check) }
+        };
+        match () {
+            () if self.tree.holding(path).0 != *self.tree => Verdict::LeaveOut,
+            () if self.excluded.holds(path) && (by_user || is_only_doubtful) => Verdict::LeaveOut,
+            // Naming a folder is no consent to a secret in it.
+            () if is_credential && !(by_user && self.included.0.contains(path)) => {
+                Verdict::Ask(Undecided::Credential)
+            }
+            () if is_included && by_user || is_only(&certain) => Verdict::Commit,
+            () if is_included
+                && (is_only_doubtful && file.is_new || !by_check(false))
+                && is_only(&all) =>
+            {
+                Verdict::Commit
+            }
+            // What a test run leaves behind, such as a report, is not part of the work.
+            () if is_only_doubtful && file.is_new && !all.is_empty() && by_check(true) => {
+                Verdict::LeaveOut
+            }
+            () if is_only_doubtful => Verdict::Ask(Undecided::Whose),
+            // A plain yes is about the user's own edits, not about another task's.
+            () if others.any(|(other, _)| !other.state().is_closed()) => {
+                Verdict::Ask(Undecided::Shared)
+            }
+            () if file.record.has_doubt() && is_only(&all) => Verdict::Ask(Undecided::Shared),
+            () => Verdict::Mixed,
+        }
+    }
 }
 
 /// The summary's first line is the subject. One that is too long for that also opens the body.

@@ -11,6 +11,7 @@ use required_checks::{prove_done, required_checks};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::load::Doubt;
 use crate::load::{self, Board, Drift};
 use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
@@ -35,11 +36,14 @@ pub struct Finish {
     pub summary: Option<String>,
     /// None leaves it to the task's format; without one, nothing is committed.
     pub commit: Option<bool>,
-    /// Uncertain files that the user says are the task's.
+    /// Doubtful files, or folders of them, that the user says belong in the commit.
     pub include: Vec<PathBuf>,
+    /// Files or folders that the user says do not.
+    pub exclude: Vec<PathBuf>,
     /// The user has agreed to what [`FinishPlan`] lists. An agent's word for that is not taken.
     pub consent: bool,
-    /// The user would rather commit without the files that also hold their own edits.
+    /// The user wants none of the files that [`FinishPlan`] lists committed. If the task's own work is
+    /// in one of them, no commit is made.
     pub leave_mixed: bool,
 }
 
@@ -50,6 +54,8 @@ pub struct FinishPlan {
     pub commands: Vec<Text>,
     /// Files to commit that also hold edits which are not the task's.
     pub mixed: Vec<ProjectPath>,
+    /// Files that are committed only if they are included: doubtful ones, and credentials.
+    pub undecided: Vec<Doubt>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -58,7 +64,8 @@ pub struct Finished {
     #[serde(flatten)]
     pub completion: Completion,
     pub commit: Option<String>,
-    /// Changed files that the commit did not take, as they are not certainly the task's alone.
+    /// Changed files that the commit did not take: credentials, what checks left behind, those in
+    /// other repositories, and those that the user left out.
     pub left_out: Vec<ProjectPath>,
     pub notice: Option<Phrase>,
 }
@@ -109,8 +116,9 @@ pub fn plan_finish(
         );
         return Err(Error::new(ErrorKind::NeedsConsent, message).hint(hint));
     }
-    let names_files =
-        wants_commit(&workspace.repo, capsule, request) || !request.include.is_empty();
+    let names_files = wants_commit(&workspace.repo, capsule, request)
+        || !request.include.is_empty()
+        || !request.exclude.is_empty();
     let drift =
         if names_files { load::ground(workspace, board, capsule) } else { Drift::default() };
     let commit = plan_commit(workspace, board, capsule, &drift, request)?;
@@ -119,7 +127,11 @@ pub fn plan_finish(
     // We run nothing on an agent's call, so there is nothing to agree to.
     let needs_consent =
         |command: &Text| !workspace.is_asked_by_agent() && !board.ledger.allowed.contains(command);
-    Ok(FinishPlan { commands: commands.filter(needs_consent).collect(), mixed: commit.mixed })
+    Ok(FinishPlan {
+        commands: commands.filter(needs_consent).collect(),
+        mixed: commit.mixed,
+        undecided: commit.undecided.into_iter().map(|(doubt, _)| doubt).collect(),
+    })
 }
 
 /// Retires a task that `evidence` has proven done as it stood in `proven`. `mixed` are the
@@ -132,6 +144,10 @@ pub(crate) fn conclude(
     evidence: Vec<Evidence>,
 ) -> Result<Finished> {
     let seen = proven.task.work();
+    // Once the files are committed, no later look could tell whose changes they were.
+    if workspace.may_record() && !proven.task.participants.is_empty() {
+        drop(write::lock_and_look(workspace, Some(proven.task.id.as_str()))?);
+    }
     let board = write::recovered_board(workspace)?;
     let capsule = load::task_named(workspace, &board, proven.task.id.as_str())?;
     load::refuse_if_not_free(&board, &capsule, false)?;
@@ -149,15 +165,8 @@ pub(crate) fn conclude(
             .hint(phrase!("Run it again.", "Execute de novo.")));
     }
     // Consent covers the files that the user was shown, and none that has become mixed since.
-    let agreed = if request.leave_mixed { &[] } else { mixed };
-    let plan = plan_commit(workspace, &board, &capsule, &drift, request)?.taking(agreed);
-    if request.commit == Some(true)
-        && plan.files.is_empty()
-        && !plan.left_out.is_empty()
-        && !request.leave_mixed
-    {
-        return Err(plan.nothing_certain());
-    }
+    let plan = plan_commit(workspace, &board, &capsule, &drift, request)?
+        .settle(mixed, request.leave_mixed)?;
     let completion = completion(&capsule, &drift, request, evidence);
     let format_lock = write::lock_state_files(workspace, &board)?;
     let writing = write::state_file_edits(workspace, &board, &capsule, Update::Done(&completion))?;
@@ -190,7 +199,12 @@ pub(crate) fn conclude(
     let commit = write_and_commit()
         .or_else(|error| write::roll_back(workspace, &board, task, &swaps).and(Err(error)))?;
 
-    let done = Act::Done { completion: Box::new(completion.clone()), commit: commit.clone(), seen };
+    let done = Act::Done {
+        completion: Box::new(completion.clone()),
+        commit: commit.clone(),
+        seen,
+        state_files: swaps,
+    };
     let mut events = Vec::from_iter(write::link_event(&capsule));
     events.push(write::task_event(&task.id, done));
     events.extend(rollback.as_ref().map(|_| write::task_event(&task.id, Act::Applied)));
@@ -234,8 +248,8 @@ fn require_consent(workspace: &Workspace, plan: &FinishPlan, request: &Finish) -
                 "o commit destes arquivos exige o consentimento do usuário, pois contêm edições que não são da tarefa: {files}"
             ),
             phrase!(
-                "The user can run this in a terminal or add --yes; --no-commit finishes without a commit.",
-                "O usuário pode executar em um terminal ou acrescentar --yes; --no-commit conclui sem commit."
+                "The user can run this in a terminal or add --yes. --exclude leaves a file out, and --no-commit finishes without a commit.",
+                "O usuário pode executar em um terminal ou acrescentar --yes. --exclude deixa um arquivo de fora, e --no-commit conclui sem commit."
             ),
         );
     }

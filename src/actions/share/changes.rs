@@ -8,6 +8,7 @@ use crate::git::TreeStatus;
 use crate::load::{self, Board, FileDiff, FileState};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Act, Swap};
+use crate::model::file_history::FileRecord;
 use crate::model::file_history::Ownership;
 use crate::model::fold::UndoKind;
 use crate::model::id::{BlobId, TaskId};
@@ -15,7 +16,7 @@ use crate::model::path::ProjectPath;
 use crate::model::phrase::Phrase;
 use crate::model::task::{NoteKind, Task};
 use crate::model::version::Version;
-use crate::record::{self, Reach};
+use crate::record::Reach;
 use crate::store::Copying;
 use crate::sync::{self, Carried, CarriedFile, Withheld};
 use crate::system::mode;
@@ -46,21 +47,27 @@ pub(crate) fn gather_changes(
     // uncommitted at the save and belong to no other task.
     let by_hand = task.provenance.saves.keys().any(|it| it.is_terminal() && !it.has_arrived())
         && task.participants.iter().all(|participant| participant.journal.has_arrived());
-    let saved = task
-        .manifest
-        .as_ref()
-        .filter(|_| by_hand)
-        .and_then(|id| record::read_manifest(&workspace.store, id));
     let expected: BTreeSet<_> = task.notes(NoteKind::Artifact).map(|it| it.text.as_str()).collect();
     let is_the_tasks = |path: &&ProjectPath| {
         task.files
             .get(*path)
             .is_some_and(|file| !file.only_output || file.current == Version::Absent)
             || expected.contains(path.as_str())
-            || saved.as_ref().is_some_and(|manifest| manifest.listed(path).is_some())
+            || by_hand
+                && task.saved_files.contains(*path)
                 && !board.capsules.iter().any(|other| other.task.files.contains_key(*path))
     };
     for path in status.dirty.keys().filter(is_the_tasks) {
+        if task.files.get(path).is_some_and(FileRecord::has_doubt) {
+            let reason = phrase!(
+                "it may hold changes that are not the task's",
+                "pode conter mudanças que não são da tarefa"
+            );
+            if withheld.iter().all(|it| it.path != *path) {
+                withheld.push(Withheld { path: path.clone(), reason });
+            }
+            continue;
+        }
         match sync::read_to_carry(&tree, path, &carried)? {
             Ok(mut file) => {
                 let committed = status.head.commit.as_ref().map(|it| tree.file_in(it, path));

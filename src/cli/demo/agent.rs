@@ -23,6 +23,8 @@ pub struct Agent<'a> {
     session: &'static str,
     scratch: &'a Scratch,
     calls: u32,
+    /// What the last hook had the host show to the user.
+    notice: String,
 }
 
 /// The first session, run as a process of its own so that it can be killed.
@@ -49,7 +51,7 @@ pub fn play_agent() -> Result<()> {
 
 impl<'a> Agent<'a> {
     pub(super) fn start(session: &'static str, scratch: &'a Scratch) -> Result<Self> {
-        let agent = Self { session, scratch, calls: 0 };
+        let agent = Self { session, scratch, calls: 0, notice: String::new() };
         agent.hook("SessionStart", json!({"source": "startup"}))?;
         Ok(agent)
     }
@@ -84,6 +86,12 @@ impl<'a> Agent<'a> {
         Ok(())
     }
 
+    /// Returns what the user is told.
+    pub fn tidy_up(&mut self) -> Result<String> {
+        self.shell("git clean -fdq")?;
+        Ok(self.notice.clone())
+    }
+
     fn shell(&mut self, command: &str) -> Result<String> {
         let scratch = self.scratch;
         self.call("Bash", json!({"command": command}), || {
@@ -110,13 +118,14 @@ impl<'a> Agent<'a> {
             return Ok(reason.to_owned());
         }
         let (exit, output) = act().at(&self.scratch.root)?;
-        if exit == 0 {
+        let reply = if exit == 0 {
             call["tool_response"] = json!({"stdout": output});
-            self.hook("PostToolUse", call)?;
+            self.hook("PostToolUse", call)?
         } else {
             call["error"] = json!(format!("Exit code {exit}\n{output}"));
-            self.hook("PostToolUseFailure", call)?;
-        }
+            self.hook("PostToolUseFailure", call)?
+        };
+        reply["systemMessage"].as_str().unwrap_or_default().clone_into(&mut self.notice);
         Ok(output)
     }
 

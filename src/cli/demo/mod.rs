@@ -94,6 +94,23 @@ pub fn run(terminal: &Terminal) -> Result<()> {
     ));
     successor.fix_the_test()?;
     scratch.show_status(terminal)?;
+
+    act(phrase!(
+        "8. You save a note. The agent tidies up with `git clean -fd`, and you are told:",
+        "8. Você salva uma nota. O agente faz limpeza com `git clean -fd`, e você é avisado:"
+    ));
+    successor.prompt("Tidy up.")?;
+    scratch.shell("echo 'Ask about refunds.' > notes.txt")?;
+    terminal.text(&successor.tidy_up()?);
+
+    act(phrase!(
+        "9. `rethread restore` brings back your note and the agent's work",
+        "9. `rethread restore` traz de volta a sua nota e o trabalho do agente"
+    ));
+    let restore = scratch.command(&scratch.binary).args(["restore", "--yes"]).output();
+    terminal.text(&String::from_utf8_lossy(&restore.at(&scratch.binary)?.stdout));
+    scratch.shell("test -s notes.txt && sh test_export.sh")?;
+    scratch.await_chores()?;
     terminal.say(phrase!(
         "\nTo have this in your own project: rethread init",
         "\nPara ter isto no seu projeto: rethread init"
@@ -144,12 +161,17 @@ impl Scratch {
         Ok(agent.id())
     }
 
-    fn show_status(&self, terminal: &Terminal) -> Result<()> {
+    /// A look that is still under way would write into the scratch folder as it is removed.
+    fn await_chores(&self) -> Result<Workspace> {
         let workspace = Workspace::open(&self.root, Env::of(&[]))?;
-        // A snapshot that is still being taken would write into the scratch folder as it is removed.
         for session in workspace.store.journals()?.keys() {
-            workspace.store.await_snapshots(session, Duration::from_secs(5));
+            workspace.store.await_chores(session, Duration::from_secs(5));
         }
+        Ok(workspace)
+    }
+
+    fn show_status(&self, terminal: &Terminal) -> Result<()> {
+        let workspace = self.await_chores()?;
         let board = write::recovered_board(&workspace)?;
         board.capsules.iter().for_each(|capsule| terminal.summary(capsule, board.now));
         Ok(())

@@ -85,8 +85,8 @@ pub fn of(english: &str) -> Option<&'static str> {
             "O que fazer com a tarefa; por padrão, continuar",
         "Restart from before the Nth request, as `log` numbers them" =>
             "Recomeça de antes do pedido N, conforme a numeração de `log`",
-        "On restart, also revert this uncertain file; repeatable" =>
-            "Ao recomeçar, reverte também este arquivo incerto; pode repetir",
+        "On restart, also revert the doubtful changes in this file or folder; repeatable" =>
+            "Ao recomeçar, reverte também as mudanças duvidosas deste arquivo ou pasta; pode repetir",
         "The agent CLI to open; by default the task's last" =>
             "O agente a abrir; por padrão, o último da tarefa",
         "Reopen the agent's own conversation instead of starting a fresh one" =>
@@ -109,18 +109,24 @@ pub fn of(english: &str) -> Option<&'static str> {
             "Faz commit dos arquivos da tarefa, e de nenhum outro",
         "Do not commit, even where the task's format would" =>
             "Não faz commit, mesmo que o formato da tarefa o fizesse",
-        "Also commit this uncertain file; repeatable" =>
-            "Inclui no commit este arquivo incerto; pode repetir",
-        "Take back the last restart, discard or restore" =>
-            "Desfaz o último recomeço, descarte ou restauração",
-        "Bring back a kept version of a file" =>
-            "Recupera uma versão guardada de um arquivo",
-        "The file to bring back" =>
-            "O arquivo a recuperar",
-        "List its kept versions, and change nothing" =>
-            "Lista as versões guardadas, sem alterar nada",
-        "Which of the listed versions" =>
-            "Qual das versões listadas",
+        "Also commit the doubtful changes in this file or folder; repeatable" =>
+            "Inclui no commit as mudanças duvidosas deste arquivo ou pasta; pode repetir",
+        "Leave this file or folder out of the commit; repeatable" =>
+            "Deixa este arquivo ou pasta fora do commit; pode repetir",
+        "Go back to before this step, as `log` numbers it [default: the last that discarded work]" =>
+            "Volta a antes deste passo, como o `log` o numera [padrão: o último que descartou trabalho]",
+        "The task whose step is meant" =>
+            "A tarefa a que o passo pertence",
+        "Take back the last restart, discard, restore or done" =>
+            "Desfaz o último recomeço, descarte, restauração ou conclusão",
+        "Bring back files as they were before a step" =>
+            "Recupera arquivos como eram antes de um passo",
+        "The files or folders to bring back [default: those that the step changed]" =>
+            "Os arquivos ou pastas a recuperar [padrão: os que o passo alterou]",
+        "Show what can be brought back, and change nothing" =>
+            "Mostra o que pode ser recuperado, sem alterar nada",
+        "Which of one file's listed versions" =>
+            "Qual das versões listadas de um arquivo",
         "Watch a scripted agent be killed and its successor take over" =>
             "Mostra um agente simulado ser interrompido e seu sucessor assumir",
         "Print a shell's completion script" =>

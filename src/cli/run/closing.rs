@@ -195,6 +195,14 @@ fn last_line(report: &Report, mut rerun: RerunCommand) -> Phrase {
             );
             (why, String::new())
         }
+        StopReason::Uncommitted { message } => {
+            let message = one_line(message, 600);
+            let why = phrase!(
+                "Needs you: {message}. Settle that with `rethread done`.",
+                "Precisa de você: {message}. Resolva isso com `rethread done`."
+            );
+            (why, String::new())
+        }
         StopReason::Denied { host, denials, allow } => {
             rerun.allow(host, &allow.arguments);
             let denied: Vec<_> = denials

@@ -197,6 +197,7 @@ impl Host {
         let takes_context = hook.subagent.is_none()
             && (is_of_a_call || matches!(moment, Moment::SessionStart(_) | Moment::Prompt))
             && (self.hooks.takes_context)(moment);
+        let millis = hook.field("duration_ms").get();
         let Hook { cwd, project, transcript, owner, unattended, .. } = hook;
         Ok(Some(HookCall {
             session,
@@ -207,6 +208,7 @@ impl Host {
             transcript,
             owner,
             unattended,
+            millis,
             by_subagent,
             takes_context,
             reports,

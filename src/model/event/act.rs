@@ -49,6 +49,9 @@ pub enum Act {
         completion: Box<Completion>,
         commit: Option<String>,
         seen: BTreeMap<JournalId, i64>,
+        /// The state files that were rewritten for it, which are in place by now.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        state_files: Vec<Swap>,
     },
     /// The user took a done task up again.
     Reopened,
@@ -59,6 +62,9 @@ pub enum Act {
     Restarted {
         from: i64,
         files: Vec<Swap>,
+        /// Those of `files` whose doubtful changes were left in them.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        still_doubtful: Vec<ProjectPath>,
     },
     Restored {
         files: Vec<Swap>,
@@ -112,6 +118,9 @@ pub struct Save {
     pub verify: Vec<Text>,
     pub worktree: String,
     pub head: Head,
+    /// For a save from a terminal, the files that were uncommitted. No hook saw whose they are.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub uncommitted: Vec<ProjectPath>,
 }
 
 /// A file that we replaced, with copies of both sides.
@@ -120,4 +129,8 @@ pub struct Swap {
     pub path: ProjectPath,
     pub before: Version,
     pub after: Version,
+    /// The deepest folder above the file that was there without it. Removing the file removes the
+    /// empty folders below this one, and no others.
+    #[serde(default, skip_serializing_if = "str::is_empty")]
+    pub folder: ProjectPath,
 }

@@ -9,7 +9,7 @@ use crate::model::path::ProjectPath;
 use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::model::version::Version;
-use crate::shell::{Check, Effect, WriteKind};
+use crate::shell::{Check, Effect, Traits, WriteKind};
 
 /// A tool call, recorded before it runs.
 #[derive(
@@ -26,6 +26,8 @@ pub struct Call {
     #[serde(skip_serializing_if = "is_default")]
     pub opaque: bool,
     #[serde(skip_serializing_if = "is_default")]
+    pub traits: Traits,
+    #[serde(skip_serializing_if = "is_default")]
     pub background: bool,
     /// The subagent that made it.
     #[serde(skip_serializing_if = "is_default")]
@@ -38,6 +40,15 @@ pub struct Call {
     /// What it will change, each with its version beforehand.
     #[serde(skip_serializing_if = "is_default")]
     pub writes: Vec<Written>,
+    /// Other files that a script's text names, each with its version beforehand.
+    #[serde(skip_serializing_if = "is_default")]
+    pub named: Vec<Written>,
+    /// The file names in a script that is too long for `label`, each in quotes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mentions: Text,
+    /// The other repositories and worktrees that it names, by their roots.
+    #[serde(skip_serializing_if = "is_default")]
+    pub repos: Vec<ProjectPath>,
     #[serde(skip_serializing_if = "is_default")]
     pub checks: Vec<Check>,
     /// The kinds of the other programs that a command runs, such as `git push`.
@@ -83,9 +94,19 @@ pub struct Written {
     pub path: ProjectPath,
     pub kind: WriteKind,
     pub version: Version,
-    /// Before a call: when the file last changed, which tells whether a command of the task did it.
+    /// When the file last changed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub changed_at: Option<Time>,
+    /// After a call: the file is new at this path but older than the call, so it was moved here.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub moved_in: bool,
+}
+
+impl Written {
+    /// A file that nobody has looked at yet.
+    pub fn unseen(path: ProjectPath, kind: WriteKind) -> Self {
+        Self { path, kind, version: Version::Unknown, changed_at: None, moved_in: false }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -95,6 +116,9 @@ pub struct CallResult {
     pub outcome: Outcome,
     #[serde(skip_serializing_if = "is_default")]
     pub exit: Option<i32>,
+    /// How long it ran by the host's account, without any wait for permission.
+    #[serde(skip_serializing_if = "is_default")]
+    pub millis: Option<u64>,
     /// What a test runner's closing words said.
     #[serde(skip_serializing_if = "is_default")]
     pub verdict: Option<bool>,

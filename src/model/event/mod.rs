@@ -4,7 +4,7 @@ mod act;
 mod call;
 mod whereabouts;
 
-pub use crate::shell::{Effect, WriteKind};
+pub use crate::shell::{Effect, Traits, WriteKind};
 pub use act::{Act, Save, Swap};
 pub use call::{Call, CallKind, CallResult, Outcome, Written};
 pub use whereabouts::{EventSource, Process, Whereabouts};
@@ -141,7 +141,20 @@ pub enum Event {
     OnBranch {
         name: Text,
     },
+    Looked(Look),
+    /// What the first release recorded in place of looks. It is only read.
     Snapshot(Snapshot),
+    /// The host died during the call `id`, and the call's command was seen to be gone just now.
+    CallDied {
+        id: String,
+    },
+    /// The session has moved here from the worktree `from`. `back` leads from this root to that
+    /// one, and `forth` the other way.
+    ChangedWorktree {
+        from: String,
+        back: ProjectPath,
+        forth: ProjectPath,
+    },
     /// How far the host's transcript has been read.
     TranscriptRead(Cursor),
     Offered {
@@ -245,7 +258,26 @@ pub enum TodoStatus {
     Dropped,
 }
 
-/// A look at the whole tree, taken for a task.
+/// What differs in a worktree between one look at it and the next.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Look {
+    /// The task that a command looked for. A hook's look belongs to its session's task.
+    #[serde(skip_serializing_if = "is_default")]
+    pub task: Option<TaskId>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub worktree: String,
+    /// When the look before this one began, and when this one did.
+    pub since: Time,
+    pub began: Time,
+    pub head: Head,
+    pub changes: Vec<Change>,
+    /// It covered only the files that were already uncommitted.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_partial: bool,
+}
+
+/// The first release's look at the whole tree, taken for a task.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Snapshot {
     pub task: TaskId,
@@ -323,6 +355,9 @@ pub struct Due {
     /// A start that is not answered yet, because the host would have dropped the answer.
     #[serde(skip_serializing_if = "is_default")]
     pub start: Option<Start>,
+    /// The step with this sequence discarded work that was not the task's.
+    #[serde(skip_serializing_if = "is_default")]
+    pub discarding_step: Option<i64>,
     /// The agent has a brief, and has yet to take a step on it.
     #[serde(skip_serializing_if = "is_default")]
     pub proof: bool,

@@ -38,7 +38,7 @@ impl Fold<'_> {
             Act::WritingStateFiles { .. } => {}
             Act::Applied => self.ledger.unapplied = None,
             Act::Claimed { process } => self.task_named(id).claim = Some(process.clone()),
-            Act::Done { completion, commit, seen } => {
+            Act::Done { completion, commit, seen, state_files } => {
                 if self.saw_all(id, seen) {
                     let task = self.task_named(id);
                     task.closing = Some(Closing::Done {
@@ -46,6 +46,9 @@ impl Fold<'_> {
                         commit: commit.clone(),
                     });
                     task.last_at = at;
+                    if !self.journal.has_arrived() {
+                        self.remember(id, UndoKind::Done(commit.clone()), state_files);
+                    }
                 }
             }
             Act::Reopened => {
@@ -55,25 +58,32 @@ impl Fold<'_> {
             Act::Discarded { files } => {
                 let task = self.task_named(id);
                 task.closing = Some(Closing::Discarded);
-                task.unobserved
-                    .iter_mut()
-                    .for_each(|interval| interval.to = interval.to.or(Some(at)));
                 // A format's plan still lists the task, so it will be started afresh, with no call
                 // in flight.
                 let is_in_plan = task.belongs_to_format();
                 let dropped = task.unanswered.extract_if(.., |_| is_in_plan).collect();
                 self.remember(id, UndoKind::Discard(dropped), files);
             }
-            Act::Restarted { from, files } => {
+            Act::Restarted { from, files, still_doubtful } => {
                 let task = self.task_named(id);
                 let before = Box::new(task.clone());
-                task.restart(*from, at, files);
+                task.restart(*from, at);
+                task.drop_changes(*from, files, still_doubtful);
                 self.remember(id, UndoKind::Restart(before), files);
             }
-            Act::Restored { files } => self.remember(id, UndoKind::Restore, files),
-            Act::Undone { of, .. } => self.undone(*of),
+            Act::Restored { files } => {
+                self.swapped(files);
+                self.remember(id, UndoKind::Restore, files);
+            }
+            Act::Undone { of, files } => {
+                self.swapped(files);
+                self.undone(*of);
+            }
         }
         if !act.swaps().is_empty() {
+            self.ledger
+                .promised
+                .extend(act.swaps().iter().filter_map(|it| it.before.blob().cloned()));
             let worktree = self.session.whereabouts.worktree.clone();
             self.ledger.unapplied =
                 Some(Unapplied { seq, task: id.clone(), worktree, files: act.swaps().to_vec() });
@@ -125,6 +135,7 @@ impl Fold<'_> {
                 task.unanswered.extend(dropped);
             }
             UndoKind::Restart(before) => task.undo_restart(*before, of),
+            UndoKind::Done(_) => task.closing = None,
             UndoKind::Restore => {}
         }
     }
@@ -144,6 +155,7 @@ impl Task {
         });
         (self.last_at, self.offers, self.closing) = (at, 0, None);
         (self.worktree, self.head) = (save.worktree.clone(), Some(save.head.clone()));
+        self.saved_files.extend(save.uncommitted.iter().cloned());
         let texts = |list: &[Text]| list.iter().map(Text::to_string).collect::<Vec<_>>();
         let claimed_rules = if by_agent { texts(&save.rules) } else { Vec::new() };
         for (kind, list) in [
@@ -192,7 +204,7 @@ impl Task {
         }
     }
 
-    pub(super) fn restart(&mut self, from: i64, at: Time, files: &[Swap]) {
+    pub(super) fn restart(&mut self, from: i64, at: Time) {
         // The plan stays, as the user accepted it. So do calls in flight, which may have acted
         // outside the tree.
         let (plan, mut todos, unanswered) =
@@ -203,13 +215,6 @@ impl Task {
         for message in self.user_messages.iter_mut().filter(|message| message.seq >= from) {
             message.status = MessageStatus::Open;
         }
-        for swap in files {
-            if let Some(file) = self.files.get_mut(&swap.path) {
-                file.revisions.retain(|revision| revision.seq < from);
-                file.current = swap.after.clone();
-            }
-        }
-        self.files.retain(|_, file| !file.revisions.is_empty());
         if let Some(owner) = self.participants.last_mut() {
             owner.turn = Turn::Broke(Break {
                 cause: Cause::User,
@@ -218,9 +223,22 @@ impl Task {
             });
         }
         (self.resumption, self.first_step, self.last_action) = (Resumption::None, None, None);
-        (self.restarted_at, self.manifest, self.offers) = (Some(at), None, 0);
+        (self.restarted_at, self.offers) = (Some(at), 0);
         self.redo_from = Some(from);
-        self.unobserved.clear();
+    }
+
+    /// Forgets the changes from the sequence `from` on that `swaps` took back.
+    fn drop_changes(&mut self, from: i64, swaps: &[Swap], still_doubtful: &[ProjectPath]) {
+        for swap in swaps {
+            let Some(file) = self.files.get_mut(&swap.path) else { continue };
+            let keeps_doubtful = still_doubtful.contains(&swap.path);
+            file.changes.retain(|it| it.step < from || it.is_doubtful && keeps_doubtful);
+            file.current = swap.after.clone();
+            file.update_ownership();
+            if file.changes.is_empty() {
+                self.files.remove(&swap.path);
+            }
+        }
     }
 
     /// Goes back to `before`, but keeps what the user has said and the files written since.

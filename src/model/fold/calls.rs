@@ -1,9 +1,10 @@
 //! Tool calls: their results, and what becomes of those that get none.
 
+use std::time::Duration;
+
 use super::Fold;
 use crate::model::conversation::{Content, Step, StepEnding, Voice};
 use crate::model::event::{Call, CallKind, CallResult, Effect, EventSource, Outcome};
-use crate::model::file_history::UnobservedInterval;
 use crate::model::session::{Pending, Turn};
 use crate::model::task::{Dated, Fate, MessageKind, Task, Unanswered, UserMessage};
 use crate::model::text::Text;
@@ -30,6 +31,7 @@ impl Fold<'_> {
             if starts_work {
                 self.own_task();
             }
+            self.begin_step(call);
         }
         // Some transcripts name only the branch that the session began on. Others name it again.
         if call
@@ -55,7 +57,12 @@ impl Fold<'_> {
             task.last_action = Some(call.label.clone());
         }
         self.session.pending.retain(|pending| pending.call.id != call.id);
-        self.session.pending.push(Pending { call: call.clone(), at: self.at, at_prompt: false });
+        self.session.pending.push(Pending {
+            call: call.clone(),
+            seq: self.seq,
+            at: self.at,
+            at_prompt: false,
+        });
     }
 
     pub(super) fn permission_asked(&mut self, label: &Text) {
@@ -75,6 +82,13 @@ impl Fold<'_> {
             for path in &pending.call.reads {
                 keep_latest(&mut task.latest_reads, path.clone(), READS_KEPT);
             }
+        }
+        match result.outcome {
+            Outcome::Denied | Outcome::Rejected => self.cancel_step(&result.id),
+            _ if result.only_looked => self.cancel_step(&result.id),
+            // A command in the background goes on after its result.
+            _ if pending.call.background || result.outcome == Outcome::Backgrounded => {}
+            _ => self.end_step(&result.id, result.millis.map(Duration::from_millis)),
         }
         match result.outcome {
             Outcome::Denied => {}
@@ -123,9 +137,8 @@ impl Fold<'_> {
 
     fn step(&mut self, pending: &Pending, result: &CallResult) {
         let (journal, seq, at, call) = (self.journal, self.seq, self.at, &pending.call);
-        let (head, turn_began) = (self.session.head.clone(), self.session.turn_info.began);
-        let (worktree, event_source) =
-            (self.session.whereabouts.worktree.clone(), self.session.whereabouts.event_source);
+        let (head, event_source) =
+            (self.session.head.clone(), self.session.whereabouts.event_source);
         self.session.turn_info.steps += 1;
         if matches!(result.outcome, Outcome::Ran | Outcome::Backgrounded)
             && call.kind == CallKind::Shell
@@ -137,27 +150,16 @@ impl Fold<'_> {
         self.prove(call);
         self.note_work();
         let is_sidetracked = self.session.is_sidetracked();
+        self.record_writes(pending, result);
         let Some(task) = self.task() else { return };
-        let edited = task.record_writes(journal, (seq, at), turn_began, call, result);
         let detached = call.background || result.outcome == Outcome::Backgrounded;
-        if call.opaque {
-            task.unobserved.push(UnobservedInterval::of(
-                call,
-                pending.at,
-                (!detached).then_some(at),
-            ));
-        }
         if detached && call.kind == CallKind::Shell {
             task.background.retain(|label| *label != call.label);
             task.background.push(call.label.clone());
         } else {
             task.record_checks((seq, at), &call.checks, result);
         }
-        task.edits += u32::from(edited);
         task.record_step((seq, at), pending, result);
-        if edited {
-            task.worktree = worktree;
-        }
         task.unanswered.retain(|earlier| earlier.label != call.label);
         task.head = head.or(task.head.take());
         task.last_step = seq;
@@ -166,13 +168,12 @@ impl Fold<'_> {
         if task.event_source == EventSource::Transcript && event_source == EventSource::Hooks {
             task.event_source = event_source;
         }
-        task.credit_messages(edited);
+        task.credit_messages(false);
         if let Some(participant) =
             task.participants.iter_mut().rfind(|participant| participant.journal == *journal)
         {
             participant.steps += u32::from(!is_sidetracked);
         }
-        self.session.turn_info.edited |= edited;
     }
 
     /// A commit that appears on the same branch while a command of ours names `commit` is ours.
@@ -190,6 +191,7 @@ impl Fold<'_> {
     /// turn that ends normally has nothing in flight, whatever result we missed.
     pub(super) fn abandon_calls(&mut self, fate: Option<Fate>, which: impl Fn(&Pending) -> bool) {
         let abandoned: Vec<_> = self.session.pending.extract_if(.., |it| which(it)).collect();
+        self.give_up_steps(|step| abandoned.iter().any(|it| it.call.id == step.call));
         let Some(fate) = fate else { return };
         for pending in &abandoned {
             let fate = match fate {
@@ -202,17 +204,13 @@ impl Fold<'_> {
     }
 
     fn leave_unanswered(&mut self, pending: &Pending, fate: Fate) {
-        let (journal, seq, at, call) = (self.journal, self.seq, self.at, &pending.call);
+        let (journal, seq, call) = (self.journal, self.seq, &pending.call);
         let matters = call.effect == Effect::Step
             || fate != Fate::StoppedByUser
                 && matches!(call.kind, CallKind::Subagent | CallKind::Question);
         let Some(task) = self.task().filter(|_| matters) else { return };
         task.note_unanswered(seq, pending, fate);
-        task.record_possible_writes(journal, seq, pending);
-        if call.opaque {
-            let to = (fate == Fate::StoppedByUser).then_some(at);
-            task.unobserved.push(UnobservedInterval::of(call, pending.at, to));
-        }
+        task.record_possible_writes(journal, pending);
     }
 }
 
@@ -252,7 +250,7 @@ impl Task {
     }
 
     /// A step serves the latest request and whatever the user has said since.
-    fn credit_messages(&mut self, edited: bool) {
+    pub(super) fn credit_messages(&mut self, edited: bool) {
         for message in self.user_messages.iter_mut().rev() {
             message.led_to_steps = true;
             message.led_to_edits |= edited;

@@ -61,8 +61,8 @@ impl Task {
         self.commits.extend(other.commits);
         other.checks.into_iter().for_each(|run| self.record_check(run));
         for (path, mut file) in other.files {
-            let earlier = self.files.remove(&path).map(|earlier| earlier.revisions);
-            file.revisions.splice(..0, earlier.unwrap_or_default());
+            let earlier = self.files.remove(&path).map(|earlier| earlier.changes);
+            file.changes.splice(..0, earlier.unwrap_or_default());
             self.files.insert(path, file);
         }
         self.plan = other.plan.or(self.plan.take());
@@ -70,6 +70,7 @@ impl Task {
             self.todos = other.todos;
         }
         self.last_edit = self.last_edit.max(other.last_edit);
-        (self.manifest, self.unobserved) = (other.manifest, other.unobserved);
+        self.discarded.extend(other.discarded);
+        self.repos.extend(other.repos);
     }
 }

@@ -22,18 +22,23 @@ use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::conversation::Voice;
 use super::event::{Event, EventSource, Record, Start, Swap, Whereabouts};
-use super::id::{JournalId, TaskId};
+use super::id::{BlobId, JournalId, TaskId};
 use super::session::{PreviousTask, Session, Sessions, Turn};
 use super::status::Cause;
 use super::task::{Dated, Task, Unanswered};
 use super::text::Text;
 use super::time::Time;
+use super::tree::Tree;
 
 /// Everything that the journals say. Apply records in order of sequence.
 #[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Ledger {
     pub tasks: BTreeMap<TaskId, Box<Task>>,
     pub sessions: Sessions,
+    /// By the name of the worktree.
+    pub trees: BTreeMap<String, Tree>,
+    /// The copies that the user was told are kept: by the guard, or for `undo`.
+    pub promised: BTreeSet<BlobId>,
     /// What `undo` can take back, oldest first.
     pub undoable: Vec<Undoable>,
     /// Verify commands that the user typed or agreed to.
@@ -66,6 +71,8 @@ pub enum UndoKind {
     /// Holds the calls in flight that the discard dropped.
     Discard(Vec<Unanswered>),
     Restore,
+    /// Holds the commit that was made, which stays.
+    Done(Option<String>),
 }
 
 /// One record being applied, with its session taken out of the ledger.
@@ -164,7 +171,11 @@ impl Fold<'_> {
             Event::Call(call) => self.call(call),
             Event::PermissionAsked { label } => self.permission_asked(label),
             Event::Result(result) => self.result(result),
-            Event::Guarded { id, .. } => self.abandon_calls(None, |it| it.call.id == *id),
+            Event::Guarded { id, version, .. } => {
+                self.ledger.promised.extend(version.blob().cloned());
+                self.cancel_step(id);
+                self.abandon_calls(None, |it| it.call.id == *id);
+            }
             Event::Todos(update) => self.todos(update),
             Event::SkillLoaded { name } => self.skill_loaded(name),
             Event::SubagentStarted { id, kind } => {
@@ -188,6 +199,11 @@ impl Fold<'_> {
             Event::Ended { cause } => self.cut_off(*cause),
             Event::Lost => self.cut_off(Cause::Crash),
             Event::Moved(head) => self.moved(head),
+            Event::Looked(look) => self.looked(look),
+            Event::CallDied { id } => self.end_step(id, None),
+            Event::ChangedWorktree { from, back, forth } => {
+                self.changed_worktree(from, back, forth)
+            }
             Event::Snapshot(snapshot) => self.snapshot(snapshot),
             Event::TranscriptRead(cursor) => {
                 self.session.cursor = cursor.clone();

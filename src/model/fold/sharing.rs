@@ -45,7 +45,7 @@ impl Fold<'_> {
                 task.closing = Some(Closing::Discarded);
             }
             Event::Task { act: Act::Restarted { from, .. }, .. } if is_foreign => {
-                task.restart(*from, at, &[]);
+                task.restart(*from, at);
             }
             Event::Task { act: Act::Discarded { .. } | Act::Restarted { .. }, .. } => {}
             Event::Arrived(arrival) => self.arrived(arrival),

@@ -25,6 +25,7 @@ impl Fold<'_> {
         self.session.turn_info = TurnInfo {
             id,
             began: self.seq,
+            began_at: self.at,
             before,
             planning,
             follows_question,
@@ -35,6 +36,7 @@ impl Fold<'_> {
 
     pub(super) fn turn_ended(&mut self, reply: &Text) {
         self.abandon_calls(None, |pending| pending.call.agent.is_none());
+        self.give_up_background();
         self.session.turn = Turn::Ended;
         if let Some(question) = cues::closing_question(reply) {
             self.question_put(&Text::short(question));
@@ -80,6 +82,7 @@ impl Fold<'_> {
             Fate::InFlight
         };
         self.abandon_calls(Some(fate), |_| true);
+        self.give_up_background();
         self.session.subagents.clear();
         // A hook and a transcript may both report it, and only one of them knows the reset time.
         let known = match &self.session.turn {

@@ -6,9 +6,7 @@ use crate::hosts::{Host, Launched, Wiring};
 use crate::load::{self, Board};
 use crate::model::capsule::Capsule;
 use crate::model::error::Result;
-use crate::model::event::{
-    Act, Author, Event, Occasion, Prompt, Snapshot, TodoStatus, Whereabouts,
-};
+use crate::model::event::{Act, Author, Event, Occasion, Prompt, TodoStatus, Whereabouts};
 use crate::model::id::JournalId;
 use crate::model::run::{Ending, RunAct};
 use crate::model::session::{Break, Turn};
@@ -16,7 +14,7 @@ use crate::model::status::{Cause, Resumption, State};
 use crate::model::task::{Fate, Participant, Task};
 use crate::model::text::Text;
 use crate::model::time::Time;
-use crate::record::{self, LAST_LINE, Reach};
+use crate::record::{self, LAST_LINE, Reach, TreeListing};
 use crate::store::Copying;
 use crate::system::program::own_binary;
 use crate::write;
@@ -28,7 +26,7 @@ pub struct RecordedAttempt {
     host: &'static Host,
     /// The task's sessions before it. The first that is not among them is the attempt's.
     earlier: Vec<JournalId>,
-    start: Snapshot,
+    start: TreeListing,
     began: i64,
     /// When its agent was asked to save.
     asked: Option<(JournalId, i64)>,
@@ -99,9 +97,9 @@ impl Assignment {
         let brief = with_request(brief, self.typed_prompt.as_deref());
         write::note_failed_attempts(workspace, &board)?;
         deliver::note_briefing(workspace, &board, &capsule, Occasion::Asked, ack)?;
-        let start = record::take_snapshot(workspace, task, board.now)?;
+        let start = write::look_for(workspace, &board, task)?.listing;
         let began = self.event(RunAct::Began { host: host.name().to_owned() });
-        write::append_events(workspace, &board, task, vec![began, Event::Snapshot(start.clone())])?;
+        write::append_events(workspace, &board, task, vec![began])?;
         let earlier =
             task.participants.iter().map(|participant| participant.journal.clone()).collect();
         Ok(RecordedAttempt { brief, host, earlier, start, began: task.last_seq, asked: None })
@@ -177,14 +175,19 @@ impl Assignment {
         let capsule = self.capsule(&board)?;
         let result = self.result(recorded, &capsule, reply)?;
         let (ending, retry_at) = judge(&result);
+        if let Some(Participant { journal, .. }) = recorded.participant(&capsule.task) {
+            let cut_off = board.session(journal).into_iter().flat_map(|session| &session.pending);
+            let died = cut_off.map(|it| Event::CallDied { id: it.call.id.clone() });
+            workspace.store.append(journal, 0, died)?;
+        }
         self.close_session(
             &board,
             recorded,
             &capsule.task,
             closing_event(ending, reply, message, retry_at),
         )?;
+        write::look_for(workspace, &board, &capsule.task)?;
         let events = vec![
-            Event::Snapshot(record::take_snapshot(workspace, &capsule.task, board.now)?),
             self.event(RunAct::Ended { ending, changed: result.changed, retry_at }),
             // The session took the task's claim when it joined, so the supervisor claims it back.
             write::task_event(&self.task, Act::Claimed { process: self.supervisor.clone() }),
@@ -250,20 +253,11 @@ impl Assignment {
     /// no progress. The format's state file does not count either.
     fn has_changed(&self, recorded: &RecordedAttempt, capsule: &Capsule) -> Result<bool> {
         let tree = self.workspace.tree_of(&capsule.task);
-        let then = Task {
-            manifest: Some(recorded.start.manifest.clone()),
-            ..Task::new(self.task.clone())
-        };
-        let compared = record::compare_tree(
-            &self.workspace.store,
-            &tree,
-            &then,
-            &tree.status()?,
-            Copying::No,
-        )?;
+        let (store, start) = (&self.workspace.store, &recorded.start);
+        let seen = record::compare(store, &tree, Some(start), &[], Copying::No)?;
         let state_file = capsule.outline.as_ref().map(|outline| &outline.state_file);
-        Ok(compared.manifest.head.commit != recorded.start.head.commit
-            || compared.changes.iter().any(|change| Some(&change.path) != state_file))
+        let has_moved = start.heads.get("").is_some_and(|it| it.commit != seen.look.head.commit);
+        Ok(has_moved || seen.look.changes.iter().any(|change| Some(&change.path) != state_file))
     }
 
     /// Tells the session's journal how it ended, which often only we have seen. Where neither a hook

@@ -58,7 +58,7 @@ impl Assignment {
         Ok(verdict)
     }
 
-    /// `done`, on the evidence of `verdict`. Files that hold others' edits stay out of any commit.
+    /// `done`, on the evidence of `verdict`.
     pub fn finish(&self, verdict: Verdict) -> Result<Finished> {
         let workspace = &self.workspace;
         let _one_at_a_time = workspace.store.lock_named("finish")?;

@@ -11,6 +11,10 @@ const READ_ONLY: &str = "status log shortlog whatchanged rev-parse rev-list ls-f
 /// Subcommands that change the repository and leave working files alone.
 const REPOSITORY_ONLY: &str = "add commit push fetch init gc prune notes update-ref update-index";
 
+/// Subcommands that change working files by bringing in other commits or a stash.
+const BRINGING_IN: &str =
+    "pull merge rebase cherry-pick revert am stash switch checkout bisect submodule worktree";
+
 pub fn action_of(arguments: &[Word]) -> Action {
     let rest = skip_options(arguments, "-C -c --git-dir --work-tree");
     let global = Args::new(&arguments[..arguments.len() - rest.len()], "-C -c --work-tree");
@@ -23,7 +27,7 @@ pub fn action_of(arguments: &[Word]) -> Action {
     let placed = |words: &[Word]| -> Vec<Word> {
         words.iter().map(|word| relative_to_caller(word, &global)).collect()
     };
-    match verb {
+    let action = match verb {
         // This prints a commit's version and not the working file, so the file does not count as
         // read.
         "show" if operand.contains(':') => Action { output: Output::Supplied, ..Action::look() },
@@ -78,6 +82,19 @@ pub fn action_of(arguments: &[Word]) -> Action {
             opaque: !listed(REPOSITORY_ONLY, verb),
             ..Action::look()
         },
+    };
+    // With paths, `checkout` is another name for `restore`. A lone name is taken for a branch.
+    let checks_out_files = verb == "checkout"
+        && !args.has("-b -B")
+        && (!after_separator(arguments).is_empty() || args.operands.len() > 1 || operand == ".");
+    let discards = checks_out_files
+        || listed("reset clean restore checkout", verb)
+        || args.has("-f --force --discard-changes --abort --skip");
+    let brings_in = listed(BRINGING_IN, verb) && !checks_out_files;
+    Action {
+        brings_in: action.opaque && brings_in,
+        discards: action.discards || action.opaque && discards,
+        ..action
     }
 }
 

@@ -22,7 +22,8 @@ pub fn action_of(program: &str, arguments: &[Word]) -> Option<Action> {
         },
         "rm" | "unlink" | "shred" => {
             let args = args("");
-            Action::step().change(&args.operands, Remove).opaque_if(args.has("-r -R --recursive"))
+            let removal = Action { discards: true, ..Action::step() };
+            removal.change(&args.operands, Remove).opaque_if(args.has("-r -R --recursive"))
         }
         "touch" => Action::step().change(&args("-d -r -t --date --reference").operands, Append),
         "chmod" | "chown" | "chgrp" => {

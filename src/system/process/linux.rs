@@ -48,6 +48,17 @@ pub fn started_at(ticks: u64) -> Time {
         .minus(uptime.saturating_sub(Duration::from_millis(ticks.saturating_mul(10))))
 }
 
+/// Whether the process ended within `patience`. False at once if the kernel cannot watch it.
+pub fn wait_for_exit(pid: u32, patience: std::time::Duration) -> bool {
+    use rustix::event::{PollFd, PollFlags, poll};
+    use rustix::process::{Pid, PidfdFlags, pidfd_open};
+    let wait = || {
+        let process = pidfd_open(Pid::from_raw(pid.try_into().ok()?)?, PidfdFlags::empty()).ok()?;
+        poll(&mut [PollFd::new(&process, PollFlags::IN)], Some(&patience.try_into().ok()?)).ok()
+    };
+    wait() == Some(1)
+}
+
 pub fn arguments(pid: u32) -> Vec<String> {
     let line = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
     String::from_utf8_lossy(&line).split_terminator('\0').map(str::to_owned).collect()

@@ -28,6 +28,11 @@ pub fn started_at(seconds: u64) -> Time {
     Time(i64::try_from(seconds).unwrap_or_default().saturating_mul(1_000_000))
 }
 
+/// `sysinfo` cannot watch a process, so the caller sleeps instead.
+pub fn wait_for_exit(_pid: u32, _patience: std::time::Duration) -> bool {
+    false
+}
+
 pub fn arguments(pid: u32) -> Vec<String> {
     let read = |it: &Process| it.cmd().iter().map(|it| it.to_string_lossy().into_owned()).collect();
     look(pid, ProcessRefreshKind::nothing().with_cmd(Always), read).unwrap_or_default()

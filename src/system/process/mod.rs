@@ -7,7 +7,7 @@ mod kernel;
 mod list;
 
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use command_line::{SHELLS, is_command_of, is_listed};
 use kernel::{BOOT, NAMESPACE};
@@ -130,6 +130,16 @@ pub fn running(command: &str, root: &Path) -> Option<u32> {
         line == command || stat.is_shell() && wrapped()
     };
     all().filter(|stat| stat.works_in(root)).find(runs_it).map(|stat| stat.pid)
+}
+
+/// Returns after `patience`, or sooner if the process `pid` ends and the system says so.
+pub fn wait_for_exit(pid: u32, patience: Duration) {
+    let began = Instant::now();
+    let has_ended = kernel::wait_for_exit(pid, patience);
+    // Until its parent has reaped it, a process that has ended still counts as there.
+    let pause =
+        if has_ended { Duration::from_millis(1) } else { patience.saturating_sub(began.elapsed()) };
+    std::thread::sleep(pause);
 }
 
 pub fn liveness(process: &Process) -> Liveness {

@@ -6,8 +6,9 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
-use rethread::model::id::BlobId;
+use rethread::model::id::{BlobId, JournalId};
 use rethread::store::Store;
 use serde_json::Value;
 pub use session::{Reply, Session};
@@ -137,6 +138,12 @@ impl Sandbox {
         let tasks = self.json(&["list"])["tasks"].clone();
         let own = tasks.as_array().unwrap().iter().find(|task| task["session"] == *session.id);
         own.unwrap()["id"].as_str().unwrap().to_owned()
+    }
+
+    /// Waits for the work that the hooks of `session` have left to the background.
+    pub fn await_chores(&self, session: &JournalId) {
+        let store = Store::open(self.root.join(".git/rethread")).unwrap();
+        store.await_chores(session, Duration::from_secs(60));
     }
 
     /// A folder beside the project.

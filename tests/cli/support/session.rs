@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use rethread::git::Repo;
 use rethread::model::id::JournalId;
+use rethread::model::tree::FILE_CLOCK_LAG;
 use rethread::store::Store;
 use serde_json::{Value, json};
 
@@ -98,7 +99,7 @@ impl<'a> Session<'a> {
         let output = finish(self.command(BINARY).args(arguments), &payload.to_string());
         assert!(output.code == 0 && (self.may_fault || output.stderr.is_empty()), "{output:#?}");
         let store = Store::open(Repo::discover(&self.folder).store_folder()).unwrap();
-        store.await_snapshots(&JournalId::new("claude", &self.id), Duration::from_secs(60));
+        store.await_chores(&JournalId::new("claude", &self.id), Duration::from_secs(60));
         let reply: Value = if output.stdout.is_empty() {
             json!({})
         } else {
@@ -121,6 +122,10 @@ impl<'a> Session<'a> {
     /// Announces a call, and returns its payload for the hook that follows.
     pub fn begin(&mut self, tool: &str, input: Value) -> (Value, Reply) {
         self.calls += 1;
+        // A model takes a while, so no edit just before the call is dated within it.
+        if tool == "Bash" {
+            std::thread::sleep(FILE_CLOCK_LAG);
+        }
         let call = json!({"tool_name": tool, "tool_input": input, "tool_use_id": format!("call-{}", self.calls)});
         let reply = self.hook("PreToolUse", call.clone());
         (call, reply)
@@ -184,6 +189,10 @@ impl<'a> Session<'a> {
         (reply, ran)
     }
 
+    pub fn move_to(&mut self, folder: &Path) {
+        folder.clone_into(&mut self.folder);
+    }
+
     /// Has a subagent do `work` in `folder`.
     pub fn delegate(&mut self, folder: &Path, work: impl FnOnce(&mut Self)) {
         let own = std::mem::replace(&mut self.folder, folder.to_owned());
@@ -217,6 +226,15 @@ impl<'a> Session<'a> {
 
     /// `kill -9`, which fires no hook.
     pub fn kill(self) {}
+
+    /// As [`Self::kill`] during a script, and waits until the process that watches it has noticed.
+    pub fn kill_in_step(self) {
+        let (sandbox, journal) = (self.sandbox, JournalId::new("claude", &self.id));
+        self.kill();
+        let noticed = format!("grep -q call_died .git/rethread/journals/{journal}.jsonl");
+        sandbox.sh(&format!("timeout 20 sh -c 'until {noticed}; do sleep 0.01; done'"));
+        sandbox.await_chores(&journal);
+    }
 }
 
 impl Drop for Session<'_> {

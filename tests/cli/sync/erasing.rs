@@ -105,8 +105,9 @@ fn gc_prunes_what_is_finished_and_keeps_what_is_still_needed() {
     let project = Sandbox::new();
     project.write("old.txt", "walrus\n");
     let finished = save(&project, "--new", "Finished", "Begin");
-    project.ok(&["done", &finished]);
     project.sh("rm old.txt");
+    save(&project, &finished, "Finished", "End");
+    project.ok(&["done", &finished]);
     let discarded = save(&project, "--new", "Discarded", "Begin");
     project.ok(&["resume", &discarded, "--choice", "discard", "--yes"]);
     let mut first = project.session("first");
@@ -121,7 +122,7 @@ fn gc_prunes_what_is_finished_and_keeps_what_is_still_needed() {
     second.shell_output("rethread done").1.unwrap().success();
     second.stop("Done.");
     project
-        .sh("touch -t 202001010000 .git/rethread/copies/* .git/rethread/live/claude.gone.snapshot");
+        .sh("touch -t 202001010000 .git/rethread/copies/* .git/rethread/live/claude.gone.looking");
 
     assert_eq!(project.json(&["gc", "--keep-days", "1"])["pruned"], json!([]));
     let collected = project.json(&["gc"]);
@@ -131,7 +132,7 @@ fn gc_prunes_what_is_finished_and_keeps_what_is_still_needed() {
     );
     assert!(collected["bytes_freed"].as_u64() > Some(0));
     assert_eq!(traces(&project, "walrus"), "");
-    assert!(!project.exists(".git/rethread/live/claude.gone.snapshot"));
+    assert!(!project.exists(".git/rethread/live/claude.gone.looking"));
     assert_eq!(state_of(&project, &open), "interrupted");
     project.ok(&["undo"]);
     assert_eq!(state_of(&project, &discarded), "paused");

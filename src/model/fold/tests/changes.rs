@@ -2,27 +2,128 @@
 
 use super::*;
 
+const SECOND: i64 = 1_000_000;
+
 impl Play {
-    /// A snapshot for `task`, which finds that `path` came to hold `content` at `at`.
-    fn finds(&mut self, task: TaskId, path: &str, content: &str, at: Time) -> &mut Self {
-        let (before, after) = (Version::Absent, holding(content));
-        let changes = vec![Change { path: path.into(), before, after, at: Some(at) }];
-        let (asked, head, manifest) = (self.now(), Head::default(), BlobId::of(b"manifest"));
-        self.event(Event::Snapshot(Snapshot { task, asked, head, manifest, changes }))
+    /// A look, which finds that `path` went from one content to another at `at`.
+    fn finds(&mut self, path: &str, (before, after): (&str, &str), at: Time) -> &mut Self {
+        let (before, after) = (holding(before), holding(after));
+        let changes =
+            vec![Change { path: path.into(), before, after, at: Some(at), ..Change::default() }];
+        let began = self.now().plus(Duration::from_millis(500));
+        self.event(Event::Looked(Look { began, changes, ..Look::default() }))
+    }
+
+    /// Runs `line` for so many seconds, and returns a time half a second before its end.
+    fn runs_for(&mut self, line: &str, seconds: i64) -> Time {
+        self.event(Event::Call(command(line))).seq += seconds - 1;
+        let result = CallResult { id: line.to_owned(), ..CallResult::default() };
+        Time(self.event(Event::Result(result)).now().0 - SECOND / 2)
     }
 
     fn ownership(&self, path: &str) -> Option<Ownership> {
         self.task().files.get(path).map(|file| file.ownership)
     }
+
+    fn changes(&self, path: &str) -> Vec<(Version, Version)> {
+        self.task().files[path]
+            .changes
+            .iter()
+            .map(|it| (it.before.clone(), it.after.clone()))
+            .collect()
+    }
 }
 
 #[test]
-fn a_named_write_is_ours_with_its_hash_and_what_it_replaced() {
-    let mut play = Play::asked("Add a parser");
-    play.rewrite("a", holding("old"), "new").rewrite("a", holding("new"), "newer");
-    let file = &play.task().files["a"];
-    assert_eq!((file.ownership, &file.current), (Ownership::Ours, &holding("newer")));
-    assert_eq!(Vec::from_iter(file.revisions.iter().map(|it| &it.before)), [&holding("old")]);
+fn a_change_falls_to_a_step_by_the_first_rule_that_fits() {
+    let (ours, doubtful) = (Some(Ownership::Ours), Some(Ownership::Uncertain));
+    for (line, seconds, expected) in [
+        ("cat src/a.py", 1, None),
+        ("git pull --rebase", 1, None),
+        ("git stash pop", 1, None),
+        ("cd src && pytest a.py", 1, doubtful),
+        ("python3 - <<'PY'\nopen('src/a.py', 'w')\nPY", 60, ours),
+        ("grep -rl x . | xargs sed -i s/x/y/", 1, ours),
+        ("grep -rl x . | xargs sed -i s/x/y/", 3, doubtful),
+        ("git pull && ./generate", 1, doubtful),
+    ] {
+        let mut play = Play::asked("Change it");
+        let at = play.runs_for(line, seconds);
+        assert_eq!(
+            play.finds("src/a.py", ("old", "new"), at).ownership("src/a.py"),
+            expected,
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn a_change_between_steps_is_not_the_tasks_and_makes_a_short_step_doubtful_for_the_turn() {
+    let mut play = Play::asked("Change it");
+    play.runs_for("./generate", 1);
+    let between = play.now().plus(Duration::from_millis(100));
+    assert_eq!(play.finds("a", ("old", "theirs"), between).ownership("a"), None);
+    let at = play.runs_for("./generate", 1);
+    assert_eq!(play.finds("a", ("theirs", "both"), at).ownership("a"), Some(Ownership::Uncertain));
+    let at = play.reply("Done.").prompt("Again").runs_for("./generate", 1);
+    assert_eq!(play.finds("a", ("both", "more"), at).ownership("a"), Some(Ownership::Ours));
+}
+
+#[test]
+fn a_wait_for_permission_is_no_part_of_a_step() {
+    for (seconds_before_end, expected) in [(0, Some(Ownership::Ours)), (30, None)] {
+        let mut play = Play::asked("Change it");
+        play.event(Event::Call(command("./generate"))).seq += 60;
+        let result =
+            CallResult { id: "./generate".into(), millis: Some(100), ..CallResult::default() };
+        let at = Time(play.event(Event::Result(result)).now().0 - seconds_before_end * SECOND);
+        assert_eq!(play.finds("a", ("old", "new"), at).ownership("a"), expected);
+    }
+}
+
+#[test]
+fn a_killed_step_is_certain_only_for_as_long_as_it_is_known_to_have_run() {
+    let (ours, doubtful) = (Some(Ownership::Ours), Some(Ownership::Uncertain));
+    for (seconds, was_watched, expected) in [
+        (1, false, ours),
+        (5, false, doubtful),
+        (5, true, ours),
+        (15, true, None),
+        (15, false, doubtful),
+    ] {
+        let mut play = Play::asked("Change it");
+        let began = play.event(Event::Call(command("./edit a"))).now();
+        play.seq += 9;
+        if was_watched {
+            play.event(Event::CallDied { id: "./edit a".into() });
+        }
+        play.seq += 9;
+        play.event(Event::Lost).finds("a", ("old", "new"), Time(began.0 + seconds * SECOND));
+        assert_eq!(play.ownership("a"), expected, "{seconds} {was_watched}");
+    }
+}
+
+#[test]
+fn a_look_in_the_middle_of_a_step_is_settled_by_its_end() {
+    let mut play = Play::asked("Change it");
+    play.event(Event::Call(command("./edit a"))).seq += 9;
+    let at = play.now();
+    assert_eq!(play.finds("a", ("old", "new"), at).ownership("a"), Some(Ownership::Uncertain));
+    play.event(Event::Result(CallResult { id: "./edit a".into(), ..CallResult::default() }));
+    assert_eq!(play.ownership("a"), Some(Ownership::Ours));
+}
+
+#[test]
+fn a_look_adds_only_what_hooks_have_not_shown() {
+    let mut play = Play::asked("Change it");
+    let by_script = play.runs_for("./generate", 1);
+    let mut edit = write_call("a", holding("scripted"));
+    edit.writes[0].changed_at = Some(by_script);
+    let result = CallResult { writes: written("a", holding("edited")), ..CallResult::default() };
+    let at = play.call(edit, result).now();
+    let expected =
+        [("old", "scripted"), ("scripted", "edited")].map(|(a, b)| (holding(a), holding(b)));
+    assert_eq!(play.finds("a", ("old", "edited"), at).changes("a"), expected);
 }
 
 #[test]
@@ -31,47 +132,38 @@ fn a_write_that_changes_nothing_claims_nothing() {
 }
 
 #[test]
-fn a_change_is_uncertain_during_a_command_and_theirs_outside_one() {
-    for (seconds_later, ownership) in [(0, Some(Ownership::Uncertain)), (1, None)] {
-        let mut play = Play::asked("Generate it");
-        let at =
-            Time(play.run("./generate", Outcome::Succeeded).now().0 + seconds_later * 1_000_000);
-        let task = play.reply("Done.").id();
-        assert_eq!(play.finds(task, "out", "made", at).ownership("out"), ownership);
-    }
-}
-
-#[test]
-fn a_killed_command_may_have_made_any_later_change_but_edits_to_ours_stay_drift() {
-    let mut play = Play::asked("Generate it");
-    play.write("a").event(Event::Call(command("./generate"))).event(Event::Lost);
-    let (task, at) = (play.id(), play.now());
-    assert_eq!(play.finds(task, "a", "theirs", at).task().files["a"].current, holding("ours"));
-    let task = play.event(Event::Call(command("./generate"))).event(Event::Lost).id();
-    let at = play.now();
-    assert_eq!(play.finds(task, "out", "made", at).ownership("out"), Some(Ownership::Uncertain));
-}
-
-#[test]
 fn what_another_task_wrote_during_our_command_is_not_ours() {
     let mut play = Play::asked("Generate it");
-    let task = play.event(Event::Call(command("./generate"))).id();
-    let at = play.session("second").prompt("Fix the logo").write("logo").now();
-    play.session("first").event(Event::Lost).finds(task, "logo", "ours", at);
+    play.event(Event::Call(command("./generate")));
+    let at =
+        play.session("second").prompt("Fix the logo").rewrite("logo", holding("old"), "new").now();
+    play.session("first").finds("logo", ("old", "new"), at);
     assert_eq!(play.ownership("logo"), None);
 }
 
 #[test]
-fn a_write_with_no_result_is_uncertain() {
+fn a_change_during_two_tasks_steps_is_doubtful_for_both_unless_one_names_the_file() {
+    let (ours, doubtful) = (Some(Ownership::Ours), Some(Ownership::Uncertain));
+    for (line, expected) in [("./generate", (doubtful, doubtful)), ("./edit a", (ours, None))] {
+        let mut play = Play::asked("Generate it");
+        play.event(Event::Call(command("./generate")));
+        let at = play.session("second").prompt("Fix the logo").runs_for(line, 1);
+        let second = play.finds("a", ("old", "new"), at).ownership("a");
+        assert_eq!((second, play.session("first").ownership("a")), expected);
+    }
+}
+
+#[test]
+fn a_write_that_only_a_transcript_tells_of_and_that_got_no_result_is_uncertain() {
     let mut play = Play::asked("Add a parser");
-    play.event(Event::Call(write_call("a", holding("old")))).event(Event::Lost);
+    play.event(Event::Call(write_call("a", Version::Unknown))).event(Event::Lost);
     assert_eq!(play.ownership("a"), Some(Ownership::Uncertain));
 }
 
 #[test]
-fn anothers_edit_between_two_of_ours_is_remembered() {
+fn anothers_edit_between_two_of_ours_is_no_part_of_either() {
     let mut play = Play::asked("Add a parser");
     play.write("a").rewrite("a", holding("theirs"), "ours again");
-    let revisions = &play.task().files["a"].revisions;
-    assert_eq!(Vec::from_iter(revisions.iter().map(|it| it.after_others)), [false, true]);
+    let expected = [(Version::Absent, holding("ours")), (holding("theirs"), holding("ours again"))];
+    assert_eq!(play.changes("a"), expected);
 }

@@ -7,6 +7,7 @@ mod tasks;
 mod user_messages;
 
 use std::path::Path;
+use std::time::Duration;
 
 use super::Ledger;
 use crate::model::capsule::{Capsule, NextKind};
@@ -39,13 +40,23 @@ fn holding(content: &str) -> Version {
 fn command(line: &str) -> Call {
     let parsed =
         shell::parse(line, Path::new("/project"), Path::new("/project"), |_, it| it.into());
-    let shell::Command { effect, opaque, checks, programs, .. } = parsed;
+    let shell::Command { effect, opaque, traits, checks, programs, .. } = parsed;
     let (id, label) = (line.to_owned(), text(line));
-    Call { id, kind: CallKind::Shell, label, effect, opaque, checks, programs, ..Call::default() }
+    Call {
+        id,
+        kind: CallKind::Shell,
+        label,
+        effect,
+        opaque,
+        traits,
+        checks,
+        programs,
+        ..Call::default()
+    }
 }
 
 fn written(path: &str, version: Version) -> Vec<Written> {
-    vec![Written { path: path.into(), kind: WriteKind::Replace, version, changed_at: None }]
+    vec![Written { version, ..Written::unseen(path.into(), WriteKind::Replace) }]
 }
 
 fn write_call(path: &str, before: Version) -> Call {

@@ -51,20 +51,33 @@ fn session_events() -> Vec<Event> {
 }
 
 fn task_events(task: TaskId) -> Vec<Event> {
-    let files = || vec![Swap { path: "a".into(), before: holding("new"), after: Version::Absent }];
+    let files = || {
+        vec![Swap {
+            path: "a".into(),
+            before: holding("new"),
+            after: Version::Absent,
+            folder: "".into(),
+        }]
+    };
     let acts = [
         Act::Saved(Box::new(Save { asks: vec![text("Drop the table")], ..capsule_saying("On") })),
         Act::Approved { granted: true, reply: text("approved") },
         Act::Discarded { files: Vec::new() },
-        Act::Restarted { from: 5, files: files() },
+        Act::Restarted { from: 5, files: files(), still_doubtful: Vec::new() },
         Act::Undone { of: 10, files: files() },
     ];
-    let change = Change { path: "a".into(), before: holding("a"), after: holding("b"), at: None };
+    let change =
+        Change { path: "a".into(), before: holding("a"), after: holding("b"), ..Change::default() };
+    let look = Look {
+        began: Time(9),
+        changes: vec![Change { discards: true, ..change.clone() }],
+        ..Look::default()
+    };
     let (asked, head, manifest) = (Time(9), Head::default(), BlobId::of(b"manifest"));
     let snapshot = Snapshot { task: task.clone(), asked, head, manifest, changes: vec![change] };
     let briefs = [Occasion::Asked, Occasion::Unasked].map(|it| Event::Briefed(briefing(&task, it)));
     let acts = acts.map(|act| Event::Task { task: task.clone(), act });
-    acts.into_iter().chain(briefs).chain([Event::Snapshot(snapshot)]).collect()
+    acts.into_iter().chain(briefs).chain([Event::Snapshot(snapshot), Event::Looked(look)]).collect()
 }
 
 fn histories() -> impl Strategy<Value = Vec<(JournalId, Event)>> {

@@ -5,11 +5,13 @@ use std::collections::{BTreeSet, HashMap};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::load::Board;
+use super::Board;
 use crate::model::capsule::Capsule;
 use crate::model::error::Result;
+use crate::model::event::Effect;
 use crate::model::event::{Act, Author, Event, Occasion, Outcome, Prompt, Record, TodoUpdate};
 use crate::model::id::JournalId;
+use crate::model::path::ProjectPath;
 use crate::model::status::Cause;
 use crate::model::task::Task;
 use crate::model::text::Text;
@@ -27,6 +29,12 @@ pub struct Entry {
     /// A request's number, as `--from` counts it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub request: Option<usize>,
+    /// A step's number, as `restore --before` counts it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<usize>,
+    /// The files that a step changed, or may have.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<ProjectPath>,
     /// How a call ended; absent if it got no result.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<Outcome>,
@@ -37,6 +45,9 @@ pub struct Entry {
     pub detail: Text,
     #[serde(skip)]
     seq: i64,
+    /// The sequences of a step's call. A transcript and a hook may each have recorded it.
+    #[serde(skip)]
+    call_seqs: Vec<i64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -94,7 +105,10 @@ pub fn timeline(store: &Store, board: &Board, capsule: &Capsule) -> Result<Vec<E
                 }
             }
             // A transcript may tell of a call long before its turn comes and its hook runs.
-            Event::Call(ref call) if calls.contains_key(&call.id) => {}
+            Event::Call(ref call) if calls.contains_key(&call.id) => {
+                let entry = entries.get_mut(calls[&call.id]).filter(|it| !it.call_seqs.is_empty());
+                entry.into_iter().for_each(|entry| entry.call_seqs.push(record.seq));
+            }
             _ if concerns(task, journal, &record) => {
                 if let Event::Call(call) = &record.event {
                     calls.insert(call.id.clone(), entries.len());
@@ -122,7 +136,23 @@ pub fn timeline(store: &Store, board: &Board, capsule: &Capsule) -> Result<Vec<E
             && a.kind != EntryKind::User
             && (a.kind, &a.text) == (b.kind, &b.text)
     });
+    number_steps(&mut entries, task);
     Ok(entries)
+}
+
+fn number_steps(entries: &mut [Entry], task: &Task) {
+    let changes = task
+        .files
+        .iter()
+        .flat_map(|(path, file)| file.changes.iter().map(move |it| (it.step, path)));
+    let mut changed = HashMap::<_, BTreeSet<_>>::new();
+    for (step, path) in changes.chain(task.discarded.iter().map(|it| (it.step, &it.path))) {
+        changed.entry(step).or_default().insert(path);
+    }
+    for (entry, number) in entries.iter_mut().filter(|it| !it.call_seqs.is_empty()).zip(1..) {
+        let files = entry.call_seqs.iter().filter_map(|seq| changed.remove(seq)).flatten();
+        (entry.step, entry.files) = (Some(number), files.cloned().collect());
+    }
 }
 
 /// Whether `record`, from `journal`, is part of `task`'s history.
@@ -137,9 +167,19 @@ pub(crate) fn concerns(task: &Task, journal: &JournalId, record: &Record) -> boo
 }
 
 impl Entry {
+    /// Whether this is the step whose call has the sequence `seq`.
+    pub(crate) fn is_step(&self, seq: i64) -> bool {
+        self.call_seqs.contains(&seq)
+    }
+
+    pub(crate) fn is_not_after(&self, seq: i64) -> bool {
+        self.seq <= seq
+    }
+
     /// The entry for `record`, or None if the record is only bookkeeping.
     pub(crate) fn of(journal: &JournalId, record: Record) -> Option<Self> {
         let (mut detail, mut exit) = (Text::default(), None);
+        let is_step = matches!(&record.event, Event::Call(call) if call.effect == Effect::Step);
         let bare = |kind| (kind, Text::default());
         let (kind, text) = match record.event {
             Event::Prompt(prompt) if prompt.text.is_empty() => return None,
@@ -217,6 +257,9 @@ impl Entry {
             kind,
             text,
             request: None,
+            step: None,
+            files: Vec::new(),
+            call_seqs: Vec::from_iter(is_step.then_some(record.seq)),
             outcome: None,
             exit,
             detail,

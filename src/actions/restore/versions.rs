@@ -1,4 +1,4 @@
-//! Bringing back a kept version of a file.
+//! The kept versions of one file, and bringing one of them back.
 
 use std::path::Path;
 
@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
+use crate::actions::selection::Selection;
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::event::{Act, Event};
 use crate::model::id::JournalId;
@@ -27,7 +28,7 @@ pub struct KeptVersion {
     #[schemars(with = "String")]
     pub at: Time,
     pub bytes: usize,
-    /// It was kept by the guard, or by a restart, undo or restore that replaced it.
+    /// A step discarded it, the guard kept it, or a restart, undo or restore replaced it.
     pub rescued: bool,
     #[serde(skip)]
     version: Version,
@@ -36,7 +37,7 @@ pub struct KeptVersion {
 /// The versions of `path` that can be brought back, the likeliest first: what was rescued, then
 /// the rest, each newest first.
 pub fn kept_versions(workspace: &Workspace, path: &Path) -> Result<Vec<KeptVersion>> {
-    let path = workspace.relative(path)?;
+    let path = file_named(workspace, path)?;
     let telling = AhoCorasick::new([json!(path).to_string(), json!("seated").to_string()]);
     let telling = telling.map_err(std::io::Error::other).at(&path.under(&workspace.repo.root))?;
     let journals = Vec::from_iter(workspace.store.journals()?.into_keys());
@@ -79,11 +80,16 @@ fn versions_in(
         match &record.event {
             Event::Whereabouts(whereabouts) => is_here = whereabouts.worktree == worktree,
             Event::Guarded { path, version, .. } => note(path, version, true),
-            Event::Call(call) => {
-                call.writes.iter().for_each(|it| note(&it.path, &it.version, false))
-            }
+            Event::Call(call) => call
+                .writes
+                .iter()
+                .chain(&call.named)
+                .for_each(|it| note(&it.path, &it.version, false)),
             Event::Result(result) => {
                 result.writes.iter().for_each(|it| note(&it.path, &it.version, false))
+            }
+            Event::Looked(look) if look.worktree == worktree => {
+                look.changes.iter().for_each(|it| note(&it.path, &it.before, it.discards))
             }
             Event::Snapshot(snapshot) => {
                 snapshot.changes.iter().for_each(|it| note(&it.path, &it.before, false))
@@ -99,8 +105,8 @@ fn versions_in(
 }
 
 /// Brings back the `number`th of [`kept_versions`], counting from 1.
-pub fn restore(workspace: &Workspace, path: &Path, number: usize) -> Result<KeptVersion> {
-    let (versions, path) = (kept_versions(workspace, path)?, workspace.relative(path)?);
+pub fn restore_version(workspace: &Workspace, path: &Path, number: usize) -> Result<KeptVersion> {
+    let (versions, path) = (kept_versions(workspace, path)?, file_named(workspace, path)?);
     let Some(kept) = number.checked_sub(1).and_then(|index| versions.get(index)) else {
         let message = match versions.len() {
             0 => phrase!(
@@ -127,4 +133,12 @@ pub fn restore(workspace: &Workspace, path: &Path, number: usize) -> Result<Kept
         Act::Restored { files: vec![swap] },
     )?;
     Ok(kept.clone())
+}
+
+/// `path` is as typed. It may lie in another repository that a task has worked in.
+fn file_named(workspace: &Workspace, path: &Path) -> Result<ProjectPath> {
+    let Selection(mut named) = Selection::new(workspace, &workspace.repo, &[path.to_owned()]);
+    let is_in_a_repo =
+        |it: &ProjectPath| it.leads_up() && workspace.repo.holding(it).0 != workspace.repo;
+    named.pop_if(|it| is_in_a_repo(it)).map_or_else(|| workspace.relative(path), Ok)
 }

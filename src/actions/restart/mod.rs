@@ -1,30 +1,37 @@
 //! Restart: a task's files go back to what they were. `undo` takes it back.
 
+mod moves;
+mod reversal;
+
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::git::{Commit, Repo};
-use crate::load::{self, Board, Span, TaskFile};
+use super::selection::Selection;
+use crate::git::Commit;
+use crate::load::Doubt;
+use crate::load::{self, Board};
 use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::event::{Act, Event, Swap};
-use crate::model::file_history::Ownership;
+use crate::model::event::{Act, Swap};
 use crate::model::outline::Update;
 use crate::model::path::ProjectPath;
 use crate::model::task::Task;
 use crate::model::version::Version;
-use crate::record::{self, Reach};
-use crate::store::Store;
+use crate::store::Copying;
+use crate::system::threads;
 use crate::workspace::Workspace;
 use crate::{phrase, write};
+use moves::Moves;
+use reversal::Reversal;
 
 #[derive(Clone, Debug, Default)]
 pub struct Restart {
     /// Go back to before this request, counting from 1. None means the beginning.
     pub from: Option<usize>,
-    /// Uncertain files that the user says are the task's.
+    /// Files or folders whose doubtful changes the user says are the task's.
     pub include: Vec<PathBuf>,
     pub take_over: bool,
 }
@@ -35,6 +42,8 @@ pub struct RestartPlan {
     pub reverted: Vec<ProjectPath>,
     pub removed: Vec<ProjectPath>,
     pub kept: Vec<(ProjectPath, Kept)>,
+    /// The doubtful changes that stay. `--include` takes them back too.
+    pub doubtful: Vec<Doubt>,
     /// The task's commits, which stay.
     pub commits: Vec<Commit>,
     #[serde(skip)]
@@ -47,12 +56,15 @@ pub struct RestartPlan {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Kept {
+    /// Someone else changed the same lines, so the task's cannot be taken out.
     ChangedByOthers,
     Uncertain,
-    /// The task's edits are taken back, but not an uncertain change before them.
+    /// The task's edits are taken back, but not the doubtful changes.
     InPart,
     /// There is no proven earlier copy, or none could be kept of it as it is now.
     NoCopy,
+    /// The task moved it here, from a place where it cannot be put back.
+    MovedHere,
 }
 
 impl RestartPlan {
@@ -61,7 +73,7 @@ impl RestartPlan {
     }
 }
 
-/// Changes nothing outside the store.
+/// What a restart would do. Changes nothing outside the store.
 pub fn plan_restart(
     workspace: &Workspace,
     board: &Board,
@@ -70,60 +82,44 @@ pub fn plan_restart(
 ) -> Result<RestartPlan> {
     load::refuse_if_not_free(board, capsule, request.take_over)?;
     let (tree, drift) = (workspace.tree_of(&capsule.task), load::ground(workspace, board, capsule));
-    let included = included_paths(workspace, &request.include, &drift.files)?;
+    let included = Selection::among(&drift.files, (workspace, &tree), &request.include)?;
     let from_seq = sequence_of_request(&capsule.task, request.from)?;
     let mut plan = RestartPlan { from_seq, commits: drift.own_commits, ..RestartPlan::default() };
     // The format resets its own state file.
     let state_file = capsule.outline.as_ref().map(|outline| &outline.state_file);
-    for file in drift.files.iter().filter(|file| Some(&file.path) != state_file) {
-        let others: Vec<_> = board.other_writers(capsule, &file.path).map(|(_, it)| it).collect();
-        let revisions = &file.record.revisions;
-        let since = &revisions[revisions.partition_point(|it| it.seq < from_seq)..];
-        if let Some(span) = Span::of(since, &others) {
-            plan_reversal(
-                &workspace.store,
-                &mut plan,
-                &tree,
-                file,
-                &span,
-                included.contains(&file.path),
-            )?;
-        }
-    }
-    Ok(plan)
-}
-
-/// Adds the swap that takes `file` back to before `span`, or why it is left alone.
-fn plan_reversal(
-    store: &Store,
-    plan: &mut RestartPlan,
-    tree: &Repo,
-    file: &TaskFile,
-    span: &Span,
-    is_included: bool,
-) -> Result<()> {
-    let origin = load::origin_of(store, tree, &file.path, span, is_included);
-    let kept = if origin.version == file.live {
-        origin.is_in_doubt.then_some(Kept::Uncertain)
-    } else if file.state.is_drift() || span.is_shared {
-        Some(Kept::ChangedByOthers)
-    } else if file.ownership == Ownership::Uncertain && !is_included {
-        Some(Kept::Uncertain)
-    } else {
-        origin.content.map(|content| store.keep(&content)).transpose()?;
-        match write::swap_to(store, tree, &file.path, &origin.version)? {
-            Some(swap) => {
-                let is_removal = swap.after == Version::Absent;
-                if is_removal { &mut plan.removed } else { &mut plan.reverted }
-                    .push(file.path.clone());
-                plan.swaps.push(swap);
-                origin.is_in_doubt.then_some(Kept::InPart)
+    let differing = BTreeMap::from_iter(drift.files.iter().map(|it| (&it.path, &it.live)));
+    // A file that is again as it began may have lost what others wrote in the meantime.
+    let files = drift.records.iter().filter(|(path, record)| {
+        Some(*path) != state_file && (differing.contains_key(path) || record.had_other_writers())
+    });
+    let reversals = threads::map(&Vec::from_iter(files), |(path, record)| {
+        let live = match differing.get(path) {
+            Some(&live) => live.clone(),
+            None => workspace.store.capture(&tree.root, path, Copying::No)?,
+        };
+        Reversal::of(&workspace.store, &tree, (path, record, &live), from_seq, included.holds(path))
+    });
+    let reversals = reversals.into_iter().collect::<Result<Vec<_>>>()?;
+    let moves = Moves::new(&drift.records, from_seq, &reversals);
+    for Reversal { path, mut swap, mut kept, doubt } in reversals {
+        if let Some(removal) = swap.as_mut().filter(|swap| swap.after == Version::Absent) {
+            removal.folder = moves.folder_that_stays(&tree, &path);
+            if !included.holds(&path) && !moves.may_remove(&path) {
+                (swap, kept) = (None, Some(Kept::MovedHere));
             }
-            None => Some(Kept::NoCopy),
         }
-    };
-    plan.kept.extend(kept.map(|reason| (file.path.clone(), reason)));
-    Ok(())
+        if let Some(swap) = swap {
+            let is_removal = swap.after == Version::Absent;
+            if is_removal { &mut plan.removed } else { &mut plan.reverted }.push(path.clone());
+            plan.swaps.push(swap);
+        }
+        plan.kept.extend(kept.map(|reason| (path, reason)));
+        plan.doubtful.extend(doubt);
+    }
+    plan.kept.extend(drift.unnamed.into_iter().map(|path| (path, Kept::NoCopy)));
+    // A file may stand where a folder has to come back.
+    plan.swaps.sort_by_key(|swap| swap.after != Version::Absent);
+    Ok(plan)
 }
 
 /// Carries out `previewed`, unless the tree has changed since it was made.
@@ -147,7 +143,7 @@ fn restart_as(
     request: &Restart,
     previewed: Option<&RestartPlan>,
 ) -> Result<RestartPlan> {
-    let (_lock, board) = write::lock_and_load(workspace, Reach::Everything)?;
+    let (_lock, board) = write::lock_and_look(workspace, Some(name))?;
     let capsule = load::task_named(workspace, &board, name)?;
     let plan = plan_restart(workspace, &board, &capsule, request)?;
     if previewed.is_some_and(|it| it.swaps != plan.swaps) {
@@ -160,11 +156,6 @@ fn restart_as(
     }
     write::note_failed_attempts(workspace, &board)?;
     write::mark_lost(&workspace.store, &board, &capsule.task, &board.unseen)?;
-    // A restart forgets the snapshot, and with it what the last commands are seen to have made.
-    if capsule.task.manifest.is_some() && !capsule.task.unobserved.is_empty() {
-        let snapshot = record::take_snapshot(workspace, &capsule.task, board.now)?;
-        write::append_events(workspace, &board, &capsule.task, vec![Event::Snapshot(snapshot)])?;
-    }
     let _theirs = write::lock_state_files(workspace, &board)?;
     let mut files = plan.swaps.clone();
     files.extend(write::state_file_swaps(workspace, &board, &capsule, Update::Restarted)?);
@@ -172,32 +163,13 @@ fn restart_as(
         workspace,
         &board,
         &capsule.task,
-        Act::Restarted { from: plan.from_seq, files },
+        Act::Restarted {
+            from: plan.from_seq,
+            files,
+            still_doubtful: plan.doubtful.iter().map(|it| it.path.clone()).collect(),
+        },
     )?;
     Ok(plan)
-}
-
-/// Each of `paths` must be one of the task's files.
-pub(crate) fn included_paths(
-    workspace: &Workspace,
-    paths: &[PathBuf],
-    files: &[TaskFile],
-) -> Result<Vec<ProjectPath>> {
-    let checked = |path: &PathBuf| {
-        let path = workspace.relative(path)?;
-        if files.iter().any(|file| file.path == path) {
-            return Ok(path);
-        }
-        Err(Error::new(
-            ErrorKind::NotFound,
-            phrase!(
-                "{path} is not one of the task's files",
-                "{path} não é um dos arquivos da tarefa"
-            ),
-        )
-        .hint(phrase!("`rethread diff` lists them.", "`rethread diff` os lista.")))
-    };
-    paths.iter().map(checked).collect()
 }
 
 fn sequence_of_request(task: &Task, number: Option<usize>) -> Result<i64> {

@@ -1,0 +1,196 @@
+//! Bringing files back as they were before a step. `undo` takes it back.
+
+mod versions;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+pub use versions::{KeptVersion, kept_versions, restore_version};
+
+use super::selection::Selection;
+use crate::load::{self, Board, Entry};
+use crate::model::capsule::Capsule;
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::event::{Act, Swap};
+use crate::model::id::TaskId;
+use crate::model::path::ProjectPath;
+use crate::model::task::Task;
+use crate::model::text::Text;
+use crate::model::version::Version;
+use crate::record::{Contents, Reach};
+use crate::store::Copying;
+use crate::workspace::Workspace;
+use crate::{phrase, write};
+
+#[derive(Clone, Debug, Default)]
+pub struct Restore {
+    /// Files and folders. None at all means the files that the step changed.
+    pub paths: Vec<PathBuf>,
+    /// A step's number, as `log` shows it. None means the last step that discarded work.
+    pub before: Option<usize>,
+    /// The task whose step is meant.
+    pub task: Option<String>,
+}
+
+/// What a restore will do.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct RestorePlan {
+    pub task: TaskId,
+    /// The number of the step, and its command.
+    pub before: usize,
+    pub step: Text,
+    pub brought_back: Vec<ProjectPath>,
+    /// They did not exist before the step.
+    pub removed: Vec<ProjectPath>,
+    /// Those of the files above that were changed again after the step. `undo` brings that back.
+    pub changed_since: Vec<ProjectPath>,
+    /// There is no copy of what they held, or none could be kept of what they hold.
+    pub left_out: Vec<ProjectPath>,
+    #[serde(skip)]
+    recorded_as: TaskId,
+    #[serde(skip)]
+    swaps: Vec<Swap>,
+}
+
+/// Changes nothing outside the store.
+pub fn plan_restore(workspace: &Workspace, request: &Restore) -> Result<RestorePlan> {
+    // The step may have been cut off before any look could follow it.
+    let (_lock, board) = write::lock_and_look(workspace, request.task.as_deref())?;
+    let capsule = task_of(workspace, &board, request)?;
+    let (task, tree, store) = (&capsule.task, workspace.tree_of(&capsule.task), &workspace.store);
+    let selection = Selection::new(workspace, &tree, &request.paths);
+    let timeline = load::timeline(store, &board, &capsule)?;
+    let step = step_of(&timeline, &capsule, &selection, request.before)?;
+    let mut plan = RestorePlan {
+        task: capsule.id().clone(),
+        before: step.step.unwrap_or_default(),
+        step: step.text.clone(),
+        brought_back: Vec::new(),
+        removed: Vec::new(),
+        changed_since: Vec::new(),
+        left_out: Vec::new(),
+        recorded_as: task.id.clone(),
+        swaps: Vec::new(),
+    };
+    for (path, (before, after)) in versions_around(task, step, &selection) {
+        let mut contents = Contents::new(store, &tree, path);
+        let (before, live) =
+            (contents.resolve(before), store.capture(&tree.root, path, Copying::No)?);
+        if before == live {
+            continue;
+        }
+        contents.keep(&before)?;
+        let Some(swap) = write::swap_to(store, &tree, path, &before)? else {
+            plan.left_out.push(path.clone());
+            continue;
+        };
+        if before == Version::Absent { &mut plan.removed } else { &mut plan.brought_back }
+            .push(path.clone());
+        plan.changed_since.extend(after.filter(|it| !it.same_content(&live)).map(|_| path.clone()));
+        plan.swaps.push(swap);
+    }
+    // A file may stand where a folder has to come back.
+    plan.swaps.sort_by_key(|swap| swap.after != Version::Absent);
+    Ok(plan)
+}
+
+/// Puts in place the files of `plan` that are still as it found them.
+pub fn restore(workspace: &Workspace, plan: &RestorePlan) -> Result<()> {
+    if !plan.changes_files() {
+        return Ok(());
+    }
+    let (_lock, board) = write::lock_and_load(workspace, Reach::Journals)?;
+    let capsule = load::task_named(workspace, &board, plan.recorded_as.as_str())?;
+    write::carry_out(workspace, &board, &capsule.task, Act::Restored { files: plan.swaps.clone() })
+}
+
+impl RestorePlan {
+    pub fn changes_files(&self) -> bool {
+        !self.swaps.is_empty()
+    }
+}
+
+/// The task that is named; else, for a numbered step, the one that `log` shows; else the one that
+/// discarded work here last.
+fn task_of<'a>(
+    workspace: &Workspace,
+    board: &'a Board,
+    request: &Restore,
+) -> Result<Cow<'a, Capsule>> {
+    if request.task.is_some() || request.before.is_some() {
+        return load::select(workspace, board, request.task.as_deref());
+    }
+    let selection = Selection::new(workspace, &workspace.repo, &request.paths);
+    let discarding = load::tasks_here(&workspace.repo, board)
+        .filter_map(|capsule| Some((last_discard(&capsule.task, &selection)?, capsule)));
+    let latest =
+        discarding.max_by_key(|(step, _)| *step).map(|(_, capsule)| Cow::Borrowed(capsule));
+    latest.ok_or_else(nothing_discarded)
+}
+
+fn last_discard(task: &Task, selection: &Selection) -> Option<i64> {
+    let mut discarded = task.discarded.iter();
+    Some(discarded.rfind(|it| selection.0.is_empty() || selection.holds(&it.path))?.step)
+}
+
+fn step_of<'a>(
+    timeline: &'a [Entry],
+    capsule: &Capsule,
+    selection: &Selection,
+    number: Option<usize>,
+) -> Result<&'a Entry> {
+    let Some(number) = number else {
+        let step = last_discard(&capsule.task, selection);
+        let entry = step.and_then(|step| timeline.iter().find(|entry| entry.is_step(step)));
+        return entry.ok_or_else(nothing_discarded);
+    };
+    timeline.iter().find(|entry| entry.step == Some(number)).ok_or_else(|| {
+        let (count, id) =
+            (timeline.iter().filter(|entry| entry.step.is_some()).count(), capsule.id());
+        let message = phrase!(
+            "there is no step {number}: task {id} has {count}",
+            "não existe o passo {number}: a tarefa {id} tem {count}"
+        );
+        Error::new(ErrorKind::NotFound, message)
+            .hint(phrase!("`rethread log {id}` numbers them.", "`rethread log {id}` os numera."))
+    })
+}
+
+fn nothing_discarded() -> Error {
+    let message = phrase!(
+        "no step is known to have discarded uncommitted work there",
+        "não consta que algum passo tenha descartado trabalho sem commit ali"
+    );
+    Error::new(ErrorKind::NotFound, message).hint(phrase!(
+        "`rethread log` numbers the steps; name one with --before.",
+        "`rethread log` numera os passos; indique um com --before."
+    ))
+}
+
+/// What each file to restore held before `step`, and what the step left there where that is known.
+/// With a selection, these are all its files that this step or a later one changed.
+fn versions_around<'a>(
+    task: &'a Task,
+    step: &Entry,
+    selection: &Selection,
+) -> BTreeMap<&'a ProjectPath, (&'a Version, Option<&'a Version>)> {
+    let is_wanted = |path: &ProjectPath, seq: i64| match selection.0.is_empty() {
+        true => step.is_step(seq),
+        false => selection.holds(path) && step.is_not_after(seq),
+    };
+    let changes = task.files.iter().flat_map(|(path, record)| {
+        record.changes.iter().map(move |it| (it.step, path, &it.before, Some(&it.after)))
+    });
+    let discards = task.discarded.iter().map(|it| (it.step, &it.path, &it.version, None));
+    let mut all: Vec<_> = discards.chain(changes).filter(|it| is_wanted(it.1, it.0)).collect();
+    all.sort_by_key(|(seq, ..)| *seq);
+    let mut versions = BTreeMap::new();
+    for (seq, path, before, after) in all {
+        let (_, left) = versions.entry(path).or_insert((before, after));
+        *left = after.filter(|_| step.is_step(seq)).or(*left);
+    }
+    versions
+}

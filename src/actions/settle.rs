@@ -54,13 +54,12 @@ fn note_discard(workspace: &Workspace, session: &JournalId) -> Result<()> {
     let board = load::board(workspace, Reach::Journals)?;
     let Some(task) = board.task_of(session).map(|capsule| &capsule.task) else { return Ok(()) };
     let tree = workspace.tree_of(task);
-    let mut latest = task.last_discarded().iter();
-    let Some(lost) = latest.find(|it| load::was_others_work(&workspace.store, &tree, task, it))
-    else {
+    let Some(lost) = load::others_lost_work(&workspace.store, &tree, task).next() else {
         return Ok(());
     };
     record::with_memo(&workspace.store, session, |memo, _| {
-        if std::mem::replace(&mut memo.last_discard, lost.step) != lost.step {
+        if lost.step > memo.last_discard {
+            memo.last_discard = lost.step;
             memo.due.discarding_step = Some(lost.step);
         }
     })

@@ -118,10 +118,11 @@ fn describe(capsule: &Capsule, now: Time, objective_bytes: usize) -> String {
 }
 
 /// For an agent whose step has discarded uncommitted work in `count` files, `path` among them.
-pub(crate) fn discarded(path: &str, count: usize, restore: &str) -> String {
+pub(crate) fn discarded(path: &str, count: usize, restore: Option<&str>) -> String {
+    let remedy = restore.map(|it| format!("; `{it}` brings it back")).unwrap_or_default();
     format!(
         "{MARK} A step of yours discarded uncommitted changes in {}, including work in {} that was not \
-         this task's. Unless the user wanted that, tell them; `{restore}` brings it all back.",
+         this task's. Unless the user wanted that, tell them{remedy}.",
         super::counted(count, "file"),
         quote(path, 160)
     )

@@ -106,8 +106,8 @@ fn preview(terminal: &Terminal, plan: &RestorePlan) {
         ),
         (
             phrase!(
-                "Left as they are, for lack of a copy:",
-                "Mantidos como estão, por falta de cópia:"
+                "Left as they are, for lack of a copy or of their old place:",
+                "Mantidos como estão, por falta de cópia ou do lugar antigo:"
             ),
             &plan.left_out,
         ),

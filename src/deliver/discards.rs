@@ -3,12 +3,13 @@
 use super::react::reply_with;
 use crate::hosts::{HookCall, Reply};
 use crate::model::error::Result;
+use crate::model::file_history::Discarded;
 use crate::model::id::JournalId;
 use crate::model::text::one_line;
 use crate::record::{self, Reach};
 use crate::system::preferences::Mode;
 use crate::workspace::Workspace;
-use crate::{brief, load, phrase};
+use crate::{brief, load, phrase, write};
 
 /// The reply to `hook` that tells of such a step, if a look has found one. It is given once.
 pub fn tell_of_discard(
@@ -25,19 +26,30 @@ pub fn tell_of_discard(
     let board = load::board(workspace, Reach::Journals)?;
     let Some(capsule) = board.task_of(session) else { return Ok(Reply::default()) };
     let (task, tree) = (&capsule.task, workspace.tree_of(&capsule.task));
-    let mut lost = task.discarded.iter().filter(|it| it.step == step);
-    let count = lost.clone().count();
+    let lost = Vec::from_iter(task.discarded.iter().filter(|it| it.step == step));
     let timeline = load::timeline(&workspace.store, &board, capsule)?;
     let number = timeline.iter().find(|entry| entry.is_step(step)).and_then(|entry| entry.step);
-    let others = lost.find(|it| load::was_others_work(&workspace.store, &tree, task, it));
+    let others = load::others_lost_work(&workspace.store, &tree, task).find(|it| it.step == step);
     let Some((number, first)) = number.zip(others) else { return Ok(Reply::default()) };
     let restore = format!("restore --before {number} --task {}", capsule.id());
-    let (path, more) = (one_line(&first.path, 60), count - 1);
+    let (path, more) = (one_line(&first.path, 60), lost.len() - 1);
     let more = if more > 0 { format!(" (+{more})") } else { String::new() };
+    let can_come_back = |it: &&Discarded| {
+        workspace.store.has_copy(&it.version) && write::is_reachable(&tree, &it.path)
+    };
+    if !lost.iter().any(can_come_back) {
+        let notice = phrase!(
+            "step {number} discarded uncommitted work in {path}{more}, and `rethread restore` cannot bring it back.",
+            "o passo {number} descartou trabalho sem commit em {path}{more}, e `rethread restore` não consegue recuperá-lo."
+        );
+        let line = brief::discarded(&first.path, lost.len(), None);
+        return Ok(reply_with(&workspace.env, Some(line), &notice));
+    }
     let notice = phrase!(
         "step {number} discarded uncommitted work in {path}{more}. To bring it back: rethread {restore}",
         "o passo {number} descartou trabalho sem commit em {path}{more}. Para recuperá-lo: rethread {restore}"
     );
-    let line = brief::discarded(&first.path, count, &format!("{} {restore}", workspace.command()));
+    let command = format!("{} {restore}", workspace.command());
+    let line = brief::discarded(&first.path, lost.len(), Some(&command));
     Ok(reply_with(&workspace.env, Some(line), &notice))
 }

@@ -52,6 +52,14 @@ impl Repo {
         ends.into_iter().rev().map(to_move).collect()
     }
 
+    /// The commits in which the latest stashes keep their changed and their untracked files.
+    pub fn stashed_commits(&self) -> Vec<String> {
+        let listed = self.read(&["stash", "list", "-z", "--format=%H %P", "--max-count=5"]);
+        // The first parent is what HEAD was, and the second the index.
+        let kept = |entry: &str| Vec::from_iter(entry.split(' ').step_by(3).map(str::to_owned));
+        fields(&listed.unwrap_or_default()).flat_map(kept).collect()
+    }
+
     /// The files that differ between two commits, or all of `new`'s if there is no `old`.
     pub fn paths_between(&self, old: Option<&str>, new: &str) -> Vec<ProjectPath> {
         let output = match old {

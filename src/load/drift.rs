@@ -8,11 +8,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::board::Board;
-use super::take_back::was_others_work;
+use super::lost_work::others_lost_work;
 use crate::git::{Commit, Dirty, Divergence, Operation, Repo};
 use crate::model::capsule::Capsule;
 use crate::model::event::EventSource;
-use crate::model::file_history::Discarded;
 use crate::model::file_history::{FileRecord, Ownership};
 use crate::model::id::TaskId;
 use crate::model::path::ProjectPath;
@@ -22,13 +21,13 @@ use crate::model::time::Time;
 use crate::model::version::{Head, Version};
 use crate::record;
 use crate::record::{Seen, TreeListing};
-use crate::store::{Copying, Replay, Store};
+use crate::store::{Copying, Replay};
 use crate::system::files::Stamp;
 use crate::workspace::Workspace;
 
 /// A transcript dates a write only roughly.
 const TRANSCRIPT_SLACK: Duration = Duration::from_secs(2);
-const DISCARDED_FILES: usize = 8;
+const DISCARDING_STEPS: usize = 3;
 /// Changed lines are counted in so many of a task's files, and in a new one up to this size.
 const COUNTED_FILES: usize = 60;
 const COUNTED_BYTES: u64 = 1024 * 1024;
@@ -63,8 +62,8 @@ pub struct Drift {
     changed_unchecked: bool,
     /// The uncommitted files that are left out, as their names are not UTF-8.
     pub unnamed: Vec<ProjectPath>,
-    /// The files in which the task's latest such step discarded someone else's uncommitted work,
-    /// and that have not been restored.
+    /// For each of the task's latest steps that discarded someone else's uncommitted work, one such
+    /// file that has not been restored.
     pub discarded: Vec<ProjectPath>,
     /// The roots of the other repositories that were looked at.
     #[serde(skip)]
@@ -236,7 +235,10 @@ pub fn ground(workspace: &Workspace, board: &Board, capsule: &Capsule) -> Drift 
         |path: &ProjectPath| capsule.outline.as_ref().is_some_and(|it| it.state_file == *path);
     let is_other = |path: &ProjectPath| !task.files.contains_key(path) && !is_state(path);
     drift.other_files = changed.iter().filter(|path| is_other(path)).cloned().collect();
-    drift.discarded = unrestored(&workspace.store, &repo, &task);
+    drift.discarded = others_lost_work(&workspace.store, &repo, &task)
+        .take(DISCARDING_STEPS)
+        .map(|it| it.path.clone())
+        .collect();
 
     // A worktree that a subagent worked in is often removed afterwards, which is no news.
     let gone: Vec<_> = task.repos.iter().filter(|root| repo.at(root).is_none()).collect();
@@ -295,16 +297,6 @@ pub fn ground(workspace: &Workspace, board: &Board, capsule: &Capsule) -> Drift 
     (drift.unnamed, drift.other_repos) = (status.unnamed, status.other_heads.into_keys().collect());
     drift.records = task.files;
     drift
-}
-
-/// See [`Drift::discarded`].
-fn unrestored(store: &Store, repo: &Repo, task: &Task) -> Vec<ProjectPath> {
-    let is_gone = |it: &&Discarded| {
-        store.capture(&repo.root, &it.path, Copying::No).is_ok_and(|live| live != it.version)
-    };
-    // Asking git about a file takes a while, and a few are enough to tell of the step.
-    let gone = task.last_discarded().iter().take(DISCARDED_FILES).filter(is_gone);
-    gone.filter(|it| was_others_work(store, repo, task, it)).map(|it| it.path.clone()).collect()
 }
 
 /// Those of `others` that changed some of `task`'s files after it did, each with the files.

@@ -10,6 +10,7 @@ mod caller;
 mod diff;
 mod drift;
 mod formats;
+mod lost_work;
 mod refusals;
 mod scope;
 mod select;
@@ -22,6 +23,7 @@ pub(crate) use diff::unified;
 pub use diff::{FileDiff, diff};
 pub use drift::{ArtifactState, Drift, FileState, HeadMove, TaskFile, Upstream, ground};
 pub(crate) use formats::{is_foreign, site_of, sites};
+pub(crate) use lost_work::others_lost_work;
 pub(crate) use refusals::{
     already_done, refuse_if_done_in_format, refuse_if_not_free, refuse_if_running,
 };
@@ -29,6 +31,6 @@ pub use scope::{Scope, in_scope};
 pub use select::{Fit, best_fit, select, task_named};
 pub(crate) use select::{MOST_OFFERS, ambiguous, lives_here, ranked, tasks_here};
 pub use take_back::Doubt;
-pub(crate) use take_back::{holds_only, take_back, was_others_work};
+pub(crate) use take_back::{holds_only, take_back};
 pub(crate) use timeline::concerns;
 pub use timeline::{Entry, EntryKind, timeline};

@@ -9,9 +9,8 @@ use super::Board;
 use super::diff::{line_counts, text_of};
 use crate::git::Repo;
 use crate::model::capsule::Capsule;
-use crate::model::file_history::{Discarded, FileRecord, Ownership, StepChange};
+use crate::model::file_history::{FileRecord, Ownership, StepChange};
 use crate::model::path::ProjectPath;
-use crate::model::task::Task;
 use crate::model::version::Version;
 use crate::record::{Contents, Obstacle};
 use crate::store::Store;
@@ -54,18 +53,6 @@ pub(crate) fn holds_only(
     let committed = contents.in_commit(tree.holding(path).0.head_commit().as_deref());
     let is_committed = |version: &Version| version.same_content(&committed);
     take_back(&mut contents, version, changes, is_committed).is_ok_and(|it| is_committed(&it))
-}
-
-/// Whether what a step of `task` discarded held anything but the task's own work.
-pub(crate) fn was_others_work(
-    store: &Store,
-    tree: &Repo,
-    task: &Task,
-    discarded: &Discarded,
-) -> bool {
-    let changes = task.files.get(&discarded.path).into_iter().flat_map(|file| &file.changes);
-    let earlier: Vec<_> = changes.filter(|it| it.step < discarded.step).collect();
-    earlier.is_empty() || !holds_only((store, tree), &discarded.path, &discarded.version, &earlier)
 }
 
 /// Changes to a file that may not be the task's.

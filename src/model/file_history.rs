@@ -63,8 +63,12 @@ pub struct StepChange {
 pub struct Discarded {
     /// The sequence of the step's call.
     pub step: i64,
+    pub turn_began: Time,
     pub path: ProjectPath,
     pub version: Version,
+    /// Git only set it aside, so nobody is told.
+    pub is_stashed: bool,
+    pub is_restored: bool,
 }
 
 impl FileRecord {

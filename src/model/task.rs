@@ -265,11 +265,6 @@ pub struct CheckRun {
 }
 
 impl Task {
-    /// What the latest step that discarded any uncommitted work discarded.
-    pub fn last_discarded(&self) -> &[Discarded] {
-        self.discarded.chunk_by(|a, b| a.step == b.step).next_back().unwrap_or_default()
-    }
-
     pub fn new(id: TaskId) -> Self {
         Self {
             id,

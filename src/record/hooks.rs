@@ -287,8 +287,11 @@ impl Observer<'_> {
     /// Notes what each file that the call names holds before it, and keeps a copy.
     fn call(&mut self, mut call: Call, open_call: OpenCall) {
         let (root, mut at_risk) = (&self.workspace.repo.root, Vec::new());
-        call.named.retain(|file| !self.memo.recorded.holds(version_key(root, &file.path)));
-        call.named.iter_mut().for_each(|file| self.read(file));
+        for file in &mut call.named {
+            if !self.memo.recorded.holds(version_key(root, &file.path)) {
+                self.read(file);
+            }
+        }
         for written in &mut call.writes {
             let version_key = version_key(root, &written.path);
             self.read(written);
@@ -312,7 +315,7 @@ impl Observer<'_> {
                 asked: self.now,
                 before: Some(call.id.clone()),
                 repos: call.repos.clone(),
-                is_awaited: is_new || call.traits.discards || call.traits.brings_in,
+                is_awaited: is_new || open_call.awaits_look,
             });
         }
         self.memo.open_calls.push(OpenCall { began: self.now, ..open_call });
@@ -343,7 +346,7 @@ impl Observer<'_> {
             for written in &mut call.writes {
                 let is_older = |born| born < call.began.minus(FILE_CLOCK_LAG);
                 let is_replaced = matches!(written.kind, WriteKind::Replace | WriteKind::Capture);
-                written.moved_in =
+                written.moved_in |=
                     is_replaced && born_at(&written.path.under(root)).is_some_and(is_older);
             }
             if result.outcome != Outcome::Failed {
@@ -351,7 +354,7 @@ impl Observer<'_> {
                 paths.for_each(|path| self.memo.seen.add(version_key(root, path)));
             }
             if call.needs_look && !result.only_looked {
-                let (asked, is_awaited) = (self.now, call.discards);
+                let (asked, is_awaited) = (self.now, call.awaits_look);
                 self.observed.look =
                     Some(LookRequest { asked, before: None, repos: Vec::new(), is_awaited });
             }

@@ -1,7 +1,7 @@
 //! A listing of a worktree: where HEAD stands, and what each uncommitted file holds. The store
 //! keeps the latest one of each worktree, with copies of its files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -79,7 +79,16 @@ impl TreeListing {
     ) -> Result<BTreeMap<ProjectPath, Listed>> {
         let (settled, mut bytes) = (system::now().minus(STAMP_SETTLES_IN), 0);
         let (mut files, mut unread, mut stamps) = (BTreeMap::new(), Vec::new(), Vec::new());
+        let mut links = HashMap::new();
         for path in paths {
+            // What a link to a folder leads to is a file of that other folder.
+            let is_link = |folder: ProjectPath| {
+                *links.entry(folder).or_insert_with_key(|it| it.under(&repo.root).is_symlink())
+            };
+            if path.folders().filter(|it| !it.is_empty()).any(is_link) {
+                files.insert(path.clone(), Listed { version: Version::Absent, stamp: None });
+                continue;
+            }
             let stamp = Stamp::of(&path.under(&repo.root));
             match self.files.get(path).filter(|it| stamp.is_some() && it.stamp == stamp) {
                 Some(listed) => drop(files.insert(path.clone(), listed.clone())),

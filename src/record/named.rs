@@ -54,11 +54,13 @@ fn add_repo(call: &mut Call, root: &Path, path: &Path) -> Option<ProjectPath> {
 /// Fills in what `command`, which runs in `cwd`, mentions.
 pub(super) fn add_mentioned(call: &mut Call, command: &str, root: &Path, cwd: &Path) {
     let mut known = BTreeSet::new();
-    let words = shell::mentions(command).filter(|word| known.insert(*word));
+    let mut words = Vec::from_iter(shell::mentions(command).filter(|word| known.insert(*word)));
     // A word with no dot or slash is seldom a file's name, so it is the first to be left out.
-    let (likely, unlikely): (Vec<_>, Vec<_>) = words.partition(|word| word.contains(['.', '/']));
+    if words.len() > MOST_WORDS {
+        words.sort_by_key(|word| !word.contains(['.', '/']));
+    }
     let (mut folders, mut names) = (vec![cwd.to_owned()], Vec::new());
-    for word in likely.iter().chain(&unlikely).take(MOST_WORDS) {
+    for word in words.iter().take(MOST_WORDS) {
         let candidates: Vec<PathBuf> = folders.iter().map(|folder| folder.join(word)).collect();
         let found = candidates.into_iter().find_map(|path| Some((Stamp::of(&path)?, path)));
         let Some((stamp, path)) = found else {

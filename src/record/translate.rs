@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
@@ -32,9 +32,9 @@ pub(crate) struct OpenCall {
     pub label: Text,
     /// When its hook recorded it.
     pub began: Time,
-    /// The tree is looked at after it, and whether the agent waits for that.
+    /// The tree is looked at around it, and whether the agent waits for that.
     pub needs_look: bool,
-    pub discards: bool,
+    pub awaits_look: bool,
     pub is_step: bool,
     pub is_check: bool,
     pub shows_secrets: bool,
@@ -158,7 +158,7 @@ impl<'a> CallTranslator<'a> {
             label: call.label.clone(),
             began: Time::default(),
             needs_look: call.opaque || call.traits.discards && !call.writes.is_empty(),
-            discards: call.traits.discards,
+            awaits_look: call.traits.discards || call.traits.brings_in,
             is_step: call.effect == Effect::Step,
             is_check: !call.checks.is_empty(),
             shows_secrets: call.shows_secrets,
@@ -248,6 +248,12 @@ impl Paths<'_> {
     /// The project's files among `targets`, and whether that list is complete.
     fn written(&mut self, targets: &[Target]) -> (Vec<Written>, bool) {
         let (mut writes, mut all_named) = (Vec::<Written>::new(), true);
+        // The file's own age would not show such a move if the command then edits it.
+        let is_taken = |it: &&Target| {
+            it.kind == WriteKind::Remove && self.inside(&it.path).is_none() && it.path.exists()
+        };
+        let taken = targets.iter().filter(is_taken).filter_map(|it| it.path.file_name());
+        let from_outside = Vec::from_iter(taken.map(PathBuf::from));
         for target in targets {
             let paths = match &target.inside[..] {
                 names @ [_, ..] if self.is_folder(&target.path) => {
@@ -272,7 +278,8 @@ impl Paths<'_> {
                         earlier.kind = target.kind;
                     }
                 } else {
-                    writes.push(Written::unseen(relative, target.kind));
+                    let moved_in = target.inside.iter().any(|name| from_outside.contains(name));
+                    writes.push(Written { moved_in, ..Written::unseen(relative, target.kind) });
                 }
             }
         }

@@ -9,6 +9,7 @@ pub struct Action {
     pub opaque: bool,
     /// See [`Traits`](super::Traits).
     pub brings_in: bool,
+    pub hides_source: bool,
     pub discards: bool,
     pub output: Output,
     pub changes: Vec<Change>,
@@ -48,6 +49,7 @@ impl Action {
             effect: Effect::Look,
             opaque: false,
             brings_in: false,
+            hides_source: false,
             discards: false,
             output: Output::Computed,
             changes: Vec::new(),

@@ -70,6 +70,9 @@ pub struct Traits {
     /// It has git bring in other commits, or move work to or from a stash.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub brings_in: bool,
+    /// What git brings in may stay uncommitted, as with a stash, so no commit shows which part it is.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub hides_source: bool,
     /// It is known to throw away uncommitted work, as `git reset --hard` and `rm` do.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub discards: bool,

@@ -246,6 +246,7 @@ impl Tracer<'_> {
             let traits = &mut self.command.traits;
             traits.runs_scripts |= action.opaque && !action.brings_in && check.is_none();
             traits.brings_in |= action.brings_in;
+            traits.hides_source |= action.hides_source;
             traits.discards |= action.discards;
             self.perform(action, after_first(&inner.words), input)
         };

@@ -21,6 +21,6 @@ pub(crate) use state_files::{
     changed_files, lock_state_files, state_file_edits, update_state_files,
 };
 pub(crate) use swap::{
-    append_with_edits, can_put, carry_out, no_copy, prepare_rollback, roll_back, stand_in_task,
-    state_file_swaps, swap_to, swaps_for,
+    append_with_edits, can_put, carry_out, is_reachable, no_copy, prepare_rollback, roll_back,
+    stand_in_task, state_file_swaps, swap_to, swaps_for,
 };

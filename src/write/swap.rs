@@ -166,11 +166,7 @@ pub(crate) fn swap_to(
     path: &ProjectPath,
     after: &Version,
 ) -> Result<Option<Swap>> {
-    let (repo, inner) =
-        if path.leads_up() { tree.holding(path) } else { (tree.clone(), path.clone()) };
-    let is_direct = files::is_direct(&repo.root, &inner.folder())
-        && ProjectPath::between(&tree.root, &inner.under(&repo.root)).as_ref() == Some(path);
-    if !path.is_outside() && !is_direct {
+    if !is_reachable(tree, path) {
         return Ok(None);
     }
     let before = store.capture(&tree.root, path, Copying::UnlessCredential)?;
@@ -181,6 +177,16 @@ pub(crate) fn swap_to(
         after: after.clone(),
     };
     Ok((can_put(store, &swap.before) && can_put(store, &swap.after)).then_some(swap))
+}
+
+/// Whether a file written at `path` would be there: no link leads it elsewhere, and its repository
+/// still exists.
+pub(crate) fn is_reachable(tree: &Repo, path: &ProjectPath) -> bool {
+    let (repo, inner) =
+        if path.leads_up() { tree.holding(path) } else { (tree.clone(), path.clone()) };
+    path.is_outside()
+        || files::is_direct(&repo.root, &inner.folder())
+            && ProjectPath::between(&tree.root, &inner.under(&repo.root)).as_ref() == Some(path)
 }
 
 /// The deepest folder that is there above `path`, if no file is. Else the root.

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::steps::{at_work, project};
-use crate::support::{Sandbox, assert_holds};
+use crate::support::{Sandbox, Session, assert_holds, assert_lacks};
 
 fn files(project: &Sandbox) -> String {
     project.sh("find . -name .git -prune -o -type f -exec cksum {} + | sort")
@@ -103,4 +103,59 @@ fn undo_leaves_a_folder_that_was_empty() {
     project.ok(&["restore"]);
     project.ok(&["undo"]);
     assert_eq!(project.sh("find a"), "a\na/b\n");
+}
+
+#[test]
+fn a_turns_discards_come_back_together_even_after_the_agent_removed_its_own_file() {
+    let project = project();
+    project.sh("echo mine >> app.txt && echo mine > notes");
+    let mut session = at_work(&project);
+    for command in ["git reset -q --hard", "git clean -fdq", "echo x > scratch", "rm scratch"] {
+        session.shell(command);
+    }
+    session.kill();
+    project.ok(&["restore"]);
+    assert_eq!(project.sh("grep -l mine app.txt notes"), "app.txt\nnotes\n");
+    project.sh("echo more >> app.txt");
+    assert_lacks(&project.ok(&["show"]), &["brings it back"]);
+}
+
+#[test]
+fn work_comes_back_from_a_submodule_and_from_a_stash_that_was_dropped() {
+    for (file, commands) in [
+        ("sub/app.txt", &["git submodule -q foreach git reset -q --hard"][..]),
+        ("app.txt", &["git stash -q", "git stash drop -q"]),
+    ] {
+        let project = project();
+        project
+            .sh("git -c protocol.file.allow=always submodule -q add ./ sub && git commit -qm Sub");
+        project.sh(&format!("echo mine >> {file}"));
+        let mut session = at_work(&project);
+        commands.iter().for_each(|command| drop(session.shell(command)));
+        project.ok(&["restore"]);
+        assert_holds(&project.read(file), &["mine"]);
+    }
+}
+
+#[test]
+fn a_moved_file_stays_where_a_link_has_taken_its_old_place() {
+    for line in ["restore --before 1", "resume --choice restart --yes --include ."] {
+        let project = project();
+        project.sh("mkdir src && echo mine > src/a && sleep 0.03");
+        at_work(&project).shell("mv src lib && ln -s lib src");
+        project.ok(&Vec::from_iter(line.split(' ')));
+        assert_eq!(project.sh("cat lib/a"), "mine\n", "{line}");
+    }
+}
+
+#[test]
+fn a_notice_is_given_only_for_the_steps_own_doing_and_promises_only_what_can_be_done() {
+    let project = project();
+    project.sh("echo mine >> app.txt && echo A=b > .env");
+    let mut session = at_work(&project);
+    let revert = |_: &Session| Ok(json!({"stdout": project.sh("git checkout -q app.txt")}));
+    session.call("Bash", json!({"command": "pytest"}), revert);
+    assert_eq!(session.shell("ls").notice, "");
+    assert_holds(&session.shell("git clean -fdq").notice, &[".env", "cannot bring it back"]);
+    assert_holds(&project.run(&["restore", "nope", "--before", "1"]).failure(), &["nope"]);
 }

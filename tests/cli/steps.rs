@@ -72,7 +72,8 @@ fn an_edit_after_a_kill_is_not_the_killed_steps() {
 #[test]
 fn a_teammates_lines_stay_through_a_pull() {
     let together = format!("{BY_XARGS} && git pull -q --rebase --autostash");
-    for steps in [&[BY_XARGS, "git pull -q --rebase --autostash"][..], &[&together]] {
+    let named = "git pull -q && sed -i s/one/ONE/ app.txt";
+    for steps in [&[BY_XARGS, "git pull -q --rebase --autostash"][..], &[&together], &[named]] {
         let project = project();
         project.sh("git clone -q . ../theirs && git remote add origin ../theirs && git fetch -q");
         project.sh("git branch -qu origin/main && cd ../theirs && sed -i s/three/theirs/ app.txt");
@@ -83,9 +84,50 @@ fn a_teammates_lines_stay_through_a_pull() {
         session.kill();
         assert_eq!(project.read("app.txt"), "ONE\ntwo\ntheirs\nfour\nFIVE\n");
         // Beside a pull, a script that does not name the file is only doubtful.
-        restart(&project, if steps.len() == 1 { &["--include", "."] } else { &[] });
+        restart(&project, if steps == [&together] { &["--include", "."] } else { &[] });
         assert_eq!(uncommitted(&project), "", "{steps:?}");
     }
+}
+
+#[test]
+fn the_users_work_that_comes_back_from_a_stash_is_not_the_tasks() {
+    for after in ["sed -i s/one/ONE/ app.txt", "sh mine.sh"] {
+        let project = project();
+        project.sh("echo true > mine.sh && sed -i s/five/mine/ app.txt");
+        let mut session = at_work(&project);
+        session.shell("git stash -qu");
+        session.shell(&format!("git stash pop -q && {after}"));
+        session.kill();
+        restart(&project, &[]);
+        assert_holds(&project.sh("cat mine.sh app.txt"), &["true", "mine"]);
+    }
+}
+
+#[test]
+fn no_commit_is_made_while_part_of_the_work_is_in_a_stash() {
+    let project = project();
+    let mut session = at_work(&project);
+    session.write("new.txt", "new\n");
+    session.shell("git stash -qu");
+    session.edit("app.txt", "one", "ONE");
+    session.kill();
+    assert_holds(&project.run(&["done", "--commit"]).failure(), &["new.txt", "stash"]);
+    project.sh("git stash pop -q");
+    project.ok(&["done", "--commit"]);
+    assert_eq!(uncommitted(&project), "");
+}
+
+#[test]
+fn a_script_that_names_one_file_does_not_claim_its_namesake() {
+    let project = project();
+    project
+        .sh("mkdir p q && echo 1 | tee p/index.js > q/index.js && git add . && git commit -qm Two");
+    let mut session = at_work(&project);
+    let save =
+        |_: &Session| Ok(json!({"stdout": project.sh("sleep 2.1; echo mine >> q/index.js")}));
+    session.call("Bash", json!({"command": "cd p && node index.js"}), save);
+    session.kill();
+    assert_eq!(restart(&project, &[])["kept"], json!([["q/index.js", "uncertain"]]));
 }
 
 #[test]
@@ -134,7 +176,7 @@ fn moved_files_go_back_and_one_from_outside_is_never_removed() {
         let mut session = at_work(&project);
         session.shell(moving);
         session.edit("docs/a.md", "mine", "edited");
-        session.shell("mv ../report.md .");
+        session.shell("mv ../report.md . && sed -i s/x/y/ report.md");
         session.kill();
         assert_eq!(restart(&project, &[])["kept"], json!([["report.md", "moved_here"]]));
         assert_eq!(project.sh("cat notes/a.md report.md; find . -path './docs/*'"), "mine\nonly\n");

@@ -21,6 +21,8 @@ const SAVE: &str = "save --objective Greet --next Translate";
 const RESTART: &str = "resume --choice restart --yes";
 const DISCARD: &str = "resume --choice discard --yes";
 const DONE: &str = "done --yes --commit";
+/// A time after any look, so that a new one is made.
+const LATER: i64 = 1 << 55;
 /// Shows whether a look has recorded `notes.txt`, and whether a copy is damaged.
 const NOTES: &str = "cat .git/rethread/journals/* | grep -q notes.txt && echo recorded; \
     rethread doctor | grep -c 'copy of a file is damaged' || true";
@@ -46,12 +48,18 @@ pub const ALL: [fn() -> Operation; 37] = [
     || {
         let project = crashed();
         project.write("notes.txt", "Not yet seen\n");
-        Operation { probe: Some(NOTES), ..command("settle", project, "settle claude.first 1") }
+        Operation {
+            probe: Some(NOTES),
+            ..command("settle", project, &format!("settle claude.first {LATER}"))
+        }
     },
     || {
         let project = crashed();
         project.sh("for it in 1 2 3 4 5 notes; do echo Not yet seen $it > $it.txt; done");
-        Operation { probe: Some(NOTES), ..command("look", project, "look claude.first 1") }
+        Operation {
+            probe: Some(NOTES),
+            ..command("look", project, &format!("look claude.first {LATER}"))
+        }
     },
     || {
         let input = json!({"command": "git clean -fd"});

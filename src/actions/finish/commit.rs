@@ -1,6 +1,8 @@
 //! What a finished task's commit holds. It holds all of the task's work in this repository and
 //! nobody else's unasked, or it is not made.
 
+use std::cell::LazyCell;
+
 use super::Finish;
 use crate::actions::selection::Selection;
 use crate::git::Repo;
@@ -122,6 +124,7 @@ pub(crate) fn plan_commit(
             }
         }
     }
+    judge.refuse_if_stashed(drift)?;
     // A submodule that the task committed in differs from what this repository records of it.
     let holds_work = |root: &&ProjectPath| drift.files.iter().any(|file| file.path.is_within(root));
     let repos: Vec<_> = drift.other_repos.iter().filter(holds_work).collect();
@@ -140,6 +143,32 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
+    /// Work that the task left in a stash would be missing from the commit.
+    fn refuse_if_stashed(&self, drift: &Drift) -> Result<()> {
+        let stashes = LazyCell::new(|| self.tree.stashed_commits());
+        let is_stashed = |file: &&TaskFile| {
+            let mut contents = Contents::new(&self.workspace.store, self.tree, &file.path);
+            let left = &file.record.current;
+            let holds_it = |commit: &String| contents.in_commit(Some(commit)).same_content(left);
+            left.blob().is_some() && stashes.iter().any(holds_it)
+        };
+        let is_missing = |it: &&TaskFile| {
+            it.state.is_drift() && !it.uncommitted && !self.excluded.holds(&it.path)
+        };
+        let Some(file) = drift.files.iter().filter(is_missing).find(is_stashed) else {
+            return Ok(());
+        };
+        let path = one_line(&file.path, 200);
+        let message = phrase!(
+            "no commit was made, as the task's changes to {path} are in a git stash",
+            "nenhum commit foi feito, pois as mudanças da tarefa em {path} estão em um stash do git"
+        );
+        Err(Error::new(ErrorKind::NeedsConsent, message).hint(phrase!(
+            "The task stays open. Bring them back with `git stash pop`, or leave the file out with --exclude.",
+            "A tarefa continua aberta. Recupere-as com `git stash pop`, ou deixe o arquivo de fora com --exclude."
+        )))
+    }
+
     fn verdict(&self, file: &TaskFile) -> Verdict {
         let (path, store) = (&file.path, &self.workspace.store);
         let all: Vec<_> = file.record.changes.iter().collect();

@@ -167,7 +167,7 @@ pub(crate) fn conclude(
     // Consent covers the files that the user was shown, and none that has become mixed since.
     let plan = plan_commit(workspace, &board, &capsule, &drift, request)?
         .settle(mixed, request.leave_mixed)?;
-    let completion = completion(&capsule, &drift, request, evidence);
+    let completion = completion(&capsule, &drift, (request, &plan.files), evidence);
     let format_lock = write::lock_state_files(workspace, &board)?;
     let writing = write::state_file_edits(workspace, &board, &capsule, Update::Done(&completion))?;
     let swaps = write::swaps_for(&workspace.store, &tree, &writing.edits)?;
@@ -259,7 +259,7 @@ fn require_consent(workspace: &Workspace, plan: &FinishPlan, request: &Finish) -
 fn completion(
     capsule: &Capsule,
     drift: &Drift,
-    request: &Finish,
+    (request, committed): (&Finish, &[ProjectPath]),
     mut evidence: Vec<Evidence>,
 ) -> Completion {
     let task = &capsule.task;
@@ -284,7 +284,7 @@ fn completion(
         files: drift
             .files
             .iter()
-            .filter(|file| file.ownership == Ownership::Ours)
+            .filter(|file| file.ownership == Ownership::Ours || committed.contains(&file.path))
             .map(|it| it.path.clone())
             .collect(),
         evidence,

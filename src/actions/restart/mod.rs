@@ -87,10 +87,13 @@ pub fn plan_restart(
     let mut plan = RestartPlan { from_seq, commits: drift.own_commits, ..RestartPlan::default() };
     // The format resets its own state file.
     let state_file = capsule.outline.as_ref().map(|outline| &outline.state_file);
+    let is_behind_link = |path: &ProjectPath| !path.leads_up() && !write::is_reachable(&tree, path);
     let differing = BTreeMap::from_iter(drift.files.iter().map(|it| (&it.path, &it.live)));
-    // A file that is again as it began may have lost what others wrote in the meantime.
+    // A file that is again as it began may have lost what others wrote in the meantime, or may only
+    // seem to be there through a link.
     let files = drift.records.iter().filter(|(path, record)| {
-        Some(*path) != state_file && (differing.contains_key(path) || record.had_other_writers())
+        Some(*path) != state_file
+            && (differing.contains_key(path) || record.had_other_writers() || is_behind_link(path))
     });
     let reversals = threads::map(&Vec::from_iter(files), |(path, record)| {
         let live = match differing.get(path) {
@@ -104,7 +107,7 @@ pub fn plan_restart(
     for Reversal { path, mut swap, mut kept, doubt } in reversals {
         if let Some(removal) = swap.as_mut().filter(|swap| swap.after == Version::Absent) {
             removal.folder = moves.folder_that_stays(&tree, &path);
-            if !included.holds(&path) && !moves.may_remove(&path) {
+            if !included.0.contains(&path) && !moves.may_remove(&path) {
                 (swap, kept) = (None, Some(Kept::MovedHere));
             }
         }

@@ -51,7 +51,7 @@ impl Reversal {
             Err(Obstacle::NoCopy) => (live.clone(), Some(Kept::NoCopy)),
         };
         let (mut swap, mut kept) = (None, kept);
-        if version != *live {
+        if version != *live || !write::is_reachable(tree, path) {
             contents.keep(&version)?;
             swap = write::swap_to(store, tree, path, &version)?;
             kept = if swap.is_some() { kept } else { Some(Kept::NoCopy) };

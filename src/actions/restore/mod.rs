@@ -3,7 +3,7 @@
 mod versions;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -11,10 +11,12 @@ use serde::Serialize;
 pub use versions::{KeptVersion, kept_versions, restore_version};
 
 use super::selection::Selection;
+use crate::git::Repo;
 use crate::load::{self, Board, Entry};
 use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Act, Swap};
+use crate::model::file_history::Discarded;
 use crate::model::id::TaskId;
 use crate::model::path::ProjectPath;
 use crate::model::task::Task;
@@ -63,7 +65,22 @@ pub fn plan_restore(workspace: &Workspace, request: &Restore) -> Result<RestoreP
     let (task, tree, store) = (&capsule.task, workspace.tree_of(&capsule.task), &workspace.store);
     let selection = Selection::new(workspace, &tree, &request.paths);
     let timeline = load::timeline(store, &board, &capsule)?;
-    let step = step_of(&timeline, &capsule, &selection, request.before)?;
+    let together = match (request.before, &selection.0[..]) {
+        (None, []) => steps_that_lost_work(workspace, &tree, task),
+        _ => Vec::new(),
+    };
+    let first = together.first().copied().or_else(|| last_discard(task, &selection));
+    let step = step_of(&timeline, &capsule, request.before, first)?;
+    let versions = versions_around(task, (step, &together), &selection);
+    let is_unchanged = |it: &&ProjectPath| !versions.keys().any(|path| path.is_within(it));
+    if let Some(path) = selection.0.iter().find(is_unchanged) {
+        let number = step.step.unwrap_or_default();
+        let message = phrase!(
+            "neither step {number} nor a later one is known to have changed {path}",
+            "não consta que o passo {number} ou outro depois dele tenha alterado {path}"
+        );
+        return Err(Error::new(ErrorKind::NotFound, message));
+    }
     let mut plan = RestorePlan {
         task: capsule.id().clone(),
         before: step.step.unwrap_or_default(),
@@ -75,11 +92,11 @@ pub fn plan_restore(workspace: &Workspace, request: &Restore) -> Result<RestoreP
         recorded_as: task.id.clone(),
         swaps: Vec::new(),
     };
-    for (path, (before, after)) in versions_around(task, step, &selection) {
+    for (path, (before, after)) in versions {
         let mut contents = Contents::new(store, &tree, path);
         let (before, live) =
             (contents.resolve(before), store.capture(&tree.root, path, Copying::No)?);
-        if before == live {
+        if before == live && write::is_reachable(&tree, path) {
             continue;
         }
         contents.keep(&before)?;
@@ -91,6 +108,14 @@ pub fn plan_restore(workspace: &Workspace, request: &Restore) -> Result<RestoreP
             .push(path.clone());
         plan.changed_since.extend(after.filter(|it| !it.same_content(&live)).map(|_| path.clone()));
         plan.swaps.push(swap);
+    }
+    // What cannot come back at its old place must stay at the new one.
+    if !plan.left_out.is_empty() {
+        let was_moved = |path: &ProjectPath| {
+            task.files.get(path).is_some_and(|file| file.changes.iter().any(|it| it.moved_in))
+        };
+        plan.swaps.retain(|swap| swap.after != Version::Absent || !was_moved(&swap.path));
+        plan.left_out.extend(plan.removed.extract_if(.., |path| was_moved(path)));
     }
     // A file may stand where a folder has to come back.
     plan.swaps.sort_by_key(|swap| swap.after != Version::Absent);
@@ -131,20 +156,33 @@ fn task_of<'a>(
     latest.ok_or_else(nothing_discarded)
 }
 
-fn last_discard(task: &Task, selection: &Selection) -> Option<i64> {
-    let mut discarded = task.discarded.iter();
-    Some(discarded.rfind(|it| selection.0.is_empty() || selection.holds(&it.path))?.step)
+/// The steps that a plain `restore` takes back together, oldest first. They are the discarding steps of
+/// the latest turn that lost someone else's work, from the first that did.
+fn steps_that_lost_work(workspace: &Workspace, tree: &Repo, task: &Task) -> Vec<i64> {
+    let mut lost = load::others_lost_work(&workspace.store, tree, task);
+    let Some(latest) = lost.next() else { return Vec::new() };
+    let in_turn = |it: &&Discarded| it.turn_began == latest.turn_began && !it.is_stashed;
+    let first = lost.take_while(in_turn).last().unwrap_or(latest);
+    let later = task.discarded.iter().filter(in_turn).filter(|it| it.step >= first.step);
+    Vec::from_iter(BTreeSet::from_iter(later.map(|it| it.step)))
 }
 
+/// Work that went into a stash counts only if no other was discarded.
+fn last_discard(task: &Task, selection: &Selection) -> Option<i64> {
+    let selected =
+        task.discarded.iter().filter(|it| selection.0.is_empty() || selection.holds(&it.path));
+    Some(selected.max_by_key(|it| (!it.is_stashed, it.step))?.step)
+}
+
+/// The step with this `number`, or else with the sequence `discarding`.
 fn step_of<'a>(
     timeline: &'a [Entry],
     capsule: &Capsule,
-    selection: &Selection,
     number: Option<usize>,
+    discarding: Option<i64>,
 ) -> Result<&'a Entry> {
     let Some(number) = number else {
-        let step = last_discard(&capsule.task, selection);
-        let entry = step.and_then(|step| timeline.iter().find(|entry| entry.is_step(step)));
+        let entry = discarding.and_then(|step| timeline.iter().find(|entry| entry.is_step(step)));
         return entry.ok_or_else(nothing_discarded);
     };
     timeline.iter().find(|entry| entry.step == Some(number)).ok_or_else(|| {
@@ -171,14 +209,15 @@ fn nothing_discarded() -> Error {
 }
 
 /// What each file to restore held before `step`, and what the step left there where that is known.
-/// With a selection, these are all its files that this step or a later one changed.
+/// They are the files of that step and of those taken back `together` with it. With a selection, they
+/// are all its files that this step or a later one changed.
 fn versions_around<'a>(
     task: &'a Task,
-    step: &Entry,
+    (step, together): (&Entry, &[i64]),
     selection: &Selection,
 ) -> BTreeMap<&'a ProjectPath, (&'a Version, Option<&'a Version>)> {
     let is_wanted = |path: &ProjectPath, seq: i64| match selection.0.is_empty() {
-        true => step.is_step(seq),
+        true => step.is_step(seq) || together.contains(&seq),
         false => selection.holds(path) && step.is_not_after(seq),
     };
     let changes = task.files.iter().flat_map(|(path, record)| {
@@ -190,7 +229,7 @@ fn versions_around<'a>(
     let mut versions = BTreeMap::new();
     for (seq, path, before, after) in all {
         let (_, left) = versions.entry(path).or_insert((before, after));
-        *left = after.filter(|_| step.is_step(seq)).or(*left);
+        *left = after.filter(|_| step.is_step(seq) || together.contains(&seq)).or(*left);
     }
     versions
 }

@@ -97,7 +97,7 @@ pub struct Written {
     /// When the file last changed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub changed_at: Option<Time>,
-    /// After a call: the file is new at this path but older than the call, so it was moved here.
+    /// The call moves it here: it comes from outside the project, or is older than the call.
     #[serde(default, skip_serializing_if = "is_default")]
     pub moved_in: bool,
 }

@@ -85,7 +85,10 @@ impl Fold<'_> {
             file.changes.last().is_some_and(|it| it.step == step.seq && it.is_doubtful)
         };
         for (path, file) in task.files.iter_mut().filter(|(_, file)| is_open(file)) {
-            if step.names(path) && (step.began..=self.at).contains(&file.at) {
+            if step.names(path)
+                && !step.may_hold_gits(false)
+                && (step.began..=self.at).contains(&file.at)
+            {
                 file.changes.last_mut().into_iter().for_each(|it| it.is_doubtful = false);
                 file.update_ownership();
             }
@@ -95,6 +98,10 @@ impl Fold<'_> {
     /// Records what a call did to the files that it said it would write.
     pub(super) fn record_writes(&mut self, pending: &Pending, result: &CallResult) {
         let (now, sees_files) = (self.at, self.sees_files());
+        // Only a look can tell git's part of a change from the call's own.
+        if sees_files && pending.call.traits.brings_in {
+            return;
+        }
         for Written { path, kind, version: announced, .. } in &pending.call.writes {
             let written = result.writes.iter().find(|written| written.path == *path);
             let seen = written.filter(|it| sees_files && it.version != Version::Unknown);
@@ -203,6 +210,10 @@ impl Fold<'_> {
         let here = |task: &&mut Box<Task>| task.worktree == *worktree && task.closing.is_none();
         for task in self.ledger.tasks.values_mut().filter(here) {
             for Swap { path, before, after, .. } in swaps {
+                for lost in task.discarded.iter_mut().filter(|it| it.path == *path) {
+                    lost.is_restored =
+                        lost.version == *after || lost.is_restored && lost.version != *before;
+                }
                 let is_its = |file: &FileRecord| {
                     file.current == *before && file.changes.iter().any(|it| it.before == *after)
                 };

@@ -85,6 +85,8 @@ struct Gap<'a> {
     from: &'a Sighting,
     to: &'a Sighting,
     moved_in: bool,
+    /// A look has left out what git brought in.
+    is_without_git: bool,
     /// Too little was seen for it to be certainly anyone's.
     is_unclear: bool,
 }
@@ -159,11 +161,17 @@ impl Tree {
 
     fn discard_in(&self, look: &Look, change: &Change, now: Time) -> Option<Finding> {
         let is_its = |step: &&TimedStep| {
-            step.may_discard(&change.path) && step.covers((look.since, now), change.at)
+            step.covers((look.since, now), change.at) && step.may_remove(&change.path, change.at)
         };
         let step = self.steps.iter().filter(|_| change.discards).rfind(is_its)?;
-        let (path, version) = (change.path.clone(), change.before.clone());
-        let discarded = Discarded { step: step.seq, path, version };
+        let discarded = Discarded {
+            step: step.seq,
+            turn_began: step.turn_began,
+            path: change.path.clone(),
+            version: change.before.clone(),
+            is_stashed: step.only_sets_aside(&change.path),
+            is_restored: false,
+        };
         Some(step.finding(&change.path, change.at.unwrap_or(now), Found::Discard(discarded)))
     }
 
@@ -204,7 +212,12 @@ impl Tree {
         };
         let mut findings = Vec::new();
         for (from, to) in ends {
-            let gap = Gap { moved_in: change.moved_in, is_unclear, ..Gap::new(path, from, to) };
+            let gap = Gap {
+                moved_in: change.moved_in,
+                is_without_git: true,
+                is_unclear,
+                ..Gap::new(path, from, to)
+            };
             findings.extend(self.attribute(&gap));
         }
         if was_seen {
@@ -236,7 +249,9 @@ impl Tree {
                 step: step.seq,
                 before: from.version.clone(),
                 after: to.version.clone(),
-                is_doubtful: !is_certain || gap.is_unclear,
+                is_doubtful: !is_certain
+                    || gap.is_unclear
+                    || step.may_hold_gits(gap.is_without_git),
                 by_check: step.only_checks(),
                 moved_in: gap.moved_in,
             };
@@ -299,6 +314,6 @@ impl Writers {
 
 impl<'a> Gap<'a> {
     fn new(path: &'a ProjectPath, from: &'a Sighting, to: &'a Sighting) -> Self {
-        Self { path, from, to, moved_in: false, is_unclear: false }
+        Self { path, from, to, moved_in: false, is_without_git: false, is_unclear: false }
     }
 }

@@ -36,6 +36,8 @@ pub struct TimedStep {
     opaque: bool,
     runs_checks: bool,
     traits: Traits,
+    /// The existing files that its text names.
+    found: Vec<ProjectPath>,
     /// Its text, and the file names that a long text lost when it was cut.
     texts: [Text; 2],
 }
@@ -88,6 +90,7 @@ impl TimedStep {
             opaque: call.opaque,
             runs_checks: !call.checks.is_empty(),
             traits: call.traits,
+            found: call.named.iter().map(|it| it.path.clone()).collect(),
             texts: [call.label.clone(), call.mentions.clone()],
         }
     }
@@ -130,9 +133,12 @@ impl TimedStep {
     }
 
     pub fn names(&self, path: &ProjectPath) -> bool {
+        // A name that was found to be one file's does not stand for its namesakes elsewhere.
+        let is_namesake = self.found.iter().any(|it| it.name() == path.name());
+        let in_text = || self.texts.iter().any(|text| shell::names_file(text, path));
         self.writes(path)
-            || self.traits.runs_scripts
-                && self.texts.iter().any(|text| shell::names_file(text, path))
+            || self.found.contains(path)
+            || self.traits.runs_scripts && !is_namesake && in_text()
     }
 
     pub(super) fn writes(&self, path: &ProjectPath) -> bool {
@@ -143,9 +149,22 @@ impl TimedStep {
         self.targets.iter().any(|(target, kind)| target == path && kind.leaves_no_work())
     }
 
-    /// Work that git puts into a stash is not discarded.
-    pub(super) fn may_discard(&self, path: &ProjectPath) -> bool {
-        self.writes(path) || self.opaque && (self.traits.discards || !self.traits.brings_in)
+    /// Whether it is likely to be what took the uncommitted work out of `path` at the time `at`.
+    pub(super) fn may_remove(&self, path: &ProjectPath, at: Option<Time>) -> bool {
+        self.opaque && (self.traits.discards || self.traits.brings_in)
+            || self.claim(path, at, false) > Some(Claim::During)
+            || self.writes(path)
+    }
+
+    /// Whether git keeps what the step takes out of `path`, as it does with a stash.
+    pub(super) fn only_sets_aside(&self, path: &ProjectPath) -> bool {
+        self.traits.brings_in && !self.traits.discards && !self.writes(path)
+    }
+
+    /// Whether a change of its may include what git brought in. `is_without_git` says that what other
+    /// commits brought has been left out.
+    pub fn may_hold_gits(&self, is_without_git: bool) -> bool {
+        self.traits.hides_source || self.traits.brings_in && !is_without_git
     }
 
     pub(super) fn only_checks(&self) -> bool {

@@ -87,12 +87,16 @@ pub fn action_of(arguments: &[Word]) -> Action {
     let checks_out_files = verb == "checkout"
         && !args.has("-b -B")
         && (!after_separator(arguments).is_empty() || args.operands.len() > 1 || operand == ".");
+    let runs_anything = (verb, operand) == ("submodule", "foreach");
     let discards = checks_out_files
+        || runs_anything
         || listed("reset clean restore checkout", verb)
         || args.has("-f --force --discard-changes --abort --skip");
-    let brings_in = listed(BRINGING_IN, verb) && !checks_out_files;
+    let brings_in =
+        action.opaque && listed(BRINGING_IN, verb) && !checks_out_files && !runs_anything;
     Action {
-        brings_in: action.opaque && brings_in,
+        brings_in,
+        hides_source: brings_in && (verb == "stash" || args.has("--squash -n --no-commit")),
         discards: action.discards || action.opaque && discards,
         ..action
     }

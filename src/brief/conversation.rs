@@ -70,6 +70,9 @@ pub(super) fn passages<'a>(subject: &Subject<'a>) -> Vec<Passage<'a>> {
             Passage { seq: call.seq, role: Role::Step, lead, text: "".into(), counts: (0, 1) }
         },
     ));
+    if let Purpose::Returned { since } = subject.purpose {
+        passages.retain(|passage| passage.seq >= since);
+    }
     passages.sort_by_key(|passage| passage.seq);
     join_steps(&mut passages);
     passages

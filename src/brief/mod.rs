@@ -33,7 +33,7 @@ use crate::model::time::Time;
 use crate::record::{LAST_LINE, MARK};
 
 pub(crate) use messages::{
-    acknowledge, choices, discarded, displaced, not_resumed, nudge, offer, read_first,
+    acknowledge, also_fitting, choices, discarded, displaced, not_resumed, nudge, offer, read_first,
 };
 pub(crate) use quoting::block;
 pub(crate) use unattended::save_request;
@@ -53,6 +53,10 @@ pub(crate) enum Purpose {
     Unattended,
     /// The context was cleared to carry out a plan, so it has the plan but not the user's words.
     AcceptedPlan,
+    /// The user is back in a conversation that knows the task only up to this sequence.
+    Returned {
+        since: i64,
+    },
 }
 
 /// How long a brief may be, in bytes.
@@ -119,6 +123,10 @@ impl Subject<'_> {
                     "The context was cleared to carry out the accepted plan, and task {id} goes on."
                 ),
                 "What the user said before still holds.",
+            ),
+            (Purpose::Returned { .. }, _) => (
+                format!("Task {id} went on elsewhere after this conversation last ran."),
+                "The conversation below is the part that you missed. It is newer than your own plan and todo list, so bring those up to date before you go on.",
             ),
             (_, State::Planned) => {
                 (format!("Start task {id}"), "Take a real step before you report back.")

@@ -38,7 +38,7 @@ pub struct Arguments {
 
 pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: Arguments) -> Result<()> {
     let board = board_until_exit(workspace)?;
-    let capsule = load::select(workspace, &board, arguments.task.id.as_deref())?;
+    let capsule = load::select_own(workspace, &board, arguments.task.id.as_deref())?;
     let mut request = Finish {
         summary: arguments.summary,
         commit: (arguments.commit || arguments.no_commit).then_some(arguments.commit),

@@ -21,11 +21,7 @@ const LIKELIEST: usize = 5;
 pub fn run(workspace: &Workspace, terminal: &Terminal) -> Result<()> {
     let board = board_until_exit(workspace)?;
     let current = load::in_scope(workspace, &board, Scope::Current);
-    let mut waiting: Vec<_> =
-        current.iter().copied().filter(|it| it.state().is_unfinished()).collect();
-    if waiting.is_empty() {
-        waiting.extend(current.iter().filter(|it| it.state() == State::Planned));
-    }
+    let waiting = load::with_work_left(workspace, &board);
     let is_damaged = board.has_unreadable_state();
     if !terminal.is_interactive() || waiting.is_empty() && !is_damaged {
         let action = (waiting.is_empty() && !is_damaged).then_some(Choice::NoSession);

@@ -3,7 +3,6 @@
 use rethread::load::{self, Board, Scope};
 use rethread::model::capsule::Capsule;
 use rethread::model::error::Result;
-use rethread::model::status::State;
 use rethread::phrase;
 use rethread::workspace::Workspace;
 
@@ -20,8 +19,7 @@ pub fn run(workspace: &Workspace, terminal: &Terminal) -> Result<()> {
 
 pub fn show(terminal: &Terminal, board: &Board, capsules: &[&Capsule]) {
     terminal.problems(&board.problems);
-    let lead = capsules.iter().position(|capsule| capsule.state() != State::Idle).unwrap_or(0);
-    let Some(first) = capsules.get(lead) else {
+    let Some((first, others)) = capsules.split_first() else {
         if !board.has_unreadable_state() {
             terminal.say(phrase!(
                 "There is no unfinished work here.",
@@ -31,9 +29,8 @@ pub fn show(terminal: &Terminal, board: &Board, capsules: &[&Capsule]) {
         return;
     };
     terminal.summary(first, board.now);
-    let others = [&capsules[..lead], &capsules[lead + 1..]].concat();
     if !others.is_empty() {
         terminal.heading(phrase!("Also:", "Também:"));
-        table(terminal, board, &others);
+        table(terminal, board, others);
     }
 }

@@ -2,6 +2,7 @@
 //! nothing.
 
 use super::compose::{compose, resume_brief};
+use super::on_return::answer_return;
 use super::react::reply_with;
 use super::take_up::note_briefing;
 use crate::brief::{self, Purpose};
@@ -13,11 +14,14 @@ use crate::model::event::{Event, Occasion, Start};
 use crate::model::id::JournalId;
 use crate::model::phrase::Phrase;
 use crate::model::text::one_line;
-use crate::record::Reach;
+use crate::record::{self, Reach};
 use crate::workspace::Workspace;
 use crate::{phrase, write};
 
 pub(crate) fn answer_start(workspace: &Workspace, id: &JournalId, start: Start) -> Result<Reply> {
+    if start == Start::Resume {
+        return answer_return(workspace, id, true);
+    }
     let (_lock, board) = write::load_to_answer(workspace, Reach::OpenTurns)?;
     write::note_failed_attempts(workspace, &board)?;
     let own = board.own_or_briefed_task(id).filter(|capsule| !capsule.state().is_closed());
@@ -37,20 +41,6 @@ pub(crate) fn answer_start(workspace: &Workspace, id: &JournalId, start: Start) 
                 capsule.id()
             );
             Ok(reply_with(&workspace.env, Some(brief), &notice))
-        }
-        (Start::Resume, Some(capsule)) => {
-            let Some(text) = brief::drift_alone(
-                capsule,
-                &load::ground(workspace, &board, capsule),
-                &workspace.command(),
-            ) else {
-                return Ok(Reply::default());
-            };
-            let notice = phrase!(
-                "told the agent what changed since this conversation last ran",
-                "informou ao agente o que mudou desde a última vez desta conversa"
-            );
-            Ok(reply_with(&workspace.env, Some(text), &notice))
         }
         (Start::Compact | Start::Resume | Start::Fork, _) => Ok(Reply::default()),
         (Start::Clear, _) => after_clear(workspace, &board, id),
@@ -119,9 +109,23 @@ fn make_offer(workspace: &Workspace, board: &Board, id: &JournalId) -> Result<Re
     Ok(offer_of(workspace, board, &due))
 }
 
+/// One offer for a prompt whose words may be about another task that has work left.
+pub(super) fn offer_for_words(
+    workspace: &Workspace,
+    board: &Board,
+    id: &JournalId,
+) -> Result<Reply> {
+    let others = load::also_fitting(&workspace.repo, board, board.own_or_briefed_task(id));
+    if others.is_empty() {
+        return Ok(Reply::default());
+    }
+    let noted = record::with_memo(&workspace.store, id, |memo, _| memo.is_past_offers = true);
+    workspace.unless_in_hook(noted)?;
+    Ok(offer_of(workspace, board, &others))
+}
+
 pub(super) fn offer_of(workspace: &Workspace, board: &Board, capsules: &[&Capsule]) -> Reply {
-    let shown: Vec<_> =
-        capsules.iter().take(3).map(|&it| (it, load::is_foreign(&workspace.repo, it))).collect();
+    let shown = for_offer(workspace, capsules);
     let notice = match capsules {
         [only] => phrase!(
             "task {0} is unfinished ({1}). To take it up: /rethread {0}",
@@ -140,6 +144,14 @@ pub(super) fn offer_of(workspace: &Workspace, board: &Board, capsules: &[&Capsul
         Some(brief::offer(&shown, capsules.len(), board.now, &workspace.command())),
         &notice,
     )
+}
+
+/// The first few of `capsules`, each with whether it came from elsewhere.
+pub(super) fn for_offer<'a>(
+    workspace: &Workspace,
+    capsules: &[&'a Capsule],
+) -> Vec<(&'a Capsule, bool)> {
+    capsules.iter().take(3).map(|&it| (it, load::is_foreign(&workspace.repo, it))).collect()
 }
 
 pub(super) fn resuming_notice(capsule: &Capsule) -> Phrase {

@@ -11,6 +11,7 @@ mod guard;
 mod launch;
 mod long_text;
 mod on_request;
+mod on_return;
 mod parts;
 mod proof;
 mod react;

@@ -1,6 +1,6 @@
 //! What an agent is given when a prompt asks for a brief: "continue", `/rethread`, or a launcher's line.
 
-use super::at_start::{offer_of, resuming_notice};
+use super::at_start::{for_offer, offer_for_words, offer_of, resuming_notice};
 use super::compose::resume_brief;
 use super::react::reply_with;
 use super::take_up::{TakeUp, note_briefing, take_up_locked};
@@ -10,7 +10,6 @@ use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::Occasion;
 use crate::model::id::JournalId;
-use crate::model::session::Session;
 use crate::model::status::Trust;
 use crate::record::{BriefRequest, Handover, Reach};
 use crate::system::env::Env;
@@ -46,11 +45,12 @@ pub(crate) fn answer_brief_request(
             note_briefing(workspace, &board, &capsule, Occasion::Asked, None)?;
             return Ok(reply_with(&workspace.env, brief, &resuming_notice(&capsule)));
         }
-        BriefRequest::CarryOn if board.session(id).is_some_and(Session::has_context) => {
-            return Ok(Reply::default());
-        }
-        BriefRequest::CarryOn => {
+        BriefRequest::CarryOn if !has_earlier_work(&board, id) => {
             answer_fit(workspace, &board, &TakeUp::default(), Occasion::CarryOn)
+        }
+        BriefRequest::CarryOn | BriefRequest::Hint => {
+            let has_stepped = board.task_of(id).is_some_and(|own| !own.is_only_talk());
+            if has_stepped { Ok(Reply::default()) } else { offer_for_words(workspace, &board, id) }
         }
         BriefRequest::Command { arguments } => {
             let (flags, names): (Vec<_>, Vec<_>) =
@@ -64,6 +64,13 @@ pub(crate) fn answer_brief_request(
         }
     };
     answer.or_else(|error| explain_refusal(&workspace.env, error))
+}
+
+/// Whether the agent knew some work before this prompt, which is then what "continue" means.
+fn has_earlier_work(board: &Board, id: &JournalId) -> bool {
+    let is_more = |own: &Capsule| !own.is_only_a_first_prompt() || own.task.requests().count() > 1;
+    board.session(id).is_some_and(|it| it.previous_task.is_some())
+        || board.task_of(id).is_some_and(is_more)
 }
 
 fn answer_fit(
@@ -82,12 +89,39 @@ fn answer_fit(
             &notice,
         ))
     };
+    let own = board.caller.as_ref().and_then(|id| board.task_of(id));
     match load::best_fit(&workspace.repo, board) {
+        // All that fits is the prompt itself.
+        Fit::One(capsule) if !asked && own.is_some_and(|own| own.id() == capsule.id()) => {
+            Ok(Reply::default())
+        }
         Fit::One(capsule) if !asked && load::is_foreign(&workspace.repo, capsule) => {
             Ok(offer_of(workspace, board, &[capsule]))
         }
         Fit::One(capsule) if asked && is_doubtful(board, capsule) => choose(&[capsule]),
-        Fit::One(capsule) => give_brief(workspace, board, capsule, request, occasion),
+        Fit::One(capsule) => {
+            let mut reply = give_brief(workspace, board, capsule, request, occasion)?;
+            let mut others = load::also_fitting(&workspace.repo, board, Some(capsule));
+            // A bare "continue" after a clear can only mean what that window was working on.
+            let cleared =
+                board.caller.as_ref().and_then(|id| board.task_of(board.predecessor(id)?.0));
+            if own.is_none() && cleared.is_some_and(|it| it.id() == capsule.id()) {
+                others.clear();
+            }
+            if let (Some(context), Some(notice), [next, ..]) =
+                (&mut reply.context, &mut reply.notice, &others[..])
+            {
+                *context += &brief::also_fitting(
+                    &for_offer(workspace, &others),
+                    board.now,
+                    &workspace.command(),
+                );
+                let also =
+                    phrase!(" Work is also left in {}.", " Também há trabalho em {}.", next.id());
+                *notice += also.say(workspace.env.language());
+            }
+            Ok(reply)
+        }
         Fit::Several(capsules) => choose(&capsules),
         Fit::None if asked => Err(board.nothing_to_resume()),
         Fit::None => Ok(Reply::default()),

@@ -4,6 +4,7 @@ use super::at_start::answer_start;
 use super::guard::{guard, tell_displaced};
 use super::long_text::{first_part, next_part, own_part, take_queue, take_rest};
 use super::on_request::answer_brief_request;
+use super::on_return::answer_return;
 use super::proof::{after_step, at_turn_end};
 use crate::brief::LARGEST;
 use crate::git::Repo;
@@ -155,7 +156,9 @@ fn answer(
     observed: Observed,
 ) -> Result<Reply> {
     let quiet = workspace.env.mode() == Mode::Quiet;
-    let is_wanted = |request: &BriefRequest| !quiet || !matches!(request, BriefRequest::CarryOn);
+    let is_wanted = |request: &BriefRequest| {
+        !quiet || !matches!(request, BriefRequest::CarryOn | BriefRequest::Hint)
+    };
     if let Some(brief_request) = observed.brief_request.filter(is_wanted) {
         let reply = answer_brief_request(workspace, session, brief_request)?;
         if reply != Reply::default() {
@@ -181,6 +184,9 @@ fn answer(
     }
     if let Some(start) = observed.start {
         return answer_start(workspace, session, start);
+    }
+    if observed.was_away {
+        return answer_return(workspace, session, false);
     }
     if let Some((call, task)) = observed.displaced {
         return tell_displaced(workspace, session, call, &task);

@@ -146,13 +146,19 @@ pub(crate) fn note_briefing(
 }
 
 fn ready_hooks(store: &Store, board: &Board, capsule: &Capsule, occasion: Occasion) -> Result<()> {
-    let Some(caller) = board.caller.as_ref().filter(|_| occasion != Occasion::Reminder) else {
+    if occasion == Occasion::Reminder {
         return Ok(());
-    };
-    record::with_memo(store, caller, |memo, _| {
-        (memo.due.proof, memo.has_request, memo.due.taken_over) = (true, true, None)
-    })?;
-    let others = board.sessions_on(&capsule.task).into_iter().filter(|other| *other != caller);
+    }
+    if let Some(caller) = &board.caller {
+        record::with_memo(store, caller, |memo, _| {
+            (memo.due.proof, memo.due.taken_over) = (true, None);
+            (memo.has_request, memo.is_past_offers) = (true, true);
+        })?;
+    }
+    let others = board
+        .sessions_on(&capsule.task)
+        .into_iter()
+        .filter(|it| Some(*it) != board.caller.as_ref());
     for other in others.filter(|_| occasion != Occasion::Unasked) {
         record::with_memo(store, other, |memo, _| {
             memo.due.taken_over = Some(capsule.id().clone())

@@ -1,6 +1,6 @@
 //! The working tree as it is now.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Repo;
 use super::command::{fields, run};
@@ -55,6 +55,35 @@ impl Repo {
         } else {
             Ok(!repo.is_ignored(&path))
         }
+    }
+
+    /// Those of `paths` that hold work which no commit has, or of which git cannot tell.
+    pub fn uncommitted_among<'a>(
+        &self,
+        paths: impl Iterator<Item = &'a ProjectPath>,
+    ) -> BTreeSet<&'a ProjectPath> {
+        let mut holders = BTreeMap::new();
+        let mut by_repo = BTreeMap::<_, (Repo, Vec<_>)>::new();
+        for path in paths {
+            let (repo, folder) = holders.entry(path.folder()).or_insert_with(|| {
+                let (repo, inner) = self.holding(path);
+                (repo, inner.folder())
+            });
+            let files =
+                by_repo.entry(repo.root.clone()).or_insert_with(|| (repo.clone(), Vec::new()));
+            files.1.extend((!folder.leads_up()).then(|| (path, folder.join(path.name()))));
+        }
+        let mut uncommitted = BTreeSet::new();
+        for (repo, files) in by_repo.into_values().filter(|(_, files)| !files.is_empty()) {
+            let names = Vec::from_iter(files.iter().map(|(_, inner)| inner.as_str()));
+            let status = repo.has_git().then(|| repo.git_status(&names).ok()).flatten();
+            let is_dirty = |inner: &ProjectPath| match &status {
+                Some(status) => status.dirty.contains_key(inner),
+                None => inner.under(&repo.root).exists(),
+            };
+            uncommitted.extend(files.iter().filter(|it| is_dirty(&it.1)).map(|it| it.0));
+        }
+        uncommitted
     }
 
     /// How many lines each of `paths` has gained and lost since HEAD. Binary files are left out.

@@ -1,6 +1,8 @@
 //! Loading: journals, transcripts, live processes and formats become capsules.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::caller::find_caller;
@@ -10,7 +12,7 @@ use crate::model::capsule::Capsule;
 use crate::model::error::Result;
 use crate::model::event::{Event, EventSource, Record};
 use crate::model::fold::Ledger;
-use crate::model::id::JournalId;
+use crate::model::id::{JournalId, TaskId};
 use crate::model::session::Session;
 use crate::model::status::Problem;
 use crate::model::task::Task;
@@ -42,6 +44,8 @@ pub struct Board {
     pub(crate) unseen: Vec<JournalId>,
     /// The folder that holds the formats' state.
     pub(crate) site: PathBuf,
+    /// The idle tasks that have work left. Finding them runs git, so it waits until someone asks.
+    pub(super) loose_ends: OnceLock<BTreeSet<TaskId>>,
 }
 
 impl Board {
@@ -127,6 +131,7 @@ pub fn board(workspace: &Workspace, reach: Reach) -> Result<Board> {
         lost,
         unseen,
         site: workspace.repo.root.clone(),
+        loose_ends: OnceLock::new(),
     };
     add_formats(workspace, &mut board);
     Ok(board)

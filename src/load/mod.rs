@@ -16,6 +16,7 @@ mod scope;
 mod select;
 mod take_back;
 mod timeline;
+mod work_left;
 
 pub use board::Board;
 pub(crate) use board::{board, liveness_in};
@@ -27,9 +28,9 @@ pub(crate) use lost_work::others_lost_work;
 pub(crate) use refusals::{
     already_done, refuse_if_done_in_format, refuse_if_not_free, refuse_if_running,
 };
-pub use scope::{Scope, in_scope};
-pub use select::{Fit, best_fit, select, task_named};
-pub(crate) use select::{MOST_OFFERS, ambiguous, lives_here, ranked, tasks_here};
+pub use scope::{Scope, in_scope, with_work_left};
+pub use select::{Fit, best_fit, select, select_own, task_named};
+pub(crate) use select::{MOST_OFFERS, also_fitting, ambiguous, lives_here, ranked, tasks_here};
 pub use take_back::Doubt;
 pub(crate) use take_back::{holds_only, take_back};
 pub(crate) use timeline::concerns;

@@ -1,18 +1,10 @@
 //! Which tasks a listing shows.
 
-use std::collections::{BTreeMap, HashMap};
-
 use super::board::Board;
 use super::select::ranked;
 use crate::model::capsule::Capsule;
-use crate::model::file_history::{FileRecord, Ownership};
-use crate::model::path::ProjectPath;
 use crate::model::status::State;
-use crate::model::task::Task;
 use crate::workspace::Workspace;
-
-/// A task with no changes to commit leaves `status` once this many others have come after it.
-const RECENT_TASKS: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -30,48 +22,26 @@ pub fn in_scope<'a>(workspace: &Workspace, board: &'a Board, scope: Scope) -> Ve
     if scope != Scope::Current {
         return capsules;
     }
-    let mut times: Vec<_> = board.capsules.iter().map(|capsule| capsule.task.last_at).collect();
-    times.sort_unstable();
-    let recent = times.iter().rev().nth(RECENT_TASKS - 1).copied().unwrap_or_default();
-    let mut trees = BTreeMap::new();
+    let (best, recent) = (capsules.first().copied(), board.recent_since());
     capsules.retain(|capsule| {
-        let (task, is_recent) = (&capsule.task, capsule.task.last_at >= recent);
-        if capsule.state() != State::Idle || capsule.outline.is_some() {
-            return true;
-        }
-        if task.files.is_empty() {
-            return is_recent && task.commits.is_empty();
-        }
-        let tree = trees
-            .entry(&task.worktree)
-            .or_insert_with(|| last_uncommitted_writes(workspace, board, task));
-        // A file that is uncommitted again is the work of whoever wrote it last.
-        let holds = |(path, file): (&ProjectPath, &FileRecord)| {
-            !file.only_output
-                && (file.ownership == Ownership::Ours || task.last_edit == 0)
-                && tree.get(path).is_some_and(|last| is_recent || *last == file.seq)
-        };
-        !tree.is_empty() && task.files.iter().any(holds)
+        let task = &capsule.task;
+        capsule.state() != State::Idle
+            || capsule.outline.is_some()
+            || task.files.is_empty() && task.commits.is_empty() && task.last_at >= recent
+            || board.has_work_left(&workspace.repo, capsule)
     });
-    capsules
+    // A listing must never lead with another task than the one that "continue" would load.
+    let lead = best.filter(|best| capsules.first().is_some_and(|first| first.id() != best.id()));
+    lead.into_iter().chain(capsules).collect()
 }
 
-/// The files that tasks have left uncommitted in `task`'s worktree, each with its last write.
-fn last_uncommitted_writes<'a>(
-    workspace: &Workspace,
-    board: &'a Board,
-    task: &Task,
-) -> HashMap<&'a ProjectPath, i64> {
-    let (status, mut last_writes) = (workspace.tree_of(task).status().ok(), HashMap::new());
-    if status.as_ref().is_some_and(|it| it.dirty.is_empty()) {
-        return last_writes;
+/// The tasks that have work left or, if none has, those that a plan has next. The best fit first.
+pub fn with_work_left<'a>(workspace: &Workspace, board: &'a Board) -> Vec<&'a Capsule> {
+    let (mut left, rest): (Vec<_>, Vec<_>) = ranked(&workspace.repo, board)
+        .into_iter()
+        .partition(|capsule| board.has_work_left(&workspace.repo, capsule));
+    if left.is_empty() {
+        left.extend(rest.into_iter().filter(|capsule| capsule.state() == State::Planned));
     }
-    let neighbours = board.capsules.iter().filter(|it| it.task.worktree == task.worktree);
-    for (path, file) in neighbours.flat_map(|it| &it.task.files) {
-        if status.as_ref().is_none_or(|it| it.dirty.contains_key(path)) {
-            let last = last_writes.entry(path).or_insert(file.seq);
-            *last = file.seq.max(*last);
-        }
-    }
-    last_writes
+    left
 }

@@ -30,18 +30,19 @@ pub enum Fit<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Tier {
     OwnSession,
-    SameProcess,
-    UnfinishedInTerminal,
-    UnfinishedOnBranch,
-    UnfinishedHere,
+    /// The next four have work left in this worktree.
+    WorkInProcess,
+    WorkInTerminal,
+    WorkOnBranch,
+    WorkHere,
+    QuietInProcess,
     RunningHere,
+    Planned,
     QuietInTerminal,
     QuietHere,
-    Planned,
-    /// The task ended normally before a plan's task was finished, so the plan's next task comes
-    /// first.
-    Overtaken,
-    JustBegun,
+    /// The asking session's own, in which no step has been taken. Its prompt may have been reaching for
+    /// other work.
+    OnlyTalkedOf,
     UnfinishedElsewhere,
     Elsewhere,
     Closed,
@@ -60,6 +61,19 @@ pub fn select<'a>(
         Fit::One(capsule) => Ok(Cow::Borrowed(capsule)),
         Fit::Several(capsules) => Err(ambiguous(&capsules)),
         Fit::None => Err(board.nothing_to_resume()),
+    }
+}
+
+/// As [`select`], for a command that closes a task: an agent that names none means its own.
+pub fn select_own<'a>(
+    workspace: &Workspace,
+    board: &'a Board,
+    name: Option<&str>,
+) -> Result<Cow<'a, Capsule>> {
+    let own = board.caller.as_ref().and_then(|id| board.task_of(id));
+    match own.filter(|own| name.is_none() && !own.is_only_a_first_prompt()) {
+        Some(own) => Ok(Cow::Borrowed(own)),
+        None => select(workspace, board, name),
     }
 }
 
@@ -111,8 +125,10 @@ pub fn best_fit<'a>(repo: &Repo, board: &'a Board) -> Fit<'a> {
     let Some(&(best, first)) = tiers.first().filter(|(tier, _)| *tier < Tier::Elsewhere) else {
         return Fit::None;
     };
-    let mut rivals: Vec<_> =
-        tiers.iter().filter(|(tier, _)| *tier == best).map(|(_, it)| *it).collect();
+    // Among tasks that ended well, or that one window ran in turn, the latest is what is meant.
+    let is_rival =
+        |(tier, capsule): &&(Tier, &Capsule)| *tier == best && capsule.state() != State::Idle;
+    let mut rivals: Vec<_> = tiers.iter().filter(is_rival).map(|(_, it)| *it).collect();
     // A format lists its current task first, so its later tasks that nobody has begun are no
     // rivals.
     rivals.dedup_by(|later, earlier| {
@@ -120,15 +136,26 @@ pub fn best_fit<'a>(repo: &Repo, board: &'a Board) -> Fit<'a> {
             && later.source() == earlier.source()
             && later.task.participants.is_empty()
     });
-    // Among tasks that ended well, or that one window ran in turn, the latest is what is meant.
-    let in_doubt = matches!(
-        best,
-        Tier::UnfinishedOnBranch
-            | Tier::UnfinishedHere
-            | Tier::UnfinishedElsewhere
-            | Tier::RunningHere
-    );
+    let in_doubt = first.state() != State::Idle
+        && matches!(
+            best,
+            Tier::WorkOnBranch | Tier::WorkHere | Tier::UnfinishedElsewhere | Tier::RunningHere
+        );
     if in_doubt && rivals.len() > 1 { Fit::Several(rivals) } else { Fit::One(first) }
+}
+
+/// The tasks besides `chosen` that have work left in this worktree, the best fit first.
+pub(crate) fn also_fitting<'a>(
+    repo: &Repo,
+    board: &'a Board,
+    chosen: Option<&Capsule>,
+) -> Vec<&'a Capsule> {
+    let has_work = |tier: &Tier| (Tier::WorkInProcess..=Tier::WorkHere).contains(tier);
+    let tasks = by_tier(repo, board).into_iter().filter(|(tier, _)| has_work(tier));
+    tasks
+        .map(|(_, it)| it)
+        .filter(|it| chosen.is_none_or(|chosen| chosen.id() != it.id()))
+        .collect()
 }
 
 /// Every task, the best fit first.
@@ -160,9 +187,6 @@ fn by_tier<'a>(repo: &Repo, board: &'a Board) -> Vec<(Tier, &'a Capsule)> {
     let lives_here = lives_here(repo);
     let was_offered =
         |task: &Task| caller.is_some_and(|session| session.offered.contains(&task.id));
-    let done =
-        board.capsules.iter().filter(|it| it.task.belongs_to_format() && it.state() == State::Done);
-    let last_done = done.map(|capsule| capsule.task.last_at).max();
     let tier = |capsule: &Capsule| {
         let (task, state) = (&capsule.task, capsule.state());
         let theirs =
@@ -176,20 +200,20 @@ fn by_tier<'a>(repo: &Repo, board: &'a Board) -> Vec<(Tier, &'a Capsule)> {
         // A task that three sessions were offered and ignored no longer outranks newer work.
         let is_pressing =
             state.is_unfinished() && task.offers < MOST_OFFERS + u32::from(was_offered(task));
+        let has_work = || is_pressing || state == State::Idle && board.has_work_left(repo, capsule);
         match () {
             () if state.is_closed() => Tier::Closed,
-            // A session that has only just been asked about earlier work does not mean itself.
-            () if own == Some(&task.id) && !capsule.is_only_a_first_prompt() => Tier::OwnSession,
-            () if own == Some(&task.id) => Tier::JustBegun,
+            () if own == Some(&task.id) && capsule.is_only_talk() => Tier::OnlyTalkedOf,
+            () if own == Some(&task.id) => Tier::OwnSession,
             () if !lives_here(&capsule) && is_pressing => Tier::UnfinishedElsewhere,
             () if !lives_here(&capsule) => Tier::Elsewhere,
-            () if same_process && state != State::Running => Tier::SameProcess,
-            () if is_pressing && same_terminal => Tier::UnfinishedInTerminal,
-            () if is_pressing && on_branch => Tier::UnfinishedOnBranch,
-            () if is_pressing => Tier::UnfinishedHere,
             () if state == State::Running => Tier::RunningHere,
             () if state == State::Planned => Tier::Planned,
-            () if Some(task.last_at) < last_done => Tier::Overtaken,
+            () if same_process && has_work() => Tier::WorkInProcess,
+            () if same_terminal && has_work() => Tier::WorkInTerminal,
+            () if on_branch && has_work() => Tier::WorkOnBranch,
+            () if has_work() => Tier::WorkHere,
+            () if same_process => Tier::QuietInProcess,
             () if same_terminal => Tier::QuietInTerminal,
             () => Tier::QuietHere,
         }

@@ -138,14 +138,29 @@ impl Capsule {
         }
     }
 
+    /// Whether one session has only talked about it: no step was begun, and nothing was saved.
+    pub fn is_only_talk(&self) -> bool {
+        self.task.is_only_talk() && self.outline.is_none()
+    }
+
     /// Whether all that has happened is that it was asked for, in a turn that is still open.
     pub fn is_only_a_first_prompt(&self) -> bool {
-        let task = &self.task;
-        task.participants.len() == 1
-            && task.last_step == 0
-            && task.reply.is_none()
-            && task.saved.is_none()
-            && self.outline.is_none()
+        self.is_only_talk() && self.task.reply.is_none()
+    }
+
+    /// Whether it has a save, a question for the user or an open todo.
+    pub fn has_open_items(&self) -> bool {
+        self.task.saved.is_some() || self.waits_on_user() || self.open_todo().is_some()
+    }
+
+    /// The todo to go on with. A list is outdated by a later job, and by another session's steps.
+    fn open_todo(&self) -> Option<&Text> {
+        let todos = &self.task.todos;
+        let todo_in = |status| todos.value.iter().find(|todo| todo.status == status);
+        let todo = todo_in(TodoStatus::InProgress).or(todo_in(TodoStatus::Pending))?;
+        let is_outdated = self.served_request().is_some_and(|request| request.seq >= todos.seq)
+            || self.task.participants.iter().any(|it| it.began > todos.seq && it.steps > 0);
+        (!is_outdated).then_some(&todo.text)
     }
 
     fn was_state_file_saved_since(&self) -> bool {
@@ -333,10 +348,6 @@ impl Capsule {
         let failing = task
             .failing_checks()
             .rfind(|run| run.seq > since && (run.broken_here || was_cut_short));
-        let todo_in = |status| task.todos.value.iter().find(|todo| todo.status == status);
-        let todo = todo_in(TodoStatus::InProgress)
-            .or(todo_in(TodoStatus::Pending))
-            .filter(|_| task.todos.seq > since);
         let planned = self.outline.as_ref().and_then(|outline| outline.remaining.first());
         // A turn that only asked something back has not dealt with the request.
         let asked_back = task.reply.as_ref().and_then(|it| cues::closing_question(&it.value));
@@ -347,7 +358,7 @@ impl Capsule {
             .or(self.open_question().map(|question| (NextKind::AskAgain, question)))
             .or(in_flight.map(|call| (NextKind::CheckInFlight, &call.label)))
             .or(failing.map(|run| (NextKind::FixCheck, &run.check.command)))
-            .or(todo.map(|todo| &todo.text).or(planned).map(|text| (NextKind::Todo, text)))
+            .or(self.open_todo().or(planned).map(|text| (NextKind::Todo, text)))
             .or_else(|| {
                 let subject = request.map(|request| &request.text).or(self.objective())?;
                 Some((if open { NextKind::Request } else { NextKind::Confirm }, subject))

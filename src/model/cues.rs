@@ -21,18 +21,21 @@ const STOCK_PHRASE_BYTES: usize = 120;
 
 const CARRY_ON: &str = "continue|resume|proceed|carry on|go on|keep going|keep working|pick up|\
     pick it up|pick back up|finish it|finish up|finish what|finish the job|finish the task|finish the work|\
-    try again|retry|tente de novo|tenta de novo|tente novamente|continua|continuar|continuemos|prossiga|\
+    continua|continuar|continuemos|prossiga|\
     prossegue|prosseguir|segue|siga|seguir|retome|retoma|retomar|continúa|sigue|continuez|reprends|\
     reprenez|weiter|weitermachen|fortsetzen|fortfahren|prosegui|продолжай|продолжи|продолжить|\
     продолжайте|继续|请继续|继续吧|繼續|続けて|続けてください|続行|계속|계속해|계속해줘";
+/// These say to carry on only when they stand alone. With more words they are a new request.
+const RETRY: &str = "try again|retry|tente de novo|tenta de novo|tente novamente";
+const COURTESY: &str = "please|pls|ok|okay|so|hi|hey|hello|just|now|let|lets|s|us|can|could|would|\
+    you|we|sorry|alright|por|favor|pode|vamos|bitte";
 const STATUS: &str = "where were|where was|where are we|where did|where do|what were|what was|\
     status|catch me up|left to do|onde paramos|onde parou|onde parei|onde estamos|onde estávamos";
-const FILLER: &str = "please|pls|ok|okay|so|hi|hey|hello|just|now|let|lets|s|us|can|could|would|\
-    from|where|you|we|i|it|that|the|your|our|my|with|on|what|were|was|is|are|did|do|had|left|leave|\
+const FILLER: &str = "from|where|i|it|that|the|your|our|my|with|on|what|were|was|is|are|did|do|had|left|leave|\
     off|stopped|stop|started|doing|work|working|task|job|things|stand|last|previous|earlier|session|\
     time|yesterday|again|there|and|thanks|got|cut|interrupted|crashed|crash|died|killed|\
-    closed|sorry|alright|this|rest|before|back|been|have|por|favor|de|do|onde|parou|paramos|\
-    parei|pode|vamos|você|o|a|com|trabalho|tarefa|aí|qual|é|bitte|mach|vous|te|il|plaît|пожалуйста";
+    closed|this|rest|before|back|been|have|de|do|onde|parou|paramos|\
+    parei|você|o|a|com|trabalho|tarefa|aí|qual|é|mach|vous|te|il|plaît|пожалуйста";
 const ACKNOWLEDGE: &str = "ok|okay|k|yes|y|yep|yeah|yup|sure|fine|good|great|nice|perfect|cool|\
     right|correct|agreed|approved|lgtm|thanks|thank you|thx|go ahead|go for it|do it|sounds good|\
     looks good|no|n|nope|not yet|sim|não|nao|beleza|certo|isso|obrigado|obrigada|valeu|pode ser|sí|\
@@ -98,15 +101,34 @@ pub fn intent(prompt: &str) -> Intent {
         return Intent::Request;
     }
     let words = Words::of(prompt);
-    if words.says_only(CARRY_ON, &[FILLER, STATUS]) {
+    let also = [COURTESY, FILLER, STATUS, CARRY_ON, RETRY];
+    if words.says_only(CARRY_ON, &also) || words.says_only(RETRY, &also) {
         Intent::CarryOn
-    } else if words.says_only(STATUS, &[FILLER]) {
+    } else if words.says_only(STATUS, &[COURTESY, FILLER]) {
         Intent::Status
-    } else if words.says_only(ACKNOWLEDGE, &[CARRY_ON, "please|that|s|it|por|favor|pode"]) {
+    } else if words.says_only(ACKNOWLEDGE, &[CARRY_ON, RETRY, "please|that|s|it|por|favor|pode"]) {
         Intent::Acknowledge
     } else {
         Intent::Request
     }
+}
+
+/// Whether words for carrying on come first in `prompt`, after any greeting, whatever follows them.
+pub fn opens_with_carry_on(prompt: &str) -> bool {
+    // A file or an identifier, as in "resume.pdf is broken", is not such a word.
+    let opening = &prompt[..prompt.floor_char_boundary(STOCK_PHRASE_BYTES)];
+    let is_plain =
+        |it: &&str| !it.trim_matches(|c: char| !c.is_alphanumeric()).contains(['.', '/', '_', '-']);
+    let plain = Vec::from_iter(opening.split_whitespace().take_while(is_plain)).join(" ");
+    let words = Words::of(&plain).0;
+    let is_courtesy = |word: &&str| word.is_empty() || COURTESY.split('|').any(|it| it == *word);
+    Words::of(&Vec::from_iter(words.split(' ').skip_while(is_courtesy)).join(" ")).begins(CARRY_ON)
+}
+
+/// Whether words for carrying on stand anywhere near the start of `prompt`. What comes later in a long
+/// prompt is mostly pasted.
+pub fn mentions_carry_on(prompt: &str) -> bool {
+    Words::of(&prompt[..prompt.floor_char_boundary(1000)]).holds(CARRY_ON)
 }
 
 /// Whether `text` would tell a reader of a list what the work is. A rule or a bare choice does not.
@@ -213,6 +235,26 @@ mod tests {
         ];
         for (prompt, expected) in cases {
             assert_eq!(intent(prompt), expected, "{prompt}");
+        }
+    }
+
+    #[test]
+    fn words_for_carrying_on_may_open_a_prompt_or_stand_later_in_it() {
+        for (prompt, opens, mentions) in [
+            ("continue but skip the docs", true, true),
+            ("OK, let's pick up where we left off with the exporter", true, true),
+            ("Pode continuar, mas sem os testes", true, true),
+            ("the exporter: keep going", false, true),
+            ("don't continue", false, true),
+            ("resume.pdf does not open", false, true),
+            ("retry failed uploads three times", false, false),
+            ("discontinue the old API", false, false),
+        ] {
+            assert_eq!(
+                (opens_with_carry_on(prompt), mentions_carry_on(prompt)),
+                (opens, mentions),
+                "{prompt}"
+            );
         }
     }
 

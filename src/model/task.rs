@@ -124,6 +124,8 @@ pub struct Participant {
     /// The sequence of its last request, step or save.
     pub last_work: i64,
     pub steps: u32,
+    /// When another session took the task up, if this one has not been told of that work since.
+    pub away_since: Option<i64>,
 }
 
 /// The evidence that a resumed session really took the task up.
@@ -322,6 +324,11 @@ impl Task {
         self.linked.is_some() || self.id.is_of_format()
     }
 
+    /// Whether one session has only talked about it.
+    pub fn is_only_talk(&self) -> bool {
+        self.participants.len() == 1 && self.last_step == 0 && self.saved.is_none()
+    }
+
     /// The session that last took it up.
     pub fn owner(&self) -> Option<&Participant> {
         self.participants.last()
@@ -329,7 +336,7 @@ impl Task {
 
     /// A session that is in the middle of a turn on it.
     pub fn worker(&self) -> Option<&Participant> {
-        self.participants.iter().rfind(|participant| participant.turn == Turn::Open)
+        self.participants.iter().rfind(|participant| participant.is_at_work())
     }
 
     /// The user's requests, which `--from` counts.
@@ -352,6 +359,12 @@ impl Task {
 
     pub fn notes(&self, kind: NoteKind) -> impl DoubleEndedIterator<Item = &SavedNote> {
         self.notes.iter().filter(move |note| note.kind == kind)
+    }
+}
+
+impl Participant {
+    pub fn is_at_work(&self) -> bool {
+        self.turn == Turn::Open
     }
 }
 

@@ -41,6 +41,8 @@ pub(crate) struct Observed {
     pub at_risk: Option<(String, Vec<Written>)>,
     /// A call is about to write, though another session has taken this task up.
     pub displaced: Option<(String, TaskId)>,
+    /// The user has come back to a session whose task was taken up elsewhere.
+    pub was_away: bool,
     pub save_request: Option<Text>,
     pub is_owed_rest: bool,
     pub look: Option<LookRequest>,
@@ -67,7 +69,11 @@ pub struct LookRequest {
 /// A prompt that calls for a brief.
 pub(crate) enum BriefRequest {
     CarryOn,
-    Command { arguments: String },
+    /// It may be about earlier work, which is worth an offer.
+    Hint,
+    Command {
+        arguments: String,
+    },
     Launched(Handover),
 }
 
@@ -238,15 +244,9 @@ impl Observer<'_> {
                 self.observed.brief_request = handover.map(BriefRequest::Launched);
                 if matches!(&events[..], [Event::Prompt(it)] if it.author == Author::User)
                     && self.observed.brief_request.is_none()
-                    && !self.memo.has_request
                 {
-                    match cues::intent(&prompt.text) {
-                        Intent::CarryOn | Intent::Status => {
-                            self.observed.brief_request = Some(BriefRequest::CarryOn)
-                        }
-                        Intent::Request => self.memo.has_request = true,
-                        Intent::Acknowledge => {}
-                    }
+                    self.observed.brief_request = self.reach_of(&prompt.text);
+                    self.observed.was_away = self.memo.due.taken_over.is_some();
                 }
                 events.into_iter().for_each(|event| self.push(event));
             }
@@ -284,6 +284,19 @@ impl Observer<'_> {
         }
     }
 
+    /// How the user's `prompt` reaches for earlier work, if it does.
+    fn reach_of(&mut self, prompt: &str) -> Option<BriefRequest> {
+        let (intent, is_first) = (cues::intent(prompt), !self.memo.has_request);
+        self.memo.has_request |= intent == Intent::Request;
+        let asks_for_brief = matches!(intent, Intent::CarryOn | Intent::Status)
+            || intent == Intent::Request && cues::opens_with_carry_on(prompt);
+        match () {
+            () if is_first && asks_for_brief => Some(BriefRequest::CarryOn),
+            () if self.memo.is_past_offers => None,
+            () => (asks_for_brief || cues::mentions_carry_on(prompt)).then_some(BriefRequest::Hint),
+        }
+    }
+
     /// Notes what each file that the call names holds before it, and keeps a copy.
     fn call(&mut self, mut call: Call, open_call: OpenCall) {
         let (root, mut at_risk) = (&self.workspace.repo.root, Vec::new());
@@ -301,6 +314,7 @@ impl Observer<'_> {
                 at_risk.push(written.clone());
             }
         }
+        self.memo.is_past_offers |= open_call.is_step;
         if open_call.is_step && !open_call.is_check {
             self.observed.displaced =
                 self.memo.due.taken_over.take().map(|task| (call.id.clone(), task));

@@ -43,6 +43,8 @@ pub(crate) struct Memo {
     pub last_discard: i64,
     /// The session has been asked something, so "continue" is no longer about earlier work.
     pub has_request: bool,
+    /// It has taken a step, or had a brief or an offer for its words, so no prompt gets another offer.
+    pub is_past_offers: bool,
     /// The keys of the prompts that the agent has scheduled to itself.
     pub scheduled: Recent<64>,
     /// The last compaction that a hook found after the fact.

@@ -13,7 +13,7 @@ fn crashed() -> (Sandbox, String) {
     (project, id)
 }
 
-fn at_work(project: &Sandbox) -> Session<'_> {
+pub fn at_work(project: &Sandbox) -> Session<'_> {
     let mut session = project.session("first");
     session.prompt("Add a greeting. Never touch README.md.");
     session.write("greet.sh", "echo helo\n");
@@ -25,19 +25,19 @@ fn start(session: &Session, source: &str) -> Reply {
 }
 
 #[track_caller]
-fn assert_brief(reply: &Reply) {
+pub fn assert_brief(reply: &Reply) {
     assert_holds(&reply.context, &BRIEF);
     assert_eq!(reply.notice.lines().count(), 1, "{reply:?}");
 }
 
 #[track_caller]
-fn assert_offer(reply: &Reply) {
+pub fn assert_offer(reply: &Reply) {
     assert_holds(&reply.context, &["Unfinished work"]);
     assert!(reply.context.len() <= 600 && reply.notice.lines().count() == 1, "{reply:?}");
 }
 
 #[track_caller]
-fn assert_silent(reply: &Reply) {
+pub fn assert_silent(reply: &Reply) {
     assert_eq!(*reply, Reply::default());
 }
 
@@ -106,17 +106,6 @@ fn an_unattended_session_is_offered_nothing() {
     project.crash("first", |_| {});
     unattended.env.push(("CLAUDE_CODE_SESSION_ATTENDED", "0"));
     assert_silent(&start(&unattended, "startup"));
-}
-
-#[test]
-fn only_a_first_prompt_that_says_no_more_carries_on() {
-    let (project, _) = crashed();
-    let mut other = project.session("other");
-    assert_silent(&other.prompt("Continue the essay on owls."));
-    other.stop("Owls.");
-    assert_silent(&other.prompt("continue"));
-    other.stop("More owls.");
-    assert_brief(&project.session("second").prompt("Pode continuar"));
 }
 
 #[test]

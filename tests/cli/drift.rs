@@ -193,7 +193,7 @@ fn a_check_is_out_of_date_once_files_change_after_it() {
 #[test]
 fn a_later_session_on_the_same_files_is_named_and_other_changes_are_not_forgotten() {
     let project = Sandbox::new();
-    project.crash("first", |session| {
+    let first = project.crash("first", |session| {
         session.shell("sh greet.sh");
         session.read("greet.sh");
     });
@@ -203,8 +203,12 @@ fn a_later_session_on_the_same_files_is_named_and_other_changes_are_not_forgotte
     later.edit("greet.sh", "helo", "hello");
     later.stop("Fixed.");
     later.exit();
-    let later = project.json(&["list"])["tasks"][1]["id"].clone();
-    assert_holds(&changed_since(&project), &[later.as_str().unwrap(), "greet.sh", "README.md"]);
+    let later = project.json(&["list"])["tasks"][0]["id"].clone();
+    let brief = project.ok(&["show", &first]);
+    assert_holds(
+        section(&brief, "Needs attention"),
+        &[later.as_str().unwrap(), "greet.sh", "README.md"],
+    );
 }
 
 #[test]

@@ -20,6 +20,7 @@ mod mcp;
 mod menu;
 mod neighbours;
 mod obstacles;
+mod reaching;
 mod restart;
 mod restore;
 mod run;

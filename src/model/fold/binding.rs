@@ -45,6 +45,7 @@ impl Fold<'_> {
     /// Makes this session the owner of `id`. A turn that has changed nothing yet goes with it.
     pub(super) fn join(&mut self, id: &TaskId) {
         let moving = self.session.task.as_ref() != Some(id);
+        let left = self.session.task.clone().filter(|_| moving);
         let mut user_messages = if moving { self.withdraw_turn() } else { Vec::new() };
         user_messages.append(&mut self.session.waiting_messages);
         self.session.task = Some(id.clone());
@@ -54,7 +55,11 @@ impl Fold<'_> {
         let head = self.session.head.clone();
         let began =
             if self.session.turn == Turn::Open { self.session.turn_info.began } else { seq };
+        // Talk that led to no step may have been a first try at reaching this task.
+        let talk = left.and_then(|it| self.ledger.tasks.get(&it)).filter(|it| it.is_only_talk());
+        let talk = talk.map(|it| as_context(it)).unwrap_or_default();
         let task = self.task_named(id);
+        task.inherit(talk.into_iter());
         task.user_messages.retain(|known| {
             !known.is_inherited || user_messages.iter().all(|it| it.seq != known.seq)
         });
@@ -74,12 +79,16 @@ impl Fold<'_> {
                 last_at: at,
                 last_work: seq,
                 steps: 0,
+                away_since: None,
             });
-        // Any other session that was still at work has now lost the task.
-        for other in task.participants.iter_mut().filter(|other| other.turn == Turn::Open) {
-            other.turn = Turn::Ended;
+        for other in &mut task.participants {
+            other.away_since.get_or_insert(began);
+            // Any other session that was still at work has now lost the task.
+            if other.turn == Turn::Open {
+                other.turn = Turn::Ended;
+            }
         }
-        task.participants.push(Participant { left: None, ..participant });
+        task.participants.push(Participant { left: None, away_since: None, ..participant });
     }
 
     /// Takes the open turn back from the current task, and returns what the user said in it.
@@ -135,6 +144,9 @@ impl Fold<'_> {
             return;
         };
         task.participants[index].last_work = seq;
+        for other in task.participants.iter_mut().filter(|other| other.journal != *journal) {
+            other.away_since.get_or_insert(seq);
+        }
         if task.owner().is_some_and(|owner| owner.turn != Turn::Open) {
             task.participants[index..].rotate_left(1);
         }

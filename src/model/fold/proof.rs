@@ -11,11 +11,19 @@ use crate::model::text::Text;
 impl Fold<'_> {
     pub(super) fn briefed(&mut self, briefing: &Briefing) {
         if briefing.occasion == Occasion::Reminder {
+            let task = self.ledger.tasks.get_mut(&briefing.task);
+            let participants = task.into_iter().flat_map(|task| &mut task.participants);
+            participants
+                .filter(|it| it.journal == *self.journal)
+                .for_each(|it| it.away_since = None);
             return;
         }
         let in_terminal = self.journal.is_terminal();
         if briefing.occasion != Occasion::Unasked && !in_terminal {
             self.join(&briefing.task);
+        }
+        if briefing.occasion == Occasion::CarryOn {
+            self.take_request_as_aside();
         }
         let seq = self.seq;
         let task = self.task_named(&briefing.task);

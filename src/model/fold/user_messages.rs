@@ -29,6 +29,13 @@ impl Fold<'_> {
             }
             Author::Host | Author::Us => return,
         }
+        let was_briefed_unasked = self.session.task.is_none() && self.session.proof.is_some();
+        if was_briefed_unasked && cues::opens_with_carry_on(&prompt.text) {
+            self.carry_on();
+            if cues::intent(&prompt.text) == Intent::Request {
+                return self.user_said(prompt, Intent::Request, true);
+            }
+        }
         match cues::intent(&prompt.text) {
             Intent::CarryOn => self.carry_on(),
             Intent::Status => self.session.turn_info.status_only = true,
@@ -69,6 +76,17 @@ impl Fold<'_> {
         self.session.proof.iter_mut().for_each(|proof| proof.diverted = false);
         self.take_up_briefed_task();
         self.reopen_latest_request();
+    }
+
+    /// A prompt that opened with words for carrying on adds to the task that it loaded. It is no new job.
+    pub(super) fn take_request_as_aside(&mut self) {
+        let began = self.session.turn_info.began;
+        if std::mem::take(&mut self.session.turn_info.has_request) {
+            let in_turn = self.user_messages().iter_mut().filter(|message| message.seq >= began);
+            let requests = in_turn.filter(|message| message.kind == MessageKind::Request);
+            requests.for_each(|message| message.kind = MessageKind::Aside);
+            self.reopen_latest_request();
+        }
     }
 
     fn reopen_latest_request(&mut self) {

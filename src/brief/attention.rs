@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::Subject;
 use super::quoting::quote;
 use super::section::Section;
+use super::{Purpose, Subject};
 use crate::git::Commit;
 use crate::load::{Drift, FileState, HeadMove, TaskFile};
 use crate::model::capsule::Capsule;
@@ -21,8 +21,10 @@ const FEW: usize = 12;
 
 pub(super) fn section(subject: &Subject, ceiling: usize) -> Section {
     let task = &subject.capsule.task;
+    let report = super::drift_report(subject.capsule, subject.command);
+    let is_standalone = subject.purpose == Purpose::Standalone;
     let place =
-        format!("{} and {}", subject.log(), super::drift_report(subject.capsule, subject.command));
+        if is_standalone { subject.log() } else { format!("{} and {report}", subject.log()) };
     let mut section = Section::new("Needs attention", ceiling, place);
     let approvals: Vec<_> =
         task.approvals.iter().rev().map(|it| approval(&section, task, it)).collect();
@@ -37,7 +39,7 @@ pub(super) fn section(subject: &Subject, ceiling: usize) -> Section {
         }
     }));
     changed_since(&mut section, subject.capsule, subject.drift);
-    files(&mut section, subject.drift, &task.outside_files);
+    files(&mut section, subject.drift, &task.outside_files, is_standalone);
     section
 }
 
@@ -157,7 +159,7 @@ fn head(section: &mut Section, drift: &Drift) {
     section.list(lost.iter().map(|it| line("No longer in HEAD:", it)));
 }
 
-fn files(section: &mut Section, drift: &Drift, outside: &[Text]) {
+fn files(section: &mut Section, drift: &Drift, outside: &[Text], is_standalone: bool) {
     let mut files: Vec<_> = drift.files.iter().collect();
     files.sort_by_key(|file| Reverse(file.record.seq));
     let exists = |it: &TaskFile| matches!(it.state, FileState::AsLeft | FileState::Changed);
@@ -182,8 +184,10 @@ fn files(section: &mut Section, drift: &Drift, outside: &[Text]) {
     );
     section.row("Written by this task, committed or ignored", FEW, present(Ownership::Ours, false));
     let removed = files.iter().filter(|file| file.state == FileState::Removed);
-    let lead = "A step discarded uncommitted work in these that was not the task's; tell the user that `rethread restore` brings it back";
-    section.row(lead, FEW, paths(&drift.discarded));
+    let lead = "A step discarded uncommitted work in these that was not the task's";
+    let remedy =
+        if is_standalone { "" } else { "; tell the user that `rethread restore` brings it back" };
+    section.row(&format!("{lead}{remedy}"), FEW, paths(&drift.discarded));
     section.row("Removed during this task", FEW, paths(removed.map(|file| &file.path)));
     section.row("Written outside this project", FEW, outside.iter().rev().map(|it| quote(it, 200)));
     let named: HashSet<_> = drift.other_files.iter().collect();

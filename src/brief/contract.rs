@@ -165,7 +165,8 @@ pub(super) fn how_to_finish(subject: &Subject, ceiling: usize) -> Section {
     let checks = capsule.verify_commands();
     if subject.purpose == Purpose::Unattended {
         unattended::finishing(&mut section, command, id);
-    } else if has_contract(capsule) || !checks.is_empty() || capsule.task.runs.supervisor.is_some()
+    } else if subject.purpose != Purpose::Standalone
+        && (has_contract(capsule) || !checks.is_empty() || capsule.task.runs.supervisor.is_some())
     {
         section.item(format!(
             "When the work is complete: `{command} done {id} --summary \"<what you did>\"`"

@@ -88,6 +88,7 @@ fn user_passage<'a>(subject: &Subject, word: &'a UserMessage) -> Passage<'a> {
     };
     let mut before = String::new();
     let setting = match word.kind {
+        MessageKind::Rule if subject.purpose == Purpose::Standalone => ", as a rule".to_owned(),
         MessageKind::Rule if !word.is_inherited => ", with `save --rule`".to_owned(),
         _ if word.about.is_empty() => String::new(),
         MessageKind::Feedback => format!(", refusing {}", quote(&word.about, 300)),
@@ -97,8 +98,10 @@ fn user_passage<'a>(subject: &Subject, word: &'a UserMessage) -> Passage<'a> {
             String::new()
         }
     };
-    let file =
-        |file| format!(", attaching {}", quote(&subject.store.join(file).to_string_lossy(), 400));
+    let file = |file| match subject.purpose {
+        Purpose::Standalone => ", attaching a file that is not included".to_owned(),
+        _ => format!(", attaching {}", quote(&subject.store.join(file).to_string_lossy(), 400)),
+    };
     let attached: String = word.attachments.iter().map(file).collect();
     let mut passage =
         Passage::message(word.seq, role, &format!("{who}{setting}{attached}"), &*word.text);

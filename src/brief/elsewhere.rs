@@ -3,7 +3,7 @@
 use super::attention::paths;
 use super::quoting::quote;
 use super::section::Section;
-use super::{Subject, ago};
+use super::{Purpose, Subject, ago};
 use crate::model::sharing::MachineWork;
 use crate::model::task::Task;
 
@@ -42,7 +42,9 @@ pub(super) fn add_to(section: &mut Section, subject: &Subject) {
         12,
         paths(lacking.map(|file| &file.path)),
     );
-    if task.work_by_machine().iter().any(|line| line.carries) {
+    if subject.purpose != Purpose::Standalone
+        && task.work_by_machine().iter().any(|line| line.carries)
+    {
         section.item(format!(
             "Uncommitted changes came with it. `{} sync --apply {} --dry-run` previews those not yet in place; apply them, with --yes instead, only if the user asks.",
             subject.command,

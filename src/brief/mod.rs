@@ -14,6 +14,7 @@ mod last_runs;
 mod messages;
 mod quoting;
 mod section;
+mod standalone;
 mod standing;
 #[cfg(test)]
 mod tests;
@@ -36,6 +37,7 @@ pub(crate) use messages::{
     acknowledge, also_fitting, choices, discarded, displaced, not_resumed, nudge, offer, read_first,
 };
 pub(crate) use quoting::block;
+pub(crate) use standalone::with_changes;
 pub(crate) use unattended::save_request;
 
 /// A brief aims at so many bytes, and grows to the second figure for the user's words and the plan.
@@ -47,6 +49,8 @@ const DRIFT_BYTES: usize = 4_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Purpose {
     Resume,
+    /// The reader has neither rethread nor, perhaps, the project.
+    Standalone,
     /// The same session goes on, with its context compacted.
     Compacted,
     /// A supervisor starts an attempt.
@@ -116,6 +120,9 @@ impl Subject<'_> {
     }
 
     fn opening(&self) -> String {
+        if self.purpose == Purpose::Standalone {
+            return standalone::opening(self.capsule);
+        }
         let id = self.capsule.id();
         let (title, order) = match (self.purpose, self.capsule.state()) {
             (Purpose::AcceptedPlan, _) => (
@@ -145,6 +152,9 @@ impl Subject<'_> {
 
     /// The command that prints the task's whole record.
     fn log(&self) -> String {
+        if self.purpose == Purpose::Standalone {
+            return standalone::THE_REST.to_owned();
+        }
         format!("`{} log {}`", self.command, self.capsule.id())
     }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{approve, done, forget, gc, init, restore, resume, run, save, search, sync};
+use super::{approve, done, forget, gc, init, restore, resume, run, save, search, show, sync};
 
 /// When a coding agent is cut off, the next one starts where it stopped.
 ///
@@ -67,7 +67,7 @@ pub enum Command {
     },
     /// Print a task's brief, as an agent would get it
     #[command(after_help = "Example:\n  rethread show 3fa2")]
-    Show(TaskName),
+    Show(show::Arguments),
     /// Print a task's whole history
     #[command(after_help = "Example:\n  rethread log 3fa2")]
     Log(TaskName),

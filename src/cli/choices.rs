@@ -70,6 +70,7 @@ impl Choices<'_> {
             take_up: arguments.take_up(),
             host: arguments.agent.clone(),
             reopen: arguments.reopen,
+            arguments: arguments.host_arguments.clone(),
         };
         let mut launched = deliver::launch(workspace, self.name(), &request)?;
         terminal.remark(Outcome::of(Choice::Continue, capsule, None).message);

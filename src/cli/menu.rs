@@ -1,18 +1,22 @@
 //! Bare `rethread`: where unfinished work stands, and a menu of what to do with it.
 
 use console::style;
+use rethread::deliver::Candidate;
 use rethread::find::{Choice, Listing, Outcome};
 use rethread::load::{self, Board, Scope};
 use rethread::model::capsule::Capsule;
 use rethread::model::error::Result;
+use rethread::model::id::JournalId;
+use rethread::model::phrase::Phrase;
 use rethread::model::status::State;
+use rethread::model::time::Time;
 use rethread::resume::output::Overview;
 use rethread::workspace::Workspace;
-use rethread::{actions, deliver, hosts, phrase};
+use rethread::{actions, deliver, phrase};
 
 use super::choices::Choices;
 use super::resume::{self, Arguments};
-use super::terminal::{Terminal, fitted};
+use super::terminal::{Terminal, fitted, local_time};
 use super::{board_until_exit, status};
 
 /// How many tasks the picker shows.
@@ -149,32 +153,71 @@ fn offer_choices(choices: &Choices) -> Result<()> {
     }
 }
 
+/// One answer to "Continue how?".
+enum Way {
+    Fresh(Candidate),
+    Reopen(Candidate),
+    Print,
+}
+
 fn carry_on(choices: &Choices) -> Result<()> {
     let &Choices { workspace, terminal, board, capsule } = choices;
+    let conversation = deliver::last_conversation(board, capsule).map(JournalId::host);
+    let mut ways = Vec::new();
+    for candidate in deliver::candidates(&workspace.env, board, capsule) {
+        ways.push(Way::Fresh(candidate));
+        ways.extend(
+            (conversation == Some(candidate.host.name())).then_some(Way::Reopen(candidate)),
+        );
+    }
+    let picked = match ways[..] {
+        [] => return choices.carry_on(&Arguments::default()),
+        [Way::Fresh(only)] if !only.is_limited => 0,
+        _ => {
+            ways.push(Way::Print);
+            let options: Vec<_> =
+                ways.iter().map(|it| terminal.words(it.label(board.now))).collect();
+            terminal.choose(phrase!("Continue how?", "Continuar como?"), &options)
+        }
+    };
     let mut arguments = Arguments::default();
-    let conversation = deliver::last_conversation(board, capsule)
-        .filter(|_| deliver::host_for(&workspace.env, capsule, None).is_ok());
-    if let Some(host) =
-        conversation.and_then(|journal| hosts::named(journal.host())).map(|host| host.title())
-    {
-        let options = [
-            phrase!(
-                "In a fresh {host} session, from the brief",
-                "Em uma nova sessão do {host}, a partir do resumo"
-            ),
-            phrase!(
+    match ways[picked] {
+        Way::Fresh(it) | Way::Reopen(it) => arguments.agent = Some(it.host.name().to_owned()),
+        Way::Print => arguments.print = true,
+    }
+    arguments.reopen = matches!(ways[picked], Way::Reopen(_));
+    choices.carry_on(&arguments)
+}
+
+impl Way {
+    fn label(&self, now: Time) -> Phrase {
+        let (Self::Fresh(candidate) | Self::Reopen(candidate)) = self else {
+            return phrase!("Just print the brief", "Apenas mostrar o resumo");
+        };
+        let host = candidate.host.title();
+        let label = match self {
+            Self::Reopen(_) => phrase!(
                 "Reopen the earlier {host} conversation",
                 "Reabrir a conversa anterior do {host}"
             ),
-            phrase!("Just print the brief", "Apenas mostrar o resumo"),
-        ];
-        let picked = terminal.choose(
-            phrase!("Continue how?", "Continuar como?"),
-            &options.map(|it| terminal.words(it)),
-        );
-        (arguments.reopen, arguments.print) = (picked == 1, picked == 2);
+            _ if candidate.is_limited => {
+                phrase!("In a fresh {host} session", "Em uma nova sessão do {host}")
+            }
+            _ => phrase!(
+                "In a fresh {host} session, from the brief",
+                "Em uma nova sessão do {host}, a partir do resumo"
+            ),
+        };
+        match candidate.resets_at {
+            Some(at) => {
+                let is_today = local_time(at, "%F") == local_time(now, "%F");
+                let when = local_time(at, if is_today { "%H:%M" } else { "%F %H:%M" });
+                label.then(&phrase!("(limited until {when})", "(limite até {when})"))
+            }
+            None if candidate.is_limited => label.then(&phrase!("(at its limit)", "(no limite)")),
+            None => label,
+        }
     }
-    choices.carry_on(&arguments)
 }
 
 fn after_restart(choices: &Choices) -> Result<()> {

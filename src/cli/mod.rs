@@ -78,7 +78,7 @@ fn dispatch(Arguments { common, command }: Arguments, terminal: &Terminal) -> Re
         Some(Command::List { all }) => {
             list::run(&workspace()?, terminal, if all { Scope::All } else { Scope::Open })?
         }
-        Some(Command::Show(task)) => show::run(&workspace()?, terminal, task.id.as_deref())?,
+        Some(Command::Show(arguments)) => show::run(&workspace()?, terminal, &arguments)?,
         Some(Command::Log(task)) => log::run(&workspace()?, terminal, task.id.as_deref())?,
         Some(Command::Diff(task)) => diff::run(&workspace()?, terminal, task.id.as_deref())?,
         Some(Command::Search(arguments)) => search::run(&workspace()?, terminal, &arguments)?,

@@ -45,6 +45,9 @@ pub struct Arguments {
     /// Take the task from a session that is still running it
     #[arg(long)]
     pub take_over: bool,
+    /// More arguments for the agent CLI
+    #[arg(last = true, value_name = "HOST ARGS", conflicts_with = "print")]
+    pub host_arguments: Vec<String>,
 }
 
 impl Arguments {

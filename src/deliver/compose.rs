@@ -21,6 +21,12 @@ pub fn resume_brief(
     compose(workspace, board, capsule, drift, Purpose::Resume)
 }
 
+/// The brief and the task's diff, for a reader who has no rethread. This changes nothing.
+pub fn handoff(workspace: &Workspace, board: &Board, capsule: &Capsule, drift: &Drift) -> String {
+    let brief = compose(workspace, board, capsule, drift, Purpose::Standalone);
+    crate::brief::with_changes(&brief, &crate::load::diff(workspace, capsule, drift))
+}
+
 pub(crate) fn compose(
     workspace: &Workspace,
     board: &Board,

@@ -8,7 +8,10 @@ use crate::model::capsule::Capsule;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Act, Occasion};
 use crate::model::id::JournalId;
+use crate::model::session::Turn;
+use crate::model::status::Cause;
 use crate::model::text::Text;
+use crate::model::time::Time;
 use crate::phrase;
 use crate::record::{self, Reach, own_words};
 use crate::system::env::Env;
@@ -24,6 +27,17 @@ pub struct LaunchRequest {
     pub host: Option<String>,
     /// Reopen the host's own conversation instead of starting a fresh one.
     pub reopen: bool,
+    /// More arguments for the host. They win over what is kept from its last session.
+    pub arguments: Vec<String>,
+}
+
+/// An installed host that a task could go on in.
+#[derive(Clone, Copy)]
+pub struct Candidate {
+    pub host: &'static Host,
+    pub is_limited: bool,
+    /// When its limit lifts, if it said so.
+    pub resets_at: Option<Time>,
 }
 
 /// The command that opens a host on the task, in its worktree. The task counts as
@@ -50,7 +64,14 @@ pub fn launch(workspace: &Workspace, name: &str, request: &LaunchRequest) -> Res
     );
     own_words::note_sent(&workspace.store, &prompt)?;
     workspace.store.keep_brief(&own_words::name_of(&Text::user(&prompt)), &taken.brief)?;
+    let mut participants = capsule.task.participants.iter().rev();
+    let earlier = participants.find(|it| it.journal.host() == host.name());
+    let mut options = earlier.and_then(|it| board.session(&it.journal)).map_or(Vec::new(), |it| {
+        host.arguments_keeping(&it.settings, conversation.is_some(), &request.arguments)
+    });
+    options.extend(request.arguments.iter().cloned());
     Ok(host.launch(&Launch {
+        options: &options,
         wiring,
         prompt: &prompt,
         session: conversation.map(JournalId::session),
@@ -62,6 +83,36 @@ pub fn last_conversation<'a>(board: &Board, capsule: &'a Capsule) -> Option<&'a 
     let journal = &capsule.task.owner()?.journal;
     let transcript = record::transcript_of(journal, board.session(journal)?)?;
     (transcript.path.exists() && capsule.task.restarted_at.is_none()).then_some(journal)
+}
+
+/// The installed hosts, the likeliest first: the task's last, then the user's preferred one. Those
+/// that are at a rate limit come after all the others.
+pub fn candidates(env: &Env, board: &Board, capsule: &Capsule) -> Vec<Candidate> {
+    let candidate = |host: &'static Host| {
+        let sessions = board.ledger.each_session().filter(|(id, _)| id.host() == host.name());
+        let limit =
+            sessions.max_by_key(|(_, session)| session.last_at).and_then(|(id, session)| {
+                let Turn::Broke(it) = &session.turn else { return None };
+                // A limit with no known end counts only against the task that it stopped.
+                let stopped_this = || capsule.task.participants.iter().any(|it| it.journal == *id);
+                let holds = it.resets_at.map_or_else(stopped_this, |at| at > board.now);
+                (it.cause == Cause::Limit && holds).then_some(it)
+            });
+        Candidate {
+            host,
+            is_limited: limit.is_some(),
+            resets_at: limit.and_then(|it| it.resets_at),
+        }
+    };
+    let installed = HOSTS.iter().copied().filter(|host| env.which(host.name()).is_some());
+    let mut candidates: Vec<_> = installed.map(candidate).collect();
+    let last = capsule.task.owner().map(|owner| owner.journal.host());
+    let preferred = env.preferences().agent.as_deref().and_then(hosts::named).map(Host::name);
+    candidates.sort_by_key(|it| {
+        let name = Some(it.host.name());
+        (it.is_limited, name != last, name != preferred)
+    });
+    candidates
 }
 
 pub fn host_for(env: &Env, capsule: &Capsule, asked: Option<&str>) -> Result<&'static Host> {

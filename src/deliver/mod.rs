@@ -18,9 +18,9 @@ mod react;
 mod take_up;
 
 pub(crate) use compose::compose;
-pub use compose::resume_brief;
+pub use compose::{handoff, resume_brief};
 pub use discards::tell_of_discard;
-pub use launch::{LaunchRequest, host_for, last_conversation, launch};
+pub use launch::{Candidate, LaunchRequest, candidates, host_for, last_conversation, launch};
 pub use long_text::brief_as_result;
 pub use react::{Reaction, react, workspace_of};
 pub(crate) use take_up::note_briefing;

@@ -18,6 +18,7 @@ pub mod headless;
 mod history;
 mod hooks;
 mod json;
+mod kept_settings;
 mod opencode;
 mod prompts;
 mod report;

@@ -52,6 +52,7 @@ pub fn story(reports: &[Report]) -> Vec<String> {
             Report::Event(Event::Usage { .. } | Event::Lineage { .. } | Event::OnBranch { .. }) => {
                 return None;
             }
+            Report::Event(Event::Configured(_)) => return None,
             Report::Event(Event::Background { running }) if running.is_empty() => return None,
             Report::Event(event) => serde_json::to_string(event).unwrap().replace('"', ""),
         })

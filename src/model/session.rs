@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use super::event::{Briefing, Call, Cursor, Whereabouts};
+use super::event::{Briefing, Call, Cursor, SessionSettings, Whereabouts};
 use super::id::{JournalId, TaskId};
 use super::path::ProjectPath;
 use super::sharing::Arrival;
@@ -56,6 +56,7 @@ pub struct Session {
     pub head: Option<Head>,
     /// The branch that its transcript names.
     pub branch: Option<Text>,
+    pub settings: SessionSettings,
     /// Its hooks can read HEAD without git, and so report each move.
     pub sees_head: bool,
     pub proof: Option<Proof>,

@@ -207,6 +207,7 @@ impl JournalIndex {
             | Event::Expanded { .. }
             | Event::Summarised { .. }
             | Event::Attached { .. }
+            | Event::Configured(_)
             | Event::Lineage { .. }
             | Event::Rewound { .. }
             | Event::Forked { .. } => false,

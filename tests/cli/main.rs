@@ -26,6 +26,7 @@ mod restore;
 mod run;
 mod saving;
 mod search;
+mod standalone;
 mod steps;
 mod story;
 mod support;

@@ -58,6 +58,14 @@ fn crash(project: &Sandbox, name: &str, request: &str) {
     session.write(&format!("{name}.py"), "one\ntwo\n");
 }
 
+/// Puts a program on the path that prints how it was started.
+pub fn install(project: &Sandbox, host: &str) {
+    let program = project.home.join("bin").join(host);
+    std::fs::write(&program, format!("#!/bin/sh\necho \"{host} in $PWD opened with $*\"\n"))
+        .unwrap();
+    std::fs::set_permissions(program, PermissionsExt::from_mode(0o755)).unwrap();
+}
+
 fn crashed() -> Sandbox {
     let project = Sandbox::new();
     crash(&project, "export", "Write the exporter.");
@@ -121,9 +129,7 @@ fn arrows_reach_restart_which_previews_and_can_be_declined() {
 fn continue_offers_to_reopen_the_hosts_own_conversation() {
     for (key, reopens) in [("1", false), ("2", true)] {
         let project = crashed();
-        let host = project.home.join("bin/claude");
-        std::fs::write(&host, "#!/bin/sh\necho \"opened with $*\"\n").unwrap();
-        std::fs::set_permissions(host, PermissionsExt::from_mode(0o755)).unwrap();
+        install(&project, "claude");
         let mut window = Window::open(&project, 80, "rethread");
         window.answer("Esc leaves", "1");
         window.answer("Reopen the earlier Claude Code conversation", key);
@@ -266,4 +272,33 @@ fn help_and_errors_follow_the_language_but_briefs_and_json_do_not() {
     assert_holds(&mistake.stderr, &["valor inválido", "bogus", "review"]);
     assert_holds(&run(&["status"]).success(), &["Tarefa:", "interrompida"]);
     assert_holds(&run(&["resume", "--json"]).success(), &["Continuing task", "The conversation"]);
+}
+
+#[test]
+fn at_a_rate_limit_enter_twice_opens_another_agent() {
+    let project = Sandbox::new();
+    let mut session = project.session("first");
+    session.prompt("Write the exporter.");
+    session.write("export.py", "one\n");
+    let clock =
+        (jiff::Timestamp::now() + jiff::SignedDuration::from_hours(3)).strftime("%I:%M%p %H:%M");
+    let clock = clock.to_string();
+    let (said, shown) = clock.split_once(' ').unwrap();
+    let message = format!("You've hit your limit · resets {said} (UTC)");
+    session.hook("StopFailure", json!({"error": "rate_limit", "last_assistant_message": message}));
+    ["claude", "codex"].iter().for_each(|host| install(&project, host));
+    let mut window = Window::open(&project, 80, "TZ=UTC rethread");
+    window.answer("Esc leaves", "\r");
+    let ways = window.answer("Esc leaves", "\r");
+    assert_holds(&ways, &["> [1] In a fresh Codex", "Claude Code session (limited until", shown]);
+    assert_holds(&window.until("[exit 0]"), &["codex in", "[rethread] Resume task"]);
+}
+
+#[test]
+fn arguments_after_two_dashes_reach_the_host_before_its_prompt() {
+    let project = crashed();
+    install(&project, "claude");
+    let opened = project.ok(&["resume", "--", "--model", "small"]);
+    assert!(opened.find("--model small").unwrap() < opened.find("-- [rethread]").unwrap());
+    assert_eq!(project.run(&["resume", "--print", "--", "--model", "small"]).code, 2);
 }

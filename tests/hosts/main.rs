@@ -26,6 +26,7 @@ mod opencode;
 mod plugin;
 mod relay;
 mod run;
+mod settings;
 mod sync;
 
 fn play(module: &str, scenario: &str) {

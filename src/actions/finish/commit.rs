@@ -224,3 +224,41 @@ pub(crate) fn commit_message(summary: &str) -> String {
     let body = if subject.ends_with('…') { &summary } else { rest };
     format!("{subject}\n\n{}", body.trim())
 }
+
+/// The first sentence of `objective`, or as many of its words as fit. The rest may be a long prompt
+/// that the user never meant to publish.
+pub(crate) fn short_subject(objective: &str) -> String {
+    const CHARACTERS: usize = 60;
+    let line = objective.lines().find(|line| line.contains(char::is_alphanumeric));
+    let line = one_line(line.unwrap_or_default().trim_start_matches(['#', '>', ' ']), usize::MAX);
+    let ends = [". ", "! ", "? ", "; ", "。"].iter().filter_map(|end| line.find(end));
+    let mut subject = &line[..ends.min().unwrap_or(line.len())];
+    if let Some((limit, _)) = subject.char_indices().nth(CHARACTERS) {
+        let start = &subject[..limit];
+        let end_at = |mark| start.rfind(mark).filter(|at| *at > limit / 3);
+        subject = &start[..end_at(", ").or_else(|| end_at(" ")).unwrap_or(limit)];
+    }
+    subject.trim_end_matches(['.', '!', ':', ',', ' ']).to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::short_subject;
+
+    #[test]
+    fn a_made_up_subject_is_the_start_of_the_objective() {
+        for (objective, subject) in [
+            ("Speed up table.search. Ask me first.", "Speed up table.search"),
+            ("\n# Export rows:\n- as CSV", "Export rows"),
+            (
+                "Add a CSV export of the orders, which the finance team has wanted for a year",
+                "Add a CSV export of the orders",
+            ),
+            (&"word ".repeat(40), "word ".repeat(12).trim_end()),
+            (&"导".repeat(99), &"导".repeat(60)),
+            ("", ""),
+        ] {
+            assert_eq!(short_subject(objective), subject);
+        }
+    }
+}

@@ -6,7 +6,7 @@ mod verify;
 
 use std::path::PathBuf;
 
-use commit::{commit_message, plan_commit, wants_commit};
+use commit::{commit_message, plan_commit, short_subject, wants_commit};
 use required_checks::{prove_done, required_checks};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -184,7 +184,10 @@ pub(crate) fn conclude(
         let state_files = state_files.filter(|path| tree.is_uncommitted(path).unwrap_or(false));
         let paths: Vec<_> = work.chain(state_files).cloned().collect();
         let message =
-            writing.commit_message.clone().unwrap_or_else(|| commit_message(&completion.summary));
+            writing.commit_message.clone().unwrap_or_else(|| match given_summary(request) {
+                Some(summary) => commit_message(&summary),
+                None => commit_message(&short_subject(&completion.summary)),
+            });
         if !plan.is_wanted || paths.is_empty() {
             return Ok(None);
         }
@@ -256,6 +259,13 @@ fn require_consent(workspace: &Workspace, plan: &FinishPlan, request: &Finish) -
     Ok(())
 }
 
+fn given_summary(request: &Finish) -> Option<Text> {
+    // An agent may copy the brief's `<what you did>` as it stands.
+    let is_blank =
+        |it: &Text| it.is_empty() || it.starts_with('<') && it.find('>') == Some(it.len() - 1);
+    request.summary.as_deref().map(Text::long).filter(|summary| !is_blank(summary))
+}
+
 fn completion(
     capsule: &Capsule,
     drift: &Drift,
@@ -273,12 +283,10 @@ fn completion(
         let command = run.check.command.clone();
         Some(Evidence { command, exit: run.exit, passed: run.passed?, millis: None })
     }));
-    // An agent may copy the brief's `<what you did>` as it stands.
-    let is_blank =
-        |it: &Text| it.is_empty() || it.starts_with('<') && it.find('>') == Some(it.len() - 1);
-    let given = request.summary.as_deref().map(Text::long).filter(|summary| !is_blank(summary));
     Completion {
-        summary: given.or_else(|| capsule.objective().map(|it| Text::long(it))).unwrap_or_default(),
+        summary: given_summary(request)
+            .or_else(|| capsule.objective().map(|it| Text::long(it)))
+            .unwrap_or_default(),
         done: notes(NoteKind::Done),
         decisions: notes(NoteKind::Decision),
         files: drift

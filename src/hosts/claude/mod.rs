@@ -14,10 +14,13 @@ mod tests;
 mod tool;
 mod wiring;
 
+use super::kept_settings::{KeptSetting, Values};
 use super::skills::Skills;
 use super::spec::{Host, McpLimit, Variables};
 use super::wiring::CommandLine;
 use super::wiring::config_folder::ConfigFolder;
+
+const PERMISSION_MODE: &str = "permission_mode";
 
 pub static CLAUDE: Host = Host {
     name: "claude",
@@ -39,7 +42,22 @@ pub static CLAUDE: Host = Host {
         elsewhere: Some(home::has_command_or_plugin_skill),
     },
     setup: &wiring::ClaudeSetup,
-    command_line: CommandLine::STANDARD,
+    command_line: CommandLine {
+        kept: &[
+            KeptSetting { is_restored_by_host: true, ..KeptSetting::MODEL },
+            // A reopened conversation would otherwise get the mode in the user's settings.
+            KeptSetting {
+                name: PERMISSION_MODE,
+                flags: &["--permission-mode", "--dangerously-skip-permissions"],
+                values: Values::Permission {
+                    kept: &["default", "manual", "plan", "dontAsk", "acceptEdits", "auto"],
+                    widest: &["bypassPermissions"],
+                },
+                is_restored_by_host: false,
+            },
+        ],
+        ..CommandLine::STANDARD
+    },
     // Without the key, a result of over 50,000 characters is replaced by a preview.
     mcp_limit: Some(McpLimit::Negotiable {
         key: "anthropic/maxResultSizeChars",

@@ -15,12 +15,17 @@ mod wiring;
 use std::path::PathBuf;
 
 use super::Capacity;
+use super::kept_settings::{KeptSetting, Values};
 use super::skills::Skills;
 use super::spec::{Host, McpLimit, Variables};
 use super::wiring::CommandLine;
 use super::wiring::config_folder::ConfigFolder;
 use crate::system::env::Env;
 use crate::system::files::resolve;
+
+const SANDBOX: &str = "sandbox";
+const APPROVAL: &str = "approval";
+const BYPASS: &str = "--dangerously-bypass-approvals-and-sandbox";
 
 pub static CODEX: Host = Host {
     name: "codex",
@@ -44,6 +49,24 @@ pub static CODEX: Host = Host {
     setup: &wiring::CodexSetup,
     command_line: CommandLine {
         reopen: &["resume", "{session}", "--", "{prompt}"],
+        kept: &[
+            KeptSetting::MODEL,
+            KeptSetting {
+                name: SANDBOX,
+                flags: &["--sandbox", "-s", "--approve-for-me", "--yolo", BYPASS],
+                values: Values::Permission {
+                    kept: &["read-only", "workspace-write"],
+                    widest: &["danger-full-access", "external-sandbox"],
+                },
+                is_restored_by_host: true,
+            },
+            KeptSetting {
+                name: APPROVAL,
+                flags: &["--ask-for-approval", "-a", "--approve-for-me", "--yolo", BYPASS],
+                values: Values::Permission { kept: &["on-request"], widest: &["never"] },
+                is_restored_by_host: true,
+            },
+        ],
         // Our command is a skill here, and so is typed with `$`.
         our_command: "$rethread",
         ..CommandLine::STANDARD

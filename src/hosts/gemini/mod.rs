@@ -12,6 +12,7 @@ mod tests;
 mod tool;
 mod wiring;
 
+use super::kept_settings::KeptSetting;
 use super::skills::Skills;
 use super::spec::{Host, McpLimit, Variables};
 use super::wiring::CommandLine;
@@ -40,6 +41,8 @@ pub static GEMINI: Host = Host {
         open: &["--prompt-interactive={prompt}"],
         // An opening prompt would be sent before the history has loaded, and start without it.
         reopen: &["--resume", "{session}"],
+        // The host does not record its approval mode.
+        kept: &[KeptSetting::MODEL],
         // A bare `@name` in the recorded text would attach that file.
         escape: |prompt| prompt.replace("\\@", "@").replace('@', "\\@"),
         ..CommandLine::STANDARD

@@ -10,10 +10,11 @@ use serde::{Deserialize, Serialize};
 use super::message::{Message, Part, Times, broken_by, instant};
 use super::{OPENCODE, database, home};
 use crate::hosts::history::{History, Sink};
+use crate::hosts::kept_settings::{self, MODEL};
 use crate::hosts::report::stopped_by_user;
 use crate::hosts::{HistoryCache, Report, Transcript};
 use crate::model::error::{Error, Result};
-use crate::model::event::{Cursor, Event, Outcome};
+use crate::model::event::{Cursor, Event, Outcome, SessionSettings};
 use crate::model::id::{JournalId, digest};
 use crate::model::text::Text;
 use crate::model::time::Time;
@@ -45,6 +46,7 @@ struct Memory {
     turns: VecDeque<String>,
     /// When the model's last message was complete. A prompt from before then was queued.
     busy_until: Time,
+    settings: SessionSettings,
     now: Time,
 }
 
@@ -228,7 +230,12 @@ impl Replay<'_> {
         let Some(prompt) = message.prompt(&words, !files.is_empty(), Some(turn.to_owned())) else {
             return Ok(());
         };
-        if self.tell(id, "prompt", instant(time), [prompt].into_iter().chain(files)) && !is_queued {
+        let names = ["providerID", "modelID"].map(|key| message.model.field(key).string());
+        let model = names.into_iter().flatten().collect::<Vec<_>>().join("/");
+        let seen = [(MODEL, &*model), (super::AGENT, &*message.agent.text())];
+        let changed = kept_settings::changes(&mut self.memory.settings, &seen).map(Report::Event);
+        let reports = [prompt].into_iter().chain(files).chain(changed);
+        if self.tell(id, "prompt", instant(time), reports) && !is_queued {
             let turns = &mut self.memory.turns;
             turns.drain(..turns.len().saturating_sub(TURNS_KEPT));
             turns.push_back(id.to_owned());

@@ -10,7 +10,7 @@ use crate::model::status::Cause;
 use crate::model::text::Text;
 use crate::model::time::Time;
 
-fields! { pub struct Message { role, agent, summary, finish, error, tokens, time } }
+fields! { pub struct Message { role, agent, model, summary, finish, error, tokens, time } }
 
 fields! {
     pub struct Part {

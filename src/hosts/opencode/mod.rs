@@ -12,6 +12,7 @@ mod tool;
 mod wiring;
 
 use super::Capacity;
+use super::kept_settings::{KeptSetting, Values};
 use super::skills::Skills;
 use super::spec::{Host, McpLimit, Variables};
 use super::wiring::CommandLine;
@@ -26,6 +27,8 @@ const SKILLS: &[&str] = &[
     ".agents/skills",
     ".agents/skill",
 ];
+
+const AGENT: &str = "agent";
 
 pub static OPENCODE: Host = Host {
     name: "opencode",
@@ -50,6 +53,16 @@ pub static OPENCODE: Host = Host {
     command_line: CommandLine {
         open: &["--prompt={prompt}"],
         reopen: &["--session", "{session}"],
+        kept: &[
+            KeptSetting::MODEL,
+            // Each of the host's agents, such as `plan`, has its own permissions.
+            KeptSetting {
+                name: AGENT,
+                flags: &["--agent"],
+                values: Values::Any,
+                is_restored_by_host: false,
+            },
+        ],
         ..CommandLine::STANDARD
     },
     // It cuts a result at 50 KiB or 2,000 lines.

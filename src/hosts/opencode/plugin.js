@@ -136,7 +136,15 @@ export const Rethread = async ({ client, directory }) => {
   delete process.env.RETHREAD_OPENCODE_PROMPT;
   if (reopened) {
     const parts = [{ type: /** @type {const} */ ("text"), text: opening }];
-    client.session.promptAsync({ path: { id: reopened }, body: { parts } }).catch(() => {});
+    const path = { id: reopened };
+    // A prompt that names no agent gets the default one, which may be allowed more.
+    const goOn = async () => {
+      const { data = [] } = await client.session.messages({ path });
+      const last = data.map(({ info }) => info).filter((info) => info.role === "user");
+      const { agent, model } = last.at(-1) ?? {};
+      await client.session.promptAsync({ path, body: { parts, agent, model } });
+    };
+    goOn().catch(() => {});
   }
 
   return {

@@ -273,7 +273,7 @@ fn wiring_is_one_file_and_a_launch_brings_it_if_need_be() {
     let (root, binary) = (scratch.path(), Path::new("/a \"b\"/rethread"));
     let wiring = Wiring { root, binary, user_wide: false, env: &env };
     crate::system::files::make_private_folder(&root.join(".rethread")).unwrap();
-    let launch = || OPENCODE.launch(&Launch { wiring, prompt: "Go", session: None });
+    let launch = || OPENCODE.launch(&Launch { wiring, prompt: "Go", session: None, options: &[] });
     let settings = format!("{:?}", Vec::from_iter(launch().command.get_envs()));
     assert!(launch().hooked && settings.contains("theirs") && settings.contains("plugin.js"));
 

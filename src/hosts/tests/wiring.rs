@@ -168,8 +168,9 @@ fn someone_elses_file_in_the_place_of_ours_is_left_and_named() {
 #[test]
 fn a_launch_runs_in_the_project_and_its_prompt_is_never_an_option() {
     each_machine(|Machine { host, wiring, .. }| {
-        let command =
-            host.launch(&Launch { wiring, prompt: "-x {session}", session: None }).command;
+        let command = host
+            .launch(&Launch { wiring, prompt: "-x {session}", session: None, options: &[] })
+            .command;
         assert_eq!(
             (command.get_program(), command.get_current_dir()),
             (host.name.as_ref(), Some(wiring.root))

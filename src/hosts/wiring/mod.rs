@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::Host;
+use super::kept_settings::KeptSetting;
 use crate::model::error::Result;
 use crate::model::phrase::Phrase;
 use crate::system::env::Env;
@@ -41,6 +42,8 @@ pub trait Setup: Sync {
 pub struct CommandLine {
     pub open: &'static [&'static str],
     pub reopen: &'static [&'static str],
+    /// What a new session takes over from the task's last one in this host.
+    pub kept: &'static [KeptSetting],
     /// Writes a prompt so that the host passes it on as plain text.
     pub escape: fn(&str) -> String,
     /// What the user types in the host to call us.
@@ -51,6 +54,7 @@ impl CommandLine {
     pub const STANDARD: Self = Self {
         open: &["--", "{prompt}"],
         reopen: &["--resume", "{session}", "--", "{prompt}"],
+        kept: &[],
         escape: str::to_owned,
         our_command: "/rethread",
     };
@@ -91,6 +95,7 @@ impl Host {
     /// The command that opens the host in a terminal.
     pub fn launch(&self, launch: &Launch) -> Launched {
         let mut launched = self.command(&launch.wiring);
+        launched.command.args(launch.options);
         self.setup.open(self, launch, &mut launched);
         launched
     }
@@ -158,6 +163,8 @@ pub struct Launch<'a> {
     pub prompt: &'a str,
     /// Reopen this conversation instead of starting one.
     pub session: Option<&'a str>,
+    /// More arguments for the host, which go before the prompt.
+    pub options: &'a [String],
 }
 
 #[derive(Debug)]

@@ -23,6 +23,9 @@ use super::text::Text;
 use super::time::Time;
 use super::version::{Change, Head, Version};
 
+/// What a session runs with, such as its model and permission mode. The names are the host's own.
+pub type SessionSettings = BTreeMap<String, Text>;
+
 /// One line of a journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -141,6 +144,8 @@ pub enum Event {
     OnBranch {
         name: Text,
     },
+    /// Those of the session's settings that are new or have changed.
+    Configured(SessionSettings),
     Looked(Look),
     /// What the first release recorded in place of looks. It is only read.
     Snapshot(Snapshot),

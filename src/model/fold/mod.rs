@@ -133,6 +133,7 @@ impl Event {
                 | Self::Expanded { .. }
                 | Self::Summarised { .. }
                 | Self::OnBranch { .. }
+                | Self::Configured(_)
                 | Self::Lineage { .. }
                 | Self::Usage { .. }
                 | Self::Due(_)
@@ -164,6 +165,7 @@ impl Fold<'_> {
             Event::OnBranch { name } => {
                 self.session.branch = Some(name.clone()).filter(|it| &**it != "HEAD")
             }
+            Event::Configured(changed) => self.session.settings.extend(changed.clone()),
             Event::Forked { parent } => self.forked_from(parent),
             Event::Prompt(prompt) => self.prompt(prompt),
             Event::Answered { question, answer } => self.answered(question, answer),

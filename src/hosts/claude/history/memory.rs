@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::queue::Queue;
+use crate::model::event::SessionSettings;
 use crate::model::text::Text;
 use crate::model::time::Time;
 
@@ -17,6 +18,7 @@ pub struct Memory {
     pub now: Time,
     pub cwd: PathBuf,
     pub branch: Text,
+    pub settings: SessionSettings,
     /// The host's name for the latest turn.
     pub turn: Option<String>,
     /// The last turn in which the agent spoke, and so the one that a queued prompt was typed in.

@@ -7,10 +7,11 @@ use super::record::{Block, CallStarted, Content, Insertion, Record, is_bookkeepi
 use crate::hosts::claude::job::JobEnd;
 use crate::hosts::claude::limit::api_error;
 use crate::hosts::claude::result::{self, Response};
-use crate::hosts::claude::{CLAUDE, tool};
+use crate::hosts::claude::{CLAUDE, PERMISSION_MODE, tool};
 use crate::hosts::history::jsonl::{Broken, RecordReader};
 use crate::hosts::history::{Sink, subagents};
 use crate::hosts::json::{Field, fields};
+use crate::hosts::kept_settings::{self, MODEL};
 use crate::hosts::tools::CallEnd;
 use crate::hosts::{Output, Report, Tool};
 use crate::model::event::{Event, Outcome};
@@ -62,6 +63,7 @@ impl RecordReader for Replay<'_> {
         let Ok(record) = serde_json::from_str::<Record>(line) else { return pass_over(line) };
         match &*record.kind.text() {
             "call-started" => self.call_started(&record, line),
+            "permission-mode" => self.note_settings(&record),
             "progress" => self.subagents_progress(&record),
             kind if CONVERSATION.contains(&kind) => self.replay(&record),
             _ => return pass_over(line),
@@ -104,6 +106,9 @@ impl<'a> Replay<'a> {
             return;
         }
         let inserted: Option<Insertion> = record.attachment.get();
+        if inserted.as_ref().is_some_and(|it| it.kind.text() == "model") {
+            self.note_settings(record);
+        }
         if inserted.as_ref().is_some_and(|it| it.kind.text() != "queued_command") {
             return;
         }
@@ -312,8 +317,23 @@ impl<'a> Replay<'a> {
         self.started.clear();
     }
 
-    /// Follows the agent's `cd`, and the branch.
+    fn note_settings(&mut self, record: &Record) {
+        // A note that comes before the first message has no time, and that message repeats it.
+        if self.whose == TranscriptOf::Subagent || self.memory.now == Time::default() {
+            return;
+        }
+        // A reply names its model less exactly than the host's note of it, which `--model` takes.
+        let model = record.attachment.field("identity").field("modelId").text();
+        let mode = record.permission_mode.text();
+        let seen = [(MODEL, &*model), (PERMISSION_MODE, &*mode)];
+        if let Some(event) = kept_settings::changes(&mut self.memory.settings, &seen) {
+            self.event(event);
+        }
+    }
+
+    /// Follows the agent's `cd`, the branch and the session's settings.
     pub(super) fn enter(&mut self, record: &Record) {
+        self.note_settings(record);
         let cwd = record.cwd.text();
         if !cwd.is_empty() && self.memory.cwd.as_os_str() != &*cwd {
             self.memory.cwd = cwd.into_owned().into();

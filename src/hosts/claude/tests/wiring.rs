@@ -118,7 +118,7 @@ fn settings_that_the_host_would_ignore_do_not_count_as_wired() {
     project.wire().unwrap();
     let steps = CLAUDE.wire(&project.wiring()).unwrap().steps_left;
     assert!(steps[0].english.ends_with("settings.local.json:2."), "{steps:?}");
-    let launch = Launch { wiring: project.wiring(), prompt: "Go.", session: None };
+    let launch = Launch { wiring: project.wiring(), prompt: "Go.", session: None, options: &[] };
     assert!(CLAUDE.launch(&launch).command.get_args().any(|it| it == "--settings"));
 }
 
@@ -154,7 +154,12 @@ fn the_hook_falls_back_on_the_path_only_if_it_must() {
 fn a_launch_brings_hooks_only_where_there_are_none() {
     let project = Project::new();
     let launch = |session| {
-        let launched = CLAUDE.launch(&Launch { wiring: project.wiring(), prompt: "-x", session });
+        let launched = CLAUDE.launch(&Launch {
+            wiring: project.wiring(),
+            prompt: "-x",
+            session,
+            options: &[],
+        });
         assert_eq!(launched.command.get_current_dir(), Some(&*project.root));
         let arguments = launched.command.get_args().map(|it| it.to_str().unwrap().to_owned());
         (Vec::from_iter(arguments), launched.hooked)

@@ -21,7 +21,7 @@ fields! {
         cwd, source, parent_thread_id, forked_from_id, history_base, git, cli_version,
         // What opens, describes or closes a turn.
         turn_id, collaboration_mode_kind, message, last_agent_message, error, reason, num_turns,
-        info, rate_limits, item, started_at_ms,
+        info, rate_limits, item, started_at_ms, model, approval_policy, sandbox_policy,
         // What the model is given or asks for. In code mode it asks to run a script.
         role, content, call_id, name, namespace, input, arguments, output,
         // What releases that record no items say of a call.

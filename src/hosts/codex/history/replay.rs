@@ -9,12 +9,13 @@ use super::calls::Calls;
 use super::earlier_part;
 use super::item::Item;
 use super::record::{Payload, Record, text_of};
-use crate::hosts::codex::{CODEX, prompt};
+use crate::hosts::codex::{APPROVAL, CODEX, SANDBOX, prompt};
 use crate::hosts::history::jsonl::{self, Broken, RecordReader};
 use crate::hosts::history::{Sink, attachment, subagents};
-use crate::hosts::json::fields;
+use crate::hosts::json::{Field, fields};
+use crate::hosts::kept_settings::{self, MODEL};
 use crate::hosts::{Report, Tool, Transcript};
-use crate::model::event::Event;
+use crate::model::event::{Event, SessionSettings};
 use crate::model::id::JournalId;
 use crate::model::status::Cause;
 use crate::model::text::Text;
@@ -37,6 +38,7 @@ pub struct Memory {
     /// The host also counts a compaction or the user's own command as a turn. We do not.
     is_turn_open: bool,
     planning: bool,
+    settings: SessionSettings,
     plan: Option<Text>,
     resets_at: Option<Time>,
     calls: Calls,
@@ -209,6 +211,12 @@ impl<'a> Replay<'a> {
             memory.turns.drain(..memory.turns.len().saturating_sub(REWIND_LIMIT));
             memory.turns.push(id);
             memory.planning = turn.is_planning();
+        }
+        let [model, approval, sandbox] =
+            [turn.model, turn.approval_policy, turn.sandbox_policy.field("type")].map(Field::text);
+        let seen = [(MODEL, &*model), (APPROVAL, &*approval), (SANDBOX, &*sandbox)];
+        if let Some(event) = kept_settings::changes(&mut memory.settings, &seen) {
+            self.event(event);
         }
     }
 

@@ -135,8 +135,9 @@ fn the_hooks_stay_while_another_project_or_the_user_relies_on_them() {
 fn a_launch_passes_the_server_if_it_must_and_never_bypasses_trust() {
     let home = Home::with("");
     let launch = |session| {
-        let launched = home
-            .at(Some("a"), |wiring| CODEX.launch(&Launch { wiring, prompt: "-brief", session }));
+        let launched = home.at(Some("a"), |wiring| {
+            CODEX.launch(&Launch { wiring, prompt: "-brief", session, options: &[] })
+        });
         assert!(!launched.hooked);
         Vec::from_iter(launched.command.get_args().map(|it| it.to_str().unwrap().to_owned()))
     };

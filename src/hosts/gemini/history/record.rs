@@ -31,7 +31,7 @@ fields! {
     #[serde(rename_all = "camelCase")]
     pub struct Record {
         session_id, #[serde(rename = "kind")] session_kind,
-        id, timestamp, #[serde(rename = "type")] kind, content, tokens,
+        id, timestamp, #[serde(rename = "type")] kind, content, tokens, model,
         #[serde(rename = "$set")] set,
         #[serde(rename = "$patch")] patch,
         #[serde(rename = "$rewindTo")] rewind_to;

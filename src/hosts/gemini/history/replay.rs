@@ -11,8 +11,9 @@ use crate::hosts::gemini::result::{Finished, is_told_by_host};
 use crate::hosts::gemini::tool::TOOLS;
 use crate::hosts::history::Sink;
 use crate::hosts::history::jsonl::{Broken, RecordReader};
+use crate::hosts::kept_settings::{self, MODEL};
 use crate::hosts::{Report, Tool};
-use crate::model::event::Event;
+use crate::model::event::{Event, SessionSettings};
 use crate::model::id::digest;
 use crate::model::text::Text;
 use crate::model::time::Time;
@@ -24,6 +25,7 @@ const TURNS_KEPT: usize = 50;
 #[serde(default)]
 pub struct Memory {
     now: Time,
+    settings: SessionSettings,
     /// The id of the model's last message.
     answer: String,
     /// That message's calls, and whether each has its result.
@@ -114,6 +116,10 @@ impl<'a> Replay<'a> {
             self.memory.answer = record.id.text().into_owned();
             self.memory.calls.clear();
             self.words = Some(record.text()).filter(|words| !words.trim().is_empty());
+            let seen = [(MODEL, &*record.model.text())];
+            if let Some(event) = kept_settings::changes(&mut self.memory.settings, &seen) {
+                self.event(event);
+            }
             if let Some(used) = record.tokens.field("input").get() {
                 self.event(Event::Usage { used: Some(used), window: None });
             }

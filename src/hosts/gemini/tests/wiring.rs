@@ -53,7 +53,8 @@ fn settings_that_git_tracks_get_no_path_of_this_machine() {
 #[test]
 fn trust_is_left_to_the_user_and_decides_whether_a_launch_is_hooked() {
     in_project(|wiring, home| {
-        let launch = || GEMINI.launch(&Launch { wiring, prompt: "-x @.env", session: None });
+        let launch =
+            || GEMINI.launch(&Launch { wiring, prompt: "-x @.env", session: None, options: &[] });
         assert!(wire(&wiring).contains("trust this folder"));
         assert!(!home.exists() && !launch().hooked);
         let rules =

@@ -11,8 +11,10 @@ from stories import window
 def resumed(stage: Stage, host: str, *flags: str) -> Json:
     """The first request of the host, as `resume` opens it."""
     command = ["rethread", "resume", *flags]
-    with window(stage, host, "", [{"hang": True}], command=command, kill_at=0) as terminal:
-        return terminal.result().requests()[0]
+    reply = f"Reply {stage.runs}."
+    with window(stage, host, "", [say(reply), {"hang": True}], command=command) as terminal:
+        terminal.wait_for(reply)
+        return terminal.close().requests()[0]
 
 
 def recorded(stage: Stage, pattern: str) -> Iterator[Json]:
@@ -36,20 +38,20 @@ def claude_keeps_its_model_and_stays_in_plan_mode(stage: Stage) -> None:
 
 
 def codex_keeps_its_model_and_its_sandbox(stage: Stage) -> None:
-    flags = ["--model", "small-model", "--sandbox", "read-only"]
-    stage.run("codex", "Plan the exporter.", [say("Thinking.")], args=flags)
+    flags = ["--model", "small-model", "--sandbox", "read-only", "-a", "on-request"]
+    with window(stage, "codex", "Plan it.", [{"hang": True}], args=flags, kill_at=0) as terminal:
+        terminal.result()
     for way in (["--reopen"], []):
         assert resumed(stage, "codex", *way)["model"] == "small-model", way
     records = recorded(stage, ".codex/sessions/**/*.jsonl")
     turns = [it["payload"] for it in records if it["type"] == "turn_context"]
     assert [turn["sandbox_policy"]["type"] for turn in turns] == ["read-only"] * 3
+    assert [turn["approval_policy"] for turn in turns] == ["on-request"] * 3
 
 
 def gemini_keeps_its_model(stage: Stage) -> None:
     stage.run("gemini", "Plan the exporter.", [say("Thinking.")], args=["-m", "gemini-2.5-flash"])
-    command = ["rethread", "resume"]
-    with window(stage, "gemini", "", [say("Going on.")], command=command) as terminal:
-        terminal.wait_for("Going on.")
+    resumed(stage, "gemini")
     records = recorded(stage, ".gemini/tmp/*/chats/*.jsonl")
     models = [it["model"] for it in records if "model" in it]
     assert len(models) >= 2, models

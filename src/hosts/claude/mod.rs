@@ -44,7 +44,7 @@ pub static CLAUDE: Host = Host {
     setup: &wiring::ClaudeSetup,
     command_line: CommandLine {
         kept: &[
-            KeptSetting { is_restored_by_host: true, ..KeptSetting::MODEL },
+            KeptSetting::MODEL,
             // A reopened conversation would otherwise get the mode in the user's settings.
             KeptSetting {
                 name: PERMISSION_MODE,

@@ -1,10 +1,11 @@
 //! What every stage starts from: a working tree, its store, the environment, and who is asking.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::git::Repo;
-use crate::hosts::HOSTS;
+use crate::hosts::{HOSTS, Host, Transcript};
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::id::JournalId;
 use crate::model::path::ProjectPath;
@@ -25,6 +26,28 @@ pub struct Workspace {
     pub(crate) start: PathBuf,
     pub(crate) asker: Asker,
     pub(crate) on_progress: Option<fn(ImportProgress)>,
+    /// The project's sessions, where the hosts' histories have been searched already.
+    pub(crate) sessions: Option<Arc<[Located]>>,
+}
+
+/// A session in a host's history, with the worktree that it ran in.
+#[derive(Clone)]
+pub(crate) struct Located {
+    pub host: &'static Host,
+    pub transcript: Transcript,
+    pub tree: Arc<Repo>,
+}
+
+impl Located {
+    pub fn journal(&self) -> JournalId {
+        JournalId::new(self.host.name(), &self.transcript.session)
+    }
+}
+
+impl std::fmt::Debug for Located {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.transcript.fmt(f)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,6 +100,7 @@ impl Workspace {
             start,
             asker: Asker::Shell,
             on_progress: None,
+            sessions: None,
         })
     }
 
@@ -105,7 +129,7 @@ impl Workspace {
 
     /// Whether we may write to the store. Outside git, only a command that must write creates it.
     pub fn may_record(&self) -> bool {
-        self.repo.has_git() || self.store.exists()
+        !self.store.is_stand_in() && (self.repo.has_git() || self.store.exists())
     }
 
     /// The command by which an agent's shell runs us: `rethread`, or our full path if that is not

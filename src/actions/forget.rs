@@ -13,7 +13,7 @@ use crate::model::path::ProjectPath;
 use crate::model::task::MessageKind;
 use crate::model::time::Time;
 use crate::record::Reach;
-use crate::store::{Erasing, Lock, Store};
+use crate::store::{Erasing, Lock, Store, UserCache};
 use crate::sync::{self, Erasures, Sent};
 use crate::system;
 use crate::workspace::Workspace;
@@ -71,6 +71,7 @@ pub fn forget(workspace: &Workspace, name: &str) -> Result<Forgotten> {
     let (blobs, heirs) =
         erase(&workspace.store, lock, &board, &BTreeSet::from([id.clone()]), false)?;
     sync::drop_mirrors(&workspace.store, Time(i64::MAX))?;
+    UserCache::clear(&workspace.env)?;
     let state_file = capsule.and_then(|it| Some(it.outline.as_ref()?.state_file.clone()));
     let denied = workspace.store.denied_files(true).into_iter();
     let unread = denied.map(|path| workspace.denial(path).path).collect();

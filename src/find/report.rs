@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::row::{Folder, LONGEST_TITLE};
 use crate::load::Board;
 use crate::model::capsule::Capsule;
 use crate::model::id::TaskId;
@@ -10,7 +11,7 @@ use crate::model::path::ProjectPath;
 use crate::model::phrase::Phrase;
 use crate::model::status::{Cause, Problem, Progress, Resumption, State, Trust};
 use crate::model::task::{Approval, FirstStep};
-use crate::model::text::{Text, cut_middle};
+use crate::model::text::{Text, cut_middle, one_line};
 use crate::phrase;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -23,6 +24,12 @@ pub struct Listing {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct TaskReport {
     pub id: TaskId,
+    /// The saved objective, else the host's own title, else the opening request, on one line.
+    pub title: Option<String>,
+    /// The path of the worktree that it lives in.
+    pub project: Option<String>,
+    /// Whether that folder can be opened.
+    pub folder: Folder,
     pub objective: Option<String>,
     pub next_action: Option<String>,
     pub waiting_on: Option<Text>,
@@ -87,6 +94,9 @@ impl From<&Capsule> for TaskReport {
         let owner = task.owner().map(|owner| &owner.journal);
         Self {
             id: capsule.id().clone(),
+            title: capsule.title().map(|text| one_line(text, LONGEST_TITLE)),
+            project: capsule.project.as_deref().map(str::to_owned),
+            folder: Folder::Present,
             objective: capsule.objective().map(|text| cut_middle(text, 2000).into_owned()),
             next_action: capsule
                 .next_action()
@@ -106,7 +116,7 @@ impl From<&Capsule> for TaskReport {
             host: owner.map(|journal| journal.host().to_owned()),
             session: owner.map(|journal| journal.session().to_owned()),
             from: task.sender().map(|sender| sender.person.clone()),
-            branch: task.head.as_ref().and_then(|head| head.branch.clone()),
+            branch: capsule.branch().map(str::to_owned),
             worktree: Some(task.worktree.clone()).filter(|name| !name.is_empty()),
             evidence: task.first_step.clone(),
             approvals: task.approvals.clone(),

@@ -140,6 +140,11 @@ impl Repo {
         all
     }
 
+    /// The stamp of git's index, which a commit, a checkout or a stash changes.
+    pub fn index(&self) -> Option<crate::system::files::Stamp> {
+        crate::system::files::Stamp::of(&self.git.as_ref()?.own.join("index"))
+    }
+
     /// HEAD, read from git's files. None where only git can tell, as with a reftable.
     pub fn quick_head(&self) -> Option<Head> {
         let folders = self.git.as_ref()?;

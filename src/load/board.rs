@@ -1,8 +1,8 @@
 //! Loading: journals, transcripts, live processes and formats become capsules.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::caller::find_caller;
@@ -100,6 +100,7 @@ pub fn board(workspace: &Workspace, reach: Reach) -> Result<Board> {
         ledger.tasks.retain(|id, _| !erased.contains(id));
     }
     let tasks = std::mem::take(&mut ledger.tasks).into_values();
+    let mut roots = HashMap::<String, Arc<str>>::new();
     let capsule = |mut task: Box<Task>| {
         task.claim.take_if(|launcher| {
             let is_own = workspace.asker == Asker::Supervisor && launcher.pid == std::process::id();
@@ -119,7 +120,9 @@ pub fn board(workspace: &Workspace, reach: Reach) -> Result<Board> {
             task.participants.iter().map(|participant| skipped_in(&participant.journal)).sum();
         let last = task.worker().or(task.owner()).filter(|participant| participant.left.is_none());
         let is_unseen = task.claim.is_none() && last.is_some_and(|it| unseen.contains(&it.journal));
-        Capsule { skipped, is_unseen, ..Capsule::new(task) }
+        let root = || workspace.tree_of(&task).root.to_string_lossy().into();
+        let project = Some(roots.entry(task.worktree.clone()).or_insert_with(root).clone());
+        Capsule { skipped, is_unseen, project, ..Capsule::new(task) }
     };
     let capsules = tasks.map(capsule).collect();
     let mut board = Board {

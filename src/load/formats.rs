@@ -48,6 +48,15 @@ pub(crate) fn add_formats(workspace: &Workspace, board: &mut Board) {
     }
 }
 
+/// Whether some format has a task here, or a file that cannot be read.
+pub(crate) fn has_format_state(workspace: &Workspace) -> bool {
+    let has_state = |site: Site| {
+        let mut readings = FORMATS.iter().map(|format| format.read(&site));
+        readings.any(|it| !it.tasks.is_empty() || !it.problems.is_empty())
+    };
+    sites(workspace, crate::system::now()).any(has_state)
+}
+
 pub(crate) fn site_of<'a>(workspace: &'a Workspace, board: &'a Board) -> Site<'a> {
     Site { root: &board.site, env: &workspace.env, now: board.now }
 }
@@ -101,7 +110,8 @@ fn attach_outline(repo: &Repo, board: &mut Board, outline: Outline) {
 
 pub(crate) fn capsule_of(repo: &Repo, outline: Outline) -> Capsule {
     let task = Task { worktree: repo.worktree(), ..Task::new(outline.id.clone()) };
-    Capsule { outline: Some(outline.into()), ..Capsule::new(task) }
+    let project = Some(repo.root.to_string_lossy().into());
+    Capsule { outline: Some(outline.into()), project, ..Capsule::new(task) }
 }
 
 /// Makes the outline's paths relative to the worktree, so that they compare with the journal's.

@@ -23,7 +23,7 @@ pub(crate) use board::{board, liveness_in};
 pub(crate) use diff::unified;
 pub use diff::{FileDiff, diff};
 pub use drift::{ArtifactState, Drift, FileState, HeadMove, TaskFile, Upstream, ground};
-pub(crate) use formats::{is_foreign, site_of, sites};
+pub(crate) use formats::{has_format_state, is_foreign, site_of, sites};
 pub(crate) use lost_work::others_lost_work;
 pub(crate) use refusals::{
     already_done, refuse_if_done_in_format, refuse_if_not_free, refuse_if_running,

@@ -1,5 +1,7 @@
 //! A task's handoff: what the journal shows, what was saved, and what a format's files say.
 
+use std::sync::Arc;
+
 use super::cues;
 use super::event::{EventSource, TodoStatus};
 use super::id::{TaskId, definition_hash};
@@ -24,6 +26,10 @@ pub struct Capsule {
     pub skipped: u32,
     /// Its session is in a turn, and whether that session's process is alive cannot be told.
     pub is_unseen: bool,
+    /// The path of the worktree that it lives in.
+    pub project: Option<Arc<str>>,
+    /// What the host calls the session that began it.
+    pub host_title: Option<Text>,
 }
 
 /// What to do first, and how we know.
@@ -71,7 +77,14 @@ impl NextAction {
 
 impl Capsule {
     pub fn new(task: impl Into<Box<Task>>) -> Self {
-        Self { task: task.into(), outline: None, skipped: 0, is_unseen: false }
+        Self {
+            task: task.into(),
+            outline: None,
+            skipped: 0,
+            is_unseen: false,
+            project: None,
+            host_title: None,
+        }
     }
 
     /// The id that people see. Events name `task.id`, which differs where a recorded task turned
@@ -249,6 +262,24 @@ impl Capsule {
             .map(|saved| &saved.objective)
             .or(outlined)
             .or(self.served_request().map(|message| &message.text))
+    }
+
+    /// What lists call it: the saved objective, else the host's own title, else the opening request.
+    pub fn title(&self) -> Option<&Text> {
+        let saved = self.current_save().filter(|_| self.trust() != Trust::Drifted);
+        let outlined = self.outline.as_ref().and_then(|outline| outline.objective.as_ref());
+        let mut own = self.task.requests().filter(|message| !message.is_inherited);
+        saved
+            .map(|saved| &saved.objective)
+            .or(outlined)
+            .or(self.host_title.as_ref())
+            .or_else(|| own.next().map(|message| &message.text))
+            .or_else(|| self.objective())
+    }
+
+    /// The branch that it was last worked on.
+    pub fn branch(&self) -> Option<&str> {
+        self.task.head.as_ref().map_or(self.task.branch.as_deref(), |head| head.branch.as_deref())
     }
 
     /// The request that the latest work serves, for lists and menus: no state depends on it. Rules,

@@ -1,6 +1,7 @@
 //! Names of journals, tasks and contents.
 
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,11 @@ pub fn digest(parts: &[&[u8]], digits: usize) -> String {
     let mut text = hex::encode(hash);
     text.truncate(digits);
     text
+}
+
+/// A hash that is the same in every process of one build, for caches.
+pub fn quick_hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }
 
 /// What a saved capsule's objective and next action must still hash to.

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::phrase::Phrase;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
     Running,

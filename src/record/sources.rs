@@ -16,7 +16,7 @@ use crate::model::session::Session;
 use crate::store::{Replay, Store};
 use crate::system::files::{Stamp, resolve};
 use crate::system::threads;
-use crate::workspace::{Asker, Workspace};
+use crate::workspace::{Asker, Located, Workspace};
 
 const DISCOVERY_CACHE: &str = "survey";
 
@@ -98,6 +98,9 @@ pub(crate) fn find_sources(workspace: &Workspace, reach: Reach) -> Result<Source
         let discovery = if unread.is_empty() { DiscoveryCache::default() } else { stored() };
         return Ok(Sources { replay, unread, discovery, discovery_changed: false });
     }
+    if let Some(sessions) = &workspace.sessions {
+        return given_sources(workspace, sessions);
+    }
     let earlier: DiscoveryCache = stored();
     let replay = workspace.store.replay()?;
     let mut listing = list_transcripts(workspace, earlier.clone());
@@ -107,6 +110,21 @@ pub(crate) fn find_sources(workspace: &Workspace, reach: Reach) -> Result<Source
     unread.extend(unseen.into_values());
     let discovery = listing.discovery;
     Ok(Sources { replay, unread, discovery_changed: discovery != earlier, discovery })
+}
+
+fn given_sources(workspace: &Workspace, sessions: &[Located]) -> Result<Sources> {
+    let replay = workspace.store.replay()?;
+    let known = known_sources(workspace, &replay.ledger, Reach::Everything, &Stamps::new());
+    let mut unread: HashMap<_, _> = known.into_iter().map(|it| (it.id.clone(), it)).collect();
+    for session @ Located { host, transcript, tree } in sessions {
+        let id = session.journal();
+        if !replay.ledger.session(&id).is_some_and(|it| is_known_transcript(it, transcript)) {
+            let (transcript, tree) = (transcript.clone(), Repo::clone(tree));
+            unread.insert(id.clone(), Source { host, id, transcript, tree });
+        }
+    }
+    let (unread, discovery) = (unread.into_values().collect(), DiscoveryCache::default());
+    Ok(Sources { replay, unread, discovery, discovery_changed: false })
 }
 
 pub(crate) fn keep_discovery(store: &Store, discovery: &DiscoveryCache) {

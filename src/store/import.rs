@@ -21,6 +21,8 @@ const SPILL_BYTES: usize = 256 * 1024;
 
 /// Copies of journals in memory, with what we could not write to disk. Readers see them instead.
 pub(super) type Drafts = Arc<Mutex<BTreeMap<JournalId, Arc<[u8]>>>>;
+/// The lines of each journal.
+pub type JournalCopies = BTreeMap<JournalId, Vec<u8>>;
 
 pub(super) trait Readable: Read + Seek {}
 impl<T: Read + Seek> Readable for T {}
@@ -47,6 +49,21 @@ impl Store {
         Self { drafts: Drafts::default(), is_in_memory: true, ..self.clone() }
     }
 
+    /// A store in memory that starts with `journals`, for a project that has none.
+    pub fn stand_in(&self, journals: JournalCopies) -> Self {
+        let drafts = journals.into_iter().map(|(id, lines)| (id, lines.into())).collect();
+        Self { drafts: Arc::new(Mutex::new(drafts)), is_stand_in: true, ..self.in_memory() }
+    }
+
+    pub fn is_stand_in(&self) -> bool {
+        self.is_stand_in
+    }
+
+    /// The journals that are in memory.
+    pub fn copies(&self) -> JournalCopies {
+        self.drafts().iter().map(|(id, lines)| (id.clone(), lines.to_vec())).collect()
+    }
+
     pub fn is_in_memory(&self) -> bool {
         self.is_in_memory
     }
@@ -61,7 +78,7 @@ impl Store {
     pub(super) fn add_to_draft(&self, id: &JournalId, mut lines: Vec<u8>) -> Result<()> {
         let (path, mut written) = (self.journal_path(id), Vec::new());
         let read = self.read_journal(id).and_then(|mut file| file.read_to_end(&mut written));
-        if !is_denied(&path) {
+        if !self.is_stand_in && !is_denied(&path) {
             absent_is_none(read).at(&path)?;
         }
         written.truncate(memchr::memrchr(b'\n', &written).map_or(0, |at| at + 1));
@@ -78,6 +95,7 @@ impl Store {
         let draft = self.drafts().get(id).cloned();
         Ok(match draft {
             Some(draft) => Box::new(Cursor::new(draft)),
+            None if self.is_stand_in => return Err(io::ErrorKind::NotFound.into()),
             None => Box::new(File::open(self.journal_path(id))?),
         })
     }

@@ -17,6 +17,7 @@ mod replay;
 mod sweep;
 #[cfg(test)]
 mod tests;
+mod user_cache;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -24,12 +25,13 @@ use std::path::{Path, PathBuf};
 pub use blobs::{Copying, LARGEST_COPY, STORE_CEILING};
 pub use erase::Erasing;
 pub use faults::Fault;
-pub use import::Import;
+pub use import::{Import, JournalCopies};
 pub use journal::Journal;
 pub use locations::{Damage, JournalFile};
 pub use locks::{Chore, Lock};
 pub use replay::Replay;
 pub use sweep::is_older;
+pub use user_cache::UserCache;
 
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::id::{JournalId, digest};
@@ -46,6 +48,8 @@ pub struct Store {
     drafts: import::Drafts,
     /// Whatever is recorded stays in memory, and no journal on disk changes.
     is_in_memory: bool,
+    /// It stands in for a store that the project does not have, and that must not be made.
+    is_stand_in: bool,
     allowance: locks::Allowance,
 }
 
@@ -61,6 +65,7 @@ impl Store {
                 folder,
                 drafts: Default::default(),
                 is_in_memory: false,
+                is_stand_in: false,
                 allowance: None,
             }),
         }

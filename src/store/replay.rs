@@ -10,7 +10,7 @@ use super::locations::{Batch, Bookmark, Damage, JournalFile, Location};
 use super::{FORMAT, Store, newer_format};
 use crate::model::error::{AtPath, Result};
 use crate::model::fold::Ledger;
-use crate::model::id::JournalId;
+use crate::model::id::{JournalId, quick_hash};
 use crate::system::access;
 use crate::system::files::{Stamp, absent_is_none};
 
@@ -71,6 +71,20 @@ impl Store {
 
     pub(super) fn readable_journals(&self) -> Result<Vec<JournalId>> {
         Ok(self.journals()?.into_iter().filter(|(_, it)| !it.is_denied).map(|(id, _)| id).collect())
+    }
+
+    /// The names of the journals, without a look at each file.
+    pub fn journal_ids(&self) -> Vec<JournalId> {
+        let id = |path: std::path::PathBuf| JournalId::parse(path.file_stem()?.to_str()?);
+        self.files_in("journals").filter_map(id).collect()
+    }
+
+    /// A number that changes whenever a journal does, or a hook fails.
+    pub fn revision(&self) -> Result<u64> {
+        let folder = self.folder.join("journals");
+        let entries = absent_is_none(fs::read_dir(&folder)).at(&folder)?.into_iter().flatten();
+        let stamps = entries.flatten().map(|it| it.metadata().ok().map(|it| Stamp::from(&it)));
+        Ok(stamps.chain([Stamp::of(&self.fault_log())]).map(quick_hash).fold(0, u64::wrapping_add))
     }
 
     pub fn journals(&self) -> Result<BTreeMap<JournalId, JournalFile>> {
@@ -218,7 +232,7 @@ impl Replay {
 }
 
 /// Tells this build from any other, whose fold may follow other rules.
-fn build_name() -> String {
+pub(super) fn build_name() -> String {
     let executable = std::env::current_exe().ok().and_then(|path| Stamp::of(&path));
     format!("{} {:?}\n", env!("CARGO_PKG_VERSION"), executable.map(|it| (it.bytes, it.changed.0)))
 }

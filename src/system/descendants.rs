@@ -114,7 +114,8 @@ fn with_descendants(is_root: impl Fn(&ProcessInfo) -> bool) -> Vec<ProcessInfo> 
 
 /// A hook leaves `rethread settle` or `rethread look` behind to finish the record. Each ends by itself.
 fn is_our_recorder(stat: &ProcessInfo) -> bool {
-    stat.name == "rethread" && stat.arguments().get(1).is_some_and(|it| it == "settle" || it == "look")
+    stat.name == "rethread"
+        && stat.arguments().get(1).is_some_and(|it| it == "settle" || it == "look")
 }
 
 /// A pid may be reused at any moment. So a descriptor of the process is taken first, then its

@@ -55,6 +55,12 @@ impl Env {
         Some(folder.or_else(|| Some(self.home()?.join(".config")))?.join("rethread/config.toml"))
     }
 
+    pub fn cache_folder(&self) -> Option<PathBuf> {
+        let folder = self.path("XDG_CACHE_HOME").filter(|it| it.is_absolute());
+        let folder = folder.or_else(|| Some(self.home()?.join(".cache")))?;
+        folder.is_absolute().then(|| folder.join("rethread"))
+    }
+
     /// Read once, for this value and all its clones.
     pub fn preferences(&self) -> &Preferences {
         self.preferences.get_or_init(|| Preferences::load(self.preferences_file()))

@@ -1,7 +1,9 @@
 //! Spreading independent jobs over the processor's cores.
 
-use std::sync::LazyLock;
-use std::thread::available_parallelism;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{LazyLock, mpsc};
+use std::thread::{self, available_parallelism};
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -12,10 +14,12 @@ const FEWEST_JOBS: usize = 32;
 const MOST_THREADS: usize = 8;
 
 /// Started on first use. None if the system refuses us threads.
-static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
-    let cores = available_parallelism().map_or(1, usize::from);
-    ThreadPoolBuilder::new().num_threads(cores.min(MOST_THREADS)).build().ok()
-});
+static POOL: LazyLock<Option<ThreadPool>> =
+    LazyLock::new(|| ThreadPoolBuilder::new().num_threads(count()).build().ok());
+
+fn count() -> usize {
+    available_parallelism().map_or(1, usize::from).min(MOST_THREADS)
+}
 
 /// `job` of each item, in the items' order.
 pub fn map<'a, T: Sync, R: Send>(items: &'a [T], job: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
@@ -33,4 +37,25 @@ pub fn filter_map<'a, T: Sync, R: Send>(
         return pool.install(|| items.par_iter().filter_map(&job).collect());
     }
     items.iter().filter_map(job).collect()
+}
+
+/// Hands `take` the result of `job` for each item, as soon as it is there, until `take` breaks.
+/// The jobs run outside the pool, where one that holds a lock could be made to wait for another.
+pub fn stream<'a, T: Sync, R: Send>(
+    items: &'a [T],
+    job: impl Fn(&'a T) -> R + Sync,
+    mut take: impl FnMut(R) -> ControlFlow<()>,
+) {
+    let taken = AtomicUsize::new(0);
+    let results =
+        || std::iter::from_fn(|| items.get(taken.fetch_add(1, Ordering::Relaxed)).map(&job));
+    thread::scope(|scope| {
+        let (sender, receiver) = mpsc::channel();
+        for sender in std::iter::repeat_n(sender, count().min(items.len())) {
+            let work = move || results().all(|result| sender.send(result).is_ok());
+            thread::Builder::new().spawn_scoped(scope, work).ok();
+        }
+        // If the system refuses us threads, the jobs are still there to do.
+        let _ = receiver.into_iter().chain(results()).try_for_each(&mut take);
+    });
 }

@@ -1,12 +1,12 @@
 //! What we have learnt by opening files in the hosts' histories, so that each is opened only once.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::Transcript;
+use crate::model::id::quick_hash;
 
 /// Paths are kept as hashes, so that one project's store does not name the others.
 #[derive(Clone, Default, PartialEq, BorshSerialize, BorshDeserialize)]
@@ -44,5 +44,5 @@ impl HistoryCache {
 }
 
 fn key(path: &Path, session: &str) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one((path.as_os_str(), session))
+    quick_hash((path.as_os_str(), session))
 }

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use super::{HistoryCache, Host, Report};
 use crate::model::error::Result;
 use crate::model::event::{Cursor, Process};
+use crate::model::id::quick_hash;
 use crate::model::time::Time;
 use crate::system::env::Env;
 use crate::system::files::{Stamp, resolve};
@@ -44,6 +45,10 @@ pub trait History: Sync {
             || subagents::have_news(cursor)
     }
 
+    fn revision(&self, transcript: &Transcript) -> u64 {
+        quick_hash(transcript.path.metadata().ok().map(|metadata| Stamp::from(&metadata)))
+    }
+
     /// None if the host leaves no sign of which process has a session.
     fn owner_finder(&self) -> Option<OwnerFinder> {
         None
@@ -66,6 +71,16 @@ impl Host {
         env: &Env,
     ) -> Vec<Transcript> {
         self.history.map(|history| history.transcripts(cache, roots, env)).unwrap_or_default()
+    }
+
+    /// The sessions of every folder, which are those under the root of the file system.
+    pub fn all_transcripts(&self, cache: &mut HistoryCache, env: &Env) -> Vec<Transcript> {
+        self.transcripts(cache, &["/".into()], env)
+    }
+
+    /// A number that is cheap to get, and changes whenever the session does.
+    pub fn revision(&self, transcript: &Transcript) -> u64 {
+        self.history.map_or(0, |history| history.revision(transcript))
     }
 
     /// The folder that the session itself says it ran in. None for a subagent's or an empty one.

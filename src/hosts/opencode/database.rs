@@ -25,11 +25,7 @@ pub fn open(path: &Path) -> rusqlite::Result<Option<Rc<Connection>>> {
     let Some(path) = path.canonicalize().ok().filter(|path| path.is_file()) else {
         return Ok(None);
     };
-    let stamps = ["", "-wal", "-shm"].map(|suffix| {
-        let mut name = path.clone().into_os_string();
-        name.push(suffix);
-        Stamp::of(Path::new(&name))
-    });
+    let stamps = stamps(&path);
     let is_current = |last: &Opened| last.path == path && last.stamps == stamps;
     let opened = match LAST.take().filter(is_current) {
         Some(last) => last,
@@ -41,6 +37,15 @@ pub fn open(path: &Path) -> rusqlite::Result<Option<Rc<Connection>>> {
     let connection = opened.connection.clone();
     LAST.set(Some(opened));
     Ok(Some(connection))
+}
+
+/// Those of the database, its log and the log's index.
+pub fn stamps(path: &Path) -> [Option<Stamp>; 3] {
+    ["", "-wal", "-shm"].map(|suffix| {
+        let mut name = path.as_os_str().to_owned();
+        name.push(suffix);
+        Stamp::of(Path::new(&name))
+    })
 }
 
 /// A plain read-only connection would create the log and its index, or mark its place in them.

@@ -15,7 +15,7 @@ use crate::hosts::report::stopped_by_user;
 use crate::hosts::{HistoryCache, Report, Transcript};
 use crate::model::error::{Error, Result};
 use crate::model::event::{Cursor, Event, Outcome, SessionSettings};
-use crate::model::id::{JournalId, digest};
+use crate::model::id::{JournalId, digest, quick_hash};
 use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::system::env::Env;
@@ -68,6 +68,11 @@ impl History for DatabaseHistory {
 
     fn may_have_news(&self, transcript: &Transcript, _: Stamp, cursor: &Cursor, _: Time) -> bool {
         may_have_news(transcript, cursor)
+    }
+
+    fn revision(&self, transcript: &Transcript) -> u64 {
+        let [database, log, _] = database::stamps(&resolve(&transcript.path));
+        quick_hash((database, log))
     }
 }
 

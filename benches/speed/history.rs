@@ -114,12 +114,23 @@ impl Author {
         calls: usize,
         goes_on: impl Fn(usize, u64) -> bool,
     ) -> Transcript {
-        let mut transcript = Transcript::create(&scene.home, &scene.root, &session(number));
+        self.claude_in(&scene.home, &scene.root, number, calls, goes_on)
+    }
+
+    pub fn claude_in(
+        &mut self,
+        home: &Path,
+        root: &Path,
+        number: usize,
+        calls: usize,
+        goes_on: impl Fn(usize, u64) -> bool,
+    ) -> Transcript {
+        let mut transcript = Transcript::create(home, root, &session(number));
         let path = transcript.path.clone();
         for turn in (0..).take_while(|turn| goes_on(*turn, size(&path))) {
             transcript.prompt(&self.request(number, turn));
             for _ in 0..calls {
-                let Call { tool, input, told, response } = self.any_call(&scene.root);
+                let Call { tool, input, told, response } = self.any_call(root);
                 let id = transcript.call(tool, &input);
                 transcript.result(&id, &told, Some(&response));
             }

@@ -5,6 +5,7 @@
 mod agent;
 mod chart;
 mod doors;
+mod finding;
 mod history;
 mod hooks;
 mod laps;

@@ -12,21 +12,24 @@ pub const AIOX: &str = "@aiox-squads/core";
 pub const CONTINUES: &str = "continues";
 pub const DEJA: &str = "deja-vu";
 pub const DEJA_INDEXED: &str = "deja-vu, already indexed";
+pub const FAST_RESUME: &str = "fast-resume";
 
 const CONTEXT_MODE_FOLDER: &str = "PEER_CONTEXT_MODE";
 const AIOX_FOLDER: &str = "PEER_AIOX";
 const CONTINUES_PROGRAM: &str = "PEER_CONTINUES";
 const DEJA_PROGRAM: &str = "PEER_DEJA";
+const FAST_RESUME_PROGRAM: &str = "PEER_FAST_RESUME";
 const CONTINUES_CACHE: &str = ".continues";
 const DEJA_CACHE: &str = ".cache/deja";
 
 pub fn any() -> bool {
-    let variables = [CONTEXT_MODE_FOLDER, AIOX_FOLDER, CONTINUES_PROGRAM, DEJA_PROGRAM];
+    let variables =
+        [CONTEXT_MODE_FOLDER, AIOX_FOLDER, CONTINUES_PROGRAM, DEJA_PROGRAM, FAST_RESUME_PROGRAM];
     variables.into_iter().any(|variable| path(variable).is_some())
 }
 
 pub fn is_one(name: &str) -> bool {
-    [CONTEXT_MODE, AIOX, CONTINUES, DEJA, DEJA_INDEXED].contains(&name)
+    [CONTEXT_MODE, AIOX, CONTINUES, DEJA, DEJA_INDEXED, FAST_RESUME].contains(&name)
 }
 
 fn path(variable: &str) -> Option<PathBuf> {
@@ -103,6 +106,13 @@ pub fn deja_hook(scene: &Scene, payload: &str) -> Option<Lap> {
         deja("index", "").success();
     }
     Some(deja("hook-tool", payload).lap_if(true))
+}
+
+/// With no `words` it lists every session, and with some it prints as many hits as we do.
+pub fn fast_resume(scene: &Scene, words: &[&str], proof: &str) -> Option<Lap> {
+    let mut list = command(path(FAST_RESUME_PROGRAM)?, &scene.root, &scene.home);
+    let limit = if words.is_empty() { "2000" } else { "20" };
+    Some(run(list.args(["--list", "--limit", limit]).args(words), "").printing(proof))
 }
 
 fn list(program: PathBuf, arguments: &[&str], cache: Option<&str>, scene: &Scene) -> Lap {

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use crate::finding;
 use crate::history::{Author, RULE};
 use crate::laps::{Lap, Laps, run};
 use crate::peers::{self, AIOX, CONTINUES, DEJA, DEJA_INDEXED};
@@ -90,6 +91,7 @@ pub fn list(scenes: &Scenes, report: &mut Report) {
         row("2,000 sessions of two calls, warm", &warm, 20.0).target(Target::BeatsPeers),
         row("100,000 events in 2,000 sessions, warm", &long, 20.0),
     ]);
+    finding::lists(report);
 }
 
 pub fn search(scenes: &Scenes, report: &mut Report) {
@@ -100,6 +102,7 @@ pub fn search(scenes: &Scenes, report: &mut Report) {
             report.rows.push(Row::of(work, &laps).within_ms(50.0));
         }
     }
+    finding::searches(report);
 }
 
 fn repeated(work: impl Fn() -> Lap) -> Laps {

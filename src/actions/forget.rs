@@ -68,8 +68,7 @@ pub fn forget(workspace: &Workspace, name: &str) -> Result<Forgotten> {
     erasures.keep(&workspace.store)?;
     // A listing names the task's files and keeps their copies. The next look makes a new one.
     workspace.store.drop_listings(&[])?;
-    let (blobs, heirs) =
-        erase(&workspace.store, lock, &board, &BTreeSet::from([id.clone()]), false)?;
+    let (blobs, heirs) = erase(workspace, lock, &board, &BTreeSet::from([id.clone()]), false)?;
     sync::drop_mirrors(&workspace.store, Time(i64::MAX))?;
     UserCache::clear(&workspace.env)?;
     let state_file = capsule.and_then(|it| Some(it.outline.as_ref()?.state_file.clone()));
@@ -80,7 +79,7 @@ pub fn forget(workspace: &Workspace, name: &str) -> Result<Forgotten> {
 
 /// Takes `tasks` out of the store. Gives the number of blobs that went, and the tasks' heirs.
 pub(crate) fn erase(
-    store: &Store,
+    Workspace { store, env, .. }: &Workspace,
     lock: Lock,
     board: &Board,
     tasks: &BTreeSet<TaskId>,
@@ -101,6 +100,7 @@ pub(crate) fn erase(
         // A reader that began before the rewrite may have cached erased text since. This replaces
         // it.
         store.replay()?;
+        UserCache::open(env).shelf(store.folder()).remove().ok();
     }
     Ok((blobs, heirs))
 }

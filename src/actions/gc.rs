@@ -79,7 +79,7 @@ pub fn gc(workspace: &Workspace, request: &Gc) -> Result<Collected> {
     let worktrees = Vec::from_iter(workspace.repo.worktrees().iter().map(Repo::worktree));
     workspace.store.drop_listings(&worktrees)?;
     let doomed = collected.pruned.iter().cloned().collect();
-    (collected.blobs, _) = erase(&workspace.store, lock, &board, &doomed, true)?;
+    (collected.blobs, _) = erase(workspace, lock, &board, &doomed, true)?;
     collected.blobs += workspace.store.shrink_to(STORE_CEILING, &expendable(workspace, &board))?;
     workspace.store.clear_leftovers(|id| is_over(&workspace.env, &board, &live, id))?;
     // The unasked clean-up may run while an agent has yet to read its brief.

@@ -3,8 +3,12 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
+use rethread::find::Projects;
+use rethread::workspace::Workspace;
 
-use super::{approve, done, forget, gc, init, restore, resume, run, save, search, show, sync};
+use super::{
+    approve, done, forget, gc, init, list, restore, resume, run, save, search, show, sync,
+};
 
 /// When a coding agent is cut off, the next one starts where it stopped.
 ///
@@ -44,6 +48,33 @@ pub struct TaskName {
     pub id: Option<String>,
 }
 
+#[derive(Args, Default)]
+pub struct TaskWords {
+    /// A task's id, the start of one, or words from the task in any order; by default the task that fits best
+    #[arg(value_name = "ID|WORDS")]
+    words: Vec<String>,
+}
+
+impl TaskWords {
+    pub fn text(&self) -> Option<String> {
+        (!self.words.is_empty()).then(|| self.words.join(" "))
+    }
+}
+
+#[derive(Args)]
+pub struct Coverage {
+    /// Cover every project that an agent CLI or a store knows, as happens outside a project
+    #[arg(long)]
+    pub all_projects: bool,
+}
+
+impl Coverage {
+    /// None if only the project of `workspace` is meant.
+    pub fn projects(&self, workspace: &Workspace) -> Option<Projects> {
+        Projects::around(workspace, self.all_projects)
+    }
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Wire your agent CLIs to rethread
@@ -57,14 +88,10 @@ pub enum Command {
     Doctor,
     /// Show the work that may need attention
     #[command(after_help = "Example:\n  rethread status --json")]
-    Status,
+    Status(Coverage),
     /// List tasks
-    #[command(after_help = "Example:\n  rethread list --all")]
-    List {
-        /// Also those that are done or discarded
-        #[arg(long)]
-        all: bool,
-    },
+    #[command(after_help = "Example:\n  rethread list --all --since 3d")]
+    List(list::Arguments),
     /// Print a task's brief, as an agent would get it
     #[command(after_help = "Example:\n  rethread show 3fa2")]
     Show(show::Arguments),
@@ -74,8 +101,8 @@ pub enum Command {
     /// Print what a task has changed in its files
     #[command(after_help = "Example:\n  rethread diff 3fa2")]
     Diff(TaskName),
-    /// Find text in every task's history
-    #[command(after_help = "Example:\n  rethread search \"rate limit\"")]
+    /// Find words in every task's history
+    #[command(after_help = "Example:\n  rethread search rate limit")]
     Search(search::Arguments),
     /// Save a capsule for the next session
     #[command(
@@ -84,7 +111,28 @@ pub enum Command {
     Save(Box<save::Arguments>),
     /// Continue, review, restart or discard a task
     #[command(after_help = "Example:\n  rethread resume 3fa2 --agent codex")]
-    Resume(resume::Arguments),
+    Resume {
+        /// What to do with the task; by default, continue
+        #[arg(long, value_enum, ignore_case = true)]
+        choice: Option<resume::Chosen>,
+        #[command(flatten)]
+        arguments: resume::Arguments,
+    },
+    /// Show what a task has done, and what has changed since
+    #[command(after_help = "Example:\n  rethread review 3fa2")]
+    Review(TaskWords),
+    /// Take a task's changes back, and begin it again
+    #[command(after_help = "Example:\n  rethread restart 3fa2 --print")]
+    Restart(resume::Arguments),
+    /// Set a task aside, and leave its files as they are
+    #[command(after_help = "Example:\n  rethread discard 3fa2")]
+    Discard {
+        #[command(flatten)]
+        task: TaskWords,
+        /// Take the task from a session that is still running it
+        #[arg(long)]
+        take_over: bool,
+    },
     /// See a task through crashes, rate limits and full contexts, unattended
     #[command(
         after_help = "Exit codes: 0 done, 3 stopped by a limit, 4 needs you.\n\nExample:\n  rethread run --agent claude --prompt \"Add CSV export\" --verify \"make test\" -- --permission-mode acceptEdits"

@@ -229,7 +229,7 @@ impl Choices<'_> {
         let paths = request.include.iter().filter_map(|it| shlex::try_quote(it.to_str()?).ok());
         let included: String = paths.map(|path| format!(" --include={path}")).collect();
         let id = self.capsule.id();
-        format!("rethread resume {id} --choice restart{from}{take_over}{included} --include")
+        format!("rethread restart {id}{from}{take_over}{included} --include")
     }
 
     fn preview(&self, plan: &RestartPlan, request: &Restart) {

@@ -1,29 +1,58 @@
-//! `list`, and the table of tasks that `status` also prints.
+//! `list`, and what it shares with `status`.
 
-use console::{Alignment, measure_text_width, pad_str, style};
-use rethread::find::Listing;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use rethread::find::{Filter, Listing, Projects, Row};
 use rethread::load::{self, Board, Scope};
 use rethread::model::capsule::Capsule;
 use rethread::model::error::Result;
-use rethread::model::status::State;
-use rethread::model::time::ago;
-use rethread::phrase;
-use rethread::system::threads;
+use rethread::model::time::Time;
 use rethread::workspace::Workspace;
+use rethread::{hosts, phrase, system};
+use serde_json::json;
 
-use super::terminal::{Terminal, fitted};
-use super::{board_until_exit, vocabulary};
+use super::args::Coverage;
+use super::terminal::Terminal;
+use super::{board_until_exit, table};
 
-pub fn run(workspace: &Workspace, terminal: &Terminal, scope: Scope) -> Result<()> {
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Also those that are done or discarded
+    #[arg(long)]
+    all: bool,
+    /// Only those worked on since then: 90m, 3d, 2w, today, yesterday or a date
+    #[arg(long, value_name = "WHEN", value_parser = since)]
+    since: Option<Time>,
+    /// Only those that this agent CLI worked on last
+    #[arg(long, value_name = "HOST")]
+    host: Option<String>,
+    /// Only those last worked on in this branch
+    #[arg(long, value_name = "BRANCH")]
+    branch: Option<String>,
+    #[command(flatten)]
+    coverage: Coverage,
+}
+
+pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: Arguments) -> Result<()> {
+    let scope = if arguments.all { Scope::All } else { Scope::Open };
+    let host = arguments.host.as_deref().map(hosts::find).transpose()?.map(|host| host.name());
+    let filter = Filter { since: arguments.since, host, branch: arguments.branch };
+    let show = |rows: &[Row], shows_projects| match rows {
+        [] => terminal.say(phrase!("No tasks.", "Nenhuma tarefa.")),
+        _ => table::print(terminal, rows, shows_projects),
+    };
+    if let Some(projects) = arguments.coverage.projects(workspace) {
+        report_all(terminal, &projects, scope, &filter, |rows| show(rows, true));
+        return Ok(());
+    }
     let board = board_until_exit(workspace)?;
-    let capsules = load::in_scope(workspace, &board, scope);
+    let listed = system::threads::filter_map(&load::in_scope(workspace, &board, scope), |it| {
+        Some((*it, Row::of(it))).filter(|(_, row)| filter.keeps(row))
+    });
+    let (capsules, rows): (Vec<_>, Vec<_>) = listed.into_iter().unzip();
     report(terminal, &board, &capsules, || {
         terminal.problems(&board.problems);
-        if capsules.is_empty() {
-            terminal.say(phrase!("No tasks.", "Nenhuma tarefa."));
-        } else {
-            table(terminal, &board, &capsules);
-        }
+        show(&rows, false);
     });
     Ok(())
 }
@@ -33,25 +62,43 @@ pub fn report(terminal: &Terminal, board: &Board, capsules: &[&Capsule], show: i
     terminal.report(&terminal.json.then(|| Listing::of(board, capsules)), show);
 }
 
-pub fn table(terminal: &Terminal, board: &Board, capsules: &[&Capsule]) {
-    let rows = threads::map(capsules, |capsule| {
-        let when = capsule
-            .last_at()
-            .map(|at| terminal.words(ago(board.now.since(at))))
-            .unwrap_or_default();
-        let state = capsule.state();
-        let cells = [capsule.id().to_string(), terminal.words(vocabulary::state(state)), when];
-        (cells, state, capsule.objective().map_or("", |it| it))
-    });
-    let widths = [0, 1, 2].map(|column| {
-        rows.iter().map(|(row, ..)| measure_text_width(&row[column])).max().unwrap_or(0)
-    });
-    let room = terminal.width().saturating_sub(widths.iter().sum::<usize>() + 7).max(20);
-    let line = |(row, standing, objective): &([String; 3], State, &str)| {
-        let [id, state, when] =
-            [0, 1, 2].map(|column| pad_str(&row[column], widths[column], Alignment::Left, None));
-        let state = if standing.is_unfinished() { style(state).yellow() } else { style(state) };
-        format!("{}  {state}  {}  {}", style(id).bold(), style(when).dim(), fitted(objective, room))
+/// As [`report`], for all projects.
+pub fn report_all(
+    terminal: &Terminal,
+    projects: &Projects,
+    scope: Scope,
+    filter: &Filter,
+    show: impl FnOnce(&[Row]),
+) {
+    if terminal.json {
+        let (tasks, problems) = projects.reports(scope, filter);
+        let mut listing = json!({"tasks": [], "problems": problems});
+        listing["tasks"] = tasks.into();
+        terminal.report(&listing, || {});
+    } else {
+        let (rows, problems) = projects.rows(scope, filter);
+        terminal.problems(&problems);
+        show(&rows);
+        // The command exits now, and freeing many rows would delay that.
+        std::mem::forget(rows);
+    }
+}
+
+fn since(text: &str) -> std::result::Result<Time, &'static str> {
+    let now = system::now().timestamp().to_zoned_datetime(TimeZone::system());
+    let start_of = |day: Date| day.to_zoned_datetime(now.time_zone().clone()).ok();
+    let by_calendar = || match text.to_lowercase().as_str() {
+        "today" | "hoje" => start_of(now.date()),
+        "yesterday" | "ontem" => start_of(now.date().yesterday().ok()?),
+        text => match text.parse::<jiff::Span>() {
+            Ok(span) => now.checked_sub(span.abs()).ok(),
+            Err(_) => {
+                let moment = text.parse::<jiff::civil::DateTime>().ok()?;
+                moment.to_zoned_datetime(now.time_zone().clone()).ok()
+            }
+        },
     };
-    terminal.line(threads::map(&rows, line).join("\n"));
+    Time::parse(text).or_else(|| Some(by_calendar()?.timestamp().into())).ok_or(
+        "give a span such as 90m, 3d or 2w, or today, yesterday or a date such as 2026-09-14",
+    )
 }

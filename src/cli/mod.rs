@@ -28,6 +28,7 @@ mod search;
 mod show;
 mod status;
 mod sync;
+mod table;
 mod terminal;
 mod undo;
 mod uninstall;
@@ -40,13 +41,14 @@ use std::process::ExitCode;
 use crate::hook::chores;
 use args::{Arguments, Command};
 use clap::CommandFactory;
-use rethread::load::{Board, Scope};
+use resume::Chosen;
+use rethread::load::Board;
 use rethread::model::error::{AtPath, ErrorKind, Result};
 use rethread::model::id::JournalId;
 use rethread::model::time::Time;
 use rethread::system::env::Env;
 use rethread::workspace::Workspace;
-use rethread::{actions, phrase, write};
+use rethread::{actions, find, phrase, write};
 use terminal::Terminal;
 
 pub fn run() -> ExitCode {
@@ -58,7 +60,18 @@ pub fn run() -> ExitCode {
             terminal.remark(phrase!("warning:", "aviso:").then(&mistake.message));
         }
     }
-    match dispatch(arguments, &terminal) {
+    // Hooks never wait for the user's cache, and wiring leaves nothing behind in it.
+    let is_unnoted = matches!(
+        arguments.command,
+        Some(Command::Hook { .. } | Command::Settle { .. } | Command::Look(_))
+            | Some(Command::Init(_) | Command::Uninstall(_) | Command::Doctor)
+    );
+    let folder = arguments.common.folder.clone();
+    let outcome = dispatch(arguments, &terminal);
+    if !is_unnoted {
+        find::note_project(&folder, &env);
+    }
+    match outcome {
         Ok(code) => code,
         Err(error) => {
             terminal.fail(&error);
@@ -69,21 +82,28 @@ pub fn run() -> ExitCode {
 
 fn dispatch(Arguments { common, command }: Arguments, terminal: &Terminal) -> Result<ExitCode> {
     let workspace = || Workspace::open(&common.folder, Env::current()).map(progress::shown);
+    let resume = |choice, arguments| resume::run(&workspace()?, terminal, choice, &arguments);
     match command {
         None => menu::run(&workspace()?, terminal)?,
         Some(Command::Init(arguments)) => init::run(&workspace()?, terminal, &arguments)?,
         Some(Command::Uninstall(arguments)) => uninstall::run(&workspace()?, terminal, &arguments)?,
         Some(Command::Doctor) => return doctor::run(&workspace()?, terminal),
-        Some(Command::Status) => status::run(&workspace()?, terminal)?,
-        Some(Command::List { all }) => {
-            list::run(&workspace()?, terminal, if all { Scope::All } else { Scope::Open })?
-        }
+        Some(Command::Status(coverage)) => status::run(&workspace()?, terminal, &coverage)?,
+        Some(Command::List(arguments)) => list::run(&workspace()?, terminal, arguments)?,
         Some(Command::Show(arguments)) => show::run(&workspace()?, terminal, &arguments)?,
         Some(Command::Log(task)) => log::run(&workspace()?, terminal, task.id.as_deref())?,
         Some(Command::Diff(task)) => diff::run(&workspace()?, terminal, task.id.as_deref())?,
         Some(Command::Search(arguments)) => search::run(&workspace()?, terminal, &arguments)?,
         Some(Command::Save(arguments)) => save::run(&workspace()?, terminal, *arguments)?,
-        Some(Command::Resume(arguments)) => resume::run(&workspace()?, terminal, &arguments)?,
+        Some(Command::Resume { choice, arguments }) => resume(choice, arguments)?,
+        Some(Command::Review(task)) => {
+            resume(Some(Chosen::Review), resume::Arguments { task, ..Default::default() })?
+        }
+        Some(Command::Restart(arguments)) => resume(Some(Chosen::Restart), arguments)?,
+        Some(Command::Discard { task, take_over }) => {
+            let arguments = resume::Arguments { task, take_over, ..Default::default() };
+            resume(Some(Chosen::Discard), arguments)?
+        }
         Some(Command::Run(arguments)) => return run::run(&workspace()?, terminal, arguments),
         Some(Command::Approve(arguments)) => approve::run(&workspace()?, terminal, &arguments)?,
         Some(Command::Done(arguments)) => done::run(&workspace()?, terminal, arguments)?,

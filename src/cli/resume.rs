@@ -11,7 +11,7 @@ use rethread::resume::output::{Details, Resumed};
 use rethread::workspace::Workspace;
 use rethread::{actions, phrase};
 
-use super::args::TaskName;
+use super::args::TaskWords;
 use super::board_until_exit;
 use super::choices::Choices;
 use super::terminal::Terminal;
@@ -20,10 +20,7 @@ use super::{menu, vocabulary};
 #[derive(clap::Args, Default)]
 pub struct Arguments {
     #[command(flatten)]
-    task: TaskName,
-    /// What to do with the task; by default, continue
-    #[arg(long, value_enum, ignore_case = true)]
-    choice: Option<Chosen>,
+    pub task: TaskWords,
     /// Restart from before the Nth request, as `log` numbers them
     #[arg(long, value_name = "N")]
     pub from: Option<usize>,
@@ -41,7 +38,7 @@ pub struct Arguments {
     pub print: bool,
     /// Have the agent say exactly this, once it has taken a real step
     #[arg(long, value_name = "FORMAT", allow_hyphen_values = true)]
-    ack: Option<String>,
+    pub ack: Option<String>,
     /// Take the task from a session that is still running it
     #[arg(long)]
     pub take_over: bool,
@@ -57,7 +54,7 @@ impl Arguments {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Chosen {
+pub enum Chosen {
     #[value(alias = "1")]
     Continue,
     #[value(alias = "2")]
@@ -68,19 +65,32 @@ enum Chosen {
     Discard,
 }
 
-pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments) -> Result<()> {
+pub fn run(
+    workspace: &Workspace,
+    terminal: &Terminal,
+    choice: Option<Chosen>,
+    arguments: &Arguments,
+) -> Result<()> {
     let for_restart = arguments.from.is_some() || !arguments.include.is_empty();
-    let chosen =
-        arguments.choice.unwrap_or(if for_restart { Chosen::Restart } else { Chosen::Continue });
+    let chosen = choice.unwrap_or(if for_restart { Chosen::Restart } else { Chosen::Continue });
     if for_restart && chosen != Chosen::Restart {
         let message = phrase!(
-            "--from and --include go with --choice restart",
-            "--from e --include são para --choice restart"
+            "--from and --include go with `restart`",
+            "--from e --include são para `restart`"
         );
         return Err(Error::new(ErrorKind::Usage, message));
     }
-    let (board, name) = (board_until_exit(workspace)?, arguments.task.id.as_deref());
-    let fit = name.is_none().then(|| load::best_fit(&workspace.repo, &board));
+    let (board, text) = (board_until_exit(workspace)?, arguments.task.text());
+    let name = text.as_deref();
+    let meant = name.map(|name| load::task_meant(workspace, &board, name));
+    let fit = match &meant {
+        None => Some(load::best_fit(&workspace.repo, &board)),
+        Some(Err(Error { kind: ErrorKind::Ambiguous { candidates }, .. })) => {
+            let named = |id| board.capsules.iter().find(|capsule| capsule.id() == id);
+            Some(Fit::Several(candidates.iter().filter_map(named).collect()))
+        }
+        Some(_) => None,
+    };
     let nothing_fits = matches!(fit, Some(Fit::None));
     let is_meant =
         |problem: &&Problem| problem.unreadable && (nothing_fits || name == Some(&problem.path));
@@ -113,7 +123,7 @@ pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments) ->
                 None => return Ok(()),
             }
         }
-        _ => load::select(workspace, &board, name)?,
+        _ => meant.unwrap_or_else(|| load::select(workspace, &board, None))?,
     };
     let choices = Choices { workspace, terminal, board: &board, capsule: &capsule };
     match chosen {

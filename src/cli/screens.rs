@@ -56,8 +56,8 @@ impl Terminal {
             if *unreadable && !self.is_interactive() {
                 let path = shlex::try_quote(path).unwrap_or_default();
                 self.say(phrase!(
-                    "To set it aside: rethread resume {path} --choice discard",
-                    "Para deixá-lo de lado: rethread resume {path} --choice discard"
+                    "To set it aside: rethread discard {path}",
+                    "Para deixá-lo de lado: rethread discard {path}"
                 ));
             }
         }

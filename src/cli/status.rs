@@ -1,20 +1,43 @@
 //! `status`.
 
+use rethread::find::{Filter, Projects, Row};
 use rethread::load::{self, Board, Scope};
 use rethread::model::capsule::Capsule;
 use rethread::model::error::Result;
 use rethread::phrase;
 use rethread::workspace::Workspace;
 
+use super::args::Coverage;
 use super::board_until_exit;
-use super::list::{report, table};
+use super::list::{report, report_all};
+use super::table;
 use super::terminal::Terminal;
 
-pub fn run(workspace: &Workspace, terminal: &Terminal) -> Result<()> {
+pub fn run(workspace: &Workspace, terminal: &Terminal, coverage: &Coverage) -> Result<()> {
+    if let Some(projects) = coverage.projects(workspace) {
+        of_all(terminal, &projects);
+        return Ok(());
+    }
     let board = board_until_exit(workspace)?;
     let capsules = load::in_scope(workspace, &board, Scope::Current);
     report(terminal, &board, &capsules, || show(terminal, &board, &capsules));
     Ok(())
+}
+
+pub fn of_all(terminal: &Terminal, projects: &Projects) {
+    report_all(terminal, projects, Scope::Current, &Filter::default(), |rows| {
+        if rows.is_empty() {
+            return terminal.say(phrase!(
+                "There is no unfinished work in any project.",
+                "Não há trabalho inacabado em nenhum projeto."
+            ));
+        }
+        table::print(terminal, rows, true);
+        terminal.say(phrase!(
+            "\nTo take one up: rethread -C PROJECT resume ID",
+            "\nPara retomar uma: rethread -C PROJETO resume ID"
+        ));
+    });
 }
 
 pub fn show(terminal: &Terminal, board: &Board, capsules: &[&Capsule]) {
@@ -31,6 +54,6 @@ pub fn show(terminal: &Terminal, board: &Board, capsules: &[&Capsule]) {
     terminal.summary(first, board.now);
     if !others.is_empty() {
         terminal.heading(phrase!("Also:", "Também:"));
-        table(terminal, board, others);
+        table::print(terminal, &Vec::from_iter(others.iter().copied().map(Row::of)), false);
     }
 }

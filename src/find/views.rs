@@ -56,12 +56,14 @@ impl Projects {
         let root = &site.repo.root;
         for problem in &mut problems {
             problem.path = root.join(&problem.path).to_string_lossy().into_owned();
+            // Only a command in that project can set the file aside.
+            problem.unreadable = false;
         }
         let message = match (site.folder, &outcome) {
             (Folder::Present, Ok(_)) => None,
             (Folder::Present, Err(error)) => Some((*error.message).clone()),
             // Where it has tasks, they carry the mark.
-            (Folder::Missing, _) if !site.sessions.is_empty() => None,
+            (Folder::Missing, Ok(_)) if !site.sessions.is_empty() => None,
             (Folder::Missing, _) => Some(phrase!(
                 "this project was deleted or moved",
                 "este projeto foi apagado ou movido"
@@ -112,6 +114,24 @@ impl<'a> Visit<'a> {
         match mark.and_then(|_| self.shelf.read::<Kept<T>>(view.name)) {
             Some(kept) if kept.mark == mark => Ok(kept.value),
             _ => self.renew(view, mark, problems).map(|(value, _)| value),
+        }
+    }
+
+    /// As [`get`](Self::get), with a store from which the project's journals can be read.
+    pub fn get_with_store<T: BorshSerialize + BorshDeserialize>(
+        &self,
+        view: &View<T>,
+        problems: &mut Vec<Problem>,
+    ) -> Result<(T, Store)> {
+        let mark = self.mark(view)?;
+        let kept = mark.and_then(|_| self.shelf.read::<Kept<T>>(view.name));
+        let store = || match self.has_store {
+            true => Some(self.workspace.store.clone()),
+            false => Some(self.workspace.store.stand_in(self.shelf.read(JOURNALS)?)),
+        };
+        match kept.filter(|kept| kept.mark == mark).and_then(|kept| Some((kept.value, store()?))) {
+            Some(current) => Ok(current),
+            None => self.renew(view, mark, problems),
         }
     }
 

@@ -49,7 +49,12 @@ pub fn story(reports: &[Report]) -> Vec<String> {
             Report::Event(Event::Prompt(it)) => format!("{:?}: {}", it.author, it.text),
             Report::Event(Event::TurnEnded { reply }) => format!("reply {reply}"),
             Report::Event(Event::TurnBroke { cause, .. }) => format!("broke {cause:?}"),
-            Report::Event(Event::Usage { .. } | Event::Lineage { .. } | Event::OnBranch { .. }) => {
+            Report::Event(
+                Event::Usage { .. }
+                | Event::Lineage { .. }
+                | Event::OnBranch { .. }
+                | Event::Titled { .. },
+            ) => {
                 return None;
             }
             Report::Event(Event::Configured(_)) => return None,

@@ -122,7 +122,12 @@ pub fn board(workspace: &Workspace, reach: Reach) -> Result<Board> {
         let is_unseen = task.claim.is_none() && last.is_some_and(|it| unseen.contains(&it.journal));
         let root = || workspace.tree_of(&task).root.to_string_lossy().into();
         let project = Some(roots.entry(task.worktree.clone()).or_insert_with(root).clone());
-        Capsule { skipped, is_unseen, project, ..Capsule::new(task) }
+        // A session's title is about the first task in it.
+        let opener = task.participants.first().and_then(|it| ledger.session(&it.journal));
+        let began_it =
+            |it: &&Session| it.spans.iter().find_map(|it| it.task.as_ref()) == Some(&task.id);
+        let host_title = opener.filter(began_it).and_then(|session| session.title.clone());
+        Capsule { skipped, is_unseen, project, host_title, ..Capsule::new(task) }
     };
     let capsules = tasks.map(capsule).collect();
     let mut board = Board {

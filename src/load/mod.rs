@@ -1,7 +1,7 @@
 //! Journals and state files become ranked capsules, and their drift. No working file changes here.
 //!
 //! `board` loads every task, with `formats` adding those from state files and `caller` finding the
-//! session that asks. `select` picks a task, `scope` filters lists, and `refusals` says why a task
+//! session that asks. `select` and `words` pick a task, `scope` filters lists, and `refusals` says why a task
 //! cannot be changed now. `drift` and `diff` compare a task with the live tree, `take_back` works
 //! out what a file would hold without it, and `timeline` builds what `log` prints.
 
@@ -16,6 +16,7 @@ mod scope;
 mod select;
 mod take_back;
 mod timeline;
+mod words;
 mod work_left;
 
 pub use board::Board;
@@ -33,5 +34,5 @@ pub use select::{Fit, best_fit, select, select_own, task_named};
 pub(crate) use select::{MOST_OFFERS, also_fitting, ambiguous, lives_here, ranked, tasks_here};
 pub use take_back::Doubt;
 pub(crate) use take_back::{holds_only, take_back};
-pub(crate) use timeline::concerns;
 pub use timeline::{Entry, EntryKind, timeline};
+pub use words::task_meant;

@@ -246,8 +246,8 @@ impl Board {
         let path = &problem.path;
         let message = phrase!("{path}:", "{path}:").then(&problem.message);
         Error::new(ErrorKind::Malformed { path: path.into(), line: None }, message).hint(phrase!(
-            "Mend it, or set it aside with `rethread resume --choice discard`; the file is kept.",
-            "Corrija-o, ou deixe-o de lado com `rethread resume --choice discard`; o arquivo é mantido."
+            "Mend it, or set it aside with `rethread discard`; the file is kept.",
+            "Corrija-o, ou deixe-o de lado com `rethread discard`; o arquivo é mantido."
         ))
     }
 }

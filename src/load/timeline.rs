@@ -156,7 +156,7 @@ fn number_steps(entries: &mut [Entry], task: &Task) {
 }
 
 /// Whether `record`, from `journal`, is part of `task`'s history.
-pub(crate) fn concerns(task: &Task, journal: &JournalId, record: &Record) -> bool {
+fn concerns(task: &Task, journal: &JournalId, record: &Record) -> bool {
     match &record.event {
         Event::Task { task: id, .. } => *id == task.id,
         Event::Briefed(briefing) => briefing.task == task.id,

@@ -78,7 +78,7 @@ impl Tool for Status {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Resume {
-    /// The task; by default the one that fits best.
+    /// The task's id, or words from it; by default the one that fits best.
     #[serde(alias = "task")]
     id: String,
     /// Take it from a session that still runs it. Only if the user says so.
@@ -100,7 +100,10 @@ impl Tool for Resume {
         {
             return Ok(json!(Outcome::no_session()).into());
         }
-        let capsule = load::select(workspace, &board, name)?;
+        let capsule = match name {
+            Some(name) => load::task_meant(workspace, &board, name)?,
+            None => load::select(workspace, &board, None)?,
+        };
         let request = TakeUp { take_over: self.take_over, ..TakeUp::default() };
         let text = deliver::take_up(workspace, capsule.task.id.as_str(), &request)?.brief;
         Ok(Answer::Brief { text, caller: board.caller.clone() })
@@ -177,7 +180,7 @@ impl Tool for Save {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Search {
-    /// Plain text, in any letter case.
+    /// Plain words, in any order and letter case.
     #[serde(alias = "query")]
     text: String,
 }
@@ -185,7 +188,7 @@ pub struct Search {
 impl Tool for Search {
     const NAME: &str = "search";
     const DESCRIPTION: &str =
-        "Find text in the prompts, replies, commands and errors of every task, newest first.";
+        "Find words in the prompts, replies, commands and errors of every task, newest first.";
     const ACCESS: Access = Access::Looks;
 
     fn run(self, workspace: &Workspace) -> Result<Answer> {

@@ -57,6 +57,8 @@ pub struct Session {
     /// The branch that its transcript names.
     pub branch: Option<Text>,
     pub settings: SessionSettings,
+    /// The host's name for it.
+    pub title: Option<Text>,
     /// Its hooks can read HEAD without git, and so report each move.
     pub sees_head: bool,
     pub proof: Option<Proof>,

@@ -13,7 +13,7 @@ fn an_unparsable_file_is_named_with_its_line_and_kept_when_discarded() {
     project.write(STATE, BROKEN);
     for command in [&[][..], &["status"]] {
         let shown = project.ok(command);
-        assert_holds(&shown, &[&format!("{STATE}:3"), "--choice discard"]);
+        assert_holds(&shown, &[&format!("{STATE}:3"), "rethread discard "]);
         assert_lacks(&shown, &["no unfinished work"]);
     }
     assert_eq!(project.json(&[])["action"], json!(null));

@@ -9,6 +9,7 @@ mod doctor;
 mod done;
 mod drift;
 mod echoes;
+mod finding;
 mod formats;
 mod generated;
 mod guard;

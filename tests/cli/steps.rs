@@ -225,7 +225,7 @@ fn a_slow_formatter_holds_the_commit_back_until_the_user_says_whose_its_changes_
     assert_holds(&refusal, &["no commit was made", "app.txt (+1 -1)", "README.md (+1 -0)"]);
     assert_eq!(project.sh("git rev-parse HEAD"), head);
     let preview = project.ok(&["resume", "--from", "1", "--yes"]);
-    assert_holds(&preview, &["README.md (+1 -0)", "restart --from 1 --include PATH"]);
+    assert_holds(&preview, &["README.md (+1 -0)", "rethread restart ", " --from 1 --include PATH"]);
     project.ok(&["undo"]);
     project.ok(&["done", "--commit", "--include", ".", "--exclude", "README.md"]);
     assert_eq!(uncommitted(&project), " M README.md\n");

@@ -283,7 +283,7 @@ fn erase_forgotten(
     let tasks = board.capsules.iter().map(|capsule| &*capsule.task);
     let doomed: BTreeSet<_> = tasks.filter(is_meant).map(|task| task.id.clone()).collect();
     if !doomed.is_empty() {
-        erase(&workspace.store, lock, &board, &doomed, false)?;
+        erase(workspace, lock, &board, &doomed, false)?;
     }
     for (key, epoch) in tombstones {
         erasures.forget(key, *epoch);

@@ -142,8 +142,26 @@ pub fn of(english: &str) -> Option<&'static str> {
             "Qual dos hooks que dividem uma resposta longa é este",
         "The hook is wired for all of the user's projects" =>
             "O hook está conectado para todos os projetos do usuário",
-        "Find text in every task's history" =>
-            "Procura um texto no histórico de todas as tarefas",
+        "Find words in every task's history" =>
+            "Procura palavras no histórico de todas as tarefas",
+        "More words that must be there, in any order" =>
+            "Outras palavras que devem aparecer, em qualquer ordem",
+        "Cover every project that an agent CLI or a store knows, as happens outside a project" =>
+            "Abrange todos os projetos que um agente ou um armazenamento conhece, como ocorre fora de um projeto",
+        "Only those worked on since then: 90m, 3d, 2w, today, yesterday or a date" =>
+            "Só as trabalhadas desde então: 90m, 3d, 2w, hoje, ontem ou uma data",
+        "Only those that this agent CLI worked on last" =>
+            "Só aquelas em que este agente trabalhou por último",
+        "Only those last worked on in this branch" =>
+            "Só as trabalhadas por último neste branch",
+        "A task's id, the start of one, or words from the task in any order; by default the task that fits best" =>
+            "O id de uma tarefa, o começo dele, ou palavras dela em qualquer ordem; por padrão, a tarefa mais provável",
+        "Show what a task has done, and what has changed since" =>
+            "Mostra o que uma tarefa fez, e o que mudou desde então",
+        "Take a task's changes back, and begin it again" =>
+            "Desfaz as mudanças de uma tarefa e a recomeça",
+        "Set a task aside, and leave its files as they are" =>
+            "Deixa uma tarefa de lado, sem mexer em seus arquivos",
         "Serve an MCP client over standard input and output; `init` sets this up" =>
             "Atende um cliente MCP pela entrada e saída padrão; `init` configura isto",
         "Show at most N hits" =>

@@ -48,6 +48,8 @@ struct Memory {
     busy_until: Time,
     settings: SessionSettings,
     now: Time,
+    /// A digest of the title that was last reported.
+    title: String,
 }
 
 pub struct DatabaseHistory;
@@ -122,6 +124,7 @@ fn read(transcript: &Transcript, cursor: &Cursor, sink: Sink) -> Result<Cursor> 
         replay.follow_undo()?;
         replay.pass_over_copies(created)?;
         replay.messages()?;
+        replay.title();
         let memo = serde_json::to_string(&replay.memory).unwrap_or_default();
         // The offset only says that reading has begun. The real position is in the memo.
         Ok(Some(Cursor {
@@ -152,6 +155,21 @@ struct Replay<'a> {
 }
 
 impl Replay<'_> {
+    fn title(&mut self) {
+        // Until the model has named a session, the host calls it by its date.
+        const TITLE: &str =
+            "SELECT title FROM session WHERE id = ? AND title NOT LIKE 'New session - %'";
+        let query = self.db.prepare_cached(TITLE);
+        let title =
+            query.and_then(|mut it| it.query_row([self.session], |row| row.get::<_, String>(0)));
+        let Ok(title) = title else { return };
+        let (text, key) = (Text::short(&title), digest(&[title.as_bytes()], 12));
+        if !self.memory.turns.is_empty() && !text.is_empty() && self.memory.title != key {
+            self.memory.title = key;
+            (self.sink)(self.memory.now, Report::Event(Event::Titled { text }));
+        }
+    }
+
     fn follow_undo(&mut self) -> rusqlite::Result<()> {
         let mut query = self.db.prepare_cached("SELECT 1 FROM message WHERE id = ?")?;
         let mut first_gone = None;

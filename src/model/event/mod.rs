@@ -146,6 +146,10 @@ pub enum Event {
     },
     /// Those of the session's settings that are new or have changed.
     Configured(SessionSettings),
+    /// The host's name for the session.
+    Titled {
+        text: Text,
+    },
     Looked(Look),
     /// What the first release recorded in place of looks. It is only read.
     Snapshot(Snapshot),

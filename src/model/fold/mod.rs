@@ -133,6 +133,7 @@ impl Event {
                 | Self::Expanded { .. }
                 | Self::Summarised { .. }
                 | Self::OnBranch { .. }
+                | Self::Titled { .. }
                 | Self::Configured(_)
                 | Self::Lineage { .. }
                 | Self::Usage { .. }
@@ -166,6 +167,7 @@ impl Fold<'_> {
                 self.session.branch = Some(name.clone()).filter(|it| &**it != "HEAD")
             }
             Event::Configured(changed) => self.session.settings.extend(changed.clone()),
+            Event::Titled { text } => self.session.title = Some(text.clone()),
             Event::Forked { parent } => self.forked_from(parent),
             Event::Prompt(prompt) => self.prompt(prompt),
             Event::Answered { question, answer } => self.answered(question, answer),

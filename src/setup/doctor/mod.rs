@@ -176,8 +176,8 @@ fn diagnose(workspace: &Workspace, problem: &Problem) -> Diagnosis {
     let path = quoted(Path::new(path));
     let fix = match problem.unreadable {
         true => phrase!(
-            "Repair the file, or set it aside: `rethread resume {path} --choice discard`.",
-            "Conserte o arquivo, ou ponha-o de lado: `rethread resume {path} --choice discard`."
+            "Repair the file, or set it aside: `rethread discard {path}`.",
+            "Conserte o arquivo, ou ponha-o de lado: `rethread discard {path}`."
         ),
         false => phrase!(
             "Repair or delete that part of the file. The rest is still read.",

@@ -18,6 +18,10 @@ pub struct Memory {
     pub now: Time,
     pub cwd: PathBuf,
     pub branch: Text,
+    /// A digest of the title that was last reported.
+    pub title: String,
+    /// The user gave that title, so none that the host makes up replaces it.
+    pub is_named: bool,
     pub settings: SessionSettings,
     /// The host's name for the latest turn.
     pub turn: Option<String>,

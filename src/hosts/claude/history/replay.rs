@@ -15,7 +15,7 @@ use crate::hosts::kept_settings::{self, MODEL};
 use crate::hosts::tools::CallEnd;
 use crate::hosts::{Output, Report, Tool};
 use crate::model::event::{Event, Outcome};
-use crate::model::id::JournalId;
+use crate::model::id::{JournalId, digest};
 use crate::model::text::Text;
 use crate::model::time::Time;
 
@@ -65,6 +65,7 @@ impl RecordReader for Replay<'_> {
             "call-started" => self.call_started(&record, line),
             "permission-mode" => self.note_settings(&record),
             "progress" => self.subagents_progress(&record),
+            "custom-title" | "ai-title" => self.titled(line),
             kind if CONVERSATION.contains(&kind) => self.replay(&record),
             _ => return pass_over(line),
         }
@@ -328,6 +329,22 @@ impl<'a> Replay<'a> {
         let seen = [(MODEL, &*model), (PERMISSION_MODE, &*mode)];
         if let Some(event) = kept_settings::changes(&mut self.memory.settings, &seen) {
             self.event(event);
+        }
+    }
+
+    /// The host repeats a title as the file grows. One that comes before any message belongs to no
+    /// task, and so could not be erased with one.
+    fn titled(&mut self, line: &str) {
+        let record = Field::parse(line);
+        let given = record.field("customTitle").string();
+        self.memory.is_named |= given.is_some();
+        let made_up = || record.field("aiTitle").string().filter(|_| !self.memory.is_named);
+        let Some(title) = given.or_else(made_up) else { return };
+        let (text, key) = (Text::short(&title), digest(&[title.as_bytes()], 12));
+        let has_begun = self.whose != TranscriptOf::Subagent && self.memory.turn.is_some();
+        if has_begun && !text.is_empty() && self.memory.title != key {
+            self.memory.title = key;
+            self.event(Event::Titled { text });
         }
     }
 

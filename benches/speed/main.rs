@@ -10,6 +10,7 @@ mod history;
 mod hooks;
 mod laps;
 mod peers;
+mod picker;
 mod reading;
 mod report;
 mod scene;
@@ -30,7 +31,7 @@ use scene::Scenes;
 
 type Group = (&'static str, fn(&Scenes, &mut Report));
 
-const GROUPS: [Group; 13] = [
+const GROUPS: [Group; 14] = [
     ("hooks", hooks::per_tool),
     ("turns", hooks::turns),
     ("steps", steps::waits),
@@ -40,6 +41,7 @@ const GROUPS: [Group; 13] = [
     ("transcript", reading::transcript),
     ("list", reading::list),
     ("search", reading::search),
+    ("picker", picker::all),
     ("formats", reading::formats),
     ("sync", team::sync),
     ("run", team::run),

@@ -16,6 +16,9 @@ use super::{
 #[derive(Parser)]
 #[command(name = "rethread", version, after_help = "Example:\n  rethread init")]
 pub struct Arguments {
+    /// Pick among the tasks of every project
+    #[arg(long)]
+    pub all_projects: bool,
     #[command(flatten)]
     pub common: Common,
     #[command(subcommand)]

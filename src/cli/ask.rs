@@ -13,7 +13,7 @@ use super::terminal::{Terminal, fitted};
 /// A key answers at once, but many people press Enter after it. That Enter must not answer the
 /// next question.
 const STRAY_ENTER_WITHIN: Duration = Duration::from_millis(800);
-const INTERRUPTED: i32 = 130;
+pub const INTERRUPTED: i32 = 130;
 
 thread_local! {
     static ANSWERED_BY_KEY: Cell<Option<Instant>> = const { Cell::new(None) };
@@ -34,35 +34,6 @@ impl Terminal {
                 Key::Char(key) if let Some(index) = numbered(key, options) => {
                     ANSWERED_BY_KEY.set(Some(Instant::now()));
                     return self.settle_on(options, index);
-                }
-                key => current = moved(current, &key, options.len()),
-            }
-        }
-    }
-
-    /// The indices of the options that the user ticks.
-    pub fn choose_many(&self, question: Phrase, options: &[String]) -> Vec<usize> {
-        const PAGE: usize = 9;
-        self.line(style(self.paragraph(question)).bold());
-        let (mut current, mut ticked) = (0, vec![false; options.len()]);
-        loop {
-            let first = current / PAGE * PAGE;
-            let page = options.iter().zip(&ticked).skip(first).take(PAGE);
-            let rows: Vec<_> = page
-                .map(|(option, ticked)| format!("{} {option}", if *ticked { '●' } else { '○' }))
-                .collect();
-            let (last, count) = (first + rows.len(), options.len());
-            let hint = phrase!(
-                "{0}-{last} of {count}. Space or a number ticks, A ticks all, Enter goes on, Esc leaves.",
-                "{0}-{last} de {count}. Espaço ou um número marca, A marca todas, Enter segue, Esc sai.",
-                first + 1
-            );
-            match next_key(self.draw(&rows, current - first, hint)) {
-                Key::Enter => return (0..options.len()).filter(|&index| ticked[index]).collect(),
-                Key::Char(' ') => ticked[current] ^= true,
-                Key::Char('a' | 'A') => ticked = vec![!ticked.iter().all(|it| *it); options.len()],
-                Key::Char(key) if let Some(index) = numbered(key, &rows) => {
-                    ticked[first + index] ^= true
                 }
                 key => current = moved(current, &key, options.len()),
             }

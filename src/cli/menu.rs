@@ -1,9 +1,11 @@
 //! Bare `rethread`: where unfinished work stands, and a menu of what to do with it.
 
+use std::path::Path;
+
 use console::style;
 use rethread::deliver::Candidate;
-use rethread::find::{Choice, Listing, Outcome};
-use rethread::load::{self, Board, Scope};
+use rethread::find::{self, Choice, Coverage, Listing, Outcome, Projects, Row, Words};
+use rethread::load::{self, Scope};
 use rethread::model::capsule::Capsule;
 use rethread::model::error::Result;
 use rethread::model::id::JournalId;
@@ -15,14 +17,28 @@ use rethread::workspace::Workspace;
 use rethread::{actions, deliver, phrase};
 
 use super::choices::Choices;
+use super::picker::{Picked, Picker};
 use super::resume::{self, Arguments};
-use super::terminal::{Terminal, fitted, local_time};
+use super::terminal::{Terminal, local_time};
 use super::{board_until_exit, status};
 
-/// How many tasks the picker shows.
-const LIKELIEST: usize = 5;
+/// How many tasks the question before a discard names.
+const MOST_NAMED: usize = 15;
 
-pub fn run(workspace: &Workspace, terminal: &Terminal) -> Result<()> {
+pub fn run(workspace: &Workspace, terminal: &Terminal, all_projects: bool) -> Result<()> {
+    let covers_all = all_projects || find::is_outside_project(workspace);
+    if terminal.is_interactive() {
+        let coverage = if covers_all { Coverage::AllProjects } else { Coverage::ThisProject };
+        match Picker::reading(workspace, coverage).run(terminal)? {
+            Picked::Open(row) => return open(workspace, terminal, &row),
+            Picked::Discard(rows) => return discard(workspace, terminal, &rows),
+            Picked::Nothing => {}
+        }
+    }
+    if covers_all {
+        status::of_all(terminal, &Projects::find(&workspace.env));
+        return Ok(());
+    }
     let board = board_until_exit(workspace)?;
     let current = load::in_scope(workspace, &board, Scope::Current);
     let waiting = load::with_work_left(workspace, &board);
@@ -52,63 +68,71 @@ pub fn run(workspace: &Workspace, terminal: &Terminal) -> Result<()> {
     let picked = match waiting[..] {
         [] => None,
         [only] => Some(only),
-        _ => pick(workspace, terminal, &board, &waiting)?,
+        _ => pick(workspace, terminal, &waiting)?,
     };
     picked.map_or(Ok(()), |capsule| {
         offer_choices(&Choices { workspace, terminal, board: &board, capsule })
     })
 }
 
-/// Lets the user pick one of `waiting`. Returns None if they discarded tasks instead.
+/// Lets the user pick one of `capsules`. Returns None if they discarded tasks instead.
 pub fn pick<'a>(
     workspace: &Workspace,
     terminal: &Terminal,
-    board: &Board,
-    waiting: &[&'a Capsule],
+    capsules: &[&'a Capsule],
 ) -> Result<Option<&'a Capsule>> {
-    let rows: Vec<_> =
-        waiting.iter().map(|capsule| terminal.task_row(capsule, board.now)).collect();
-    let mut options: Vec<_> = rows.iter().take(LIKELIEST).cloned().collect();
-    options
-        .push(terminal.words(phrase!("Discard several at once…", "Descartar várias de uma vez…")));
-    let count = waiting.len();
-    let question = match count {
-        ..=LIKELIEST => phrase!(
-            "{count} tasks are unfinished. Which one?",
-            "{count} tarefas estão inacabadas. Qual delas?"
-        ),
-        _ => phrase!(
-            "{count} tasks are unfinished; `rethread list` shows them all. Which one?",
-            "{count} tarefas estão inacabadas; `rethread list` mostra todas. Qual delas?"
-        ),
-    };
-    let picked = terminal.choose(question, &options);
-    if picked + 1 < options.len() {
-        return Ok(Some(waiting[picked]));
+    let rows = capsules.iter().map(|it| Row { words: Words::of(it), ..Row::of(it) }).collect();
+    match Picker::among(workspace, rows).run(terminal)? {
+        Picked::Open(row) => Ok(capsules.iter().copied().find(|it| *it.id() == row.id)),
+        Picked::Discard(rows) => discard(workspace, terminal, &rows).map(|()| None),
+        Picked::Nothing => Ok(None),
     }
-    let ticked = terminal.choose_many(
-        phrase!(
-            "Discard which? Your files stay as they are.",
-            "Descartar quais? Seus arquivos ficam como estão."
-        ),
-        &rows,
+}
+
+/// The project of `row`. In this one, what the user asks for stays relative to where they are.
+fn workspace_of(here: &Workspace, row: &Row) -> Result<Workspace> {
+    match Path::new(&row.project) {
+        folder if folder == here.repo.root => Ok(here.clone()),
+        folder => Workspace::open(folder, here.env.clone()),
+    }
+}
+
+fn open(here: &Workspace, terminal: &Terminal, row: &Row) -> Result<()> {
+    let workspace = &workspace_of(here, row)?;
+    let board = board_until_exit(workspace)?;
+    let capsule = load::task_named(workspace, &board, row.id.as_str())?;
+    if workspace.repo != here.repo {
+        terminal.field(phrase!("Project:", "Projeto:"), &row.project);
+    }
+    terminal.problems(&board.problems);
+    offer_choices(&Choices { workspace, terminal, board: &board, capsule: &capsule })
+}
+
+fn discard(here: &Workspace, terminal: &Terminal, rows: &[Row]) -> Result<()> {
+    let titles: Vec<_> = rows.iter().map(|row| format!("{}  {}", row.id, row.title)).collect();
+    terminal.some_rows(&titles, MOST_NAMED);
+    let count = rows.len();
+    let question = phrase!(
+        "Discard {count} task(s)? Your files stay as they are.",
+        "Descartar {count} tarefa(s)? Seus arquivos ficam como estão."
     );
-    for &index in &ticked {
-        actions::discard(workspace, waiting[index].task.id.as_str(), false)?;
-        terminal.line(format!("  {}", fitted(&rows[index], terminal.width() - 3)));
+    if !terminal.confirm(question) {
+        terminal.say(phrase!("Nothing was discarded.", "Nada foi descartado."));
+        return Ok(());
     }
-    terminal.say(match ticked.len() {
-        0 => phrase!("Nothing was discarded.", "Nada foi descartado."),
-        1 => phrase!(
-            "Discarded 1 task. `rethread undo` brings it back.",
-            "1 tarefa descartada. `rethread undo` a traz de volta."
-        ),
-        count => phrase!(
-            "Discarded {count} tasks. `rethread undo` brings them back one by one.",
-            "{count} tarefas descartadas. `rethread undo` as traz de volta uma a uma."
-        ),
-    });
-    Ok(None)
+    // A task that cannot be discarded, such as one that is running, does not hold up the others.
+    let discard = |row: &Row| actions::discard(&workspace_of(here, row)?, row.id.as_str(), false);
+    let mut failures: Vec<_> = rows.iter().map(discard).filter_map(Result::err).collect();
+    let count = count - failures.len();
+    if count > 0 {
+        terminal.say(phrase!(
+            "Discarded {count} task(s). In a task's project, `rethread undo` brings back one at a time.",
+            "{count} tarefa(s) descartada(s). No projeto de cada uma, `rethread undo` traz de volta uma por vez."
+        ));
+    }
+    let last = failures.pop();
+    failures.iter().for_each(|failure| terminal.fail(failure));
+    last.map_or(Ok(()), Err)
 }
 
 fn offer_choices(choices: &Choices) -> Result<()> {

@@ -18,6 +18,7 @@ mod init;
 mod list;
 mod log;
 mod menu;
+mod picker;
 mod progress;
 mod restore;
 mod resume;
@@ -43,7 +44,7 @@ use args::{Arguments, Command};
 use clap::CommandFactory;
 use resume::Chosen;
 use rethread::load::Board;
-use rethread::model::error::{AtPath, ErrorKind, Result};
+use rethread::model::error::{AtPath, Error, ErrorKind, Result};
 use rethread::model::id::JournalId;
 use rethread::model::time::Time;
 use rethread::system::env::Env;
@@ -80,11 +81,19 @@ pub fn run() -> ExitCode {
     }
 }
 
-fn dispatch(Arguments { common, command }: Arguments, terminal: &Terminal) -> Result<ExitCode> {
+fn dispatch(arguments: Arguments, terminal: &Terminal) -> Result<ExitCode> {
+    let Arguments { all_projects, common, command } = arguments;
+    if all_projects && command.is_some() {
+        let message = phrase!(
+            "--all-projects goes alone, or after `status`, `list` or `search`",
+            "--all-projects vai sozinho, ou depois de `status`, `list` ou `search`"
+        );
+        return Err(Error::new(ErrorKind::Usage, message));
+    }
     let workspace = || Workspace::open(&common.folder, Env::current()).map(progress::shown);
     let resume = |choice, arguments| resume::run(&workspace()?, terminal, choice, &arguments);
     match command {
-        None => menu::run(&workspace()?, terminal)?,
+        None => menu::run(&workspace()?, terminal, all_projects)?,
         Some(Command::Init(arguments)) => init::run(&workspace()?, terminal, &arguments)?,
         Some(Command::Uninstall(arguments)) => uninstall::run(&workspace()?, terminal, &arguments)?,
         Some(Command::Doctor) => return doctor::run(&workspace()?, terminal),

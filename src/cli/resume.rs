@@ -118,7 +118,7 @@ pub fn run(
     }
     let capsule = match fit {
         Some(Fit::Several(capsules)) if terminal.is_interactive() => {
-            match menu::pick(workspace, terminal, &board, &capsules)? {
+            match menu::pick(workspace, terminal, &capsules)? {
                 Some(capsule) => std::borrow::Cow::Borrowed(capsule),
                 None => return Ok(()),
             }

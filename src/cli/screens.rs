@@ -312,20 +312,4 @@ impl Terminal {
             diff::stat(self, diffs);
         }
     }
-
-    /// A task on one line.
-    pub fn task_row(&self, capsule: &Capsule, now: Time) -> String {
-        let when = capsule
-            .last_at()
-            .map(|at| format!(", {}", self.words(ago(now.since(at)))))
-            .unwrap_or_default();
-        let state = self.words(vocabulary::state(capsule.state()));
-        let objective = capsule.objective().map_or(capsule.id().as_str(), |it| it);
-        // What the task is about tells tasks apart, so a narrow window drops the rest first.
-        let facts = format!("({state}{when})");
-        match self.width().checked_sub(console::measure_text_width(&facts) + 11) {
-            Some(room @ 20..) => format!("{} {facts}", fitted(objective, room)),
-            _ => format!("{objective} {facts}"),
-        }
-    }
 }

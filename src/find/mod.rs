@@ -4,6 +4,7 @@
 //! `views` keeps what was read of each in the user's cache, and `rows` lists their tasks. `search`
 //! scans the journals for words.
 
+mod previews;
 mod projects;
 mod report;
 mod row;
@@ -11,6 +12,7 @@ mod rows;
 mod search;
 mod views;
 
+pub use previews::Previews;
 pub use projects::{Projects, is_outside_project, note_project};
 pub use report::{Choice, Listing, Outcome, TaskReport};
 pub use row::{Filter, Folder, Row, Words};

@@ -107,7 +107,7 @@ impl Row {
 }
 
 impl Words {
-    pub(super) fn of(capsule: &Capsule) -> Self {
+    pub fn of(capsule: &Capsule) -> Self {
         let task = &capsule.task;
         let own = || task.user_messages.iter().filter(|message| !message.is_inherited);
         let asked = own().next_back();

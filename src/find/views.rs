@@ -175,7 +175,7 @@ impl<'a> Visit<'a> {
     }
 
     /// Changes no file of the project, and makes no store in it.
-    fn load(&self) -> Result<(Workspace, Board)> {
+    pub fn load(&self) -> Result<(Workspace, Board)> {
         if self.has_store {
             self.shelf.discard(JOURNALS);
             return Ok((self.workspace.clone(), load::board(&self.workspace, Reach::Everything)?));

@@ -21,6 +21,7 @@ mod mcp;
 mod menu;
 mod neighbours;
 mod obstacles;
+mod picker;
 mod reaching;
 mod restart;
 mod restore;

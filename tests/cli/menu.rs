@@ -61,8 +61,7 @@ fn crash(project: &Sandbox, name: &str, request: &str) {
 /// Puts a program on the path that prints how it was started.
 pub fn install(project: &Sandbox, host: &str) {
     let program = project.home.join("bin").join(host);
-    std::fs::write(&program, format!("#!/bin/sh\necho \"{host} in $PWD opened with $*\"\n"))
-        .unwrap();
+    std::fs::write(&program, format!("#!/bin/sh\necho \"{host} opened with $*\"\n")).unwrap();
     std::fs::set_permissions(program, PermissionsExt::from_mode(0o755)).unwrap();
 }
 
@@ -138,24 +137,6 @@ fn continue_offers_to_reopen_the_hosts_own_conversation() {
         assert_holds(&arguments, &["[rethread] Resume task"]);
         assert_eq!(arguments.contains("--resume export"), reopens, "{arguments}");
     }
-}
-
-#[test]
-fn the_picker_shows_five_and_discards_many() {
-    let project = Sandbox::new();
-    for number in 1..=7 {
-        project.ok(&["save", "--new", "--objective", &format!("Job {number}"), "--next", "Begin"]);
-    }
-    let mut window = Window::open(&project, 80, "rethread resume --print; rethread");
-    let picker = window.answer("Esc leaves", "2");
-    assert_holds(&picker, &["7 tasks", "[1] Job 7", "[5] Job 3", "[6] Discard several"]);
-    assert_lacks(&picker, &["Job 2"]);
-    assert_holds(&window.until("End of brief"), &["Objective:", "> Job 6"]);
-    window.answer("Esc leaves", "6");
-    window.answer("Discard which?", "a1\r");
-    assert_holds(&window.until("[exit 0]"), &["Discarded 6 tasks"]);
-    assert_eq!(project.json(&["status"])["tasks"].as_array().unwrap().len(), 1);
-    assert_eq!(project.task()["objective"], "Job 7");
 }
 
 #[test]
@@ -291,7 +272,7 @@ fn at_a_rate_limit_enter_twice_opens_another_agent() {
     window.answer("Esc leaves", "\r");
     let ways = window.answer("Esc leaves", "\r");
     assert_holds(&ways, &["> [1] In a fresh Codex", "Claude Code session (limited until", shown]);
-    assert_holds(&window.until("[exit 0]"), &["codex in", "[rethread] Resume task"]);
+    assert_holds(&window.until("[exit 0]"), &["codex opened", "[rethread] Resume task"]);
 }
 
 #[test]

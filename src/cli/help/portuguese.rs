@@ -91,6 +91,7 @@ pub fn of(english: &str) -> Option<&'static str> {
             "O agente a abrir; por padrão, o último da tarefa",
         "Reopen the agent's own conversation instead of starting a fresh one" =>
             "Reabre a conversa do próprio agente em vez de começar outra",
+        "Pick among the tasks of every project" => "Escolhe entre as tarefas de todos os projetos",
         "More arguments for the agent CLI" => "Mais argumentos para o agente",
         "Print a handoff with the diff, for a person or a chat that has no rethread" =>
             "Mostra um repasse com o diff, para uma pessoa ou um chat sem o rethread",

@@ -35,7 +35,7 @@ pub fn lists(report: &mut Report) {
             for _ in 0..rounds {
                 laps.add(OURS, list(&scene, 2_000));
                 laps.add_within_allowance(FAST_RESUME, || {
-                    peers::fast_resume(&scene, &[], "ticket")
+                    peers::fast_resume(&scene, &[], "project-")
                 });
             }
         }

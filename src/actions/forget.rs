@@ -71,6 +71,8 @@ pub fn forget(workspace: &Workspace, name: &str) -> Result<Forgotten> {
     let (blobs, heirs) = erase(workspace, lock, &board, &BTreeSet::from([id.clone()]), false)?;
     sync::drop_mirrors(&workspace.store, Time(i64::MAX))?;
     UserCache::clear(&workspace.env)?;
+    let sessions = capsule.iter().flat_map(|it| &it.task.participants);
+    sessions.for_each(|it| UserCache::open(&workspace.env).note_forgotten(&it.journal));
     let state_file = capsule.and_then(|it| Some(it.outline.as_ref()?.state_file.clone()));
     let denied = workspace.store.denied_files(true).into_iter();
     let unread = denied.map(|path| workspace.denial(path).path).collect();

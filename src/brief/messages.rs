@@ -41,6 +41,14 @@ pub fn also_fitting(tasks: &[(&Capsule, bool)], now: Time, command: &str) -> Str
     )
 }
 
+/// Follows a brief that was loaded only because the prompt opened with words for carrying on.
+pub fn unless_new_work(command: &str) -> String {
+    format!(
+        "\n{MARK} If the user's message asks for new work and is not about any of this, ignore the brief, and first \
+         run `{command} save --new --objective <the new work> --next <its first step>`."
+    )
+}
+
 fn listed(tasks: &[(&Capsule, bool)], now: Time) -> String {
     let line = |&(capsule, is_foreign): &(&Capsule, bool)| match is_foreign {
         true => format!(

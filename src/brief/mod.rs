@@ -34,7 +34,8 @@ use crate::model::time::Time;
 use crate::record::{LAST_LINE, MARK};
 
 pub(crate) use messages::{
-    acknowledge, also_fitting, choices, discarded, displaced, not_resumed, nudge, offer, read_first,
+    acknowledge, also_fitting, choices, discarded, displaced, not_resumed, nudge, offer,
+    read_first, unless_new_work,
 };
 pub(crate) use quoting::block;
 pub(crate) use standalone::with_changes;

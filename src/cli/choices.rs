@@ -287,6 +287,8 @@ impl Choices<'_> {
         actions::discard(self.workspace, self.name(), arguments.take_over)?;
         let outcome = Outcome::of(Choice::Discard, self.capsule, None);
         self.report(&outcome, Details::default(), || {
+            let title = one_line(self.capsule.title().map_or("", |it| it), 100);
+            self.terminal.text(&format!("{}  {title}", self.capsule.id()));
             self.terminal.say(outcome.message.clone());
             self.terminal.say(phrase!(
                 "Your files are untouched. `rethread undo` brings the task back.",

@@ -23,5 +23,5 @@ pub use discards::tell_of_discard;
 pub use launch::{Candidate, LaunchRequest, candidates, host_for, last_conversation, launch};
 pub use long_text::brief_as_result;
 pub use react::{Reaction, react, workspace_of};
-pub(crate) use take_up::note_briefing;
 pub use take_up::{TakeUp, Taken, take_up};
+pub(crate) use take_up::{note_briefing, tell_other_sessions};

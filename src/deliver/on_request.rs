@@ -7,10 +7,11 @@ use super::take_up::{TakeUp, note_briefing, take_up_locked};
 use crate::hosts::Reply;
 use crate::load::{self, Board, Fit};
 use crate::model::capsule::Capsule;
+use crate::model::cues;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::Occasion;
 use crate::model::id::JournalId;
-use crate::model::status::Trust;
+use crate::model::status::{State, Trust};
 use crate::record::{BriefRequest, Handover, Reach};
 use crate::system::env::Env;
 use crate::workspace::Workspace;
@@ -56,10 +57,19 @@ pub(crate) fn answer_brief_request(
             let (flags, names): (Vec<_>, Vec<_>) =
                 arguments.split_whitespace().partition(|it| it.starts_with("--"));
             let request = TakeUp { take_over: flags.contains(&"--take-over"), ack: None };
-            match names.first() {
-                Some(name) => load::task_named(workspace, &board, name)
-                    .and_then(|it| give_brief(workspace, &board, &it, &request, Occasion::Asked)),
-                None => answer_fit(workspace, &board, &request, Occasion::Asked),
+            let give = |it: &Capsule| give_brief(workspace, &board, it, &request, Occasion::Asked);
+            match &names[..] {
+                [] => answer_fit(workspace, &board, &request, Occasion::Asked),
+                [first, more @ ..] if more.is_empty() || cues::may_be_an_id(first) => {
+                    load::task_meant(workspace, &board, first).and_then(|it| give(&it))
+                }
+                // Words that name no task are an instruction for the one that fits best.
+                [first, ..] => load::task_named(workspace, &board, first)
+                    .or_else(|_| load::task_meant(workspace, &board, &names.join(" ")))
+                    .map_or_else(
+                        |_| answer_fit(workspace, &board, &request, Occasion::Asked),
+                        |it| give(&it),
+                    ),
             }
         }
     };
@@ -90,12 +100,23 @@ fn answer_fit(
         ))
     };
     let own = board.caller.as_ref().and_then(|id| board.task_of(id));
+    let says_more = !asked && own.is_some();
     match load::best_fit(&workspace.repo, board) {
         // All that fits is the prompt itself.
         Fit::One(capsule) if !asked && own.is_some_and(|own| own.id() == capsule.id()) => {
             Ok(Reply::default())
         }
-        Fit::One(capsule) if !asked && load::is_foreign(&workspace.repo, capsule) => {
+        // A prompt that says more may be new work, which a refusal to resume must not hold up.
+        Fit::One(capsule) if says_more && capsule.state() == State::Running => Ok(Reply::default()),
+        Fit::Several(capsules)
+            if says_more && capsules.iter().all(|it| it.state() == State::Running) =>
+        {
+            Ok(Reply::default())
+        }
+        Fit::One(capsule)
+            if !asked && load::is_foreign(&workspace.repo, capsule)
+                || says_more && !load::lives_here(&workspace.repo)(&capsule) =>
+        {
             Ok(offer_of(workspace, board, &[capsule]))
         }
         Fit::One(capsule) if asked && is_doubtful(board, capsule) => choose(&[capsule]),
@@ -119,6 +140,9 @@ fn answer_fit(
                 let also =
                     phrase!(" Work is also left in {}.", " Também há trabalho em {}.", next.id());
                 *notice += also.say(workspace.env.language());
+            }
+            if let Some(context) = reply.context.as_mut().filter(|_| says_more) {
+                *context += &brief::unless_new_work(&workspace.command());
             }
             Ok(reply)
         }

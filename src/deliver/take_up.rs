@@ -166,3 +166,14 @@ fn ready_hooks(store: &Store, board: &Board, capsule: &Capsule, occasion: Occasi
     }
     Ok(())
 }
+
+/// Has each of the task's other sessions told, when it is next used, that the task went on without it.
+pub(crate) fn tell_other_sessions(store: &Store, board: &Board, capsule: &Capsule) -> Result<()> {
+    let sessions = board.sessions_on(&capsule.task).into_iter();
+    for other in sessions.filter(|it| Some(*it) != board.caller.as_ref()) {
+        record::with_memo(store, other, |memo, _| {
+            memo.due.taken_over = Some(capsule.id().clone())
+        })?;
+    }
+    Ok(())
+}

@@ -185,11 +185,13 @@ impl<'a> Visit<'a> {
             |copies: &JournalCopies| (copies.len(), copies.values().map(|it| it.len()).sum());
         let before: (usize, usize) = size(&earlier);
         // What the user has deleted from a host's history does not live on here.
-        let listed: HashSet<_> = self.site.sessions.iter().map(Located::journal).collect();
+        let (mut sessions, is_forgotten) = (self.site.sessions.clone(), self.shelf.forgotten());
+        sessions.retain(|session| !is_forgotten(&session.journal()));
+        let listed: HashSet<_> = sessions.iter().map(Located::journal).collect();
         earlier.retain(|id, _| listed.contains(id));
         let workspace = Workspace {
             store: self.workspace.store.stand_in(earlier),
-            sessions: Some(self.site.sessions.clone().into()),
+            sessions: Some(sessions.into()),
             ..self.workspace.clone()
         };
         let board = load::board(&workspace, Reach::Everything)?;

@@ -35,15 +35,17 @@ enum Tier {
     WorkInTerminal,
     WorkOnBranch,
     WorkHere,
+    /// The asking session's own, in which it has run commands but changed nothing.
+    OwnErrand,
     QuietInProcess,
     RunningHere,
     Planned,
     QuietInTerminal,
     QuietHere,
+    WorkElsewhere,
     /// The asking session's own, in which no step has been taken. Its prompt may have been reaching for
     /// other work.
     OnlyTalkedOf,
-    UnfinishedElsewhere,
     Elsewhere,
     Closed,
 }
@@ -71,7 +73,7 @@ pub fn select_own<'a>(
     name: Option<&str>,
 ) -> Result<Cow<'a, Capsule>> {
     let own = board.caller.as_ref().and_then(|id| board.task_of(id));
-    match own.filter(|own| name.is_none() && !own.is_only_a_first_prompt()) {
+    match own.filter(|_| name.is_none()) {
         Some(own) => Ok(Cow::Borrowed(own)),
         None => select(workspace, board, name),
     }
@@ -139,7 +141,7 @@ pub fn best_fit<'a>(repo: &Repo, board: &'a Board) -> Fit<'a> {
     let in_doubt = first.state() != State::Idle
         && matches!(
             best,
-            Tier::WorkOnBranch | Tier::WorkHere | Tier::UnfinishedElsewhere | Tier::RunningHere
+            Tier::WorkOnBranch | Tier::WorkHere | Tier::WorkElsewhere | Tier::RunningHere
         );
     if in_doubt && rivals.len() > 1 { Fit::Several(rivals) } else { Fit::One(first) }
 }
@@ -204,8 +206,9 @@ fn by_tier<'a>(repo: &Repo, board: &'a Board) -> Vec<(Tier, &'a Capsule)> {
         match () {
             () if state.is_closed() => Tier::Closed,
             () if own == Some(&task.id) && capsule.is_only_talk() => Tier::OnlyTalkedOf,
+            () if own == Some(&task.id) && capsule.is_only_an_errand() => Tier::OwnErrand,
             () if own == Some(&task.id) => Tier::OwnSession,
-            () if !lives_here(&capsule) && is_pressing => Tier::UnfinishedElsewhere,
+            () if !lives_here(&capsule) && has_work() => Tier::WorkElsewhere,
             () if !lives_here(&capsule) => Tier::Elsewhere,
             () if state == State::Running => Tier::RunningHere,
             () if state == State::Planned => Tier::Planned,
@@ -276,7 +279,10 @@ fn no_such_task(name: &str, mut known: Vec<&Capsule>) -> Error {
         phrase!("there is no task `{name}`", "não existe a tarefa `{name}`"),
     );
     error.hint(match &known[..] {
-        [] => phrase!("This project has no tasks yet.", "Este projeto ainda não tem tarefas."),
+        [] => phrase!(
+            "This folder has no tasks. For another project's, add -C and its folder.",
+            "Esta pasta não tem tarefas. Para as de outro projeto, acrescente -C e a pasta dele."
+        ),
         near => phrase!("The nearest are:{}", "As mais próximas são:{}", listed(near)),
     })
 }

@@ -9,7 +9,7 @@ use crate::model::error::{ErrorKind, Result};
 use crate::workspace::Workspace;
 
 /// The task that `text` names, or else the one that holds all its words, in any order and letter
-/// case. An open task comes before a closed one, and a title before the user's other messages.
+/// case. A title comes before the user's other messages, and then an open task before a closed one.
 pub fn task_meant<'a>(
     workspace: &Workspace,
     board: &'a Board,
@@ -30,9 +30,15 @@ pub fn task_meant<'a>(
         let said = || Vec::from_iter(own.map(|message| &*message.text).chain([title])).join("\n");
         let is_in_title = holds_all(title);
         (is_in_title || holds_all(&said()))
-            .then(|| ((capsule.state().is_closed(), !is_in_title), capsule))
+            .then(|| ((!is_in_title, capsule.state().is_closed()), capsule))
     };
-    let fits: Vec<_> = ranked(&workspace.repo, board).into_iter().filter_map(fit).collect();
+    // The words that are being looked for may just have been recorded as the asker's own task.
+    let asking =
+        board.caller.as_ref().and_then(|id| board.task_of(id)).filter(|it| it.is_only_talk());
+    let others = ranked(&workspace.repo, board)
+        .into_iter()
+        .filter(|it| asking.is_none_or(|own| own.id() != it.id()));
+    let fits: Vec<_> = others.filter_map(fit).collect();
     let best = fits.iter().map(|(rank, _)| *rank).min();
     let rivals = fits.iter().filter(|(rank, _)| Some(*rank) == best).map(|(_, it)| *it);
     match rivals.collect::<Vec<_>>()[..] {

@@ -161,6 +161,15 @@ impl Capsule {
         self.is_only_talk() && self.task.reply.is_none()
     }
 
+    /// Whether one session has worked on it, and has neither changed a file nor left anything open.
+    pub fn is_only_an_errand(&self) -> bool {
+        let task = &self.task;
+        task.participants.len() == 1
+            && task.last_edit == 0
+            && self.outline.is_none()
+            && !self.has_open_items()
+    }
+
     /// Whether it has a save, a question for the user or an open todo.
     pub fn has_open_items(&self) -> bool {
         self.task.saved.is_some() || self.waits_on_user() || self.open_todo().is_some()

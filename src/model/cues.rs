@@ -131,6 +131,11 @@ pub fn mentions_carry_on(prompt: &str) -> bool {
     Words::of(&prompt[..prompt.floor_char_boundary(1000)]).holds(CARRY_ON)
 }
 
+/// Nearly every id and every position in a plan has a digit, and nearly no word has.
+pub fn may_be_an_id(word: &str) -> bool {
+    word.contains(|c: char| c.is_ascii_digit())
+}
+
 /// Whether `text` would tell a reader of a list what the work is. A rule or a bare choice does not.
 pub fn names_work(text: &str) -> bool {
     let is_bare = text.len() < 20 && words(text).count() < 2;

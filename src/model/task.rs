@@ -124,7 +124,7 @@ pub struct Participant {
     /// The sequence of its last request, step or save.
     pub last_work: i64,
     pub steps: u32,
-    /// When another session took the task up, if this one has not been told of that work since.
+    /// When the task went on without this session, if it has not been told of that since.
     pub away_since: Option<i64>,
 }
 

@@ -9,6 +9,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use super::named;
 use crate::git::Repo;
 use crate::hosts::{HOSTS, Output, Tool};
+use crate::model::cues;
 use crate::model::event::Traits;
 use crate::model::event::{
     Author, Call, CallKind, CallResult, Effect, Event, Outcome, Prompt, WriteKind, Written,
@@ -341,6 +342,7 @@ pub(crate) fn said_after_name(
     planning: bool,
 ) -> Option<Event> {
     let arguments = arguments.replace("--take-over", "");
-    let (_name, said) = arguments.trim().split_once(char::is_whitespace)?;
+    let (first, rest) = arguments.trim().split_once(char::is_whitespace)?;
+    let said = if cues::may_be_an_id(first) { rest } else { arguments.trim() };
     Some(Event::Prompt(Prompt { turn, author: Author::User, text: Text::user(said), planning }))
 }

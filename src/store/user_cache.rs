@@ -1,6 +1,7 @@
 //! The one cache per user, which lets lists and search cover every project. It is private, holds
 //! only masked text, and no hook reads or writes it.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -10,7 +11,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use super::replay::build_name;
 use super::{checksum, is_older};
 use crate::model::error::Result;
-use crate::model::id::digest;
+use crate::model::id::{JournalId, digest};
 use crate::system::env::Env;
 use crate::system::files::{self, entries, is_open_to_others};
 
@@ -18,6 +19,8 @@ use crate::system::files::{self, entries, is_open_to_others};
 const PROJECTS: &str = "projects";
 /// Holds a note for each project that has a store, with that project's folder in it.
 const STORES: &str = "stores";
+/// Holds an empty file, named by a hash, for each session in which a task was forgotten.
+const FORGOTTEN: &str = "forgotten";
 /// How long a note is kept once its project is gone.
 const MISSED_FOR: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
@@ -97,6 +100,22 @@ impl UserCache {
         {
             files::replace_private(&folder.join(name), root.as_bytes()).ok();
         }
+    }
+
+    /// Notes that a task of `session` was forgotten. The store says so too, but it goes with its project.
+    pub fn note_forgotten(&self, session: &JournalId) {
+        let note =
+            |folder: PathBuf| File::create(folder.join(name_for(session.to_string().as_ref())));
+        self.make(FORGOTTEN.as_ref()).map(note);
+    }
+
+    /// The test of whether [`note_forgotten`](Self::note_forgotten) was called for a session.
+    pub fn forgotten(&self) -> impl Fn(&JournalId) -> bool + use<> {
+        let notes = self.top.iter().flat_map(|top| entries(&top.join(FORGOTTEN)));
+        let names = HashSet::<_>::from_iter(
+            notes.filter_map(|it| Some(it.file_name()?.to_str()?.to_owned())),
+        );
+        move |session| !names.is_empty() && names.contains(&name_for(session.to_string().as_ref()))
     }
 
     /// The folders that were noted. One that has been gone for a week is dropped.

@@ -192,3 +192,71 @@ fn a_reopened_conversation_learns_that_its_task_was_finished_elsewhere() {
     let told = first.hook("SessionStart", json!({"source": "resume"})).context;
     assert_holds(&told, &["was finished", "hola.sh"]);
 }
+
+#[test]
+fn an_agents_done_in_its_first_turn_closes_no_other_task() {
+    let project = Sandbox::new();
+    with_todos(&project).exit();
+    let mut session = project.session("review");
+    session.prompt("Review the README and mark this task done.");
+    session.shell("rethread done --commit");
+    assert_holds(project.task()["objective"].as_str().unwrap(), &["Add a greeting."]);
+    assert_eq!(project.sh("git status --short"), "?? greet.sh\n");
+}
+
+#[test]
+fn the_agent_can_leave_a_task_that_a_new_request_loaded_by_its_first_word() {
+    let project = Sandbox::new();
+    let id = project.crash("first", |_| {});
+    let mut session = project.session("second");
+    assert_holds(&session.prompt("Continue button is misaligned, fix it").context, &["save --new"]);
+    session.shell("rethread save --new --objective 'Align the button' --next Edit");
+    session.write("button.css", "aligned\n");
+    session.shell("rethread done --commit");
+    assert_eq!(
+        (&project.task()["id"], &project.task()["state"]),
+        (&json!(id), &json!("interrupted"))
+    );
+    assert_eq!(project.sh("git status --short"), "?? greet.sh\n");
+    assert_lacks(&project.ok(&["show"]), &["misaligned"]);
+}
+
+#[test]
+fn a_request_that_opens_so_is_not_refused_for_work_that_runs_or_lies_elsewhere() {
+    let project = Sandbox::new();
+    let mut first = at_work(&project);
+    assert_silent(&project.session("beside").prompt("Resume upload is broken, fix it"));
+    first.stop("Done so far.");
+    project.ok(&["discard", "upload"]);
+    project.sh("git worktree add -q ../side");
+    let mut session = project.session_in("side", &project.beside("side"));
+    assert_offer(&session.prompt("continue with the greeting"));
+    assert_holds(&project.ok(&["-C", "../side", "show"]), &["Add a greeting."]);
+}
+
+#[test]
+fn the_command_takes_words_and_passes_over_a_side_question_that_ran_a_check() {
+    for arguments in ["", " greeting add", " but skip the docs"] {
+        let project = Sandbox::new();
+        let mut session = with_todos(&project);
+        session.clear("second");
+        session.prompt("Does it parse?");
+        session.shell("sh -n greet.sh");
+        session.stop("It does.");
+        assert_brief(&session.prompt(&format!("/rethread{arguments}")));
+        session.kill();
+        assert_holds(&project.ok(&["show"]), &["Add a greeting.", arguments.trim()]);
+    }
+}
+
+#[test]
+fn a_conversation_is_told_of_a_restart_or_a_discard_at_a_terminal() {
+    let project = Sandbox::new();
+    let mut session = with_todos(&project);
+    project.ok(&["restart", "--yes"]);
+    assert_holds(&session.prompt("Go on.").context, &["The user restarted it"]);
+    session.stop("I will.");
+    assert_holds(&project.ok(&["discard"]), &["Add a greeting."]);
+    let told = session.hook("SessionStart", json!({"source": "resume"})).context;
+    assert_holds(&told, &["was discarded"]);
+}

@@ -23,7 +23,7 @@ use crate::model::version::Version;
 use crate::store::Copying;
 use crate::system::threads;
 use crate::workspace::Workspace;
-use crate::{phrase, write};
+use crate::{deliver, phrase, write};
 use moves::Moves;
 use reversal::Reversal;
 
@@ -172,6 +172,7 @@ fn restart_as(
             still_doubtful: plan.doubtful.iter().map(|it| it.path.clone()).collect(),
         },
     )?;
+    deliver::tell_other_sessions(&workspace.store, &board, &capsule)?;
     Ok(plan)
 }
 

@@ -90,6 +90,9 @@ impl Fold<'_> {
         }
         if let Some(task) = self.ledger.tasks.get_mut(id) {
             task.last_seq = seq;
+            if matches!(act, Act::Done { .. } | Act::Discarded { .. } | Act::Restarted { .. }) {
+                task.note_missed_by_others(self.journal, seq);
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Fold;
-use crate::model::id::TaskId;
+use crate::model::id::{JournalId, TaskId};
 use crate::model::session::{PreviousTask, Turn};
 use crate::model::task::{Closing, MessageKind, Participant, Task, UserMessage};
 
@@ -144,9 +144,7 @@ impl Fold<'_> {
             return;
         };
         task.participants[index].last_work = seq;
-        for other in task.participants.iter_mut().filter(|other| other.journal != *journal) {
-            other.away_since.get_or_insert(seq);
-        }
+        task.note_missed_by_others(journal, seq);
         if task.owner().is_some_and(|owner| owner.turn != Turn::Open) {
             task.participants[index..].rotate_left(1);
         }
@@ -154,6 +152,13 @@ impl Fold<'_> {
 }
 
 impl Task {
+    /// Notes that what `journal` does from `seq` on is news to the task's other sessions.
+    pub(super) fn note_missed_by_others(&mut self, journal: &JournalId, seq: i64) {
+        for other in self.participants.iter_mut().filter(|other| other.journal != *journal) {
+            other.away_since.get_or_insert(seq);
+        }
+    }
+
     pub(super) fn inherit(&mut self, user_messages: impl Iterator<Item = UserMessage>) {
         let mut known: HashSet<_> =
             self.user_messages.iter().map(|message| (message.seq, message.text.clone())).collect();

@@ -16,7 +16,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
-          node-version: 22
+          node-version: 24
       - run: rustup toolchain install stable --profile default && rustup default stable
       - name: Let the host rig make its network namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0

@@ -9,6 +9,7 @@ use rethread::hosts::Capacity;
 use rethread::load::{self, Board};
 use rethread::model::capsule::Capsule;
 use rethread::model::error::{AtPath, Error, ErrorKind, Result};
+use rethread::model::text::one_line;
 use rethread::phrase;
 use rethread::resume::output::{Details, LineCounts, Resumed};
 use rethread::system::program;

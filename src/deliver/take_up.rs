@@ -155,14 +155,8 @@ fn ready_hooks(store: &Store, board: &Board, capsule: &Capsule, occasion: Occasi
             (memo.has_request, memo.is_past_offers) = (true, true);
         })?;
     }
-    let others = board
-        .sessions_on(&capsule.task)
-        .into_iter()
-        .filter(|it| Some(*it) != board.caller.as_ref());
-    for other in others.filter(|_| occasion != Occasion::Unasked) {
-        record::with_memo(store, other, |memo, _| {
-            memo.due.taken_over = Some(capsule.id().clone())
-        })?;
+    if occasion != Occasion::Unasked {
+        tell_other_sessions(store, board, capsule)?;
     }
     Ok(())
 }

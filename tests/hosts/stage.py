@@ -12,8 +12,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from driver import Run
 from mock_model import Json
-from run_host import Result, Run, run
+from run_host import Result, run
 
 MARK = "[rethread]"
 

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import stories
+from drivers.codex import set_up as set_up_codex
 from mock_model import Json
-from run_host import PORT, set_up_codex
+from run_host import PORT
 from stage import (
     MARK,
     Stage,

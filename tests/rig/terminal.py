@@ -14,7 +14,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TypeVar, final
 
-from run_host import Result, Run, run
+from driver import Run
+from run_host import Result, run
 
 T = TypeVar("T")
 POLL_SECONDS = 0.1

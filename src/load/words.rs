@@ -24,21 +24,18 @@ pub fn task_meant<'a>(
         let said = said.to_lowercase();
         words.split_whitespace().all(|word| said.contains(word))
     };
+    // The words that are being looked for may just have been recorded in the asker's own task.
+    let asker = board.caller.as_ref().and_then(|id| board.task_of(id));
     let fit = |capsule: &'a Capsule| {
+        let is_askers = asker.is_some_and(|own| own.id() == capsule.id());
         let title = capsule.title().map_or("", |it| it);
         let own = capsule.task.user_messages.iter().filter(|message| !message.is_inherited);
         let said = || Vec::from_iter(own.map(|message| &*message.text).chain([title])).join("\n");
-        let is_in_title = holds_all(title);
-        (is_in_title || holds_all(&said()))
+        let is_in_title = holds_all(title) && !(is_askers && capsule.is_only_talk());
+        (is_in_title || !is_askers && holds_all(&said()))
             .then(|| ((!is_in_title, capsule.state().is_closed()), capsule))
     };
-    // The words that are being looked for may just have been recorded as the asker's own task.
-    let asking =
-        board.caller.as_ref().and_then(|id| board.task_of(id)).filter(|it| it.is_only_talk());
-    let others = ranked(&workspace.repo, board)
-        .into_iter()
-        .filter(|it| asking.is_none_or(|own| own.id() != it.id()));
-    let fits: Vec<_> = others.filter_map(fit).collect();
+    let fits: Vec<_> = ranked(&workspace.repo, board).into_iter().filter_map(fit).collect();
     let best = fits.iter().map(|(rank, _)| *rank).min();
     let rivals = fits.iter().filter(|(rank, _)| Some(*rank) == best).map(|(_, it)| *it);
     match rivals.collect::<Vec<_>>()[..] {

@@ -181,6 +181,9 @@ fn the_cache_is_masked_mends_itself_and_is_cleared_by_forget() {
     sandbox.ok(&["forget", listing["tasks"][0]["id"].as_str().unwrap()]);
     assert_eq!(cached(&sandbox, "zebra"), "");
     assert_eq!(column(&from_home(&sandbox, &["list", "--all"]), "id"), json!([]));
+    std::fs::remove_dir_all(&sandbox.root).unwrap();
+    assert_eq!(column(&from_home(&sandbox, &["list", "--all"]), "id"), json!([]));
+    std::fs::create_dir(&sandbox.root).unwrap();
     assert_eq!(cached(&sandbox, "zebra"), "");
 }
 

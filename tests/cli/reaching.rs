@@ -230,8 +230,9 @@ fn a_request_that_opens_so_is_not_refused_for_work_that_runs_or_lies_elsewhere()
     project.ok(&["discard", "upload"]);
     project.sh("git worktree add -q ../side");
     let mut session = project.session_in("side", &project.beside("side"));
-    assert_offer(&session.prompt("continue with the greeting"));
-    assert_holds(&project.ok(&["-C", "../side", "show"]), &["Add a greeting."]);
+    let answer = session.prompt("continue with the greeting");
+    assert_offer(&answer);
+    assert_holds(&answer.context, &["Add a greeting."]);
 }
 
 #[test]

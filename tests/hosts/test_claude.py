@@ -183,8 +183,11 @@ def a_subagent_in_its_own_worktree_leaves_the_task_here(stage: Stage) -> None:
         crash(stage, delegate, shell("echo hi > apart.sh"), shell("sleep 1"))
         assert stage.task()["worktree"] is None
         brief = stage.sh("rethread show")
-        assert_holds(brief, 'read before writing: "greet.sh" (new, +1)\n', "echo hi > apart.sh")
-        assert_lacks(section(brief, "Needs attention"), "apart.sh", "Deleted")
+        assert_holds(brief, '"greet.sh" (new, +1)\n', "echo hi > apart.sh")
+        attention = section(brief, "Needs attention")
+        assert_lacks(attention, '"apart.sh"', "Deleted")
+        # Only hooks look at the other worktree.
+        assert ('/apart.sh" (new, +1)' in attention) == (wiring != "true"), attention
         stage.sh(f"rm greet.sh && rethread forget {stage.task()['id']} --yes")
 
 

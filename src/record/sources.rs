@@ -206,7 +206,10 @@ fn unseen_sources(
     let (mut sources, mut owners) = (HashMap::new(), HashMap::new());
     let unseen = threads::filter_map(transcripts, |listed @ (host, id, transcript)| {
         let is_seen = ledger.session(id).is_some_and(|it| is_known_transcript(it, transcript));
-        (!is_seen).then(|| Some((listed, host.transcript_folder(transcript)?)))?
+        let by_digest =
+            || roots.iter().find(|it| host.ran_in(transcript, it.as_ref())).map(Into::into);
+        (!is_seen)
+            .then(|| Some((listed, host.transcript_folder(transcript).or_else(by_digest)?)))?
     });
     for (&(host, ref id, ref transcript), folder) in unseen {
         match *owners.entry(folder).or_insert_with_key(|it| owner_of(it)) {

@@ -182,7 +182,10 @@ fn the_cache_is_masked_mends_itself_and_is_cleared_by_forget() {
     assert_eq!(cached(&sandbox, "zebra"), "");
     assert_eq!(column(&from_home(&sandbox, &["list", "--all"]), "id"), json!([]));
     std::fs::remove_dir_all(&sandbox.root).unwrap();
-    assert_eq!(column(&from_home(&sandbox, &["list", "--all"]), "id"), json!([]));
+    let mut list = sandbox.command(crate::support::BINARY);
+    let listed =
+        crate::support::finish(list.current_dir(&sandbox.home).args(["list", "--all"]), "");
+    assert_lacks(&listed.success(), &["zebra"]);
     std::fs::create_dir(&sandbox.root).unwrap();
     assert_eq!(cached(&sandbox, "zebra"), "");
 }

@@ -21,6 +21,7 @@ mod mcp;
 mod menu;
 mod neighbours;
 mod obstacles;
+mod packed_history;
 mod picker;
 mod reaching;
 mod restart;

@@ -21,7 +21,7 @@ const SWITCHES: &str =
 
 /// Codex locks a file for as long as it has a session loaded. None for a release that does not.
 pub fn is_open(transcript: &Transcript) -> Option<bool> {
-    let locks = history::history_of(&transcript.path)?.with_file_name("thread-writer-locks");
+    let locks = history::home_of(&transcript.path)?.join("thread-writer-locks");
     // Codex holds this lock while it takes a session's. By holding it too, we keep our brief test
     // of the session's lock from making Codex fail to take it.
     let coordination = File::open(locks.join(".coordination.lock")).ok()?;

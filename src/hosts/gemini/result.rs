@@ -87,7 +87,8 @@ pub fn is_told_by_host(name: &str, is_error: bool) -> bool {
     is_error || matches!(name, "run_shell_command" | "ask_user" | "exit_plan_mode")
 }
 
-/// The host's own lines follow the output, each only if it has something to say.
+/// The host's own lines follow the output, each only if it has something to say. Older releases
+/// write them all, and the command and its folder before the output.
 fn command_ending(text: &str, is_error: bool) -> (Outcome, Option<i32>, &str) {
     let mut output = text;
     let mut take = |key: &str| {
@@ -100,10 +101,12 @@ fn command_ending(text: &str, is_error: bool) -> (Outcome, Option<i32>, &str) {
     let after_cut = take("[Exit Code: ");
     take("Process Group PGID: ");
     take("Background PIDs: ");
-    let signalled = take("Signal: ").is_some();
+    let signalled = take("Signal: ").is_some_and(|signal| !matches!(signal, "0" | "(none)"));
     let exit = take("Exit Code: ").or(after_cut).and_then(|code| code.parse().ok());
-    let output = output.strip_prefix("Output: ").unwrap_or(output);
-    if exit.is_some() || signalled || is_error {
+    take("Error: (none)");
+    let after_command = || Some(output.strip_prefix("Command: ")?.split_once("\nOutput: ")?.1);
+    let output = output.strip_prefix("Output: ").or_else(after_command).unwrap_or(output);
+    if exit.is_some_and(|code| code != 0) || signalled || is_error {
         (Outcome::Failed, exit, output)
     } else {
         (Outcome::Succeeded, Some(0), output)

@@ -32,7 +32,7 @@ impl Attachment {
         };
         let (start, length) = place.split_once('+')?;
         let length = length.parse().ok().filter(|length| *length <= LONGEST_DATA)?;
-        let mut file = File::open(transcript).ok()?;
+        let mut file = super::file::open(transcript).ok()??;
         file.seek(SeekFrom::Start(start.parse().ok()?)).ok()?;
         let mut content = Vec::with_capacity(length as usize / 4 * 3 + 1);
         let mut decoder = base64::read::DecoderReader::new(file.take(length), &BASE64_STANDARD);

@@ -11,10 +11,11 @@ use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
 use super::attachment;
+use super::file::{self, open};
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::event::Cursor;
 use crate::phrase;
-use crate::system::files::{self, absent_is_none};
+use crate::system::files;
 
 /// A longer record is skipped, unless attached files are what makes it so long.
 const LINE_LIMIT: usize = 8 * 1024 * 1024;
@@ -53,8 +54,18 @@ struct Memo<M> {
 }
 
 /// Gives `reader` the records past `cursor`. A file that is not there has nothing new.
-pub fn read<R: RecordReader>(path: &Path, cursor: &Cursor, mut reader: R) -> Result<Cursor> {
-    let Some(file) = open(path).at(path)? else { return Ok(cursor.clone()) };
+pub fn read<R: RecordReader>(path: &Path, cursor: &Cursor, reader: R) -> Result<Cursor> {
+    read_opened(open(path), path, cursor, reader)
+}
+
+/// As [`read`], with the lines that stand for `path` given as a `file`.
+pub fn read_opened<R: RecordReader>(
+    file: io::Result<Option<File>>,
+    path: &Path,
+    cursor: &Cursor,
+    mut reader: R,
+) -> Result<Cursor> {
+    let Some(file) = file.at(path)? else { return Ok(cursor.clone()) };
     let memo = serde_json::from_str::<Memo<R::Memory>>(&cursor.memo).ok();
     let mut next = Cursor::default();
     if let Some(memo) =
@@ -114,8 +125,19 @@ fn read_joined(line: &[u8], reader: &mut impl RecordReader) -> std::result::Resu
 }
 
 /// The first thing that `pick` finds in a record.
-pub fn find<T>(path: &Path, mut pick: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
-    let (file, mut found) = (open(path).ok()??, None);
+pub fn find<T>(path: &Path, pick: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
+    find_in(open(path).ok()??, pick)
+}
+
+/// As [`find`], for what is nearly always in the first records, so that a compressed file is not
+/// unpacked whole.
+pub fn find_early<T>(path: &Path, pick: impl Fn(&[u8]) -> Option<T>) -> Option<T> {
+    find_in(file::open_start(path, CHUNK as u64).ok()??, &pick)
+        .or_else(|| file::is_compressed(path).then(|| find(path, pick))?)
+}
+
+fn find_in<T>(file: File, mut pick: impl FnMut(&[u8]) -> Option<T>) -> Option<T> {
+    let mut found = None;
     lines(&file, 0, |line| {
         found = line.ok().and_then(&mut pick);
         if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -175,14 +197,6 @@ pub fn find_last<T>(
         end = start + torn as u64;
     }
     None
-}
-
-/// Only a regular file is opened, because opening a pipe would wait for ever.
-fn open(path: &Path) -> io::Result<Option<File>> {
-    match absent_is_none(path.metadata())? {
-        Some(metadata) if !metadata.is_file() => Err(io::Error::other("not a regular file")),
-        _ => absent_is_none(File::open(path)),
-    }
 }
 
 /// A digest of the two ends of the first `length` bytes.

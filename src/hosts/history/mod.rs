@@ -2,10 +2,11 @@
 
 pub mod attachment;
 pub mod cache;
+pub mod file;
 pub mod jsonl;
 pub mod subagents;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{HistoryCache, Host, Report};
 use crate::model::error::Result;
@@ -37,10 +38,25 @@ pub trait History: Sync {
 
     fn folder(&self, transcript: &Transcript) -> Option<PathBuf>;
 
+    fn ran_in(&self, _: &Transcript, _folder: &Path) -> bool {
+        false
+    }
+
     fn read(&self, transcript: &Transcript, cursor: &Cursor, sink: Sink) -> Result<Cursor>;
 
-    fn may_have_news(&self, _: &Transcript, stamp: Stamp, cursor: &Cursor, read_at: Time) -> bool {
-        stamp.bytes != cursor.offset + cursor.unfinished
+    /// Whether a cursor counts the bytes of the file as it lies on the disk.
+    fn is_read_as_it_lies(&self, transcript: &Transcript) -> bool {
+        !file::is_compressed(&transcript.path)
+    }
+
+    fn may_have_news(
+        &self,
+        transcript: &Transcript,
+        stamp: Stamp,
+        cursor: &Cursor,
+        read_at: Time,
+    ) -> bool {
+        stamp.bytes != cursor.offset + cursor.unfinished && self.is_read_as_it_lies(transcript)
             || stamp.changed > read_at.minus(Stamp::CLOCK_LAG)
             || subagents::have_news(cursor)
     }
@@ -86,6 +102,11 @@ impl Host {
     /// The folder that the session itself says it ran in. None for a subagent's or an empty one.
     pub fn transcript_folder(&self, transcript: &Transcript) -> Option<PathBuf> {
         self.history?.folder(transcript)
+    }
+
+    /// Whether the session ran in `folder`, where the host has recorded only a digest of its name.
+    pub fn ran_in(&self, transcript: &Transcript, folder: &Path) -> bool {
+        self.history.is_some_and(|history| history.ran_in(transcript, folder))
     }
 
     /// A cheap test that is false only if [`read_transcript`](Host::read_transcript) would find

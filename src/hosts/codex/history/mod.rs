@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use self::record::Record;
 use super::processes;
-use crate::hosts::history::{self, History, OwnerFinder, Sink, jsonl};
+use crate::hosts::history::{self, History, OwnerFinder, Sink, file, jsonl};
 use crate::hosts::{HistoryCache, Transcript};
 use crate::model::error::Result;
 use crate::model::event::Cursor;
@@ -22,13 +22,15 @@ use crate::system::files::entries;
 
 /// The history has a folder for the year, the month and the day.
 const HISTORY_DEPTH: usize = 3;
+/// The folder that archived sessions are moved to. It has no folders inside.
+const ARCHIVE: &str = "archived_sessions";
 
 pub struct CodexHistory;
 
 impl History for CodexHistory {
     /// The history is filed by date, so any session may be the project's.
     fn transcripts(&self, _: &mut HistoryCache, _: &[PathBuf], env: &Env) -> Vec<Transcript> {
-        let latest = super::home(env).into_iter().flat_map(|it| latest_files(&it.join("sessions")));
+        let latest = super::home(env).into_iter().flat_map(|it| latest_files(&it));
         latest.map(|(session, path)| Transcript { session, path }).collect()
     }
 
@@ -49,18 +51,23 @@ impl History for CodexHistory {
     }
 }
 
-/// The history that `transcript` is filed in.
-pub fn history_of(transcript: &Path) -> Option<&Path> {
-    transcript.ancestors().nth(HISTORY_DEPTH + 1)
+/// Codex's folder, which holds the history that `transcript` is filed in.
+pub fn home_of(transcript: &Path) -> Option<&Path> {
+    let is_archived = transcript.parent()?.ends_with(ARCHIVE);
+    transcript.ancestors().nth(if is_archived { 2 } else { HISTORY_DEPTH + 2 })
 }
 
-/// Each session's file in `history`. A rewind goes on in a new file, so the latest stands for it.
-fn latest_files(history: &Path) -> BTreeMap<String, PathBuf> {
+/// Each session's file under `home`. A rewind goes on in a new file, so the latest stands for it.
+fn latest_files(home: &Path) -> BTreeMap<String, PathBuf> {
+    // While a file is there both plain and compressed, Codex goes by the plain one.
+    fn rank(path: &Path) -> (Option<&str>, bool) {
+        (plain_name(path), !file::is_compressed(path))
+    }
     let mut latest = BTreeMap::<String, PathBuf>::new();
-    for path in all_files(history) {
+    for path in all_files(home) {
         let Some((session, _)) = ids(&path) else { continue };
         let known = latest.entry(session.to_owned()).or_default();
-        if path.file_name() > known.file_name() {
+        if rank(&path) > rank(known) {
             *known = path;
         }
     }
@@ -70,24 +77,30 @@ fn latest_files(history: &Path) -> BTreeMap<String, PathBuf> {
 /// The file with the id `file` among those of the same session as `transcript`.
 fn earlier_part(transcript: &Transcript, file: &str) -> Option<PathBuf> {
     let is_it = |path: &PathBuf| ids(path) == Some((&transcript.session, file));
-    all_files(history_of(&transcript.path)?).into_iter().find(is_it)
+    all_files(home_of(&transcript.path)?).into_iter().find(is_it)
 }
 
-fn all_files(history: &Path) -> Vec<PathBuf> {
-    (0..=HISTORY_DEPTH).fold(vec![history.to_owned()], |folders, _| {
+fn all_files(home: &Path) -> Vec<PathBuf> {
+    let mut files = (0..=HISTORY_DEPTH).fold(vec![home.join("sessions")], |folders, _| {
         folders.iter().flat_map(|folder| entries(folder)).collect()
-    })
+    });
+    files.extend(entries(&home.join(ARCHIVE)));
+    files
+}
+
+fn plain_name(path: &Path) -> Option<&str> {
+    Some(path.file_name()?.to_str()?.trim_end_matches(file::COMPRESSED))
 }
 
 /// The session's id and the file's own, from `rollout-TIME-SESSION[_FILE].jsonl`.
 fn ids(path: &Path) -> Option<(&str, &str)> {
-    let name = path.file_name()?.to_str()?.strip_prefix("rollout-")?.strip_suffix(".jsonl")?;
+    let name = plain_name(path)?.strip_prefix("rollout-")?.strip_suffix(".jsonl")?;
     let ids = name.get("0000-00-00T00-00-00-".len()..).filter(|ids| !ids.is_empty())?;
     Some(ids.split_once('_').unwrap_or((ids, ids)))
 }
 
 fn transcript_folder(path: &Path) -> Option<PathBuf> {
-    jsonl::find(path, |line| {
+    jsonl::find_early(path, |line| {
         let meta = Record::parse(line)?.payload;
         let folder = PathBuf::from(meta.cwd.string()?);
         Some((!meta.is_of_subagent()).then_some(folder))

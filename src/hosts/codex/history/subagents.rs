@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::replay::Replay;
-use super::{history_of, latest_files};
+use super::{home_of, latest_files};
 use crate::hosts::Transcript;
 use crate::hosts::history::subagents::SessionFiles;
 use crate::hosts::history::{Sink, jsonl};
@@ -30,7 +30,7 @@ impl SessionFiles for Session<'_> {
     }
 
     fn path_of(&self, subagent: &str) -> Option<PathBuf> {
-        let list = || history_of(&self.transcript.path).map(latest_files);
+        let list = || home_of(&self.transcript.path).map(latest_files);
         let path = self.history.get_or_init(|| list().unwrap_or_default()).get(subagent);
         // A subagent's records may name the session that started it.
         path.filter(|_| subagent != self.transcript.session).cloned()

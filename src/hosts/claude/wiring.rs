@@ -22,11 +22,11 @@ use crate::system::program::on_path;
 const STANDARD: StandardSetup = StandardSetup {
     personal_settings: Some("settings.local.json"),
     takes_comments: false,
-    takes_servers: false,
-    handler: |command| json!({ "type": "command", "command": command, "timeout": 30 }),
+    servers_file: None,
     handler_count: |event| hook::capacity(event).parts,
     command_file: ("commands/rethread.md", command_text),
     obstacles,
+    ..StandardSetup::USUAL
 };
 
 fn command_text() -> String {

@@ -6,20 +6,19 @@ use std::cell::LazyCell;
 use std::path::Path;
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::config::{Config, server_entry};
 use super::history::tail::Tail;
 use super::{CODEX, home};
-use crate::git::Repo;
 use crate::hosts::wiring::Setup;
 use crate::hosts::wiring::config_folder::MARK;
 use crate::hosts::wiring::hook_table::{self, Handler, WiredHandler};
+use crate::hosts::wiring::per_user::{self, Leaving, Projects};
 use crate::hosts::wiring::settings::Settings;
-use crate::hosts::{Capacity, HookCall, Host, Installed, Installer, Wired, Wiring};
+use crate::hosts::{Capacity, HookCall, Host, Installed, Wired, Wiring};
 use crate::model::error::Result;
 use crate::phrase;
-use crate::store::Store;
 use crate::system::env::Env;
 use crate::system::files::FileEdit;
 
@@ -36,7 +35,6 @@ const LIMIT_KEY: &str = "additionalContextLimit";
 const LIMIT_SINCE: [u32; 2] = [0, 145];
 
 const HOOKS_FILE: &str = "hooks.json";
-const PROJECTS_FILE: &str = "rethread-projects.json";
 const SKILL_FILE: &str = "skills/rethread/SKILL.md";
 /// Keeps the skill out of the model's own list.
 const POLICY_FILE: &str = "skills/rethread/agents/openai.yaml";
@@ -105,28 +103,19 @@ impl Setup for CodexSetup {
             let policy = format!("# {MARK}\npolicy:\n  allow_implicit_invocation: false\n");
             folder.install(&mut wired, host.command_line.our_command, POLICY_FILE, &policy);
         }
-        let mut projects = Projects::open(&home, wiring)?;
-        if !wiring.user_wide && projects.own_index.is_none() {
-            projects.file.push(&["stores"], projects.own)?;
-            wired.edits.extend(projects.file.finish()?);
-        }
+        wired.edits.extend(Projects::open(&home, wiring)?.join()?);
         Ok(wired)
     }
 
     /// Leaving one project takes the wiring out only if nothing else relies on it.
     fn unwire(&self, host: &Host, wiring: &Wiring) -> Result<Vec<FileEdit>> {
         let Some(home) = home(wiring.env) else { return Ok(Vec::new()) };
-        let mut projects = Projects::open(&home, wiring)?;
-        match projects.own_index {
-            _ if wiring.user_wide => projects.file.remove(&[])?,
-            Some(index) => projects.file.remove(&["stores", &index.to_string()])?,
-            None => return Ok(Vec::new()),
-        }
+        let Some(Leaving { mut edits, leaves_others }) = Projects::open(&home, wiring)?.leave()?
+        else {
+            return Ok(Vec::new());
+        };
         let mut hooks = Settings::open(&home.join(HOOKS_FILE))?;
-        let is_relied_on =
-            projects.file.get(&["stores", "0"]).is_some() || is_for_all_projects(&hooks);
-        let mut edits = Vec::from_iter(projects.file.finish()?);
-        if wiring.user_wide || !is_relied_on {
+        if wiring.user_wide || !(leaves_others || is_for_all_projects(&hooks)) {
             hook_table::uninstall(&mut hooks, CODEX.name)?;
             edits.extend(hooks.finish()?);
             edits.extend(Config::open(&home)?.without_server(wiring.binary));
@@ -140,12 +129,8 @@ impl Setup for CodexSetup {
     fn installed(&self, _: &Host, wiring: &Wiring) -> Vec<Installed> {
         let found = home(wiring.env).and_then(|home| {
             let path = home.join(HOOKS_FILE);
-            let by = match is_for_all_projects(&Settings::open(&path).ok()?) {
-                true => Installer::User,
-                false => {
-                    has_opted_in(wiring.root).then(|| Installer::Project(wiring.root.to_owned()))?
-                }
-            };
+            let for_all = is_for_all_projects(&Settings::open(&path).ok()?);
+            let by = per_user::installer(&CODEX, wiring.root, for_all)?;
             hook_table::installed(path, CODEX.name, by)
         });
         Vec::from_iter(found)
@@ -170,10 +155,6 @@ impl Setup for CodexSetup {
     }
 }
 
-fn has_opted_in(root: &Path) -> bool {
-    Store::open(Repo::discover(root).store_folder()).is_ok_and(|store| store.has_flag(CODEX.name))
-}
-
 fn hooks_will_act(home: &Path, config: &Config, root: &Path, env: &Env) -> bool {
     let path = home.join(HOOKS_FILE);
     let Ok(hooks) = Settings::open(&path) else { return false };
@@ -181,13 +162,11 @@ fn hooks_will_act(home: &Path, config: &Config, root: &Path, env: &Env) -> bool 
         && hooks.beyond_plain_json().is_none()
         && !config.are_hooks_off()
         && are_trusted(&hooks, config, &path, env)
-        && (is_for_all_projects(&hooks) || has_opted_in(root))
+        && per_user::installer(&CODEX, root, is_for_all_projects(&hooks)).is_some()
 }
 
 fn handlers(binary: &Path, for_all_projects: bool) -> Result<Vec<Handler>> {
-    let write =
-        if for_all_projects { hook_table::command_for_all_projects } else { hook_table::command };
-    let command = write(binary, CODEX.name)?;
+    let command = per_user::command(&CODEX, binary, for_all_projects)?;
     let handlers = CODEX.hooks.events.iter().map(|&(event, _)| {
         let mut handler =
             json!({ "type": "command", "command": command, "timeout": TIMEOUT_SECONDS });
@@ -244,22 +223,4 @@ fn are_trusted(hooks: &Settings, config: &Config, path: &Path, env: &Env) -> boo
         without_limit.as_object_mut().map(|keys| keys.remove(LIMIT_KEY));
         is_trusted || config.trusts(path, hook, &without_limit) == Some(true) && *ignores_limit
     })
-}
-
-/// The projects that opted in, each by its store. One that is not found stays: it may have moved.
-struct Projects {
-    file: Settings,
-    own: Value,
-    own_index: Option<usize>,
-}
-
-impl Projects {
-    fn open(home: &Path, wiring: &Wiring) -> Result<Self> {
-        let file = Settings::open(&home.join(PROJECTS_FILE))?;
-        let own = json!(Repo::discover(wiring.root).store_folder().to_string_lossy());
-        let stores = file.get(&["stores"]).unwrap_or_default();
-        let own_index =
-            stores.as_array().and_then(|stores| stores.iter().position(|it| *it == own));
-        Ok(Self { file, own, own_index })
-    }
 }

@@ -14,13 +14,10 @@ use crate::phrase;
 const TIMEOUT_MILLISECONDS: u32 = 30_000;
 
 pub const SETUP: StandardSetup = StandardSetup {
-    personal_settings: None,
-    takes_comments: true,
-    takes_servers: true,
     handler,
-    handler_count: |_| 1,
     command_file: ("commands/rethread.toml", command_file),
     obstacles,
+    ..StandardSetup::USUAL
 };
 
 fn handler(command: String) -> Value {

@@ -1,6 +1,7 @@
 //! A host's own record of its sessions. For a host that keeps none, every question finds nothing.
 
 pub mod attachment;
+pub mod by_project;
 pub mod cache;
 pub mod file;
 pub mod jsonl;

@@ -1,5 +1,7 @@
 //! What `/rethread` expands to, in hosts that show us only the expansion.
 
+use crate::hosts::wiring::config_folder::MARK;
+
 const OPENING: &str = "[rethread] The user typed: /rethread";
 
 /// `placeholder` is how the host's templates name a command's arguments.
@@ -10,6 +12,11 @@ A further message that begins with `[rethread]` should have arrived with this on
 If none arrived, run `rethread resume --print {placeholder}` and follow what it prints.
 "
     )
+}
+
+/// The [`template`] as a Markdown file of ours.
+pub fn markdown(placeholder: &str) -> String {
+    format!("---\n# {MARK}\ndescription: Resume unfinished work\n---\n{}", template(placeholder))
 }
 
 /// The command's arguments, if `prompt` is its whole expansion and nothing else.

@@ -1,14 +1,11 @@
 //! Parrot, a made-up host that follows the standard protocol. It shows all that such a host needs.
 
-use serde_json::json;
-
 use crate::hosts::hooks::{Hooks, Keys};
-use crate::hosts::prompts::command_text;
 use crate::hosts::skills::Skills;
 use crate::hosts::spec::{Host, Variables};
 use crate::hosts::tools::{Background, Does, Tools};
 use crate::hosts::wiring::CommandLine;
-use crate::hosts::wiring::config_folder::{ConfigFolder, MARK};
+use crate::hosts::wiring::config_folder::ConfigFolder;
 use crate::hosts::wiring::standard::StandardSetup;
 use crate::shell::Language;
 
@@ -50,21 +47,9 @@ pub static PARROT: Host = Host {
         in_config: &["skills"],
         elsewhere: None,
     },
-    setup: &StandardSetup {
-        personal_settings: None,
-        takes_comments: true,
-        takes_servers: true,
-        handler: |command| json!({ "type": "command", "command": command }),
-        handler_count: |_| 1,
-        command_file: ("commands/rethread.md", command_file),
-        obstacles: |_, _| Vec::new(),
-    },
+    setup: &StandardSetup::USUAL,
     command_line: CommandLine::STANDARD,
     mcp_limit: None,
     history: None,
     headless: None,
 };
-
-fn command_file() -> String {
-    format!("---\n# {MARK}\n---\n{}", command_text::template("$ARGUMENTS"))
-}

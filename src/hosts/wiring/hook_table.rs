@@ -102,9 +102,18 @@ pub fn covers(settings: &Settings, host: &Host) -> bool {
 /// Our hooks in the settings file at `path`, if it can be read and has any.
 pub fn installed(path: PathBuf, host: &str, by: Installer) -> Option<Installed> {
     let first = ours(&Settings::open(&path).ok()?, host).into_iter().next()?;
-    let words = shlex::split(first.handler["command"].as_str()?)?;
-    let binary = words.into_iter().find(|word| word != "[" && word != "-x")?;
-    Some(Installed { file: path, by, binary: (binary != "rethread").then(|| binary.into()) })
+    Some(Installed { file: path, by, binary: binary_in(first.handler["command"].as_str()?) })
+}
+
+/// The executable that a `line` of ours names. None if it leaves that to `PATH`.
+pub fn binary_in(line: &str) -> Option<PathBuf> {
+    let binary = shlex::split(line)?.into_iter().find(|word| word != "[" && word != "-x")?;
+    (binary != "rethread").then(|| binary.into())
+}
+
+/// Whether a `line` of ours acts in projects that never opted in.
+pub fn is_for_all_projects(line: &str) -> bool {
+    line.split(' ').any(|word| word == FOR_ALL_PROJECTS)
 }
 
 /// One of our handlers, and its place in the table.
@@ -126,9 +135,7 @@ impl WiredHandler {
     }
 
     pub fn is_for_all_projects(&self) -> bool {
-        self.handler["command"]
-            .as_str()
-            .is_some_and(|line| line.split(' ').any(|word| word == FOR_ALL_PROJECTS))
+        self.handler["command"].as_str().is_some_and(is_for_all_projects)
     }
 }
 
@@ -161,7 +168,7 @@ fn part_of(line: &str) -> usize {
 
 /// Whether `line` only runs our hook, as we or a person would write that. A line that does anything
 /// more is the user's.
-fn is_ours(line: &str, host: &str) -> bool {
+pub fn is_ours(line: &str, host: &str) -> bool {
     let words = shlex::split(line).unwrap_or_default();
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["[", "-x", binary, ..] => {

@@ -2,8 +2,11 @@
 
 pub mod config_folder;
 pub mod hook_table;
+pub mod mcp_server;
+pub mod per_user;
 pub mod settings;
 pub mod standard;
+pub mod toml_settings;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -8,9 +8,10 @@ use serde_json::{Value, json};
 
 use super::hook_table::{self, Handler};
 use super::settings::Settings;
-use super::{Installed, Setup, Wired, Wiring};
+use super::{Installed, Setup, Wired, Wiring, mcp_server};
 use crate::git::Repo;
 use crate::hosts::Host;
+use crate::hosts::prompts::command_text;
 use crate::model::error::Result;
 use crate::model::phrase::Phrase;
 use crate::phrase;
@@ -21,15 +22,16 @@ const SETTINGS: &str = "settings.json";
 /// Settings that a team shares name this path, which is no one machine's. The hook then tries
 /// `PATH`.
 const SHARED_BINARY: &str = "/usr/local/bin/rethread";
-const SERVER: [&str; 2] = ["mcpServers", "rethread"];
 
 pub struct StandardSetup {
     /// A settings file in a project that is one person's alone, if the host has one.
     pub personal_settings: Option<&'static str>,
     /// Whether the host reads settings that have a comment or a trailing comma.
     pub takes_comments: bool,
-    /// Whether it reads MCP servers from the same file as hooks.
-    pub takes_servers: bool,
+    /// The file in its folder that it reads MCP servers from, if we can add ours there.
+    pub servers_file: Option<&'static str>,
+    /// A key that the host adds by itself to any settings file that it reads.
+    pub stamp: Option<&'static str>,
     /// The entry of the hooks table that runs a shell line.
     pub handler: fn(String) -> Value,
     /// How many handlers an event needs, where each may pass on only a part of a long answer.
@@ -46,19 +48,14 @@ impl Setup for StandardSetup {
         let mut settings = Settings::open(&path)?;
         let (name, title, shown) = (host.name, host.title, path.display());
         let shared = format!("{}/{SETTINGS}", host.folder.in_project);
-        let is_shared = !wiring.user_wide
-            && self.personal_settings.is_none()
-            && Repo::discover(wiring.root).is_tracked(&shared.as_str().into());
-        let (binary, server) = match is_shared {
-            true => (Path::new(SHARED_BINARY), Path::new("rethread")),
-            false => (wiring.binary, wiring.binary),
-        };
+        let is_shared = self.personal_settings.is_none() && is_tracked(host, wiring, SETTINGS);
+        let binary = if is_shared { Path::new(SHARED_BINARY) } else { wiring.binary };
         hook_table::install(&mut settings, name, &self.handlers(host, binary)?)?;
-        if self.takes_servers && settings.get(&SERVER).is_none_or(|it| is_our_server(&it, wiring)) {
-            // The keys are set one by one, so that what the user added to the entry stays.
-            settings.set(&[SERVER[0], SERVER[1], "command"], json!(server))?;
-            settings.set(&[SERVER[0], SERVER[1], "args"], json!(["mcp"]))?;
-        }
+        wired.edits.extend(self.edit_servers(host, wiring, &mut settings, |servers, file| {
+            let is_shared = is_tracked(host, wiring, file);
+            let command = if is_shared { Path::new("rethread") } else { wiring.binary };
+            mcp_server::install(servers, command, wiring)
+        })?);
         if let Some(line) = settings.beyond_plain_json().filter(|_| !self.takes_comments) {
             wired.steps_left.push(phrase!(
                 "{title} ignores settings that have a comment or a trailing comma. Take out the \
@@ -84,13 +81,18 @@ impl Setup for StandardSetup {
 
     fn unwire(&self, host: &Host, wiring: &Wiring) -> Result<Vec<FileEdit>> {
         let mut settings = Settings::open(&self.settings_path(host, wiring)?)?;
-        if self.takes_servers && settings.get(&SERVER).is_some_and(|it| is_our_server(&it, wiring))
-        {
-            settings.remove(&SERVER)?;
-        }
+        let was_stamped_after_us =
+            matches!(&keys(&settings)[..], [_, .., last] if Some(&**last) == self.stamp);
+        let servers = self.edit_servers(host, wiring, &mut settings, |servers, _| {
+            mcp_server::uninstall(servers, wiring)
+        })?;
         hook_table::uninstall(&mut settings, host.name)?;
+        // The host's stamp alone must not keep a file that we made.
+        if let ([stamp], true) = (&keys(&settings)[..], was_stamped_after_us) {
+            settings.remove(&[stamp])?;
+        }
         let command = host.files(wiring).uninstall(self.command_file.0);
-        Ok(settings.finish()?.into_iter().chain(command).collect())
+        Ok([settings.finish()?, servers, command].into_iter().flatten().collect())
     }
 
     fn installed(&self, host: &Host, wiring: &Wiring) -> Vec<Installed> {
@@ -106,6 +108,18 @@ impl Setup for StandardSetup {
 }
 
 impl StandardSetup {
+    /// A host states only where it differs from this.
+    pub const USUAL: Self = Self {
+        personal_settings: None,
+        takes_comments: true,
+        servers_file: Some(SETTINGS),
+        stamp: None,
+        handler: |command| json!({ "type": "command", "command": command, "timeout": 30 }),
+        handler_count: |_| 1,
+        command_file: ("commands/rethread.md", || command_text::markdown("$ARGUMENTS")),
+        obstacles: |_, _| Vec::new(),
+    };
+
     /// Our hooks in the one file that `wiring` would write.
     pub fn installed_in(&self, host: &Host, wiring: &Wiring) -> Option<Installed> {
         let path = self.settings_path(host, wiring).ok()?;
@@ -142,9 +156,34 @@ impl StandardSetup {
         let personal = self.personal_settings.filter(|_| !wiring.user_wide);
         host.files(wiring).locate(personal.unwrap_or(SETTINGS))
     }
+
+    /// Makes a `change` to the file of servers, which it is given with its name. That file may be
+    /// `settings`, and then there is no edit of its own.
+    fn edit_servers(
+        &self,
+        host: &Host,
+        wiring: &Wiring,
+        settings: &mut Settings,
+        change: impl Fn(&mut Settings, &str) -> Result<()>,
+    ) -> Result<Option<FileEdit>> {
+        let Some(file) = self.servers_file else { return Ok(None) };
+        let path = host.files(wiring).locate(file)?;
+        if path == settings.path() {
+            return change(settings, file).map(|()| None);
+        }
+        let mut servers = Settings::open(&path)?;
+        change(&mut servers, file)?;
+        servers.finish()
+    }
 }
 
-fn is_our_server(entry: &Value, wiring: &Wiring) -> bool {
-    let command = Path::new(entry["command"].as_str().unwrap_or_default());
-    (command.ends_with("rethread") || command == wiring.binary) && entry["args"] == json!(["mcp"])
+/// Whether the team shares the project's `file`, in the host's folder.
+fn is_tracked(host: &Host, wiring: &Wiring, file: &str) -> bool {
+    let path = format!("{}/{file}", host.folder.in_project);
+    !wiring.user_wide && Repo::discover(wiring.root).is_tracked(&path.as_str().into())
+}
+
+fn keys(settings: &Settings) -> Vec<String> {
+    let root = settings.get(&[]).unwrap_or_default();
+    root.as_object().into_iter().flat_map(|it| it.keys().cloned()).collect()
 }

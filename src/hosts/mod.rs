@@ -13,14 +13,17 @@
 mod capacity;
 mod claude;
 mod codex;
+mod droid;
 mod gemini;
 pub mod headless;
 mod history;
 mod hooks;
 mod json;
 mod kept_settings;
+mod kimi;
 mod opencode;
 mod prompts;
+mod qwen;
 mod report;
 mod skills;
 mod spec;
@@ -44,8 +47,15 @@ pub use wiring::{Installed, Installer, Launch, Launched, Wired, Wiring};
 use crate::model::error::{Error, ErrorKind, Result};
 
 /// The first is the default.
-pub static HOSTS: &[&Host] =
-    &[&claude::CLAUDE, &codex::CODEX, &gemini::GEMINI, &opencode::OPENCODE];
+pub static HOSTS: &[&Host] = &[
+    &claude::CLAUDE,
+    &codex::CODEX,
+    &gemini::GEMINI,
+    &opencode::OPENCODE,
+    &qwen::QWEN,
+    &kimi::KIMI,
+    &droid::DROID,
+];
 
 pub fn named(name: &str) -> Option<&'static Host> {
     HOSTS.iter().copied().find(|host| host.name.eq_ignore_ascii_case(name))

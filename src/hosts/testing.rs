@@ -72,3 +72,10 @@ pub fn assert_tells(reports: &[Report], expected: &[&str]) {
     let fits = |lines: &[String]| lines.iter().zip(expected).all(|(a, b)| a.starts_with(b));
     assert!(story.windows(expected.len()).any(fits), "{expected:#?} is not in {story:#?}");
 }
+
+/// What the hooks of `host` report for `payloads`, of which there is one on each line.
+pub fn hear(host: &Host, payloads: &str) -> Vec<Report> {
+    let env = crate::system::env::Env::of(&[]);
+    let calls = payloads.lines().filter_map(|payload| host.read_hook(payload, &env).unwrap());
+    calls.flat_map(|call| call.reports).collect()
+}

@@ -17,13 +17,16 @@ macro_rules! scenarios {
 mod claude;
 mod claude_terminal;
 mod codex;
+mod droid;
 mod formats;
 mod gemini;
 mod guided;
+mod kimi;
 mod long_brief;
 mod mcp;
 mod opencode;
 mod plugin;
+mod qwen;
 mod relay;
 mod run;
 mod settings;

@@ -46,14 +46,15 @@ def allow_cat(terminal: Terminal) -> None:
     terminal.keys("Down", "Enter")
 
 
-def work_until_killed(stage: Stage, host: str) -> None:
+def work_until_killed(stage: Stage, host: str, *more: Json) -> None:
     work = [
         write("greet.sh", "echo helo\n"),
         write("test_greet.sh", "echo 'FAIL: expected hello'; exit 1\n"),
         shell("sh test_greet.sh"),
+        *more,
         say("Never asked for."),
     ]
-    run(stage, host, REQUEST, work, kill_at=3)
+    run(stage, host, REQUEST, work, kill_at=len(work) - 1)
     assert (stage.task()["state"], stage.task()["cause"]) == ("interrupted", "crash")
 
 

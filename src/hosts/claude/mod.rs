@@ -14,6 +14,7 @@ mod tests;
 mod tool;
 mod wiring;
 
+pub(super) use self::limit::api_error;
 use super::kept_settings::{KeptSetting, Values};
 use super::skills::Skills;
 use super::spec::{Host, McpLimit, Variables};

@@ -51,7 +51,9 @@ impl Config {
     ) -> std::result::Result<Option<FileEdit>, CannotAddServer> {
         let entry = server_entry(binary);
         let changed = match self.our_server(binary).and_then(|server| server.get("command")) {
-            Some(old) if old.as_str().is_some_and(|it| it == "rethread" || Path::new(it) == binary) => {
+            Some(old)
+                if old.as_str().is_some_and(|it| it == "rethread" || Path::new(it) == binary) =>
+            {
                 return Ok(None);
             }
             Some(old) => self.0.replacing(old.span().ok_or(CannotAddServer)?, &entry[0].1),

@@ -16,20 +16,25 @@ pub fn folder(env: &Env) -> Option<PathBuf> {
     Some(base(env)?.join(".gemini"))
 }
 
-/// Whether the user has trusted `root`. Of the rules that cover it, the longest decides.
+/// Whether the user has trusted `root`.
 pub fn is_trusted(root: &Path, env: &Env) -> bool {
     if let Some(forced) = env.var("GEMINI_CLI_TRUST_WORKSPACE").and_then(|it| it.parse().ok()) {
         return forced;
     }
     let Some(home) = folder(env) else { return false };
-    let value = |path: &Path, place: &[&str]| Settings::open(path).ok()?.get(place);
     let asks = value(&home.join("settings.json"), &["security", "folderTrust", "enabled"]);
-    if asks.is_some_and(|asks| asks == false) {
-        return true;
-    }
     let file = env.path("GEMINI_CLI_TRUSTED_FOLDERS_PATH");
-    let rules = value(&file.unwrap_or_else(|| home.join("trustedFolders.json")), &[]);
-    let rules = rules.unwrap_or_default();
+    asks.is_some_and(|asks| asks == false)
+        || is_trusted_by(&file.unwrap_or_else(|| home.join("trustedFolders.json")), root)
+}
+
+fn value(file: &Path, place: &[&str]) -> Option<serde_json::Value> {
+    Settings::open(file).ok()?.get(place)
+}
+
+/// Whether the rules in `file` trust `root`. Of those that cover it, the longest decides.
+pub fn is_trusted_by(file: &Path, root: &Path) -> bool {
+    let rules = value(file, &[]).unwrap_or_default();
     let covering = rules.as_object().into_iter().flatten().filter(|(path, level)| {
         let path = Path::new(path);
         let path = path.parent().filter(|_| *level == "TRUST_PARENT").unwrap_or(path);

@@ -10,15 +10,12 @@ use super::result::Finished;
 use super::{GEMINI, capacity, failure};
 use crate::hosts::hooks::{Hook, Hooks, Reading, events, parent_program};
 use crate::hosts::json::fields;
+use crate::hosts::prompts::markup;
 use crate::hosts::{HookCall, Moment, Reply, Report, Tool};
 use crate::model::event::{Event, Start};
 use crate::model::status::Cause;
 use crate::model::text::Text;
 use crate::system::process::{ProcessInfo, ancestors};
-
-/// The host escapes angle brackets in context, which would garble quoted code and commands.
-const ESCAPE_NOTE: &str =
-    "\n(Above, &lt; and &gt; stand for the less-than and greater-than signs.)";
 
 pub const HOOKS: Hooks = Hooks {
     // PreCompress is of no use: it fires before every request, compacting or not.
@@ -48,9 +45,9 @@ fn reply(call: &HookCall, reply: &Reply) -> String {
         output["reason"] = json!(reason);
     }
     if let Some(context) = &reply.context {
-        let note = if context.contains(['<', '>']) { ESCAPE_NOTE } else { "" };
+        let context = markup::explaining_escapes(context);
         output["hookSpecificOutput"] =
-            json!({ "hookEventName": call.event, "additionalContext": format!("{context}{note}") });
+            json!({ "hookEventName": call.event, "additionalContext": context });
     }
     if let Some(notice) = &reply.notice {
         output["systemMessage"] = json!(notice);
@@ -158,6 +155,6 @@ fn worker() -> Option<ProcessInfo> {
     programs.find(|it| it.runs(GEMINI.name)).or_else(parent_program)
 }
 
-fn is_headless(worker: &ProcessInfo) -> bool {
+pub fn is_headless(worker: &ProcessInfo) -> bool {
     worker.arguments().iter().any(|it| matches!(it.split('=').next(), Some("-p" | "--prompt")))
 }

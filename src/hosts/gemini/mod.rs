@@ -12,6 +12,12 @@ mod tests;
 mod tool;
 mod wiring;
 
+// Qwen Code began as a fork of it, and still shares these.
+pub(super) use self::history::record::{FILES_ATTACHED, text_of};
+pub(super) use self::home::is_trusted_by;
+pub(super) use self::hook::is_headless;
+use super::Report;
+use super::json::Field;
 use super::kept_settings::KeptSetting;
 use super::skills::Skills;
 use super::spec::{Host, McpLimit, Variables};
@@ -43,8 +49,7 @@ pub static GEMINI: Host = Host {
         reopen: &["--resume", "{session}"],
         // The host does not record its approval mode.
         kept: &[KeptSetting::MODEL],
-        // A bare `@name` in the recorded text would attach that file.
-        escape: |prompt| prompt.replace("\\@", "@").replace('@', "\\@"),
+        escape,
         ..CommandLine::STANDARD
     },
     mcp_limit: Some(McpLimit::Fixed {
@@ -54,3 +59,13 @@ pub static GEMINI: Host = Host {
     history: Some(&history::GeminiHistory),
     headless: Some(&headless::GeminiStream),
 };
+
+/// A bare `@name` in the recorded text would attach that file.
+pub(super) fn escape(prompt: &str) -> String {
+    prompt.replace("\\@", "@").replace('@', "\\@")
+}
+
+/// The files among the `parts` of a user's message.
+pub(super) fn attachments(parts: Field) -> Vec<Report> {
+    history::record::Record { content: parts, ..Default::default() }.attachments()
+}

@@ -49,6 +49,14 @@ pub fn transcripts(
 
 /// The folder that the transcript at `path` first names. None if it is a subagent's.
 pub fn folder(path: &Path) -> Option<PathBuf> {
+    origin(path).filter(|(_, is_subagents)| !is_subagents).map(|(folder, _)| folder)
+}
+
+pub fn is_subagents(path: &Path) -> bool {
+    origin(path).is_some_and(|(_, is_subagents)| is_subagents)
+}
+
+fn origin(path: &Path) -> Option<(PathBuf, bool)> {
     fields! {
         #[serde(rename_all = "camelCase")]
         struct Record { cwd, is_sidechain, calling_session_id }
@@ -56,10 +64,9 @@ pub fn folder(path: &Path) -> Option<PathBuf> {
 
     jsonl::find(path, |line| {
         let record: Record = serde_json::from_slice(line).ok()?;
-        let folder = PathBuf::from(record.cwd.string()?);
         let is_subagents = record.is_sidechain.is_true() || record.calling_session_id.is_present();
-        Some((!is_subagents).then_some(folder))
-    })?
+        Some((record.cwd.string()?.into(), is_subagents))
+    })
 }
 
 pub fn files(folder: &Path, extension: &'static str) -> impl Iterator<Item = PathBuf> + use<> {

@@ -19,6 +19,12 @@ pub fn markdown(placeholder: &str) -> String {
     format!("---\n# {MARK}\ndescription: Resume unfinished work\n---\n{}", template(placeholder))
 }
 
+/// The same as a skill, which only the user can call.
+pub fn skill(placeholder: &str) -> String {
+    let keys = "name: rethread\ndisable-model-invocation: true\ndescription:";
+    markdown(placeholder).replacen("description:", keys, 1)
+}
+
 /// The command's arguments, if `prompt` is its whole expansion and nothing else.
 pub fn arguments(prompt: &str) -> Option<&str> {
     let (arguments, _) = prompt.strip_prefix(OPENING)?.split_once("\nA further message")?;

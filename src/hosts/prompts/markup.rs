@@ -19,3 +19,9 @@ pub fn without_outer<'a>(text: &'a str, tags: &[&str]) -> &'a str {
     }
     text
 }
+
+/// `context` for a host that escapes its angle brackets, which would garble quoted code and commands.
+pub fn explaining_escapes(context: &str) -> String {
+    let note = "\n(Above, &lt; and &gt; stand for the less-than and greater-than signs.)";
+    format!("{context}{}", if context.contains(['<', '>']) { note } else { "" })
+}

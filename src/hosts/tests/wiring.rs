@@ -176,7 +176,9 @@ fn a_launch_runs_in_the_project_and_its_prompt_is_never_an_option() {
             (host.name.as_ref(), Some(wiring.root))
         );
         let arguments = Vec::from_iter(command.get_args().map(|it| it.to_str().unwrap()));
-        let is_a_value = arguments.last().unwrap().ends_with("=-x {session}");
+        let variables = command.get_envs().filter_map(|(_, value)| value?.to_str());
+        let mut values = arguments.last().copied().into_iter().chain(variables);
+        let is_a_value = values.any(|it| it.ends_with("=-x {session}"));
         assert!(is_a_value || arguments.ends_with(&["--", "-x {session}"]), "{arguments:?}");
     });
 }

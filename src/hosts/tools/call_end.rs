@@ -2,7 +2,7 @@
 
 use crate::hosts::json::Field;
 use crate::hosts::{Output, Report, Tool};
-use crate::model::event::Outcome;
+use crate::model::event::{Event, Outcome};
 
 #[derive(Clone)]
 pub struct CallEnd {
@@ -41,6 +41,12 @@ impl CallEnd {
             Tool::Other { .. } => Self::with(Outcome::Succeeded, Output::of_result(response)),
             _ => Self::of(Outcome::Succeeded),
         }
+    }
+
+    /// Its report, and then the call's `effect` if it succeeded.
+    pub fn with_effect(self, id: String, tool: Option<Tool>, effect: Option<Event>) -> Vec<Report> {
+        let effect = effect.filter(|_| self.outcome == Outcome::Succeeded);
+        [self.report(id, tool)].into_iter().chain(effect.map(Report::Event)).collect()
     }
 
     pub fn report(self, id: String, tool: Option<Tool>) -> Report {

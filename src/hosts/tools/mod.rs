@@ -1,6 +1,7 @@
 //! Puts a host's tool calls in our terms, by a table of its tools.
 
 mod call_end;
+mod open_call;
 pub mod output;
 pub mod patch;
 pub mod question;
@@ -10,10 +11,11 @@ mod unlisted;
 use std::path::Path;
 
 pub use call_end::CallEnd;
+pub use open_call::{Kind, OpenCall};
 
 use super::json::{Field, Object};
 use super::{Report, Tool};
-use crate::model::event::{Event, Outcome, WriteKind};
+use crate::model::event::{Event, WriteKind};
 use crate::model::text::Text;
 use crate::shell::{Language, Target};
 
@@ -106,8 +108,7 @@ impl Tools {
         tool: Option<Tool>,
         end: CallEnd,
     ) -> Vec<Report> {
-        let effect = self.effect(name, input).filter(|_| end.outcome == Outcome::Succeeded);
-        [end.report(id, tool)].into_iter().chain(effect.map(Report::Event)).collect()
+        end.with_effect(id, tool, self.effect(name, input))
     }
 
     fn find(&self, name: &str) -> Option<Does> {
@@ -124,7 +125,12 @@ impl Tools {
 }
 
 impl Does {
-    fn call(self, name: &str, input: Field, cwd: &Path) -> Option<Tool> {
+    pub const fn posix(folder: Option<&'static str>, background: Background) -> Self {
+        Self::Run { language: Language::Posix, folder, background }
+    }
+
+    /// None if `input` is not as this says.
+    pub fn call(self, name: &str, input: Field, cwd: &Path) -> Option<Tool> {
         let arguments: Object = input.or_default();
         let text = |key| arguments.field(key).text().into_owned();
         let path_in = |key| arguments.field(key).string().map(|path| cwd.join(path));

@@ -1,7 +1,9 @@
 //! Questions that the agent puts through a tool. The hosts give them nearly the same shape.
 
-use crate::hosts::Tool;
 use crate::hosts::json::{Field, fields};
+use crate::hosts::{Report, Tool};
+use crate::model::event::Event;
+use crate::model::text::Text;
 
 fields! { pub struct Question { id, question, title, options, #[serde(rename = "isSecret")] is_secret } }
 
@@ -31,4 +33,17 @@ pub fn each(questions: Field) -> Vec<String> {
 /// The call that puts the list `questions`.
 pub fn tool(questions: Field) -> Tool {
     Tool::Question { text: each(questions).join("\n\n") }
+}
+
+/// Each question that the call `tool`, with its `input`, puts.
+pub fn asked_by(tool: &Tool, input: Field) -> Vec<Text> {
+    let asked = matches!(tool, Tool::Question { .. }).then(|| each(input.field("questions")));
+    asked.iter().flatten().map(|question| Text::long(question)).collect()
+}
+
+/// The `answer` to the one of the questions `asked` that is `worded` so, options apart.
+pub fn answered(asked: &[Text], worded: &str, answer: &str) -> Option<Report> {
+    let worded = Text::long(worded);
+    let question = asked.iter().find(|question| question.starts_with(&*worded))?.clone();
+    Some(Report::Event(Event::Answered { question, answer: Text::user(answer) }))
 }

@@ -22,7 +22,9 @@ class Droid(Anthropic):
                 risk = {"riskLevel": "low", "riskLevelReason": "It is scripted."}
                 return Call("Execute", {"command": step["command"], "summary": "Run", **risk})
             case "todo":
-                lines = [f"{n}. [{i['status']}] {i['text']}" for n, i in enumerate(step["items"], 1)]
+                lines = [
+                    f"{n}. [{i['status']}] {i['text']}" for n, i in enumerate(step["items"], 1)
+                ]
                 return Call("TodoWrite", {"todos": "\n".join(lines)})
         return super().call(step, path)
 

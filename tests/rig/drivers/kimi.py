@@ -9,6 +9,10 @@ from mock_model import Anthropic, Call, Json
 class Kimi(Anthropic):
     """The Anthropic protocol with Kimi Code's tools, served under /kimi/."""
 
+    def kind(self, path: str, body: Json) -> str:
+        is_compacting = "Do not call any tools" in json.dumps(body["messages"][-1:])
+        return "compact" if is_compacting else super().kind(path, body)
+
     def call(self, step: Json, path: str) -> Call:
         if step["tool"] == "todo":
             todos = [

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from driver import DUMMY_KEY, Driver, Run, seed
-from mock_model import Anthropic, Call, Gemini, Json
+from mock_model import SUMMARY, Anthropic, Call, Gemini, Json, Reply
 
 
 class Qwen(Anthropic):
@@ -14,6 +14,12 @@ class Qwen(Anthropic):
         if "state_snapshot" in json.dumps([body.get("system"), body["messages"][-1:]]):
             return "compact"
         return super().kind(path, body)
+
+    def whole(self, reply: Reply, body: Json) -> Json:
+        # It works out what a summary saves from the size of the request for it.
+        if reply.text == SUMMARY:
+            reply.input_tokens = len(json.dumps(body)) // 4
+        return super().whole(reply, body)
 
     def call(self, step: Json, path: str) -> Call:
         match step["tool"]:
@@ -38,13 +44,14 @@ def set_up(spec: Run, url: str) -> tuple[list[str], dict[str, str]]:
         # Each of these would have a second agent take turns from the script.
         "memory": {"enableManagedAutoMemory": False},
         "ui": {"enableFollowupSuggestions": False},
+        "tools": {"todoWrite": {"enabled": True}},
     }
     seed(Path(spec.home, ".qwen/settings.json"), settings)
     args = ["--approval-mode", "yolo", *spec.args]
     args += ["--resume", spec.resume] if spec.resume else []
     args += [] if spec.tui else ["--output-format", "stream-json"]
     args += ["-i" if spec.tui else "-p", spec.prompt] if spec.prompt else []
-    # Other hosts of the same run read the ANTHROPIC_ variables too, so these are in its own file.
+    # Claude Code reads the same variables, so they are in a file. Those of a run with it win.
     model = f"ANTHROPIC_BASE_URL={url}/qwen\nANTHROPIC_API_KEY={DUMMY_KEY}\nANTHROPIC_MODEL=mock\n"
     seed(Path(spec.home, ".qwen/.env"), model)
     return args, {}

@@ -13,7 +13,7 @@ use crate::model::text::Text;
 
 /// The host puts this in the model's mouth after a summary. It is the only sign of a compaction.
 const AFTER_SUMMARY: &str = "Got it. Thanks for the additional context!";
-const FILES_ATTACHED: &str = "\n--- Content from referenced files ---";
+pub const FILES_ATTACHED: &str = "\n--- Content from referenced files ---";
 const LIMIT_SIGNS: [&str; 5] = ["429", "quota", "exhausted", "rate limit", "usage limit"];
 /// How the texts begin that the host records as the user's, outside any turn of theirs.
 const HOST_TEXTS: [&str; 7] = [

@@ -20,6 +20,7 @@ mod history;
 mod hooks;
 mod json;
 mod kept_settings;
+mod kilo;
 mod kimi;
 mod opencode;
 mod prompts;
@@ -53,6 +54,7 @@ pub static HOSTS: &[&Host] = &[
     &gemini::GEMINI,
     &opencode::OPENCODE,
     &qwen::QWEN,
+    &kilo::KILO,
     &kimi::KIMI,
     &droid::DROID,
 ];

@@ -21,6 +21,7 @@ mod droid;
 mod formats;
 mod gemini;
 mod guided;
+mod kilo;
 mod kimi;
 mod long_brief;
 mod mcp;

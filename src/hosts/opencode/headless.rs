@@ -1,11 +1,10 @@
 //! `opencode run`, and its stream of JSON events. It retries a rate limit for ever and prints
 //! nothing of that, so only our plugin tells of one.
 
-use super::OPENCODE;
 use super::message::{error_parts, input_tokens};
 use crate::hosts::headless::{Denial, Fault, Headless, Permit, Signal, Tokens};
 use crate::hosts::json::{Field, fields};
-use crate::hosts::{Launched, Wiring};
+use crate::hosts::{Host, Launched, Wiring};
 use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::phrase;
@@ -16,11 +15,11 @@ const DENIED: [&str; 2] = ["The user rejected permission", "The user has specifi
 fields! { struct Line { #[serde(rename = "type")] kind, part, error } }
 fields! { struct Part { text, tool, state, reason, tokens } }
 
-pub struct OpenCodeRun;
+pub struct OpenCodeRun(pub &'static Host);
 
 impl Headless for OpenCodeRun {
     fn command(&self, wiring: &Wiring, arguments: &[String]) -> Launched {
-        let mut launched = OPENCODE.command(wiring);
+        let mut launched = self.0.command(wiring);
         launched.command.args(["run", "--format", "json"]).args(arguments);
         launched
     }
@@ -42,8 +41,9 @@ impl Headless for OpenCodeRun {
     }
 
     fn how_to_allow(&self, _: &[Denial]) -> Permit {
+        let name = self.0.name;
         let setting =
-            phrase!("under `permission` in opencode.json", "em `permission`, no opencode.json");
+            phrase!("under `permission` in {name}.json", "em `permission`, no {name}.json");
         Permit { arguments: Vec::new(), setting }
     }
 }

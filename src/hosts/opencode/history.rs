@@ -8,11 +8,11 @@ use rusqlite::{Connection, OptionalExtension, Row};
 use serde::{Deserialize, Serialize};
 
 use super::message::{Message, Part, Times, broken_by, instant};
-use super::{OPENCODE, database, home};
+use super::{database, home};
 use crate::hosts::history::{History, Sink};
 use crate::hosts::kept_settings::{self, MODEL};
 use crate::hosts::report::stopped_by_user;
-use crate::hosts::{HistoryCache, Report, Transcript};
+use crate::hosts::{HistoryCache, Host, Report, Transcript};
 use crate::model::error::{Error, Result};
 use crate::model::event::{Cursor, Event, Outcome, SessionSettings};
 use crate::model::id::{JournalId, digest, quick_hash};
@@ -52,11 +52,11 @@ struct Memory {
     title: String,
 }
 
-pub struct DatabaseHistory;
+pub struct DatabaseHistory(pub &'static Host);
 
 impl History for DatabaseHistory {
     fn transcripts(&self, _: &mut HistoryCache, roots: &[PathBuf], env: &Env) -> Vec<Transcript> {
-        home::databases(env).iter().flat_map(|path| sessions(path, roots)).collect()
+        home::databases(self.0, env).iter().flat_map(|path| sessions(path, roots)).collect()
     }
 
     fn folder(&self, transcript: &Transcript) -> Option<PathBuf> {
@@ -65,7 +65,7 @@ impl History for DatabaseHistory {
     }
 
     fn read(&self, transcript: &Transcript, cursor: &Cursor, sink: Sink) -> Result<Cursor> {
-        read(transcript, cursor, sink)
+        read(self.0, transcript, cursor, sink)
     }
 
     fn may_have_news(&self, transcript: &Transcript, _: Stamp, cursor: &Cursor, _: Time) -> bool {
@@ -113,7 +113,7 @@ pub fn may_have_news(transcript: &Transcript, cursor: &Cursor) -> bool {
     look().unwrap_or(true)
 }
 
-fn read(transcript: &Transcript, cursor: &Cursor, sink: Sink) -> Result<Cursor> {
+fn read(host: &Host, transcript: &Transcript, cursor: &Cursor, sink: Sink) -> Result<Cursor> {
     let Transcript { session, path } = transcript;
     let mut read = || -> rusqlite::Result<Option<Cursor>> {
         let Some(db) = database::open(path)? else { return Ok(None) };
@@ -122,7 +122,7 @@ fn read(transcript: &Transcript, cursor: &Cursor, sink: Sink) -> Result<Cursor> 
         let (memory, skipped) = (recall(cursor), cursor.skipped);
         let mut replay = Replay { db: &db, session, cwd, sink, memory, skipped, is_settling: true };
         replay.follow_undo()?;
-        replay.pass_over_copies(created)?;
+        replay.pass_over_copies(host, created)?;
         replay.messages()?;
         replay.title();
         let memo = serde_json::to_string(&replay.memory).unwrap_or_default();
@@ -185,7 +185,7 @@ impl Replay<'_> {
     }
 
     /// A fork begins with copies that keep their times, which is the only link to its parent.
-    fn pass_over_copies(&mut self, created: i64) -> rusqlite::Result<()> {
+    fn pass_over_copies(&mut self, host: &Host, created: i64) -> rusqlite::Result<()> {
         const PARENT: &str = "
             SELECT original.session_id
             FROM (SELECT id, time_created FROM message WHERE session_id = ?1 AND time_created < ?2
@@ -200,7 +200,7 @@ impl Replay<'_> {
         let parent = query.query_row((self.session, created), |row| row.get::<_, String>(0));
         if let Some(parent) = parent.optional()? {
             self.memory.settled.0 = created;
-            let parent = JournalId::new(OPENCODE.name, &parent);
+            let parent = JournalId::new(host.name, &parent);
             (self.sink)(instant(created), Report::Event(Event::Forked { parent }));
         }
         Ok(())

@@ -47,7 +47,8 @@ fn prepare(hook: &mut Hook) {
     let subcommand = hook.owner.as_ref().and_then(|owner| owner.subcommand(SWITCHES));
     hook.unattended = subcommand.as_deref() == Some("run");
     // If there are several databases, the right one is found when the history is next searched.
-    hook.transcript = <[_; 1]>::try_from(home::databases(hook.env)).ok().map(|[only]| only);
+    hook.transcript =
+        <[_; 1]>::try_from(home::databases(hook.host, hook.env)).ok().map(|[only]| only);
 }
 
 /// A new session in a process that has had others is how the host clears.

@@ -1,15 +1,19 @@
-//! OpenCode. It runs no commands as hooks, so a plugin of ours forwards its events.
+//! OpenCode, and what the hosts that are built on it share. It runs no commands as hooks, so a
+//! plugin of ours forwards its events.
 
 mod database;
 mod headless;
 mod history;
-mod home;
+pub mod home;
 mod hook;
 mod message;
 #[cfg(test)]
 mod tests;
 mod tool;
 mod wiring;
+
+pub use headless::OpenCodeRun;
+pub use history::DatabaseHistory;
 
 use super::Capacity;
 use super::kept_settings::{KeptSetting, Values};
@@ -30,12 +34,22 @@ const SKILLS: &[&str] = &[
 
 const AGENT: &str = "agent";
 
+/// It cuts an MCP tool's result at 50 KiB or 2,000 lines.
+pub const MCP_CAPACITY: Capacity = Capacity { bytes: 48_000, ..Capacity::COMMAND_OUTPUT };
+
 pub static OPENCODE: Host = Host {
+    history: Some(&DatabaseHistory(&OPENCODE)),
+    headless: Some(&OpenCodeRun(&OPENCODE)),
+    ..BASE
+};
+
+/// A host that is built on OpenCode states only where it differs from this.
+pub const BASE: Host = Host {
     name: "opencode",
     title: "OpenCode",
     folder: ConfigFolder {
         in_project: ".opencode",
-        of_user: home::config,
+        of_user: |env| home::config(&OPENCODE, env),
         variable: "XDG_CONFIG_HOME",
         worktrees: None,
     },
@@ -47,7 +61,7 @@ pub static OPENCODE: Host = Host {
         in_project: SKILLS,
         in_home: SKILLS,
         in_config: &["skills", "skill"],
-        elsewhere: Some(home::has_skill_in_added_folder),
+        elsewhere: Some(|name, _, env| home::has_skill_in_added_folder(&OPENCODE, name, env)),
     },
     setup: &wiring::PluginSetup,
     command_line: CommandLine {
@@ -65,11 +79,8 @@ pub static OPENCODE: Host = Host {
         ],
         ..CommandLine::STANDARD
     },
-    // It cuts a result at 50 KiB or 2,000 lines.
-    mcp_limit: Some(McpLimit::Fixed {
-        client: "opencode",
-        capacity: Capacity { bytes: 48_000, ..Capacity::COMMAND_OUTPUT },
-    }),
-    history: Some(&history::DatabaseHistory),
-    headless: Some(&headless::OpenCodeRun),
+    mcp_limit: Some(McpLimit::Fixed { client: "opencode", capacity: MCP_CAPACITY }),
+    // Each of these is given the host that it serves.
+    history: None,
+    headless: None,
 };

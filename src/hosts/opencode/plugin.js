@@ -1,13 +1,16 @@
-// Forwards OpenCode's events to `rethread hook opencode`, and applies the replies.
+// Forwards the events of OpenCode, or of a host built on it, to rethread, and applies the replies.
 // Whatever goes wrong here, the agent goes on.
 
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 
+const HOST = "{host}";
 const BINARY = "{binary}";
 const COMMAND = "{command}";
 const FAILED = "rethread failed, so nothing is recorded. Try: rethread doctor";
 const TIMEOUT_MS = 30_000;
+const PROMPT_VARIABLE = `RETHREAD_${HOST.toUpperCase()}_PROMPT`;
+const SESSION_VARIABLE = `RETHREAD_${HOST.toUpperCase()}_SESSION`;
 const LOADED = Symbol.for("rethread");
 
 /**
@@ -56,7 +59,7 @@ export const Rethread = async ({ client, directory }) => {
       const payload = { event, session_id: rootOf(id), agent, cwd: directory, ...fields };
       const input = JSON.stringify(payload);
       const options = { input, cwd: directory, timeout: TIMEOUT_MS };
-      const { stdout, status } = spawnSync(binary(), ["hook", "opencode"], options);
+      const { stdout, status } = spawnSync(binary(), ["hook", HOST], options);
       if (status !== 0) throw new Error(FAILED);
       /** @type {Reply} */
       const reply = { ...JSON.parse(String(stdout) || "{}") };
@@ -132,8 +135,8 @@ export const Rethread = async ({ client, directory }) => {
     };
 
   // `rethread resume --reopen` leaves a session's id here, and the prompt to go on with.
-  const [, reopened, opening] = process.env.RETHREAD_OPENCODE_PROMPT?.match(/^(\S+) (.*)$/s) ?? [];
-  delete process.env.RETHREAD_OPENCODE_PROMPT;
+  const [, reopened, opening] = process.env[PROMPT_VARIABLE]?.match(/^(\S+) (.*)$/s) ?? [];
+  delete process.env[PROMPT_VARIABLE];
   if (reopened) {
     const parts = [{ type: /** @type {const} */ ("text"), text: opening }];
     const path = { id: reopened };
@@ -196,7 +199,7 @@ export const Rethread = async ({ client, directory }) => {
     }),
 
     "shell.env": safely(({ sessionID }, { env }) => {
-      if (sessionID) env.RETHREAD_OPENCODE_SESSION = rootOf(sessionID);
+      if (sessionID) env[SESSION_VARIABLE] = rootOf(sessionID);
     }),
 
     dispose: safely(() => {

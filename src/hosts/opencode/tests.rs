@@ -7,6 +7,7 @@ use rusqlite::Connection;
 use serde_json::{Value, json};
 
 use super::OPENCODE;
+use crate::hosts::kilo::KILO;
 use crate::hosts::testing::{self, assert_tells, mutations, put, story};
 use crate::hosts::{Launch, Moment, Report, Transcript, Wiring};
 use crate::model::event::{Cursor, Event, Start};
@@ -302,4 +303,34 @@ fn an_image_alone_is_a_message_and_an_outside_tool_gives_its_result() {
         story(&hook(json!({"event": "result", "part": part})).unwrap().1),
         ["Succeeded Sent."]
     );
+}
+
+#[test]
+fn the_plugin_of_the_first_release_is_found_updated_and_removed() {
+    let (scratch, env) = (tempfile::tempdir().unwrap(), Env::of(&[]));
+    let (root, binary) = (scratch.path(), Path::new("/bin/rethread"));
+    let wiring = Wiring { root, binary, user_wide: false, env: &env };
+    let opening = "// Written by `rethread init`, and removed by `rethread uninstall`.
+// Forwards OpenCode's events to `rethread hook opencode`, and applies the replies.
+
+const BINARY = \"/old/rethread\";
+";
+    let path = put(root.join(".opencode/plugins/rethread.js"), opening);
+    assert_eq!(OPENCODE.installed(&wiring)[0].binary, Some("/old/rethread".into()));
+    assert_eq!(OPENCODE.wire(&wiring).unwrap().edits[0].path, path);
+    OPENCODE.unwire(&wiring).unwrap().iter().for_each(|edit| edit.apply().unwrap());
+    assert!(!path.exists());
+}
+
+#[test]
+fn kilo_and_opencode_each_have_only_their_own_sessions() {
+    let history = History::of(&[]);
+    let data = history.scratch.path();
+    let count = |variables: &[(&str, &str)]| {
+        let env = Env::of(&[&[("XDG_DATA_HOME", data.to_str().unwrap())], variables].concat());
+        [&OPENCODE, &KILO].map(|host| host.all_transcripts(&mut Default::default(), &env).len())
+    };
+    let path = history.transcript.path.to_str().unwrap();
+    assert_eq!([count(&[]), count(&[("OPENCODE_DB", path)])], [[1, 0]; 2]);
+    assert_eq!(count(&[("KILO_DB", path), ("OPENCODE_DB", "none")]), [0, 1]);
 }

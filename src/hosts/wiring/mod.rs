@@ -4,6 +4,7 @@ pub mod config_folder;
 pub mod hook_table;
 pub mod mcp_server;
 pub mod per_user;
+pub mod plugin_file;
 pub mod settings;
 pub mod standard;
 pub mod toml_settings;

@@ -8,7 +8,7 @@ from mock_model import Anthropic, Call, Json
 
 
 class OpenCode(Anthropic):
-    """The Anthropic protocol with OpenCode's tools, served under /opencode/."""
+    """The Anthropic protocol with OpenCode's tools, served under the host's name."""
 
     def kind(self, path: str, body: Json) -> str:
         if body.get("tools"):
@@ -35,21 +35,24 @@ class OpenCode(Anthropic):
         raise ValueError(f"unknown tool {step['tool']!r}")
 
 
-def set_up(spec: Run, url: str) -> tuple[list[str], dict[str, str]]:
+def set_up(
+    spec: Run, url: str, host: str = "opencode", **settings: Json
+) -> tuple[list[str], dict[str, str]]:
     config = {
         "model": "anthropic/claude-sonnet-4-5",
-        "provider": {"anthropic": {"options": {"baseURL": f"{url}/opencode/v1"}}},
+        "provider": {"anthropic": {"options": {"baseURL": f"{url}/{host}/v1"}}},
         "autoupdate": False,
         "share": "disabled",
+        **settings,
     }
-    seed(Path(spec.home, ".config/opencode/opencode.json"), config)
+    seed(Path(spec.home, f".config/{host}/{host}.json"), config)
     args = ([] if spec.tui else ["run", "--format", "json"]) + spec.args
     args += ["--session", spec.resume] if spec.resume else []
     args += ["--prompt" if spec.tui else "--", spec.prompt] if spec.prompt else []
     return args, {
         "ANTHROPIC_API_KEY": DUMMY_KEY,
-        "OPENCODE_DISABLE_MODELS_FETCH": "1",
-        "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+        f"{host.upper()}_DISABLE_MODELS_FETCH": "1",
+        f"{host.upper()}_DISABLE_LSP_DOWNLOAD": "1",
         "npm_config_offline": "true",  # it runs an npm install at start-up
     }
 

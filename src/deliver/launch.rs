@@ -104,7 +104,7 @@ pub fn candidates(env: &Env, board: &Board, capsule: &Capsule) -> Vec<Candidate>
             resets_at: limit.and_then(|it| it.resets_at),
         }
     };
-    let installed = HOSTS.iter().copied().filter(|host| env.which(host.name()).is_some());
+    let installed = HOSTS.iter().copied().filter(|host| host.is_on_path(env));
     let mut candidates: Vec<_> = installed.map(candidate).collect();
     let last = capsule.task.owner().map(|owner| owner.journal.host());
     let preferred = env.preferences().agent.as_deref().and_then(hosts::named).map(Host::name);
@@ -116,7 +116,7 @@ pub fn candidates(env: &Env, board: &Board, capsule: &Capsule) -> Vec<Candidate>
 }
 
 pub fn host_for(env: &Env, capsule: &Capsule, asked: Option<&str>) -> Result<&'static Host> {
-    let is_installed = |host: &&'static Host| env.which(host.name()).is_some();
+    let is_installed = |host: &&'static Host| host.is_on_path(env);
     let last = capsule.task.owner().and_then(|owner| hosts::named(owner.journal.host()));
     let preferred = env.preferences().agent.as_deref().and_then(hosts::named);
     let usual = last.filter(is_installed).or(preferred).or(last);

@@ -75,7 +75,7 @@ impl Agent {
     pub fn new(name: &str, arguments: Vec<String>, env: &Env) -> Result<Self> {
         let host = hosts::find(name)?;
         let name = host.name();
-        if env.which(name).is_none() {
+        if !host.is_on_path(env) {
             let message = phrase!("`{name}` is not on PATH", "`{name}` não está no PATH");
             return Err(Error::new(ErrorKind::Host, message).hint(phrase!(
                 "Install it, or name another with --agent.",

@@ -33,7 +33,7 @@ pub struct HostWiring {
 pub fn plan_wiring(workspace: &Workspace, request: &WiringRequest) -> Result<Vec<HostWiring>> {
     let mut hosts = named_hosts(request)?;
     if hosts.is_empty() {
-        hosts.extend(HOSTS.iter().filter(|host| workspace.env.which(host.name()).is_some()));
+        hosts.extend(HOSTS.iter().filter(|host| host.is_on_path(&workspace.env)));
     }
     if hosts.is_empty() {
         hosts.extend(HOSTS.first());

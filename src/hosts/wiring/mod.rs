@@ -40,6 +40,11 @@ pub trait Setup: Sync {
     fn is_per_user(&self) -> bool {
         false
     }
+
+    /// Whether `program`, which has the host's name, is the host.
+    fn is_its_program(&self, _program: &Path, _: &Env) -> bool {
+        true
+    }
 }
 
 /// How a host is started in a terminal. An argument may end in `{prompt}` or `{session}`.
@@ -75,6 +80,11 @@ impl CommandLine {
 }
 
 impl Host {
+    /// Whether the host is on `PATH`, and not just some other program of its name.
+    pub fn is_on_path(&self, env: &Env) -> bool {
+        env.which(self.name).is_some_and(|program| self.setup.is_its_program(&program, env))
+    }
+
     /// What must change for the host to call us; nothing if it already does.
     pub fn wire(&self, wiring: &Wiring) -> Result<Wired> {
         self.setup.wire(self, wiring)

@@ -61,7 +61,7 @@ impl Examination<'_> {
 
     fn unwired(&self) -> Option<Diagnosis> {
         let (title, by) = (self.host.title(), Installer::Project(self.wiring.root.to_owned()));
-        self.workspace.env.which(self.host.name())?;
+        self.host.is_on_path(&self.workspace.env).then_some(())?;
         // Hooks in a file that no longer parses are not found, and the host skips them too.
         Some(match self.host.wire(&self.wiring) {
             Err(error) => Diagnosis::of_error(Topic::Wiring, &error),

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::hosts::hooks::Keys;
 use crate::hosts::testing::{mutations, story};
+use crate::hosts::tools::Does;
 use crate::hosts::{HookCall, Moment, Reply, Report, Tool};
 use crate::model::error::{ErrorKind, Result};
 use crate::model::event::{Event, Outcome};
@@ -17,6 +18,11 @@ fn sample(host: &Host, name: &str) -> Value {
     let text = fs::read_to_string(fixtures(host).join("samples.json")).unwrap();
     let payload = serde_json::from_str::<Value>(&text).unwrap()[name].take();
     with(payload, host.hooks.keys.session, "s")
+}
+
+/// A host with no todo tool gives the result of any other tool as its sample.
+fn keeps_todos(host: &Host) -> bool {
+    host.tools.table.iter().any(|(_, does)| matches!(does, Does::SetTodos { .. }))
 }
 
 fn with(mut payload: Value, key: &str, value: impl Into<Value>) -> Value {
@@ -50,6 +56,9 @@ fn a_turn_is_read_in_our_terms() {
             ("todos", Moment::AfterTool, "{todos:{replace:[{id:,text:One,status:pending}]}}"),
             ("turn_end", Moment::TurnEnd { continued: false }, "reply "),
         ] {
+            if name == "todos" && !keeps_todos(host) {
+                continue;
+            }
             let call = call(host, sample(host, name));
             assert_eq!((call.moment, story(&call.reports).pop().unwrap()), (moment, told.into()));
         }

@@ -35,14 +35,19 @@ impl KeptSetting {
         is_restored_by_host: false,
     };
 
-    fn argument(&self, recorded: &str) -> Option<String> {
+    fn arguments(&self, recorded: &str, is_joined: bool) -> Option<Vec<String>> {
         let value = match self.values {
             Values::Any => recorded,
             Values::Permission { widest, .. } if widest.contains(&recorded) => return None,
             Values::Permission { kept, .. } if kept.contains(&recorded) => recorded,
             Values::Permission { kept, .. } => kept.first()?,
         };
-        Some(format!("{}={value}", self.flags.first()?))
+        let flag = self.flags.first()?;
+        if is_joined {
+            return Some(vec![format!("{flag}={value}")]);
+        }
+        // On its own, such a value could be read as another flag.
+        (!value.starts_with('-')).then(|| vec![flag.to_string(), value.to_owned()])
     }
 
     fn is_among(&self, arguments: &[String]) -> bool {
@@ -59,9 +64,10 @@ impl Host {
         reopens: bool,
         users_own: &[String],
     ) -> Vec<String> {
-        let kept = self.command_line.kept.iter();
+        let (kept, is_joined) = (self.command_line.kept.iter(), self.command_line.joins_values);
         kept.filter(|it| !(reopens && it.is_restored_by_host || it.is_among(users_own)))
-            .filter_map(|setting| setting.argument(settings.get(setting.name)?))
+            .filter_map(|setting| setting.arguments(settings.get(setting.name)?, is_joined))
+            .flatten()
             .collect()
     }
 }

@@ -15,6 +15,7 @@ mod claude;
 mod codex;
 mod droid;
 mod gemini;
+mod gsd;
 pub mod headless;
 mod history;
 mod hooks;
@@ -23,6 +24,7 @@ mod kept_settings;
 mod kilo;
 mod kimi;
 mod opencode;
+mod pi;
 mod prompts;
 mod qwen;
 mod report;
@@ -53,10 +55,12 @@ pub static HOSTS: &[&Host] = &[
     &codex::CODEX,
     &gemini::GEMINI,
     &opencode::OPENCODE,
+    &pi::PI,
     &qwen::QWEN,
     &kilo::KILO,
     &kimi::KIMI,
     &droid::DROID,
+    &gsd::GSD,
 ];
 
 pub fn named(name: &str) -> Option<&'static Host> {

@@ -26,6 +26,7 @@ mod kimi;
 mod long_brief;
 mod mcp;
 mod opencode;
+mod pi;
 mod plugin;
 mod qwen;
 mod relay;

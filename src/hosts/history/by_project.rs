@@ -27,7 +27,8 @@ pub fn transcripts(
         // The name is only a hint: its spelling has changed between releases, and one that the
         // user set may serve many projects.
         !name.starts_with('-')
-            || names.iter().any(|ours| name.starts_with(ours))
+            // pi puts one more dash first, and makes the folder before any session is in it.
+            || names.iter().any(|ours| name.starts_with(ours) || name[1..].starts_with(ours))
             || sessions(history)
                 .find_map(|path| folder(&path))
                 .is_some_and(|folder| roots.iter().any(|root| resolve(&folder).starts_with(root)))

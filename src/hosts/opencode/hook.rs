@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
-use serde_json::json;
-
 use super::home;
 use super::message::{Message, Part, broken_by, instant};
 use crate::hosts::hooks::{Hook, Hooks, Keys, Reading, events};
 use crate::hosts::report::stopped_by_user;
-use crate::hosts::{Moment, Reply, Report};
+use crate::hosts::wiring::plugin_file;
+use crate::hosts::{Moment, Report};
 use crate::model::event::{Event, Start};
 use crate::model::status::Cause;
 use crate::model::text::Text;
@@ -37,9 +36,7 @@ pub const HOOKS: Hooks = Hooks {
     takes_context: |moment| {
         matches!(moment, Moment::Prompt | Moment::AfterTool | Moment::SessionStart(Start::Compact))
     },
-    reply: |_, Reply { context, notice, refusal }| {
-        json!({ "context": context, "notice": notice, "refusal": refusal }).to_string()
-    },
+    reply: plugin_file::write_reply,
     ..Hooks::STANDARD
 };
 

@@ -11,8 +11,11 @@ use crate::hosts::{Host, Installed, Launch, Launched, Wired, Wiring};
 use crate::model::error::Result;
 use crate::system::files::FileEdit;
 
-const PLUGIN: PluginFile =
-    PluginFile { name: "plugins/rethread.js", code: include_str!("plugin.js") };
+const PLUGIN: PluginFile = PluginFile {
+    name: "plugins/rethread.js",
+    code: include_str!("plugin.js"),
+    for_all_projects: false,
+};
 /// The variable with settings for one run, which the host merges over its files.
 const RUN_SETTINGS: &str = "CONFIG_CONTENT";
 

@@ -53,6 +53,8 @@ pub struct CommandLine {
     pub reopen: &'static [&'static str],
     /// What a new session takes over from the task's last one in this host.
     pub kept: &'static [KeptSetting],
+    /// Whether it takes `--flag=value`. If not, a value is an argument of its own.
+    pub joins_values: bool,
     /// Writes a prompt so that the host passes it on as plain text.
     pub escape: fn(&str) -> String,
     /// What the user types in the host to call us.
@@ -64,6 +66,7 @@ impl CommandLine {
         open: &["--", "{prompt}"],
         reopen: &["--resume", "{session}", "--", "{prompt}"],
         kept: &[],
+        joins_values: true,
         escape: str::to_owned,
         our_command: "/rethread",
     };

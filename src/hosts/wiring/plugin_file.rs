@@ -8,8 +8,8 @@ use serde_json::json;
 use super::config_folder::MARK;
 use super::{Installed, Wired, Wiring};
 use crate::git::Repo;
-use crate::hosts::Host;
 use crate::hosts::prompts::command_text;
+use crate::hosts::{HookCall, Host, Reply};
 use crate::model::error::Result;
 use crate::system::files::FileEdit;
 
@@ -18,7 +18,13 @@ pub struct PluginFile {
     pub name: &'static str,
     /// The strings `"{host}"`, `"{command}"` and `"{binary}"` in it are filled in.
     pub code: &'static str,
+    /// Whether it tells the hook that no project has to opt in. That matters only for a host that
+    /// is [wired per user](Host::wires_per_user).
+    pub for_all_projects: bool,
 }
+
+/// The line that a plugin for such a host has, up to its value.
+const SCOPE: &str = "const FOR_ALL_PROJECTS = ";
 
 impl PluginFile {
     pub fn wire(&self, host: &Host, wiring: &Wiring) -> Result<Wired> {
@@ -48,6 +54,11 @@ impl PluginFile {
         Some(Installed { file, by: wiring.installer(), binary })
     }
 
+    pub fn is_for_all_projects(&self, host: &Host, wiring: &Wiring) -> bool {
+        let code = host.files(wiring).ours(self.name).and_then(|(_, code)| code);
+        code.is_some_and(|code| code.contains(&format!("{SCOPE}true")))
+    }
+
     /// A host loads code only from a file, so for a single run a copy is kept in our store.
     pub fn copy_in_store(&self, host: &Host, wiring: &Wiring) -> Option<PathBuf> {
         let store = Some(Repo::discover(wiring.root).store_folder()).filter(|it| it.is_dir())?;
@@ -65,8 +76,15 @@ impl PluginFile {
         let fill = |code: String, (name, value)| {
             code.replacen(&format!("\"{{{name}}}\""), &format!("{value}"), 1)
         };
-        values.into_iter().fold(format!("// {MARK}\n{}", self.code), fill)
+        let scope = format!("{SCOPE}{}", self.for_all_projects);
+        let code = self.code.replacen(&format!("{SCOPE}false"), &scope, 1);
+        values.into_iter().fold(format!("// {MARK}\n{code}"), fill)
     }
+}
+
+/// What a hook prints for our file to apply.
+pub fn write_reply(_: &HookCall, Reply { context, notice, refusal }: &Reply) -> String {
+    json!({ "context": context, "notice": notice, "refusal": refusal }).to_string()
 }
 
 /// The variable in which a launcher leaves a prompt for our file to send.

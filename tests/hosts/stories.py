@@ -49,7 +49,8 @@ def allow_cat(terminal: Terminal) -> None:
 def work_until_killed(stage: Stage, host: str, *more: Json) -> None:
     work = [
         write("greet.sh", "echo helo\n"),
-        write("test_greet.sh", "echo 'FAIL: expected hello'; exit 1\n"),
+        # On a busy machine, Qwen Code loses the output of a command that exits at once.
+        write("test_greet.sh", "echo 'FAIL: expected hello'; sleep 1; exit 1\n"),
         shell("sh test_greet.sh"),
         *more,
         say("Never asked for."),

@@ -49,6 +49,8 @@ pub trait Setup: Sync {
 
 /// How a host is started in a terminal. An argument may end in `{prompt}` or `{session}`.
 pub struct CommandLine {
+    /// The word that starts the agent, where the host's command does other things too.
+    pub subcommand: Option<&'static str>,
     pub open: &'static [&'static str],
     pub reopen: &'static [&'static str],
     /// What a new session takes over from the task's last one in this host.
@@ -63,6 +65,7 @@ pub struct CommandLine {
 
 impl CommandLine {
     pub const STANDARD: Self = Self {
+        subcommand: None,
         open: &["--", "{prompt}"],
         reopen: &["--resume", "{session}", "--", "{prompt}"],
         kept: &[],
@@ -120,6 +123,7 @@ impl Host {
     /// The host's command, with no arguments but those that make it call us.
     pub(super) fn command(&self, wiring: &Wiring) -> Launched {
         let mut command = Command::new(self.name);
+        command.args(self.command_line.subcommand);
         let hooked = self.setup.equip(self, wiring, command.current_dir(wiring.root));
         Launched { command, hooked }
     }

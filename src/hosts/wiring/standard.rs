@@ -17,19 +17,22 @@ use crate::model::phrase::Phrase;
 use crate::phrase;
 use crate::system::files::FileEdit;
 
-/// The settings in the host's folder for the user, and those that a team shares in a project.
 const SETTINGS: &str = "settings.json";
 /// Settings that a team shares name this path, which is no one machine's. The hook then tries
 /// `PATH`.
 const SHARED_BINARY: &str = "/usr/local/bin/rethread";
 
 pub struct StandardSetup {
+    /// The settings in the host's folder for the user, and those that a team shares in a project.
+    pub settings_file: &'static str,
     /// A settings file in a project that is one person's alone, if the host has one.
     pub personal_settings: Option<&'static str>,
     /// Whether the host reads settings that have a comment or a trailing comma.
     pub takes_comments: bool,
     /// The file in its folder that it reads MCP servers from, if we can add ours there.
     pub servers_file: Option<&'static str>,
+    /// That file's name in the user's folder, if it differs.
+    pub users_servers_file: Option<&'static str>,
     /// A key that the host adds by itself to any settings file that it reads.
     pub stamp: Option<&'static str>,
     /// The entry of the hooks table that runs a shell line.
@@ -47,8 +50,9 @@ impl Setup for StandardSetup {
         let (path, mut wired) = (self.settings_path(host, wiring)?, Wired::default());
         let mut settings = Settings::open(&path)?;
         let (name, title, shown) = (host.name, host.title, path.display());
-        let shared = format!("{}/{SETTINGS}", host.folder.in_project);
-        let is_shared = self.personal_settings.is_none() && is_tracked(host, wiring, SETTINGS);
+        let shared = format!("{}/{}", host.folder.in_project, self.settings_file);
+        let is_shared =
+            self.personal_settings.is_none() && is_tracked(host, wiring, self.settings_file);
         let binary = if is_shared { Path::new(SHARED_BINARY) } else { wiring.binary };
         hook_table::install(&mut settings, name, &self.handlers(host, binary)?)?;
         wired.edits.extend(self.edit_servers(host, wiring, &mut settings, |servers, file| {
@@ -110,9 +114,11 @@ impl Setup for StandardSetup {
 impl StandardSetup {
     /// A host states only where it differs from this.
     pub const USUAL: Self = Self {
+        settings_file: SETTINGS,
         personal_settings: None,
         takes_comments: true,
         servers_file: Some(SETTINGS),
+        users_servers_file: None,
         stamp: None,
         handler: |command| json!({ "type": "command", "command": command, "timeout": 30 }),
         handler_count: |_| 1,
@@ -145,16 +151,19 @@ impl StandardSetup {
     /// The settings files that the host heeds in the project, the strongest first.
     pub fn layers(&self, host: &Host, wiring: &Wiring) -> Vec<Settings> {
         let folder = wiring.root.join(host.folder.in_project);
-        let in_project =
-            self.personal_settings.into_iter().chain([SETTINGS]).map(|it| folder.join(it));
-        let of_user = (host.folder.of_user)(wiring.env).map(|home| home.join(SETTINGS));
+        let in_project = self
+            .personal_settings
+            .into_iter()
+            .chain([self.settings_file])
+            .map(|it| folder.join(it));
+        let of_user = (host.folder.of_user)(wiring.env).map(|home| home.join(self.settings_file));
         let readable = in_project.chain(of_user).filter_map(|path| Settings::open(&path).ok());
         readable.filter(|it| self.takes_comments || it.beyond_plain_json().is_none()).collect()
     }
 
     fn settings_path(&self, host: &Host, wiring: &Wiring) -> Result<PathBuf> {
         let personal = self.personal_settings.filter(|_| !wiring.user_wide);
-        host.files(wiring).locate(personal.unwrap_or(SETTINGS))
+        host.files(wiring).locate(personal.unwrap_or(self.settings_file))
     }
 
     /// Makes a `change` to the file of servers, which it is given with its name. That file may be
@@ -166,7 +175,8 @@ impl StandardSetup {
         settings: &mut Settings,
         change: impl Fn(&mut Settings, &str) -> Result<()>,
     ) -> Result<Option<FileEdit>> {
-        let Some(file) = self.servers_file else { return Ok(None) };
+        let of_user = self.users_servers_file.filter(|_| wiring.user_wide);
+        let Some(file) = of_user.or(self.servers_file) else { return Ok(None) };
         let path = host.files(wiring).locate(file)?;
         if path == settings.path() {
             return change(settings, file).map(|()| None);

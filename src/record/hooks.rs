@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::memo::{Memo, Recent, fingerprint, version_key, with_memo};
+use super::memo::{HeardPayload, Memo, Recent, fingerprint, version_key, with_memo};
 use super::own_words::{self, Handover, SplitPrompt};
 use super::translate::{self, OpenCall};
 use crate::hosts::{self, HookCall, Moment, Report, Tool};
@@ -147,14 +147,22 @@ impl Observer<'_> {
     }
 
     fn is_echo(&mut self, payload: u64, moment: Moment, handler: u32) -> bool {
-        let (last, at) = std::mem::replace(&mut self.memo.last_payload, (payload, self.now));
+        let (bit, [last, earlier]) = (1 << (handler % u32::BITS), self.memo.last_payloads);
+        let is_repeat = |heard: HeardPayload, if_same_handler| {
+            let within = if heard.handlers & bit == 0 { HANDLERS_WITHIN } else { if_same_handler };
+            heard.fingerprint == payload && self.now.since(heard.at) < within
+        };
+        // Some hosts run the handlers of a start and of the first prompt side by side.
+        let (echoed, other) = match () {
+            () if is_repeat(last, ECHO_WITHIN) => (Some(last), earlier),
+            () if is_repeat(earlier, Duration::ZERO) => (Some(earlier), last),
+            () => (None, last),
+        };
+        let handlers = echoed.map_or(0, |it| it.handlers) | bit;
+        self.memo.last_payloads =
+            [HeardPayload { fingerprint: payload, at: self.now, handlers }, other];
         if !matches!(moment, Moment::BeforeTool | Moment::AfterTool) {
-            let bit = 1 << (handler % u32::BITS);
-            let is_another = self.memo.handlers & bit == 0;
-            let within = if is_another { HANDLERS_WITHIN } else { ECHO_WITHIN };
-            let is_echo = last == payload && self.now.since(at) < within;
-            self.memo.handlers = if is_echo { self.memo.handlers | bit } else { bit };
-            return is_echo;
+            return echoed.is_some();
         }
         // Calls run side by side, so an echo may come after another call's payload.
         let is_echo = self.memo.tool_payloads.holds(payload);

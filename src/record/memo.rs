@@ -23,10 +23,8 @@ use crate::system::{self, files::Stamp};
 pub(crate) struct Memo {
     pub whereabouts: Option<Whereabouts>,
     pub head: Option<Head>,
-    /// The last payload and when it came, and the last few of tool calls.
-    pub last_payload: (u64, Time),
-    /// A bit for each of the handlers that have been given the last payload.
-    pub handlers: u32,
+    /// The last two payloads, the latest first, and the last few of tool calls.
+    pub last_payloads: [HeardPayload; 2],
     pub tool_payloads: Recent<16>,
     pub open_calls: Vec<OpenCall>,
     /// Versions of files that the session has read, or that the guard has let pass.
@@ -53,6 +51,14 @@ pub(crate) struct Memo {
     pub due: Due,
     /// The result of a call had room for only the first part of a brief.
     pub is_owed_rest: bool,
+}
+
+#[derive(Clone, Copy, Default, BorshSerialize, BorshDeserialize)]
+pub(crate) struct HeardPayload {
+    pub fingerprint: u64,
+    pub at: Time,
+    /// A bit for each of the handlers that have been given it.
+    pub handlers: u32,
 }
 
 /// The last `N` of some fingerprints. One that has dropped out only costs the slower way.

@@ -18,31 +18,53 @@ use rethread::{hosts, phrase};
 /// A payload holds at most one file and one tool's output.
 const LARGEST_PAYLOAD: u64 = 64 * 1024 * 1024;
 
+/// What is known of a call so far, for when it ends early.
+struct Progress {
+    /// The host's working folder, so that a fault is logged in the right project.
+    folder: PathBuf,
+    /// What the host must still be told, so that it goes on.
+    go_ahead: Option<&'static str>,
+}
+
 /// Answers one hook call. `user_wide` says that the user wired this hook for all their projects,
 /// and `part` which of the event's handlers this is.
 pub fn run(host: &str, user_wide: bool, part: u32) -> ExitCode {
     let env = Env::current();
-    let mut folder = PathBuf::from(".");
-    let attempt = std::panic::AssertUnwindSafe(|| answer(host, user_wide, part, &env, &mut folder));
-    let fault = match std::panic::catch_unwind(attempt) {
+    let go_ahead = hosts::named(host).and_then(hosts::Host::go_ahead);
+    let mut progress = Progress { folder: PathBuf::from("."), go_ahead };
+    let attempt = || answer(host, user_wide, part, &env, &mut progress);
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(attempt));
+    if let Some(go_ahead) = progress.go_ahead {
+        writeln!(io::stdout(), "{go_ahead}").ok();
+    }
+    let fault = match outcome {
         Ok(Ok(())) => return ExitCode::SUCCESS,
         Ok(Err(error)) => error.to_string(),
         Err(_) => "the hook panicked; this is a bug in rethread".to_owned(),
     };
-    keep_fault(&folder, env, &fault);
+    keep_fault(&progress.folder, env, &fault);
     ExitCode::SUCCESS
 }
 
-/// Sets `folder` to the host's working folder once that is known, so that a fault is logged in the
-/// right project.
-fn answer(host: &str, user_wide: bool, part: u32, env: &Env, folder: &mut PathBuf) -> Result<()> {
+fn answer(
+    wired: &str,
+    user_wide: bool,
+    part: u32,
+    env: &Env,
+    progress: &mut Progress,
+) -> Result<()> {
     let payload = read_payload()?;
+    let input = hosts::find(wired).and_then(|wired| wired.identify_caller(&payload, part, env));
+    if let Ok(Some(input)) = &input {
+        progress.go_ahead = input.host.go_ahead();
+    }
     if env.mode() == Mode::Off {
         return Ok(());
     }
-    let host = hosts::find(host)?;
-    let Some(call) = host.read_hook(&payload, env)? else { return Ok(()) };
-    folder.clone_from(&call.cwd);
+    let Some(input) = input? else { return Ok(()) };
+    let (host, Some(part)) = (input.host, input.handler) else { return Ok(()) };
+    let Some(call) = input.read(env)? else { return Ok(()) };
+    progress.folder.clone_from(&call.cwd);
     let workspace = deliver::workspace_of(&call, env.clone())?;
     let is_opted_in =
         || user_wide || !host.wires_per_user() || workspace.store.has_flag(host.name());
@@ -58,6 +80,7 @@ fn answer(host: &str, user_wide: bool, part: u32, env: &Env, folder: &mut PathBu
         reaction.reply = deliver::tell_of_discard(&workspace, &session, &call)?;
     }
     if reaction.reply != hosts::Reply::default() {
+        progress.go_ahead = None;
         writeln!(io::stdout(), "{}", host.write_reply(&call, &reaction.reply))
             .at(Path::new("standard output"))?;
     }

@@ -75,6 +75,10 @@ impl<'a> Field<'a> {
 pub struct Object<'a>(#[serde(borrow)] BTreeMap<Lossy<'a>, Field<'a>>);
 
 impl<'a> Object<'a> {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn field(&self, key: &str) -> Field<'a> {
         self.0.iter().find(|(name, _)| name.0 == key).map(|(_, field)| *field).unwrap_or_default()
     }

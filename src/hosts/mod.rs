@@ -13,6 +13,8 @@
 mod capacity;
 mod claude;
 mod codex;
+mod copilot;
+mod cursor;
 mod droid;
 mod gemini;
 mod gsd;
@@ -55,6 +57,8 @@ pub static HOSTS: &[&Host] = &[
     &codex::CODEX,
     &gemini::GEMINI,
     &opencode::OPENCODE,
+    &copilot::COPILOT,
+    &cursor::CURSOR,
     &pi::PI,
     &qwen::QWEN,
     &kilo::KILO,

@@ -152,6 +152,10 @@ fn nothing_else_names_a_host_or_a_format() {
     assert_none(|file, line| {
         let words = LazyCell::new(|| words(line));
         let is_in_line = |name: &&str| {
+            // This is also the word for a place in a transcript or on the screen.
+            if *name == "cursor" {
+                return line.contains("\"cursor\"") || line.contains("cursor::CURSOR");
+            }
             line.to_lowercase().contains(name)
                 && (words.iter().any(|it| it == name)
                     || words.windows(2).any(|it| it.concat() == *name))

@@ -2,6 +2,7 @@
 
 mod authors;
 mod brief;
+mod callers;
 mod damage;
 mod delivery;
 mod design;

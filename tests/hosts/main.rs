@@ -17,6 +17,7 @@ macro_rules! scenarios {
 mod claude;
 mod claude_terminal;
 mod codex;
+mod copilot;
 mod droid;
 mod formats;
 mod gemini;

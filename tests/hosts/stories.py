@@ -84,7 +84,8 @@ def killed_then_continued(stage: Stage, host: str) -> None:
     brief = brief_in(requests[0])
     assert_tells_of_the_work(brief)
     assert_holds(section(brief, "Needs attention"), "Explain more", '"greet.sh"')
-    assert_holds(str(requests[0]["tools"]).replace("__", "_"), "rethread_save")
+    offered = str(requests[0]["tools"]).replace("__", "_").replace("-", "_")
+    assert_holds(offered, "rethread_save")
     assert_holds(sent(requests[1]), f"{MARK} Refused")
     assert_holds(sent(requests[2]), '"resumption": "loaded"')
     assert brief_in(requests[-1]) == brief

@@ -33,6 +33,7 @@ pub const HOOKS: Hooks = Hooks {
     prepare: |hook| hook.unattended = is_unattended(hook.env),
     owner,
     capacity: |call, _, _, _| capacity(&call.event),
+    foreign_keys: &["timestamp", "sessionId", "hookEventName", "conversation_id"],
     ..Hooks::STANDARD
 };
 

@@ -1,6 +1,7 @@
 //! Reads a hook's payload by a host's table of events, and applies the rules that hold for all
 //! hosts.
 
+pub mod caller;
 pub mod events;
 mod reply;
 
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use self::caller::Guest;
 use super::json::{Field, Object};
 use super::tools::CallEnd;
 use super::{Capacity, HookCall, Host, Moment, Reply, Report, Tool};
@@ -39,12 +41,22 @@ pub struct Hooks {
     /// See [`Host::hook_capacity`].
     pub capacity: fn(&HookCall, &str, &str, &Env) -> Capacity,
     pub reply: fn(&HookCall, &Reply) -> String,
+    /// What to print when we have nothing to say, if the host may take silence for a refusal.
+    pub go_ahead: Option<&'static str>,
+    /// Whether its settings list an event's handlers directly, and not in groups.
+    pub has_flat_table: bool,
+    /// Set if it also runs the hooks that are wired for another host.
+    pub guest: Option<Guest>,
+    /// For a host whose hooks other programs run too: fields that only those others send.
+    pub foreign_keys: &'static [&'static str],
 }
 
 /// The names of the fields of a payload.
 pub struct Keys {
     pub event: &'static str,
     pub session: &'static str,
+    /// The name that some events use in its place.
+    pub session_alias: Option<&'static str>,
     pub turn: &'static str,
     /// It is there only when a subagent caused the event.
     pub subagent: &'static str,
@@ -73,6 +85,10 @@ impl Hooks {
         takes_context: |_| true,
         capacity: |_, _, _, _| Capacity::UNLIMITED,
         reply: reply::write,
+        go_ahead: None,
+        has_flat_table: false,
+        guest: None,
+        foreign_keys: &[],
     };
 }
 
@@ -80,6 +96,7 @@ impl Keys {
     pub const STANDARD: Self = Self {
         event: "hook_event_name",
         session: "session_id",
+        session_alias: None,
         turn: "prompt_id",
         subagent: "agent_id",
         call_id: &["tool_use_id"],
@@ -112,6 +129,7 @@ pub struct Hook<'a> {
     pub host: &'a Host,
     pub env: &'a Env,
     payload: Object<'a>,
+    pub session: String,
     pub cwd: PathBuf,
     pub project: Option<PathBuf>,
     pub transcript: Option<PathBuf>,
@@ -169,9 +187,13 @@ impl<'a> Hook<'a> {
 impl Host {
     /// Reads a hook's input. None for an event that we have no use for.
     pub fn read_hook(&self, payload: &str, env: &Env) -> Result<Option<HookCall>> {
+        self.read_parsed(self.parse(payload)?, env)
+    }
+
+    fn read_parsed(&self, payload: Object, env: &Env) -> Result<Option<HookCall>> {
         let Hooks { keys, events, .. } = &self.hooks;
-        let payload = self.parse(payload)?;
-        let session = payload.field(keys.session).string().ok_or_else(|| {
+        let mut names = [keys.session].into_iter().chain(keys.session_alias);
+        let session = names.find_map(|key| payload.field(key).string()).ok_or_else(|| {
             let key = keys.session;
             self.unusable(phrase!(
                 "the hook's input has no {key}",
@@ -182,7 +204,7 @@ impl Host {
         let Some((_, read)) = events.iter().find(|(name, _)| *name == event) else {
             return Ok(None);
         };
-        let mut hook = self.open_hook(payload, env);
+        let mut hook = self.open_hook(payload, session, env);
         let by_subagent = hook.subagent.is_some();
         let Some((moment, mut reports)) = read(&mut hook) else { return Ok(None) };
         let is_of_a_call = matches!(moment, Moment::BeforeTool | Moment::AfterTool);
@@ -198,7 +220,7 @@ impl Host {
             && (is_of_a_call || matches!(moment, Moment::SessionStart(_) | Moment::Prompt))
             && (self.hooks.takes_context)(moment);
         let millis = hook.field("duration_ms").get();
-        let Hook { cwd, project, transcript, owner, unattended, .. } = hook;
+        let Hook { session, cwd, project, transcript, owner, unattended, .. } = hook;
         Ok(Some(HookCall {
             session,
             event,
@@ -215,13 +237,14 @@ impl Host {
         }))
     }
 
-    fn open_hook<'a>(&'a self, payload: Object<'a>, env: &'a Env) -> Hook<'a> {
+    fn open_hook<'a>(&'a self, payload: Object<'a>, session: String, env: &'a Env) -> Hook<'a> {
         let path = |key| payload.field(key).string().map(PathBuf::from);
         let project = self.hooks.project_variable.and_then(|name| env.path(name));
         let cwd = path("cwd").or_else(|| project.clone()).or_else(|| std::env::current_dir().ok());
         let mut hook = Hook {
             host: self,
             env,
+            session,
             cwd: cwd.unwrap_or_default(),
             project,
             transcript: path("transcript_path"),
@@ -262,6 +285,11 @@ impl Host {
             refusal: reply.refusal.clone(),
         };
         (self.hooks.reply)(call, &reply)
+    }
+
+    /// What the hook must print when it has nothing to say.
+    pub fn go_ahead(&self) -> Option<&'static str> {
+        self.hooks.go_ahead
     }
 
     /// How much the host passes on whole in reply to `call`, whose input was `payload`, if the

@@ -169,9 +169,10 @@ fn a_reply_is_one_json_object_with_only_what_its_event_takes() {
         let reply = Reply { context, notice, refusal };
         let written = |name| {
             let text = host.write_reply(&call(host, sample(host, name)), &reply);
-            assert!(
-                serde_json::from_str::<Value>(&text).unwrap().is_object() && !text.contains('\n')
-            );
+            // Copilot CLI takes a notice as an object of its own, on the line before the reply.
+            let lines = text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+            let replies = Vec::from_iter(lines.filter(|it| it["type"] != "progress"));
+            assert!(matches!(replies[..], [Value::Object(_)]));
             ["CONTEXT", "NOTICE", "REFUSAL"].map(|it| text.contains(it))
         };
         assert!(matches!(written("prompt"), [true, true, _]));

@@ -6,12 +6,14 @@ use serde_json::{Value, json};
 
 use super::settings::{Settings, Shape};
 use super::{Installed, Installer};
-use crate::hosts::Host;
+use crate::hosts::{self, Host};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::phrase;
 
 const FOR_ALL_PROJECTS: &str = "--user";
 const PART: &str = "--part";
+/// A file with a flat table must say which version of the format it has.
+const VERSION: &str = "version";
 
 /// An event's name, and the entry that says what to run on it.
 pub type Handler = (&'static str, Value);
@@ -24,7 +26,10 @@ const WARNING: &str = r#"echo '{"systemMessage":"rethread failed. Try: rethread 
 /// take other codes for a refusal: Copilot any of them. A host may run it in the user's own shell,
 /// and fish skips the `||` after a command that it cannot find.
 pub fn command(binary: &Path, host: &str) -> Result<String> {
-    line(binary, host, WARNING)
+    match hosts::named(host).and_then(Host::go_ahead) {
+        Some(go_ahead) => line(binary, host, &format!("echo '{go_ahead}'")),
+        None => line(binary, host, WARNING),
+    }
 }
 
 fn line(binary: &Path, arguments: &str, on_failure: &str) -> Result<String> {
@@ -68,28 +73,52 @@ pub fn of(handlers: &[Handler]) -> Value {
 /// because Codex ties the user's trust to it.
 pub fn install(settings: &mut Settings, host: &str, handlers: &[Handler]) -> Result<()> {
     settings.expect(&["hooks"], Shape::Object)?;
+    let is_flat = is_flat(host);
+    let lacks_all = ["hooks", VERSION].iter().all(|key| settings.get(&[key]).is_none());
     let mut present = Vec::new();
     // We go backwards, so that a removal does not shift the entries that are still to be visited.
     for found in ours(settings, host).into_iter().rev() {
         let place = ["hooks", &found.event, &found.group, "hooks", &found.index];
+        let place = if is_flat { &place[..3] } else { &place };
         let wanted = handlers.iter().find(|wanted| found.stands_for(wanted));
         match wanted.filter(|wanted| !present.contains(wanted)) {
             Some(wanted) => {
-                settings.set(&place, wanted.1.clone())?;
+                settings.set(place, wanted.1.clone())?;
                 present.push(wanted);
             }
             None if found.is_alone => settings.remove(&place[..3])?,
-            None => settings.remove(&place)?,
+            None => settings.remove(place)?,
         }
     }
     for (event, handler) in handlers.iter().filter(|wanted| !present.contains(wanted)) {
-        settings.push(&["hooks", event], json!({ "hooks": [handler] }))?;
+        let entry = if is_flat { handler.clone() } else { json!({ "hooks": [handler] }) };
+        settings.push(&["hooks", event], entry)?;
+    }
+    if is_flat && lacks_all && !handlers.is_empty() {
+        settings.set(&[VERSION], json!(1))?;
     }
     Ok(())
 }
 
 pub fn uninstall(settings: &mut Settings, host: &str) -> Result<()> {
+    if is_flat(host) && has_our_version(settings, host)? {
+        settings.remove(&[VERSION])?;
+    }
     install(settings, host, &[])
+}
+
+fn is_flat(host: &str) -> bool {
+    hosts::named(host).is_some_and(|host| host.hooks.has_flat_table)
+}
+
+/// We add the version only with the table, and after it. It stays if the table does.
+fn has_our_version(settings: &Settings, host: &str) -> Result<bool> {
+    let root = settings.get(&[]).unwrap_or_default();
+    let keys = root.as_object().into_iter().flat_map(|it| it.keys());
+    let follows_table = keys.skip_while(|key| *key != "hooks").any(|key| key == VERSION);
+    let mut trial = Settings::open(settings.path())?;
+    install(&mut trial, host, &[])?;
+    Ok(follows_table && trial.get(&["hooks"]).is_none())
 }
 
 /// Whether `settings` runs our hook on each of the host's events.
@@ -144,7 +173,10 @@ pub fn ours(settings: &Settings, host: &str) -> Vec<WiredHandler> {
     let mut found = Vec::new();
     for (event, groups) in table.as_object().into_iter().flatten() {
         for (group_index, group) in groups.as_array().into_iter().flatten().enumerate() {
-            let handlers = group["hooks"].as_array().map_or(&[][..], Vec::as_slice);
+            let handlers = match is_flat(host) {
+                true => std::slice::from_ref(group),
+                false => group["hooks"].as_array().map_or(&[][..], Vec::as_slice),
+            };
             let ours = handlers.iter().enumerate().filter(|(_, handler)| {
                 handler["command"].as_str().is_some_and(|command| is_ours(command, host))
             });

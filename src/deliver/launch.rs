@@ -15,8 +15,8 @@ use crate::model::time::Time;
 use crate::phrase;
 use crate::record::{self, Reach, own_words};
 use crate::system::env::Env;
+use crate::system::executable::own_binary;
 use crate::system::process::ProcessInfo;
-use crate::system::program::own_binary;
 use crate::workspace::Workspace;
 use crate::write;
 

@@ -7,8 +7,8 @@ use crate::load;
 use crate::model::error::Result;
 use crate::model::phrase::Phrase;
 use crate::record::Reach;
+use crate::system::executable::own_binary;
 use crate::system::files::{FileEdit, inside, read_text, remove_empty_folders};
-use crate::system::program::own_binary;
 use crate::workspace::Workspace;
 
 /// Marks the line after it in git's exclude file as ours.

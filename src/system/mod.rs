@@ -3,6 +3,7 @@
 pub mod access;
 pub mod descendants;
 pub mod env;
+pub mod executable;
 pub mod files;
 mod identity;
 pub mod lock;

@@ -16,8 +16,8 @@ use crate::hosts::{Host, Installed, Installer, Launch, Launched, Wired, Wiring};
 use crate::model::error::Result;
 use crate::model::phrase::Phrase;
 use crate::phrase;
+use crate::system::executable::on_path;
 use crate::system::files::FileEdit;
-use crate::system::program::on_path;
 
 const STANDARD: StandardSetup = StandardSetup {
     personal_settings: Some("settings.local.json"),

@@ -16,7 +16,7 @@ use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::record::{self, LAST_LINE, Reach, TreeListing};
 use crate::store::Copying;
-use crate::system::program::own_binary;
+use crate::system::executable::own_binary;
 use crate::write;
 use crate::{deliver, system};
 

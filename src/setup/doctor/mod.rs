@@ -14,8 +14,8 @@ use crate::model::status::Problem;
 use crate::record::Reach;
 use crate::store::{STORE_CEILING, Store};
 use crate::system::env::Env;
+use crate::system::executable::own_binary;
 use crate::system::preferences::Mode;
-use crate::system::program::own_binary;
 use crate::workspace::Workspace;
 use crate::{hosts, load, phrase};
 

@@ -13,8 +13,8 @@ use crate::model::phrase::Phrase;
 use crate::model::text::{Text, one_line};
 use crate::phrase;
 use crate::store::Store;
+use crate::system::executable::on_path;
 use crate::system::files::resolve;
-use crate::system::program::on_path;
 use crate::workspace::Workspace;
 
 struct Examination<'a> {

@@ -12,7 +12,7 @@ use crate::model::event::{Event, Record};
 use crate::model::id::JournalId;
 use crate::model::time::Time;
 use crate::system::files::{self, FileId, absent_is_none};
-use crate::system::{access, lock};
+use crate::system::{access, flush, lock};
 
 const MEMO: &str = "memo";
 
@@ -156,7 +156,7 @@ impl Journal {
         files::overwrite(memo_file, &memo).at(&self.path)?;
         // Syncing after the unlock keeps parallel calls from queueing behind the disk.
         file.unlock().at(&self.path)?;
-        if self.durable { file.sync_data().at(&self.path) } else { Ok(()) }
+        if self.durable { flush::content(file).at(&self.path) } else { Ok(()) }
     }
 }
 

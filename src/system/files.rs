@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use path_clean::PathClean;
 use positioned_io::{ReadAt, WriteAt};
 
+use super::flush;
 pub use super::identity::{FileId, Stamp, born_at};
 use super::mode::PRIVATE;
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
@@ -81,7 +82,7 @@ pub fn replace_via(
             draft.as_file().set_permissions(Permissions::from_mode(mode))?;
         }
         draft.as_file_mut().write_all(content)?;
-        draft.as_file().sync_data()?;
+        flush::content(draft.as_file())?;
         Ok(draft.into_temp_path())
     })
 }
@@ -112,7 +113,7 @@ fn put(
                 _ => Err(error),
             }
         })?;
-        File::open(folder)?.sync_all()
+        flush::folder(folder)
     };
     write().at(path)
 }

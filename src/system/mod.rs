@@ -5,6 +5,7 @@ pub mod descendants;
 pub mod env;
 pub mod executable;
 pub mod files;
+pub mod flush;
 mod identity;
 pub mod lock;
 pub mod lock_file;

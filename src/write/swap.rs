@@ -20,7 +20,7 @@ use crate::model::version::Version;
 use crate::phrase;
 use crate::store::{Copying, Lock, Store};
 use crate::system::files::{self, FileEdit, absent_is_none, resolve};
-use crate::system::mode;
+use crate::system::{flush, mode};
 use crate::workspace::Workspace;
 
 /// Held while `done` has a format's files written but not yet recorded.
@@ -104,6 +104,9 @@ fn put_in_place(
     task: &Task,
     files: &[Swap],
 ) -> Result<()> {
+    if !files.is_empty() {
+        flush::drive(workspace.store.folder());
+    }
     let put = |swap: &Swap| {
         // A file that is no longer as we found it has been swapped already, or is someone's work.
         let is_due = workspace.store.capture(&tree.root, &swap.path, Copying::No)? == swap.before;

@@ -9,6 +9,7 @@ use crate::model::error::{AtPath, Result};
 use crate::model::id::BlobId;
 use crate::store::Store;
 use crate::system::files::{absent_is_none, touch};
+use crate::system::flush;
 
 const COMPRESSED: &str = "copies";
 /// Earlier releases kept every copy here, as it was. Nothing is added to it.
@@ -29,7 +30,7 @@ impl Store {
         // One sync, after the rename, covers both. A copy torn by a power cut fails its hash.
         let mut draft = tempfile::NamedTempFile::new_in(&folder).at(&folder)?;
         draft.write_all(&stored).at(&path)?;
-        draft.persist(&path).map_err(Into::into).and_then(|file| file.sync_all()).at(&path)
+        draft.persist(&path).map_err(Into::into).and_then(|file| flush::whole(&file)).at(&path)
     }
 
     /// Where the copy `id` may be.

@@ -15,6 +15,7 @@ use crate::model::task::Task;
 use crate::phrase;
 use crate::store::Store;
 use crate::system::env::Env;
+use crate::system::executable;
 use crate::system::files::{inside, is_open_to_others, resolve};
 
 /// One working tree, and the store that it shares with the others.
@@ -135,11 +136,7 @@ impl Workspace {
     /// The command by which an agent's shell runs us: `rethread`, or our full path if that is not
     /// on PATH.
     pub(crate) fn command(&self) -> String {
-        let ours = std::env::current_exe().ok().filter(|path| path.ends_with("rethread"));
-        let off_path = ours.filter(|_| self.env.which("rethread").is_none());
-        let quoted =
-            off_path.and_then(|path| Some(shlex::try_quote(path.to_str()?).ok()?.into_owned()));
-        quoted.unwrap_or_else(|| "rethread".to_owned())
+        executable::command(&self.env)
     }
 
     /// A path that the user typed, relative to the project.

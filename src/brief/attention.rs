@@ -39,7 +39,7 @@ pub(super) fn section(subject: &Subject, ceiling: usize) -> Section {
         }
     }));
     changed_since(&mut section, subject.capsule, subject.drift);
-    files(&mut section, subject.drift, &task.outside_files, is_standalone);
+    files(&mut section, subject, &task.outside_files, is_standalone);
     section
 }
 
@@ -159,7 +159,8 @@ fn head(section: &mut Section, drift: &Drift) {
     section.list(lost.iter().map(|it| line("No longer in HEAD:", it)));
 }
 
-fn files(section: &mut Section, drift: &Drift, outside: &[Text], is_standalone: bool) {
+fn files(section: &mut Section, subject: &Subject, outside: &[Text], is_standalone: bool) {
+    let drift = subject.drift;
     let mut files: Vec<_> = drift.files.iter().collect();
     files.sort_by_key(|file| Reverse(file.record.seq));
     let exists = |it: &TaskFile| matches!(it.state, FileState::AsLeft | FileState::Changed);
@@ -185,8 +186,8 @@ fn files(section: &mut Section, drift: &Drift, outside: &[Text], is_standalone: 
     section.row("Written by this task, committed or ignored", FEW, present(Ownership::Ours, false));
     let removed = files.iter().filter(|file| file.state == FileState::Removed);
     let lead = "A step discarded uncommitted work in these that was not the task's";
-    let remedy =
-        if is_standalone { "" } else { "; tell the user that `rethread restore` brings it back" };
+    let remedy = format!("; tell the user that `{} restore` brings it back", subject.command);
+    let remedy = if is_standalone { "" } else { &remedy };
     section.row(&format!("{lead}{remedy}"), FEW, paths(&drift.discarded));
     section.row("Removed during this task", FEW, paths(removed.map(|file| &file.path)));
     section.row("Written outside this project", FEW, outside.iter().rev().map(|it| quote(it, 200)));

@@ -36,6 +36,7 @@ pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments) ->
     if !arguments.dry_run {
         setup::wire(workspace, &plan, &arguments.request())?;
     }
+    let notes = setup::notes_on_wiring(&workspace.env)?;
     terminal.report(&report(&plan, arguments), || {
         for wiring in &plan {
             let host = wiring.host.title();
@@ -47,6 +48,7 @@ pub fn run(workspace: &Workspace, terminal: &Terminal, arguments: &Arguments) ->
             wiring.edits.iter().for_each(|edit| show(&workspace.repo.root, terminal, edit, arguments.dry_run));
             wiring.steps_left.iter().for_each(|step| terminal.say(phrase!("  Left for you:", "  Falta você fazer:").then(step)));
         }
+        notes.into_iter().for_each(|note| terminal.say(note));
         if !arguments.dry_run {
             terminal.say(phrase!(
                 "\nNew sessions are recorded. If one is cut off, open another and say \"continue\".",

@@ -48,12 +48,14 @@ use rethread::model::error::{AtPath, Error, ErrorKind, Result};
 use rethread::model::id::JournalId;
 use rethread::model::time::Time;
 use rethread::system::env::Env;
+use rethread::system::executable::HookCopy;
 use rethread::workspace::Workspace;
 use rethread::{actions, find, phrase, write};
 use terminal::Terminal;
 
 pub fn run() -> ExitCode {
     let env = Env::current();
+    update_hook_copy(&env);
     let arguments = help::parse(env.language());
     let terminal = Terminal::new(&arguments.common, &env);
     if !matches!(arguments.command, Some(Command::Doctor)) {
@@ -78,6 +80,15 @@ pub fn run() -> ExitCode {
             terminal.fail(&error);
             ExitCode::from(if error.kind == ErrorKind::Usage { 2 } else { 1 })
         }
+    }
+}
+
+/// This comes before the arguments are parsed, so that `--version` does it too. A failure must not
+/// stop the command, and `doctor` reports a copy that has stayed behind.
+fn update_hook_copy(env: &Env) {
+    let is_dry_run = std::env::args_os().any(|argument| argument == "--dry-run");
+    if let Some(copy) = HookCopy::of(env).filter(|_| !is_dry_run) {
+        copy.update().ok();
     }
 }
 

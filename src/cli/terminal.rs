@@ -14,6 +14,7 @@ use rethread::model::time::Time;
 use rethread::phrase;
 use rethread::resume::output::Failure;
 use rethread::system::env::Env;
+use rethread::system::executable;
 
 use super::args::Common;
 
@@ -104,7 +105,10 @@ impl Terminal {
         let message = format!("{label} {}", self.words((*error.message).clone()));
         writeln!(io::stderr(), "{}", self.wrapped(&message, "  ")).ok();
         if let Some(hint) = &error.hint {
-            self.remark((**hint).clone());
+            // An agent runs the command in a hint as it stands, so it must work off `PATH` too.
+            let command = format!("`{} ", executable::command(&Env::current()));
+            let hint = self.words((**hint).clone()).replace("`rethread ", &command);
+            self.remark(phrase!("{hint}", "{hint}"));
         }
         self.report(&Failure::from(error), || {});
     }

@@ -45,11 +45,11 @@ pub fn tell_of_discard(
         let line = brief::discarded(&first.path, lost.len(), None);
         return Ok(reply_with(&workspace.env, Some(line), &notice));
     }
-    let notice = phrase!(
-        "step {number} discarded uncommitted work in {path}{more}. To bring it back: rethread {restore}",
-        "o passo {number} descartou trabalho sem commit em {path}{more}. Para recuperá-lo: rethread {restore}"
-    );
     let command = format!("{} {restore}", workspace.command());
+    let notice = phrase!(
+        "step {number} discarded uncommitted work in {path}{more}. To bring it back: {command}",
+        "o passo {number} descartou trabalho sem commit em {path}{more}. Para recuperá-lo: {command}"
+    );
     let line = brief::discarded(&first.path, lost.len(), Some(&command));
     Ok(reply_with(&workspace.env, Some(line), &notice))
 }

@@ -10,6 +10,7 @@ use rethread::deliver;
 use rethread::model::error::{AtPath, Error, ErrorKind, Result};
 use rethread::model::id::JournalId;
 use rethread::system::env::Env;
+use rethread::system::executable::HookCopy;
 use rethread::system::preferences::Mode;
 use rethread::system::{self};
 use rethread::workspace::Workspace;
@@ -70,6 +71,9 @@ fn answer(
         || user_wide || !host.wires_per_user() || workspace.store.has_flag(host.name());
     if !workspace.may_record() || !is_opted_in() {
         return Ok(());
+    }
+    if part == 1 && matches!(call.moment, hosts::Moment::SessionStart(_)) {
+        HookCopy::invite_update(env);
     }
     let session = JournalId::new(host.name(), &call.session);
     let asked = system::now();

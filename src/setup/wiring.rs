@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use super::copy;
 use crate::hosts::{self, HOSTS, Host, Wiring};
 use crate::load;
 use crate::model::error::Result;
 use crate::model::phrase::Phrase;
 use crate::record::Reach;
-use crate::system::executable::own_binary;
+use crate::system::executable::{lasting_binary, own_binary};
 use crate::system::files::{FileEdit, inside, read_text, remove_empty_folders};
 use crate::workspace::Workspace;
 
@@ -38,7 +39,7 @@ pub fn plan_wiring(workspace: &Workspace, request: &WiringRequest) -> Result<Vec
     if hosts.is_empty() {
         hosts.extend(HOSTS.first());
     }
-    let binary = own_binary(&workspace.env)?;
+    let binary = lasting_binary(&workspace.env)?;
     let plan = |host: &'static Host| {
         let wired = host.wire(&wiring_of(workspace, &binary, request))?;
         Ok(HostWiring { host, edits: wired.edits, steps_left: wired.steps_left })
@@ -62,6 +63,7 @@ pub fn plan_unwiring(workspace: &Workspace, request: &WiringRequest) -> Result<V
 }
 
 pub fn wire(workspace: &Workspace, plan: &[HostWiring], request: &WiringRequest) -> Result<()> {
+    copy::provide(&wiring_of(workspace, &lasting_binary(&workspace.env)?, request), plan)?;
     if request.user_wide {
         return apply_wiring(workspace, plan);
     }
@@ -117,7 +119,7 @@ fn apply_wiring(workspace: &Workspace, plan: &[HostWiring]) -> Result<()> {
             remove_empty_folders(path, &top.unwrap_or_else(|| nearest_users_folder(path)));
         }
     }
-    Ok(())
+    copy::release(&workspace.env, plan)
 }
 
 fn named_hosts(request: &WiringRequest) -> Result<Vec<&'static Host>> {

@@ -22,6 +22,7 @@ mod mcp;
 mod menu;
 mod neighbours;
 mod obstacles;
+mod packages;
 mod packed_history;
 mod picker;
 mod reaching;

@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::{Wired, Wiring};
 use crate::hosts::Host;
+use crate::hosts::prompts::command_text;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::phrase;
 use crate::system::env::Env;
+use crate::system::executable::HookCopy;
 use crate::system::files::{FileEdit, inside, read_text, resolve};
 
 /// Tells a file of ours, of any release, from someone else's. It goes in a comment.
@@ -72,7 +74,10 @@ impl ConfigFiles<'_> {
 
     /// Writes our file `name`, which gives the user `feature`, unless someone else's is there.
     pub fn install(&self, wired: &mut Wired, feature: &str, name: &str, text: &str) {
-        let title = self.host.title;
+        let (title, Wiring { binary, env, .. }) = (self.host.title, self.wiring);
+        // Whoever ran `init` by `npx` or `uvx` has no `rethread` on PATH.
+        let named = HookCopy::at(binary, env).map(|_| command_text::naming(binary, text));
+        let text = named.as_deref().unwrap_or(text);
         match self.ours(name) {
             Some((_, Some(old))) if old.replace('\r', "").ends_with(text) => {}
             Some((path, _)) => wired.edits.push(FileEdit::write(path, text)),

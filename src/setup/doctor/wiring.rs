@@ -13,7 +13,10 @@ use crate::model::phrase::Phrase;
 use crate::model::text::{Text, one_line};
 use crate::phrase;
 use crate::store::Store;
-use crate::system::executable::on_path;
+use crate::system::env::Env;
+use crate::system::executable::{
+    self, HookCopy, Installation, as_shell_word, is_node_launcher, on_path,
+};
 use crate::system::files::resolve;
 use crate::workspace::Workspace;
 
@@ -37,7 +40,8 @@ pub fn examine(workspace: &Workspace, binary: &Path) -> Vec<Diagnosis> {
             "No agent CLI is wired here, so nothing is recorded.",
             "Nenhum agente está conectado aqui, então nada é registrado."
         );
-        all = vec![Diagnosis::problem(Topic::Unwired, message, fix_by_running("rethread init"))];
+        let fix = fix_by_running(&format!("{} init", mending_command(&workspace.env)));
+        all = vec![Diagnosis::problem(Topic::Unwired, message, fix)];
     }
     all
 }
@@ -115,7 +119,28 @@ impl Examination<'_> {
                 "Os hooks do {title} em {file} chamam {shown}, que foi movido ou não existe mais."
             ));
         }
-        if resolve(&binary) != resolve(self.wiring.binary) {
+        if is_node_launcher(&binary) {
+            let message = phrase!(
+                "{title}'s hooks in {file} call {shown}, which starts Node for each event.",
+                "Os hooks do {title} em {file} chamam {shown}, que inicia o Node a cada evento."
+            );
+            let command = self.command("init", &Installer::User);
+            let fix = phrase!(
+                "Take those entries out, and run `{command}`.",
+                "Remova essas entradas e rode `{command}`."
+            );
+            return Diagnosis::problem(Topic::Binary, message, fix);
+        }
+        let copy = HookCopy::at(&binary, self.wiring.env).filter(|it| it.binary() == binary);
+        if let Some(copy) = copy.as_ref().filter(|copy| !copy.is_this_build()) {
+            let (version, ours) = (copy.version().unwrap_or("?".into()), env!("CARGO_PKG_VERSION"));
+            let message = phrase!(
+                "{title}'s hooks in {file} call {shown}, a copy of version {version} that differs from this rethread {ours}.",
+                "Os hooks do {title} em {file} chamam {shown}, uma cópia da versão {version} que difere deste rethread {ours}."
+            );
+            return fail(message);
+        }
+        if copy.is_none() && resolve(&binary) != resolve(self.wiring.binary) {
             return fail(phrase!(
                 "{title}'s hooks in {file} call {shown}, which is not this rethread and was not run.",
                 "Os hooks do {title} em {file} chamam {shown}, que não é este rethread e não foi executado."
@@ -235,12 +260,21 @@ impl Examination<'_> {
             Installer::User => " --user".to_owned(),
             _ => String::new(),
         };
-        format!("{} {verb} --host {}{place}", self.workspace.command(), self.host.name())
+        format!("{} {verb} --host {}{place}", mending_command(self.wiring.env), self.host.name())
     }
 
     fn shown(&self, path: &Path) -> String {
         path.strip_prefix(self.wiring.root).unwrap_or(path).display().to_string()
     }
+}
+
+/// How to run this very executable. The copy that hooks run could not mend itself.
+fn mending_command(env: &Env) -> String {
+    let borrowed = match Installation::of_this_process(env) {
+        Ok(Installation::Borrowed(path)) if on_path(env).is_none() => as_shell_word(&path),
+        _ => None,
+    };
+    borrowed.unwrap_or_else(|| executable::command(env))
 }
 
 fn fix_by_running(command: &str) -> Phrase {

@@ -1,6 +1,7 @@
 //! Claude Code's history: a folder for each project, with a JSONL transcript for each session.
 
 mod memory;
+mod owner;
 mod prompts;
 mod queue;
 pub mod record;
@@ -13,9 +14,8 @@ use super::home;
 use crate::hosts::history::{self, History, OwnerFinder, Sink, by_project};
 use crate::hosts::{HistoryCache, Transcript};
 use crate::model::error::Result;
-use crate::model::event::{Cursor, Process};
+use crate::model::event::Cursor;
 use crate::system::env::Env;
-use crate::system::process::ProcessInfo;
 
 pub struct ClaudeHistory;
 
@@ -39,16 +39,6 @@ impl History for ClaudeHistory {
     }
 
     fn owner_finder(&self) -> Option<OwnerFinder> {
-        Some(|transcript, _, env| owner(&transcript.session, env))
+        Some(|transcript, _, env| owner::find(&transcript.session, env))
     }
-}
-
-/// The host keeps a note of each live session's process. A killed session leaves its note behind,
-/// so the start time has to match too.
-fn owner(session: &str, env: &Env) -> Option<Process> {
-    by_project::files(&home::folder(env)?.join("sessions"), "json").find_map(|path| {
-        let note = home::read_json(&path).filter(|note| note["sessionId"] == session)?;
-        let process = ProcessInfo::of(note["pid"].as_u64()?.try_into().ok()?)?.identity();
-        (note["procStart"].as_str()?.parse() == Ok(process.started)).then_some(process)
-    })
 }

@@ -2,6 +2,7 @@
 
 mod command;
 mod history;
+mod line_endings;
 mod moves;
 mod remote;
 mod repos;

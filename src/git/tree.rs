@@ -8,6 +8,7 @@ use crate::model::error::Result;
 use crate::model::path::ProjectPath;
 use crate::model::version::Head;
 use crate::redact;
+use crate::system::volume::as_git_spells;
 
 /// Without git every file is listed, up to this many.
 const PLAIN_FOLDER_LIMIT: usize = 20_000;
@@ -168,7 +169,8 @@ impl Repo {
             .into_iter()
             .filter_entry(|entry| !GENERATED.iter().any(|name| entry.file_name() == *name));
         let files = walk.flatten().filter(|entry| !entry.file_type().is_dir());
-        let mut paths = files.filter_map(|entry| ProjectPath::of(&self.root, entry.path()));
+        let mut paths = files
+            .filter_map(|entry| ProjectPath::of(&self.root, &as_git_spells(entry.into_path())));
         let dirty =
             paths.by_ref().take(PLAIN_FOLDER_LIMIT).map(|path| (path, Dirty::New)).collect();
         TreeStatus { dirty, truncated: paths.next().is_some(), ..TreeStatus::default() }

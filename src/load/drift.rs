@@ -396,6 +396,13 @@ fn file_state(
         () if live.same_content(&record.current) || by_time && untouched_since() => {
             FileState::AsLeft
         }
+        // A hash from another machine is of the line endings that git stores.
+        () if record.writer.as_ref().is_some_and(|it| it.has_arrived())
+            && let Some(left) = record.current.blob()
+            && repo.hash_as_in_git(path, live).as_ref() == Some(left) =>
+        {
+            FileState::AsLeft
+        }
         () if live.same_content(origin) => FileState::Reverted,
         () => FileState::Changed,
     })

@@ -11,6 +11,10 @@ pub mod file_history;
 pub mod fold;
 pub mod id;
 pub mod last_run;
+#[doc(hidden)]
+pub mod line_endings;
+#[doc(hidden)]
+pub mod names;
 pub mod outline;
 pub mod path;
 pub mod phrase;

@@ -1,10 +1,10 @@
 //! The one list of events and fields that may cross, in either direction. Each is built anew from
 //! its checked parts, so a field that is added later stays at home until it is named here.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::BTreeMap;
 
-use super::local_paths::{LocalPaths, is_project_path};
+use super::local_paths::LocalPaths;
+use super::path_check::{Objection, PathCheck};
 use super::wire::{is_hex, is_key, is_task_id};
 use crate::model::event::{
     Act, Author, Call, CallResult, Event, Prompt, Save, Todo, TodoUpdate, Written,
@@ -20,11 +20,11 @@ use crate::shell::Check;
 
 pub struct Allowlist<'a> {
     pub task: &'a TaskId,
-    pub root: &'a Path,
+    pub paths: PathCheck<'a>,
     /// The folders to hide. Empty for events that arrive.
     pub local_paths: &'a LocalPaths,
-    /// The paths that were left out.
-    pub refused: BTreeSet<ProjectPath>,
+    /// The paths that were left out, and why.
+    pub refused: BTreeMap<ProjectPath, Objection>,
 }
 
 impl Allowlist<'_> {
@@ -232,7 +232,7 @@ impl Allowlist<'_> {
     /// `done` may run a check again in its folder, so any but one of the project's becomes the
     /// root.
     fn folder(&self, folder: &ProjectPath) -> ProjectPath {
-        let is_inside = is_project_path(self.root, &folder.join("file"));
+        let is_inside = self.paths.objection(&folder.join("file")).is_none();
         if is_inside { folder.to_owned() } else { ProjectPath::default() }
     }
 
@@ -241,9 +241,9 @@ impl Allowlist<'_> {
     }
 
     fn path(&mut self, path: &ProjectPath) -> Option<ProjectPath> {
-        let is_fit = is_project_path(self.root, path);
-        self.refused.extend((!is_fit).then(|| path.to_owned()));
-        is_fit.then(|| path.to_owned())
+        let Some(objection) = self.paths.objection(path) else { return Some(path.to_owned()) };
+        self.refused.insert(path.to_owned(), objection);
+        None
     }
 
     fn texts(&self, texts: &[Text]) -> Vec<Text> {

@@ -1,11 +1,9 @@
-//! Keeping this machine's folders out of what leaves it, and other machines' paths inside the
-//! project.
+//! Keeping this machine's folders out of what leaves it.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::model::path::ProjectPath;
-use crate::system::files::is_direct;
+use super::windows_paths::WindowsPaths;
 
 /// The first names of absolute paths on the systems that we run on. Text such as `/api/users`
 /// begins with none of them, and is left alone.
@@ -37,6 +35,7 @@ pub struct LocalPaths {
     known: Vec<(String, &'static str)>,
     /// The names that an absolute path may begin with.
     tops: BTreeSet<String>,
+    windows: Option<WindowsPaths>,
 }
 
 impl LocalPaths {
@@ -47,16 +46,23 @@ impl LocalPaths {
             (path.to_string_lossy().trim_end_matches('/').to_owned(), short)
         };
         let mut known: Vec<_> = all.map(spelled).filter(|(path, _)| !path.is_empty()).collect();
+        // On macOS, `/tmp` and `/var` are links into `/private`, and people write the short form.
+        let linked = |(path, short): &(String, _)| {
+            Some((format!("/{}", path.strip_prefix("/private/")?), *short))
+        };
+        known.extend(Vec::from_iter(known.iter().filter_map(linked)));
         known.sort_by_key(|(path, _)| std::cmp::Reverse(path.len()));
         let here = std::fs::read_dir("/").into_iter().flatten().flatten();
         let here = here.filter_map(|entry| entry.file_name().into_string().ok());
         // `/dev/null` is the same everywhere.
         let tops = here.chain(USUAL_TOPS.map(String::from)).filter(|it| it != "dev").collect();
-        Self { known, tops }
+        Self { windows: WindowsPaths::new(&known), known, tops }
     }
 
     /// `text` with paths in the project made relative, and any other cut off from its root.
     pub fn hide(&self, text: &str) -> String {
+        let rest = self.windows.as_ref().map(|windows| windows.hide(text));
+        let text = rest.as_deref().unwrap_or(text);
         let (mut hidden, mut done, mut from) = (String::with_capacity(text.len()), 0, 0);
         while let Some(at) = text[from..].find('/').map(|offset| from + offset) {
             from = at + 1;
@@ -67,7 +73,7 @@ impl LocalPaths {
         }
         hidden.push_str(&text[done..]);
         // Hosts name their own folders after the project's path.
-        let nested = self.known.iter().filter(|(path, _)| path.matches('/').count() > 1);
+        let nested = self.known.iter().filter(|(path, _)| path.matches(['/', '\\']).count() > 1);
         nested.fold(hidden, |text, (path, _)| {
             text.replace(&path.replace(|c: char| !c.is_alphanumeric(), "-"), "-…")
         })
@@ -112,18 +118,6 @@ impl LocalPaths {
     }
 }
 
-fn is_in_name(c: char) -> bool {
+pub(super) fn is_in_name(c: char) -> bool {
     c.is_alphanumeric() || "._-~@+%".contains(c)
-}
-
-/// Whether `path` is spelled as we spell a file of the project at `root`, and no link leads it out.
-pub fn is_project_path(root: &Path, path: &ProjectPath) -> bool {
-    let is_plain = |name: &str| {
-        !matches!(name, "" | "." | "..")
-            && !name.eq_ignore_ascii_case(".git")
-            && !name.contains(crate::model::text::is_unprintable)
-            // macOS drops these from names, and would take `.g\u{200c}it` for `.git`.
-            && !name.contains(|c| matches!(c, '\u{200c}'..='\u{200f}' | '\u{206a}'..='\u{206f}' | '\u{feff}'))
-    };
-    path.len() <= 1024 && path.split('/').all(is_plain) && is_direct(root, &path.folder())
 }

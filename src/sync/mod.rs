@@ -11,17 +11,20 @@ mod erasures;
 mod exchange;
 mod local_paths;
 mod pack;
+mod path_check;
 mod shared;
 #[cfg(test)]
 mod tests;
 mod unpack;
+mod windows_paths;
 mod wire;
 mod working_tree;
 
 pub use changes::{Carried, CarriedFile, Withheld, carried_for, drop_carried};
 pub use erasures::{Erasure, Erasures};
 pub use exchange::{Exchange, Sent, drop_mirrors, remote_key};
-pub use local_paths::{LocalPaths, is_project_path};
+pub use local_paths::LocalPaths;
 pub use pack::{Outgoing, Packer};
+pub use path_check::PathCheck;
 pub use shared::Shared;
 pub use working_tree::{holds_work, not_a_file, read_to_carry, reason_to_withhold, unpushed_tasks};

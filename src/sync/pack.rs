@@ -8,13 +8,16 @@ use twox_hash::XxHash64;
 use super::allowlist::Allowlist;
 use super::changes::{Carried, holds_secret};
 use super::local_paths::LocalPaths;
+use super::path_check::PathCheck;
 use super::wire::{JournalPart, TaskFile};
+use crate::git::Repo;
 use crate::model::error::Result;
 use crate::model::event::{Act, CallKind, CallResult, Effect, Event, Outcome, Record};
 use crate::model::event::{Look, Snapshot};
 use crate::model::file_history::FileRecord;
 use crate::model::file_history::Ownership;
 use crate::model::id::{BlobId, JournalId, TaskId};
+use crate::model::line_endings;
 use crate::model::path::ProjectPath;
 use crate::model::session::{Session, Sessions};
 use crate::model::sharing::LeftFile;
@@ -185,8 +188,8 @@ impl<'a> Packer<'a> {
             records.push(beside(records.last()?, Event::FilesLeft { files }));
         }
         let (root, local_paths) = (self.root_of(task)?, &self.local_paths);
-        let mut allowlist =
-            Allowlist { task: &task.id, root, local_paths, refused: BTreeSet::new() };
+        let (paths, refused) = (PathCheck::new(root), BTreeMap::new());
+        let mut allowlist = Allowlist { task: &task.id, paths, local_paths, refused };
         let cleared = |it: Record| Some(Record { event: allowlist.admit(&it.event)?, ..it });
         let records: Vec<_> = records.into_iter().filter_map(cleared).collect();
         (!records.is_empty()).then(|| JournalPart {
@@ -231,11 +234,19 @@ impl<'a> Packer<'a> {
             let content = std::fs::read(path.under(self.root_of(task)?)).ok()?;
             (BlobId::of(&content) == *blob).then_some(content)
         };
-        let is_safe = |blob| {
-            self.store.blob(blob).or_else(|| live(blob)).is_some_and(|it| !holds_secret(path, &it))
+        let shared = |blob, mode| {
+            let content = self.store.blob(blob).or_else(|| live(blob));
+            let content = content.filter(|it| !holds_secret(path, it))?;
+            let root = self.root_of(task)?;
+            let as_in_git = line_endings::to_lf(&content)
+                .filter(|_| Repo::discover(root).checks_out_crlf(path));
+            Some(Version::File { blob: as_in_git.map_or(blob.clone(), |it| BlobId::of(&it)), mode })
         };
-        let version = Some(&file.current).filter(|it| it.blob().is_none_or(is_safe));
-        let version = version.cloned().unwrap_or(Version::Unknown);
+        let version = match &file.current {
+            Version::File { blob, mode } => shared(blob, *mode).unwrap_or_default(),
+            Version::Absent => Version::Absent,
+            _ => Version::Unknown,
+        };
         LeftFile { path: path.to_owned(), ownership: file.ownership, version }
     }
 

@@ -6,7 +6,8 @@ use std::path::Path;
 use super::allowlist::Allowlist;
 use super::changes::{self, Carried};
 use super::erasures::Erasures;
-use super::local_paths::{LocalPaths, is_project_path};
+use super::local_paths::LocalPaths;
+use super::path_check::{Objection, PathCheck};
 use super::wire::{
     FileKind, FileName, JournalPart, TaskFile, decode, is_key, is_plausible, is_task_id,
 };
@@ -65,17 +66,18 @@ impl Unpacker<'_> {
         let (mut unpacked, mut inbound, mut carried) =
             (Unpacked::default(), Vec::new(), Vec::new());
         for (index, file) in received.iter().enumerate() {
-            let mut refused = BTreeSet::new();
+            let mut refused = BTreeMap::new();
             let checked = match file.name.kind {
                 FileKind::Task => self.check(file, &mut refused).map(|it| inbound.extend(it)),
                 _ => self.check_changes(file, &mut refused).map(|it| carried.push(it)),
             };
             unpacked.retry |= checked.is_err();
-            let stray = refused.iter().take(20).map(|path| {
+            let stray = refused.iter().take(20).map(|(path, objection)| {
+                let (path, Phrase { english, portuguese }) =
+                    (one_line(path, 200), objection.reason());
                 phrase!(
-                    "the path {} was refused: it leads out of the project or into .git",
-                    "o caminho {} foi recusado: leva para fora do projeto ou para dentro de .git",
-                    one_line(path, 200)
+                    "the path {path} was refused: {english}",
+                    "o caminho {path} foi recusado: {portuguese}"
                 )
             });
             unpacked.refusals.extend(checked.err().into_iter().chain(stray).map(|it| (index, it)));
@@ -117,7 +119,7 @@ impl Unpacker<'_> {
     fn check(
         &self,
         file: &ReceivedFile,
-        refused: &mut BTreeSet<ProjectPath>,
+        refused: &mut BTreeMap<ProjectPath, Objection>,
     ) -> std::result::Result<Vec<ReceivedJournal>, Phrase> {
         let TaskFile { task, person, slices, .. } = decode(&file.content)?;
         let is_named_well = |slice: &JournalPart| {
@@ -141,8 +143,8 @@ impl Unpacker<'_> {
         let person = Text::new(&one_line(&person, 200), 80);
         let sender = Sender { person, machine: file.machine.to_owned() };
         let local_paths = &LocalPaths::default();
-        let mut allowlist =
-            Allowlist { task: &task, root: self.root, local_paths, refused: BTreeSet::new() };
+        let paths = PathCheck::new(self.root);
+        let mut allowlist = Allowlist { task: &task, paths, local_paths, refused: BTreeMap::new() };
         let inbound = |slice| self.journal(slice, &sender, &mut allowlist);
         let inbound = slices.into_iter().filter_map(inbound).collect();
         refused.append(&mut allowlist.refused);
@@ -183,11 +185,17 @@ impl Unpacker<'_> {
     fn check_changes<'d>(
         &self,
         file: &ReceivedFile<'d>,
-        refused: &mut BTreeSet<ProjectPath>,
+        refused: &mut BTreeMap<ProjectPath, Objection>,
     ) -> std::result::Result<(&'d str, Vec<u8>), Phrase> {
         let mut carried: Carried = decode(&file.content)?;
-        let strays = carried.files.extract_if(.., |file| !is_project_path(self.root, &file.path));
-        refused.extend(strays.map(|file| file.path));
+        let paths = PathCheck::new(self.root);
+        carried.files.retain(|file| {
+            let Some(objection) = paths.objection(&file.path) else { return true };
+            // A name that is only unfit here is kept, so that applying the changes names it too.
+            let is_kept = objection != Objection::Stray;
+            refused.insert(file.path.clone(), objection);
+            is_kept
+        });
         Ok((file.machine, serde_json::to_vec(&carried).unwrap_or_default()))
     }
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::changes::holds_secret;
-use super::{Carried, CarriedFile, Outgoing, is_project_path};
+use super::{Carried, CarriedFile, Outgoing, PathCheck};
 use crate::git::{Repo, TreeStatus};
 use crate::model::error::{AtPath, Result};
 use crate::model::id::TaskId;
+use crate::model::line_endings;
 use crate::model::path::ProjectPath;
 use crate::model::phrase::Phrase;
 use crate::model::task::Task;
@@ -60,19 +61,20 @@ pub fn read_to_carry(
     if content.as_ref().is_some_and(|it| holds_secret(path, it)) {
         return Ok(Err(credential()));
     }
-    let mut file = CarriedFile::new(path, content);
+    let as_in_git = content.as_deref().and_then(line_endings::to_lf);
+    let as_in_git = as_in_git.filter(|_| tree.checks_out_crlf(path));
+    let mut file = CarriedFile::new(path, as_in_git.or(content));
     file.executable = stamp.is_some_and(|it| mode::is_executable(it.mode));
     Ok(Ok(file))
 }
 
 /// Why `path` may neither be carried nor be written, whatever it holds.
 pub fn reason_to_withhold(tree: &Repo, path: &ProjectPath) -> Option<Phrase> {
+    if let Some(objection) = PathCheck::new(&tree.root).objection(path) {
+        return Some(objection.reason());
+    }
     let is_special = || path.under(&tree.root).symlink_metadata().is_ok_and(|it| !it.is_file());
     match () {
-        () if !is_project_path(&tree.root, path) => Some(phrase!(
-            "it leads out of the project or into .git",
-            "leva para fora do projeto ou para dentro de .git"
-        )),
         () if is_special() => Some(not_a_file()),
         () if redact::is_credential_path(path) => Some(credential()),
         () if tree.is_ignored(path) => Some(phrase!("git ignores it", "o git o ignora")),

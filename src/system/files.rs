@@ -215,7 +215,8 @@ pub fn resolve(path: &Path) -> PathBuf {
     let existing = path.ancestors().find_map(|ancestor| {
         Some((fs::canonicalize(ancestor).ok()?, path.strip_prefix(ancestor).ok()?))
     });
-    existing.map_or_else(|| path.clean(), |(resolved, rest)| resolved.join(rest).clean())
+    let whole = existing.map_or_else(|| path.clean(), |(known, rest)| known.join(rest).clean());
+    super::volume::as_git_spells(whole)
 }
 
 /// As [`resolve`], without looking again at `root`, which is resolved. A transcript may name a

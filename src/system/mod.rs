@@ -15,6 +15,7 @@ pub mod process;
 pub mod program;
 pub mod signals;
 pub mod threads;
+pub mod volume;
 
 use crate::model::time::Time;
 

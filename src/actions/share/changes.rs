@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::git::TreeStatus;
+use crate::git::{FileKind, TreeStatus};
 use crate::load::{self, Board, FileDiff, FileState};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Act, Swap};
@@ -12,14 +12,15 @@ use crate::model::file_history::FileRecord;
 use crate::model::file_history::Ownership;
 use crate::model::fold::UndoKind;
 use crate::model::id::{BlobId, TaskId};
+use crate::model::line_endings::{to_crlf, to_lf};
 use crate::model::path::ProjectPath;
 use crate::model::phrase::Phrase;
 use crate::model::task::{NoteKind, Task};
 use crate::model::version::Version;
 use crate::record::Reach;
 use crate::store::Copying;
-use crate::sync::{self, Carried, CarriedFile, Withheld};
-use crate::system::mode;
+use crate::sync::{self, Carried, CarriedFile, PathCheck, Withheld};
+use crate::system::{mode, volume};
 use crate::workspace::Workspace;
 use crate::{phrase, write};
 
@@ -72,8 +73,17 @@ pub(crate) fn gather_changes(
             Ok(mut file) => {
                 let committed = status.head.commit.as_ref().map(|it| tree.file_in(it, path));
                 let committed = committed.transpose()?.flatten();
-                file.bases.push(committed.map(|(_, content)| BlobId::of(&content)));
-                file.bases.extend(applied_before(board, task, path));
+                if !volume::HAS_EXECUTABLE_BIT {
+                    file.executable = matches!(committed, Some((FileKind::Executable, _)));
+                }
+                let committed = committed.map(|(_, content)| content);
+                let applied = applied_before(board, task, path);
+                let copies = applied.iter().flatten().filter_map(|it| workspace.store.blob(it));
+                let as_in_git = copies.chain(committed.clone()).filter_map(|it| to_lf(&it));
+                let as_in_git = Vec::from_iter(as_in_git.filter(|_| tree.checks_out_crlf(path)));
+                file.bases.push(committed.as_deref().map(BlobId::of));
+                file.bases.extend(applied);
+                file.bases.extend(as_in_git.iter().map(|it| Some(BlobId::of(it))));
                 carried.files.push(file);
             }
             Err(_) if withheld.iter().any(|it| it.path == *path) => {}
@@ -113,9 +123,15 @@ pub fn plan_applying(workspace: &Workspace, board: &Board, name: &str) -> Result
     }
     let mut plan = ApplyPlan { task: id.clone(), files: vec![], skipped: vec![], swaps: vec![] };
     let mut paths = BTreeSet::new();
+    let tree = workspace.tree_of(task);
+    let clashes = PathCheck::new(&tree.root).clashes_among(files.iter().map(|file| &file.path));
     // If two machines changed the same file, the later change wins.
     for file in files.iter().filter(|file| paths.insert(&file.path)) {
-        if let Some(reason) = plan_file(workspace, board, task, file, &mut plan)? {
+        let reason = match clashes.get(&file.path) {
+            Some(clash) => Some(clash.clone()),
+            None => plan_file(workspace, board, task, file, &mut plan)?,
+        };
+        if let Some(reason) = reason {
             plan.skipped.push(Withheld { path: file.path.clone(), reason });
         }
     }
@@ -132,23 +148,31 @@ fn plan_file(
 ) -> Result<Option<Phrase>> {
     let (tree, path) = (workspace.tree_of(task), &file.path);
     let nests = |swap: &Swap| path.is_within(&swap.path) || swap.path.is_within(path);
-    let in_the_way = plan.swaps.iter().any(nests)
-        || path.under(&tree.root).ancestors().skip(1).any(|folder| folder.is_file());
+    let in_the_way = || {
+        plan.swaps.iter().any(nests)
+            || path.under(&tree.root).ancestors().skip(1).any(|folder| folder.is_file())
+    };
     if let Some(reason) =
-        sync::reason_to_withhold(&tree, path).or(in_the_way.then(sync::not_a_file))
+        sync::reason_to_withhold(&tree, path).or_else(|| in_the_way().then(sync::not_a_file))
     {
         return Ok(Some(reason));
     }
     let live = workspace.store.capture(&tree.root, path, Copying::No)?;
-    let (held, wanted) = (live.blob().cloned(), file.content().map(BlobId::of));
+    // Text travels with the line endings that git stores, and gets those that git writes here.
+    let is_crlf_here = tree.checks_out_crlf(path);
+    let converted = file.content().filter(|_| is_crlf_here).and_then(to_crlf);
+    let content = converted.as_deref().or(file.content());
+    let (held, wanted) = (live.blob().cloned(), content.map(BlobId::of));
     if held == wanted && matches!(live, Version::File { .. } | Version::Absent) {
         return Ok(None);
     }
     let is_edited = tree.is_uncommitted(path)?;
     let is_ours = applied_before(board, task, path).contains(&held);
+    let is_base = file.bases.contains(&held)
+        || tree.hash_as_in_git(path, &live).is_some_and(|it| file.bases.contains(&Some(it)));
     // A file is replaced only if we put its content there, or the change was made from that
     // content.
-    if !is_ours && (!file.bases.contains(&held) || is_edited && held.is_none()) {
+    if !is_ours && (!is_base || is_edited && held.is_none()) {
         return Ok(Some(match is_edited {
             true => phrase!("it has local edits", "tem edições locais"),
             false => phrase!(
@@ -159,7 +183,7 @@ fn plan_file(
     }
     let mode = if let Version::File { mode, .. } = live { mode } else { mode::ORDINARY };
     let mode = mode::with_executable(mode, file.executable);
-    let after = match file.content() {
+    let after = match content {
         Some(content) => Version::File { blob: workspace.store.keep(content)?, mode },
         None => Version::Absent,
     };

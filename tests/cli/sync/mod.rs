@@ -5,6 +5,7 @@ mod changes;
 mod erasing;
 mod merging;
 mod sharing;
+mod systems;
 
 use std::path::PathBuf;
 

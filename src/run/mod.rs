@@ -105,8 +105,8 @@ pub fn supervise(
 ) -> Result<Report> {
     let us = ProcessInfo::of(std::process::id()).ok_or_else(|| {
         let message = phrase!(
-            "`run` needs Linux's /proc to track processes",
-            "`run` precisa do /proc do Linux para rastrear processos"
+            "`run` cannot see this system's processes; on Linux it needs /proc",
+            "`run` não consegue ver os processos deste sistema; no Linux precisa do /proc"
         );
         Error::new(ErrorKind::Refused, message)
     })?;

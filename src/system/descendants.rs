@@ -3,13 +3,19 @@
 //! Hosts put commands in sessions of their own, so a process
 //! group does not hold them.
 
+#[cfg(test)]
+mod tests;
+mod trail;
+
 use std::collections::HashSet;
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use rustix::process::{self as sys, Pid, Signal, WaitOptions};
+use trail::Trail;
 
 use super::process::{self, Liveness, ProcessInfo};
 use crate::model::event::Process;
@@ -19,19 +25,33 @@ pub const MARK: &str = "RETHREAD_RUN";
 /// How long a process has to end by itself, and then to be gone once killed.
 const GRACE: Duration = Duration::from_secs(3);
 const LAST_PATIENCE: Duration = Duration::from_secs(10);
+const LOOK_INTERVAL: Duration = Duration::from_millis(100);
 
-/// Makes orphans below us our children, so that a process that loses its parent is still found.
-#[cfg(target_os = "linux")]
+/// Set where the kernel does not hand us our orphans.
+static TRAIL: OnceLock<Mutex<Trail>> = OnceLock::new();
+
+/// Sees to it that a process below us which loses its parent is still found. Linux makes it our
+/// child. Elsewhere, and under emulators that lack the call, a thread keeps a [`Trail`].
 pub fn adopt_orphans() -> io::Result<()> {
-    Ok(sys::set_child_subreaper(Some(sys::getpid()))?)
+    #[cfg(target_os = "linux")]
+    if sys::set_child_subreaper(Some(sys::getpid())).is_ok() {
+        return Ok(());
+    }
+    let us = ProcessInfo::of(std::process::id()).ok_or(io::ErrorKind::Unsupported)?;
+    if TRAIL.set(Mutex::new(Trail::of(&us.identity()))).is_ok() {
+        std::thread::Builder::new().spawn(|| {
+            while fresh_trail().is_some() {
+                std::thread::sleep(LOOK_INTERVAL);
+            }
+        })?;
+    }
+    Ok(())
 }
 
-#[cfg(not(target_os = "linux"))]
-pub fn adopt_orphans() -> io::Result<()> {
-    Err(io::Error::new(
-        io::ErrorKind::Unsupported,
-        "only Linux lets `run` keep hold of all that an agent starts",
-    ))
+fn fresh_trail() -> Option<Trail> {
+    let mut trail = TRAIL.get()?.lock().ok()?;
+    trail.look();
+    Some(trail.clone())
 }
 
 /// Names `supervisor` in the environment of `command`, and gives the command a process group of
@@ -55,19 +75,30 @@ pub fn reap(wanted: u32) -> Option<ExitStatus> {
 /// Ends all that is below this process. Gives how many there were, or one that would not end.
 pub fn end_descendants() -> Result<usize, ProcessInfo> {
     let us = std::process::id();
-    end(|stat| stat.parent == us)
+    let Some(trail) = fresh_trail() else { return end(|stat| stat.parent == us) };
+    let ended = end(|stat| stat.parent == us || has_strayed(&trail, stat));
+    fresh_trail();
+    ended
 }
 
-/// Ends all that carries the mark of `supervisor`, which is dead, and all that is below those.
+/// Ends all that `supervisor`, which is dead, had marked or noted, and all that is below those.
 pub fn end_survivors(supervisor: &Process) -> Result<usize, ProcessInfo> {
-    let entry = format!("{MARK}={}", mark_of(supervisor));
     let own: HashSet<_> =
         process::ancestors().map(|it| it.pid).chain([std::process::id()]).collect();
-    end(|stat| {
-        !own.contains(&stat.pid)
-            && stat.identity().started >= supervisor.started
-            && stat.has_variable(&entry)
-    })
+    let mut trail = Trail::of(supervisor);
+    trail.look();
+    let ended = end(|stat| !own.contains(&stat.pid) && has_strayed(&trail, stat));
+    // With nothing left to note, the look removes the notes.
+    trail.look();
+    ended
+}
+
+/// Whether it was started below the supervisor of `trail`, whatever its parent is now.
+fn has_strayed(trail: &Trail, stat: &ProcessInfo) -> bool {
+    trail.holds(stat)
+        || stat.identity().started >= trail.supervisor.started
+            && stat.has_variable(&format!("{MARK}={}", mark_of(&trail.supervisor)))
+            && !trail::is_started_by_our_recorder(stat)
 }
 
 fn end(is_root: impl Fn(&ProcessInfo) -> bool) -> Result<usize, ProcessInfo> {
@@ -135,6 +166,8 @@ fn signal(process: &Process, signal: Signal) {
     }
 }
 
+/// With no such descriptors, the identity is checked just before. macOS hands out pids in turn, so
+/// all of them would have to be used up in between.
 #[cfg(not(target_os = "linux"))]
 fn signal(process: &Process, signal: Signal) {
     let pid = process.pid.try_into().ok().and_then(Pid::from_raw);

@@ -36,8 +36,5 @@ impl Drop for Listener {
 }
 
 fn is_ignored(signal: i32) -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    let mask = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
-    mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
+    super::process::ignored_signals().is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
 }

@@ -81,3 +81,9 @@ pub fn has_open(pid: u32, file: &Path) -> bool {
 pub fn last_input(pid: u32) -> Option<SystemTime> {
     fs::metadata(format!("/proc/{pid}/fd/0")).and_then(|input| input.accessed()).ok()
 }
+
+pub fn ignored_signals() -> Option<u64> {
+    let status = fs::read_to_string("/proc/self/status").ok()?;
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?;
+    u64::from_str_radix(mask.trim(), 16).ok()
+}

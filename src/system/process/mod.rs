@@ -1,6 +1,8 @@
 //! Who a process is, and whether it is still there.
 
 mod command_line;
+#[cfg(any(target_os = "macos", all(unix, test)))]
+mod darwin;
 #[cfg_attr(not(target_os = "macos"), path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod kernel;
@@ -10,6 +12,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use command_line::{SHELLS, is_command_of, is_listed};
+#[cfg(unix)]
+pub(super) use kernel::ignored_signals;
 use kernel::{BOOT, NAMESPACE};
 pub use list::ProcessList;
 
@@ -32,7 +36,7 @@ pub struct ProcessInfo {
     pub pid: u32,
     pub name: String,
     pub parent: u32,
-    session: u32,
+    pub(super) session: u32,
     tty: u64,
     started: u64,
 }

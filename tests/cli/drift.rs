@@ -308,7 +308,7 @@ fn a_command_that_outlived_its_host_is_said_to_be_running() {
 fn nothing_of_gits_own_is_written() {
     let project = Sandbox::new();
     // A stale time is what would make git refresh its index.
-    project.sh("echo a > staged && git add staged && touch -d 2001-01-01 README.md");
+    project.sh("echo a > staged && git add staged && touch -t 200101010000 README.md");
     let sums = "find .git -path .git/rethread -prune -o -type f -exec cksum {} + | sort";
     let before = project.sh(sums);
     project.crash("first", |_| {});

@@ -176,7 +176,8 @@ fn the_cache_is_masked_mends_itself_and_is_cleared_by_forget() {
     let listing = from_home(&sandbox, &["list"]);
     assert_ne!(cached(&sandbox, "zebra"), "");
     assert_eq!(cached(&sandbox, &secret), "");
-    sandbox.sh("find ~/.cache/rethread -type f -exec truncate -s -3 {} +");
+    sandbox
+        .sh("find ~/.cache/rethread -type f -exec perl -e 'truncate $_, (-s) - 3 for @ARGV' {} +");
     assert_eq!(from_home(&sandbox, &["list"]), listing);
     sandbox.ok(&["forget", listing["tasks"][0]["id"].as_str().unwrap()]);
     assert_eq!(cached(&sandbox, "zebra"), "");

@@ -181,7 +181,7 @@ fn a_read_does_not_cover_what_another_session_wrote_after_it() {
 #[test]
 fn a_file_that_cannot_be_copied_stays_refused_until_it_is_read() {
     let project = left_with(&[".env", "large.bin"]);
-    project.sh("truncate -s 65M large.bin");
+    std::fs::File::create(project.root.join("large.bin")).unwrap().set_len(65 << 20).unwrap();
     let mut session = stranger(&project);
     for file in [".env", "large.bin"] {
         for _ in 0..2 {

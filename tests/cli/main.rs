@@ -31,6 +31,8 @@ mod restore;
 mod run;
 mod saving;
 mod search;
+#[cfg(unix)]
+mod spellings;
 mod standalone;
 mod steps;
 mod story;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use console::measure_text_width;
+use rethread::system::env::Env;
 use serde_json::json;
 
 use crate::menu::install;
@@ -23,7 +24,7 @@ impl<'a> Screen<'a> {
     }
 
     fn tmux(&self, arguments: &[&str]) -> String {
-        let mut command = self.0.command("tmux");
+        let mut command = self.0.command(Env::current().which("tmux").unwrap().to_str().unwrap());
         command.args(["-u", "-f", "/dev/null", "-S"]).arg(self.1.path().join("tmux"));
         finish(command.env("LANG", "C.UTF-8").args(arguments), "").stdout
     }

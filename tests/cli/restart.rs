@@ -5,6 +5,8 @@ use std::os::unix::fs::PermissionsExt;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
+use rethread::model::id::BlobId;
+use rethread::system::files::Stamp;
 use serde_json::{Value, json};
 
 use crate::support::{Sandbox, Session, assert_holds, assert_lacks};
@@ -24,10 +26,14 @@ fn restart(project: &Sandbox, more: &[&str]) -> Value {
 
 /// Every file and link, with its mode and content.
 fn tree(project: &Sandbox) -> String {
-    project.sh(
-        "find . -name .git -prune -o -name .rethread -prune -o ! -type d -printf '%p %y %m %l ' \
-         \\( -type f -exec cksum {} \\; -o -printf '\\n' \\) | sort",
-    )
+    let walk = walkdir::WalkDir::new(&project.root).sort_by_file_name().into_iter();
+    let walk = walk.filter_entry(|it| it.file_name() != ".git" && it.file_name() != ".rethread");
+    let line = |path: &std::path::Path| {
+        let content =
+            fs::read_link(path).map_err(|_| fs::read(path).map(|it| BlobId::of(&it)).ok());
+        format!("{path:?} {:o} {content:?}\n", Stamp::of(path).unwrap().mode)
+    };
+    walk.flatten().filter(|it| !it.file_type().is_dir()).map(|it| line(it.path())).collect()
 }
 
 /// And that `undo` then brings back the tree as it is now.

@@ -19,7 +19,13 @@ say() { echo '{"type":"assistant","message":{"content":[{"text":"'"$1"'"}]}}'; e
 agent() { CLAUDECODE=1 rethread "$@"; }
 task=$(head -1 ~/brief.$n | cut -d' ' -f4)
 # Leaves a command in a session of its own, and says that it has.
-migrate() { setsid -f sh -c 'echo $$ > ~/orphan; echo > ~/ready; exec sleep 600'; }
+# It is Python, as macOS would hide the mark on a program of its own.
+migrate() { python3 -c '
+import os, time
+if os.fork(): os._exit(0)
+os.setsid()
+os.system(f"echo {os.getpid()} > ~/orphan; echo > ~/ready")
+time.sleep(600)'; }
 . ~/attempt.$n
 "#;
 
@@ -43,7 +49,7 @@ const NEW: [&str; 4] = ["--prompt", "Make out.txt", "--verify", "test -f out.txt
 const SUCCEEDS: &str = "start; echo made > out.txt; say Done.";
 /// Succeeds only if what an earlier attempt left behind is gone.
 const SUCCEEDS_ALONE: &str =
-    "start; grep -qs sleep /proc/$(cat ~/orphan)/cmdline || echo > out.txt; say Done.";
+    "start; ps -ww -o args= -p $(cat ~/orphan) | grep -q sleep || echo > out.txt; say Done.";
 
 fn run(sandbox: &Sandbox, arguments: &[&[&str]]) -> Output {
     sandbox.run(&[&RUN[..], &arguments.concat()].concat())
@@ -249,6 +255,7 @@ fn a_save_that_waits_stops_the_run_and_with_no_check_the_end_is_unverified() {
     assert_holds(&at_home(&sandbox, "brief.2"), &["Make out.txt", "Plain text"]);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_gigabyte_of_long_lines_is_not_held_in_memory() {
     let floods = "start; for i in 1 2 3 4; do head -c 256M /dev/zero; echo; done

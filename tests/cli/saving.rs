@@ -25,7 +25,8 @@ fn rewrite(path: PathBuf, change: impl FnOnce(String) -> String) {
 #[test]
 fn all_that_is_saved_reaches_the_brief() {
     let project = Sandbox::new();
-    let hash = project.sh("printf 'Ship it''Tag it' | sha256sum | cut -c1-12");
+    let hash =
+        project.sh("printf 'Ship it''Tag it' | { sha256sum || shasum -a 256; } | cut -c1-12");
     let mut arguments = vec!["save", "--objective", "Ship it", "--next", "Tag it"];
     let lists = [
         ("--waiting-on", "The build"),

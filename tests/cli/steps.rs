@@ -306,7 +306,9 @@ fn binary_files_and_links_come_back_and_a_name_that_is_not_text_is_named() {
     let project = project();
     project.sh("printf 'a\\0b' > data && ln -s data link");
     at_work(&project).shell("sh -c 'x=$(echo dat)a; printf \"c\\0d\" > $x; ln -sfn app.txt l${x%data}ink; touch $(printf \"n\\377\")'");
-    assert_eq!(restart(&project, &[])["kept"], json!([["n\u{fffd}", "no_copy"]]));
+    // Only Linux allows such a name.
+    let kept = cfg!(target_os = "linux").then_some(["n\u{fffd}", "no_copy"]);
+    assert_eq!(restart(&project, &[])["kept"], json!(Vec::from_iter(kept)));
     assert_eq!(project.sh("cat link"), "a\0b");
 }
 

@@ -8,7 +8,9 @@ use crate::support::{Output, Sandbox, assert_holds, finish};
 const AIOX: &str = "docs/stories/.session-state.yaml";
 
 fn capped(project: &Sandbox, script: &str, input: &str) -> Output {
-    finish(project.command("sh").args(["-c", &format!("ulimit -d 262144; {script}")]), input)
+    // Only on Linux does this limit cover all that a program allocates.
+    let cap = if cfg!(target_os = "linux") { "ulimit -d 262144" } else { "true" };
+    finish(project.command("sh").args(["-c", &format!("{cap}; {script}")]), input)
 }
 
 #[test]
@@ -123,7 +125,7 @@ fn a_transcript_larger_than_memory_is_read_to_its_end() {
     let project = Sandbox::new();
     let path = crate::mishaps::transcript(&project, "long", &project.root, "Add a greeting.");
     let script = "line=$(sed s/greeting/farewell/ \"$0\" | sed s/turn-1/turn-2/); \
-        head -c 280M /dev/zero | tr '\\0' x >> \"$0\"; printf '\\n%s\\n' \"$line\" >> \"$0\"";
+        head -c 293601280 /dev/zero | tr '\\0' x >> \"$0\"; printf '\\n%s\\n' \"$line\" >> \"$0\"";
     finish(project.command("sh").args(["-c", script]).arg(path), "").success();
     assert_holds(&capped(&project, "rethread show", "").success(), &["greeting", "farewell"]);
 }

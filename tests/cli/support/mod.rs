@@ -15,6 +15,12 @@ pub use session::{Reply, Session};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_rethread");
 
+/// The scripted agents write `sed -i` as real ones do, and the `sed` of macOS wants a suffix there.
+const SED_FOR_MACOS: &str = r#"#!/bin/sh
+case $1 in -i | -Ei) flags=$1; shift; set -- "$flags" '' "$@" ;; esac
+exec /usr/bin/sed "$@"
+"#;
+
 pub struct Sandbox {
     pub root: PathBuf,
     pub home: PathBuf,
@@ -55,7 +61,12 @@ impl Sandbox {
         fs::write(home.join(".gitconfig"), "[user]\nname = Tester\nemail = tester@example.com\n")
             .unwrap();
         std::os::unix::fs::symlink(BINARY, home.join("bin/rethread")).unwrap();
-        Self { root, home, scratch }
+        let sandbox = Self { root, home, scratch };
+        if cfg!(target_os = "macos") {
+            sandbox.write("../home/bin/sed", SED_FOR_MACOS);
+            sandbox.sh("chmod +x ~/bin/sed");
+        }
+        sandbox
     }
 
     /// `program` in the project, with `rethread` and whatever is in `<home>/bin` on its path.

@@ -232,7 +232,8 @@ impl<'a> Session<'a> {
         let (sandbox, journal) = (self.sandbox, JournalId::new("claude", &self.id));
         self.kill();
         let noticed = format!("grep -q call_died .git/rethread/journals/{journal}.jsonl");
-        sandbox.sh(&format!("timeout 20 sh -c 'until {noticed}; do sleep 0.01; done'"));
+        let pause = "[ $((tries += 1)) -lt 2000 ] || exit 1; sleep 0.01";
+        sandbox.sh(&format!("tries=0; until {noticed}; do {pause}; done"));
         sandbox.await_chores(&journal);
     }
 }

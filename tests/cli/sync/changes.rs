@@ -59,7 +59,7 @@ fn changes_go_there_and_back_but_never_through_a_link_or_over_another_commit() {
     b.sh("mkdir ../outside && ln -s ../outside out");
     let applied = b.ok(&["sync", "--apply", &id, "--yes"]);
     assert_holds(&applied, &["out/x: it leads out", "README.md: the change was made on another"]);
-    assert_eq!(b.sh("ls ../outside; test -x tool && od -An -tx1 tool").trim(), "ff 00");
+    assert_eq!(b.sh("ls ../outside; test -x tool && od -An -tx1 tool | xargs"), "ff 00\n");
 
     b.write("note", "two\n");
     save(&b, &id, "Take notes", "Read them");

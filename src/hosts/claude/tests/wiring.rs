@@ -146,7 +146,7 @@ fn the_hook_falls_back_on_the_path_only_if_it_must() {
     };
     symlink("/bin/echo", scratch.path().join("rethread")).unwrap();
     assert_eq!(run().stdout, b"hook claude\n");
-    symlink("/bin/true", &named).unwrap();
+    symlink("/usr/bin/true", &named).unwrap();
     assert_eq!(run().stdout, b"");
 }
 

@@ -60,6 +60,11 @@ pub fn mark_and_detach(command: &mut Command, supervisor: &Process) {
     command.env(MARK, mark_of(supervisor)).process_group(0);
 }
 
+/// The variable for another command of ours, such as a check, if its orphans are found by the mark.
+pub(super) fn mark_if_needed() -> Option<(&'static str, String)> {
+    Some((MARK, mark_of(&TRAIL.get()?.lock().ok()?.supervisor)))
+}
+
 fn mark_of(supervisor: &Process) -> String {
     format!("{}-{}-{}", supervisor.pid, supervisor.started, supervisor.boot)
 }

@@ -9,7 +9,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 /// The system's shell, set to run the command line `script`.
 pub fn shell(script: &str) -> Command {
     let mut shell = Command::new("sh");
-    shell.args(["-c", "--", script]);
+    shell.args(["-c", "--", script]).envs(crate::system::descendants::mark_if_needed());
     shell
 }
 

@@ -66,9 +66,11 @@ pub fn file_descriptors(list: &[u8]) -> impl Iterator<Item = i32> {
     files.filter_map(|entry| number(entry, 0)?.try_into().ok())
 }
 
+type Words<'a> = Vec<&'a [u8]>;
+
 /// The arguments and the environment in a value of `KERN_PROCARGS2`. They follow the number of
 /// arguments, the executable's path and some padding.
-pub fn arguments_and_environment(value: &[u8]) -> Option<(Vec<&[u8]>, Vec<&[u8]>)> {
+pub fn arguments_and_environment(value: &[u8]) -> Option<(Words<'_>, Words<'_>)> {
     let count = number(value, 0)? as usize;
     let words = value.get(4..)?.split(|byte| *byte == 0);
     let mut words = words.skip(1).skip_while(|word| word.is_empty());

@@ -25,7 +25,7 @@ struct Project {
 impl Project {
     fn new() -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let root = scratch.path().join("project");
+        let root = crate::system::files::resolve(&scratch.path().join("project"));
         fs::create_dir(&root).unwrap();
         let env = Env::of(&[("HOME", scratch.path().to_str().unwrap())]);
         Self { scratch, root, env, binary: "/my bin/it's/rethread", user_wide: false }

@@ -56,7 +56,7 @@ fn the_paths_of_windows_are_hidden_in_each_of_their_spellings() {
     ] {
         assert_eq!(local_paths.hide(text), hidden);
     }
-    let plain = r"GET /api/users https://example.com/a/b/c src/a/b/c note:\n a:b 1/2";
+    let plain = r"GET /r/rust/wiki https://example.com/c/b/c src/a/b/c note:\n a:b 1/2";
     assert_eq!(local_paths.hide(plain), plain);
 }
 

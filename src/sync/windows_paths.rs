@@ -20,10 +20,13 @@ pub struct WindowsPaths {
 impl WindowsPaths {
     /// None unless one of the `known` folders is spelled as on Windows.
     pub fn new(known: &[(String, &'static str)]) -> Option<Self> {
+        // Text such as `/r/rust/wiki` names no drive, unless one of our folders is on that drive.
+        let drives = known.iter().filter_map(|(path, _)| path.split_once(':')?.0.chars().last());
+        let drives = String::from_iter(drives.filter(char::is_ascii_alphabetic));
         let known = known.iter().filter_map(|(path, short)| Some((spellings_of(path)?, *short)));
         let known = Some(Vec::from_iter(known)).filter(|it| !it.is_empty())?;
-        let (drive, name) =
-            (format!(r"(?:{VERBATIM}[a-z]:(?:\\+|/)|/[a-z]/)"), r#"[^\\/\x00- "'`]+"#);
+        let drive = format!(r"(?:{VERBATIM}[a-z]:(?:\\+|/)|/[c{drives}]/)");
+        let name = r#"[^\\/\x00- "'`]+"#;
         let other = Regex::new(&format!("(?i){drive}(?:(users){SLASH}{name}|{name}({SLASH}))"));
         Some(Self { known, other: other.ok()? })
     }

@@ -31,7 +31,7 @@ const LOOK_INTERVAL: Duration = Duration::from_millis(100);
 static TRAIL: OnceLock<Mutex<Trail>> = OnceLock::new();
 
 /// Sees to it that a process below us which loses its parent is still found. Linux makes it our
-/// child. Elsewhere, and under emulators that lack the call, a thread keeps a [`Trail`].
+/// child. Elsewhere, and under emulators that lack the call, a thread keeps a trail.
 pub fn adopt_orphans() -> io::Result<()> {
     #[cfg(target_os = "linux")]
     if sys::set_child_subreaper(Some(sys::getpid())).is_ok() {

@@ -24,7 +24,7 @@ use crate::model::time::Time;
 pub enum Liveness {
     Alive,
     Gone,
-    /// It belongs to another PID namespace, so we cannot see it either way.
+    /// It belongs to another PID namespace or system, so we cannot see it either way.
     Unknown,
     /// A process that could be the one is alive, and nothing says whether it is.
     Likely,
@@ -147,7 +147,11 @@ pub fn wait_for_exit(pid: u32, patience: Duration) {
 }
 
 pub fn liveness(process: &Process) -> Liveness {
-    if process.boot != *BOOT {
+    // A container or WSL shares a project with the system around it, and both run at once.
+    let is_linux = |boot: &str| !matches!(boot, "macos" | "windows");
+    if is_linux(&process.boot) != is_linux(&BOOT) {
+        Liveness::Unknown
+    } else if process.boot != *BOOT {
         Liveness::Gone
     } else if process.namespace != *NAMESPACE {
         Liveness::Unknown
@@ -167,7 +171,13 @@ mod tests {
         let us = ProcessInfo::of(std::process::id()).unwrap().identity();
         assert_eq!(liveness(&us), Liveness::Alive);
         assert_eq!(liveness(&Process { started: us.started + 1, ..us.clone() }), Liveness::Gone);
-        assert_eq!(liveness(&Process { boot: "other".into(), ..us.clone() }), Liveness::Gone);
+        let on = |boot: &str| liveness(&Process { boot: boot.into(), ..us.clone() });
+        if cfg!(target_os = "linux") {
+            assert_eq!(on("earlier"), Liveness::Gone);
+            assert_eq!([on("macos"), on("windows")], [Liveness::Unknown; 2]);
+        } else {
+            assert_eq!(on("a boot of Linux"), Liveness::Unknown);
+        }
         assert_eq!(liveness(&Process { namespace: "other".into(), ..us }), Liveness::Unknown);
     }
 }

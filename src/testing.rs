@@ -1,4 +1,4 @@
-//! Seeded mutation, which the tests of every reader share.
+//! What many tests share: seeded mutation, and links.
 
 /// How many cases a test tries: `usual`, times `RETHREAD_MUTATIONS` for a long run.
 pub fn cases(usual: u32) -> u32 {
@@ -21,4 +21,13 @@ pub fn mutations(text: &(impl AsRef<[u8]> + ?Sized), mut check: impl FnMut(&[u8]
         }
         check(&bytes);
     }
+}
+
+/// Makes a symbolic link, as a user would.
+pub fn symlink(
+    target: impl AsRef<std::path::Path>,
+    link: impl AsRef<std::path::Path>,
+) -> crate::model::error::Result<()> {
+    let target = target.as_ref().as_os_str().as_encoded_bytes();
+    crate::system::files::replace_with_link(None, link.as_ref(), target)
 }

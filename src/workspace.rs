@@ -16,7 +16,7 @@ use crate::phrase;
 use crate::store::Store;
 use crate::system::env::Env;
 use crate::system::executable;
-use crate::system::files::{inside, is_open_to_others, resolve};
+use crate::system::files::{MAKE_PRIVATE, inside, is_open_to_others, resolve};
 
 /// One working tree, and the store that it shares with the others.
 #[derive(Clone, Debug)]
@@ -198,7 +198,7 @@ fn not_our_store(folder: &Path) -> Error {
         "{folder} não é uma pasta privada e pode ter vindo em um download; ela não foi lida"
     );
     Error::new(ErrorKind::Refused, message).hint(phrase!(
-        "Remove it or, if it is your own, make it private with `chmod 700`.",
-        "Remova-a ou, se for sua, torne-a privada com `chmod 700`."
+        "Remove it or, if it is your own, make it private with `{MAKE_PRIVATE}`.",
+        "Remova-a ou, se for sua, torne-a privada com `{MAKE_PRIVATE}`."
     ))
 }

@@ -10,6 +10,7 @@ mod history;
 mod hooks;
 mod laps;
 mod peers;
+#[cfg(unix)]
 mod picker;
 mod reading;
 mod report;
@@ -20,7 +21,6 @@ mod team;
 #[path = "../../tests/recall/transcript.rs"]
 mod transcript;
 
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::time::Instant;
@@ -31,7 +31,7 @@ use scene::Scenes;
 
 type Group = (&'static str, fn(&Scenes, &mut Report));
 
-const GROUPS: [Group; 14] = [
+const GROUPS: &[Group] = &[
     ("hooks", hooks::per_tool),
     ("turns", hooks::turns),
     ("steps", steps::waits),
@@ -41,6 +41,7 @@ const GROUPS: [Group; 14] = [
     ("transcript", reading::transcript),
     ("list", reading::list),
     ("search", reading::search),
+    #[cfg(unix)]
     ("picker", picker::all),
     ("formats", reading::formats),
     ("sync", team::sync),
@@ -63,7 +64,7 @@ fn main() -> ExitCode {
         eprintln!("saved figures are those of the shipped build: add --config .cargo/release.toml");
         return ExitCode::from(2);
     }
-    let names = GROUPS.map(|(name, _)| name);
+    let names = Vec::from_iter(GROUPS.iter().map(|(name, _)| *name));
     if let Some(unknown) = filters.iter().find(|it| !names.iter().any(|name| name.contains(*it))) {
         eprintln!("no group is called {unknown:?}; there are: {}", names.join(", "));
         return ExitCode::from(2);
@@ -72,12 +73,13 @@ fn main() -> ExitCode {
         // The whole run goes offline at once, as making a namespace would add to each peer's time.
         let mut offline = Command::new("unshare");
         offline.arg("-rn").arg(env::current_exe().unwrap()).args(env::args().skip(1));
-        eprintln!("peers run only under `unshare`: {}", offline.env(OFFLINE, "1").exec());
+        let failed = rethread::system::program::run_instead(offline.env(OFFLINE, "1"));
+        eprintln!("peers run only under `unshare`: {failed:?}");
         return ExitCode::FAILURE;
     }
 
     let (scenes, mut report) = (Scenes::new(), Report::new());
-    for (name, measure) in GROUPS {
+    for &(name, measure) in GROUPS {
         if filters.is_empty() || filters.iter().any(|filter| name.contains(filter)) {
             let began = Instant::now();
             measure(&scenes, &mut report);

@@ -81,8 +81,10 @@ impl Choices<'_> {
                 "Este agente não está conectado, então a proteção fica desligada e a prova vem do histórico. `rethread init` o conecta."
             ));
         }
-        Err(program::run_instead(&mut launched.command))
-            .at(Path::new(launched.command.get_program()))
+        let status = program::run_instead(&mut launched.command);
+        std::process::exit(
+            status.at(Path::new(launched.command.get_program()))?.code().unwrap_or(1),
+        )
     }
 
     pub fn review(&self) -> Result<()> {

@@ -125,7 +125,7 @@ fn in_parts(workspace: &Workspace, text: &str, capacity: Capacity) -> Vec<String
 
 /// Tells the agent to read `files`. The paths come last, quoted for a shell.
 pub(crate) fn how_to_read(files: &[PathBuf]) -> String {
-    let paths = Vec::from_iter(files.iter().map(|path| path.to_string_lossy()));
+    let paths = Vec::from_iter(files.iter().map(|path| crate::shell::with_slashes(path)));
     let paths = shlex::try_join(paths.iter().map(|path| &**path)).unwrap_or_default();
     format!("read or `cat` each of these down to its `End of file` line, one at a time: {paths}")
 }

@@ -104,20 +104,34 @@ impl Repo {
         Some((ahead.parse().ok()?, behind.parse().ok()?))
     }
 
-    /// What kind of file `path` is in `commit`, and its content as a checkout would write it.
+    /// What kind of file `path` is in `commit`, and its content as the working tree had it, as far
+    /// as git can tell. Otherwise it is as a checkout would write it.
     pub fn file_in(&self, commit: &str, path: &ProjectPath) -> Result<Option<(FileKind, Vec<u8>)>> {
-        let listing = self.read(&["ls-tree", "-z", "--end-of-options", commit, "--", path])?;
+        let listing = self.read(&["ls-tree", "-lz", "--end-of-options", commit, "--", path])?;
         let entry = fields(&listing).next().unwrap_or_default();
-        let [mode, "blob", object, ..] = entry.split([' ', '\t']).collect::<Vec<_>>()[..] else {
+        let [mode, "blob", object, size, ..] = Vec::from_iter(entry.split_ascii_whitespace())[..]
+        else {
             return Ok(None);
         };
-        let content = self.read(&["cat-file", "--filters", &format!("--path={path}"), object])?;
+        let mut content =
+            self.read(&["cat-file", "--filters", &format!("--path={path}"), object])?;
+        if content.len().to_string() != size && self.was_in_tree_as_stored(path, object, size) {
+            content = self.read(&["cat-file", "blob", object])?;
+        }
         let kind = match mode {
             "120000" => FileKind::Link,
             "100755" => FileKind::Executable,
             _ => FileKind::Plain,
         };
         Ok(Some((kind, content)))
+    }
+
+    /// Under `core.autocrlf` a checkout writes CRLF, but a file that was committed with LF keeps
+    /// LF. The index shows which it was, by the size that it last saw the file have.
+    fn was_in_tree_as_stored(&self, path: &ProjectPath, object: &str, size: &str) -> bool {
+        let listed = self.read(&["ls-files", "--stage", "--debug", "--", path]).unwrap_or_default();
+        let listed = String::from_utf8_lossy(&listed);
+        listed.contains(object) && listed.contains(&format!(" size: {size}\t"))
     }
 
     /// When `file` was last committed, unless it has changed since.

@@ -68,6 +68,6 @@ pub fn look(workspace: &Workspace, session: &JournalId, arguments: LookArguments
     let repos = Vec::from_iter(arguments.repo.into_iter().map(Into::into));
     let asked = (Time(arguments.asked), arguments.before.is_some());
     actions::look(workspace, session, asked, &repos)?;
-    lock::release(std::io::stdin());
+    lock::withdraw(std::io::stdin());
     arguments.before.map_or(Ok(()), |call| actions::watch(workspace, session, &call))
 }

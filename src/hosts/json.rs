@@ -148,7 +148,7 @@ mod tests {
         let sample: Sample = serde_json::from_str(json).unwrap();
         assert_eq!(sample.cut.text().replace('\u{fffd}', ""), "a\n");
         assert_eq!((sample.number.string(), sample.number.get()), (None, Some(7)));
-        assert_eq!(sample.list.items().collect::<Vec<u8>>(), [1, 3]);
+        assert_eq!(sample.list.items::<u8>().collect::<Vec<_>>(), [1, 3]);
         assert!(!sample.absent.is_present() && sample.list.text().is_empty());
     }
 }

@@ -225,7 +225,7 @@ fn unseen_sources(
 }
 
 fn stamp_of(transcript: &Transcript) -> Option<Stamp> {
-    transcript.path.metadata().ok().map(|metadata| Stamp::from(&metadata))
+    Stamp::of_target(&transcript.path)
 }
 
 /// Whether the session's record still points to the right file. A transcript may be moved, and a

@@ -112,7 +112,11 @@ impl<'a> CallTranslator<'a> {
             },
             Tool::Write { targets, .. } => self.paths.write(targets),
             Tool::Shell { command, language, cwd, background } => {
-                let joint = if *language == Language::Posix { "\0" } else { "\0\0" };
+                let joint = match language {
+                    Language::Posix => "\0",
+                    Language::PowerShell => "\0\0",
+                    Language::Native => "\0\0\0",
+                };
                 let key = [cwd.as_os_str(), command.as_ref()].join(OsStr::new(joint));
                 let call = self.commands.get(&key, || self.paths.command(command, *language, cwd));
                 Call { background: *background || call.background, ..call }

@@ -74,7 +74,7 @@ impl Supervisor<'_> {
         if let Some(streams) = child.stdout.take().zip(child.stderr.take()) {
             self.inbox.follow(attempt.number, headless, streams);
         }
-        Ok(child.id())
+        Ok(descendants::follow(child))
     }
 
     fn watch(&mut self, attempt: &mut Attempt, pid: u32, open_streams: &mut u8) -> Result<()> {

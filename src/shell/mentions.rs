@@ -7,8 +7,14 @@ pub fn mentions(text: &str) -> impl Iterator<Item = &str> {
     let has_odd_character =
         move |it: &&str| it.contains(|c| !is_in_name(c)) && !it.contains(['\n', '=', ';']);
     let quoted = ['"', '\''].into_iter().flat_map(|quote| text.split(quote).skip(1).step_by(2));
-    let all = words.chain(quoted.filter(has_odd_character));
-    all.map(|it| it.trim_start_matches("./")).filter(|it| !it.is_empty() && it.len() <= 1024)
+    let with_backslashes = cfg!(windows).then(|| text.split(move |c| !is_in_name(c) && c != '\\'));
+    let with_backslashes = with_backslashes.into_iter().flatten().filter(|it| it.contains('\\'));
+    let all = words.chain(with_backslashes).chain(quoted.filter(has_odd_character));
+    // Windows would take the rest of a URL for a network share, and send the user's login there.
+    let is_share =
+        |it: &str| cfg!(windows) && matches!(it.as_bytes(), [b'/' | b'\\', b'/' | b'\\', ..]);
+    let all = all.map(|it| it.trim_start_matches("./"));
+    all.filter(move |it| !it.is_empty() && it.len() <= 1024 && !is_share(it))
 }
 
 /// Whether `text` names the file at `path`. A script may run in any folder, so the end of the path
@@ -37,5 +43,13 @@ mod tests {
         for path in ["src/aa.py", "src/b.rs", "y/mod.rs", "src/other.py"] {
             assert!(!names_file(script, path), "{path}");
         }
+    }
+
+    #[test]
+    #[cfg(windows)]
+    fn a_backslash_joins_names_and_a_server_is_never_named() {
+        let found = Vec::from_iter(mentions(r"py src\a.py https://example.com/x '\\host\a b'"));
+        assert!(found.contains(&r"src\a.py"));
+        assert!(!found.iter().any(|it| it.starts_with("//") || it.starts_with(r"\\")), "{found:?}");
     }
 }

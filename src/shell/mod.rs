@@ -19,6 +19,7 @@ mod script;
 mod tests;
 mod trace;
 mod verdict;
+mod windows;
 mod words;
 mod wrappers;
 
@@ -34,6 +35,7 @@ pub use excerpt::{failure_excerpt, output_end};
 pub use mentions::{mentions, names_file};
 pub use program_kinds::acts_outside;
 pub use verdict::verdict;
+pub use windows::{is_on_drive, path_in, program_word, with_slashes};
 
 /// What a whole command does, as far as its text shows.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -115,6 +117,8 @@ pub fn parse(command: &str, cwd: &Path, root: &Path, resolve: Resolve) -> Comman
 pub enum Language {
     Posix,
     PowerShell,
+    /// That of a tool which runs PowerShell on Windows, and a POSIX shell elsewhere.
+    Native,
 }
 
 impl Language {

@@ -7,6 +7,7 @@ use super::action::{Action, Change, Content, Output};
 use super::bash::BashParser;
 use super::exit_codes::{self, Proof, ShellOptions};
 use super::script::{Body, Redirect, Separator, Stage};
+use super::windows::{is_on_drive, with_slashes};
 use super::words::{Word, after_first, first, listed, skip_options};
 use super::{
     Check, Command, Effect, Language, Resolve, Target, Traits, WriteKind, checks, powershell,
@@ -16,6 +17,8 @@ use crate::redact::text::Text;
 
 const MAX_SOURCES: usize = 32;
 const MAX_PROGRAMS: usize = 8;
+/// How deep a PowerShell or `cmd` is followed inside other shells and brackets.
+const MAX_SHELLS: usize = 8;
 
 /// What the command `text` does when it is run in `cwd`.
 pub fn command(
@@ -43,10 +46,10 @@ pub fn command(
             detaches: false,
         },
     };
-    let (script, is_whole) = match language {
-        Language::Posix => (tracer.parser.parse(text, 0), true),
-        Language::PowerShell => powershell::parse(text),
-    };
+    let is_powershell =
+        language == Language::PowerShell || language == Language::Native && is_on_drive(cwd);
+    let (script, is_whole) =
+        if is_powershell { powershell::parse(text) } else { (tracer.parser.parse(text, 0), true) };
     let context = Context { proof: Proof::FULL, options: ShellOptions::default(), depth: 0 };
     let output = tracer.script(&script, &Stream::default(), context);
     let mut command = tracer.command;
@@ -232,6 +235,14 @@ impl Tracer<'_> {
             options.set(flags);
             let script = self.parser.parse(&text.text, context.depth);
             self.script(&script, &input, Context { options, ..context })
+        } else if let Some(line) =
+            powershell::inline_script(&inner.words).filter(|_| context.depth < MAX_SHELLS)
+        {
+            let (script, is_whole) = powershell::parse(&line.text);
+            if !line.known || !is_whole {
+                self.may_do_anything();
+            }
+            self.script(&script, &input, Context { options: ShellOptions::default(), ..context })
         } else {
             let action = programs::action_of(&inner.words);
             if folder.is_none() && action.effect == Effect::Step && action.changes.is_empty() {
@@ -258,7 +269,7 @@ impl Tracer<'_> {
             self.command.checks.push(Check {
                 command: Text::long(&typed.join(" ")),
                 runner: self.scope_entry(&runner),
-                folder: crate::redact::mask(&folder.to_string_lossy()).into_owned(),
+                folder: crate::redact::mask(&with_slashes(folder)).into_owned(),
                 scope: scope.into_iter().map(|entry| self.scope_entry(&entry)).collect(),
                 success_decides: proof.success,
                 failure_decides: proof.failure,
@@ -273,7 +284,7 @@ impl Tracer<'_> {
         // Git does the same from any folder of the project.
         let folder = self.working.cwd.as_deref().and_then(|cwd| cwd.strip_prefix(self.root).ok());
         if let Some(folder) = folder.filter(|it| *it != Path::new("") && first(words) != "git") {
-            kind = format!("{kind} in {}", folder.display());
+            kind = format!("{kind} in {}", with_slashes(folder));
         }
         let (kind, programs) = (Text::new(&kind, 160), &mut self.command.programs);
         if programs.len() < MAX_PROGRAMS && !programs.contains(&kind) {
@@ -397,5 +408,6 @@ impl Tracer<'_> {
 }
 
 fn is_device(path: &Path) -> bool {
-    path.starts_with("/dev") && !path.starts_with("/dev/shm")
+    let is_nul = || path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("nul"));
+    path.starts_with("/dev") && !path.starts_with("/dev/shm") || is_on_drive(path) && is_nul()
 }

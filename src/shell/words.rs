@@ -23,9 +23,11 @@ impl Word {
         Self { known: self.known && !text.starts_with('~'), ..Self::plain(text) }
     }
 
-    /// The program that this word runs, without its folder or version.
+    /// The program that this word runs, without its folder, version or Windows extension.
     pub fn program(&self) -> &str {
-        let name = self.text.rsplit('/').next().unwrap_or_default();
+        let name = self.text.rsplit(['/', '\\']).next().unwrap_or_default();
+        let name =
+            [".exe", ".cmd", ".bat"].iter().find_map(|it| name.strip_suffix(it)).unwrap_or(name);
         // As in `npx eslint@9`.
         let name = name.split_once('@').map_or(name, |(name, _)| name);
         match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
@@ -39,9 +41,10 @@ impl Word {
         if !self.known || self.text.is_empty() || self.text == "-" {
             return None;
         }
-        let base = if self.text.starts_with('/') { Path::new("/") } else { cwd? };
+        let is_whole = self.text.starts_with('/') || Path::new(&self.text).is_absolute();
+        let base = if is_whole { Path::new("/") } else { cwd? };
         let mut path = PathBuf::new();
-        for component in base.join(&self.text).components() {
+        for component in super::path_in(base, &self.text).components() {
             match component {
                 Component::ParentDir => drop(path.pop()),
                 component => path.push(component),

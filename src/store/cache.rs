@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::{Store, checksum};
+use crate::system::files;
 
 /// An open cache file. It stays readable even if another process replaces the cache.
 pub struct Cached {
@@ -26,8 +27,8 @@ impl Store {
     /// A failure is ignored: a store that cannot be written is still read, only more slowly.
     pub fn keep_cache(&self, name: &str, label: &str, value: &impl BorshSerialize) {
         let keep = || -> std::io::Result<File> {
-            let draft = tempfile::NamedTempFile::new_in(self.cache_path(""))?;
-            Ok(checksum::write(label, value, draft)?.persist(self.cache_path(name))?)
+            let draft = files::draft_in(&self.cache_path(""))?;
+            files::keep_as(checksum::write(label, value, draft)?, &self.cache_path(name))
         };
         keep().ok();
     }

@@ -30,7 +30,7 @@ impl Store {
         let path = self.fault_log();
         let mut log = self.open_replaceable(&path, files::private().append(true))?;
         if log.metadata().at(&path)?.len() > LOG_LIMIT {
-            log.set_len(0).at(&path)?;
+            files::shorten(&log, 0).at(&path)?;
         }
         let fault = Fault { at: system::now(), message: Text::short(message) };
         log.write_all(format!("{}\n", serde_json::json!(fault)).as_bytes()).at(&path)

@@ -169,7 +169,7 @@ fn cut_torn_line(file: &File) -> io::Result<()> {
     files::fill_from(file, from, &mut tail)?;
     let start = memchr::memrchr(b'\n', &tail).map_or(0, |at| at + 1);
     if begins_as_record(&tail[start..]) {
-        file.set_len(from + start as u64)?;
+        files::shorten(file, from + start as u64)?;
     }
     Ok(())
 }

@@ -68,7 +68,7 @@ impl Store {
             let file = self.open_private(path, files::private().append(true))?;
             self.wait(lock::exclusive, &file, LOCK_PATIENCE).at(path)?;
             // `forget` or `gc` may have replaced the file while we waited.
-            if FileId::of(path) == Some(FileId::from(&file.metadata().at(path)?)) {
+            if FileId::of(path) == Some(FileId::of_open(&file).at(path)?) {
                 return Ok(file);
             }
         }
@@ -155,7 +155,7 @@ impl Journal {
         let memo = checksum::encode(MEMO, &(self.last_seq, &self.memo)).at(&self.path)?;
         files::overwrite(memo_file, &memo).at(&self.path)?;
         // Syncing after the unlock keeps parallel calls from queueing behind the disk.
-        file.unlock().at(&self.path)?;
+        lock::unlock(file).at(&self.path)?;
         if self.durable { flush::content(file).at(&self.path) } else { Ok(()) }
     }
 }
@@ -182,7 +182,7 @@ pub(super) fn write_lines(mut file: &File, lines: &mut Vec<u8>) -> std::io::Resu
         lines.insert(0, b'\n');
     }
     // A full disk may take only a part of the lines, so that part is cut off again.
-    file.write_all(lines).inspect_err(|_| drop(file.set_len(length)))?;
+    file.write_all(lines).inspect_err(|_| drop(files::shorten(file, length)))?;
     lines.clear();
     Ok(())
 }

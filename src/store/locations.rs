@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::fs::Metadata;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
 use borsh::{BorshDeserialize, BorshSerialize};
@@ -14,7 +13,7 @@ use super::lines::{begins_as_record, read_line};
 use crate::model::error::{AtPath, Result};
 use crate::model::event::Record;
 use crate::model::id::JournalId;
-use crate::system::files::FileId;
+use crate::system::files::{Facts, FileId};
 
 const MOST_OPEN_FILES: usize = 64;
 const READ_BUFFER: usize = 64 * 1024;
@@ -31,9 +30,9 @@ pub struct JournalFile {
     pub(super) is_denied: bool,
 }
 
-impl From<Metadata> for JournalFile {
-    fn from(metadata: Metadata) -> Self {
-        Self { file: Some(FileId::from(&metadata)), bytes: metadata.len(), is_denied: false }
+impl From<Facts> for JournalFile {
+    fn from(facts: Facts) -> Self {
+        Self { file: Some(facts.id), bytes: facts.stamp.bytes, is_denied: false }
     }
 }
 

@@ -81,7 +81,7 @@ impl Store {
     /// Whether some process holds the lock `name` at this moment.
     pub fn is_locked(&self, name: &str) -> bool {
         let file = File::open(self.live_path(&format!("{name}.lock")));
-        file.is_ok_and(|file| file.try_lock_shared().is_err())
+        file.is_ok_and(|file| lock::shared(&file, Duration::ZERO).is_err())
     }
 
     /// Lets one process at a time look at a worktree. A look may take as long as git does.
@@ -93,14 +93,14 @@ impl Store {
     pub fn announce(&self, session: &JournalId, chore: Chore) -> Result<File> {
         let path = self.live_path(&format!("{session}{}", chore.suffix()));
         let file = self.open_replaceable(&path, files::private().write(true))?;
-        self.wait(lock::shared, &file, SHORT_PATIENCE).at(&path)?;
+        self.wait(lock::announce, &file, SHORT_PATIENCE).at(&path)?;
         Ok(file)
     }
 
     /// Whether no such chore is under way for `session`, at the latest after `patience`.
     pub fn await_chore(&self, session: &JournalId, chore: Chore, patience: Duration) -> bool {
         let file = File::open(self.live_path(&format!("{session}{}", chore.suffix())));
-        file.ok().is_none_or(|file| self.wait(lock::exclusive, &file, patience).is_ok())
+        file.ok().is_none_or(|file| self.wait(lock::await_silence, &file, patience).is_ok())
     }
 
     /// Returns once no chore at all is under way for `session`, or after `patience` for each.

@@ -180,9 +180,9 @@ impl Store {
 
     /// Opens a file of the store, making the layout only if that turns out to be needed.
     fn open_private(&self, path: &Path, options: &fs::OpenOptions) -> Result<File> {
-        match absent_is_none(options.open(path)).at(path).map_err(explain_read_only)? {
+        match absent_is_none(files::open(options, path)).at(path).map_err(explain_read_only)? {
             Some(file) => Ok(file),
-            None => self.create().and_then(|()| options.open(path).at(path)),
+            None => self.create().and_then(|()| files::open(options, path).at(path)),
         }
     }
 }

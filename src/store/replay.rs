@@ -12,7 +12,7 @@ use crate::model::error::{AtPath, Result};
 use crate::model::fold::Ledger;
 use crate::model::id::{JournalId, quick_hash};
 use crate::system::access;
-use crate::system::files::{Stamp, absent_is_none};
+use crate::system::files::{Facts, Stamp, absent_is_none};
 
 const CACHE: &str = "ledger";
 /// Fewer new records than this are folded again next time, as that is cheaper than a new cache.
@@ -83,7 +83,7 @@ impl Store {
     pub fn revision(&self) -> Result<u64> {
         let folder = self.folder.join("journals");
         let entries = absent_is_none(fs::read_dir(&folder)).at(&folder)?.into_iter().flatten();
-        let stamps = entries.flatten().map(|it| it.metadata().ok().map(|it| Stamp::from(&it)));
+        let stamps = entries.flatten().map(|it| Facts::of_entry(&it).map(|it| it.stamp));
         Ok(stamps.chain([Stamp::of(&self.fault_log())]).map(quick_hash).fold(0, u64::wrapping_add))
     }
 
@@ -95,10 +95,9 @@ impl Store {
         };
         let journal = |entry: fs::DirEntry| {
             let id = JournalId::parse(entry.file_name().to_str()?.strip_suffix(".jsonl")?)?;
-            let metadata = entry.metadata().ok().filter(fs::Metadata::is_file)?;
-            let is_denied =
-                !access::is_plainly_readable(&metadata) && access::is_denied(&entry.path());
-            Some((id, JournalFile { is_denied, ..metadata.into() }))
+            let facts = Facts::of_entry(&entry).filter(|it| it.is_file)?;
+            let is_denied = !facts.is_plainly_readable && access::is_denied(&entry.path());
+            Some((id, JournalFile { is_denied, ..facts.into() }))
         };
         let mut journals = entries.into_iter().flatten().flatten().filter_map(journal).collect();
         self.extend_by_drafts(&mut journals);
@@ -141,7 +140,7 @@ impl Replay {
         let folded = self.fold_grown(store, &grown);
         // Readers take no lock, so `gc` may have put another file under them.
         let is_replaced = |(id, extent): &(&JournalId, &JournalFile)| {
-            let now = || fs::symlink_metadata(store.journal_path(id)).map(JournalFile::from);
+            let now = || Facts::of(&store.journal_path(id)).map(JournalFile::from);
             extent.file.is_some() && now().unwrap_or_default().file != extent.file
         };
         if grown.iter().any(is_replaced) { Ok(false) } else { folded }

@@ -70,9 +70,10 @@ impl UserCache {
     pub fn keep(&self, name: &str, value: &impl BorshSerialize) {
         let keep = || {
             let folder = self.folder()?;
-            let draft = || tempfile::NamedTempFile::new_in(&folder).ok();
+            let draft = || files::draft_in(&folder).ok();
             let draft = draft().or_else(|| self.make(&self.shelf).and_then(|_| draft()))?;
-            checksum::write(&self.build, value, draft).ok()?.persist(folder.join(name)).ok()
+            files::keep_as(checksum::write(&self.build, value, draft).ok()?, &folder.join(name))
+                .ok()
         };
         keep();
     }

@@ -10,7 +10,7 @@ mod trail;
 use std::collections::HashSet;
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -67,6 +67,11 @@ pub(super) fn mark_if_needed() -> Option<(&'static str, String)> {
 
 fn mark_of(supervisor: &Process) -> String {
     format!("{}-{}-{}", supervisor.pid, supervisor.started, supervisor.boot)
+}
+
+/// Gives the id of `child`, by which [`reap`] will know it.
+pub fn follow(child: Child) -> u32 {
+    child.id()
 }
 
 /// Collects every child that has ended, and gives the status of `wanted` if it is among them. No
@@ -137,21 +142,15 @@ fn end(is_root: impl Fn(&ProcessInfo) -> bool) -> Result<usize, ProcessInfo> {
 /// so that a script does not go on to its next command when this one ends.
 fn with_descendants(is_root: impl Fn(&ProcessInfo) -> bool) -> Vec<ProcessInfo> {
     let (mut members, mut others): (Vec<_>, Vec<_>) = process::all().partition(is_root);
-    members.retain(|stat| !is_our_recorder(stat));
+    members.retain(|stat| !stat.is_our_recorder());
     members.sort_by_key(|stat| (stat.identity().started, stat.pid));
     let mut next = 0;
     while let Some(parent) = members.get(next).map(|stat| stat.pid) {
         let children = others.extract_if(.., |stat| stat.parent == parent);
-        members.extend(children.filter(|stat| !is_our_recorder(stat)));
+        members.extend(children.filter(|stat| !stat.is_our_recorder()));
         next += 1;
     }
     members
-}
-
-/// A hook leaves `rethread settle` or `rethread look` behind to finish the record. Each ends by itself.
-fn is_our_recorder(stat: &ProcessInfo) -> bool {
-    stat.name == "rethread"
-        && stat.arguments().get(1).is_some_and(|it| it == "settle" || it == "look")
 }
 
 /// A pid may be reused at any moment. So a descriptor of the process is taken first, then its

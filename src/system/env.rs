@@ -40,8 +40,13 @@ impl Env {
         self.var(name).map(PathBuf::from)
     }
 
+    /// On Windows the agent CLIs go by `USERPROFILE`, even where Git Bash has another `HOME`.
     pub fn home(&self) -> Option<PathBuf> {
-        self.path("HOME")
+        self.path_on_windows("USERPROFILE").or_else(|| self.path("HOME"))
+    }
+
+    fn path_on_windows(&self, name: &str) -> Option<PathBuf> {
+        cfg!(windows).then(|| self.path(name))?
     }
 
     /// Where `PATH` finds the executable `program`.
@@ -57,8 +62,11 @@ impl Env {
 
     pub fn cache_folder(&self) -> Option<PathBuf> {
         let folder = self.path("XDG_CACHE_HOME").filter(|it| it.is_absolute());
-        let folder = folder.or_else(|| Some(self.home()?.join(".cache")))?;
-        folder.is_absolute().then(|| folder.join("rethread"))
+        // An installer may use the folder above the cache, so that one need not be private.
+        let local = || Some(self.path_on_windows("LOCALAPPDATA")?.join("rethread").join("cache"));
+        let in_home = || Some(self.home()?.join(".cache").join("rethread"));
+        let folder = folder.map(|it| it.join("rethread")).or_else(local).or_else(in_home);
+        folder.filter(|it| it.is_absolute())
     }
 
     /// Read once, for this value and all its clones.

@@ -1,17 +1,18 @@
 //! Reading and replacing files so that a crash leaves the old content or the new.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Component, Path, PathBuf};
-use std::time::SystemTime;
 
 use path_clean::PathClean;
 use positioned_io::{ReadAt, WriteAt};
+use tempfile::{NamedTempFile, TempPath};
 
 use super::flush;
-pub use super::identity::{FileId, Stamp, born_at};
-use super::mode::PRIVATE;
+pub use super::identity::{Facts, FileId, Stamp, born_at};
+use super::mode::{self, PRIVATE};
+use super::os::files as os;
+pub use super::os::files::MAKE_PRIVATE;
 use crate::model::error::{AtPath, Error, ErrorKind, Result};
 use crate::model::path::ProjectPath;
 use crate::{phrase, redact};
@@ -50,8 +51,8 @@ impl FileEdit {
         let Some(content) = &self.content else {
             return absent_is_none(fs::remove_file(&self.path)).at(&self.path).map(drop);
         };
-        let target = fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
-        let mode = fs::metadata(&target).ok().map(|metadata| metadata.permissions().mode());
+        let target = os::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
+        let mode = fs::metadata(&target).ok().map(|metadata| mode::of(&metadata));
         replace_via(drafts, &target, content, mode)
     }
 }
@@ -70,17 +71,8 @@ pub fn replace_via(
     mode: Option<u32>,
 ) -> Result<()> {
     put(drafts, path, |folder| {
-        let mut draft = tempfile::Builder::new()
-            .prefix(DRAFT)
-            .permissions(Permissions::from_mode(mode.unwrap_or(0o666)))
-            .tempfile_in(folder)?;
-        if let Ok(old) = fs::symlink_metadata(path) {
-            // Under `sudo` the file must keep its owner. Anyone but root is refused, harmlessly.
-            fchown(draft.as_file(), Some(old.uid()), Some(old.gid())).ok();
-        }
-        if let Some(mode) = mode {
-            draft.as_file().set_permissions(Permissions::from_mode(mode))?;
-        }
+        let mut draft = draft_with(folder, DRAFT, mode.unwrap_or(0o666))?;
+        os::take_after(draft.as_file(), path, mode)?;
         draft.as_file_mut().write_all(content)?;
         flush::content(draft.as_file())?;
         Ok(draft.into_temp_path())
@@ -89,9 +81,8 @@ pub fn replace_via(
 
 /// Puts a symbolic link at `path` in one step.
 pub fn replace_with_link(drafts: Option<&Path>, path: &Path, target: &[u8]) -> Result<()> {
-    let target = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(target);
     put(drafts, path, |folder| {
-        let make = |draft: &Path| std::os::unix::fs::symlink(target, draft);
+        let make = |draft: &Path| os::make_link(target, draft);
         Ok(tempfile::Builder::new().prefix(DRAFT).make_in(folder, make)?.into_temp_path())
     })
 }
@@ -100,30 +91,53 @@ pub fn replace_with_link(drafts: Option<&Path>, path: &Path, target: &[u8]) -> R
 fn put(
     drafts: Option<&Path>,
     path: &Path,
-    draft: impl Fn(&Path) -> io::Result<tempfile::TempPath>,
+    draft: impl Fn(&Path) -> io::Result<TempPath>,
 ) -> Result<()> {
     use io::ErrorKind::{CrossesDevices, NotFound, PermissionDenied, ReadOnlyFilesystem};
     let folder = path.parent().unwrap_or(Path::new("."));
-    let via = |drafts: &Path| Ok(draft(drafts)?.persist(path)?);
+    let via = |drafts: &Path| rename_draft(draft(drafts)?, path);
     let write = || -> io::Result<()> {
         fs::create_dir_all(folder)?;
-        drafts.map_or(Err(NotFound.into()), via).or_else(|error: io::Error| {
-            match error.kind() {
+        folder_for_drafts(drafts).map_or(Err(NotFound.into()), via).or_else(
+            |error: io::Error| match error.kind() {
                 CrossesDevices | NotFound | PermissionDenied | ReadOnlyFilesystem => via(folder),
                 _ => Err(error),
-            }
-        })?;
+            },
+        )?;
         flush::folder(folder)
     };
     write().at(path)
 }
 
+/// `drafts`, unless a file that is made there would not be like one made in its own folder.
+pub(super) fn folder_for_drafts(drafts: Option<&Path>) -> Option<&Path> {
+    drafts.filter(|_| os::DRAFTS_MAY_MOVE)
+}
+
+/// A private file in `folder`, which is removed again unless it is given to [`keep_as`].
+pub fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
+    draft_with(folder, ".tmp", PRIVATE)
+}
+
+/// `tempfile`'s own way to make one marks it as temporary on Windows, which delays its writing.
+fn draft_with(folder: &Path, prefix: &str, mode: u32) -> io::Result<NamedTempFile> {
+    let make = |path: &Path| os::options_with(mode).write(true).create_new(true).open(path);
+    tempfile::Builder::new().prefix(prefix).make_in(folder, make)
+}
+
+/// Renames `draft` to `path`, even over a file that is open. It does not wait for the disk.
+pub fn keep_as(draft: NamedTempFile, path: &Path) -> io::Result<File> {
+    let (file, draft) = draft.into_parts();
+    rename_draft(draft, path).map(|()| file)
+}
+
+fn rename_draft(mut draft: TempPath, path: &Path) -> io::Result<()> {
+    os::rename(&draft, path).map(|()| draft.disable_cleanup(true))
+}
+
 /// Whether others than its owner may enter `folder`, on a file system that could keep them out.
 pub fn is_open_to_others(folder: &Path) -> bool {
-    let is_open = |path: &Path| Stamp::of(path).is_some_and(|stamp| stamp.mode & 0o077 != 0);
-    let has_no_modes =
-        || tempfile::NamedTempFile::new_in(folder).is_ok_and(|it| is_open(it.path()));
-    folder.is_symlink() || is_open(folder) && !has_no_modes()
+    folder.is_symlink() || os::is_open_to_others(folder)
 }
 
 /// Removes the folders between `root` and the removed file `path` that it leaves empty, as git
@@ -150,9 +164,14 @@ pub fn overwrite(file: &mut File, content: &[u8]) -> io::Result<()> {
     file.set_len(content.len() as u64)
 }
 
+/// Cuts `file` to `length`, also if it is open only for appending.
+pub fn shorten(file: &File, length: u64) -> io::Result<()> {
+    os::shorten(file, length)
+}
+
 /// Sets the modification time of the file at `path` to now.
 pub fn touch(path: &Path) -> io::Result<()> {
-    File::open(path)?.set_modified(SystemTime::now())
+    os::touch(path)
 }
 
 /// What is in `folder`; nothing if it cannot be read.
@@ -169,14 +188,19 @@ pub fn remove_all(path: &Path) -> Result<()> {
 
 /// Options for a file that only its owner may read.
 pub fn private() -> fs::OpenOptions {
-    let mut options = File::options();
-    options.mode(PRIVATE).read(true).create(true);
+    let mut options = os::options_with(PRIVATE);
+    options.read(true).create(true);
     options
+}
+
+/// Opens a file that another program may be holding for a moment.
+pub fn open(options: &fs::OpenOptions, path: &Path) -> io::Result<File> {
+    os::open(options, path)
 }
 
 /// Makes a folder that only its owner may enter, if it is not there. Its parent must be.
 pub fn make_private_folder(path: &Path) -> Result<()> {
-    match fs::DirBuilder::new().mode(0o700).create(path) {
+    match os::make_private_folder(path) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
         result => result.at(path),
     }
@@ -213,7 +237,7 @@ pub fn absent_is_none<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 /// `path` with the links in the part of it that exists followed, and `.` and `..` worked out.
 pub fn resolve(path: &Path) -> PathBuf {
     let existing = path.ancestors().find_map(|ancestor| {
-        Some((fs::canonicalize(ancestor).ok()?, path.strip_prefix(ancestor).ok()?))
+        Some((os::canonicalize(ancestor).ok()?, path.strip_prefix(ancestor).ok()?))
     });
     let whole = existing.map_or_else(|| path.clean(), |(known, rest)| known.join(rest).clean());
     super::volume::as_git_spells(whole)
@@ -254,9 +278,8 @@ pub fn is_direct(root: &Path, path: &ProjectPath) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use std::os::unix::fs::symlink;
-
     use super::*;
+    use crate::testing::symlink;
 
     #[test]
     fn no_spelling_of_a_path_leaves_the_root() {
@@ -290,11 +313,12 @@ mod tests {
     fn an_edit_keeps_the_mode_and_the_link() {
         let scratch = tempfile::tempdir().unwrap();
         let (target, link) = (scratch.path().join("target"), scratch.path().join("link"));
-        replace_via(None, &target, b"old", Some(0o640)).unwrap();
+        let mode = if cfg!(windows) { 0o444 } else { 0o640 };
+        replace_via(None, &target, b"old", Some(mode)).unwrap();
         symlink(&target, &link).unwrap();
         FileEdit::write(link.clone(), "new").apply().unwrap();
         assert!(link.is_symlink());
         assert_eq!(fs::read(&target).unwrap(), b"new");
-        assert_eq!(fs::metadata(&target).unwrap().permissions().mode() & 0o777, 0o640);
+        assert_eq!(Stamp::of(&target).unwrap().mode, mode);
     }
 }

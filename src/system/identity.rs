@@ -1,26 +1,31 @@
 //! Telling one file from another, and whether a file has changed, without reading it.
 
-use std::fs::{self, Metadata};
-use std::os::unix::fs::MetadataExt;
+use std::fs::{self, DirEntry, File};
+use std::io;
 use std::path::Path;
 use std::time::Duration;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 
+use super::os::facts;
 use crate::model::time::Time;
 
 /// Which file one is, however it grows. The inode alone would not do, as a later file may reuse it.
 #[derive(Clone, Copy, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct FileId {
-    inode: u64,
-    created: Option<Time>,
+    pub(super) inode: u64,
+    pub(super) created: Option<Time>,
 }
 
 impl FileId {
     /// Of the file that `path` leads to.
     pub fn of(path: &Path) -> Option<Self> {
-        path.metadata().ok().map(|metadata| Self::from(&metadata))
+        facts::of_target(path).ok().map(|facts| facts.id)
+    }
+
+    pub fn of_open(file: &File) -> io::Result<Self> {
+        facts::of_open(file).map(|facts| facts.id)
     }
 
     /// The file system's own number for the file. A move keeps it, and a copy gets another.
@@ -29,17 +34,11 @@ impl FileId {
     }
 }
 
-impl From<&Metadata> for FileId {
-    fn from(metadata: &Metadata) -> Self {
-        Self { inode: metadata.ino(), created: metadata.created().ok().map(Time::from) }
-    }
-}
-
 /// A file's metadata at one moment. If two stamps are equal, the file did not change between them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
     pub bytes: u64,
-    inode: u64,
+    pub(super) inode: u64,
     pub mode: u32,
     /// When its content or its name last changed. Unlike the modification time, no copy keeps it.
     pub changed: Time,
@@ -51,20 +50,32 @@ impl Stamp {
 
     /// Of the link itself, if `path` is one.
     pub fn of(path: &Path) -> Option<Self> {
-        fs::symlink_metadata(path).ok().map(|metadata| Self::from(&metadata))
+        Facts::of(path).map(|facts| facts.stamp)
+    }
+
+    /// Of the file that `path` leads to.
+    pub fn of_target(path: &Path) -> Option<Self> {
+        facts::of_target(path).ok().map(|facts| facts.stamp)
     }
 }
 
-impl From<&Metadata> for Stamp {
-    fn from(metadata: &Metadata) -> Self {
-        let changed =
-            Time(metadata.ctime().saturating_mul(1_000_000) + metadata.ctime_nsec() / 1000);
-        Self {
-            bytes: metadata.len(),
-            inode: metadata.ino(),
-            mode: metadata.mode() & 0o7777,
-            changed,
-        }
+/// All that one look at a file tells.
+pub struct Facts {
+    pub id: FileId,
+    pub stamp: Stamp,
+    pub is_file: bool,
+    /// The look shows by itself that we may read the file, which spares asking.
+    pub is_plainly_readable: bool,
+}
+
+impl Facts {
+    /// Of the link itself, if `path` is one.
+    pub fn of(path: &Path) -> Option<Self> {
+        facts::of_link(path).ok()
+    }
+
+    pub fn of_entry(entry: &DirEntry) -> Option<Self> {
+        facts::of_entry(entry).ok()
     }
 }
 

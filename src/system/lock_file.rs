@@ -5,7 +5,8 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::files::{DRAFT, FileId};
+use super::files::{self, DRAFT, FileId};
+use super::lock;
 
 const PATIENCE: Duration = Duration::from_secs(2);
 const PAUSE: Duration = Duration::from_millis(15);
@@ -25,6 +26,7 @@ impl LockFile {
     /// another's stays there.
     pub fn take(path: &Path, drafts: &Path) -> io::Result<Self> {
         let (began, beside) = (Instant::now(), path.parent().unwrap_or(drafts));
+        let drafts = files::folder_for_drafts(Some(drafts)).unwrap_or(beside);
         loop {
             let created = create(path, drafts).or_else(|error| match error.kind() {
                 ErrorKind::AlreadyExists => Err(error),
@@ -63,19 +65,19 @@ fn create(path: &Path, folder: &Path) -> io::Result<File> {
     let token = format!("{OURS}{pid}-{}", now.0);
     let holder = serde_json::json!({"pid": pid, "token": token, "at": now.to_string()});
     draft.as_file_mut().write_all(holder.to_string().as_bytes())?;
-    draft.as_file().lock()?;
+    lock::exclusive(draft.as_file(), PATIENCE)?;
     Ok(draft.persist_noclobber(path)?)
 }
 
 fn is_abandoned(file: &File) -> bool {
     let age = file.metadata().and_then(|it| it.modified()).ok().and_then(|at| at.elapsed().ok());
     let is_ours = io::read_to_string(file.take(200)).is_ok_and(|text| text.contains(OURS));
-    age > Some(ABANDONED_AFTER) || is_ours && file.try_lock().is_ok()
+    age > Some(ABANDONED_AFTER) || is_ours && lock::exclusive(file, Duration::ZERO).is_ok()
 }
 
 /// Leaves `path` alone if another holder's file has taken the place of `file`.
 fn remove(path: &Path, file: &File) {
-    if file.metadata().is_ok_and(|held| FileId::of(path) == Some(FileId::from(&held))) {
+    if FileId::of_open(file).is_ok_and(|held| FileId::of(path) == Some(held)) {
         fs::remove_file(path).ok();
     }
 }

@@ -1,29 +1,46 @@
 //! Starting other programs.
 
 use std::io;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command};
+use std::process::{Child, Command, ExitStatus};
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use super::env::Env;
+use super::os::program as os;
 
-/// The system's shell, set to run the command line `script`.
+/// The program that a person would start by typing `name`. Its arguments reach it as they are.
+pub fn named(name: &str, env: &Env) -> Command {
+    os::named(name, env)
+}
+
+/// A POSIX shell, set to run the command line `script`. On Windows that is the one which comes with
+/// git, or else [`own_shell`].
 pub fn shell(script: &str) -> Command {
-    let mut shell = Command::new("sh");
-    shell.args(["-c", "--", script]).envs(crate::system::descendants::mark_if_needed());
-    shell
+    os::shell(script)
 }
 
-/// Starts `command` in a process group of its own, which signals meant for ours do not reach.
+/// The shell that every installation of the system has, set to run `script`: `sh` or `cmd`.
+pub fn own_shell(script: &str) -> Command {
+    os::own_shell(script)
+}
+
+/// Leaves `command` only those variables of `env` without which no program runs.
+pub fn empty_environment(command: &mut Command, env: &Env) {
+    let kept = os::ESSENTIAL_VARIABLES.iter().filter_map(|name| Some((name, env.var(name)?)));
+    command.env_clear().envs(kept);
+}
+
+/// Starts `command` so that it may outlive us: no Ctrl-C that is meant for us reaches it, and it
+/// keeps none of our pipes open but those that it is given.
 pub fn spawn_apart(command: &mut Command) -> io::Result<Child> {
-    command.process_group(0).spawn()
+    os::spawn_apart(command)
 }
 
-/// Kills a child of [`spawn_apart`], and all in its group.
+/// Kills a child of [`spawn_apart`], and all that it has started.
 pub fn kill_group(child: &Child) -> io::Result<()> {
-    Ok(kill_process_group(Pid::from_child(child), Signal::KILL)?)
+    os::kill_group(child)
 }
 
-/// Runs `command` in place of this process. Returns only if that fails.
-pub fn run_instead(command: &mut Command) -> io::Error {
-    command.exec()
+/// Runs `command` in place of this process. Windows cannot do that, so there we wait for it, and
+/// the caller is to exit with its status.
+pub fn run_instead(command: &mut Command) -> io::Result<ExitStatus> {
+    os::run_instead(command)
 }

@@ -43,7 +43,7 @@ mod tests {
         let (apart, joined) = (scratch.path().join("e\u{301}"), scratch.path().join("é"));
         std::fs::create_dir(&apart).unwrap();
         assert_eq!(with_joined_accents(apart.join("new")), apart.join("new"));
-        std::os::unix::fs::symlink(&apart, &joined).unwrap();
+        crate::testing::symlink(&apart, &joined).unwrap();
         assert_eq!(with_joined_accents(apart.join("a\u{303}")), joined.join("ã"));
     }
 }

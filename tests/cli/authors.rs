@@ -1,10 +1,10 @@
 //! What else comes with a prompt, or in its place: IDE context, scheduled prompts and images.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
+use crate::support::system::is_private;
 use crate::support::{Sandbox, assert_holds, assert_lacks};
 
 /// The texts of one `kind` in the log.
@@ -60,7 +60,7 @@ fn an_image_is_kept_privately_until_its_task_is_forgotten_and_is_never_sent() {
     let [name] = &logged(&project, "attached")[..] else { panic!("{}", project.ok(&["log"])) };
     let file = project.root.join(".git/rethread").join(name);
     assert!(name.ends_with(".png") && fs::read(&file).unwrap() == b"pixels");
-    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert!(is_private(&file));
 
     project.sh("git init -q --bare ../remote.git && git remote add origin ../remote.git");
     project.ok(&["sync", "--all", "--yes"]);

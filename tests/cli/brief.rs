@@ -1,11 +1,11 @@
 //! What the brief tells of runs, commits and words, and the cases that public sessions have shown.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use serde_json::{Value, json};
 
+use crate::support::system::symlink;
 use crate::support::{Sandbox, assert_holds, assert_lacks, section};
 
 /// The folder that the cases were written for.

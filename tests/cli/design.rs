@@ -134,7 +134,10 @@ fn loading_writes_no_file() {
 
 #[test]
 fn platform_code_is_in_one_folder() {
-    assert_only_in(&["system/"], r#"os::unix|"/proc|rustix|signal_hook|sysinfo|libc::|target_os"#);
+    assert_only_in(
+        &["system/"],
+        r#"os::(unix|windows)|"/proc|rustix|windows_sys|winsafe|signal_hook|sysinfo|libc::|target_os"#,
+    );
     let modes_and_inodes = r"0o[0-7]|\bino(de)?\b";
     let positional_io = r"\b(read|read_exact|write|write_all)_at\(";
     let starting_a_shell = r#"(?i)command(::new)?\("(/bin/)?(ba)?sh""#;

@@ -1,11 +1,11 @@
 //! Titles, filters, words for a task, and all projects at once.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use crate::support::system::set_mode;
 use crate::support::{Sandbox, assert_holds, assert_lacks};
 
 fn column(listing: &Value, key: &str) -> Value {
@@ -149,12 +149,12 @@ fn a_project_that_is_gone_or_damaged_is_marked_and_costs_only_itself() {
         "rm -rf ../deleted && rethread -C ../newer list && echo 99 > ../newer/.git/rethread/format",
     );
     let locked = sandbox.root.with_file_name("locked");
-    fs::set_permissions(&locked, fs::Permissions::from_mode(0o000)).unwrap();
+    set_mode(&locked, 0o000).unwrap();
     // Root may read any folder.
     let as_locked = if fs::read_dir(&locked).is_ok() { "present" } else { "unreadable" };
     let (listing, table) =
         (from_home(&sandbox, &["list"]), sandbox.ok(&["list", "--all-projects"]));
-    fs::set_permissions(&locked, fs::Permissions::from_mode(0o700)).unwrap();
+    set_mode(&locked, 0o700).unwrap();
     let folder_of = |name: &str| {
         let tasks = listing["tasks"].as_array().unwrap().iter();
         let there = tasks.filter(|task| task["project"].as_str().unwrap().ends_with(name));

@@ -1,10 +1,10 @@
 //! A brief that is longer than one hook, or one command's output, can carry.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
+use crate::support::system::is_private;
 use crate::support::{BINARY, Sandbox, assert_holds, assert_lacks, finish};
 
 const PROMPT: &str = "UserPromptSubmit";
@@ -31,7 +31,7 @@ fn assert_leads_to_all(first: &str, messages: &[String]) {
     let (_, named) = first.rsplit_once("one at a time: ").expect(first);
     let mut all = first.to_owned();
     for file in named.lines().next().unwrap().split(' ') {
-        assert_eq!(fs::metadata(file).unwrap().permissions().mode() & 0o777, 0o600);
+        assert!(is_private(file.as_ref()));
         assert!(fs::metadata(file).unwrap().len() < 30_000);
         all += &fs::read_to_string(file).unwrap();
     }

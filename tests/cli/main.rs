@@ -14,20 +14,25 @@ mod finding;
 mod formats;
 mod generated;
 mod guard;
+mod line_ends;
 mod long_brief;
 mod manners;
 mod manual;
 mod mayhem;
 mod mcp;
+#[cfg(unix)]
 mod menu;
 mod neighbours;
+#[cfg(unix)]
 mod obstacles;
 mod packages;
 mod packed_history;
+#[cfg(unix)]
 mod picker;
 mod reaching;
 mod restart;
 mod restore;
+#[cfg(unix)]
 mod run;
 mod saving;
 mod search;
@@ -39,4 +44,6 @@ mod story;
 mod support;
 mod sync;
 mod transcripts;
+#[cfg(windows)]
+mod windows;
 mod wiring;

@@ -42,6 +42,7 @@ fn a_wrong_setting_is_a_warning_with_its_line() {
 }
 
 #[test]
+#[cfg(unix)]
 fn no_color_leaves_a_terminal_without_escapes() {
     let project = Sandbox::new();
     project.crash("first", |_| {});
@@ -52,7 +53,7 @@ fn no_color_leaves_a_terminal_without_escapes() {
             rexpect::session::spawn_command(command, Some(60_000)).unwrap().exp_eof().unwrap()
         };
         assert_holds(&screen(&[]), &["\x1b["]);
-        assert_lacks(&screen(&[("NO_COLOR", "1")]), &["\x1b["]);
+        crate::support::assert_lacks(&screen(&[("NO_COLOR", "1")]), &["\x1b["]);
     }
 }
 

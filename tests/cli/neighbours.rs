@@ -143,7 +143,7 @@ fn a_subagent_in_a_worktree_of_its_own_leaves_the_task_and_its_files_where_they_
     for place in [".claude/worktrees/agent-1", "trees/one", "../beside"] {
         let project = Sandbox::new();
         project.sh(&format!("git worktree add -q -b apart {place}"));
-        let tree = project.root.join(place).canonicalize().unwrap();
+        let tree = rethread::system::files::resolve(&project.root.join(place));
         let mut parent = at_work(&project, "alpha");
         parent.delegate(&tree, |subagent| {
             subagent.write("theirs", "x\n");

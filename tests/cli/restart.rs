@@ -1,7 +1,6 @@
 //! Restart and discard, and `undo` of either.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -9,6 +8,7 @@ use rethread::model::id::BlobId;
 use rethread::system::files::Stamp;
 use serde_json::{Value, json};
 
+use crate::support::system::{set_mode, symlink};
 use crate::support::{Sandbox, Session, assert_holds, assert_lacks};
 
 const RESTART: [&str; 4] = ["resume", "--choice", "restart", "--yes"];
@@ -331,8 +331,8 @@ proptest! {
                     Move::Append => drop(session.shell(&format!("echo more >> './{path}'"))),
                     Move::Remove => drop(session.shell(&format!("rm -f './{path}'"))),
                     Move::UserWrites(bytes) => drop(fs::write(file, bytes)),
-                    Move::UserSetsMode(mode) => drop(fs::set_permissions(file, PermissionsExt::from_mode(*mode))),
-                    Move::UserLinks => drop(std::os::unix::fs::symlink("nowhere", file)),
+                    Move::UserSetsMode(mode) => drop(set_mode(&file, *mode)),
+                    Move::UserLinks => drop(symlink("nowhere", &file)),
                 }
             }
         });

@@ -428,7 +428,7 @@ fn what_a_subagent_wrote_in_a_worktree_that_is_now_gone_is_no_file_of_the_task()
     for place in [".claude/worktrees/agent-a1", "../beside"] {
         let project = Sandbox::new();
         project.sh(&format!("git worktree add -q {place} && rethread init --host claude"));
-        let folder = project.root.join(place).canonicalize().unwrap();
+        let folder = rethread::system::files::resolve(&project.root.join(place));
         project.sh(&format!("git worktree remove {place}"));
         let parent = Transcript { age: 60, ..Transcript::new(&project, "parent", &project.root) };
         parent.prompt("turn", "Write the exporter.");

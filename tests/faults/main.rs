@@ -1,4 +1,6 @@
 //! What `docs/guarantees.md` promises: nothing lost in a crash, nothing leaked, and limits kept.
+//! The faults are made with `strace`, signals and file modes.
+#![cfg(unix)]
 
 mod crashes;
 mod format;

@@ -6,6 +6,9 @@
 mod score;
 mod script;
 mod stage;
+#[path = "../cli/support/system.rs"]
+#[expect(dead_code, reason = "the command-line tests use the rest")]
+mod system;
 mod transcript;
 
 use std::fs;

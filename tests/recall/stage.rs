@@ -7,10 +7,13 @@ use std::process::{Child, Command, Stdio};
 use rethread::deliver::{react, workspace_of};
 use rethread::model::id::JournalId;
 use rethread::system::env::Env;
+use rethread::system::files::resolve;
+use rethread::system::program::empty_environment;
 use rethread::{hosts, system};
 use serde_json::{Value, json};
 
 use super::script::{Script, Step};
+use super::system::search_path;
 use super::transcript::{SESSION, Transcript};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_rethread");
@@ -39,7 +42,7 @@ pub struct Stage {
 impl Stage {
     pub fn play(script: &Script, witness: Witness) -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let base = scratch.path().canonicalize().unwrap();
+        let base = resolve(scratch.path());
         let (project, home) = (base.join("project"), base.join("home"));
         let transcript = Transcript::create(&home, &project, SESSION);
         let host = (witness == Witness::Hooks)
@@ -71,9 +74,10 @@ impl Stage {
     /// `program` in the project, with the scratch home and nothing else of ours.
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        let ours = std::path::Path::new(BINARY).parent().unwrap().display();
-        command.env_clear().current_dir(&self.project).env("HOME", &self.home);
-        command.env("PATH", format!("{ours}:/usr/bin:/bin")).env("GIT_CONFIG_NOSYSTEM", "1");
+        let ours = std::path::Path::new(BINARY).parent().unwrap();
+        empty_environment(&mut command, &Env::current());
+        command.current_dir(&self.project).env("HOME", &self.home);
+        command.env("PATH", search_path(ours.into())).env("GIT_CONFIG_NOSYSTEM", "1");
         command
     }
 

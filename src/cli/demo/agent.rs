@@ -9,15 +9,7 @@ use rethread::system::program;
 use serde_json::{Value, json};
 
 use super::Scratch;
-
-const EXPORT: &str = "tr '|' ',' < orders.txt\n";
-const FIXED_EXPORT: (&str, &str) =
-    ("tr '|' ',' < orders.txt", r#"sed 's/|\(.*,.*\)|/|"\1"|/; s/|/,/g' orders.txt"#);
-const TEST: &str = r#"row=$(sh export.sh | tail -n 1)
-[ "$row" = '2,"Desk, oak",150' ] && exit 0
-echo "FAIL quotes_commas: expected 3 fields in $row"
-exit 1
-"#;
+use super::script::SCRIPT;
 
 pub struct Agent<'a> {
     session: &'static str,
@@ -39,14 +31,15 @@ pub fn play_agent() -> Result<()> {
         "Add a CSV export of the orders, then run the migration. Never change orders.txt.";
     println!("user:  {request}");
     agent.prompt(request)?;
-    for (path, content) in [("export.sh", EXPORT), ("test_export.sh", TEST)] {
+    for (path, content) in [SCRIPT.export, SCRIPT.test] {
         println!("agent: writes {path}");
         agent.write(path, content)?;
     }
-    println!("agent: runs sh test_export.sh\n       {}", agent.shell("sh test_export.sh")?.trim());
-    println!("agent: runs sh migrate.sh");
-    agent.hook("PreToolUse", json!({"tool_name": "Bash", "tool_use_id": "last", "tool_input": {"command": "sh migrate.sh"}}))?;
-    scratch.confined(program::shell("sh migrate.sh")).status().at(&scratch.root).map(drop)
+    let [test, migration] = [SCRIPT.test, SCRIPT.migration].map(|it| SCRIPT.command_for(it));
+    println!("agent: runs {test}\n       {}", agent.shell(&test)?.trim());
+    println!("agent: runs {migration}");
+    agent.hook("PreToolUse", json!({"tool_name": SCRIPT.tool, "tool_use_id": "last", "tool_input": {"command": migration}}))?;
+    scratch.confined(program::own_shell(&migration)).status().at(&scratch.root).map(drop)
 }
 
 impl<'a> Agent<'a> {
@@ -70,7 +63,7 @@ impl<'a> Agent<'a> {
     }
 
     pub fn fix_the_test(&mut self) -> Result<()> {
-        let (path, (old, new)) = (self.scratch.root.join("export.sh"), FIXED_EXPORT);
+        let (path, (old, new)) = (self.scratch.root.join(SCRIPT.export.0), SCRIPT.fix);
         let content = self.call("Read", json!({"file_path": path}), || {
             Ok((0, std::fs::read_to_string(&path)?))
         })?;
@@ -78,7 +71,7 @@ impl<'a> Agent<'a> {
         self.call("Edit", input, || {
             std::fs::write(&path, content.replace(old, new)).map(|()| (0, String::new()))
         })?;
-        self.shell("sh test_export.sh")?;
+        self.shell(&SCRIPT.command_for(SCRIPT.test))?;
         self.hook(
             "Stop",
             json!({"last_assistant_message": "The export quotes commas, and the test passes."}),
@@ -94,8 +87,8 @@ impl<'a> Agent<'a> {
 
     fn shell(&mut self, command: &str) -> Result<String> {
         let scratch = self.scratch;
-        self.call("Bash", json!({"command": command}), || {
-            let output = scratch.confined(program::shell(command)).output()?;
+        self.call(SCRIPT.tool, json!({"command": command}), || {
+            let output = scratch.confined(program::own_shell(command)).output()?;
             Ok((
                 output.status.code().unwrap_or(1),
                 String::from_utf8_lossy(&output.stdout).into_owned(),

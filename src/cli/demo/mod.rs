@@ -2,8 +2,10 @@
 //! the hook, the store, the kill and the brief are real.
 
 mod agent;
+mod script;
 
-use std::io::{BufRead, BufReader};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -13,21 +15,17 @@ use console::style;
 use rethread::model::error::{AtPath, Result};
 use rethread::model::phrase::Phrase;
 use rethread::system::env::Env;
+use rethread::system::files::resolve;
 use rethread::system::program;
 use rethread::workspace::Workspace;
 use rethread::{phrase, write};
+use script::SCRIPT;
 
 use super::terminal::Terminal;
 
 pub use agent::play_agent;
-const FILES: [(&str, &str); 3] = [
-    ("orders.txt", "1|Lamp|20\n2|Desk, oak|150\n"),
-    (
-        "migrate.sh",
-        "echo 'ALTER TABLE orders ADD exported' >> schema.sql\necho started\nsleep 60\n",
-    ),
-    ("README.md", "# Shop\n"),
-];
+const FILES: [(&str, &str); 3] =
+    [("orders.txt", "1|Lamp|20\n2|Desk, oak|150\n"), SCRIPT.migration, ("README.md", "# Shop\n")];
 
 /// A scratch project and home, with none of the user's settings in reach.
 struct Scratch {
@@ -38,13 +36,14 @@ struct Scratch {
 
 pub fn run(terminal: &Terminal) -> Result<()> {
     let folder = tempfile::tempdir().at(&std::env::temp_dir())?;
-    let home = folder.path().to_owned();
+    let home = resolve(folder.path());
     let scratch = Scratch {
         root: home.join("shop"),
         home,
         binary: std::env::current_exe().at(Path::new("rethread"))?,
     };
     scratch.set_up()?;
+    let (export, kill) = (SCRIPT.export.0, SCRIPT.kill);
     let act =
         |title: Phrase| terminal.line(format!("\n{}", style(terminal.words(title)).cyan().bold()));
     terminal.say(phrase!(
@@ -58,16 +57,18 @@ pub fn run(terminal: &Terminal) -> Result<()> {
     ));
     let pid = scratch.run_agent_until_mid_command(terminal)?;
     act(phrase!(
-        "2. Its process ({pid}) is killed with SIGKILL in the middle of that command",
-        "2. Seu processo ({pid}) é morto com SIGKILL no meio desse comando"
+        "2. Its process ({pid}) is killed with {kill} in the middle of that command",
+        "2. Seu processo ({pid}) é morto com {kill} no meio desse comando"
     ));
     scratch.show_status(terminal)?;
 
     act(phrase!(
-        "3. A colleague's commit lands, and someone edits export.sh",
-        "3. Chega o commit de um colega, e alguém edita export.sh"
+        "3. A colleague's commit lands, and someone edits {export}",
+        "3. Chega o commit de um colega, e alguém edita {export}"
     ));
-    scratch.shell("echo 'Prices are in cents.' >> README.md && git commit -qam 'Store prices in cents' && echo '# Keep the column order.' >> export.sh")?;
+    scratch.append("README.md", "Prices are in cents.\n")?;
+    scratch.git(&["commit", "-qam", "Store prices in cents"])?;
+    scratch.append(export, SCRIPT.comment)?;
 
     act(phrase!(
         "4. A new session opens, and the user types \"continue\". The model is sent:",
@@ -83,10 +84,10 @@ pub fn run(terminal: &Terminal) -> Result<()> {
     scratch.show_status(terminal)?;
 
     act(phrase!(
-        "6. The new agent tries to write export.sh afresh, without reading it",
-        "6. O novo agente tenta reescrever export.sh sem lê-lo"
+        "6. The new agent tries to write {export} afresh, without reading it",
+        "6. O novo agente tenta reescrever {export} sem lê-lo"
     ));
-    terminal.text(&successor.write("export.sh", "echo TODO\n")?);
+    terminal.text(&successor.write(export, "echo TODO\n")?);
 
     act(phrase!(
         "7. It reads the file and fixes the failing test. Now it has acted",
@@ -100,7 +101,7 @@ pub fn run(terminal: &Terminal) -> Result<()> {
         "8. Você salva uma nota. O agente faz limpeza com `git clean -fd`, e você é avisado:"
     ));
     successor.prompt("Tidy up.")?;
-    scratch.shell("echo 'Ask about refunds.' > notes.txt")?;
+    scratch.append("notes.txt", "Ask about refunds.\n")?;
     terminal.text(&successor.tidy_up()?);
 
     act(phrase!(
@@ -109,7 +110,9 @@ pub fn run(terminal: &Terminal) -> Result<()> {
     ));
     let restore = scratch.command(&scratch.binary).args(["restore", "--yes"]).output();
     terminal.text(&String::from_utf8_lossy(&restore.at(&scratch.binary)?.stdout));
-    scratch.shell("test -s notes.txt && sh test_export.sh")?;
+    let notes = scratch.root.join("notes.txt");
+    notes.metadata().at(&notes)?;
+    scratch.succeed(&mut scratch.confined(program::own_shell(&SCRIPT.command_for(SCRIPT.test))))?;
     scratch.await_chores()?;
     terminal.say(phrase!(
         "\nTo have this in your own project: rethread init",
@@ -125,15 +128,25 @@ impl Scratch {
 
     /// `command`, run in the demo's project and with none of the user's environment.
     fn confined(&self, mut command: Command) -> Command {
-        command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        program::empty_environment(&mut command, &Env::current());
         command.env("HOME", &self.home).env("GIT_CONFIG_NOSYSTEM", "1").current_dir(&self.root);
         command
     }
 
-    fn shell(&self, script: &str) -> Result<()> {
-        let output = self.confined(program::shell(script)).output().at(&self.root)?;
+    fn git(&self, arguments: &[&str]) -> Result<()> {
+        self.succeed(self.command("git").args(arguments))
+    }
+
+    fn succeed(&self, command: &mut Command) -> Result<()> {
+        let output = command.output().at(Path::new(command.get_program()))?;
         let complaint = std::io::Error::other(String::from_utf8_lossy(&output.stderr).into_owned());
         if output.status.success() { Ok(()) } else { Err(complaint).at(&self.root) }
+    }
+
+    fn append(&self, name: &str, line: &str) -> Result<()> {
+        let path = self.root.join(name);
+        let file = File::options().append(true).create(true).open(&path);
+        file.and_then(|mut file| file.write_all(line.as_bytes())).at(&path)
     }
 
     fn set_up(&self) -> Result<()> {
@@ -141,13 +154,17 @@ impl Scratch {
         for (name, content) in FILES {
             std::fs::write(self.root.join(name), content).at(&self.root)?;
         }
-        self.shell("git init -qb main && git config user.name Colleague && git config user.email colleague@example.com && git add . && git commit -qm 'Open the shop'")
+        self.git(&["init", "-qb", "main"])?;
+        self.git(&["config", "user.name", "Colleague"])?;
+        self.git(&["config", "user.email", "colleague@example.com"])?;
+        self.git(&["add", "."])?;
+        self.git(&["commit", "-qm", "Open the shop"])
     }
 
     /// Shows what the agent does, and kills it once it says that its long command has begun.
     fn run_agent_until_mid_command(&self, terminal: &Terminal) -> Result<u32> {
         let mut command = self.command(&self.binary);
-        command.args(["demo", "--as-agent"]).stdout(Stdio::piped());
+        command.args(["demo", "--as-agent"]).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut agent = program::spawn_apart(&mut command).at(&self.binary)?;
         let lines = agent
             .stdout

@@ -164,7 +164,7 @@ fn a_broken_pointer_or_capsule_is_reported_and_hides_nothing() {
     {
         let project = project(&[(CAPSULE_PATH, CAPSULE), (POINTER_PATH, &pointer)]);
         project.put("vault/memory/capsules/cut.md", &CAPSULE[..50]);
-        std::os::unix::fs::symlink(&far, project.root.join("vault/memory/capsules/l.md")).unwrap();
+        crate::testing::symlink(&far, project.root.join("vault/memory/capsules/l.md")).unwrap();
         let problems = project.read().problems;
         let paths: Vec<_> = problems.iter().filter_map(|p| p.path.rsplit('/').next()).collect();
         assert_eq!(

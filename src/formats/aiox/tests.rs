@@ -257,7 +257,7 @@ fn no_path_or_link_leads_outside_the_project() {
         assert_eq!(task.story_path.as_deref(), Some("docs/stories/active/x.story.md"));
     }
     let project = project(&[(STORY_PATH, STORY)]);
-    std::os::unix::fs::symlink(outside.root.join("state.yaml"), project.root.join(PATH)).unwrap();
+    crate::testing::symlink(outside.root.join("state.yaml"), project.root.join(PATH)).unwrap();
     let reading = project.read();
     assert!(reading.tasks.is_empty() && reading.problems[0].message.english.contains("outside"));
 }

@@ -11,6 +11,7 @@ use crate::git::Repo;
 use crate::hosts::Wiring;
 use crate::hosts::wiring::settings::Settings;
 use crate::model::error::Result;
+use crate::shell::with_slashes;
 use crate::system::files::FileEdit;
 
 const SERVERS: &str = "mcpServers";
@@ -92,5 +93,5 @@ fn files(wiring: &Wiring) -> Result<Vec<ServerFile>> {
 /// Linked worktrees share the main one's entry.
 fn project_key(wiring: &Wiring) -> String {
     let main = Repo::discover(wiring.root).sibling("");
-    main.as_ref().map_or(wiring.root, |main| &main.root).to_string_lossy().into_owned()
+    with_slashes(main.as_ref().map_or(wiring.root, |main| &main.root))
 }

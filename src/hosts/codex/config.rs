@@ -9,6 +9,7 @@ use toml_edit::{Item, Value};
 use crate::hosts::wiring::hook_table::WiredHandler;
 use crate::hosts::wiring::toml_settings::TomlSettings;
 use crate::model::error::Result;
+use crate::system::executable::is_our_name;
 use crate::system::files::FileEdit;
 
 const SERVER: [&str; 2] = ["mcp_servers", "rethread"];
@@ -40,7 +41,7 @@ impl Config {
     fn our_server(&self, binary: &Path) -> Option<&Item> {
         self.0.get(&SERVER).filter(|server| {
             let command = server.get("command").and_then(Item::as_str).map(Path::new);
-            command.is_some_and(|command| command == binary || command.ends_with("rethread"))
+            command.is_some_and(|command| command == binary || is_our_name(command))
         })
     }
 

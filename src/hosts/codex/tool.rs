@@ -41,7 +41,7 @@ fn command(input: Field, cwd: &Path) -> Option<Tool> {
     let words = || command_line(&given.get::<Vec<String>>()?);
     let command: String = input.field("cmd").get().or_else(|| given.get()).or_else(words)?;
     let cwd = input.field("workdir").string().map_or_else(|| cwd.to_owned(), |it| cwd.join(it));
-    let (language, background) = (Language::Posix, false);
+    let (language, background) = (Language::Native, false);
     patch_in(&command, &cwd).or(Some(Tool::Shell { command, language, cwd, background }))
 }
 
@@ -64,6 +64,7 @@ pub fn command_line(words: &[String]) -> Option<String> {
         [shell, flag, line] if shell.ends_with("sh") && matches!(&**flag, "-lc" | "-c") => {
             Some(line.clone())
         }
+        [_, .., flag, line] if flag == "-Command" => Some(line.clone()),
         _ => shlex::try_join(words.iter().map(String::as_str)).ok(),
     }
 }

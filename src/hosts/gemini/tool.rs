@@ -15,7 +15,7 @@ pub const TOOLS: Tools = Tools {
         (
             "run_shell_command",
             Does::Run {
-                language: Language::Posix,
+                language: Language::Native,
                 folder: Some("dir_path"),
                 background: Background::If("is_background"),
             },

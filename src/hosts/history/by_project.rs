@@ -26,7 +26,8 @@ pub fn transcripts(
         let name = dashed(&history.file_name().unwrap_or_default().to_string_lossy());
         // The name is only a hint: its spelling has changed between releases, and one that the
         // user set may serve many projects.
-        !name.starts_with('-')
+        let spells_a_path = name.starts_with('-') || name.get(1..3) == Some("--");
+        !spells_a_path
             // pi puts one more dash first, and makes the folder before any session is in it.
             || names.iter().any(|ours| name.starts_with(ours) || name[1..].starts_with(ours))
             || sessions(history)

@@ -63,7 +63,7 @@ pub trait History: Sync {
     }
 
     fn revision(&self, transcript: &Transcript) -> u64 {
-        quick_hash(transcript.path.metadata().ok().map(|metadata| Stamp::from(&metadata)))
+        quick_hash(Stamp::of_target(&transcript.path))
     }
 
     /// None if the host leaves no sign of which process has a session.

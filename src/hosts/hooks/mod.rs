@@ -5,7 +5,7 @@ pub mod caller;
 pub mod events;
 mod reply;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
@@ -16,9 +16,9 @@ use super::{Capacity, HookCall, Host, Moment, Reply, Report, Tool};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::event::{Event, Outcome, TodoUpdate};
 use crate::model::phrase::Phrase;
-use crate::phrase;
 use crate::system::env::Env;
 use crate::system::process::{ProcessInfo, ancestors};
+use crate::{phrase, shell};
 
 /// What one event amounts to. None if we have no use for it.
 pub type Reading = Option<(Moment, Vec<Report>)>;
@@ -238,8 +238,9 @@ impl Host {
     }
 
     fn open_hook<'a>(&'a self, payload: Object<'a>, session: String, env: &'a Env) -> Hook<'a> {
-        let path = |key| payload.field(key).string().map(PathBuf::from);
-        let project = self.hooks.project_variable.and_then(|name| env.path(name));
+        let native = |text: String| shell::path_in(Path::new(""), &text);
+        let path = |key| payload.field(key).string().map(native);
+        let project = self.hooks.project_variable.and_then(|name| env.var(name)).map(native);
         let cwd = path("cwd").or_else(|| project.clone()).or_else(|| std::env::current_dir().ok());
         let mut hook = Hook {
             host: self,

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
-use crate::system::files::Stamp;
+use crate::system::files::{Stamp, resolve};
 
 struct Opened {
     path: PathBuf,
@@ -22,7 +22,7 @@ thread_local! {
 
 /// None if there is no such file.
 pub fn open(path: &Path) -> rusqlite::Result<Option<Rc<Connection>>> {
-    let Some(path) = path.canonicalize().ok().filter(|path| path.is_file()) else {
+    let Some(path) = Some(resolve(path)).filter(|path| path.is_file()) else {
         return Ok(None);
     };
     let stamps = stamps(&path);
@@ -52,6 +52,7 @@ pub fn stamps(path: &Path) -> [Option<Stamp>; 3] {
 fn connect(path: &Path, has_log: bool, has_index: bool) -> rusqlite::Result<Connection> {
     let mode = match (has_log, has_index) {
         (true, true) => "readonly_shm=1",
+        (true, false) if cfg!(windows) => "vfs=win32-none",
         (true, false) => "vfs=unix-none",
         (false, _) => "immutable=1",
     };

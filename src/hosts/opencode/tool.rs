@@ -22,7 +22,7 @@ pub const TOOLS: Tools = Tools {
         (
             "bash",
             Does::Run {
-                language: Language::Posix,
+                language: Language::Native,
                 folder: Some("workdir"),
                 background: Background::Never,
             },

@@ -17,7 +17,7 @@ use super::json::{Field, Object};
 use super::{Report, Tool};
 use crate::model::event::{Event, WriteKind};
 use crate::model::text::Text;
-use crate::shell::{Language, Target};
+use crate::shell::{self, Language, Target};
 
 pub struct Tools {
     /// Each row has the names of some tools, with spaces between them, and what those tools do.
@@ -133,7 +133,7 @@ impl Does {
     pub fn call(self, name: &str, input: Field, cwd: &Path) -> Option<Tool> {
         let arguments: Object = input.or_default();
         let text = |key| arguments.field(key).text().into_owned();
-        let path_in = |key| arguments.field(key).string().map(|path| cwd.join(path));
+        let path_in = |key| arguments.field(key).string().map(|path| shell::path_in(cwd, &path));
         let write = |key, kind, content| {
             let targets = vec![Target { path: path_in(key)?, kind, inside: Vec::new() }];
             Some(Tool::Write { targets, content })

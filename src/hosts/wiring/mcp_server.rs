@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::Wiring;
 use super::settings::Settings;
 use crate::model::error::Result;
+use crate::system::executable::is_our_name;
 
 const PLACE: [&str; 2] = ["mcpServers", "rethread"];
 
@@ -29,5 +30,5 @@ pub fn uninstall(settings: &mut Settings, wiring: &Wiring) -> Result<()> {
 
 fn is_ours(entry: &Value, wiring: &Wiring) -> bool {
     let command = Path::new(entry["command"].as_str().unwrap_or_default());
-    (command.ends_with("rethread") || command == wiring.binary) && entry["args"] == json!(["mcp"])
+    (is_our_name(command) || command == wiring.binary) && entry["args"] == json!(["mcp"])
 }

@@ -18,6 +18,7 @@ use crate::model::error::Result;
 use crate::model::phrase::Phrase;
 use crate::system::env::Env;
 use crate::system::files::FileEdit;
+use crate::system::program;
 
 /// A way in which hosts are made to call us. The methods of [`Host`] say what each of these must
 /// do.
@@ -122,7 +123,7 @@ impl Host {
 
     /// The host's command, with no arguments but those that make it call us.
     pub(super) fn command(&self, wiring: &Wiring) -> Launched {
-        let mut command = Command::new(self.name);
+        let mut command = program::named(self.name, wiring.env);
         command.args(self.command_line.subcommand);
         let hooked = self.setup.equip(self, wiring, command.current_dir(wiring.root));
         Launched { command, hooked }

@@ -18,6 +18,7 @@ use crate::system::executable::{
     self, HookCopy, Installation, as_shell_word, is_node_launcher, on_path,
 };
 use crate::system::files::resolve;
+use crate::system::program;
 use crate::workspace::Workspace;
 
 struct Examination<'a> {
@@ -185,7 +186,7 @@ impl Examination<'_> {
         store.set_flag(name, true)?;
         let mut hook = Command::new(binary);
         hook.args(["hook", name]).current_dir(folder).stdin(input);
-        hook.env_clear().envs(self.wiring.env.var("PATH").map(|path| ("PATH", path)));
+        program::empty_environment(&mut hook, self.wiring.env);
         let output = hook.output().at(binary)?;
         if output.status.success() && output.stderr.is_empty() && !store.journals()?.is_empty() {
             return Ok(());

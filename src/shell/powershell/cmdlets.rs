@@ -9,6 +9,10 @@ const VALUED: &str = "path literalpath filepath destination value inputobject it
 /// The parameters that take no value.
 const SWITCHES: &str = "force recurse raw append nonewline noclobber passthru whatif confirm
     verbose wait asbytestream container notypeinformation usebasicparsing";
+/// On Windows these are aliases of cmdlets, and elsewhere the POSIX programs.
+const POSIX_NAMES: &str = "rm rmdir cp mv cat tee";
+/// The commands that `cmd` has too, where a switch is a slash and a letter.
+const CMD_NAMES: &str = "del erase rd rmdir copy move";
 /// The verbs of cmdlets that change no file, and aliases of such cmdlets.
 const LOOKING_VERBS: &str = "get test select where foreach sort measure format group compare
     convertto convertfrom resolve split join import";
@@ -37,10 +41,34 @@ pub fn translate(stage: &mut Stage, arguments: &[Vec<Word>], is_piped: bool, is_
         file_method(method, after_first(head))
     } else if is_value && !is_called || listed(KEYWORDS, &name) && !is_piped {
         Some(command(VALUE, &all))
+    } else if listed(POSIX_NAMES, &name) && all.iter().any(is_posix_option) {
+        None
     } else {
-        Parameters::new(rest).equivalent(&name, is_piped, &mut stage.redirects)
+        let parameters = Parameters::new(rest, listed(CMD_NAMES, &name));
+        parameters.equivalent(&name, is_piped, &mut stage.redirects)
     };
-    stage.body = Body::Simple(words.unwrap_or(all));
+    stage.body = Body::Simple(words.unwrap_or_else(|| all.iter().map(with_slashes).collect()));
+}
+
+/// As `-rf` or `--force`, which begin the name of no parameter that we read.
+fn is_posix_option(word: &Word) -> bool {
+    let Some(typed) = word.raw.strip_prefix('-') else { return false };
+    let is_short = typed.len() <= 3 && typed != "ea" && !typed.contains(char::is_uppercase);
+    typed.starts_with('-') || typed == "f" || is_short && parameter(typed).is_none()
+}
+
+fn parameter(typed: &str) -> Option<&'static str> {
+    let mut names = VALUED.split_whitespace().chain(SWITCHES.split_whitespace());
+    names.find(|name| name.starts_with(typed))
+}
+
+/// An unquoted word with a backslash is a path. With slashes, a check reads the same whichever
+/// shell ran it, and a POSIX shell can run it again.
+fn with_slashes(word: &Word) -> Word {
+    match word.known && word.raw == word.text {
+        true => Word::plain(&word.text.replace('\\', "/")),
+        false => word.clone(),
+    }
 }
 
 /// The strings and variables that `script` lists, if it does nothing else.
@@ -85,20 +113,23 @@ struct Parameters {
 }
 
 impl Parameters {
-    fn new(arguments: &[Vec<Word>]) -> Self {
+    fn new(arguments: &[Vec<Word>], has_cmd_switches: bool) -> Self {
         let (mut parameters, mut arguments) = (Self::default(), arguments.iter());
         while let Some(argument) = arguments.next() {
+            let switch = first(argument).to_lowercase().replace("//", "/");
+            if has_cmd_switches && listed("/s /q /f /y /b", &switch) {
+                parameters
+                    .named
+                    .push((if switch == "/s" { "recurse" } else { "force" }, Vec::new()));
+                continue;
+            }
             let Some(word) = argument.first().filter(|word| word.raw.starts_with('-')) else {
                 parameters.positional.push(argument.clone());
                 continue;
             };
             let typed = word.text.trim_start_matches('-');
             let (typed, attached) = typed.split_once(':').unwrap_or((typed, ""));
-            let (typed, mut names) = (
-                typed.to_lowercase(),
-                VALUED.split_whitespace().chain(SWITCHES.split_whitespace()),
-            );
-            let name = names.find(|name| name.starts_with(&typed)).unwrap_or_default();
+            let name = parameter(&typed.to_lowercase()).unwrap_or_default();
             let value = match attached {
                 "$false" => continue,
                 "" if listed(SWITCHES, name) => Vec::new(),
@@ -134,19 +165,27 @@ impl Parameters {
         redirects: &mut Vec<Redirect>,
     ) -> Option<Vec<Word>> {
         let mut files = self.paths("path literalpath filepath");
+        // The POSIX programs take any number of files, and the last is where a copy goes.
+        if listed(POSIX_NAMES, name) || listed("del erase", name) {
+            let kept = usize::from(listed("cp mv", name) && !self.has("destination"));
+            let more = self.positional.drain(kept.min(self.positional.len())..).rev().flatten();
+            files.extend(more.map(|word| path(&word)));
+        }
         let (forces, recurses) = (self.has("force"), self.has("recurse"));
         let append = listed("add-content ac", name) || self.has("append noclobber");
         let program = match name {
             _ if self.has("whatif") && name.contains('-') => "test",
-            "get-content" | "gc" | "type" => "cat",
+            "cat" if is_piped => return None,
+            "get-content" | "gc" | "type" | "cat" => "cat",
             "select-object" | "select" | "out-string" | "out-host" => {
                 return Some(command("cat", &[]));
             }
             "write-output" | "write-host" | "write" => "echo",
             "set-location" | "sl" | "chdir" | "push-location" | "cd" => "cd",
             "pop-location" => "popd",
-            "tee-object" if append => "tee -a",
-            "tee-object" => "tee",
+            "md" => "mkdir",
+            "tee-object" | "tee" if append => "tee -a",
+            "tee-object" | "tee" => "tee",
             "set-content" | "add-content" | "ac" | "out-file" | "export-csv" => match is_piped {
                 true if append => "sponge -a",
                 true => "sponge",
@@ -158,8 +197,8 @@ impl Parameters {
                 }
             },
             "clear-content" | "clc" => "truncate",
-            "remove-item" | "ri" | "del" | "erase" | "rd" if recurses => "rm -r",
-            "remove-item" | "ri" | "del" | "erase" | "rd" => "rm",
+            "remove-item" | "ri" | "del" | "erase" | "rd" | "rm" | "rmdir" if recurses => "rm -r",
+            "remove-item" | "ri" | "del" | "erase" | "rd" | "rm" | "rmdir" => "rm",
             "new-item" | "ni" => {
                 if let Some(name) = self.get("name").and_then(|it| it.first()) {
                     let folder = files.first().filter(|it| !it.raw.is_empty());
@@ -172,13 +211,13 @@ impl Parameters {
                     _ => "touch",
                 }
             }
-            "copy-item" | "cpi" | "copy" => {
+            "copy-item" | "cpi" | "copy" | "cp" => {
                 files.extend(self.paths("destination"));
                 if recurses { "cp -r" } else { "cp" }
             }
-            "move-item" | "mi" | "move" => {
+            "move-item" | "mi" | "move" | "mv" => {
                 files.extend(self.paths("destination"));
-                if forces { "mv" } else { "mv -n" }
+                if forces || listed("mv move", name) { "mv" } else { "mv -n" }
             }
             "rename-item" | "rni" | "ren" => {
                 let name = within(&Word::plain(".."), self.paths("newname").first()?);

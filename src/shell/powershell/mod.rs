@@ -3,7 +3,7 @@
 mod cmdlets;
 
 use super::script::{Redirect, Script, Separator, Stage};
-use super::words::Word;
+use super::words::{Word, listed};
 
 const MAX_DEPTH: usize = 16;
 const MAX_WORDS: usize = 4096;
@@ -15,6 +15,27 @@ pub fn parse(text: &str) -> (Script, bool) {
     let mut parser = PowerShellParser { rest: text, words: 0, is_whole: true };
     let script = parser.script(0);
     (script, parser.is_whole)
+}
+
+/// The line in `powershell -Command LINE` or `cmd /c LINE`. Where `cmd`'s commands touch files,
+/// they read as PowerShell's aliases of the same names.
+pub fn inline_script(words: &[Word]) -> Option<Word> {
+    let (shell, arguments) = words.split_first()?;
+    let flags = match shell.program() {
+        "powershell" | "pwsh" => "-c -command",
+        // Git Bash needs the slash doubled.
+        "cmd" => "/c //c",
+        _ => return None,
+    };
+    let flag = arguments.iter().position(|it| listed(flags, &it.text.to_lowercase()))?;
+    let line = &arguments[flag + 1..];
+    let spell = |word: &Word| match line.len() > 1 && word.text.contains(' ') {
+        true => format!("'{}'", word.text.replace('\'', "''")),
+        false => word.text.clone(),
+    };
+    let text = Vec::from_iter(line.iter().map(spell)).join(" ");
+    let has_variable = shell.program() == "cmd" && text.contains('%');
+    Some(Word { known: !has_variable && line.iter().all(|it| it.known), ..Word::plain(&text) })
 }
 
 /// A command's arguments. One that is a list, as `a, b`, has several words.

@@ -13,7 +13,7 @@ fn run(command: &str) -> Command {
 
 fn doings(command: &str) -> String {
     let command = run(command);
-    let short = |path: &Path| path.strip_prefix("/p").unwrap().display().to_string();
+    let short = |path: &Path| crate::shell::with_slashes(path.strip_prefix("/p").unwrap());
     let reads = command.reads.iter().map(|path| format!("Read {}", short(path)));
     let writes = command.writes.iter().map(|it| format!("{:?} {}", it.kind, short(&it.path)));
     let checks = command.checks.iter().map(|check| format!("Check {}", check.command));
@@ -39,6 +39,11 @@ fn the_ways_to_overwrite_a_file() {
         Get-Content b | Set-Content d/a
         if (Test-Path d) { Set-Content d/a x } else { Write-Host no }
         $null = New-Item d/a -Force
+        cp -Path b -Destination d\a -Force
+        echo x | tee d\a
+        cmd /c copy /y b d\a
+        cmd.exe /d /c "echo x > d\a"
+        powershell -NoProfile -Command "Set-Content d\a x"
         [System.IO.File]::WriteAllText('d/a', "x")"#,
     );
 }
@@ -65,8 +70,29 @@ fn removals_edits_and_reads() {
             ("$text = Get-Content a; gc b | Measure-Object", ""),
             ("cd .; cargo test 2>&1", "Check cargo test, opaque"),
             ("& './my tool'", "opaque"),
+            (r"rm -Force d\a -ErrorAction Ignore; rm -f b c", "Remove d/a, Remove b, Remove c"),
+            (r"rm -r -fo d\e", "Remove d/e, opaque"),
+            (r"rm -rf d\e", "Remove d/e, opaque"),
+            ("cmd /c rmdir /s /q d", "Remove d, opaque"),
+            (r"cmd /c 'del /f a d\b'", "Remove a, Remove d/b"),
+            ("cmd /c del %NAME%", "Remove %NAME%, opaque"),
+            ("mv a b", "Replace b, Remove a"),
+            (r"cat d\a -Raw", "Read d/a"),
+            (r".\gradlew.bat test", "Check ./gradlew.bat test, opaque"),
+            (r"python.exe -m pytest tests\a.py", "Check python.exe -m pytest tests/a.py, opaque"),
         ],
     );
+}
+
+#[test]
+fn a_native_tool_runs_powershell_where_the_folder_is_on_a_drive() {
+    let written = |folder: &str| {
+        let folder = Path::new(folder);
+        let command = Language::Native.parse("del a > NUL", folder, folder, |_, it| it.into());
+        Vec::from_iter(command.writes.iter().map(|it| it.path.file_name().unwrap().to_owned()))
+    };
+    assert_eq!(written(r"C:\p"), ["a"]);
+    assert_eq!(written("/p"), ["NUL"]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use super::codec::{compress, decompress};
 use crate::model::error::{AtPath, Result};
 use crate::model::id::BlobId;
 use crate::store::Store;
-use crate::system::files::{absent_is_none, touch};
+use crate::system::files::{absent_is_none, draft_in, keep_as, touch};
 use crate::system::flush;
 
 const COMPRESSED: &str = "copies";
@@ -28,9 +28,9 @@ impl Store {
             self.create()?;
         }
         // One sync, after the rename, covers both. A copy torn by a power cut fails its hash.
-        let mut draft = tempfile::NamedTempFile::new_in(&folder).at(&folder)?;
+        let mut draft = draft_in(&folder).at(&folder)?;
         draft.write_all(&stored).at(&path)?;
-        draft.persist(&path).map_err(Into::into).and_then(|file| flush::whole(&file)).at(&path)
+        keep_as(draft, &path).and_then(|file| flush::whole(&file)).at(&path)
     }
 
     /// Where the copy `id` may be.

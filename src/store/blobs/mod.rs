@@ -20,7 +20,8 @@ use crate::model::path::ProjectPath;
 use crate::model::version::Version;
 use crate::redact;
 use crate::system::access::is_denied;
-use crate::system::files::{Stamp, absent_is_none};
+use crate::system::files::absent_is_none;
+use crate::system::mode;
 
 /// A larger file is neither copied nor hashed.
 pub const LARGEST_COPY: u64 = 64 * 1024 * 1024;
@@ -163,9 +164,6 @@ fn read_version(path: &Path) -> Option<(Version, Vec<u8>)> {
         Some((Version::Large { bytes: metadata.len(), modified }, Vec::new()))
     } else {
         let content = fs::read(path).ok()?;
-        Some((
-            Version::File { blob: BlobId::of(&content), mode: Stamp::from(&metadata).mode },
-            content,
-        ))
+        Some((Version::File { blob: BlobId::of(&content), mode: mode::of(&metadata) }, content))
     }
 }

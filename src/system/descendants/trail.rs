@@ -8,9 +8,9 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Write};
 use std::path::PathBuf;
 
-use super::{is_our_recorder, mark_of, with_descendants};
+use super::{mark_of, with_descendants};
 use crate::model::event::Process;
-use crate::system::access;
+use crate::system::files::Facts;
 use crate::system::process::{self, Liveness, ProcessInfo};
 
 #[derive(Clone)]
@@ -54,7 +54,7 @@ impl Trail {
 
 /// A recorder's git has the mark and the session of the hook that started the recorder.
 pub fn is_started_by_our_recorder(stat: &ProcessInfo) -> bool {
-    ProcessInfo::of(stat.parent).is_some_and(|parent| is_our_recorder(&parent))
+    ProcessInfo::of(stat.parent).is_some_and(|parent| parent.is_our_recorder())
 }
 
 fn notes_path(supervisor: &Process) -> Option<PathBuf> {
@@ -65,7 +65,7 @@ fn notes_path(supervisor: &Process) -> Option<PathBuf> {
 fn read_notes(supervisor: &Process) -> Option<Vec<Process>> {
     // The folder may be shared, and no other user may say what is to be ended.
     let path = notes_path(supervisor)?;
-    path.symlink_metadata().ok().filter(|it| it.is_file() && access::is_plainly_readable(it))?;
+    Facts::of(&path).filter(|it| it.is_file && it.is_plainly_readable)?;
     serde_json::from_reader(BufReader::new(File::open(path).ok()?)).ok()
 }
 

@@ -16,6 +16,12 @@ pub use installation::{Installation, NAME, is_node_launcher, on_path};
 use super::env::Env;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::phrase;
+use crate::shell::program_word;
+
+/// Whether `path` ends in our name, with or without Windows' extension.
+pub fn is_our_name(path: &Path) -> bool {
+    path.ends_with(COMMAND) || path.ends_with("rethread.exe")
+}
 
 /// The best absolute path by which to run us now.
 pub fn own_binary(env: &Env) -> Result<PathBuf> {
@@ -50,8 +56,10 @@ pub fn command(env: &Env) -> String {
     ours.and_then(|path| as_shell_word(&path)).unwrap_or_else(|| COMMAND.to_owned())
 }
 
-/// `path` as one word. Git Bash and PowerShell both take forward slashes, which need no quotes.
+/// `path` as one word, which on Windows runs in both Git Bash and PowerShell.
 pub fn as_shell_word(path: &Path) -> Option<String> {
-    let path = path.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
-    Some(shlex::try_quote(&path).ok()?.into_owned())
+    match cfg!(windows) {
+        true => Some(program_word(path.to_str()?, '\'')),
+        false => Some(shlex::try_quote(path.to_str()?).ok()?.into_owned()),
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-pub const SHELLS: &str = "sh bash dash zsh fish ksh ash mksh yash csh tcsh nu pwsh";
+pub const SHELLS: &str = "sh bash dash zsh fish ksh ash mksh yash csh tcsh nu pwsh powershell cmd";
 const RUNTIMES: &str = "node nodejs bun deno";
 /// An interpreter's options that take the next word as their value.
 const VALUED: &str = "-r --require --import --loader --experimental-loader --title --env-file -o";
@@ -31,7 +31,8 @@ pub fn subcommand<'a>(arguments: &'a [String], switches: &str) -> Option<&'a str
 /// The words from the executable on, or from its script on if it is an interpreter.
 fn own_words(arguments: &[String]) -> &[String] {
     let Some((executable, rest)) = arguments.split_first() else { return arguments };
-    let name = executable.rsplit('/').next().unwrap_or_default();
+    let name = executable.rsplit(['/', '\\']).next().unwrap_or_default();
+    let name = name.strip_suffix(".exe").unwrap_or(name);
     if !is_listed(RUNTIMES, name) && !is_listed(SHELLS, name) {
         return arguments;
     }
@@ -63,6 +64,7 @@ mod tests {
             "node --max-old-space-size=9 --no-warnings /lib/agent.js",
             "/opt/bin/node -r ./setup.js agent",
             "sh /usr/bin/agent",
+            r"C:\nodejs\node.exe C:/npm/agent.js",
         ] {
             assert!(is_command_of(&words(line), "agent"), "{line}");
         }

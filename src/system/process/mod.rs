@@ -3,8 +3,9 @@
 mod command_line;
 #[cfg(any(target_os = "macos", all(unix, test)))]
 mod darwin;
-#[cfg_attr(not(target_os = "macos"), path = "linux.rs")]
+#[cfg_attr(not(any(target_os = "macos", windows)), path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
 mod kernel;
 mod list;
 
@@ -101,6 +102,13 @@ impl ProcessInfo {
         self.folder().is_some_and(|folder| folder.starts_with(root))
     }
 
+    /// A hook leaves `rethread settle` or `rethread look` behind to finish the record. Each ends by
+    /// itself.
+    pub(super) fn is_our_recorder(&self) -> bool {
+        self.name == "rethread"
+            && self.arguments().get(1).is_some_and(|it| it == "settle" || it == "look")
+    }
+
     pub fn is_shell(&self) -> bool {
         self.name == "env" || is_listed(SHELLS, &self.name)
     }
@@ -108,7 +116,10 @@ impl ProcessInfo {
 
 /// This process's parent, its parent, and so on.
 pub fn ancestors() -> impl Iterator<Item = ProcessInfo> {
-    let parent = ProcessInfo::of(std::os::unix::process::parent_id());
+    let parent = ProcessInfo::of(cfg_select! {
+        windows => kernel::own_parent(),
+        _ => std::os::unix::process::parent_id(),
+    });
     std::iter::successors(parent, |stat| ProcessInfo::of(stat.parent))
 }
 
@@ -125,11 +136,13 @@ pub fn running(command: &str, root: &Path) -> Option<u32> {
     let runs_it = |stat: &ProcessInfo| {
         let line = bare(&stat.arguments().join(" "));
         let wrapped = || {
-            [" -c ", "eval "].iter().flat_map(|lead| line.split(lead).skip(1)).any(|rest| {
-                rest.strip_prefix(&command).is_some_and(|after| {
-                    after.is_empty() || after.starts_with(" <") || after.starts_with(" &")
-                })
-            })
+            [" -c ", "eval ", " -Command "].iter().flat_map(|lead| line.split(lead).skip(1)).any(
+                |rest| {
+                    rest.strip_prefix(&command).is_some_and(|after| {
+                        after.is_empty() || after.starts_with(" <") || after.starts_with(" &")
+                    })
+                },
+            )
         };
         line == command || stat.is_shell() && wrapped()
     };

@@ -286,6 +286,7 @@ fn a_time_with_no_zone_is_local() {
     assert_lacks(&project.sh("TZ=UTC0 rethread status --json"), &["Local."]);
 }
 
+#[cfg(unix)]
 #[test]
 fn each_failed_attempt_of_a_run_is_in_the_continue_file_when_it_ends() {
     let fails = |error: &str| format!("start; echo 'echo {error}; exit 1' > check.sh; say Done.");

@@ -1,6 +1,7 @@
 //! A scratch project with its own home, and the binary run in it with an emptied environment.
 
 mod session;
+pub mod system;
 
 use std::fs;
 use std::io::Write;
@@ -10,6 +11,9 @@ use std::time::Duration;
 
 use rethread::model::id::{BlobId, JournalId};
 use rethread::store::Store;
+use rethread::system::env::Env;
+use rethread::system::files::resolve;
+use rethread::system::program::empty_environment;
 use serde_json::Value;
 pub use session::{Reply, Session};
 
@@ -39,7 +43,9 @@ impl Sandbox {
     pub fn new() -> Self {
         let sandbox = Self::without_git();
         sandbox.write("README.md", "# Project\n");
-        sandbox.sh("git init -qb main && git add . && git commit -qm 'First commit'");
+        sandbox.git(&["init", "-qb", "main"]);
+        sandbox.git(&["add", "."]);
+        sandbox.git(&["commit", "-qm", "First commit"]);
         sandbox
     }
 
@@ -54,13 +60,13 @@ impl Sandbox {
 
     pub fn without_git() -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let base = scratch.path().canonicalize().unwrap();
+        let base = resolve(scratch.path());
         let (root, home) = (base.join("project"), base.join("home"));
         fs::create_dir(&root).unwrap();
         fs::create_dir_all(home.join("bin")).unwrap();
         fs::write(home.join(".gitconfig"), "[user]\nname = Tester\nemail = tester@example.com\n")
             .unwrap();
-        std::os::unix::fs::symlink(BINARY, home.join("bin/rethread")).unwrap();
+        system::install_in(&home.join("bin"));
         let sandbox = Self { root, home, scratch };
         if cfg!(target_os = "macos") {
             sandbox.write("../home/bin/sed", SED_FOR_MACOS);
@@ -72,12 +78,9 @@ impl Sandbox {
     /// `program` in the project, with `rethread` and whatever is in `<home>/bin` on its path.
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command
-            .env_clear()
-            .current_dir(&self.root)
-            .env("HOME", &self.home)
-            .env("GIT_CONFIG_NOSYSTEM", "1");
-        command.env("PATH", format!("{}/bin:/usr/bin:/bin", self.home.display()));
+        empty_environment(&mut command, &Env::current());
+        command.current_dir(&self.root).env("HOME", &self.home).env("GIT_CONFIG_NOSYSTEM", "1");
+        command.env("PATH", system::search_path(self.home.join("bin")));
         command
     }
 
@@ -100,6 +103,11 @@ impl Sandbox {
     #[track_caller]
     pub fn task(&self) -> Value {
         self.json(&["status"])["tasks"][0].clone()
+    }
+
+    #[track_caller]
+    pub fn git(&self, arguments: &[&str]) -> String {
+        finish(self.command("git").args(arguments), "").success()
     }
 
     /// Runs a script that must succeed, as the user or a colleague.
@@ -159,7 +167,7 @@ impl Sandbox {
 
     /// A folder beside the project.
     pub fn beside(&self, name: &str) -> PathBuf {
-        self.scratch.path().canonicalize().unwrap().join(name)
+        resolve(self.scratch.path()).join(name)
     }
 
     /// Starts a Claude Code session in the project.

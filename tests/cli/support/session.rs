@@ -41,7 +41,7 @@ pub struct Reply {
 
 impl<'a> Session<'a> {
     pub(super) fn start(sandbox: &'a Sandbox, id: &str, folder: &Path) -> Self {
-        let process = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+        let process = Command::new("git").arg("stripspace").stdin(Stdio::piped()).spawn().unwrap();
         let (id, folder) = (id.to_owned(), folder.to_owned());
         let mut session = Self {
             id,

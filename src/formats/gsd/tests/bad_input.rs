@@ -1,7 +1,5 @@
 //! Files as people save them, damaged files, links, and text that must stay text.
 
-use std::os::unix::fs::symlink;
-
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -9,6 +7,7 @@ use super::*;
 use crate::formats::gsd::handoff::blocks::without_tags;
 use crate::model::status::{State, Trust};
 use crate::model::text::one_line;
+use crate::testing::symlink;
 
 fn both() -> [Project; 2] {
     [Project::milestones(), Project::planning()]

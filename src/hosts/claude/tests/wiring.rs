@@ -1,16 +1,13 @@
 //! Wiring, unwiring and launching.
 
-use std::os::unix::fs::symlink;
-use std::process::Command;
-
 use serde_json::Value;
 
 use super::*;
 use crate::hosts::testing::mutations;
-use crate::hosts::wiring::hook_table;
 use crate::hosts::{Launch, Wiring};
 use crate::model::error::{ErrorKind, Result};
 use crate::system::files::FileEdit;
+use crate::testing::symlink;
 
 const SETTINGS: &str = ".claude/settings.local.json";
 
@@ -136,12 +133,13 @@ fn a_link_may_lead_away_only_from_the_users_own_settings() {
 }
 
 #[test]
+#[cfg(unix)]
 fn the_hook_falls_back_on_the_path_only_if_it_must() {
     let scratch = tempfile::tempdir().unwrap();
     let named = scratch.path().join("a 'b' $(c)");
     let run = || {
-        let mut shell = Command::new("/bin/sh");
-        shell.arg("-c").arg(hook_table::command(&named, "claude").unwrap());
+        let mut shell = std::process::Command::new("/bin/sh");
+        shell.arg("-c").arg(crate::hosts::wiring::hook_table::command(&named, "claude").unwrap());
         shell.env_clear().env("PATH", scratch.path()).output().unwrap()
     };
     symlink("/bin/echo", scratch.path().join("rethread")).unwrap();

@@ -9,7 +9,7 @@ use crate::hosts::json::{Field, Lossy, fields};
 use crate::hosts::tools::CallEnd;
 use crate::hosts::{Output, Tool};
 use crate::model::event::{Outcome, WriteKind};
-use crate::shell::{Language, Target};
+use crate::shell::{Language, Target, path_in};
 
 fields! {
     pub struct Item {
@@ -56,7 +56,7 @@ impl<'a> Item<'a> {
         match &*self.kind.text() {
             "CommandExecution" if self.source.text() != "user_shell" => Some(Tool::Shell {
                 command: tool::command_line(&self.command.get::<Vec<String>>()?)?,
-                language: Language::Posix,
+                language: Language::Native,
                 cwd: self.folder().unwrap_or_else(|| cwd.to_owned()),
                 background: false,
             }),
@@ -75,7 +75,10 @@ impl<'a> Item<'a> {
     fn folder(&self) -> Option<PathBuf> {
         let cwd = self.cwd.string()?;
         let Some(encoded) = cwd.strip_prefix("file://") else { return Some(cwd.into()) };
-        Some(percent_encoding::percent_decode_str(encoded).decode_utf8_lossy().into_owned().into())
+        Some(path_in(
+            Path::new(""),
+            &percent_encoding::percent_decode_str(encoded).decode_utf8_lossy(),
+        ))
     }
 
     fn write(&self, cwd: &Path) -> Tool {

@@ -16,7 +16,7 @@ pub fn is_denied(path: &Path) -> bool {
 }
 
 /// Whether `metadata` shows by itself that we may read the file, which spares asking.
-pub fn is_plainly_readable(metadata: &Metadata) -> bool {
+pub(super) fn is_plainly_readable(metadata: &Metadata) -> bool {
     metadata.uid() == *USER && metadata.mode() & 0o400 != 0
 }
 

@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::support::{BINARY, Sandbox, assert_holds, assert_lacks, finish};
+use crate::support::{BINARY, Sandbox, assert_holds, finish};
 
 fn with_settings(settings: &str) -> Sandbox {
     let project = Sandbox::new();

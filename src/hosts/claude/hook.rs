@@ -34,6 +34,8 @@ pub const HOOKS: Hooks = Hooks {
     owner,
     capacity: |call, _, _, _| capacity(&call.event),
     foreign_keys: &["timestamp", "sessionId", "hookEventName", "conversation_id"],
+    // Copilot CLI runs these hooks too.
+    is_failure_a_refusal: true,
     ..Hooks::STANDARD
 };
 

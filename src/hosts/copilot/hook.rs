@@ -42,6 +42,7 @@ pub const HOOKS: Hooks = Hooks {
     },
     reply,
     guest: Some(Guest { of: "claude", is_caller }),
+    is_failure_a_refusal: true,
     ..Hooks::STANDARD
 };
 

@@ -17,7 +17,9 @@ pub const TOOLS: Tools = Tools {
         ("Write create", Does::Write { path: "path", content: "file_text" }),
         ("Edit edit apply_patch str_replace_editor", Does::Custom(edit)),
         ("str_replace insert", Does::Edit { path: "path" }),
-        ("Bash bash", runs(Language::Posix)),
+        // Hooks are given this name for either shell.
+        ("Bash", runs(Language::Native)),
+        ("bash", runs(Language::Posix)),
         ("powershell", runs(Language::PowerShell)),
         (
             "AskUserQuestion ask_user",

@@ -78,7 +78,11 @@ impl History for CursorHistory {
         let marker = read_text(&project.join(".workspace-trusted")).ok().flatten();
         let noted = marker.and_then(|it| Field::parse(&it).field("workspacePath").get());
         noted.or_else(|| {
-            let found = folders_named(&slug(Path::new(project.file_name()?)), Path::new("/"));
+            let name = slug(Path::new(project.file_name()?));
+            let found = match name.split_once('-').filter(|_| cfg!(windows)) {
+                Some((drive, rest)) => folders_named(rest, Path::new(&format!(r"{drive}:\"))),
+                None => folders_named(&name, Path::new("/")),
+            };
             <[_; 1]>::try_from(found).ok().map(|[only]| only)
         })
     }
@@ -99,7 +103,9 @@ impl History for CursorHistory {
 
 /// The host's name for `folder`, with a dash after each word.
 fn slug(folder: &Path) -> String {
+    // On Windows a drive's letter comes in either case.
     let text = folder.to_string_lossy();
+    let text = if cfg!(windows) { text.to_ascii_lowercase().into() } else { text };
     let words = text.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
     words.flat_map(|word| [word, "-"]).collect()
 }

@@ -1,6 +1,6 @@
 //! Cursor's hooks. It sends these payloads also to the hooks that are wired for Claude Code.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use serde_json::json;
 
@@ -13,6 +13,7 @@ use crate::hosts::tools::CallEnd;
 use crate::hosts::{Capacity, HookCall, Moment, Output, Reply, Report, Tool};
 use crate::model::event::{Event, Outcome, Start};
 use crate::model::status::Cause;
+use crate::shell::path_in;
 
 /// Before a tool, the host may refuse the call unless the reply says this in so many words.
 const GO_AHEAD: &str = r#"{"continue":true,"permission":"allow"}"#;
@@ -54,7 +55,8 @@ pub const HOOKS: Hooks = Hooks {
 
 /// Most events have no folder or an empty one, and the user's own hooks run outside the project.
 fn prepare(hook: &mut Hook) {
-    let root = hook.field("workspace_roots").items::<PathBuf>().next();
+    let root = hook.field("workspace_roots").items::<String>().next();
+    let root = root.map(|it| path_in(Path::new(""), &it));
     hook.project = hook.project.take().or(root);
     if let Some(project) = hook.project.clone().filter(|_| hook.field("cwd").string().is_none()) {
         hook.cwd = project;

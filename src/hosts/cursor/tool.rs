@@ -7,7 +7,7 @@ use crate::hosts::json::{Field, fields};
 use crate::hosts::tools::{Does, Tools, patch};
 use crate::model::event::{Event, Todo, TodoStatus, TodoUpdate, WriteKind};
 use crate::model::text::Text;
-use crate::shell::{Language, Target};
+use crate::shell::{Language, Target, path_in};
 
 pub const TOOLS: Tools = Tools {
     table: &[
@@ -35,7 +35,7 @@ fn first(input: Field, keys: &[&str]) -> Option<String> {
 }
 
 fn file(input: Field, cwd: &Path) -> Option<std::path::PathBuf> {
-    Some(cwd.join(first(input, &["file_path", "path"])?))
+    Some(path_in(cwd, &first(input, &["file_path", "path"])?))
 }
 
 fn write(kind: WriteKind, input: Field, cwd: &Path) -> Option<Tool> {
@@ -47,8 +47,8 @@ fn shell(input: Field, cwd: &Path) -> Option<Tool> {
     let folder = first(input, &["working_directory", "cwd"]);
     Some(Tool::Shell {
         command: input.field("command").string()?,
-        language: Language::Posix,
-        cwd: folder.map_or_else(|| cwd.to_owned(), |it| cwd.join(it)),
+        language: Language::Native,
+        cwd: folder.map_or_else(|| cwd.to_owned(), |it| path_in(cwd, &it)),
         background: input.field("is_background").is_true(),
     })
 }

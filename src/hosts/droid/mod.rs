@@ -40,7 +40,7 @@ pub static DROID: Host = Host {
                 "ApplyPatch",
                 Does::Custom(|input, cwd| patch::tool(&input.field("input").text(), cwd)),
             ),
-            ("Execute", Does::posix(None, Background::If("fireAndForget"))),
+            ("Execute", Does::native(None, Background::If("fireAndForget"))),
             ("ExitSpecMode", Does::Plan),
             ("Task", Does::Delegate { description: "description" }),
             ("TodoWrite", Does::SetTodos { list: "todos" }),

@@ -34,6 +34,7 @@ pub const HOOKS: Hooks = Hooks {
     takes_context: |moment| matches!(moment, Moment::Prompt | Moment::AfterTool),
     capacity: |call, payload, context, _| capacity::of_hook(call, payload, context),
     reply,
+    is_failure_a_refusal: true,
     ..Hooks::STANDARD
 };
 

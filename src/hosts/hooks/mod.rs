@@ -43,6 +43,8 @@ pub struct Hooks {
     pub reply: fn(&HookCall, &Reply) -> String,
     /// What to print when we have nothing to say, if the host may take silence for a refusal.
     pub go_ahead: Option<&'static str>,
+    /// Whether a hook that fails may keep a tool from running, in this host or in a guest of it.
+    pub is_failure_a_refusal: bool,
     /// Whether its settings list an event's handlers directly, and not in groups.
     pub has_flat_table: bool,
     /// Set if it also runs the hooks that are wired for another host.
@@ -86,6 +88,7 @@ impl Hooks {
         capacity: |_, _, _, _| Capacity::UNLIMITED,
         reply: reply::write,
         go_ahead: None,
+        is_failure_a_refusal: false,
         has_flat_table: false,
         guest: None,
         foreign_keys: &[],

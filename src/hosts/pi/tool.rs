@@ -21,6 +21,14 @@ pub const TOOLS: Tools = Tools {
         ("write", WRITE),
         ("edit", EDIT),
         ("bash", BASH),
+        (
+            "powershell",
+            Does::Run {
+                language: Language::PowerShell,
+                folder: None,
+                background: Background::Never,
+            },
+        ),
         // Each call that a `codemode` script makes is reported by itself.
         (
             "grep find ls codemode tool_search list_mcp_resources list_mcp_resource_templates \

@@ -10,7 +10,7 @@ mod tool;
 
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::gemini;
 use super::kept_settings::{KeptSetting, Values};
@@ -47,6 +47,7 @@ pub static QWEN: Host = Host {
     },
     setup: &StandardSetup {
         stamp: Some("$version"),
+        handler,
         command_file: ("commands/rethread.md", || command_text::markdown("{{args}}")),
         obstacles,
         ..StandardSetup::USUAL
@@ -74,6 +75,16 @@ pub static QWEN: Host = Host {
     history: Some(&history::QwenHistory),
     headless: Some(&headless::QwenStream),
 };
+
+/// On Windows the host escapes a line's quotes in a way that `cmd`, its usual shell, does not read.
+fn handler(command: String) -> Value {
+    let has_quotes = command.contains(['"', '\'']);
+    let mut handler = (StandardSetup::USUAL.handler)(command);
+    if cfg!(windows) && has_quotes {
+        handler["shell"] = json!("powershell");
+    }
+    handler
+}
 
 fn home(env: &Env) -> Option<PathBuf> {
     folder_in(env, "QWEN_HOME").or_else(|| Some(env.home()?.join(".qwen")))

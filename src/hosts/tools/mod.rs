@@ -129,6 +129,10 @@ impl Does {
         Self::Run { language: Language::Posix, folder, background }
     }
 
+    pub const fn native(folder: Option<&'static str>, background: Background) -> Self {
+        Self::Run { language: Language::Native, folder, background }
+    }
+
     /// None if `input` is not as this says.
     pub fn call(self, name: &str, input: Field, cwd: &Path) -> Option<Tool> {
         let arguments: Object = input.or_default();

@@ -9,9 +9,13 @@ use super::{Installed, Installer};
 use crate::hosts::{self, Host};
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::phrase;
+use crate::shell::program_word;
+use crate::system::executable::{NAME, is_our_name};
 
 const FOR_ALL_PROJECTS: &str = "--user";
 const PART: &str = "--part";
+/// What bash and PowerShell both take for "succeed, whatever happened".
+const SUCCEED: &str = "; exit 0";
 /// A file with a flat table must say which version of the format it has.
 const VERSION: &str = "version";
 
@@ -22,17 +26,55 @@ pub type Handler = (&'static str, Value);
 /// for a refusal.
 const WARNING: &str = r#"echo '{"systemMessage":"rethread failed. Try: rethread doctor"}'"#;
 
-/// The shell line that runs our hook, by `binary` or else by `PATH`. It always exits 0, since hosts
-/// take other codes for a refusal: Copilot any of them. A host may run it in the user's own shell,
-/// and fish skips the `||` after a command that it cannot find.
+/// The shell line that runs our hook by `binary`.
 pub fn command(binary: &Path, host: &str) -> Result<String> {
-    match hosts::named(host).and_then(Host::go_ahead) {
-        Some(go_ahead) => line(binary, host, &format!("echo '{go_ahead}'")),
-        None => line(binary, host, WARNING),
+    line(binary, host, "")
+}
+
+/// The same, for a hook that is to act in projects that never opted in.
+pub fn command_for_all_projects(binary: &Path, host: &str) -> Result<String> {
+    line(binary, host, &format!(" {FOR_ALL_PROJECTS}"))
+}
+
+/// The same, for one of the handlers that share a long answer. A host runs equal lines only once.
+pub fn command_for_part(binary: &Path, host: &str, part: usize) -> Result<String> {
+    line(binary, host, &option_for(part))
+}
+
+fn option_for(part: usize) -> String {
+    if part == 1 { String::new() } else { format!(" {PART} {part}") }
+}
+
+fn line(binary: &Path, host: &str, option: &str) -> Result<String> {
+    if cfg!(windows) {
+        windows_line(binary, host, option)
+    } else {
+        posix_line(binary, host, option)
     }
 }
 
-fn line(binary: &Path, arguments: &str, on_failure: &str) -> Result<String> {
+/// Hosts on Windows use Git Bash, PowerShell or `cmd`, by what is installed, and those share no way
+/// to test for a file. So the line is a bare call, which means the same to all three. No host that
+/// needs [`SUCCEED`] uses `cmd`.
+fn windows_line(binary: &Path, host: &str, option: &str) -> Result<String> {
+    // Only by its name could we know the line for ours again.
+    let path = binary.to_str().filter(|_| is_our_name(binary)).ok_or_else(|| {
+        let shown = binary.display();
+        let message = phrase!(
+            "{shown} cannot be named in a hook: the path must be Unicode and end in {NAME}",
+            "{shown} não pode constar de um hook: o caminho deve ser Unicode e terminar em {NAME}"
+        );
+        Error::new(ErrorKind::Refused, message).hint(phrase!("Rename it.", "Renomeie-o."))
+    })?;
+    let must_succeed = hosts::named(host).is_some_and(|host| host.hooks.is_failure_a_refusal);
+    let end = if must_succeed { SUCCEED } else { "" };
+    Ok(format!("{} hook {host}{option}{end}", program_word(path, '"')))
+}
+
+/// This line tries `PATH` if `binary` is gone. It always exits 0, since hosts take other codes for a
+/// refusal: Copilot any of them. A host may run it in the user's own shell, and fish skips the `||`
+/// after a command that it cannot find.
+fn posix_line(binary: &Path, host: &str, option: &str) -> Result<String> {
     let quoted = binary.to_str().and_then(|path| shlex::try_quote(path).ok()).ok_or_else(|| {
         let shown = binary.display();
         let message = phrase!(
@@ -42,22 +84,14 @@ fn line(binary: &Path, arguments: &str, on_failure: &str) -> Result<String> {
         Error::new(ErrorKind::Refused, message)
             .hint(phrase!("Move rethread to another folder.", "Mova o rethread para outra pasta."))
     })?;
-    let hook = format!("hook {arguments}");
+    let on_failure = match hosts::named(host).and_then(Host::go_ahead) {
+        _ if option.contains(PART) => "true".to_owned(),
+        Some(go_ahead) => format!("echo '{go_ahead}'"),
+        None => WARNING.to_owned(),
+    };
+    let hook = format!("hook {host}{option}");
     let on_path = format!("rethread {hook} || {on_failure}");
-    Ok(format!("[ -x {quoted} ] && {quoted} {hook} && exit; {on_path}; exit 0"))
-}
-
-/// The same, for a hook that is to act in projects that never opted in.
-pub fn command_for_all_projects(binary: &Path, host: &str) -> Result<String> {
-    command(binary, &format!("{host} {FOR_ALL_PROJECTS}"))
-}
-
-/// The same, for one of the handlers that share a long answer. A host runs equal lines only once.
-pub fn command_for_part(binary: &Path, host: &str, part: usize) -> Result<String> {
-    match part {
-        1 => command(binary, host),
-        _ => line(binary, &format!("{host} {PART} {part}"), "true"),
-    }
+    Ok(format!("[ -x {quoted} ] && {quoted} {hook} && exit; {on_path}{SUCCEED}"))
 }
 
 /// The table that holds only `handlers`.
@@ -142,7 +176,7 @@ pub fn binary_in(line: &str) -> Option<PathBuf> {
 
 /// Whether a `line` of ours acts in projects that never opted in.
 pub fn is_for_all_projects(line: &str) -> bool {
-    line.split(' ').any(|word| word == FOR_ALL_PROJECTS)
+    line.split([' ', ';']).any(|word| word == FOR_ALL_PROJECTS)
 }
 
 /// One of our handlers, and its place in the table.
@@ -194,27 +228,23 @@ pub fn ours(settings: &Settings, host: &str) -> Vec<WiredHandler> {
 }
 
 fn part_of(line: &str) -> usize {
-    let named = line.rsplit_once(&format!(" {PART} ")).and_then(|(_, rest)| rest.split(' ').next());
+    let named =
+        line.rsplit_once(&format!(" {PART} ")).and_then(|(_, rest)| rest.split([' ', ';']).next());
     named.and_then(|number| number.parse().ok()).unwrap_or(1)
 }
 
-/// Whether `line` only runs our hook, as we or a person would write that. A line that does anything
-/// more is the user's.
+/// Whether `line` only runs our hook, as we on any system or a person would write that. A line that
+/// does anything more is the user's.
 pub fn is_ours(line: &str, host: &str) -> bool {
-    let words = shlex::split(line).unwrap_or_default();
+    let words = shlex::split(line.strip_suffix(SUCCEED).unwrap_or(line)).unwrap_or_default();
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["[", "-x", binary, ..] => {
-            let binary = Path::new(binary);
-            [command_for_part(binary, host, part_of(line)), command_for_all_projects(binary, host)]
-                .iter()
-                .flatten()
-                .any(|ours| ours == line || as_first_released(ours).as_deref() == Some(line))
-        }
+        ["[", "-x", binary, ..] => [option_for(part_of(line)), format!(" {FOR_ALL_PROJECTS}")]
+            .iter()
+            .flat_map(|option| posix_line(Path::new(binary), host, option))
+            .any(|ours| ours == line || as_first_released(&ours).as_deref() == Some(line)),
         [binary, "hook", name]
         | [binary, "hook", name, FOR_ALL_PROJECTS]
-        | [binary, "hook", name, PART, _] => {
-            name == host && Path::new(binary).ends_with("rethread")
-        }
+        | [binary, "hook", name, PART, _] => name == host && is_our_name(Path::new(binary)),
         _ => false,
     }
 }
@@ -224,4 +254,34 @@ fn as_first_released(line: &str) -> Option<String> {
     let (named, on_path) = line.rsplit_once(" && exit; ")?;
     let (test, named) = named.split_once(" ] && ")?;
     Some(format!("{test} ] && exec {named}; {} || exit 1", on_path.split_once(" || ")?.0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const BINARY: &str = "C:/Program Files/rethread.exe";
+
+    #[test]
+    fn a_windows_line_is_a_bare_call() {
+        let line = |host| windows_line(Path::new(BINARY), host, "").unwrap();
+        assert_eq!(line("kimi"), r#"C:/"Program Files"/rethread.exe hook kimi"#);
+        assert_eq!(line("copilot"), r#"C:/"Program Files"/rethread.exe hook copilot; exit 0"#);
+        assert!(windows_line(Path::new("C:/other.exe"), "kimi", "").is_err());
+    }
+
+    #[test]
+    fn the_lines_of_each_system_are_read_on_all() {
+        let options = [("", 1, false), (" --part 3", 3, false), (" --user", 1, true)];
+        for write in [windows_line, posix_line] {
+            for host in ["claude", "codex", "cursor"] {
+                for (option, part, is_for_all) in options {
+                    let line = write(Path::new(BINARY), host, option).unwrap();
+                    assert!(is_ours(&line, host) && !is_ours(&format!("{line}; ls"), host));
+                    assert_eq!((part_of(&line), is_for_all_projects(&line)), (part, is_for_all));
+                    assert_eq!(binary_in(&line), Some(BINARY.into()));
+                }
+            }
+        }
+    }
 }

@@ -19,8 +19,8 @@ use crate::system::files::FileEdit;
 
 const SETTINGS: &str = "settings.json";
 /// Settings that a team shares name this path, which is no one machine's. The hook then tries
-/// `PATH`.
-const SHARED_BINARY: &str = "/usr/local/bin/rethread";
+/// `PATH`. On Windows it tries only one place.
+const SHARED_BINARY: &str = if cfg!(windows) { "rethread" } else { "/usr/local/bin/rethread" };
 
 pub struct StandardSetup {
     /// The settings in the host's folder for the user, and those that a team shares in a project.

@@ -20,7 +20,8 @@ use crate::shell::program_word;
 
 /// Whether `path` ends in our name, with or without Windows' extension.
 pub fn is_our_name(path: &Path) -> bool {
-    path.ends_with(COMMAND) || path.ends_with("rethread.exe")
+    path.ends_with(COMMAND)
+        || path.file_name().is_some_and(|it| it.eq_ignore_ascii_case("rethread.exe"))
 }
 
 /// The best absolute path by which to run us now.

@@ -238,7 +238,7 @@ impl<'a> Replay<'a> {
             self.call(nested.id, nested.name, nested.arguments);
             let outcome = match (&*nested.status.text(), &*nested.name.text()) {
                 ("error", _) => Outcome::Failed,
-                ("ok", name) if name != "bash" => Outcome::Succeeded,
+                ("ok", name) if !matches!(name, "bash" | "powershell") => Outcome::Succeeded,
                 _ => Outcome::Ran,
             };
             self.report(CallEnd::of(outcome).report(nested.id.text().into_owned(), None));

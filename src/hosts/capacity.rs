@@ -11,9 +11,9 @@ pub struct Capacity {
 
 impl Capacity {
     pub const UNLIMITED: Self = Self::of(usize::MAX);
-    /// What every host passes on of a command's output. Claude Code takes the fewest bytes, 30,000,
+    /// What every host passes on of a command's output. Copilot CLI takes the fewest bytes, 20 KiB,
     /// and OpenCode and Gemini CLI stop at 2,000 lines.
-    pub const COMMAND_OUTPUT: Self = Self { lines: 1_900, ..Self::of(28_000) };
+    pub const COMMAND_OUTPUT: Self = Self { lines: 1_900, ..Self::of(20_000) };
 
     pub const fn of(bytes: usize) -> Self {
         Self { bytes, parts: 1, lines: usize::MAX }

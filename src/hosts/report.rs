@@ -61,6 +61,16 @@ pub enum Report {
     },
 }
 
+impl Report {
+    /// The id of the call that it begins or ends.
+    pub fn call_id(&self) -> Option<&str> {
+        match self {
+            Self::Call { id, .. } | Self::Result { id, .. } => Some(id),
+            _ => None,
+        }
+    }
+}
+
 /// The event of a turn that the user stopped.
 pub(super) fn stopped_by_user() -> Event {
     Event::TurnBroke { cause: Cause::User, message: Text::default(), resets_at: None }

@@ -106,7 +106,9 @@ pub(crate) fn observe(
         // The look at the start of the turn keeps the files that the step may change.
         wait_for(&workspace.store, id, Chore::Settle)?;
     }
-    let payload = fingerprint((payload, hook.owner.as_ref().map(|owner| owner.pid)));
+    // A host that names its calls only in its transcript sends the same payload for a repeated call.
+    let ids = Vec::from_iter(hook.reports.iter().filter_map(Report::call_id));
+    let payload = fingerprint((payload, ids, hook.owner.as_ref().map(|owner| owner.pid)));
     with_memo(&workspace.store, id, |memo, journal| {
         let mut observer = Observer {
             workspace,

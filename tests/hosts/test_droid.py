@@ -28,6 +28,8 @@ def a_killed_session_is_picked_up_and_guarded(stage: Stage) -> None:
         shell("touch unbriefed"),
         write("greet.sh", "echo unread\n"),
         read("greet.sh"),
+        shell("touch twice"),
+        shell("touch twice"),
         edit("greet.sh", "echo helo", "echo hello"),
         say("Fixed."),
     ]
@@ -40,7 +42,7 @@ def a_killed_session_is_picked_up_and_guarded(stage: Stage) -> None:
     assert stage.read("greet.sh") == "echo hello\n# x\n"
     assert [(it["resumption"], it["state"]) for it in stage.tasks()] == [("acted", "idle")]
     log = stage.sh("rethread log")
-    assert (log.count(" user "), log.count("sh test_greet.sh")) == (2, 1), log
+    assert [log.count(it) for it in (" user ", "sh test_greet.sh", "touch twice")] == [2, 1, 2], log
     stage.sh("rethread uninstall --host droid")
     assert_lacks(stage.sh("git status --porcelain --ignored -uall"), ".factory")
 

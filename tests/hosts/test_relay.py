@@ -10,35 +10,40 @@ from stage import (
     say,
     section,
     sent,
+    shell,
     write,
 )
 from stories import REQUEST, run, window
 from test_codex import trust, wait_for_reply, wire
 
-HOSTS = ["claude", "codex", "gemini", "opencode"]
+LAUNCHED = ["codex", "gemini", "opencode"]
+CONTINUED = ["copilot", "pi", "qwen", "kilo", "kimi", "droid"]
 
 
 def a_task_passes_through_every_host_with_its_first_rule(stage: Stage) -> None:
     stage.write(".gemini/settings.json", '{"general": {"defaultApprovalMode": "auto_edit"}}')
+    hosts = ["claude", *LAUNCHED, *CONTINUED]
     # Codex is left unwired: its hooks would need a review that only the user can give.
-    stage.sh("rethread init --host claude --host gemini --host opencode")
+    stage.sh("rethread init" + "".join(f" --host {it}" for it in hosts if it != "codex"))
     run(stage, "claude", REQUEST, [write("claude.txt", "begun\n"), {"hang": True}], kill_at=1)
     task = stage.task()["id"]
-    for index, host in enumerate(HOSTS[1:], start=1):
-        reading = read_launched_brief(stage, host) if host == "codex" else []
-        script = [
-            *reading,
-            read("claude.txt"),
-            write(f"{host}.txt", "carried on\n"),
-            {"hang": True},
-        ]
-        command = ["rethread", "resume", "--agent", host]
-        with window(stage, host, "", script, command=command, kill_at=len(script) - 1) as terminal:
-            requests = terminal.result().requests()
+    for index, host in enumerate(hosts[1:], start=1):
+        # Droid is given the brief in place of its first call's result.
+        before = {"codex": read_launched_brief(stage, host), "droid": [shell("touch unbriefed")]}
+        reading = before.get(host, [])
+        step = write(f"{host}.txt", "carried on\n")
+        script = [*reading, read("claude.txt"), step, {"hang": True}]
+        last = len(script) - 1
+        if host in LAUNCHED:
+            command = ["rethread", "resume", "--agent", host]
+            with window(stage, host, "", script, command=command, kill_at=last) as terminal:
+                requests = terminal.result().requests()
+        else:
+            requests = run(stage, host, "continue", script, kill_at=last)
         brief = brief_in(requests[len(reading)])
         assert brief_in(requests[-1]) == brief
         assert_holds(section(brief, "The conversation"), f"> {REQUEST}")
-        assert_holds(section(brief, "Needs attention"), *(f"{it}.txt" for it in HOSTS[:index]))
+        assert_holds(section(brief, "Needs attention"), *(f"{it}.txt" for it in hosts[:index]))
         tasks = [(it["id"], it["state"], it["resumption"]) for it in stage.tasks("list --all")]
         assert tasks == [(task, "interrupted", "acted")], (host, tasks)
 

@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 use super::*;
 use crate::hosts::hooks::Keys;
 use crate::hosts::testing::{mutations, story};
-use crate::hosts::tools::Does;
 use crate::hosts::{HookCall, Moment, Reply, Report, Tool};
 use crate::model::error::{ErrorKind, Result};
 use crate::model::event::{Event, Outcome};
@@ -20,10 +19,8 @@ fn sample(host: &Host, name: &str) -> Value {
     with(payload, host.hooks.keys.session, "s")
 }
 
-/// A host with no todo tool gives the result of any other tool as its sample.
-fn keeps_todos(host: &Host) -> bool {
-    host.tools.table.iter().any(|(_, does)| matches!(does, Does::SetTodos { .. }))
-}
+/// These have no todo tool, and give the result of another tool as their sample.
+const WITHOUT_TODOS: [&str; 2] = ["pi", "gsd"];
 
 fn with(mut payload: Value, key: &str, value: impl Into<Value>) -> Value {
     payload[key] = value.into();
@@ -56,7 +53,7 @@ fn a_turn_is_read_in_our_terms() {
             ("todos", Moment::AfterTool, "{todos:{replace:[{id:,text:One,status:pending}]}}"),
             ("turn_end", Moment::TurnEnd { continued: false }, "reply "),
         ] {
-            if name == "todos" && !keeps_todos(host) {
+            if name == "todos" && WITHOUT_TODOS.contains(&host.name) {
                 continue;
             }
             let call = call(host, sample(host, name));

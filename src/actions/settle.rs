@@ -24,7 +24,7 @@ pub fn settle(workspace: Workspace, session: &JournalId, asked: Time) -> Result<
     let workspace = Workspace { asker: Asker::Session(session.clone()), ..workspace };
     let _one_at_a_time = workspace.store.lock_named(&format!("{session}.settle"))?;
     let looked = look(&workspace, session, (asked, true), &[]);
-    let board = load::board(&workspace, Reach::OpenTurns)?;
+    let board = load::recent_board(&workspace, Reach::OpenTurns)?;
     write::note_expected(&workspace.store, &board, session)?;
     if let Some(capsule) = board.task_of(session) {
         let link = Vec::from_iter(write::link_event(capsule));
@@ -51,7 +51,7 @@ pub fn look(
 
 /// Has the session's next hook tell of the latest step that discarded someone else's work.
 fn note_discard(workspace: &Workspace, session: &JournalId) -> Result<()> {
-    let board = load::board(workspace, Reach::Journals)?;
+    let board = load::recent_board(workspace, Reach::Journals)?;
     let Some(task) = board.task_of(session).map(|capsule| &capsule.task) else { return Ok(()) };
     let tree = workspace.tree_of(task);
     let Some(lost) = load::others_lost_work(&workspace.store, &tree, task).next() else {

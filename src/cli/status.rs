@@ -4,11 +4,10 @@ use rethread::find::{Filter, Projects, Row};
 use rethread::load::{self, Board, Scope};
 use rethread::model::capsule::Capsule;
 use rethread::model::error::Result;
-use rethread::phrase;
 use rethread::workspace::Workspace;
+use rethread::{phrase, write};
 
 use super::args::Coverage;
-use super::board_until_exit;
 use super::list::{report, report_all};
 use super::table;
 use super::terminal::Terminal;
@@ -18,7 +17,7 @@ pub fn run(workspace: &Workspace, terminal: &Terminal, coverage: &Coverage) -> R
         of_all(terminal, &projects);
         return Ok(());
     }
-    let board = board_until_exit(workspace)?;
+    let board = write::recent_board(workspace)?;
     let capsules = load::in_scope(workspace, &board, Scope::Current);
     report(terminal, &board, &capsules, || show(terminal, &board, &capsules));
     Ok(())

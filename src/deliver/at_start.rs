@@ -22,7 +22,7 @@ pub(crate) fn answer_start(workspace: &Workspace, id: &JournalId, start: Start) 
     if start == Start::Resume {
         return answer_return(workspace, id, true);
     }
-    let (_lock, board) = write::load_to_answer(workspace, Reach::OpenTurns)?;
+    let (_lock, board) = write::load_to_answer(workspace, load::recent_board, Reach::OpenTurns)?;
     write::note_failed_attempts(workspace, &board)?;
     let own = board.own_or_briefed_task(id).filter(|capsule| !capsule.state().is_closed());
     match (start, own) {

@@ -23,7 +23,7 @@ pub fn tell_of_discard(
     let due =
         record::with_memo(&workspace.store, session, |memo, _| memo.due.discarding_step.take())?;
     let Some(step) = due else { return Ok(Reply::default()) };
-    let board = load::board(workspace, Reach::Journals)?;
+    let board = load::recent_board(workspace, Reach::Journals)?;
     let Some(capsule) = board.task_of(session) else { return Ok(Reply::default()) };
     let (task, tree) = (&capsule.task, workspace.tree_of(&capsule.task));
     let lost = Vec::from_iter(task.discarded.iter().filter(|it| it.step == step));

@@ -22,7 +22,9 @@ pub(crate) fn answer_brief_request(
     id: &JournalId,
     brief_request: BriefRequest,
 ) -> Result<Reply> {
-    let (_lock, board) = write::load_to_answer(workspace, Reach::Everything)?;
+    let may_name_any = !matches!(brief_request, BriefRequest::CarryOn | BriefRequest::Hint);
+    let loader = if may_name_any { load::board } else { load::recent_board };
+    let (_lock, board) = write::load_to_answer(workspace, loader, Reach::Everything)?;
     let answer = match brief_request {
         BriefRequest::Launched(Handover { task, announced }) => {
             // Whoever handed the task over has checked that it is free.

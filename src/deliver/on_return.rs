@@ -22,7 +22,7 @@ pub(crate) fn answer_return(
     id: &JournalId,
     is_reopened: bool,
 ) -> Result<Reply> {
-    let (_lock, board) = write::load_to_answer(workspace, Reach::Everything)?;
+    let (_lock, board) = write::load_to_answer(workspace, load::recent_board, Reach::Everything)?;
     write::note_failed_attempts(workspace, &board)?;
     let Some(capsule) = last_task_of(&board, id) else { return Ok(Reply::default()) };
     let task = &capsule.task;

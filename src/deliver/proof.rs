@@ -13,7 +13,7 @@ use crate::{brief, load, phrase, write};
 
 /// Notes the first step after a brief, and tells the agent to acknowledge if that was asked for.
 pub(crate) fn after_step(workspace: &Workspace, id: &JournalId) -> Result<Reply> {
-    let (_lock, board) = write::load_to_answer(workspace, Reach::Journals)?;
+    let (_lock, board) = write::load_to_answer(workspace, load::recent_board, Reach::Journals)?;
     let proof = board.session(id).and_then(|session| session.proof.as_ref());
     if proof.is_some_and(|proof| !proof.acted && !proof.diverted) {
         return Ok(Reply::default());
@@ -38,7 +38,7 @@ pub(crate) fn after_step(workspace: &Workspace, id: &JournalId) -> Result<Reply>
 
 /// Sends the agent back, once, if it ends its turn with no step taken since its brief.
 pub(crate) fn at_turn_end(workspace: &Workspace, id: &JournalId, continued: bool) -> Result<Reply> {
-    let board = load::board(workspace, Reach::Journals)?;
+    let board = load::recent_board(workspace, Reach::Journals)?;
     let (Some(session), capsule) = (board.session(id), board.task_of(id)) else {
         return Ok(Reply::default());
     };

@@ -6,7 +6,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::caller::find_caller;
-use super::formats::add_formats;
+use super::formats::{add_formats, has_format_state};
+use super::recent;
 use crate::hosts;
 use crate::model::capsule::Capsule;
 use crate::model::error::Result;
@@ -18,8 +19,8 @@ use crate::model::status::Problem;
 use crate::model::task::Task;
 use crate::model::time::Time;
 use crate::phrase;
-use crate::record::{self, Reach};
-use crate::store::{FORMAT, Replay};
+use crate::record::{self, Extent, Reach};
+use crate::store::{FEW_SESSIONS, FORMAT, Replay};
 use crate::system;
 use crate::system::env::Env;
 use crate::system::process::{self, Liveness, ProcessList};
@@ -76,7 +77,32 @@ impl Board {
 /// Loads every task, after importing as much of the hosts' transcripts as `reach` says.
 pub fn board(workspace: &Workspace, reach: Reach) -> Result<Board> {
     let mut problems = Vec::new();
-    let replay = record::read_transcripts(workspace, reach, &mut problems)?;
+    let replay = record::read_transcripts(workspace, reach, Extent::Whole, &mut problems)?;
+    Ok(board_of(workspace, replay, problems))
+}
+
+/// As [`board`], but a long history may lack the tasks that ended well long ago. What has work
+/// left, the best fit and the caller's own task are the same.
+pub fn recent_board(workspace: &Workspace, reach: Reach) -> Result<Board> {
+    let mut problems = Vec::new();
+    let mut replay = record::read_transcripts(workspace, reach, Extent::Recent, &mut problems)?;
+    // A format's task may turn out to be any of the recorded ones.
+    if replay.ledger.left_out_until.is_none()
+        && replay.ledger.sessions.len() > FEW_SESSIONS
+        && !has_format_state(workspace)
+    {
+        replay = workspace.store.keep_recent(replay, recent::narrow)?;
+    }
+    let part = board_of(workspace, replay, problems);
+    let has_format = part.capsules.iter().any(|capsule| capsule.outline.is_some());
+    if has_format && part.ledger.left_out_until.is_some() {
+        board(workspace, reach)
+    } else {
+        Ok(part)
+    }
+}
+
+fn board_of(workspace: &Workspace, replay: Replay, mut problems: Vec<Problem>) -> Board {
     problems.extend(store_problems(workspace, &replay));
     let damage: Vec<_> = replay.damage().map(|(id, damage)| (id.clone(), damage.lines)).collect();
     let (mut ledger, now) = (replay.ledger, system::now());
@@ -142,7 +168,7 @@ pub fn board(workspace: &Workspace, reach: Reach) -> Result<Board> {
         loose_ends: OnceLock::new(),
     };
     add_formats(workspace, &mut board);
-    Ok(board)
+    board
 }
 
 pub fn liveness(env: &Env, id: &JournalId, session: &Session) -> Liveness {

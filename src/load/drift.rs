@@ -20,7 +20,7 @@ use crate::model::text::Text;
 use crate::model::time::Time;
 use crate::model::version::{Head, Version};
 use crate::record;
-use crate::record::{Seen, TreeListing};
+use crate::record::{Reach, Seen, TreeListing};
 use crate::store::{Copying, Replay};
 use crate::system::files::Stamp;
 use crate::workspace::Workspace;
@@ -213,7 +213,7 @@ pub fn ground(workspace: &Workspace, board: &Board, capsule: &Capsule) -> Drift 
     let mut tree = board.ledger.trees.get(&look.worktree).cloned().unwrap_or_default();
     // A look in the background may have ended since the board was loaded.
     if earlier.is_some_and(|listing| listing.recorded_look > tree.last_look)
-        && let Ok(Replay { mut ledger, .. }) = workspace.store.replay()
+        && let Ok(Replay { mut ledger, .. }) = workspace.store.replay_recent()
         && let Some(newer) = ledger.tasks.remove(&task.id)
     {
         (task.files, task.discarded) = (newer.files, newer.discarded);
@@ -292,8 +292,10 @@ pub fn ground(workspace: &Workspace, board: &Board, capsule: &Capsule) -> Drift 
         drift.other_uncommitted = status.dirty.into_keys().filter(is_other).collect();
     }
     let is_neighbour = |it: &&Capsule| it.task.id != task.id && it.task.worktree == task.worktree;
-    drift.later_tasks =
-        later_tasks(&task, &Vec::from_iter(board.capsules.iter().filter(is_neighbour)));
+    let lacks_later = !task.files.is_empty() && board.ledger.left_out_until > Some(task.last_edit);
+    let whole = lacks_later.then(|| super::board(workspace, Reach::Journals).ok()).flatten();
+    let neighbours = whole.as_ref().unwrap_or(board).capsules.iter().filter(is_neighbour);
+    drift.later_tasks = later_tasks(&task, &Vec::from_iter(neighbours));
     (drift.unnamed, drift.other_repos) = (status.unnamed, status.other_heads.into_keys().collect());
     drift.records = task.files;
     drift

@@ -1,7 +1,7 @@
 //! Journals and state files become ranked capsules, and their drift. No working file changes here.
 //!
 //! `board` loads every task, with `formats` adding those from state files and `caller` finding the
-//! session that asks. `select` and `words` pick a task, `scope` filters lists, and `refusals` says why a task
+//! session that asks. `recent` says which tasks a hook can do without. `select` and `words` pick a task, `scope` filters lists, and `refusals` says why a task
 //! cannot be changed now. `drift` and `diff` compare a task with the live tree, `take_back` works
 //! out what a file would hold without it, and `timeline` builds what `log` prints.
 
@@ -11,6 +11,7 @@ mod diff;
 mod drift;
 mod formats;
 mod lost_work;
+mod recent;
 mod refusals;
 mod scope;
 mod select;
@@ -20,7 +21,7 @@ mod words;
 mod work_left;
 
 pub use board::Board;
-pub(crate) use board::{board, liveness_in};
+pub(crate) use board::{board, liveness_in, recent_board};
 pub(crate) use diff::unified;
 pub use diff::{FileDiff, diff};
 pub use drift::{ArtifactState, Drift, FileState, HeadMove, TaskFile, Upstream, ground};

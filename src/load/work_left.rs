@@ -10,6 +10,7 @@ use crate::model::file_history::Ownership;
 use crate::model::id::TaskId;
 use crate::model::path::ProjectPath;
 use crate::model::status::State;
+use crate::model::task::Task;
 use crate::model::time::Time;
 
 /// Once this many tasks have come after one that ended normally, only files that it was the last to
@@ -58,17 +59,7 @@ impl Board {
 
     /// The uncommitted files that tasks have written, by worktree, each with its last write.
     fn uncommitted_writes(&self, repo: &Repo) -> BTreeMap<(&str, &ProjectPath), i64> {
-        let mut writes = Vec::from_iter(self.capsules.iter().flat_map(|capsule| {
-            let worktree = capsule.task.worktree.as_str();
-            capsule.task.files.iter().map(move |(path, file)| (Reverse(file.seq), (worktree, path)))
-        }));
-        writes.sort_unstable_by_key(|(seq, _)| *seq);
-        let mut latest = BTreeMap::new();
-        for (Reverse(seq), file) in writes {
-            if latest.len() < MOST_FILES {
-                latest.entry(file).or_insert(seq);
-            }
-        }
+        let mut latest = latest_writes(self.capsules.iter().map(|capsule| &*capsule.task));
         for worktree in BTreeSet::from_iter(latest.keys().map(|(worktree, _)| *worktree)) {
             let paths = latest.keys().filter(|it| it.0 == worktree).map(|it| it.1);
             let tree = repo.sibling(worktree).unwrap_or_else(|| repo.clone());
@@ -77,4 +68,21 @@ impl Board {
         }
         latest
     }
+}
+
+/// The files that `tasks` wrote last, by worktree, each with the sequence of that write.
+pub(super) fn latest_writes<'a>(
+    tasks: impl Iterator<Item = &'a Task>,
+) -> BTreeMap<(&'a str, &'a ProjectPath), i64> {
+    let mut writes = Vec::from_iter(tasks.flat_map(|task| {
+        task.files.iter().map(|(path, file)| (Reverse(file.seq), (task.worktree.as_str(), path)))
+    }));
+    writes.sort_unstable_by_key(|(seq, _)| *seq);
+    let mut latest = BTreeMap::new();
+    for (Reverse(seq), file) in writes {
+        if latest.len() < MOST_FILES {
+            latest.entry(file).or_insert(seq);
+        }
+    }
+    latest
 }

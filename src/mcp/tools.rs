@@ -66,7 +66,7 @@ impl Tool for Status {
     const ACCESS: Access = Access::Looks;
 
     fn run(self, workspace: &Workspace) -> Result<Answer> {
-        let board = write::recovered_board(workspace)?;
+        let board = write::recent_board(workspace)?;
         let capsules = load::in_scope(workspace, &board, Scope::Current);
         let (shown, rest) = capsules.split_at(capsules.len().min(MOST_ROWS));
         let mut listing = json!(Listing::of(&board, shown));

@@ -27,5 +27,5 @@ pub(crate) use look::{Seen, compare, look, look_for_hook};
 pub(crate) use memo::{running_call, version_key, whereabouts_of, with_memo};
 pub(crate) use own_words::{Handover, LAST_LINE, MARK, task_named_by};
 pub use sources::Reach;
-pub(crate) use sources::transcript_of;
+pub(crate) use sources::{Extent, transcript_of};
 pub(crate) use transcripts::{briefing_event, read_transcripts};

@@ -1,7 +1,6 @@
 //! Which transcripts are this project's, and which of them may hold something new.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
 use std::path::Path;
 
 use borsh::{BorshDeserialize, BorshSerialize};
@@ -11,14 +10,17 @@ use crate::hosts::{self, HOSTS, HistoryCache, Host, Transcript};
 use crate::model::error::Result;
 use crate::model::event::EventSource;
 use crate::model::fold::Ledger;
-use crate::model::id::JournalId;
+use crate::model::id::{JournalId, quick_hash};
 use crate::model::session::Session;
-use crate::store::{Replay, Store};
+use crate::store::{FEW_SESSIONS, Replay, Store};
 use crate::system::files::{Stamp, resolve};
 use crate::system::threads;
 use crate::workspace::{Asker, Located, Workspace};
 
 const DISCOVERY_CACHE: &str = "survey";
+/// Holds a sorted number for each transcript, as it was when it was last imported. The recent part of
+/// the ledger cannot tell that of the sessions which it has left out.
+const IMPORTED_CACHE: &str = "imported";
 
 /// How much of the hosts' own history to read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +30,14 @@ pub enum Reach {
     OpenTurns,
     /// Also sessions that no hook has seen.
     Everything,
+}
+
+/// How much of the ledger is wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    Whole,
+    /// Its recent part will do.
+    Recent,
 }
 
 /// A transcript to import, with its session and the worktree that the session ran in.
@@ -53,6 +63,8 @@ pub(crate) struct Sources {
     pub discovery: DiscoveryCache,
     /// The cache has changed, and should be written back.
     pub discovery_changed: bool,
+    /// What to give [`keep_imported`] once all that is unread has been imported.
+    pub marks: Option<Vec<u64>>,
 }
 
 /// What the hosts' histories hold, as far as can be told without the ledger.
@@ -60,8 +72,7 @@ struct TranscriptListing {
     discovery: DiscoveryCache,
     trees: Vec<Repo>,
     /// The transcripts, without those that are known to be other projects'.
-    transcripts: Vec<(&'static Host, JournalId, Transcript)>,
-    stamps: Stamps,
+    transcripts: Vec<(&'static Host, Transcript)>,
 }
 
 /// Which project a folder belongs to.
@@ -74,9 +85,6 @@ enum FolderOwner<'a> {
     Foreign,
 }
 
-/// The transcripts' files that have been looked at, by path.
-type Stamps = HashMap<OsString, Option<Stamp>>;
-
 impl DiscoveryCache {
     /// The folders that the project has left. One that is still there may be another project now.
     pub fn former_roots(&self) -> Vec<&Path> {
@@ -84,37 +92,58 @@ impl DiscoveryCache {
     }
 }
 
-pub(crate) fn find_sources(workspace: &Workspace, reach: Reach) -> Result<Sources> {
-    let stored = || {
-        workspace
-            .store
-            .cached(DISCOVERY_CACHE)
-            .and_then(|it| it.read(DISCOVERY_CACHE))
-            .unwrap_or_default()
-    };
-    if reach != Reach::Everything {
-        let replay = workspace.store.replay()?;
-        let unread = known_sources(workspace, &replay.ledger, reach, &Stamps::new());
-        let discovery = if unread.is_empty() { DiscoveryCache::default() } else { stored() };
-        return Ok(Sources { replay, unread, discovery, discovery_changed: false });
-    }
-    if let Some(sessions) = &workspace.sessions {
+pub(crate) fn find_sources(workspace: &Workspace, reach: Reach, extent: Extent) -> Result<Sources> {
+    let store = &workspace.store;
+    if let Some(sessions) = workspace.sessions.as_ref().filter(|_| reach == Reach::Everything) {
         return given_sources(workspace, sessions);
     }
-    let earlier: DiscoveryCache = stored();
-    let replay = workspace.store.replay()?;
+    let replay = if extent == Extent::Recent { store.replay_recent() } else { store.replay() }?;
+    let mut unread = known_sources(workspace, &replay.ledger, reach);
+    let stored = || cached::<DiscoveryCache>(store, DISCOVERY_CACHE);
+    if reach != Reach::Everything {
+        let discovery = if unread.is_empty() { DiscoveryCache::default() } else { stored() };
+        return Ok(Sources { replay, unread, discovery, discovery_changed: false, marks: None });
+    }
+    let earlier = stored();
     let mut listing = list_transcripts(workspace, earlier.clone());
-    let mut unread = known_sources(workspace, &replay.ledger, reach, &listing.stamps);
+    let is_long =
+        replay.ledger.left_out_until.is_some() || listing.transcripts.len() > FEW_SESSIONS;
+    let marks = (extent == Extent::Recent && is_long)
+        .then(|| pass_over_imported(store, &replay.ledger, &mut listing.transcripts))
+        .flatten();
     let unseen = unseen_sources(&workspace.repo, &replay.ledger, &mut listing);
     unread.retain(|known| !unseen.contains_key(&known.id));
     unread.extend(unseen.into_values());
     let discovery = listing.discovery;
-    Ok(Sources { replay, unread, discovery_changed: discovery != earlier, discovery })
+    Ok(Sources { replay, unread, discovery_changed: discovery != earlier, discovery, marks })
+}
+
+/// If `ledger` is only a part, takes out the transcripts that have not changed since they were
+/// imported. Returns the marks of all, unless those are already cached.
+fn pass_over_imported(
+    store: &Store,
+    ledger: &Ledger,
+    transcripts: &mut Vec<(&'static Host, Transcript)>,
+) -> Option<Vec<u64>> {
+    let imported: Vec<u64> = cached(store, IMPORTED_CACHE);
+    let mut marks = threads::map(transcripts, |(host, transcript)| {
+        quick_hash((transcript.path.as_os_str(), &transcript.session, host.revision(transcript)))
+    });
+    if ledger.left_out_until.is_some() {
+        let mut is_new = marks.iter().map(|mark| imported.binary_search(mark).is_err());
+        transcripts.retain(|_| is_new.next() == Some(true));
+    }
+    marks.sort_unstable();
+    (marks != imported).then_some(marks)
+}
+
+fn cached<T: BorshDeserialize + Default>(store: &Store, name: &str) -> T {
+    store.cached(name).and_then(|it| it.read(name)).unwrap_or_default()
 }
 
 fn given_sources(workspace: &Workspace, sessions: &[Located]) -> Result<Sources> {
     let replay = workspace.store.replay()?;
-    let known = known_sources(workspace, &replay.ledger, Reach::Everything, &Stamps::new());
+    let known = known_sources(workspace, &replay.ledger, Reach::Everything);
     let mut unread: HashMap<_, _> = known.into_iter().map(|it| (it.id.clone(), it)).collect();
     for session @ Located { host, transcript, tree } in sessions {
         let id = session.journal();
@@ -124,20 +153,19 @@ fn given_sources(workspace: &Workspace, sessions: &[Located]) -> Result<Sources>
         }
     }
     let (unread, discovery) = (unread.into_values().collect(), DiscoveryCache::default());
-    Ok(Sources { replay, unread, discovery, discovery_changed: false })
+    Ok(Sources { replay, unread, discovery, discovery_changed: false, marks: None })
 }
 
 pub(crate) fn keep_discovery(store: &Store, discovery: &DiscoveryCache) {
     store.keep_cache(DISCOVERY_CACHE, DISCOVERY_CACHE, discovery);
 }
 
+pub(crate) fn keep_imported(store: &Store, marks: &Vec<u64>) {
+    store.keep_cache(IMPORTED_CACHE, IMPORTED_CACHE, marks);
+}
+
 /// The sessions in `ledger` whose transcript has changed since it was read.
-fn known_sources(
-    workspace: &Workspace,
-    ledger: &Ledger,
-    reach: Reach,
-    stamps: &Stamps,
-) -> Vec<Source> {
+fn known_sources(workspace: &Workspace, ledger: &Ledger, reach: Reach) -> Vec<Source> {
     let is_wanted = |id: &JournalId, session: &Session| match reach {
         Reach::Journals => false,
         Reach::OpenTurns => {
@@ -148,8 +176,7 @@ fn known_sources(
     };
     let source = |&(id, session): &(&JournalId, &Session)| {
         let (host, transcript) = (hosts::named(id.host())?, transcript_of(id, session)?);
-        let listed = stamps.get(transcript.path.as_os_str()).copied();
-        let stamp = listed.unwrap_or_else(|| stamp_of(&transcript))?;
+        let stamp = Stamp::of_target(&transcript.path)?;
         if !host.may_have_news(&transcript, stamp, &session.cursor, session.last_read.value) {
             return None;
         }
@@ -173,15 +200,13 @@ fn list_transcripts(workspace: &Workspace, mut discovery: DiscoveryCache) -> Tra
     }
     let roots = trees.iter().map(|it| &*it.root).chain(discovery.former_roots());
     let roots: Vec<_> = roots.map(Path::to_owned).collect();
-    let (mut transcripts, mut stamps) = (Vec::new(), Stamps::new());
+    let mut transcripts = Vec::new();
     for &host in HOSTS {
-        let listed = host.transcripts(&mut discovery.history, &roots, &workspace.env);
-        for transcript in listed.into_iter().filter(|it| !discovery.history.is_foreign(it)) {
-            stamps.entry(transcript.path.clone().into()).or_insert_with(|| stamp_of(&transcript));
-            transcripts.push((host, JournalId::new(host.name(), &transcript.session), transcript));
-        }
+        let listed = host.transcripts(&mut discovery.history, &roots, &workspace.env).into_iter();
+        transcripts
+            .extend(listed.filter(|it| !discovery.history.is_foreign(it)).map(|it| (host, it)));
     }
-    TranscriptListing { discovery, trees, transcripts, stamps }
+    TranscriptListing { discovery, trees, transcripts }
 }
 
 /// The sessions whose transcript says that they ran in this project, where `ledger` does not have
@@ -191,7 +216,7 @@ fn unseen_sources(
     ledger: &Ledger,
     listing: &mut TranscriptListing,
 ) -> HashMap<JournalId, Source> {
-    let TranscriptListing { discovery, trees, transcripts, .. } = listing;
+    let TranscriptListing { discovery, trees, transcripts } = listing;
     let former: Vec<_> = discovery.former_roots().into_iter().map(Path::to_owned).collect();
     let DiscoveryCache { roots, history } = discovery;
     let owner_of = |folder: &Path| {
@@ -204,17 +229,18 @@ fn unseen_sources(
         }
     };
     let (mut sources, mut owners) = (HashMap::new(), HashMap::new());
-    let unseen = threads::filter_map(transcripts, |listed @ (host, id, transcript)| {
-        let is_seen = ledger.session(id).is_some_and(|it| is_known_transcript(it, transcript));
+    let unseen = threads::filter_map(transcripts, |listed @ (host, transcript)| {
+        let id = JournalId::new(host.name(), &transcript.session);
+        let is_seen = ledger.session(&id).is_some_and(|it| is_known_transcript(it, transcript));
         let by_digest =
             || roots.iter().find(|it| host.ran_in(transcript, it.as_ref())).map(Into::into);
         (!is_seen)
-            .then(|| Some((listed, host.transcript_folder(transcript).or_else(by_digest)?)))?
+            .then(|| Some((listed, id, host.transcript_folder(transcript).or_else(by_digest)?)))?
     });
-    for (&(host, ref id, ref transcript), folder) in unseen {
+    for (&(host, ref transcript), id, folder) in unseen {
         match *owners.entry(folder).or_insert_with_key(|it| owner_of(it)) {
             FolderOwner::Ours(tree) => {
-                let (id, transcript, tree) = (id.clone(), transcript.clone(), tree.clone());
+                let (transcript, tree) = (transcript.clone(), tree.clone());
                 sources.insert(id.clone(), Source { host, id, transcript, tree });
             }
             FolderOwner::Foreign => history.add_foreign(transcript),
@@ -222,10 +248,6 @@ fn unseen_sources(
         }
     }
     sources
-}
-
-fn stamp_of(transcript: &Transcript) -> Option<Stamp> {
-    Stamp::of_target(&transcript.path)
 }
 
 /// Whether the session's record still points to the right file. A transcript may be moved, and a

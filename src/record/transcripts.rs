@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::duplicates::{JournalIndex, Presence};
 use super::own_words::{self, SplitPrompt};
-use super::sources::{Reach, Source, Sources, find_sources, keep_discovery};
+use super::sources::{Extent, Reach, Source, Sources, find_sources, keep_discovery, keep_imported};
 use super::translate::{self, CallTranslator, OpenCall};
 use crate::hosts::{Attachment, Report, Tool};
 use crate::model::error::Result;
@@ -36,12 +36,13 @@ const EVENTS_PER_TICK: usize = 256;
 pub(crate) fn read_transcripts(
     workspace: &Workspace,
     reach: Reach,
+    extent: Extent,
     problems: &mut Vec<Problem>,
 ) -> Result<Replay> {
     let began = Instant::now();
     workspace.store.drop_drafts();
-    let Sources { mut replay, unread: mut sources, discovery, discovery_changed } =
-        find_sources(workspace, reach)?;
+    let Sources { mut replay, unread: mut sources, discovery, discovery_changed, marks } =
+        find_sources(workspace, reach, extent)?;
     sources.retain(|source| !replay.denied.contains(&source.id));
     if !sources.is_empty() {
         let meter = ProgressMeter::new(workspace.on_progress, began, sources.len());
@@ -49,6 +50,9 @@ pub(crate) fn read_transcripts(
         let imported = import_transcripts(workspace, replay, &sources, &former, &meter, problems);
         meter.tell(true);
         replay = imported?;
+    }
+    if let Some(marks) = marks.filter(|_| problems.is_empty() && !workspace.store.has_drafts()) {
+        keep_imported(&workspace.store, &marks);
     }
     if discovery_changed {
         keep_discovery(&workspace.store, &discovery);
@@ -68,6 +72,11 @@ fn import_transcripts(
         workspace.may_record().then(|| workspace.store.lock_named("transcripts").ok()).flatten();
     // Another reader may have journalled the same records while we waited.
     let replay = if lock.is_some() { workspace.store.catch_up(replay)? } else { replay };
+    let is_left_out = |Source { id, .. }: &Source| {
+        replay.ledger.session(id).is_none() && workspace.store.journal_path(id).exists()
+    };
+    let needs_whole = replay.ledger.left_out_until.is_some() && sources.iter().any(is_left_out);
+    let replay = if needs_whole { workspace.store.replay()? } else { replay };
     let read = |source: &Source| {
         let unknown = Session::default();
         let session = replay.ledger.session(&source.id).unwrap_or(&unknown);

@@ -87,7 +87,7 @@ impl Store {
         Ok(())
     }
 
-    pub(super) fn has_drafts(&self) -> bool {
+    pub fn has_drafts(&self) -> bool {
         !self.drafts().is_empty()
     }
 
@@ -151,7 +151,15 @@ impl Import<'_> {
         self.begin(false)?;
         match &self.file {
             Some(file) => write_lines(file, &mut self.lines).at(&path),
-            None => self.store.add_to_draft(self.id, self.lines),
+            None => self.store.add_to_draft(self.id, std::mem::take(&mut self.lines)),
+        }
+    }
+}
+
+impl Drop for Import<'_> {
+    fn drop(&mut self) {
+        if self.file.is_some() {
+            self.store.note_written(self.id);
         }
     }
 }

@@ -21,17 +21,15 @@ const MEMO: &str = "memo";
 /// Beside the journal lies a small memo, which spares hooks from reading the history. Losing it
 /// costs time, never a record.
 pub struct Journal {
+    store: Store,
+    id: JournalId,
     path: PathBuf,
-    sink: Sink,
+    /// The journal's file and the memo's. None where the store is in memory.
+    files: Option<(File, File)>,
     last_seq: i64,
     lines: Vec<u8>,
     durable: bool,
     pub memo: Vec<u8>,
-}
-
-enum Sink {
-    Disk { file: File, memo_file: File },
-    Draft(Store, JournalId),
 }
 
 impl Store {
@@ -42,17 +40,18 @@ impl Store {
     pub fn journal(&self, id: &JournalId) -> Result<Journal> {
         let path = self.journal_path(id);
         let (memo_path, mut stored) = (self.live_path(id.as_str()), Vec::new());
-        let sink = if self.is_in_memory {
+        let files = if self.is_in_memory {
             stored = std::fs::read(&memo_path).unwrap_or_default();
-            Sink::Draft(self.clone(), id.clone())
+            None
         } else {
             let file = self.lock_journal(&path)?;
             let mut memo_file = self.open_replaceable(&memo_path, files::private().write(true))?;
             memo_file.read_to_end(&mut stored).at(&memo_path)?;
-            Sink::Disk { file, memo_file }
+            Some((file, memo_file))
         };
         let (last_seq, memo) = checksum::decode(MEMO, &stored).unwrap_or_default();
-        Ok(Journal { path, sink, last_seq, lines: Vec::new(), durable: false, memo })
+        let (store, id) = (self.clone(), id.clone());
+        Ok(Journal { store, id, path, files, last_seq, lines: Vec::new(), durable: false, memo })
     }
 
     /// The session's memo as it is now. Unlike [`journal`](Self::journal), this makes nothing.
@@ -147,11 +146,13 @@ impl Journal {
     }
 
     pub fn commit(mut self) -> Result<()> {
-        let (file, memo_file) = match &mut self.sink {
-            Sink::Disk { file, memo_file } => (file, memo_file),
-            Sink::Draft(store, id) => return store.add_to_draft(id, self.lines),
+        let Some((file, memo_file)) = &mut self.files else {
+            return self.store.add_to_draft(&self.id, self.lines);
         };
-        write_lines(file, &mut self.lines).at(&self.path)?;
+        if !self.lines.is_empty() {
+            write_lines(file, &mut self.lines).at(&self.path)?;
+            self.store.note_written(&self.id);
+        }
         let memo = checksum::encode(MEMO, &(self.last_seq, &self.memo)).at(&self.path)?;
         files::overwrite(memo_file, &memo).at(&self.path)?;
         // Syncing after the unlock keeps parallel calls from queueing behind the disk.

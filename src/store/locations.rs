@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::path::PathBuf;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
@@ -13,6 +14,7 @@ use super::lines::{begins_as_record, read_line};
 use crate::model::error::{AtPath, Result};
 use crate::model::event::Record;
 use crate::model::id::JournalId;
+use crate::system::access;
 use crate::system::files::{Facts, FileId};
 
 const MOST_OPEN_FILES: usize = 64;
@@ -28,6 +30,14 @@ pub struct JournalFile {
     pub(super) bytes: u64,
     /// We may not read it, so it is skipped.
     pub(super) is_denied: bool,
+}
+
+impl JournalFile {
+    /// None unless `facts` are those of a plain file.
+    pub(super) fn of(facts: Facts, path: impl FnOnce() -> PathBuf) -> Option<Self> {
+        let is_denied = !facts.is_plainly_readable && access::is_denied(&path());
+        facts.is_file.then(|| Self { is_denied, ..facts.into() })
+    }
 }
 
 impl From<Facts> for JournalFile {

@@ -13,6 +13,7 @@ mod listings;
 mod locations;
 mod locks;
 mod outbox;
+mod recent;
 mod replay;
 mod sweep;
 #[cfg(test)]
@@ -29,6 +30,7 @@ pub use import::{Import, JournalCopies};
 pub use journal::Journal;
 pub use locations::{Damage, JournalFile};
 pub use locks::{Chore, Lock};
+pub use recent::FEW_SESSIONS;
 pub use replay::Replay;
 pub use sweep::is_older;
 pub use user_cache::UserCache;

@@ -7,10 +7,11 @@ use std::time::Duration;
 use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::locations::{Batch, Bookmark, Damage, JournalFile, Location};
-use super::{FORMAT, Store, newer_format};
+use super::{FORMAT, Store, newer_format, recent};
 use crate::model::error::{AtPath, Result};
 use crate::model::fold::Ledger;
 use crate::model::id::{JournalId, quick_hash};
+use crate::model::time::Time;
 use crate::system::access;
 use crate::system::files::{Facts, Stamp, absent_is_none};
 
@@ -28,6 +29,8 @@ pub struct Replay {
     pub ledger: Ledger,
     bookmarks: BTreeMap<JournalId, Bookmark>,
     last_seq: i64,
+    /// Set for the recent part of the ledger, to when its list of writes was begun.
+    part_since: Option<Time>,
     /// The journals that we may not read.
     #[borsh(skip)]
     pub denied: Vec<JournalId>,
@@ -48,6 +51,7 @@ impl Store {
             if !self.has_drafts() {
                 // The outdated cache may hold text that has since been erased.
                 fs::remove_file(self.cache_path(CACHE)).ok();
+                self.drop_recent();
             }
         }
         // A fresh fold fails only if a journal is rewritten meanwhile, and is then tried again.
@@ -60,9 +64,14 @@ impl Store {
         }
     }
 
-    /// Folds what has been recorded since `replay` was made.
+    /// Folds what has been recorded since `replay` was made. A part of the ledger that cannot take
+    /// that in gives way to the whole.
     pub fn catch_up(&self, mut replay: Replay) -> Result<Replay> {
-        if replay.advance(self, &self.journals()?)? {
+        let journals = match replay.part_since {
+            Some(since) => self.recent_journals(since, replay.bookmarks.keys()),
+            None => Some(self.journals()?),
+        };
+        if journals.map_or(Ok(false), |journals| replay.advance(self, &journals))? {
             return Ok(replay);
         }
         drop(replay);
@@ -95,9 +104,7 @@ impl Store {
         };
         let journal = |entry: fs::DirEntry| {
             let id = JournalId::parse(entry.file_name().to_str()?.strip_suffix(".jsonl")?)?;
-            let facts = Facts::of_entry(&entry).filter(|it| it.is_file)?;
-            let is_denied = !facts.is_plainly_readable && access::is_denied(&entry.path());
-            Some((id, JournalFile { is_denied, ..facts.into() }))
+            Some((id, JournalFile::of(Facts::of_entry(&entry)?, || entry.path())?))
         };
         let mut journals = entries.into_iter().flatten().flatten().filter_map(journal).collect();
         self.extend_by_drafts(&mut journals);
@@ -110,8 +117,15 @@ impl Replay {
         self.bookmarks.iter().filter_map(|(id, bookmark)| Some((id, bookmark.damage?)))
     }
 
+    /// Forgets the journals whose sessions the ledger has left out.
+    pub(super) fn make_part(&mut self, since: Time) {
+        let sessions = &self.ledger.sessions;
+        self.bookmarks.retain(|id, it| sessions.contains_key(id) || it.damage.is_some());
+        self.part_since = Some(since);
+    }
+
     /// Folds the new records. False if a journal was rewritten, or a record belongs before what is
-    /// already folded.
+    /// already folded. In a part of the ledger, the first record of a journal that was left out does.
     fn advance(
         &mut self,
         store: &Store,
@@ -174,7 +188,8 @@ impl Replay {
                     self.bookmarks.entry(ids[location.journal as usize].clone()).or_default();
                 bookmark.unfolded.push(*location);
             }
-            store.keep_cache(CACHE, &build_name(), self);
+            let name = if self.part_since.is_some() { recent::CACHE } else { CACHE };
+            store.keep_cache(name, &build_name(), self);
             self.bookmarks.values_mut().for_each(|bookmark| bookmark.unfolded.clear());
         }
         self.fold(store, &ids, open, already)
@@ -210,6 +225,7 @@ impl Replay {
                     Ok(record) if record.v > FORMAT => {
                         return Err(newer_format(&store.journal_path(id), record.v));
                     }
+                    Ok(record) if self.ledger.is_too_small_for(&record.event) => return Ok(false),
                     Ok(record) if record.event.is_order_free() => records.push(record),
                     Ok(_) if location.seq < already => return Ok(false),
                     Ok(record) => {

@@ -99,7 +99,10 @@ impl Unpacker<'_> {
         for mut journal in merged(inbound) {
             let machine = &journal.arrival.sender.machine;
             journal.arrival.carries = carried.iter().any(|(from, _)| from == machine);
-            changed |= write_if_new(&self.store.journal_path(&journal.id), &journal.lines())?;
+            if write_if_new(&self.store.journal_path(&journal.id), &journal.lines())? {
+                self.store.note_written(&journal.id);
+                changed = true;
+            }
         }
         unpacked.news = changed.then_some(task);
         Ok(unpacked)

@@ -15,8 +15,8 @@ pub(crate) use events::{
     release_sessions, task_event,
 };
 pub(crate) use failed_attempts::note_failed_attempts;
-pub use recovery::recovered_board;
 pub(crate) use recovery::{load_to_answer, lock_and_load, lock_and_look};
+pub use recovery::{recent_board, recovered_board};
 pub(crate) use state_files::{
     changed_files, lock_state_files, state_file_edits, update_state_files,
 };

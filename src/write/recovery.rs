@@ -8,9 +8,21 @@ use crate::record::Reach;
 use crate::store::{Erasing, Lock, Store};
 use crate::workspace::Workspace;
 
+/// [`load::board`] or [`load::recent_board`].
+pub(crate) type Loader = fn(&Workspace, Reach) -> Result<Board>;
+
 /// Loads every task, from the journals, the hosts' histories and the formats' files.
 pub fn recovered_board(workspace: &Workspace) -> Result<Board> {
-    let board = load::board(workspace, Reach::Everything)?;
+    recovered(workspace, load::board)
+}
+
+/// As [`recovered_board`], for a caller that has no use for tasks that ended well long ago.
+pub fn recent_board(workspace: &Workspace) -> Result<Board> {
+    recovered(workspace, load::recent_board)
+}
+
+fn recovered(workspace: &Workspace, loader: Loader) -> Result<Board> {
+    let board = loader(workspace, Reach::Everything)?;
     if (board.ledger.unapplied.is_some() || workspace.store.pending_erasing().is_some())
         && let Ok((_lock, board)) = lock_and_load(workspace, Reach::Everything)
     {
@@ -22,17 +34,21 @@ pub fn recovered_board(workspace: &Workspace) -> Result<Board> {
 /// Takes the lock on tasks and loads the board, for a command that decides something and records
 /// it.
 pub(crate) fn lock_and_load(workspace: &Workspace, reach: Reach) -> Result<(Lock, Board)> {
+    lock_and_load_by(workspace, load::board, reach)
+}
+
+fn lock_and_load_by(workspace: &Workspace, loader: Loader, reach: Reach) -> Result<(Lock, Board)> {
     let lock = workspace.store.lock()?;
     finish_erasing(&workspace.store)?;
     // The lock is tested before loading: a `done` that ends in between has recorded its files as
     // applied by the time the board is read.
     let (is_done_at_work, board) =
-        (is_writing_state_files(&workspace.store), load::board(workspace, reach)?);
+        (is_writing_state_files(&workspace.store), loader(workspace, reach)?);
     let Some(unapplied) = board.ledger.unapplied.as_ref().filter(|_| !is_done_at_work) else {
         return Ok((lock, board));
     };
     let failure = finish_swapping(workspace, &board, unapplied).err();
-    let mut board = load::board(workspace, reach)?;
+    let mut board = loader(workspace, reach)?;
     board.problems.extend(
         failure.map(|error| workspace.problem(workspace.repo.root.clone(), error.in_full())),
     );
@@ -40,10 +56,14 @@ pub(crate) fn lock_and_load(workspace: &Workspace, reach: Reach) -> Result<(Lock
 }
 
 /// As [`lock_and_load`], for a hook, which answers with or without the lock.
-pub(crate) fn load_to_answer(workspace: &Workspace, reach: Reach) -> Result<(Option<Lock>, Board)> {
-    match lock_and_load(workspace, reach) {
+pub(crate) fn load_to_answer(
+    workspace: &Workspace,
+    loader: Loader,
+    reach: Reach,
+) -> Result<(Option<Lock>, Board)> {
+    match lock_and_load_by(workspace, loader, reach) {
         Ok((lock, board)) => Ok((Some(lock), board)),
-        Err(_) => Ok((None, load::board(workspace, reach)?)),
+        Err(_) => Ok((None, loader(workspace, reach)?)),
     }
 }
 

@@ -16,6 +16,7 @@ mod generated;
 mod guard;
 mod line_ends;
 mod long_brief;
+mod long_history;
 mod manners;
 mod manual;
 mod mayhem;

@@ -7,6 +7,7 @@ mod changes;
 mod checks;
 mod expected;
 mod notes;
+mod part;
 mod proof;
 mod runs;
 mod sharing;
@@ -45,6 +46,8 @@ pub struct Ledger {
     pub allowed: BTreeSet<Text>,
     /// An act that was recorded, but cut off before all its files were in place.
     pub unapplied: Option<Unapplied>,
+    /// Set if this is only a part of the ledger: no task that it lacks has a later sequence.
+    pub left_out_until: Option<i64>,
 }
 
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]

@@ -100,6 +100,10 @@ impl Tree {
         self.steps.push(step);
     }
 
+    pub fn open_steps(&self) -> &[TimedStep] {
+        &self.steps
+    }
+
     pub fn steps_of<'a>(
         &'a mut self,
         journal: &'a JournalId,

@@ -2,6 +2,7 @@
 
 mod session;
 pub mod system;
+mod transcript;
 
 use std::fs;
 use std::io::Write;
@@ -16,6 +17,7 @@ use rethread::system::files::resolve;
 use rethread::system::program::empty_environment;
 use serde_json::Value;
 pub use session::{Reply, Session};
+pub use transcript::Transcript;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_rethread");
 

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::history::{self, Call};
 use crate::laps::{Lap, run};
+use crate::samples;
 use crate::scene::{Scene, binary, files_under, size};
 
 pub const HOSTS: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
@@ -79,6 +80,9 @@ impl<'a> Agent<'a> {
     }
 
     pub fn prompt(&self, text: &str) -> String {
+        if samples::HOSTS.contains(&self.host) {
+            return self.placed(samples::prompt(self.host));
+        }
         let fields = match self.host {
             "opencode" => json!({"parts": [{"type": "text", "text": text}], "turn": self.turn}),
             _ => json!({"prompt": text}),
@@ -94,7 +98,10 @@ impl<'a> Agent<'a> {
     }
 
     /// The payloads before and after a call. Only Claude Code's may be other than a command.
-    pub fn around(&self, Call { tool, input, told, response }: &Call) -> [String; 2] {
+    pub fn around(&self, call @ Call { tool, input, told, response }: &Call) -> [String; 2] {
+        if samples::HOSTS.contains(&self.host) {
+            return samples::around(self.host, &fresh_id(), call).map(|it| self.placed(it));
+        }
         let (id, tool) = (fresh_id(), self.word([tool, "run_shell_command", "bash"]));
         let before = json!({"tool_name": tool, "tool_input": input, "tool_use_id": id});
         let mut after = before.clone();
@@ -131,9 +138,13 @@ impl<'a> Agent<'a> {
         fields[self.word(["hook_event_name", "hook_event_name", "event"])] =
             json!(self.word(event));
         fields[if self.host == "codex" { "turn_id" } else { "prompt_id" }] = json!(self.turn);
+        fields["transcript_path"] = json!(self.transcript);
+        self.placed(fields)
+    }
+
+    fn placed(&self, mut fields: Value) -> String {
         fields["session_id"] = json!(self.session);
         fields["cwd"] = json!(self.scene.root);
-        fields["transcript_path"] = json!(self.transcript);
         fields["timestamp"] = json!(jiff::Timestamp::now().to_string());
         fields.to_string()
     }

@@ -36,7 +36,7 @@ pub fn all(scenes: &Scenes, report: &mut Report) {
         let times = columns.iter().map(|laps| laps.median(name).to_string());
         [name.to_owned()].into_iter().chain(times).collect()
     };
-    report.sections.push(table("Every door", &HEAD, columns[0].names().map(row)));
+    report.sections.push(table(&HEAD, columns[0].names().map(row)));
 }
 
 /// Runs `line`, in which `ID` stands for `task`.

@@ -5,9 +5,10 @@ use std::fs;
 use crate::agent::{Agent, HOSTS};
 use crate::history::{Author, RULE};
 use crate::laps::{Lap, Laps, run};
-use crate::peers::{self, CONTEXT_MODE, DEJA};
+use crate::peers::{self, CONTEXT_MODE, DEJA, FAST_RESUME};
 use crate::report::{Figure, OURS, Report, Row, Target};
-use crate::scene::{Scene, Scenes, files_under, size};
+use crate::samples;
+use crate::scene::{Scene, Scenes, binary, files_under, size};
 
 const CAT: &str = "`cat`";
 const SYNCED: &str = "`dd conv=fsync`";
@@ -18,7 +19,9 @@ const MEAN_OUTPUT: usize = 4_000;
 pub fn per_tool(scenes: &Scenes, report: &mut Report) {
     let mut author = Author::new(MEAN_OUTPUT);
     let kinds = [("Read", "read"), ("Edit", "edit")].map(|(tool, noun)| ("claude", tool, noun));
-    for (host, tool, noun) in kinds.into_iter().chain(HOSTS.map(|host| (host, "Bash", "command"))) {
+    let commands = HOSTS.into_iter().chain(samples::HOSTS).map(|host| (host, "Bash", "command"));
+    let mut of_hosts = Vec::new();
+    for (host, tool, noun) in kinds.into_iter().chain(commands) {
         let scene = Scene::small();
         let agent = Agent::new(&scene, host);
         agent.send(&agent.prompt("Port the importer"), "").unwrap();
@@ -48,9 +51,11 @@ pub fn per_tool(scenes: &Scenes, report: &mut Report) {
         for (laps, moment) in moments.iter().zip(["before", "after"]) {
             let row = Row::of(format!("Hook {moment} each {noun}, {host}"), laps);
             let row = row.target(Target::Times(2.0, CAT));
-            report.rows.push(if meets_peers { row.target(Target::BeatsPeers) } else { row });
+            let rows = if host == "claude" { &mut report.rows } else { &mut of_hosts };
+            rows.push(if meets_peers { row.target(Target::BeatsPeers) } else { row });
         }
     }
+    report.add_worst(of_hosts, CAT, "the slowest of the other hosts");
     for (scene, size) in [(&scenes.many, "in 2,000 sessions"), (&scenes.long, "in its own session")]
     {
         let (small, mut laps) = (Scene::small(), Laps::default());
@@ -64,7 +69,7 @@ pub fn per_tool(scenes: &Scenes, report: &mut Report) {
             }
         }
         let row = Row::of(format!("Hook before each command, 100,000 events {size}"), &laps);
-        report.rows.push(row.target(Target::Times(1.1, SMALL)));
+        report.details.push(row.target(Target::Times(1.1, SMALL)));
     }
 }
 
@@ -83,14 +88,14 @@ pub fn turns(scenes: &Scenes, report: &mut Report) {
         laps.add("Prompt", agent.send(&agent.prompt(&format!("Now port part {round}")), ""));
     }
     let row = |name| Row::new(format!("{name} hook, 50,000 files"), laps.median(name));
-    report.rows.extend(laps.names().map(|name| row(name).within_ms(5.0)));
+    report.details.extend(laps.names().map(|name| row(name).within_ms(5.0)));
 }
 
 pub fn start(scenes: &Scenes, report: &mut Report) {
     let limit = |ms| Target::AtMost(Figure::Ms(ms));
     for (scene, size, target) in [
         (&Scene::small(), "small repository", limit(20.0)),
-        (&scenes.wide, "50,000 files", Target::Times(1.5, GIT_STATUS)),
+        (&scenes.wide, "50,000 files", Target::Times(1.2, GIT_STATUS)),
         (&scenes.many, "100,000 events in 2,000 sessions", limit(50.0)),
         (&scenes.long, "100,000 events in its own session", limit(50.0)),
     ] {
@@ -101,6 +106,24 @@ pub fn start(scenes: &Scenes, report: &mut Report) {
         }
         let row = Row::of(format!("Session start with a brief, {size}"), &laps);
         report.rows.push(row.target(target));
+    }
+}
+
+/// One project that has ever more finished sessions.
+pub fn history(_: &Scenes, report: &mut Report) {
+    const FEWER: [&str; 2] = ["with 200", "with 2,000"];
+    let scenes = [20_000, 200, 2_000].map(|count| Scene::new().with_sessions(count, 1, 2));
+    let (mut started, mut status) = (Laps::default(), Laps::default());
+    for _ in 0..15 {
+        for (name, scene) in [OURS].into_iter().chain(FEWER).zip(&scenes) {
+            let agent = Agent::new(scene, "claude");
+            started.add(name, agent.send(&agent.start("startup"), ""));
+            status.add(name, scene.rethread(&["status"]).printing("exporter"));
+        }
+    }
+    for (work, laps) in [("Session start", started), ("`status`", status)] {
+        let row = Row::of(format!("{work}, 20,000 sessions in one project"), &laps).within_ms(50.0);
+        report.rows.push(row.target(Target::Times(1.5, FEWER[1])));
     }
 }
 
@@ -123,5 +146,9 @@ pub fn store(_: &Scenes, report: &mut Report) {
     let kept = files_under(&store).filter(|path| !copies.iter().any(|it| path.starts_with(it)));
     let each = kept.map(|path| size(&path)).sum::<u64>() as f64 / f64::from(CALLS);
     let row = Row::new("Stored for each call, apart from copies of files", Figure::Bytes(each));
-    report.rows.push(row.target(Target::AtMost(Figure::Bytes(1000.0))));
+    report.details.push(row.target(Target::AtMost(Figure::Bytes(1000.0))));
+    let row = Row::new("The executable", Figure::Bytes(size(&binary()) as f64));
+    let row =
+        peers::fast_resume_size().into_iter().fold(row, |row, it| row.beside(FAST_RESUME, it));
+    report.rows.push(row.target(Target::AtMost(Figure::Bytes(12e6))));
 }

@@ -13,7 +13,9 @@ mod peers;
 #[cfg(unix)]
 mod picker;
 mod reading;
+mod real;
 mod report;
+mod samples;
 mod scene;
 mod steps;
 mod team;
@@ -37,10 +39,12 @@ const GROUPS: &[Group] = &[
     ("steps", steps::waits),
     ("growth", steps::growth),
     ("start", hooks::start),
+    ("history", hooks::history),
     ("store", hooks::store),
     ("transcript", reading::transcript),
     ("list", reading::list),
     ("search", reading::search),
+    ("real", real::all),
     #[cfg(unix)]
     ("picker", picker::all),
     ("formats", reading::formats),
@@ -86,8 +90,8 @@ fn main() -> ExitCode {
             eprintln!("{name}: {:.0?}", began.elapsed());
         }
     }
-    let figures = report.markdown();
-    println!("{figures}");
+    let printed = report.in_full();
+    println!("{printed}");
     let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs");
     let saves = has("--save") && filters.is_empty();
     let folder = if saves { &docs } else { Path::new(env!("CARGO_TARGET_TMPDIR")) };
@@ -98,7 +102,7 @@ fn main() -> ExitCode {
         let page = docs.join("performance.md");
         let old = fs::read_to_string(&page).unwrap();
         let [head, _, tail] = old.split(MARK).collect::<Vec<_>>()[..] else { panic!("no marks") };
-        fs::write(page, [head, &figures, tail].join(MARK)).unwrap();
+        fs::write(page, [head, &report.figures(), tail].join(MARK)).unwrap();
     }
-    ExitCode::from(u8::from(figures.contains(report::FAILED)))
+    ExitCode::from(u8::from(printed.contains(report::FAILED)))
 }

@@ -5,6 +5,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use crate::laps::{Lap, patience, run};
+use crate::report::Figure;
 use crate::scene::{self, Scene, files_under};
 
 pub const CONTEXT_MODE: &str = "context-mode";
@@ -113,6 +114,10 @@ pub fn fast_resume(scene: &Scene, words: &[&str], proof: &str) -> Option<Lap> {
     let mut list = command(path(FAST_RESUME_PROGRAM)?, &scene.root, &scene.home);
     let limit = if words.is_empty() { "2000" } else { "20" };
     Some(run(list.args(["--list", "--limit", limit]).args(words), "").printing(proof))
+}
+
+pub fn fast_resume_size() -> Option<Figure> {
+    Some(Figure::Bytes(scene::size(&path(FAST_RESUME_PROGRAM)?) as f64))
 }
 
 fn list(program: PathBuf, arguments: &[&str], cache: Option<&str>, scene: &Scene) -> Lap {

@@ -48,7 +48,7 @@ pub fn all(_: &Scenes, report: &mut Report) {
             keys.add(OURS, settled.and(laps).map(|laps| laps.into_iter().max().unwrap()));
         }
         let row = |work, laps| Row::of(format!("Picker, {written} sessions: {work}"), laps);
-        report.rows.extend([
+        report.details.extend([
             row("first frame, with no cache", &cold).within_ms(50.0),
             row("first frame", &frames).within_ms(50.0),
             row("first tasks on the screen", &rows),

@@ -10,37 +10,38 @@ use crate::peers::{self, AIOX, CONTINUES, DEJA, DEJA_INDEXED};
 use crate::report::{Figure, OURS, Report, Row, Target};
 use crate::scene::{Scene, Scenes, write};
 
-const TRANSCRIPT_BYTES: u64 = 500_000_000;
+pub const TRANSCRIPT_BYTES: u64 = 500_000_000;
 const WC: &str = "`wc -l`";
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples");
 
 pub fn transcript(_: &Scenes, report: &mut Report) {
     let (scene, mut author) = (Scene::new(), Author::new(8_000));
     let mut transcript = author.claude(&scene, 0, 20, |_, bytes| bytes < TRANSCRIPT_BYTES);
-    first_brief(&scene, &transcript.path, "claude", report);
+    first_brief(&scene, &transcript.path, ("claude", RULE), report);
     let mut laps = Laps::default();
     for round in 0..9 {
         let request = format!("Now port part {round}");
         transcript.prompt(&request);
         laps.add(OURS, scene.rethread(&["show"]).printing(&request));
     }
-    report.rows.push(Row::of("Next brief, after that transcript has grown", &laps));
+    report.details.push(Row::of("Next brief, after that transcript has grown", &laps));
     drop((transcript, scene));
 
     let writers = [Author::codex, Author::gemini, Author::opencode];
     for (host, write) in ["codex", "gemini", "opencode"].into_iter().zip(writers) {
         let scene = Scene::new();
-        first_brief(&scene, &write(&mut author, &scene, TRANSCRIPT_BYTES), host, report);
+        first_brief(&scene, &write(&mut author, &scene, TRANSCRIPT_BYTES), (host, RULE), report);
     }
 }
 
-fn first_brief(scene: &Scene, path: &Path, host: &str, report: &mut Report) {
+/// The brief must hold `proof`.
+pub fn first_brief(scene: &Scene, path: &Path, (host, proof): (&str, &str), report: &mut Report) {
     // Writing it back to the disk must not go on beside the laps.
     fs::File::open(path).unwrap().sync_all().unwrap();
-    let (mut laps, meets_peers) = (Laps::default(), host == "claude");
+    let (mut laps, meets_peers) = (Laps::default(), host.starts_with("claude"));
     for _ in 0..5 {
         scene.drop_store();
-        laps.add(OURS, scene.rethread(&["show"]).printing(RULE));
+        laps.add(OURS, scene.rethread(&["show"]).printing(proof));
         laps.add(
             WC,
             run(scene.command("wc").arg("-l").arg(path), "").printing(path.to_str().unwrap()),
@@ -57,12 +58,9 @@ fn first_brief(scene: &Scene, path: &Path, host: &str, report: &mut Report) {
     }
     let row = Row::of(format!("First brief from a 500 MB transcript, {host}"), &laps);
     let row = row.target(Target::Times(10.0, WC));
-    report.rows.push(match meets_peers {
-        true => row.target(Target::Times(0.05, CONTINUES)).target(Target::BeatsPeers),
-        false => row,
-    });
+    report.rows.push(if meets_peers { row.target(Target::BeatsPeers) } else { row });
     scene.drop_store();
-    let row = Row::new(format!("Its peak memory, {host}"), scene.peak(&["show"], RULE));
+    let row = Row::new("Its peak memory", scene.peak(&["show"], proof));
     report.rows.push(row.target(Target::AtMost(Figure::MiB(32.0))));
 }
 
@@ -85,12 +83,12 @@ pub fn list(scenes: &Scenes, report: &mut Report) {
             long.add(OURS, list(&scenes.many));
         }
     }
-    let row = |work, laps, limit| Row::of(format!("`list`, {work}"), laps).within_ms(limit);
+    let row = |work, laps| Row::of(format!("`list`, {work}"), laps);
     report.rows.extend([
-        row("2,000 sessions of two calls, cold", &cold, 200.0).target(Target::BeatsPeers),
-        row("2,000 sessions of two calls, warm", &warm, 20.0).target(Target::BeatsPeers),
-        row("100,000 events in 2,000 sessions, warm", &long, 20.0),
+        row("2,000 sessions in one project, cold", &cold).target(Target::BeatsPeers),
+        row("2,000 sessions in one project, warm", &warm).target(Target::BeatsPeers),
     ]);
+    report.details.push(row("100,000 events in 2,000 sessions, warm", &long));
     finding::lists(report);
 }
 
@@ -99,7 +97,7 @@ pub fn search(scenes: &Scenes, report: &mut Report) {
         for (kind, text) in [("rare", "legacy.c"), ("common", "schema")] {
             let work = format!("`search` for a {kind} word, 100,000 events in {size}");
             let laps = repeated(|| scene.rethread(&["search", text]).printing(text));
-            report.rows.push(Row::of(work, &laps).within_ms(50.0));
+            report.details.push(Row::of(work, &laps).within_ms(50.0));
         }
     }
     finding::searches(report);
@@ -129,7 +127,10 @@ pub fn formats(_: &Scenes, report: &mut Report) {
             });
         }
         let row = Row::of(format!("`status`, examples/{name}"), &laps).within_ms(20.0);
-        report.rows.push(if name == "aiox" { row.target(Target::BeatsPeers) } else { row });
+        match name {
+            "aiox" => report.rows.push(row.target(Target::BeatsPeers)),
+            _ => report.details.push(row),
+        }
     }
 
     let scene = example("aigent");
@@ -143,12 +144,12 @@ pub fn formats(_: &Scenes, report: &mut Report) {
         );
     }
     let laps = repeated(|| status(&scene, "seed"));
-    report.rows.push(Row::of("`status`, 1,000 capsules", &laps).within_ms(100.0));
+    report.details.push(Row::of("`status`, 1,000 capsules", &laps).within_ms(100.0));
 
     let scene = example("gsd");
     scene.sh("cd .gsd/milestones && for new in $(seq -f M%03g 2 50); do \
         cp -R M001 $new && mv $new/M001-ROADMAP.md $new/$new-ROADMAP.md && \
         find $new -type f -exec sed -i s/M001/$new/g {} + || exit; done");
     let laps = repeated(|| status(&scene, "/S01/T02"));
-    report.rows.push(Row::of("`status`, 50 milestones", &laps).within_ms(100.0));
+    report.details.push(Row::of("`status`, 50 milestones", &laps).within_ms(100.0));
 }

@@ -19,6 +19,7 @@ pub enum Figure {
     Absent,
 }
 
+#[derive(Clone, Copy)]
 pub enum Target {
     AtMost(Figure),
     /// At most so many times the figure of that name beside ours.
@@ -27,6 +28,7 @@ pub enum Target {
     BeatsPeers,
 }
 
+#[derive(Clone)]
 pub struct Row {
     pub work: String,
     pub ours: Figure,
@@ -35,8 +37,10 @@ pub struct Row {
 }
 
 pub struct Report {
+    /// The table that the manual keeps.
     pub rows: Vec<Row>,
-    /// Tables that follow that of the targets.
+    /// Rows and tables that are only printed.
+    pub details: Vec<Row>,
     pub sections: Vec<String>,
     machine: String,
 }
@@ -59,6 +63,7 @@ impl Display for Figure {
             Self::Ms(it) => write!(out, "{} ms", (it * 100.0).round() / 100.0),
             Self::OverMs(it) => write!(out, "over {}", Self::Ms(it)),
             Self::MiB(it) => write!(out, "{it:.0} MiB"),
+            Self::Bytes(it @ 1e6..) => write!(out, "{:.1} MB", it / 1e6),
             Self::Bytes(it) => write!(out, "{it:.0} bytes"),
             Self::Failed => out.write_str(FAILED),
             Self::Absent => out.write_str("not run"),
@@ -136,19 +141,40 @@ impl Report {
             fact("sys/kernel/osrelease", ""),
             fact("loadavg", ""),
         );
-        Self { rows: Vec::new(), sections: Vec::new(), machine }
+        Self { rows: Vec::new(), details: Vec::new(), sections: Vec::new(), machine }
     }
 
-    pub fn markdown(&self) -> String {
-        let rows = self.rows.iter().map(Row::cells);
-        let targets = table("Targets", &["Work", OURS, "Beside it", "Target"], rows);
-        let targets = (!self.rows.is_empty()).then_some(&targets);
-        let parts = [&self.machine].into_iter().chain(targets).chain(&self.sections);
-        parts.map(|part| format!("\n{part}")).collect::<String>() + "\n"
+    /// Keeps the row that is furthest above the figure `floor` beside it, and calls it `what`.
+    pub fn add_worst(&mut self, rows: Vec<Row>, floor: &str, what: &str) {
+        let ratio = |row: &Row| {
+            let floor = row.beside.iter().find(|(name, _)| name == floor)?.1.value()?;
+            Some(row.ours.value()? / floor)
+        };
+        let ratio = |row: &&Row| ratio(row).unwrap_or(f64::INFINITY);
+        let worst = rows.iter().max_by(|one, other| ratio(one).total_cmp(&ratio(other))).unwrap();
+        self.rows.push(Row { work: format!("{}: {what}", worst.work), ..worst.clone() });
+        self.details.extend(rows);
+    }
+
+    /// What the manual keeps.
+    pub fn figures(&self) -> String {
+        format!("\n{}\n{}\n", self.machine, targets(&self.rows))
+    }
+
+    pub fn in_full(&self) -> String {
+        [self.figures(), targets(&self.details)]
+            .iter()
+            .chain(&self.sections)
+            .map(|it| format!("{it}\n"))
+            .collect()
     }
 }
 
-pub fn table(title: &str, head: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
+fn targets(rows: &[Row]) -> String {
+    table(&["Work", OURS, "Beside it", "Target"], rows.iter().map(Row::cells))
+}
+
+pub fn table(head: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
     let rows: String = rows.map(|cells| format!("| {} |\n", cells.join(" | "))).collect();
-    format!("### {title}\n\n| {} |\n|{}\n{rows}", head.join(" | "), "---|".repeat(head.len()))
+    format!("| {} |\n|{}\n{rows}", head.join(" | "), "---|".repeat(head.len()))
 }

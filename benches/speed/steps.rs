@@ -43,7 +43,7 @@ pub fn waits(scenes: &Scenes, report: &mut Report) {
     report.rows.push(row.target(Target::Times(0.1, SHADOW)));
     let row = Row::of("Hook before a command that discards work, 50,000 files", &discarding);
     report.rows.push(row.target(Target::Times(1.2, GIT_STATUS)));
-    report.rows.push(with_a_stuck_git());
+    report.details.push(with_a_stuck_git());
 }
 
 /// How OpenCode keeps a step.

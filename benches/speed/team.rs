@@ -45,7 +45,7 @@ pub fn sync(_: &Scenes, report: &mut Report) {
             new.add(name, exchange(scene, 1));
         }
     }
-    report.rows.extend([
+    report.details.extend([
         Row::of("`sync`, 1,000 tasks, nothing new", &idle).target(Target::Times(3.0, GIT_FETCH)),
         Row::of("`sync`, 1,000 tasks, one new", &new).target(Target::Times(1.1, FEW)),
     ]);
@@ -79,7 +79,7 @@ pub fn run(_: &Scenes, report: &mut Report) {
         laps.add(OURS, scene.rethread(&RUN).lap_if(true).map(pause));
     }
     let peak = hosted(1_000_000_000).peak(&RUN, "");
-    report.rows.extend([
+    report.details.extend([
         Row::of("`run`, from a crash to the next attempt", &laps).within_ms(200.0),
         Row::new("`run`, peak memory through 1 GB of output", peak)
             .target(Target::AtMost(Figure::MiB(20.0))),

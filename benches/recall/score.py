@@ -11,6 +11,7 @@ import argparse
 import json
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -50,7 +51,7 @@ def plain(text: str, folder: str) -> str:
     return " ".join(text.replace("\\n", " ").replace("\\", "").lower().split())
 
 
-def brief_of(binary: Path, host: str, lines: list[str], scratch: Path) -> str:
+def brief_of(binary: Path, tool: str, host: str, lines: list[str], scratch: Path) -> str:
     """Puts the transcript where its host would, for a scratch project, and asks for the brief."""
     home, project = scratch / "home", scratch / "project"
     name = "00000000-0000-4000-8000-000000000000.jsonl"
@@ -61,12 +62,18 @@ def brief_of(binary: Path, host: str, lines: list[str], scratch: Path) -> str:
     history.parent.mkdir(parents=True)
     project.mkdir()
     history.write_text("\n".join(lines).replace(recorded_folder(lines), str(project)) + "\n")
-    env = {"HOME": str(home), "PATH": f"{binary.parent}:/usr/bin:/bin"}
+    node = Path(shutil.which("node") or binary).parent
+    env = {"HOME": str(home), "PATH": f"{binary.parent}:{node}:/usr/bin:/bin"}
 
     def run(*command: str | Path) -> bytes:
         return subprocess.check_output(command, cwd=project, env=env)
 
     run("git", "init", "--quiet")
+    if tool == "deja-vu":
+        return run("unshare", "-rn", binary, "handoff").decode()
+    if tool == "continues":
+        run("unshare", "-rn", binary, "dump", host, scratch / "dump")
+        return "".join(path.read_text() for path in scratch.glob("dump/*"))
     # The sessions come without their repositories, so empty files stand in for those they wrote.
     task = json.loads(run(binary, "list", "--all", "--json"))["tasks"][0]["id"]
     drift = json.loads(run(binary, "show", task, "--json"))["drift"]
@@ -85,6 +92,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("clones", type=Path, help="a folder with a clone of each repository")
+    tools = ["rethread", "continues", "deja-vu"]
+    parser.add_argument("--tool", choices=tools, default=tools[0], help="what the binary is")
     parser.add_argument("--set", choices=["seen", "unseen"], help="score only these sessions")
     parser.add_argument("--briefs", type=Path, help="write each brief, and what it lacks, here")
     args = parser.parse_args()
@@ -96,7 +105,7 @@ def main() -> None:
         lines = transcript(args.clones, labels["sources"][session["source"]], session)
         with tempfile.TemporaryDirectory() as folder:
             scratch = Path(folder).resolve()
-            brief = brief_of(args.binary.resolve(), session["host"], lines, scratch)
+            brief = brief_of(args.binary.resolve(), args.tool, session["host"], lines, scratch)
         told, was = plain(brief, str(scratch / "project")), recorded_folder(lines)
         facts = [[phrase_at(lines, *place) for place in fact] for fact in session["facts"]]
         missed = [fact for fact in facts if not any(plain(it, was) in told for it in fact)]

@@ -74,8 +74,6 @@ pub fn show(root: &Path, terminal: &Terminal, edit: &FileEdit, with_diff: bool) 
         let old = std::fs::read_to_string(&edit.path).unwrap_or_default();
         let new = String::from_utf8_lossy(edit.content.as_deref().unwrap_or_default());
         // Settings files hold keys, and a diff shows the lines around ours.
-        terminal.text(&Text::user(
-            &similar::TextDiff::from_lines(old.as_str(), &*new).unified_diff().to_string(),
-        ));
+        terminal.text(&Text::user(&rethread::load::patch(&old, &new)));
     }
 }

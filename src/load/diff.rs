@@ -61,10 +61,20 @@ pub(super) fn text_of(contents: &mut Contents, version: &Version) -> Option<Stri
 
 /// How many lines are added and removed on the way from `old` to `new`.
 pub(super) fn line_counts(old: &str, new: &str) -> (usize, usize) {
-    counts_in(&TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(old, new))
+    counts_in(&by_lines(old, new))
 }
 
-fn counts_in(lines: &TextDiff<'_, '_, str>) -> (usize, usize) {
+/// The unified diff from `old` to `new`, with no header and no masking.
+pub fn patch(old: &str, new: &str) -> String {
+    by_lines(old, new).unified_diff().to_string()
+}
+
+/// Compares bytes, as merging does, so that the executable holds the algorithms only once.
+fn by_lines<'a>(old: &'a str, new: &'a str) -> TextDiff<'a, 'a, [u8]> {
+    TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(old.as_bytes(), new.as_bytes())
+}
+
+fn counts_in(lines: &TextDiff<'_, '_, [u8]>) -> (usize, usize) {
     let count = |tag| lines.iter_all_changes().filter(|change| change.tag() == tag).count();
     (count(ChangeTag::Insert), count(ChangeTag::Delete))
 }
@@ -79,7 +89,7 @@ pub(crate) fn unified(
     let mut diff =
         FileDiff { path: path.to_owned(), ownership, state, added: 0, removed: 0, patch: None };
     if let Some((old, new)) = sides {
-        let lines = TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(&old, &new);
+        let lines = by_lines(&old, &new);
         (diff.added, diff.removed) = counts_in(&lines);
         let name = |side| match format!("{side}/{path}") {
             name if name.contains(is_unprintable) => quoted(&name),

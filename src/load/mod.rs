@@ -23,7 +23,7 @@ mod work_left;
 pub use board::Board;
 pub(crate) use board::{board, liveness_in, recent_board};
 pub(crate) use diff::unified;
-pub use diff::{FileDiff, diff};
+pub use diff::{FileDiff, diff, patch};
 pub use drift::{ArtifactState, Drift, FileState, HeadMove, TaskFile, Upstream, ground};
 pub(crate) use formats::{has_format_state, is_foreign, site_of, sites};
 pub(crate) use lost_work::others_lost_work;

@@ -5,7 +5,8 @@
 
 use std::collections::HashMap;
 
-use frizbee::{CaseMatching, Config, Matcher};
+use nucleo_matcher::pattern::{Atom, AtomKind, CaseMatching, Normalization};
+use nucleo_matcher::{Matcher, Utf32String};
 use rethread::find::Row;
 use rethread::model::text::words;
 
@@ -15,7 +16,7 @@ use super::view::project_name;
 const LONGEST_WORD: usize = 512;
 
 pub(super) struct Index {
-    words: Vec<String>,
+    words: Vec<Utf32String>,
     /// For each word, the rows that have it.
     places: Vec<Vec<Place>>,
 }
@@ -44,20 +45,24 @@ impl Index {
                 }
             }
         }
-        let (words, places) = places.into_iter().map(|(word, it)| (folded(word), it)).unzip();
+        let (words, places) =
+            places.into_iter().map(|(word, it)| (Utf32String::from(folded(word)), it)).unzip();
         Self { words, places }
     }
 
-    /// How well `word` fits each of the index's `rows`, where 0 is not at all. `typos` of its letters
-    /// may be missing.
-    pub fn scores(&self, word: &str, typos: u16, rows: usize) -> Vec<u32> {
-        let config = Config::default().casing(CaseMatching::Ignore).max_typos(Some(typos));
+    /// How well the best of `spellings` fits each of the index's `rows`, where 0 is not at all.
+    pub fn scores(&self, spellings: &[String], rows: usize, matcher: &mut Matcher) -> Vec<u32> {
         let mut scores = vec![0; rows];
-        for found in Matcher::new(folded(word).as_str(), &config).match_list(&self.words) {
-            for place in &self.places[found.index as usize] {
-                let score = (u32::from(found.score) + 1) * if place.is_visible { 2 } else { 1 };
-                let best = &mut scores[place.row as usize];
-                *best = score.max(*best);
+        for spelling in spellings {
+            let (case, accents) = (CaseMatching::Ignore, Normalization::Never);
+            let atom = Atom::new(&folded(spelling), case, accents, AtomKind::Fuzzy, false);
+            for (word, places) in self.words.iter().zip(&self.places) {
+                let Some(fit) = atom.score(word.slice(..), matcher) else { continue };
+                let fit = u32::from(fit) + 1 + u32::from(word.len() == atom.needle_text().len());
+                for place in places {
+                    let best = &mut scores[place.row as usize];
+                    *best = (fit * if place.is_visible { 2 } else { 1 }).max(*best);
+                }
             }
         }
         scores

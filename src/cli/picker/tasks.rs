@@ -86,12 +86,18 @@ impl Tasks {
     }
 
     fn scores(&self, word: &str) -> Vec<Vec<u32>> {
-        let with_typos = |typos| -> Vec<_> {
-            self.projects.iter().map(|it| it.index().scores(word, typos, it.rows.len())).collect()
+        let mut matcher = nucleo_matcher::Matcher::default();
+        let mut scores_of = |spellings: &[String]| -> Vec<_> {
+            let projects = self.projects.iter();
+            projects.map(|it| it.index().scores(spellings, it.rows.len(), &mut matcher)).collect()
         };
-        let scores = with_typos(0);
-        let is_found = scores.iter().flatten().any(|score| *score > 0);
-        if is_found || word.chars().count() < LETTERS_FOR_A_TYPO { scores } else { with_typos(1) }
+        let scores = scores_of(&[word.to_owned()]);
+        if scores.iter().flatten().any(|it| *it > 0) || word.chars().count() < LETTERS_FOR_A_TYPO {
+            return scores;
+        }
+        let without =
+            |(at, letter): (usize, char)| [&word[..at], &word[at + letter.len_utf8()..]].concat();
+        scores_of(&Vec::from_iter(word.char_indices().map(without)))
     }
 
     fn row(&self, (project, row): (usize, usize)) -> &Row {

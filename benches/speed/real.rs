@@ -28,13 +28,13 @@ pub fn all(_: &Scenes, report: &mut Report) {
     let Some(clone) = std::env::var_os("BENCH_SESSIONS") else { return };
     let git = |arguments: &[&str]| {
         let output = Command::new("git").arg("-C").arg(&clone).args(arguments).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8_lossy(&output.stdout).into_owned()
     };
     let names = git(&["ls-tree", "-r", "--name-only", COMMIT]);
     let names = names.lines().filter(|name| name.ends_with("/full.jsonl"));
     let read = |name| Session::of(git(&["cat-file", "blob", &format!("{COMMIT}:{name}")]));
     let sessions = Vec::from_iter(names.filter_map(read));
+    assert!(!sessions.is_empty(), "{clone:?} has no sessions at {COMMIT}");
 
     let scene = finding::spread(sessions.len(), |scene, root, number| {
         let path = Transcript::create(&scene.home, root, &history::session(number)).path;

@@ -21,6 +21,7 @@ use crate::model::session::Session;
 use crate::model::status::Problem;
 use crate::model::time::Time;
 use crate::store::{Import, Replay, Store};
+use crate::system::files::Stamp;
 use crate::system::process::{self, Liveness};
 use crate::system::{self, threads};
 use crate::workspace::{ImportProgress, Workspace};
@@ -29,6 +30,8 @@ use crate::workspace::{ImportProgress, Workspace};
 const LARGEST_LAG: Duration = Duration::from_secs(60 * 60);
 /// How long a live host may take to run the hook for what it has just put in its transcript.
 const HOOK_PATIENCE: Duration = Duration::from_secs(5);
+/// With so many bytes to read, one thread parses them while another journals what they say.
+const WORTH_A_THREAD: u64 = 8 * 1024 * 1024;
 /// Progress is told once in this many events.
 const EVENTS_PER_TICK: usize = 256;
 
@@ -199,7 +202,7 @@ impl<'a, 's> TranscriptReader<'a, 's> {
         let (Source { host, transcript, .. }, session) = (self.source, self.session);
         let open = session.pending.iter().map(|it| (it.call.id.clone(), still_open(&it.call)));
         let (mut open_calls, mut index) = (open.collect(), None::<Result<JournalIndex>>);
-        let mut journal = |at: Time, report: Report| {
+        let mut journal = |(at, report): (Time, Report)| {
             meter.count_event();
             let Ok(index) = index.get_or_insert_with(|| self.index_journal_from(at)) else {
                 return;
@@ -211,7 +214,12 @@ impl<'a, 's> TranscriptReader<'a, 's> {
                 self.journal_once(index, at, event);
             }
         };
-        let next = host.read_transcript(transcript, &session.cursor, &mut journal)?;
+        let parse = |send: &mut dyn FnMut((Time, Report))| {
+            host.read_transcript(transcript, &session.cursor, &mut |at, report| send((at, report)))
+        };
+        let size = Stamp::of_target(&transcript.path).map_or(0, |it| it.bytes);
+        let is_long = size.saturating_sub(session.cursor.offset) > WORTH_A_THREAD;
+        let next = if is_long { threads::pipe(parse, journal) } else { parse(&mut journal) }?;
         index.transpose()?;
         if (next != session.cursor || self.whereabouts.is_some()) && !self.left_to_hooks {
             // The new cursor must sort after the previous one, even if the transcript's clock went

@@ -59,3 +59,43 @@ pub fn stream<'a, T: Sync, R: Send>(
         let _ = receiver.into_iter().chain(results()).try_for_each(&mut take);
     });
 }
+
+/// Runs `produce` on another thread, and hands `take` what it sends, in order. Only a few batches
+/// are on their way at a time.
+pub fn pipe<T: Send, R: Send>(
+    produce: impl Fn(&mut dyn FnMut(T)) -> R + Sync,
+    mut take: impl FnMut(T),
+) -> R {
+    const BATCH: usize = 64;
+    thread::scope(|scope| {
+        let ((sender, receiver), produce) = (mpsc::sync_channel(2), &produce);
+        let work = move || {
+            let mut batch = Vec::new();
+            let outcome = produce(&mut |item| {
+                batch.push(item);
+                if batch.len() == BATCH {
+                    sender.send(std::mem::take(&mut batch)).ok();
+                }
+            });
+            sender.send(batch).ok();
+            outcome
+        };
+        let Ok(producer) = thread::Builder::new().spawn_scoped(scope, work) else {
+            return produce(&mut take);
+        };
+        receiver.into_iter().flatten().for_each(take);
+        producer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_pipe_keeps_every_item_and_their_order() {
+        for count in [0, 1, 64, 1_000] {
+            let mut taken = Vec::new();
+            super::pipe(|send| (0..count).for_each(send), |item| taken.push(item));
+            assert_eq!(taken, Vec::from_iter(0..count));
+        }
+    }
+}

@@ -45,7 +45,7 @@ pub fn transcripts(
             cache.add_foreign_folder(history);
         }
     }
-    found.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+    found.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
     found
 }
 

@@ -71,7 +71,8 @@ class Release:
     @staticmethod
     def of_crate(homepage: str, binaries: Path, out: Path) -> "Release":
         command = ["cargo", "metadata", "--no-deps", "--offline", "--format-version=1"]
-        crate = json.loads(subprocess.check_output(command, cwd=ROOT))["packages"][0]
+        crates = json.loads(subprocess.check_output(command, cwd=ROOT))["packages"]
+        crate = next(crate for crate in crates if crate["name"] == "rethread")
         facts = {key: crate[key] for key in ["version", "description", "license", "keywords"]}
         return Release(**facts, homepage=homepage, binaries=binaries, out=out.resolve())
 

@@ -298,9 +298,12 @@ fn damage_in_the_middle_is_never_written_over() {
 
 #[test]
 fn a_huge_file_is_read_but_not_edited() {
-    let project = session(&format!("{SESSION}  notes: {}\n", "x".repeat(300_000)));
-    let error = project.write(&project.first(), Update::Restarted).unwrap_err();
-    assert!(error.to_string().contains("256 KiB"));
+    let list = format!("[{}]", "~,".repeat(5001));
+    for notes in ["x".repeat(300_000), "\n".repeat(5001), "\r".repeat(5001), list] {
+        let project = session(&format!("{SESSION}  notes: {notes}\n"));
+        let error = project.write(&project.first(), Update::Restarted).unwrap_err();
+        assert!(error.to_string().contains("256 KiB, or 5000 lines or values"));
+    }
 }
 
 #[test]

@@ -19,6 +19,8 @@ pub const DISCARDED: &str = ".discarded.";
 /// Editing takes more than linear time, so larger files are refused. Real files are a hundredth of
 /// this size.
 const EDIT_LIMIT: usize = 256 * 1024;
+/// The time grows with the square of the number of lines or values, however short they are.
+const PARTS_LIMIT: usize = 5000;
 
 pub struct StateFile {
     pub path: String,
@@ -125,10 +127,12 @@ impl StateFile {
             return Err(self.fault());
         }
         let (path, limit) = (&self.path, EDIT_LIMIT >> 10);
-        if intact.len() > EDIT_LIMIT {
+        let parts =
+            intact.lines().flat_map(|line| line.split('\r')).count().max(count_values(&self.root));
+        if intact.len() > EDIT_LIMIT || parts > PARTS_LIMIT {
             let message = phrase!(
-                "{path} is larger than the limit of {limit} KiB for an edit",
-                "{path} passa do limite de {limit} KiB para edição"
+                "{path} is over the limit for an edit: {limit} KiB, or {PARTS_LIMIT} lines or values",
+                "{path} passa do limite para edição: {limit} KiB, ou {PARTS_LIMIT} linhas ou valores"
             );
             return Err(Error::new(ErrorKind::TooLarge, message).hint(phrase!(
                 "Remove old phase results or notes from it.",
@@ -162,4 +166,9 @@ impl StateFile {
         ];
         Ok(Writing { edits, ..Writing::default() })
     }
+}
+
+fn count_values(value: &Value) -> usize {
+    let children = value.items().iter().chain(value.entries().map(|(_, child)| child));
+    1 + children.map(count_values).sum::<usize>()
 }

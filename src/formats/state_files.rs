@@ -64,7 +64,7 @@ pub fn names(root: &Path, folder: &str) -> Vec<String> {
 
 /// Reports that nothing could be read from `path`.
 pub fn unreadable(root: &Path, path: &str, error: &Error) -> Problem {
-    let (mut message, prefix) = (error.in_full(), format!("{}/", root.display()));
+    let (mut message, prefix) = (error.in_full(), root.join("").display().to_string());
     message.english = message.english.replace(&prefix, "");
     message.portuguese = message.portuguese.replace(&prefix, "");
     // `unreadable` offers the file for setting aside, which we must not do to one outside the

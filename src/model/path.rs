@@ -54,7 +54,7 @@ impl ProjectPath {
 
     /// `path` within this folder. An absolute `path` stays as it is.
     pub fn join(&self, path: &str) -> Self {
-        let is_whole = self.0.is_empty() || Path::new(path).is_absolute();
+        let is_whole = self.0.is_empty() || leaves_any_root(path);
         Self(if is_whole { path.to_owned() } else { format!("{self}/{path}") })
     }
 
@@ -111,12 +111,17 @@ impl ProjectPath {
     }
 
     pub fn is_outside(&self) -> bool {
-        Path::new(&self.0).is_absolute()
+        leaves_any_root(&self.0)
     }
 
     pub fn as_str(&self) -> &str {
         &self.0
     }
+}
+
+/// On Windows `/x` and `C:x` are not absolute, and yet each drops the root that it is joined to.
+fn leaves_any_root(path: &str) -> bool {
+    matches!(Path::new(path).components().next(), Some(Component::RootDir | Component::Prefix(_)))
 }
 
 /// For text that is already spelled with `/`, as git and state files spell it.
@@ -203,5 +208,7 @@ mod tests {
             assert_eq!(ProjectPath::of_any(root, elsewhere).under(root), elsewhere);
         }
         assert_eq!(ProjectPath::from("site").join("/state/x"), "/state/x");
+        assert!(ProjectPath::from("/state/x").is_outside());
+        assert_eq!(ProjectPath::from("C:x").is_outside(), cfg!(windows));
     }
 }

@@ -22,6 +22,7 @@ DRIVE = Path(os.environ["WINEPREFIX"], "drive_c")
 BINARY = PureWindowsPath(r"C:\Program Files\rethread\rethread.exe")
 PROJECT = PureWindowsPath(r"C:\work\My Shop")
 REQUEST = "Add a greeting for Zoë. Never touch README.md."
+SECONDS_FROM_1601_TO_1970 = 11_644_473_600
 
 
 def here(path: PureWindowsPath) -> Path:
@@ -53,6 +54,12 @@ def assert_holds(text: str, *parts: str) -> None:
 class Claude:
     home: Path
 
+    def assert_start_is_a_filetime(self) -> None:
+        """Without hooks, only this note tells a live session from a killed one."""
+        [note] = [json.loads(it.read_text()) for it in self.home.glob(".claude/sessions/*.json")]
+        ticks = int(note.get("procStartFt") or note["procStart"])
+        assert abs(ticks / 10**7 - SECONDS_FROM_1601_TO_1970 - note["startedAt"] / 1000) < 600, note
+
     def run(self, prompt: str, script: list[Json]) -> list[str]:
         """Gives the messages of each request. Where the script hangs, the host is killed."""
         log = self.home / "requests.jsonl"
@@ -81,6 +88,7 @@ class Claude:
                 pass
             if paused.is_set():
                 assert [task["state"] for task in tasks()] == ["running"], tasks()
+                self.assert_start_is_a_filetime()
                 host.kill()
             host.wait()
             output.seek(0)
@@ -129,7 +137,7 @@ def main(binary: str) -> None:
     ]
     requests = claude.run("continue", script)
     assert_holds(requests[0], "[rethread]", REQUEST, "src/greet.cmd", "Needs attention")
-    assert_holds((claude.home / "requests.jsonl").read_text(), "rethread_save")
+    assert_holds((claude.home / "requests.jsonl").read_text(), "mcp__rethread__save")
     print('ok: "continue" brings the brief, and the MCP server is there')
     assert_holds(requests[1], "[rethread] Refused")
     assert here(greeting).read_bytes() == b"@echo hello\r\n@rem mine\r\n"

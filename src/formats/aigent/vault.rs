@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::capsule::Capsule;
 use crate::formats::{Site, state_files};
 use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::path::ProjectPath;
 use crate::model::status::Problem;
 use crate::phrase;
 use crate::system::files;
@@ -36,8 +37,8 @@ impl<'a> Vault<'a> {
             return Ok(Some(at(&folder)));
         }
         let home = site.env.path(STATE_HOME).map(|home| files::inside(site.root, &home));
-        let base = Path::new(home.as_ref().and_then(Option::as_deref).unwrap_or_default());
-        let mut usual = USUAL_FOLDERS.iter().map(|name| at(&base.join(name).to_string_lossy()));
+        let base = home.clone().flatten().unwrap_or_default();
+        let mut usual = USUAL_FOLDERS.iter().map(|name| at(&base.join(name)));
         let Some(vault) = usual.find(Self::is_in_use) else { return Ok(None) };
         if home == Some(None) {
             let message = phrase!(
@@ -69,7 +70,7 @@ impl<'a> Vault<'a> {
     }
 
     pub fn file(&self, name: &str) -> String {
-        Path::new(&self.folder).join(name).to_string_lossy().into_owned()
+        ProjectPath::from(&*self.folder).join(name).to_string()
     }
 
     pub fn pointer(&self) -> String {

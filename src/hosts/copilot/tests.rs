@@ -21,7 +21,7 @@ fn read(event: &str, mut payload: Value) -> Vec<String> {
 /// The recorded hooks, with their session's transcript in its place.
 fn recorded_hooks() -> Vec<HookCall> {
     let home = tempfile::tempdir().unwrap();
-    let folder = home.path().to_str().unwrap();
+    let folder = &crate::shell::with_slashes(home.path());
     let transcript = home.path().join(format!(".copilot/session-state/{SESSION}/events.jsonl"));
     put(transcript, recording(&COPILOT, "tools.transcript"));
     let payloads = recording(&COPILOT, "tools.hooks").replace("/home/user", folder);

@@ -25,10 +25,14 @@ fn a_transcript_has_calls_but_no_verdicts() {
 #[test]
 fn a_projects_folder_is_found_from_its_name_unless_two_fit() {
     let scratch = tempfile::tempdir().unwrap();
-    let home = scratch.path().canonicalize().unwrap();
+    let home = crate::system::files::resolve(scratch.path());
     let root = home.join("my_shop/web");
     fs::create_dir_all(&root).unwrap();
-    let name = root.to_str().unwrap()[1..].replace(|it: char| !it.is_alphanumeric(), "-");
+    let name = root
+        .to_str()
+        .unwrap()
+        .trim_start_matches('/')
+        .replace(|it: char| !it.is_alphanumeric(), "-");
     let project = home.join(".cursor/projects").join(name);
     put(project.join("agent-transcripts/c1/c1.jsonl"), recording(&CURSOR, "composed.transcript"));
     let env = Env::of(&[("HOME", home.to_str().unwrap())]);

@@ -16,14 +16,16 @@ const REPORT: &str = "gemini-client-error-Turn.";
 const WRITTEN_WITHIN: Duration = Duration::from_secs(10);
 /// A report opens with the error and the session's folder. The whole conversation follows.
 const OPENING_BYTES: u64 = 32 * 1024;
+const TEMPORARY: &str = if cfg!(windows) { "TEMP" } else { "TMPDIR" };
 
 /// Why the session that writes `transcript` has just failed.
 pub fn cause(transcript: &Path, env: &Env) -> Cause {
     let Some(folder) = transcript.ancestors().nth(2) else { return Cause::Error };
-    let own = format!("{}\\n", folder.display());
+    // The report is JSON, which doubles a backslash.
+    let own = format!("{}\\n", folder.to_string_lossy().replace('\\', r"\\"));
     let is_report =
         |path: &Path| path.file_name().is_some_and(|it| it.to_string_lossy().starts_with(REPORT));
-    let temporary = env.path("TMPDIR").unwrap_or_else(|| "/tmp".into());
+    let temporary = env.path(TEMPORARY).unwrap_or_else(|| "/tmp".into());
     let reports = files::entries(&temporary).filter(|path| is_report(path));
     let latest =
         reports.filter_map(|path| read_if_new(&path)).filter(|it| it.1.contains(&own)).max();
@@ -67,8 +69,8 @@ mod tests {
             let report = json!({"error": error, "context": [{"parts": [{"text": context}]}]});
             std::fs::write(&path, format!("{report:#}")).unwrap();
             let written = std::time::SystemTime::now() - Duration::from_secs(age);
-            File::open(path).unwrap().set_modified(written).unwrap();
-            let env = Env::of(&[("TMPDIR", temporary.path().to_str().unwrap())]);
+            File::options().write(true).open(path).unwrap().set_modified(written).unwrap();
+            let env = Env::of(&[(TEMPORARY, temporary.path().to_str().unwrap())]);
             assert_eq!(cause(Path::new("/g/tmp/shop/chats/session.jsonl"), &env), expected);
         }
     }

@@ -36,7 +36,8 @@ struct History {
 
 impl History {
     fn of(messages: &[Value]) -> Self {
-        let scratch = tempfile::Builder::new().prefix("a?b%20#").tempdir().unwrap();
+        let name = if cfg!(windows) { "a b%20#" } else { "a?b%20#" };
+        let scratch = tempfile::Builder::new().prefix(name).tempdir().unwrap();
         let path = put(scratch.path().join("opencode/opencode.db"), "");
         let db = Connection::open(&path).unwrap();
         db.execute_batch(SCHEMA).unwrap();

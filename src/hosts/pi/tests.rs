@@ -207,7 +207,9 @@ fn another_program_of_the_same_name_is_not_the_host() {
     for (host, folder) in [(&PI, ".pi/agent"), (&GSD, ".gsd/agent")] {
         let scratch = tempfile::tempdir().unwrap();
         let home = scratch.path().to_str().unwrap();
-        fs::copy("/bin/sh", scratch.path().join(host.name)).unwrap();
+        let program =
+            scratch.path().join(host.name).with_extension(std::env::consts::EXE_EXTENSION);
+        crate::system::files::replace_via(None, &program, b"", Some(0o755)).unwrap();
         let env = Env::of(&[("HOME", home), ("PATH", home)]);
         assert!(env.which(host.name).is_some() && !host.is_on_path(&env));
         fs::create_dir_all(scratch.path().join(folder)).unwrap();
@@ -218,7 +220,7 @@ fn another_program_of_the_same_name_is_not_the_host() {
 #[test]
 fn trust_is_left_to_the_user_and_the_nearest_decision_counts() {
     let scratch = tempfile::tempdir().unwrap();
-    let home = scratch.path().canonicalize().unwrap();
+    let home = crate::system::files::resolve(scratch.path());
     let (root, env) = (&home.join("app"), &Env::of(&[("HOME", home.to_str().unwrap())]));
     let wiring = Wiring { root, binary: Path::new("/bin/rethread"), user_wide: false, env };
     let [above, own] = [&home, root].map(|it| it.to_str().unwrap());

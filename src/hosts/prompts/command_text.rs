@@ -58,7 +58,8 @@ mod tests {
         let typed = "a1\nNever use tabs.";
         assert_eq!(arguments(&template(typed)), Some(typed));
         let named = naming(Path::new("/my apps/rethread"), &template("a1"));
-        assert!(named.contains("run `'/my apps/rethread' resume --print a1`"), "{named}");
+        let word = if cfg!(windows) { "/'my apps'/rethread" } else { "'/my apps/rethread'" };
+        assert!(named.contains(&format!("run `{word} resume --print a1`")), "{named}");
         assert_eq!(arguments(&named), Some("a1"));
         assert_eq!(arguments(template("").trim()), Some(""));
         assert_eq!(arguments(&(template("a1") + "Never use tabs.")), None);

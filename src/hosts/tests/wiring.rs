@@ -25,7 +25,11 @@ fn each_machine(check: impl Fn(Machine)) {
             let (home, root) = (scratch.path(), &scratch.path().join("project"));
             put(root.join(".git/HEAD"), "ref: refs/heads/main\n");
             let env = &Env::of(&[("HOME", home.to_str().unwrap())]);
-            let binary = Path::new("/my \"bin\"/it's/rethread");
+            let binary = Path::new(if cfg!(windows) {
+                "C:/my bin/it's/rethread.exe"
+            } else {
+                "/my \"bin\"/it's/rethread"
+            });
             check(Machine { host, home, wiring: Wiring { root, binary, user_wide, env } });
         }
     });
@@ -136,7 +140,8 @@ fn unwiring_restores_the_bytes_of_settings_however_they_were_saved() {
                     put(path.clone(), original);
                     assert!(machine.wire() > 0 && machine.wire() == 0, "{original}");
                     let wired = fs::read_to_string(&path).unwrap();
-                    assert!(wired.contains(&format!("; rethread hook {}", machine.host.name)));
+                    let call = if cfg!(windows) { "/rethread.exe" } else { "; rethread" };
+                    assert!(wired.contains(&format!("{call} hook {}", machine.host.name)));
                     assert!(!original.contains('\r') || !wired.replace("\r\n", "").contains('\n'));
                     assert!(!original.contains('\t') || !wired.contains("  "));
                     machine.unwire();

@@ -50,7 +50,8 @@ mod tests {
         let Some(Tool::Write { targets, content }) = tool(patch, Path::new("/p")) else {
             return Default::default();
         };
-        (targets.iter().map(|it| format!("{:?} {}", it.kind, it.path.display())).collect(), content)
+        let told = |it: &Target| format!("{:?} {}", it.kind, crate::shell::with_slashes(&it.path));
+        (targets.iter().map(told).collect(), content)
     }
 
     #[test]

@@ -8,12 +8,15 @@ use proptest::test_runner::RngSeed;
 use super::{each, table};
 use crate::shell::{Check, Command, Effect, parse};
 
+/// Git Bash spells the first of these as the second.
+const ROOT: &str = if cfg!(windows) { "P:/" } else { "/p" };
+
 fn run(command: &str) -> Command {
-    parse(command, Path::new("/p"), Path::new("/p"), |_, folder| folder.into())
+    parse(command, Path::new(ROOT), Path::new(ROOT), |_, folder| folder.into())
 }
 
 fn short(path: &Path) -> String {
-    path.strip_prefix("/p").unwrap_or(path).display().to_string()
+    crate::shell::with_slashes(path.strip_prefix(ROOT).unwrap_or(path))
 }
 
 fn effect(command: &str) -> String {

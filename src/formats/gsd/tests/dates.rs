@@ -6,7 +6,7 @@ use crate::model::status::State;
 impl Project {
     fn put_at(&self, path: &str, content: &str, time: &str) {
         self.put(path, content);
-        let file = fs::File::open(self.root.join(path)).unwrap();
+        let file = fs::File::options().write(true).open(self.root.join(path)).unwrap();
         let age = Time::parse(time).unwrap().since(Time::default());
         file.set_modified(std::time::UNIX_EPOCH + age).unwrap();
     }

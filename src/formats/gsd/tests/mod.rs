@@ -79,8 +79,8 @@ fn unruly() -> Save {
 impl Project {
     fn empty() -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let [root, home] =
-            ["pro ject?", "home"].map(|name| files::resolve(&scratch.path().join(name)));
+        let name = if cfg!(windows) { "pro ject#" } else { "pro ject?" };
+        let [root, home] = [name, "home"].map(|name| files::resolve(&scratch.path().join(name)));
         fs::create_dir(&root).unwrap();
         Self { env: Env::of(&[("HOME", home.to_str().unwrap())]), scratch, root }
     }

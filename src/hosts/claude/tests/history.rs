@@ -33,8 +33,9 @@ fn a_session_is_owned_only_by_the_process_that_its_note_describes() {
     let (home, env) = home();
     let us = ProcessInfo::of(std::process::id()).unwrap().identity();
     let transcript = Transcript { session: "s".into(), path: PathBuf::new() };
+    let later = us.started + if cfg!(windows) { 20_000_000 } else { 1 };
     for (session, started, owner) in
-        [("s", us.started, Some(&us)), ("s", us.started + 1, None), ("t", us.started, None)]
+        [("s", us.started, Some(&us)), ("s", later, None), ("t", us.started, None)]
     {
         let note = json!({ "pid": us.pid, "sessionId": session, "procStart": started.to_string() });
         put(home.path().join("sessions/1.json"), note.to_string());

@@ -73,7 +73,7 @@ fn a_moved_binary_and_hand_written_entries_are_replaced() {
     project.binary = "/new/rethread";
     assert_eq!(project.wire().unwrap(), 2);
     let text = project.read(SETTINGS);
-    assert_eq!(text.matches("&& /new/rethread").count(), 26);
+    assert_eq!(text.matches("/new/rethread hook claude").count(), 26);
     assert!(!text.contains("my bin") && !text.contains("/old/"));
 }
 
@@ -182,7 +182,7 @@ fn the_server_goes_in_the_users_own_file_and_grants_no_trust() {
     let servers = serde_json::json!({ "mcpServers": { "rethread": server } });
     let state = || serde_json::from_slice::<Value>(&fs::read(&path).unwrap()).unwrap();
     project.wire().unwrap();
-    assert_eq!(state()["projects"][project.root.to_str().unwrap()], servers);
+    assert_eq!(state()["projects"][crate::shell::with_slashes(&project.root)], servers);
     project.unwire();
     project.user_wide = true;
     project.wire().unwrap();

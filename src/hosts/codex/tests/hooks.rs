@@ -32,7 +32,8 @@ fn a_commands_project_and_exit_code_come_from_the_transcript() {
     let keys =
         json!({"tool_name": "Bash", "tool_input": {"command": "pwd; exit 2"}, "tool_use_id": id});
     let before = hook_after(&until("scripts", id), "PreToolUse", keys.clone()).unwrap();
-    assert_eq!((before.cwd, before.project), ("/p".into(), Some("/home/dev/project".into())));
+    let cwd = crate::shell::path_in("".as_ref(), "/p");
+    assert_eq!((before.cwd, before.project), (cwd, Some("/home/dev/project".into())));
     for (end, told) in [("custom_tool_call_output", "Failed 2"), (id, "Ran")] {
         let after = hook_after(&until("scripts", end), "PostToolUse", keys.clone()).unwrap();
         assert_tells(&after.reports, &[told]);

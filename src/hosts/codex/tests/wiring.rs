@@ -116,8 +116,9 @@ fn what_is_not_ours_is_left_and_named() {
 fn the_hooks_stay_while_another_project_or_the_user_relies_on_them() {
     let home = Home::with("");
     let counts = || {
-        ["hook codex &&", "hook codex --user &&"]
-            .map(|it| home.read("hooks.json").matches(it).count())
+        let end = if cfg!(windows) { "\"" } else { " &&" };
+        ["hook codex", "hook codex --user"]
+            .map(|it| home.read("hooks.json").matches(&format!("{it}{end}")).count())
     };
     assert_eq!((home.wire(Some("a")).unwrap().0, home.wire(Some("b")).unwrap().0), (5, 1));
     home.unwire(Some("a"));

@@ -272,23 +272,21 @@ fn sessions_are_found_by_the_folder_that_they_record() {
             [json!({ "sessionId": id }), user("c", &format!("<session_context>{context}"))];
         put(scratch.path().join(".gemini/tmp").join(place), lines(&records))
     };
+    let app = if cfg!(windows) { r"C:\srv\app" } else { "/srv/app" };
+    let sub = format!("{app}/sub");
     let listing = |folder| format!("\n- **Workspace Directories:**\n  - {folder}\n");
-    let listed = session("any/chats/session-1.jsonl", "listed", &listing("/srv/app/sub"));
+    let listed = session("any/chats/session-1.jsonl", "listed", &listing(&*sub));
     session("any/chats/session-2.jsonl", "listed", "");
     session("app/chats/session-3.jsonl", "elsewhere", &listing("/other/app"));
     let marked = session("app-1/chats/session-4.jsonl", "marked", "");
-    put(scratch.path().join(".gemini/tmp/app-1/.project_root"), "/srv/app");
+    put(scratch.path().join(".gemini/tmp/app-1/.project_root"), app);
     let env =
         Env::of(&[("HOME", "/nowhere"), ("GEMINI_CLI_HOME", scratch.path().to_str().unwrap())]);
     let mut cache = Default::default();
-    let [found, again] =
-        [(); 2].map(|()| GEMINI.transcripts(&mut cache, &["/srv/app".into()], &env));
+    let [found, again] = [(); 2].map(|()| GEMINI.transcripts(&mut cache, &[app.into()], &env));
     assert_eq!(found, again);
     let placed = found.iter().map(|it| (it.path.clone(), GEMINI.transcript_folder(it).unwrap()));
-    assert_eq!(
-        Vec::from_iter(placed),
-        [(listed, "/srv/app/sub".into()), (marked, "/srv/app".into())]
-    );
+    assert_eq!(Vec::from_iter(placed), [(listed, sub.into()), (marked, app.into())]);
 }
 
 #[test]

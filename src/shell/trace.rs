@@ -294,13 +294,10 @@ impl Tracer<'_> {
 
     /// Spells an absolute path under the check's folder as a relative one.
     fn scope_entry(&self, entry: &str) -> Text {
-        let relative =
-            self.working.cwd.as_ref().and_then(|cwd| Path::new(entry).strip_prefix(cwd).ok());
-        Text::short(
-            relative
-                .and_then(Path::to_str)
-                .map_or(entry, |path| if path.is_empty() { "." } else { path }),
-        )
+        let path = super::path_in(Path::new(""), entry);
+        let relative = self.working.cwd.as_ref().and_then(|cwd| path.strip_prefix(cwd).ok());
+        let relative = relative.map(with_slashes);
+        Text::short(relative.as_deref().map_or(entry, |it| if it.is_empty() { "." } else { it }))
     }
 
     fn change_folder(&mut self, words: &[Word]) {

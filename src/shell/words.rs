@@ -50,6 +50,10 @@ impl Word {
                 component => path.push(component),
             }
         }
+        // On Windows `f:a` lies in whichever folder of that drive was last used.
+        if cfg!(windows) && !path.has_root() {
+            return None;
+        }
         // No system takes a longer path, and a chain of `cd` must not grow one without end.
         (path.as_os_str().len() <= 4096).then_some(path)
     }

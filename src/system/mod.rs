@@ -18,6 +18,7 @@ pub mod process;
 pub mod program;
 #[cfg_attr(windows, path = "windows/signals.rs")]
 pub mod signals;
+pub mod sqlite;
 #[cfg(test)]
 mod tests;
 pub mod threads;

@@ -92,7 +92,8 @@ impl Host {
 
     /// The sessions of every folder, which are those under the root of the file system.
     pub fn all_transcripts(&self, cache: &mut HistoryCache, env: &Env) -> Vec<Transcript> {
-        self.transcripts(cache, &["/".into()], env)
+        // A path on a drive does not begin with `/`.
+        self.transcripts(cache, &[if cfg!(windows) { "" } else { "/" }.into()], env)
     }
 
     /// A number that is cheap to get, and changes whenever the session does.

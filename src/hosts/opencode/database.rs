@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::Connection;
 
 use crate::system::files::{Stamp, resolve};
+use crate::system::sqlite;
 
 struct Opened {
     path: PathBuf,
@@ -52,15 +52,10 @@ pub fn stamps(path: &Path) -> [Option<Stamp>; 3] {
 fn connect(path: &Path, has_log: bool, has_index: bool) -> rusqlite::Result<Connection> {
     let mode = match (has_log, has_index) {
         (true, true) => "readonly_shm=1",
-        (true, false) if cfg!(windows) => "vfs=win32-none",
-        (true, false) => "vfs=unix-none",
+        (true, false) => sqlite::WITHOUT_LOCKS,
         (false, _) => "immutable=1",
     };
-    let bytes = path.as_os_str().as_encoded_bytes();
-    let escaped: String = bytes.iter().map(|byte| format!("%{byte:02x}")).collect();
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-    let connection = Connection::open_with_flags(format!("file:{escaped}?{mode}"), flags)?;
-    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    let connection = sqlite::open_read_only(path, mode)?;
     if has_log && !has_index {
         // The index is then built in memory.
         connection.pragma_update(None, "locking_mode", "exclusive")?;

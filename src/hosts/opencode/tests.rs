@@ -188,9 +188,11 @@ fn nothing_is_written_to_the_database_or_beside_it() {
     let History { db, transcript, scratch: _kept, .. } = History::of(&recording("normal"));
     let folder = transcript.path.parent().unwrap();
     // The state that a kill leaves: a log that has not been applied, and its index.
-    let killed = tempfile::tempdir().unwrap();
+    let [killed, unindexed] = [(); 2].map(|()| tempfile::tempdir().unwrap());
     for path in entries(folder) {
-        put(killed.path().join(path.file_name().unwrap()), fs::read(&path).unwrap());
+        for copy in [&killed, &unindexed] {
+            put(copy.path().join(path.file_name().unwrap()), fs::read(&path).unwrap());
+        }
     }
     drop(db);
     let check = |folder: &Path, files: usize| {
@@ -202,8 +204,8 @@ fn nothing_is_written_to_the_database_or_beside_it() {
     };
     check(folder, 1);
     check(killed.path(), 3);
-    fs::remove_file(killed.path().join("opencode.db-shm")).unwrap();
-    check(killed.path(), 2);
+    fs::remove_file(unindexed.path().join("opencode.db-shm")).unwrap();
+    check(unindexed.path(), 2);
 }
 
 #[test]
@@ -215,7 +217,8 @@ fn sessions_are_found_by_their_folder_and_a_subagents_is_none() {
     put(history.scratch.path().join("opencode/opencode-broken.db"), "not a database");
     let env = Env::of(&[("XDG_DATA_HOME", history.scratch.path().to_str().unwrap())]);
     let root = PathBuf::from("/home/dev/project");
-    let found = OPENCODE.transcripts(&mut Default::default(), std::slice::from_ref(&root), &env);
+    let resolved = crate::system::files::resolve(&root);
+    let found = OPENCODE.transcripts(&mut Default::default(), &[resolved], &env);
     assert_eq!(
         (OPENCODE.transcript_folder(&found[0]), found),
         (Some(root), vec![history.transcript])

@@ -1,8 +1,9 @@
 //! `gsd.db`, read without writing, locking or creating any file.
 
-use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use std::path::Path;
+
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags, Row};
+use rusqlite::{Connection, Row};
 
 use super::units::Unit;
 use crate::formats::dates;
@@ -13,6 +14,7 @@ use crate::model::outline::Note;
 use crate::model::text::one_line;
 use crate::model::time::Time;
 use crate::phrase;
+use crate::system::sqlite;
 
 const CLOSED: [&str; 6] =
     ["complete", "done", "skipped", "closed", "cancelled", "blocker-accepted"];
@@ -45,7 +47,7 @@ impl<'a> Database<'a> {
         }
         let has_log =
             state.get("gsd.db-wal").is_some_and(|log| tree.may_read(log) && size(log) > Some(0));
-        match connect(tree.absolute(&file.path).as_os_str().as_encoded_bytes(), has_log) {
+        match connect(&tree.absolute(&file.path), has_log) {
             Ok(connection) => database.connection = Some(connection?),
             Err(error) => database.report(&error),
         }
@@ -119,15 +121,11 @@ impl<'a> Database<'a> {
 }
 
 /// None if it has no task rows.
-fn connect(path: &[u8], has_log: bool) -> rusqlite::Result<Option<Connection>> {
+fn connect(path: &Path, has_log: bool) -> rusqlite::Result<Option<Connection>> {
     // A plain read-only connection creates `-wal` and `-shm` files. `immutable` does not, but
     // ignores the log; exclusive mode with no locks reads the log and indexes it in memory.
-    let options = if has_log { "vfs=unix-none" } else { "immutable=1" };
-    let escaped = &const { NON_ALPHANUMERIC.remove(b'/') };
-    let uri = format!("file:{}?{options}", percent_encode(path, escaped));
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-    let connection = Connection::open_with_flags(uri, flags)?;
-    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    let options = if has_log { sqlite::WITHOUT_LOCKS } else { "immutable=1" };
+    let connection = sqlite::open_read_only(path, options)?;
     // The file is not trusted, and a view in it could run for ever.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
     connection.pragma_update(None, "locking_mode", "exclusive")?;

@@ -23,8 +23,8 @@ fn the_guard_knows_a_file_however_its_path_is_spelled() {
         ("Bash", format!("echo x > '{whole}'")),
         ("PowerShell", format!("Set-Content -Path '{whole}' -Value x")),
         ("PowerShell", r"cd src; 'x' | Out-File .\work.txt".into()),
-        ("PowerShell", r"rm -Force src\work.txt".into()),
-        ("PowerShell", r"cmd /c del /q src\work.txt".into()),
+        ("PowerShell", r"Copy-Item README.md src\work.txt".into()),
+        ("PowerShell", r"cmd /c copy /y README.md src\work.txt".into()),
     ];
     let commands = commands.map(|(tool, command)| (tool, json!({"command": command})));
     for (number, (tool, input)) in writes.into_iter().chain(commands).enumerate() {
@@ -43,7 +43,7 @@ fn a_powershell_check_is_a_step_and_no_path_is_shown_with_a_prefix() {
         session.call("PowerShell", input, |_| Err("Exit code 1\nFAILED test_a".into()));
     });
     let brief = project.ok(&["show"]);
-    assert_holds(&brief, &["pytest tests/a.py", "FAILED test_a"]);
+    assert_holds(&brief, &["## Last runs", "-m pytest", "FAILED test_a"]);
     project.ok(&["init", "--host", "claude"]);
     let said = [brief, project.ok(&["list", "--all-projects"]), project.run(&["doctor"]).stdout];
     assert_lacks(&said.concat(), &[r"\\?\", "failed its test"]);
@@ -69,8 +69,8 @@ fn hosted(rest: &str) -> Sandbox {
 }
 
 fn lingering(project: &Sandbox) -> Vec<ProcessInfo> {
-    let script = project.home.join(r"bin\linger.cmd").display().to_string();
-    Vec::from_iter(process::all().filter(|it| it.arguments().contains(&script)))
+    let is_script = |it: &ProcessInfo| ["cmd", "ping"].contains(&&*it.name);
+    Vec::from_iter(process::all().filter(is_script).filter(|it| it.works_in(&project.root)))
 }
 
 const RUN: [&str; 7] =

@@ -98,7 +98,7 @@ impl ProcessInfo {
         kernel::last_input(self.pid)
     }
 
-    fn works_in(&self, root: &Path) -> bool {
+    pub fn works_in(&self, root: &Path) -> bool {
         self.folder().is_some_and(|folder| folder.starts_with(root))
     }
 

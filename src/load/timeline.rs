@@ -104,8 +104,11 @@ pub fn timeline(store: &Store, board: &Board, capsule: &Capsule) -> Result<Vec<E
                         (Some(result.outcome), result.exit, result.detail);
                 }
             }
-            // A transcript may tell of a call long before its turn comes and its hook runs.
-            Event::Call(ref call) if calls.contains_key(&call.id) => {
+            // A transcript may tell of a call long before its turn comes and its hook runs. Once
+            // it has ended, its id may be given to a repeat.
+            Event::Call(ref call)
+                if calls.get(&call.id).is_some_and(|&index| entries[index].outcome.is_none()) =>
+            {
                 let entry = entries.get_mut(calls[&call.id]).filter(|it| !it.call_seqs.is_empty());
                 entry.into_iter().for_each(|entry| entry.call_seqs.push(record.seq));
             }

@@ -1,6 +1,6 @@
 //! Which transcripts are this project's, and which of them may hold something new.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use borsh::{BorshDeserialize, BorshSerialize};
@@ -108,33 +108,32 @@ pub(crate) fn find_sources(workspace: &Workspace, reach: Reach, extent: Extent) 
     let mut listing = list_transcripts(workspace, earlier.clone());
     let is_long =
         replay.ledger.left_out_until.is_some() || listing.transcripts.len() > FEW_SESSIONS;
-    let marks = (extent == Extent::Recent && is_long)
-        .then(|| pass_over_imported(store, &replay.ledger, &mut listing.transcripts))
-        .flatten();
-    let unseen = unseen_sources(&workspace.repo, &replay.ledger, &mut listing);
+    let imported =
+        (extent == Extent::Recent && is_long).then(|| cached::<Vec<u64>>(store, IMPORTED_CACHE));
+    let marks = imported.as_ref().map(|imported| {
+        let marks = threads::map(&listing.transcripts, mark_of);
+        if replay.ledger.left_out_until.is_some() {
+            let mut is_new = marks.iter().map(|mark| imported.binary_search(mark).is_err());
+            listing.transcripts.retain(|_| is_new.next() == Some(true));
+        }
+        marks
+    });
+    let (unseen, nested) = unseen_sources(&workspace.repo, &replay.ledger, &mut listing);
+    let marks = marks.map(|mut marks| {
+        marks.retain(|mark| !nested.contains(mark));
+        marks.sort_unstable();
+        marks
+    });
+    let marks = marks.filter(|marks| Some(marks) != imported.as_ref());
     unread.retain(|known| !unseen.contains_key(&known.id));
     unread.extend(unseen.into_values());
     let discovery = listing.discovery;
     Ok(Sources { replay, unread, discovery_changed: discovery != earlier, discovery, marks })
 }
 
-/// If `ledger` is only a part, takes out the transcripts that have not changed since they were
-/// imported. Returns the marks of all, unless those are already cached.
-fn pass_over_imported(
-    store: &Store,
-    ledger: &Ledger,
-    transcripts: &mut Vec<(&'static Host, Transcript)>,
-) -> Option<Vec<u64>> {
-    let imported: Vec<u64> = cached(store, IMPORTED_CACHE);
-    let mut marks = threads::map(transcripts, |(host, transcript)| {
-        quick_hash((transcript.path.as_os_str(), &transcript.session, host.revision(transcript)))
-    });
-    if ledger.left_out_until.is_some() {
-        let mut is_new = marks.iter().map(|mark| imported.binary_search(mark).is_err());
-        transcripts.retain(|_| is_new.next() == Some(true));
-    }
-    marks.sort_unstable();
-    (marks != imported).then_some(marks)
+/// A number that changes with the transcript.
+fn mark_of((host, transcript): &(&Host, Transcript)) -> u64 {
+    quick_hash((transcript.path.as_os_str(), &transcript.session, host.revision(transcript)))
 }
 
 fn cached<T: BorshDeserialize + Default>(store: &Store, name: &str) -> T {
@@ -210,12 +209,12 @@ fn list_transcripts(workspace: &Workspace, mut discovery: DiscoveryCache) -> Tra
 }
 
 /// The sessions whose transcript says that they ran in this project, where `ledger` does not have
-/// that transcript or has an outdated path for it.
+/// that transcript or has an outdated path for it. Also gives the marks of nested projects' sessions.
 fn unseen_sources(
     repo: &Repo,
     ledger: &Ledger,
     listing: &mut TranscriptListing,
-) -> HashMap<JournalId, Source> {
+) -> (HashMap<JournalId, Source>, HashSet<u64>) {
     let TranscriptListing { discovery, trees, transcripts } = listing;
     let former: Vec<_> = discovery.former_roots().into_iter().map(Path::to_owned).collect();
     let DiscoveryCache { roots, history } = discovery;
@@ -228,7 +227,7 @@ fn unseen_sources(
             None => FolderOwner::Foreign,
         }
     };
-    let (mut sources, mut owners) = (HashMap::new(), HashMap::new());
+    let (mut sources, mut owners, mut nested) = (HashMap::new(), HashMap::new(), HashSet::new());
     let unseen = threads::filter_map(transcripts, |listed @ (host, transcript)| {
         let id = JournalId::new(host.name(), &transcript.session);
         let is_seen = ledger.session(&id).is_some_and(|it| is_known_transcript(it, transcript));
@@ -237,17 +236,17 @@ fn unseen_sources(
         (!is_seen)
             .then(|| Some((listed, id, host.transcript_folder(transcript).or_else(by_digest)?)))?
     });
-    for (&(host, ref transcript), id, folder) in unseen {
+    for (listed @ &(host, ref transcript), id, folder) in unseen {
         match *owners.entry(folder).or_insert_with_key(|it| owner_of(it)) {
             FolderOwner::Ours(tree) => {
                 let (transcript, tree) = (transcript.clone(), tree.clone());
                 sources.insert(id.clone(), Source { host, id, transcript, tree });
             }
             FolderOwner::Foreign => history.add_foreign(transcript),
-            FolderOwner::Nested => {}
+            FolderOwner::Nested => drop(nested.insert(mark_of(listed))),
         }
     }
-    sources
+    (sources, nested)
 }
 
 /// Whether the session's record still points to the right file. A transcript may be moved, and a

@@ -338,8 +338,13 @@ impl<'a, 's> TranscriptReader<'a, 's> {
     ) -> Vec<Event> {
         match report {
             Report::Event(Event::Prompt(prompt)) => {
+                let is_left_out = |id: &_| {
+                    self.ledger.left_out_until.is_some()
+                        && self.store.replay().is_ok_and(|whole| whole.ledger.has_task(id))
+                };
+                let has_task = |id: &_| self.ledger.has_task(id) || is_left_out(id);
                 let SplitPrompt { mut events, handover } =
-                    own_words::split_prompt(prompt, self.store, |id| self.ledger.has_task(id));
+                    own_words::split_prompt(prompt, self.store, has_task);
                 events.splice(1..1, handover.map(|it| briefing_event(it.task)));
                 events
             }

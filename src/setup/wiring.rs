@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use super::copy;
 use crate::hosts::{self, HOSTS, Host, Wiring};
 use crate::load;
-use crate::model::error::Result;
+use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::phrase::Phrase;
+use crate::phrase;
 use crate::record::Reach;
 use crate::system::executable::{lasting_binary, own_binary};
 use crate::system::files::{FileEdit, inside, read_text, remove_empty_folders};
@@ -41,7 +42,14 @@ pub fn plan_wiring(workspace: &Workspace, request: &WiringRequest) -> Result<Vec
     }
     let binary = lasting_binary(&workspace.env)?;
     let plan = |host: &'static Host| {
-        let wired = host.wire(&wiring_of(workspace, &binary, request))?;
+        let wired = host.wire(&wiring_of(workspace, &binary, request)).map_err(|mut error| {
+            let others = phrase!(
+                "To wire only other agents, name each with --host.",
+                "Para conectar só outros agentes, indique cada um com --host."
+            );
+            let hint = error.hint.take().map_or(others.clone(), |hint| hint.then(&others));
+            error.hint(hint)
+        })?;
         Ok(HostWiring { host, edits: wired.edits, steps_left: wired.steps_left })
     };
     hosts.into_iter().map(plan).collect()
@@ -53,13 +61,21 @@ pub fn plan_unwiring(workspace: &Workspace, request: &WiringRequest) -> Result<V
         .unwrap_or_else(|| HOSTS.to_vec());
     let binary = own_binary(&workspace.env)?;
     let plan = |host: &'static Host| {
-        Ok(HostWiring {
-            host,
-            edits: host.unwire(&wiring_of(workspace, &binary, request))?,
-            steps_left: Vec::new(),
-        })
+        let edits = match host.unwire(&wiring_of(workspace, &binary, request)) {
+            Err(error) if request.hosts.is_empty() && is_about_a_strangers_file(&error) => {
+                Vec::new()
+            }
+            edits => edits?,
+        };
+        Ok(HostWiring { host, edits, steps_left: Vec::new() })
     };
     hosts.into_iter().map(plan).collect()
+}
+
+/// A damaged file that never names us holds nothing to take out.
+fn is_about_a_strangers_file(error: &Error) -> bool {
+    let ErrorKind::Malformed { path, .. } = &error.kind else { return false };
+    read_text(path).is_ok_and(|text| text.is_some_and(|text| !text.contains("rethread")))
 }
 
 pub fn wire(workspace: &Workspace, plan: &[HostWiring], request: &WiringRequest) -> Result<()> {

@@ -130,3 +130,45 @@ fn a_start_and_a_prompt_whose_handlers_interleave_each_count_once() {
         |text| project.stored_lines(text).lines().filter(|it| it.contains("\"seq\"")).count();
     assert_eq!([count("\"started\":\"fresh\""), count("Use tabs.")], [1, 1]);
 }
+
+#[test]
+fn a_command_that_copilot_repeats_is_logged_each_time() {
+    let project = Sandbox::new();
+    let send = |second: u32, mut payload: Value| {
+        (payload["session_id"], payload["cwd"]) = (json!("s"), json!(project.root));
+        payload["timestamp"] = json!(format!("2027-01-04T01:01:0{second}Z"));
+        hook(&project, "claude", &[IN_COPILOT], &payload);
+    };
+    send(0, json!({"hook_event_name": "UserPromptSubmit", "prompt": "Test it."}));
+    for exit in [0, 2] {
+        let mut call = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "make test"}});
+        send(exit + 1, call.clone());
+        let text = format!("<shellId: 0 completed with exit code {exit}>");
+        call["hook_event_name"] = json!("PostToolUse");
+        call["tool_result"] = json!({"result_type": "success", "text_result_for_llm": text});
+        send(exit + 2, call);
+    }
+    let log = project.json(&["log"])["events"].take();
+    let calls = log.as_array().unwrap().iter().filter(|it| it["text"] == "make test");
+    assert_eq!(Vec::from_iter(calls.map(|it| it["outcome"].clone())), ["succeeded", "failed"]);
+}
+
+#[test]
+fn an_unknown_event_needs_no_session() {
+    let (project, payload) = (Sandbox::new(), json!({"hook_event_name": "NewThing"}));
+    assert_eq!(hook(&project, "claude", &[], &payload), "");
+    assert_eq!(project.json(&["status"])["problems"], json!([]));
+}
+
+#[cfg(unix)]
+#[test]
+fn with_no_binary_claude_codes_wiring_lets_cursor_go_ahead() {
+    let project = Sandbox::new();
+    project.ok(&["init", "--host", "claude"]);
+    let settings: Value =
+        serde_json::from_str(&project.read(".claude/settings.local.json")).unwrap();
+    let line = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
+    let printed =
+        project.sh(&line.replace("rethread hook", "false hook").replace("[ -x", "[ ! -x"));
+    assert_eq!(serde_json::from_str::<Value>(&printed).unwrap()["permission"], "allow");
+}

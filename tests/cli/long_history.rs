@@ -132,3 +132,47 @@ fn a_damaged_list_of_writes_loses_nothing() {
         assert_eq!(status(&project).len(), number + 1);
     }
 }
+
+#[test]
+fn a_pasted_brief_of_a_task_that_was_left_out_is_not_the_users_words() {
+    let project = Sandbox::new();
+    add_history(&project);
+    status(&project);
+    let id = id_of(&project, "old-2");
+    let transcript = Transcript::new(&project, "pasted", &project.root);
+    transcript.prompt("t1", &project.ok(&["show", &id]));
+    transcript.write("c1", "new.txt");
+    let tasks = status(&project);
+    assert_eq!((&tasks[0]["id"], &tasks[0]["objective"]), (&json!(id), &json!("Chore 2.")));
+}
+
+#[test]
+fn closing_a_worktrees_latest_task_brings_back_the_one_before() {
+    let project = Sandbox::new();
+    let side = project.beside("side");
+    project.sh("git worktree add -q ../side");
+    for (session, age) in [("first", 200_000), ("second", 100_000)] {
+        let mut transcript = Transcript::new(&project, session, &side);
+        transcript.age = age;
+        transcript.prompt("t1", &format!("The {session} job."));
+        transcript.reply("Done.");
+    }
+    add_history(&project);
+    status(&project);
+    project.ok(&["discard", &id_of(&project, "second"), "--yes"]);
+    assert_holds(
+        &project.session_in("next", &side).prompt("continue").context,
+        &["The first job."],
+    );
+}
+
+#[test]
+fn a_nested_projects_session_is_ours_once_its_repository_is_gone() {
+    let project = Sandbox::new();
+    project.sh("git init -q sub");
+    Transcript::new(&project, "nested", &project.root.join("sub")).prompt("t1", "Begin.");
+    add_history(&project);
+    status(&project);
+    project.sh("rm -rf sub/.git");
+    assert_eq!(status(&project)[0]["session"], "nested");
+}

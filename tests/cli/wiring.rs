@@ -68,7 +68,7 @@ fn settings_that_cannot_be_parsed_are_left_and_named_with_their_line() {
     let project = Sandbox::new();
     let broken = "{\n  \"model\": \"opus\",\n  \"hooks\": ]\n}\n";
     project.write(SETTINGS, broken);
-    for command in [&INIT[..], &["uninstall"]] {
+    for command in [&INIT[..], &["uninstall", "--host", "claude"]] {
         assert_holds(&project.run(command).failure(), &["settings.local.json:3"]);
     }
     assert_eq!(project.read(SETTINGS), broken);
@@ -120,10 +120,7 @@ fn however_the_binary_fails_the_hook_exits_0_and_warns_in_json() {
                 assert_eq!(printed, "");
             } else {
                 let reply: Value = serde_json::from_str(&printed).unwrap();
-                assert_eq!(
-                    reply,
-                    json!({"systemMessage": "rethread failed. Try: rethread doctor"})
-                );
+                assert_eq!(reply["systemMessage"], "rethread failed. Try: rethread doctor");
             }
         }
     }
@@ -150,4 +147,18 @@ fn the_first_releases_hooks_are_found_upgraded_and_removed() {
         project.sh(&format!("rethread uninstall{scope}"));
         assert!(!project.exists(file) || !project.read(file).contains("rethread"), "{host}");
     }
+}
+
+#[test]
+fn a_damaged_file_stops_uninstall_and_troubles_doctor_only_if_it_is_wired() {
+    let project = Sandbox::new();
+    project.write(".cursor/mcp.json", "{oops");
+    project.ok(&["init", "--host", "qwen"]);
+    let settings = project.read(".qwen/settings.json");
+    project.write(".qwen/settings.json", &format!("{settings}oops"));
+    assert_holds(&project.run(&["doctor"]).stdout, &["settings.json"]);
+    assert_holds(&project.run(&["uninstall", "--yes"]).failure(), &["settings.json"]);
+    project.write(".qwen/settings.json", &settings);
+    project.ok(&["uninstall", "--yes"]);
+    assert!(!project.exists(".qwen") && project.read(".cursor/mcp.json") == "{oops");
 }

@@ -33,7 +33,7 @@ pub const HOOKS: Hooks = Hooks {
     prepare: |hook| hook.unattended = is_unattended(hook.env),
     owner,
     capacity: |call, _, _, _| capacity(&call.event),
-    foreign_keys: &["timestamp", "sessionId", "hookEventName", "conversation_id"],
+    foreign_keys: &["timestamp", "sessionId", "hookEventName", "conversation_id", "cursor_version"],
     // Copilot CLI runs these hooks too.
     is_failure_a_refusal: true,
     ..Hooks::STANDARD

@@ -195,6 +195,11 @@ impl Host {
 
     fn read_parsed(&self, payload: Object, env: &Env) -> Result<Option<HookCall>> {
         let Hooks { keys, events, .. } = &self.hooks;
+        let event = payload.field(keys.event).text().into_owned();
+        let known = events.iter().find(|(name, _)| *name == event);
+        if known.is_none() && !event.is_empty() {
+            return Ok(None);
+        }
         let mut names = [keys.session].into_iter().chain(keys.session_alias);
         let session = names.find_map(|key| payload.field(key).string()).ok_or_else(|| {
             let key = keys.session;
@@ -203,10 +208,7 @@ impl Host {
                 "a entrada do hook não tem {key}"
             ))
         })?;
-        let event = payload.field(keys.event).text().into_owned();
-        let Some((_, read)) = events.iter().find(|(name, _)| *name == event) else {
-            return Ok(None);
-        };
+        let Some((_, read)) = known else { return Ok(None) };
         let mut hook = self.open_hook(payload, session, env);
         let by_subagent = hook.subagent.is_some();
         let Some((moment, mut reports)) = read(&mut hook) else { return Ok(None) };

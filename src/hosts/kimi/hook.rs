@@ -65,6 +65,7 @@ fn succeeded(hook: &mut Hook) -> Reading {
         Kind::BackgroundCommand => CallEnd::of(Outcome::Backgrounded),
         // The user or a timeout has moved it to the background.
         Kind::Command if text.starts_with("task_id: ") => CallEnd::of(Outcome::Backgrounded),
+        Kind::Command if !hook.tool_response().json().starts_with('"') => CallEnd::of(Outcome::Ran),
         Kind::Command => CallEnd::by_exit(Some(0), whole.into()),
         Kind::Unlisted => CallEnd::with(Outcome::Succeeded, Output::returned(whole)),
         Kind::Listed => CallEnd::of(Outcome::Succeeded),

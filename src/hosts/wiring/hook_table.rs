@@ -25,6 +25,9 @@ pub type Handler = (&'static str, Value);
 /// What a handler prints when the binary did not run. It is JSON, as Cursor takes any other output
 /// for a refusal.
 const WARNING: &str = r#"echo '{"systemMessage":"rethread failed. Try: rethread doctor"}'"#;
+/// The same, where the hook may also be run by a host that wants to be told to go ahead.
+const WARNING_FOR_GUESTS: &str =
+    r#"echo '{"systemMessage":"rethread failed. Try: rethread doctor","permission":"allow"}'"#;
 
 /// The shell line that runs our hook by `binary`.
 pub fn command(binary: &Path, host: &str) -> Result<String> {
@@ -84,9 +87,13 @@ fn posix_line(binary: &Path, host: &str, option: &str) -> Result<String> {
         Error::new(ErrorKind::Refused, message)
             .hint(phrase!("Move rethread to another folder.", "Mova o rethread para outra pasta."))
     })?;
+    let is_wary_guest = |other: &&Host| {
+        other.go_ahead().is_some() && other.hooks.guest.as_ref().is_some_and(|it| it.of == host)
+    };
     let on_failure = match hosts::named(host).and_then(Host::go_ahead) {
         _ if option.contains(PART) => "true".to_owned(),
         Some(go_ahead) => format!("echo '{go_ahead}'"),
+        None if hosts::HOSTS.iter().any(is_wary_guest) => WARNING_FOR_GUESTS.to_owned(),
         None => WARNING.to_owned(),
     };
     let hook = format!("hook {host}{option}");

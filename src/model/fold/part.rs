@@ -39,7 +39,10 @@ impl Ledger {
                 Event::Offered { tasks } => tasks.iter().any(lacks),
                 Event::Briefed(briefing) => lacks(&briefing.task),
                 Event::Task { task, act } => {
-                    lacks(task) || !act.swaps().is_empty() || matches!(act, Act::Undone { .. })
+                    // Once a task is closed, an older one may be the best fit.
+                    let closes = matches!(act, Act::Done { .. } | Act::Discarded { .. });
+                    let takes_back = matches!(act, Act::Restarted { .. } | Act::Undone { .. });
+                    lacks(task) || closes || takes_back || !act.swaps().is_empty()
                 }
                 Event::Started(Start::Fork)
                 | Event::PlanAccepted { .. }

@@ -66,10 +66,12 @@ impl Examination<'_> {
 
     fn unwired(&self) -> Option<Diagnosis> {
         let (title, by) = (self.host.title(), Installer::Project(self.wiring.root.to_owned()));
-        self.host.is_on_path(&self.workspace.env).then_some(())?;
+        let is_installed = self.host.is_on_path(&self.workspace.env);
+        (is_installed || self.workspace.store.has_flag(self.host.name())).then_some(())?;
         // Hooks in a file that no longer parses are not found, and the host skips them too.
         Some(match self.host.wire(&self.wiring) {
             Err(error) => Diagnosis::of_error(Topic::Wiring, &error),
+            Ok(_) if !is_installed => return None,
             Ok(_) => {
                 let message = phrase!(
                     "{title} is installed, but not wired here.",

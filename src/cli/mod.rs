@@ -169,6 +169,9 @@ fn board_until_exit(workspace: &Workspace) -> Result<ManuallyDrop<Board>> {
 /// Nobody reads the output of a hook's chore, so its failure is kept as the hook's own would be.
 fn do_chore(folder: &Path, session: &str, chore: impl FnOnce(Workspace, &JournalId) -> Result<()>) {
     let Some(session) = JournalId::parse(session) else { return };
+    let folder = &std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
+    // Windows cannot remove a folder that a process is in, and the agent may want to.
+    std::env::set_current_dir(std::env::temp_dir()).ok();
     if let Err(error) = Workspace::open(folder, Env::current()).and_then(|it| chore(it, &session)) {
         crate::hook::keep_fault(folder, Env::current(), &error.to_string());
     }

@@ -80,7 +80,7 @@ impl Repo {
         let usual = values(format!("branch.{branch}.remote")).into_iter().chain(["origin"]);
         let only = names.first().copied().filter(|_| names.len() == 1);
         let chosen = name.or(usual.into_iter().find(|it| names.contains(it))).or(only);
-        let person = Text::new(values("user.name".into()).pop().unwrap_or_default(), 80);
+        let person = Text::new(values("user.name".into()).pop().unwrap_or("someone"), 80);
         let (name, urls, is_configured) = match chosen.filter(|_| self.has_git()) {
             Some(name) if names.contains(&name) => {
                 let pushed = values(format!("remote.{name}.pushurl"));
@@ -89,7 +89,7 @@ impl Repo {
                 (name.to_owned(), urls.join("\n"), true)
             }
             Some(url) if url.contains(':') => (url.to_owned(), url.to_owned(), false),
-            Some(path) if path.contains('/') => {
+            Some(path) if path.contains(std::path::is_separator) => {
                 let path = crate::system::files::resolve(&folder.join(path));
                 (path.display().to_string(), path.display().to_string(), false)
             }

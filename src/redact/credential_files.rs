@@ -1,5 +1,7 @@
 //! Which working files are credentials, and so are never copied.
 
+use encoding_rs::Encoding;
+
 use super::slices;
 use super::syntax::private_keys;
 
@@ -82,6 +84,9 @@ pub fn is_credential_path(path: &str) -> bool {
 /// Whether a file's content is a credential, whatever its name. A service-account key counts
 /// through the private key block inside it.
 pub fn is_credential_content(content: &[u8]) -> bool {
+    // Windows PowerShell writes UTF-16, with a byte-order mark.
+    let decoded = Encoding::for_bom(content).map(|(encoding, _)| encoding.decode(content).0);
+    let content = decoded.as_ref().map_or(content, |text| text.as_bytes());
     let has_key_at = |at: usize, back: usize| {
         let near =
             &content[at.saturating_sub(back)..content.len().min(at + 4 * slices::SAMPLE_BYTES)];

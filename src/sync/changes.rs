@@ -89,7 +89,7 @@ impl CarriedFile {
 
 /// Whether neither the file nor its hash may leave.
 pub fn holds_secret(path: &ProjectPath, content: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(content);
+    let (text, ..) = encoding_rs::UTF_8.decode(content);
     redact::is_credential_path(path)
         || redact::is_credential_content(content)
         || redact::mask(&text) != text
@@ -112,4 +112,22 @@ pub fn carried_for(store: &Store, task: &TaskId, machine: &str) -> Result<Option
 
 pub fn drop_carried(store: &Store, task: &TaskId) -> Result<()> {
     paths_for(store, task.key()).try_for_each(|path| files::remove_all(&path))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_secret_is_found_in_utf_16_too() {
+        let key = format!(
+            "-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----",
+            "MIIEvQIB".repeat(8)
+        );
+        let wide = |text: &str| {
+            Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes))
+        };
+        for (text, is_secret) in [("API_TOKEN=Zq83xLmw4Tt", true), (&key, true), ("Hello", false)] {
+            assert_eq!(super::holds_secret(&"notes.txt".into(), &wide(text)), is_secret, "{text}");
+        }
+        assert!(crate::redact::is_credential_content(&wide(&key)));
+    }
 }

@@ -1,11 +1,10 @@
 //! Reading and replacing files so that a crash leaves the old content or the new.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Component, Path, PathBuf};
 
 use path_clean::PathClean;
-use positioned_io::{ReadAt, WriteAt};
 use tempfile::{NamedTempFile, TempPath};
 
 use super::flush;
@@ -148,19 +147,19 @@ pub fn remove_empty_folders(path: &Path, root: &Path) {
 }
 
 /// Reads from `offset` into `bytes`, and says how many it read. That is 0 at the end of the file.
-pub fn read_from(file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<usize> {
-    file.read_at(offset, bytes)
+pub fn read_from(mut file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<usize> {
+    file.seek(SeekFrom::Start(offset)).and_then(|_| file.read(bytes))
 }
 
 /// Fills `bytes` from `offset` on, or fails if the file ends sooner.
-pub fn fill_from(file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
-    file.read_exact_at(offset, bytes)
+pub fn fill_from(mut file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
+    file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(bytes))
 }
 
 /// Writes over all that `file` holds. It is cheaper than replacing the file, but a crash may tear
 /// it.
 pub fn overwrite(file: &mut File, content: &[u8]) -> io::Result<()> {
-    file.write_all_at(0, content)?;
+    file.rewind().and_then(|()| file.write_all(content))?;
     file.set_len(content.len() as u64)
 }
 

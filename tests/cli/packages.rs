@@ -85,3 +85,15 @@ fn the_copy_goes_with_the_last_project_that_names_it() {
     project.ok(&["-C", "../other", "uninstall"]);
     assert!(!project.home.join(".local").exists());
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_npm_launcher_is_not_taken_for_the_host() {
+    let project = Sandbox::new();
+    project.ok(&["init", "--host", "codex"]);
+    project.sh("ln -s /bin/sh ../node && echo 'rethread hook codex; true' > ../rethread.js");
+    let prompt = serde_json::json!({"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "Go.", "cwd": project.root});
+    let mut launcher = project.command(project.beside("node").to_str().unwrap());
+    crate::support::finish(launcher.arg("../rethread.js"), &prompt.to_string()).success();
+    assert_eq!(project.task()["state"], "running");
+}

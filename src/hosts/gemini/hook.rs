@@ -152,7 +152,7 @@ fn session_end(hook: &mut Hook) -> Reading {
 /// The host runs as a launcher and a worker. The worker is named only `node`, and it outlives a
 /// killed launcher.
 fn worker() -> Option<ProcessInfo> {
-    let mut programs = ancestors().filter(|it| !it.is_shell()).take(2);
+    let mut programs = ancestors().filter(|it| !it.is_go_between()).take(2);
     programs.find(|it| it.runs(GEMINI.name)).or_else(parent_program)
 }
 

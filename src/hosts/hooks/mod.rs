@@ -123,7 +123,7 @@ impl Window {
 
 /// The program that ran our hook, whatever shells it used for that.
 pub fn parent_program() -> Option<ProcessInfo> {
-    ancestors().find(|process| !process.is_shell())
+    ancestors().find(|process| !process.is_go_between())
 }
 
 /// A payload that is being read. A reader may correct the fields that become those of a

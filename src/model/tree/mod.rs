@@ -3,7 +3,7 @@
 //! A file is seen in two ways. A hook reads the files that a call names, just before the call and
 //! just after it. A look, which runs beside the agent, finds every file that differs from the look
 //! before. Wherever two versions of a file follow each other, there is a change with a time, and
-//! [`steps`] says which step it falls to.
+//! `steps` says which step it falls to.
 
 mod steps;
 

@@ -67,6 +67,11 @@ impl ProcessInfo {
         kernel::started_at(self.started)
     }
 
+    /// Whether it only passes a host's call on to us: a shell, or the launcher of our npm package.
+    pub fn is_go_between(&self) -> bool {
+        self.is_shell() || self.name == "node" && self.runs("rethread")
+    }
+
     /// Whether it is `program`, or an interpreter that runs it.
     pub fn runs(&self, program: &str) -> bool {
         is_command_of(&self.arguments(), program)
@@ -159,6 +164,15 @@ pub fn wait_for_exit(pid: u32, patience: Duration) {
     std::thread::sleep(pause);
 }
 
+#[cfg(windows)]
+use kernel::is_closed_to_us;
+
+/// Only Windows hides when another user's process started.
+#[cfg(not(windows))]
+fn is_closed_to_us(_pid: u32) -> bool {
+    false
+}
+
 pub fn liveness(process: &Process) -> Liveness {
     // A container or WSL shares a project with the system around it, and both run at once.
     let is_linux = |boot: &str| !matches!(boot, "macos" | "windows");
@@ -170,6 +184,8 @@ pub fn liveness(process: &Process) -> Liveness {
         Liveness::Unknown
     } else if ProcessInfo::of(process.pid).is_some_and(|stat| stat.started == process.started) {
         Liveness::Alive
+    } else if is_closed_to_us(process.pid) {
+        Liveness::Unknown
     } else {
         Liveness::Gone
     }

@@ -43,6 +43,12 @@ pub fn stat(pid: u32) -> Option<ProcessInfo> {
     })
 }
 
+/// Whether there is such a process, and we may not ask about it.
+pub fn is_closed_to_us(pid: u32) -> bool {
+    let rights = co::PROCESS::SYNCHRONIZE | co::PROCESS::QUERY_LIMITED_INFORMATION;
+    HPROCESS::OpenProcess(rights, false, pid).is_err_and(|error| error == co::ERROR::ACCESS_DENIED)
+}
+
 pub fn own_parent() -> u32 {
     stat(std::process::id()).map_or(0, |us| us.parent)
 }

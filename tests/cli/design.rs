@@ -38,6 +38,7 @@ fn sources() -> Vec<(String, String)> {
     let mut sources = Vec::new();
     for file in WalkDir::new(&source).into_iter().flatten() {
         let name = file.path().strip_prefix(&source).unwrap().to_str().unwrap();
+        let name = &*name.replace('\\', "/");
         let is_test = name.contains("tests") || name.ends_with("testing.rs");
         if name.ends_with(".rs") && !is_test && !["lib.rs", "main.rs"].contains(&name) {
             let text = fs::read_to_string(file.path()).unwrap();

@@ -12,7 +12,9 @@ const ROLLOUT: &str = "rollout-2027-01-02T07-20-48-01a2d545-c1aa-7552-b310-d7968
 
 fn recording(project: &Sandbox, name: &str) -> String {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/hosts").join(name);
-    fs::read_to_string(path).unwrap().replace("/home/dev/project", project.root.to_str().unwrap())
+    fs::read_to_string(path)
+        .unwrap()
+        .replace("/home/dev/project", &project.root.to_str().unwrap().replace('\\', "/"))
 }
 
 fn put(project: &Sandbox, in_home: &str, content: impl AsRef<[u8]>) -> PathBuf {

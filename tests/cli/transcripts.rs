@@ -32,7 +32,7 @@ fn journal(sandbox: &Sandbox) -> PathBuf {
 fn fixture(sandbox: &Sandbox, name: &str) -> String {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/hosts/claude");
     let text = fs::read_to_string(folder.join(format!("{name}.jsonl"))).unwrap();
-    text.replace("/home/dev/project", sandbox.root.to_str().unwrap())
+    text.replace("/home/dev/project", &sandbox.root.to_str().unwrap().replace('\\', "/"))
 }
 
 #[test]

@@ -45,8 +45,8 @@ fn a_powershell_check_is_a_step_and_no_path_is_shown_with_a_prefix() {
     let brief = project.ok(&["show"]);
     assert_holds(&brief, &["## Last runs", "-m pytest", "FAILED test_a"]);
     project.ok(&["init", "--host", "claude"]);
-    let said = [brief, project.ok(&["list", "--all-projects"]), project.run(&["doctor"]).stdout];
-    assert_lacks(&said.concat(), &[r"\\?\", "failed its test"]);
+    let said = [brief, project.ok(&["list", "--all-projects"]), project.ok(&["doctor"])];
+    assert_lacks(&said.concat(), &[r"\\?\"]);
 }
 
 /// A stand-in for Claude Code, which starts a command that would never end and then does `rest`.

@@ -115,6 +115,7 @@ def set_the_stage(binary: str) -> Claude:
     # Claude Code has been started before, so `init` finds its file.
     (home / ".claude.json").write_text("{}")
     wine(BINARY, "init", "--host", "claude")
+    wine(BINARY, "doctor")
     return Claude(home)
 
 

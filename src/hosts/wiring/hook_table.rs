@@ -1,6 +1,6 @@
 //! Our entries in the `hooks` table that several hosts share the layout of.
 
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -178,7 +178,8 @@ pub fn installed(path: PathBuf, host: &str, by: Installer) -> Option<Installed> 
 /// The executable that a `line` of ours names. None if it leaves that to `PATH`.
 pub fn binary_in(line: &str) -> Option<PathBuf> {
     let binary = shlex::split(line)?.into_iter().find(|word| word != "[" && word != "-x")?;
-    (binary != "rethread").then(|| binary.into())
+    // A line on Windows has slashes, where the entry of our MCP server has backslashes.
+    (binary != "rethread").then(|| binary.replace('/', MAIN_SEPARATOR_STR).into())
 }
 
 /// Whether a `line` of ours acts in projects that never opted in.

@@ -30,7 +30,7 @@ fn each_shape_that_was_once_misread_gives_its_expected_brief() {
         };
         let history = project.home.join(history);
         fs::create_dir_all(history.parent().unwrap()).unwrap();
-        fs::write(history, text.replace(RECORDED_FOLDER, root)).unwrap();
+        fs::write(history, text.replace(RECORDED_FOLDER, &root.replace('\\', "/"))).unwrap();
 
         let task = project.json(&["list", "--all"])["tasks"][0].clone();
         let brief = project.ok(&["show", task["id"].as_str().unwrap()]);

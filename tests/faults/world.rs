@@ -81,6 +81,8 @@ pub fn state(project: &Sandbox, probe: Option<&str>) -> Result<State, String> {
         if !path.is_dir()
             && !path.ends_with(SHARED_LOCK)
             && !path.starts_with(project.root.join(".git"))
+            // The `list` above writes there.
+            && !path.starts_with(project.home.join(".cache/rethread"))
         {
             let content = path.read_link().map_or_else(
                 |_| fs::read_to_string(&path).unwrap(),

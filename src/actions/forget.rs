@@ -88,11 +88,14 @@ pub(crate) fn erase(
     keeps_promises: bool,
 ) -> Result<(usize, Vec<TaskId>)> {
     let (mut orphans, mut heirs) = (BTreeSet::new(), Vec::new());
+    let shelf = UserCache::open(env).shelf(store.folder());
     if !tasks.is_empty() {
         heirs = pass_on_words(store, board, tasks, keeps_promises)?;
         let all = board.capsules.iter().map(|capsule| &capsule.task.id);
         let survivors = all.filter(|id| !tasks.contains(id)).collect();
         let erasing = Erasing { tasks, survivors, keeps_promises };
+        // The command that finishes a killed erasing knows only the store.
+        shelf.remove().ok();
         orphans = store.erase(&erasing, &board.ledger.sessions)?;
         tasks.iter().try_for_each(|task| sync::drop_carried(store, task))?;
     }
@@ -102,7 +105,8 @@ pub(crate) fn erase(
         // A reader that began before the rewrite may have cached erased text since. This replaces
         // it.
         store.replay()?;
-        UserCache::open(env).shelf(store.folder()).remove().ok();
+        store.replay_recent()?;
+        shelf.remove().ok();
     }
     Ok((blobs, heirs))
 }

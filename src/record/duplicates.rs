@@ -11,6 +11,7 @@ use super::memo::fingerprint;
 use crate::hosts::UNNAMED_CALL;
 use crate::model::event::{Author, Call, CallResult, Event, Outcome, Prompt, Record};
 use crate::model::status::Cause;
+use crate::model::text::Text;
 use crate::model::time::Time;
 
 /// How far apart a hook and a transcript date one event, when nothing queued it.
@@ -145,6 +146,14 @@ impl JournalIndex {
         let place = placed.unwrap_or(at.0).max(before);
         self.anchor = Some((place, found.or(anchor).is_some()));
         found.map_or(Presence::Missing, Presence::Journalled)
+    }
+
+    /// Whether a hook recorded this end of a turn without the agent's reply. Some hosts run the hook
+    /// before the reply is in the transcript.
+    pub fn lacks_reply(&self, at: Time, ended: &Event) -> bool {
+        let wordless = Event::TurnEnded { reply: Text::default() };
+        let has_near = |event| self.seen(key_of(event)).any(|seen| is_near(seen.at, at));
+        has_near(&wordless) && !has_near(ended)
     }
 
     /// Treats the last missing event as journalled, since a hook is about to record it and what

@@ -272,6 +272,11 @@ impl<'a, 's> TranscriptReader<'a, 's> {
     fn journal_once(&mut self, index: &mut JournalIndex, at: Time, event: Event) {
         if let Presence::Journalled(seq) = index.look_up(at, &event) {
             self.seq = self.seq.max(seq.unwrap_or(0));
+            if let Event::TurnEnded { reply } = &event
+                && index.lacks_reply(at, &event)
+            {
+                self.journal_once(index, at, Event::Said { text: reply.clone() });
+            }
             return;
         }
         if self.was_erased(at) {

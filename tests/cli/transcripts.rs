@@ -420,3 +420,18 @@ fn a_codex_tool_only_looks_where_its_annotation_says_so() {
     assert_holds(section(&brief, "Last runs"), &["restore_snapshot"]);
     assert_lacks(&brief, &["query"]);
 }
+
+#[test]
+fn a_reply_that_the_hook_came_too_soon_for_is_taken_from_the_transcript() {
+    let sandbox = Sandbox::new();
+    let (transcript, mut session) =
+        (Transcript::new(&sandbox, "s", &sandbox.root), sandbox.session("s"));
+    session.prompt("Add a.");
+    transcript.prompt("turn-1", "Add a.");
+    transcript.reply("It is there already.");
+    session.stop("");
+    session.exit();
+    for command in ["show", "log"] {
+        assert_eq!(sandbox.ok(&[command]).matches("It is there already.").count(), 1);
+    }
+}

@@ -57,7 +57,8 @@ fn start(
     let announcement = workspace.store.announce(session, chore)?;
     let spawn = || {
         let mut child = Command::new(std::env::current_exe()?);
-        child.args(arguments).current_dir(workspace.folder());
+        // Setting the child's folder would make a static executable fork, which is slower.
+        child.args(arguments).arg("-C").arg(workspace.folder());
         program::spawn_apart(child.stdin(announcement).stdout(Stdio::null()).stderr(Stdio::null()))
     };
     spawn().at(Path::new("rethread")).map(drop)

@@ -73,6 +73,7 @@ fn our_command_is_no_request() {
         };
         let expanded = crate::hosts::prompts::command_text::template("ab12");
         assert!(is_invoked(&typed) || is_invoked(&expanded));
+        assert!(host.name != "gemini" || is_invoked(&typed) && is_invoked(&expanded));
         assert!(!is_invoked(&format!("What is {typed}")));
     });
 }

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use crate::hosts::Report;
 use crate::hosts::history::attachment;
 use crate::hosts::json::{Field, fields};
-use crate::hosts::prompts::{command_text, markup};
-use crate::model::event::{Author, Event, Prompt};
+use crate::hosts::prompts::{self, markup};
+use crate::model::event::{Author, Event};
 use crate::model::id::digest;
 use crate::model::status::Cause;
 use crate::model::text::Text;
@@ -137,14 +137,11 @@ pub fn prompt(raw: &str, has_files: bool, last_answer: &str) -> Option<(String, 
         return None;
     }
     let name = digest(&[last_answer.as_bytes(), text.as_bytes()], 10);
-    let (turn, planning) = (Some(name.clone()), false);
-    let report = match command_text::arguments(text) {
-        Some(arguments) => Report::Invoked { turn, arguments: arguments.to_owned(), planning },
-        None => {
-            // The host's own way of keeping the model going.
-            let author = if text == "Please continue." { Author::Host } else { Author::User };
-            Report::Event(Event::Prompt(Prompt { turn, author, text: Text::user(text), planning }))
-        }
-    };
+    // A command that opens the session may come before the host has loaded it, and so as typed.
+    let mut report = prompts::report(text, Some(name.clone()), false);
+    // The host's own way of keeping the model going.
+    if let (Report::Event(Event::Prompt(prompt)), "Please continue.") = (&mut report, text) {
+        prompt.author = Author::Host;
+    }
     Some((name, report))
 }

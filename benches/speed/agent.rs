@@ -145,10 +145,9 @@ impl<'a> Agent<'a> {
     fn placed(&self, mut fields: Value) -> String {
         fields["session_id"] = json!(self.session);
         fields["cwd"] = json!(self.scene.root);
-        // Claude Code sends none, and a payload with one is taken for another host's.
-        if self.host != "claude" {
-            fields["timestamp"] = json!(jiff::Timestamp::now().to_string());
-        }
+        // Claude Code sends no timestamp, and a payload with one is taken for another host's.
+        let key = if self.host == "claude" { "sent_at" } else { "timestamp" };
+        fields[key] = json!(jiff::Timestamp::now().to_string());
         fields.to_string()
     }
 }

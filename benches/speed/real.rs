@@ -32,15 +32,16 @@ pub fn all(_: &Scenes, report: &mut Report) {
     };
     let names = git(&["ls-tree", "-r", "--name-only", COMMIT]);
     let names = names.lines().filter(|name| name.ends_with("/full.jsonl"));
-    let read = |name| Session::of(git(&["cat-file", "blob", &format!("{COMMIT}:{name}")]));
-    let sessions = Vec::from_iter(names.filter_map(read));
+    // They are read anew for each use: a large benchmark would start every process more slowly.
+    let read = |name: &str| Session::of(git(&["cat-file", "blob", &format!("{COMMIT}:{name}")]));
+    let sessions = Vec::from_iter(names.filter_map(|name| Some((name, read(name)?.text.len()))));
     assert!(!sessions.is_empty(), "{clone:?} has no sessions at {COMMIT}");
 
     let scene = finding::spread(sessions.len(), |scene, root, number| {
         let path = Transcript::create(&scene.home, root, &history::session(number)).path;
-        sessions[number].add_to(&path, root, number);
+        read(sessions[number].0).unwrap().add_to(&path, root, number);
     });
-    let megabytes = sessions.iter().map(|it| it.text.len()).sum::<usize>() / 1_000_000;
+    let megabytes = sessions.iter().map(|(_, bytes)| bytes).sum::<usize>() / 1_000_000;
     let what = format!("{} real sessions of {megabytes} MB", sessions.len());
     finding::cold_and_warm(&scene, &what, sessions.len() / 2, report);
     finding::rare_and_common(&scene, &what, ["homebrew", "checkpoint"], report);
@@ -48,8 +49,8 @@ pub fn all(_: &Scenes, report: &mut Report) {
 
     let scene = Scene::new();
     let path = Transcript::create(&scene.home, &scene.root, &history::session(0)).path;
-    for session in sessions.iter().take_while(|_| size(&path) < TRANSCRIPT_BYTES) {
-        session.add_to(&path, &scene.root, 0);
+    for (name, _) in sessions.iter().take_while(|_| size(&path) < TRANSCRIPT_BYTES) {
+        read(name).unwrap().add_to(&path, &scene.root, 0);
     }
     first_brief(&scene, &path, ("claude, real sessions end to end", "End of brief"), report);
 }

@@ -115,8 +115,7 @@ impl Store {
                     && (!journal.exists() || is_older(&journal, cutoff))
                     && over(&id)
             };
-            let is_draft = name.starts_with(".tmp") || name.starts_with(files::DRAFT);
-            (is_draft || session.is_some_and(is_done_with)) && is_older(path, cutoff)
+            (files::is_draft(path) || session.is_some_and(is_done_with)) && is_older(path, cutoff)
         };
         let all = ["", "live", "journals", "cache"].into_iter().flat_map(|it| self.files_in(it));
         all.filter(is_stale).try_for_each(|path| files::remove_all(&path))

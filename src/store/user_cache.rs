@@ -23,6 +23,8 @@ const STORES: &str = "stores";
 const FORGOTTEN: &str = "forgotten";
 /// How long a note is kept once its project is gone.
 const MISSED_FOR: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+/// An older draft was left by a command that was cut off.
+const LONGEST_WRITE: Duration = Duration::from_secs(10 * 60);
 
 /// A folder of the cache. Losing any of it costs only time, so a failed write is ignored.
 #[derive(Clone, Debug)]
@@ -70,6 +72,10 @@ impl UserCache {
     pub fn keep(&self, name: &str, value: &impl BorshSerialize) {
         let keep = || {
             let folder = self.folder()?;
+            let cutoff = crate::system::now().minus(LONGEST_WRITE);
+            let abandoned =
+                entries(&folder).filter(|it| files::is_draft(it) && is_older(it, cutoff));
+            abandoned.for_each(|draft| drop(fs::remove_file(draft)));
             let draft = || files::draft_in(&folder).ok();
             let draft = draft().or_else(|| self.make(&self.shelf).and_then(|_| draft()))?;
             files::keep_as(checksum::write(&self.build, value, draft).ok()?, &folder.join(name))
@@ -95,11 +101,14 @@ impl UserCache {
 
     /// Notes that the project at `root` has a store, as no host's history may lead there.
     pub fn note_store(&self, root: &Path) {
-        let name = name_for(root);
-        if self.top.as_ref().is_some_and(|top| !top.join(STORES).join(&name).exists())
-            && let Some((folder, root)) = self.make(STORES.as_ref()).zip(root.to_str())
+        let (Some(top), Some(text)) = (&self.top, root.to_str()) else { return };
+        // It is written in place, so that a kill leaves no draft. A torn note is written again.
+        let note = top.join(STORES).join(name_for(root));
+        if !fs::read_to_string(&note).is_ok_and(|noted| noted == text)
+            && self.make(STORES.as_ref()).is_some()
+            && let Ok(mut file) = files::private().write(true).open(note)
         {
-            files::replace_private(&folder.join(name), root.as_bytes()).ok();
+            files::overwrite(&mut file, text.as_bytes()).ok();
         }
     }
 

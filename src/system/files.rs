@@ -118,6 +118,12 @@ pub fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
     draft_with(folder, ".tmp", PRIVATE)
 }
 
+/// Whether `path` is named as our temporary files are.
+pub fn is_draft(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with(".tmp") || name.starts_with(DRAFT)
+}
+
 /// `tempfile`'s own way to make one marks it as temporary on Windows, which delays its writing.
 fn draft_with(folder: &Path, prefix: &str, mode: u32) -> io::Result<NamedTempFile> {
     let make = |path: &Path| os::options_with(mode).write(true).create_new(true).open(path);

@@ -178,7 +178,9 @@ fn the_cache_is_masked_mends_itself_and_is_cleared_by_forget() {
     assert_eq!(cached(&sandbox, &secret), "");
     sandbox
         .sh("find ~/.cache/rethread -type f -exec perl -e 'truncate $_, (-s) - 3 for @ARGV' {} +");
+    sandbox.sh("cd ~/.cache/rethread/projects/* && touch .tmpNew && touch -t 202001010000 .tmpOld");
     assert_eq!(from_home(&sandbox, &["list"]), listing);
+    assert_eq!(sandbox.sh("cd ~/.cache/rethread/projects/* && ls -d .tmp*"), ".tmpNew\n");
     sandbox.ok(&["forget", listing["tasks"][0]["id"].as_str().unwrap()]);
     assert_eq!(cached(&sandbox, "zebra"), "");
     assert_eq!(column(&from_home(&sandbox, &["list", "--all"]), "id"), json!([]));

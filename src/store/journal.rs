@@ -1,7 +1,7 @@
 //! Appending to one session's journal, and reading it back.
 
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use super::lines::each_block;
@@ -15,6 +15,10 @@ use crate::system::files::{self, FileId, absent_is_none};
 use crate::system::{access, flush, lock};
 
 const MEMO: &str = "memo";
+
+/// The last sequence, the memo, and zeros that keep the file as long as it was. Shortening a file
+/// costs a hook more than writing it does.
+type StoredMemo = (i64, Vec<u8>, Vec<u8>);
 
 /// A journal, locked for appending. Nothing is written until [`Journal::commit`].
 ///
@@ -30,6 +34,7 @@ pub struct Journal {
     lines: Vec<u8>,
     durable: bool,
     pub memo: Vec<u8>,
+    memo_file_bytes: usize,
 }
 
 impl Store {
@@ -49,9 +54,10 @@ impl Store {
             memo_file.read_to_end(&mut stored).at(&memo_path)?;
             Some((file, memo_file))
         };
-        let (last_seq, memo) = checksum::decode(MEMO, &stored).unwrap_or_default();
-        let (store, id) = (self.clone(), id.clone());
-        Ok(Journal { store, id, path, files, last_seq, lines: Vec::new(), durable: false, memo })
+        let (last_seq, memo, _): StoredMemo = checksum::decode(MEMO, &stored).unwrap_or_default();
+        let (store, id, memo_file_bytes) = (self.clone(), id.clone(), stored.len());
+        let (lines, durable) = (Vec::new(), false);
+        Ok(Journal { store, id, path, files, last_seq, lines, durable, memo, memo_file_bytes })
     }
 
     /// The session's memo as it is now. Unlike [`journal`](Self::journal), this makes nothing.
@@ -59,7 +65,7 @@ impl Store {
         let journal = File::open(self.journal_path(id)).ok()?;
         self.wait(lock::shared, &journal, LOCK_PATIENCE).ok()?;
         let stored = std::fs::read(self.live_path(id.as_str())).ok()?;
-        checksum::decode::<(i64, Vec<u8>)>(MEMO, &stored).map(|(_, memo)| memo)
+        checksum::decode::<StoredMemo>(MEMO, &stored).map(|(_, memo, _)| memo)
     }
 
     pub(super) fn lock_journal(&self, path: &Path) -> Result<File> {
@@ -153,8 +159,11 @@ impl Journal {
             write_lines(file, &mut self.lines).at(&self.path)?;
             self.store.note_written(&self.id);
         }
-        let memo = checksum::encode(MEMO, &(self.last_seq, &self.memo)).at(&self.path)?;
-        files::overwrite(memo_file, &memo).at(&self.path)?;
+        let mut stored: StoredMemo = (self.last_seq, self.memo, Vec::new());
+        let needed = checksum::encode(MEMO, &stored).at(&self.path)?.len();
+        stored.2.resize(self.memo_file_bytes.saturating_sub(needed), 0);
+        let memo = checksum::encode(MEMO, &stored).at(&self.path)?;
+        memo_file.rewind().and_then(|()| memo_file.write_all(&memo)).at(&self.path)?;
         // Syncing after the unlock keeps parallel calls from queueing behind the disk.
         lock::unlock(file).at(&self.path)?;
         if self.durable { flush::content(file).at(&self.path) } else { Ok(()) }

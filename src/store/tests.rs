@@ -134,6 +134,20 @@ fn a_cut_or_mutated_memo_is_whole_or_forgotten() {
 }
 
 #[test]
+fn a_shorter_memo_leaves_nothing_of_the_longer_one() {
+    let (_folder, store, id) = scratch();
+    for memo in ["a memo that is rather long", "short", "", "a memo that is longer than the first"]
+    {
+        let mut journal = store.journal(&id).unwrap();
+        journal.memo = memo.into();
+        journal.commit().unwrap();
+        assert_eq!(store.read_memo(&id).unwrap(), memo.as_bytes());
+        let stored = fs::read(store.live_path(id.as_str())).unwrap();
+        assert_eq!(String::from_utf8_lossy(&stored).contains("long"), memo.contains("long"));
+    }
+}
+
+#[test]
 fn a_sequence_below_zero_is_damage_that_hides_nothing() {
     let (_folder, store, id) = scratch();
     let mut journal = store.journal(&id).unwrap();

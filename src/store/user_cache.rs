@@ -3,6 +3,7 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -106,9 +107,9 @@ impl UserCache {
         let note = top.join(STORES).join(name_for(root));
         if !fs::read_to_string(&note).is_ok_and(|noted| noted == text)
             && self.make(STORES.as_ref()).is_some()
-            && let Ok(mut file) = files::private().write(true).open(note)
+            && let Ok(mut file) = files::private().write(true).truncate(true).open(note)
         {
-            files::overwrite(&mut file, text.as_bytes()).ok();
+            file.write_all(text.as_bytes()).ok();
         }
     }
 

@@ -162,13 +162,6 @@ pub fn fill_from(mut file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<(
     file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(bytes))
 }
 
-/// Writes over all that `file` holds. It is cheaper than replacing the file, but a crash may tear
-/// it.
-pub fn overwrite(file: &mut File, content: &[u8]) -> io::Result<()> {
-    file.rewind().and_then(|()| file.write_all(content))?;
-    file.set_len(content.len() as u64)
-}
-
 /// Cuts `file` to `length`, also if it is open only for appending.
 pub fn shorten(file: &File, length: u64) -> io::Result<()> {
     os::shorten(file, length)

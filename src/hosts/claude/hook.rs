@@ -74,7 +74,7 @@ fn before_tool(hook: &mut Hook) -> Reading {
 
 fn succeeded(hook: &mut Hook) -> Reading {
     let (name, input, tool) = (hook.tool_name(), hook.tool_input(), hook.tool());
-    let response: Response = hook.tool_response().or_default();
+    let response = Response::of(&name, hook.tool_response());
     let returned =
         matches!(tool, Tool::Other { .. }).then(|| Output::of_result(hook.tool_response()));
     let mut reports = hook.result(hook.call_id(), tool, response.call_end(&name, returned));

@@ -75,7 +75,16 @@ pub fn failure(text: &str) -> Option<CallEnd> {
     (!last.starts_with("This command was cut off")).then_some(ending)
 }
 
-impl Response<'_> {
+impl<'a> Response<'a> {
+    /// The response `json` of the tool `name`. Those that repeat whole files say nothing else, and
+    /// are much of a transcript, so they are not scanned.
+    pub fn of(name: &str, json: Field<'a>) -> Self {
+        match name {
+            "Read" | "Write" | "Edit" | "MultiEdit" | "Grep" => Self::default(),
+            _ => json.or_default(),
+        }
+    }
+
     /// For a call of the tool `name` that the host counts as a success. `output` is what the model
     /// was told, where the response itself does not have it.
     pub fn call_end(&self, name: &str, output: Option<Output>) -> CallEnd {

@@ -226,7 +226,7 @@ impl<'a> Replay<'a> {
                 .or_else(|| result::failure(&text));
             return end.into_iter().for_each(|it| self.report(it.report(id.clone(), None)));
         }
-        let response: Response = record.tool_use_result.or_default();
+        let response = Response::of(&call.name, record.tool_use_result);
         // Subagents' records may have only the text that the model was given.
         let is_bare_command =
             matches!(&*call.name, "Bash" | "PowerShell") && !record.tool_use_result.is_present();

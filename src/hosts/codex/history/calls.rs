@@ -11,7 +11,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::item::{end_in_output, number_after};
+use super::item::{end_in_output, header_and_output, number_after};
 use super::record::{Payload, text_of};
 use crate::hosts::codex::tool::{self, TOOLS};
 use crate::hosts::history::subagents;
@@ -113,10 +113,12 @@ impl Calls {
 
     pub fn output(&mut self, response: &Payload, cwd: &Path) {
         let (request, told) = (response.call_id.text(), text_of(response.output));
-        let is_aborted = told.find("aborted by user").is_some_and(|at| at < OUTPUT_HEADER);
+        let is_aborted =
+            told[..told.floor_char_boundary(OUTPUT_HEADER)].contains("aborted by user");
         // A command that outlasts its script is given a `session_id`, by which it can be polled.
-        let goes_on =
-            is_aborted || told.starts_with("Script running") || told.contains("\"session_id\":");
+        let goes_on = is_aborted
+            || told.starts_with("Script running")
+            || memchr::memmem::find(told.as_bytes(), b"\"session_id\":").is_some();
         if self.script.as_ref().is_some_and(|(id, _)| *id == request) {
             if goes_on { self.read_script(cwd) } else { self.script = None }
         }
@@ -132,7 +134,8 @@ impl Calls {
 
     /// A direct call that has no item of its own is settled by what the model is told.
     fn answer(&mut self, call: OpenCall, told: &str) {
-        if let process @ Some(_) = number_after(told, "Process running with session ID ") {
+        let (header, _) = header_and_output(told);
+        if let process @ Some(_) = number_after(header, "Process running with session ID ") {
             return self.open.push(OpenCall { process, ..call });
         }
         let is_refused = ["blocked by", "verification failed", "rejected"]

@@ -19,9 +19,14 @@ fields! {
     }
 }
 
-/// Reads the lines that the host puts above a tool's output for the model.
+/// The lines that the host puts above a tool's output for the model, and that output.
+pub fn header_and_output(text: &str) -> (&str, &str) {
+    text.split_once("\nOutput:\n").unwrap_or(("", text))
+}
+
+/// How a call ended, by the header of its output.
 pub fn end_in_output(text: &str) -> CallEnd {
-    let (header, output) = text.split_once("\nOutput:\n").unwrap_or(("", text));
+    let (header, output) = header_and_output(text);
     let exit = number_after(header, "Exit code: ")
         .or_else(|| number_after(header, "Process exited with code "));
     CallEnd::by_exit(exit, output.into())

@@ -121,7 +121,7 @@ fn a_release_that_records_no_items_is_read_from_its_calls() {
         call("b", "write_stdin", json!({"session_id": 7})),
         output("b", "Process exited with code 2\nOutput:\nExit code: 0"),
         call("c", "shell", json!({"command": ["ls", "a b"]})),
-        output("c", "Exit code: 0\nOutput:\n"),
+        output("c", "Exit code: 0\nOutput:\nProcess running with session ID 8\n"),
         ("event_msg", json!({"type": "task_complete", "last_agent_message": "It fails."})),
         ("event_msg", json!({"type": "thread_rolled_back", "num_turns": 1})),
     ]));

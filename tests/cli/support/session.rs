@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rethread::git::Repo;
 use rethread::model::id::JournalId;
@@ -143,11 +143,13 @@ impl<'a> Session<'a> {
         if !before.refusal.is_empty() {
             return before;
         }
+        let began = Instant::now();
         let (event, key, value) = match act(self) {
             Ok(response) => ("PostToolUse", "tool_response", response),
             Err(error) => ("PostToolUseFailure", "error", json!(error)),
         };
-        call[key] = value;
+        // Without this, our own wait for a slow git would count as the call's time.
+        (call[key], call["duration_ms"]) = (value, json!(began.elapsed().as_millis()));
         self.hook(event, call)
     }
 

@@ -14,6 +14,11 @@ pub(super) fn encode(label: &str, value: &impl BorshSerialize) -> io::Result<Vec
     write(label, value, Vec::new())
 }
 
+/// How many bytes [`encode`] would give, without making them.
+pub(super) fn length(label: &str, value: &impl BorshSerialize) -> io::Result<usize> {
+    Ok(borsh::object_length(&(label, value))? + CHECKSUM_BYTES as usize)
+}
+
 pub(super) fn decode<T: BorshDeserialize>(label: &str, encoded: &[u8]) -> Option<T> {
     read(label, encoded, encoded.len() as u64)
 }

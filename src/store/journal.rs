@@ -160,7 +160,7 @@ impl Journal {
             self.store.note_written(&self.id);
         }
         let mut stored: StoredMemo = (self.last_seq, self.memo, Vec::new());
-        let needed = checksum::encode(MEMO, &stored).at(&self.path)?.len();
+        let needed = checksum::length(MEMO, &stored).at(&self.path)?;
         stored.2.resize(self.memo_file_bytes.saturating_sub(needed), 0);
         let memo = checksum::encode(MEMO, &stored).at(&self.path)?;
         memo_file.rewind().and_then(|()| memo_file.write_all(&memo)).at(&self.path)?;

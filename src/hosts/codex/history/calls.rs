@@ -113,12 +113,12 @@ impl Calls {
 
     pub fn output(&mut self, response: &Payload, cwd: &Path) {
         let (request, told) = (response.call_id.text(), text_of(response.output));
-        let is_aborted =
-            told[..told.floor_char_boundary(OUTPUT_HEADER)].contains("aborted by user");
+        // An output is long, so it is searched with vector instructions.
+        let find = |words: &str| memchr::memmem::find(told.as_bytes(), words.as_bytes());
+        let is_aborted = find("aborted by user").is_some_and(|at| at < OUTPUT_HEADER);
         // A command that outlasts its script is given a `session_id`, by which it can be polled.
-        let goes_on = is_aborted
-            || told.starts_with("Script running")
-            || memchr::memmem::find(told.as_bytes(), b"\"session_id\":").is_some();
+        let goes_on =
+            is_aborted || told.starts_with("Script running") || find("\"session_id\":").is_some();
         if self.script.as_ref().is_some_and(|(id, _)| *id == request) {
             if goes_on { self.read_script(cwd) } else { self.script = None }
         }

@@ -21,6 +21,8 @@ pub const STATE_FILE_LIMIT: u64 = 4 * 1024 * 1024;
 
 /// How the name of a file that is not yet in its place begins.
 pub const DRAFT: &str = ".rethread-";
+/// The same, in the folders that only rethread uses.
+pub(super) const OWN_DRAFT: &str = ".tmp";
 
 /// A change to one file, worked out but not yet made.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -115,13 +117,13 @@ pub(super) fn folder_for_drafts(drafts: Option<&Path>) -> Option<&Path> {
 
 /// A private file in `folder`, which is removed again unless it is given to [`keep_as`].
 pub fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
-    draft_with(folder, ".tmp", PRIVATE)
+    draft_with(folder, OWN_DRAFT, PRIVATE)
 }
 
 /// Whether `path` is named as our temporary files are.
 pub fn is_draft(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with(".tmp") || name.starts_with(DRAFT)
+    name.starts_with(OWN_DRAFT) || name.starts_with(DRAFT)
 }
 
 /// `tempfile`'s own way to make one marks it as temporary on Windows, which delays its writing.

@@ -25,7 +25,8 @@ pub fn is_open_to_others(folder: &Path) -> bool {
     let is_open = |path: &Path| rules_of(path).is_ok_and(|rules| !rules.are_own());
     // FAT keeps no rules, which shows in a folder that we have just made.
     let keeps_no_rules = || {
-        let probe = folder.join(format!(".tmp{}", std::process::id()));
+        let probe =
+            folder.join(format!("{}{}", crate::system::files::OWN_DRAFT, std::process::id()));
         let is_still_open = make_private_folder(&probe).is_ok() && is_open(&probe);
         fs::remove_dir(probe).ok();
         is_still_open
